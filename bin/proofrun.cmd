@@ -1,0 +1,2 @@
+@rem On native Windows, proofrund says to use WSL.
+@proofrund

@@ -1,0 +1,1 @@
+"""The `proofrun` command. It decides no status."""

@@ -1,0 +1,3 @@
+"""The ProofRun engine and daemon. The launcher imports this package, so it imports nothing."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,21 @@
+"""Failures that are not ProofRun's own bugs. Each is shown as its message, with no traceback."""
+
+
+class ProofRunError(Exception):
+    """The request cannot be met; the message names the cause."""
+
+
+class ConfigError(ProofRunError):
+    """The config is wrong."""
+
+
+class NotARepositoryError(ProofRunError):
+    """The folder is in no git worktree."""
+
+
+class GitError(ProofRunError):
+    """Git is missing, or refused."""
+
+
+class NoKeyError(ProofRunError):
+    """The signing key can be neither read nor made."""

@@ -1,0 +1,1 @@
+"""Text and JSON for what the services return."""
