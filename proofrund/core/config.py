@@ -1,8 +1,9 @@
 """What a `.proofrun.yml` declares."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
+from msgspec import Meta
 
 CONFIG_NAME = ".proofrun.yml"
 
@@ -12,21 +13,21 @@ Bind = Literal["head", "content"]
 class Check(msgspec.Struct, frozen=True, kw_only=True):
     """A declared command. Patterns are as typed, relative to the config's folder; times are seconds."""
 
-    command: tuple[str, ...]
-    required: bool = False
-    timeout: float | None = None
-    env: dict[str, str] = {}
-    bind: Bind | None = None
-    inputs: tuple[str, ...] = ()
-    extra_inputs: tuple[str, ...] = ()
-    regenerates: tuple[str, ...] = ()
-    max_age: float | None = None
+    command: Annotated[tuple[str, ...], Meta(description="The program and its arguments, run with no shell.")]
+    required: Annotated[bool, Meta(description="Whether `status --strict` needs it to be PASS.")] = False
+    timeout: Annotated[float | None, Meta(description="When to give up: 90s, 30m; 0 for never.")] = None
+    env: Annotated[dict[str, str], Meta(description="Variables set for the command.")] = {}
+    bind: Annotated[Bind | None, Meta(description="`content` lets a receipt survive a commit.")] = None
+    inputs: Annotated[tuple[str, ...], Meta(description="The only files that it depends on.")] = ()
+    extra_inputs: Annotated[tuple[str, ...], Meta(description="Ignored files that it depends on.")] = ()
+    regenerates: Annotated[tuple[str, ...], Meta(description="Files that it deletes and writes again.")] = ()
+    max_age: Annotated[float | None, Meta(description="How long a result holds: 24h, 7d.")] = None
 
 
 class Config(msgspec.Struct, frozen=True, kw_only=True):
-    checks: dict[str, Check] = {}
-    bind: Bind = "head"
-    ignore: tuple[str, ...] = ()
+    checks: Annotated[dict[str, Check], Meta(description="The checks by name, in running order.")] = {}
+    bind: Annotated[Bind, Meta(description="The `bind` of checks that set none.")] = "head"
+    ignore: Annotated[tuple[str, ...], Meta(description="Untracked files that no check depends on.")] = ()
 
     def binds_head(self, check: Check) -> bool:
         return (check.bind or ("content" if check.inputs else self.bind)) == "head"
