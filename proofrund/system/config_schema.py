@@ -31,6 +31,7 @@ def _mapping_schema(struct: type[msgspec.Struct]) -> dict[str, Any]:
 
 
 def _description(annotation: object) -> dict[str, Any]:
-    return {
-        "description": meta.description for meta in get_args(annotation) if isinstance(meta, msgspec.Meta)
-    }
+    match get_args(annotation):
+        case (_, msgspec.Meta(description=str(text))):
+            return {"description": text}
+    return {}

@@ -102,7 +102,7 @@ class _BoundedComposer(Composer, Resolver):
             self.get_event()
         return not self.check_event(yaml.StreamEndEvent)
 
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
         event = self.peek_event()
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._extents:
