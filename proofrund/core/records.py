@@ -1,0 +1,120 @@
+"""What the log holds. docs/log-format.md describes the same for people."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
+from hashlib import sha256
+from typing import Literal
+
+import msgspec
+
+FORMAT_VERSION = 1
+MAX_PATHS_IN_RECEIPT = 50
+
+
+class Fingerprint(msgspec.Struct, frozen=True, gc=False):
+    head: str | None
+    tree: str
+
+
+class Executable(msgspec.Struct, frozen=True, gc=False):
+    path: str
+    size: int
+    mtime_ns: int
+
+
+class _Entry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False, tag_field="type"):
+    pass
+
+
+class Opened(_Entry, frozen=True, kw_only=True, tag="opened"):
+    """The first record of a chain."""
+
+    nonce: str
+    replaces: str | None = None
+    """The hash in the head note of the chain before it."""
+    broken: str | None = None
+    """Why that chain did not verify."""
+    set_aside_as: str | None = None
+
+
+class Receipt(_Entry, frozen=True, kw_only=True, tag="receipt"):
+    """One run, as the engine observed it."""
+
+    id: str
+    project: str
+    check: str
+    command: tuple[str, ...]
+    invocation: str
+    folder: str
+    executable: Executable | None
+    fingerprint: Fingerprint
+    subject: str
+    started_at: datetime
+    duration_ms: int
+    exit_code: int
+    output: str
+    failure: Literal["timeout", "could not start"] | None = None
+    disturbed: tuple[str, ...] = ()
+    disturbed_count: int = 0
+    lost_events: bool = False
+    head_moved: bool = False
+    spooled: bool = False
+
+    @property
+    def passed(self) -> bool:
+        return self.exit_code == 0 and self.failure is None
+
+    @property
+    def finished_at(self) -> datetime:
+        return self.started_at + timedelta(milliseconds=self.duration_ms)
+
+    def held_still(self, binds_head: bool) -> bool:
+        return not (self.disturbed or self.lost_events or (binds_head and self.head_moved))
+
+
+class WentStale(_Entry, frozen=True, kw_only=True, tag="stale"):
+    project: str
+    check: str
+    receipt: str
+    fingerprint: Fingerprint
+
+
+class Forgotten(_Entry, frozen=True, kw_only=True, tag="forgotten"):
+    project: str
+    check: str
+
+
+Entry = Opened | Receipt | WentStale | Forgotten
+
+
+class Record(msgspec.Struct, frozen=True, gc=False):
+    """One link of the chain."""
+
+    v: int
+    seq: int
+    prev: str | None
+    key: str
+    at: datetime
+    entry: Entry
+
+
+class HeadNote(msgspec.Struct, frozen=True):
+    """How far a log is known to have got."""
+
+    v: int
+    records: int
+    head: str
+
+
+class Spooled(msgspec.Struct, frozen=True):
+    """A receipt that waits outside a read-only git directory."""
+
+    v: int
+    repository: str
+    receipt: Receipt
+
+
+def invocation_digest(argv: Sequence[str], folder: str, env: Mapping[str, str]) -> str:
+    """Identifies exactly what was run, without storing the secrets in it."""
+    fields = [folder, str(len(argv)), *argv, *(f"{name}={env[name]}" for name in sorted(env))]
+    return sha256("\0".join(fields).encode(errors="surrogateescape")).hexdigest()

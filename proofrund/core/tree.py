@@ -1,0 +1,114 @@
+"""The Merkle tree behind a fingerprint: one immutable node a folder."""
+
+import re
+from collections.abc import Iterator, Mapping
+from hashlib import sha256
+from typing import Literal, NamedTuple, Self
+
+Leaf = bytes
+"""One byte for the kind, then a SHA-256."""
+
+LEAF_SIZE = 33
+FILE, EXECUTABLE, SYMLINK, FOLDER = b"f", b"x", b"l", b"d"
+UNREADABLE_FILE = b"u" + bytes(32)
+UNREADABLE_FOLDER = b"U" + bytes(32)
+
+_ENTRY = re.compile(rb"(.{33})([^\0]*)\0", re.DOTALL)
+
+
+class Node:
+    """A folder. Its listing is both what is hashed and what is stored."""
+
+    __slots__ = ("_python_folders", "digest", "folders", "listing", "unreadable")
+
+    def __init__(self, listing: bytes, folders: Mapping[bytes, "Node"], unreadable: tuple[bytes, ...] = ()):
+        self.listing = listing
+        self.digest = sha256(listing).digest()
+        self.folders = folders
+        self.unreadable = unreadable
+        self._python_folders: list[tuple[bytes, Node]] | None = None
+
+    @classmethod
+    def of(cls, files: Mapping[bytes, Leaf], folders: Mapping[bytes, "Node"]) -> Self:
+        """Empty folders are left out, as git leaves them out."""
+        folders = {name: node for name, node in folders.items() if node.listing}
+        entries = {**files, **{name: FOLDER + node.digest for name, node in folders.items()}}
+        listing = b"".join([entries[name] + name + b"\0" for name in sorted(entries)])
+        unreadable = [name + b"/" + path for name, node in folders.items() for path in node.unreadable]
+        if bytes(32) in listing:
+            unreadable += [n for n, leaf in files.items() if leaf in (UNREADABLE_FILE, UNREADABLE_FOLDER)]
+        return cls(listing, folders, tuple(sorted(unreadable)))
+
+    def entries(self) -> dict[bytes, Leaf]:
+        return {name: leaf for leaf, name in _ENTRY.findall(self.listing)}
+
+    def files(self) -> dict[bytes, Leaf]:
+        return {name: leaf for leaf, name in _ENTRY.findall(self.listing) if leaf[:1] != FOLDER}
+
+    def python_folders(self) -> list[tuple[bytes, "Node"]]:
+        """The path from here, with a leading slash, and the node of each folder that holds Python."""
+        if self._python_folders is None:
+            self._python_folders = [
+                (b"/" + name + path, inner)
+                for name, node in self.folders.items()
+                for path, inner in node.python_folders()
+            ]
+        return self._python_folders + [(b"", self)] * (b".py\0" in self.listing)
+
+    def walk(self, prefix: bytes = b"") -> Iterator[tuple[bytes, Leaf]]:
+        for name, leaf in self.entries().items():
+            if leaf[:1] == FOLDER:
+                yield from self.folders[name].walk(prefix + name + b"/")
+            else:
+                yield prefix + name, leaf
+
+
+EMPTY = Node(b"", {})
+
+
+class Lookup:
+    """Finds paths in a tree, parsing each folder's listing once."""
+
+    def __init__(self, tree: Node) -> None:
+        self._tree = tree
+        self._entries: dict[bytes, dict[bytes, Leaf]] = {}
+
+    def folder(self, path: bytes) -> Node:
+        node = self._tree
+        for name in path.split(b"/") if path else ():
+            node = node.folders.get(name, EMPTY)
+        return node
+
+    def leaf(self, path: bytes) -> Leaf | None:
+        folder, _, name = path.rpartition(b"/")
+        if folder not in self._entries:
+            self._entries[folder] = self.folder(folder).entries()
+        return self._entries[folder].get(name)
+
+
+class Snapshot(NamedTuple):
+    head: str | None
+    tree: Node
+
+
+class Difference(NamedTuple):
+    kind: Literal["added", "changed", "removed"]
+    path: bytes
+
+
+def differences(old: Node, new: Node, prefix: bytes = b"") -> Iterator[Difference]:
+    """The files that differ, visiting only the folders that do."""
+    if old.digest == new.digest:
+        return
+    before, after = old.entries(), new.entries()
+    for name in sorted({name for name, _ in before.items() ^ after.items()}):
+        was, now = before.get(name, b"")[:1], after.get(name, b"")[:1]
+        was_file, is_file = was not in (b"", FOLDER), now not in (b"", FOLDER)
+        if was_file or is_file:
+            yield Difference(("changed" if is_file else "removed") if was_file else "added", prefix + name)
+        if FOLDER in (was, now):
+            yield from differences(
+                old.folders[name] if was == FOLDER else EMPTY,
+                new.folders[name] if now == FOLDER else EMPTY,
+                prefix + name + b"/",
+            )
