@@ -7,7 +7,7 @@ import os
 import re
 import stat
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 
 _PREFIX = "PYTHONPYCACHEPREFIX"
@@ -24,8 +24,10 @@ class BytecodeGuard:
         self._margin_ns = margin_ns
         self._clean: dict[bytes, tuple[int, int, int, bytes]] = {}
 
-    def purge(self, folders: Iterable[tuple[bytes, bytes]], env: Mapping[str, str]) -> dict[str, str]:
-        """Delete suspect bytecode of each (absolute folder, content digest).
+    def purge(
+        self, folders: Iterable[tuple[bytes, bytes]], env: Mapping[str, str], tracked: Container[bytes] = ()
+    ) -> dict[str, str]:
+        """Delete suspect bytecode of each (absolute folder, content digest), unless its cache is `tracked`.
 
         Returns what to add to the run's environment: nothing, unless suspect bytecode may remain.
         """
@@ -35,7 +37,7 @@ class BytecodeGuard:
         safe = mirrored or not prefix
         for folder, digest in folders:
             # Even with a prefix, `python -I` and tools that reset the environment read this one.
-            safe &= self._purge_cache(os.path.join(folder, b"__pycache__"), folder, digest)
+            safe &= folder not in tracked and self._purge_cache(folder + b"/__pycache__", folder, digest)
             if mirrored:
                 safe &= self._purge_cache(prefix + folder.rstrip(b"/"), folder, digest)
         return {} if safe else {_PREFIX: _NO_CACHE}

@@ -143,9 +143,6 @@ def _pattern(node: yaml.Node, key: str) -> str:
     pattern = _text(node, f"a pattern in {key}")
     if len(pattern) > MAX_PATTERN_LENGTH:
         raise Mistake(node, f"a pattern in {key} is over {MAX_PATTERN_LENGTH} characters", "shorten it")
-    if {".", ".."} & set(pattern.removeprefix("!").split("/")):
-        cause = f"{pattern!r} in {key} can match nothing"
-        raise Mistake(node, cause, "write it from the config's folder down, with no . or .., as in /src/")
     if not _is_gitignore_pattern(pattern):
         cause = f"{pattern!r} in {key} is not a gitignore pattern"
         raise Mistake(node, cause, "write one an item, as in [src/, '*.py']")

@@ -1,0 +1,43 @@
+"""Which paths a fingerprint covers."""
+
+import os
+import stat
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from proofrund.core.patterns import Patterns
+from proofrund.system import git
+from proofrund.system.repository import Repository
+
+SPOOL_NAME = b".proofrun"
+_NEVER_COVERED_UNLESS_TRACKED = {b"__pycache__", SPOOL_NAME}
+
+
+class Scope(NamedTuple):
+    """The repository whose rules apply in a folder, and its top as a prefix of the folder's paths."""
+
+    repository: Repository
+    prefix: bytes
+
+    def tracks(self, path: bytes, is_folder: bool) -> bool:
+        inner = path[len(self.prefix) :]
+        return inner in self.repository.tracked or (is_folder and inner in self.repository.tracked_folders)
+
+    def git_ignores(self, paths: Sequence[bytes]) -> set[bytes]:
+        ignored = git.ignored_paths(self.repository.top, [path[len(self.prefix) :] for path in paths])
+        return {self.prefix + path for path in ignored}
+
+
+def we_ignore(path: bytes, is_folder: bool, ignore: Patterns) -> bool:
+    """Whether an untracked path is left out whatever git says."""
+    folders = path.split(b"/") if is_folder else path.split(b"/")[:-1]
+    if not _NEVER_COVERED_UNLESS_TRACKED.isdisjoint(folders):
+        return True
+    return ignore.match_all_under(path) if is_folder else ignore.match(path)
+
+
+def is_sandbox_placeholder(path: bytes, info: os.stat_result) -> bool:
+    """Claude Code's sandbox leaves empty read-only dotfiles in a project for the length of a command."""
+    return (
+        info.st_size == 0 and stat.S_ISREG(info.st_mode) and not info.st_mode & 0o222 and b"/." in b"/" + path
+    )

@@ -1,0 +1,56 @@
+"""Asking git. It says which paths count and what HEAD is, never whether content changed."""
+
+import os
+import subprocess
+from collections.abc import Collection, Sequence
+
+from proofrund.core.environment import without_git_variables
+from proofrund.core.errors import GitError
+from proofrund.core.text import printable
+
+# Asking must run nothing that the repository chose: no fsmonitor hook, no fetch of missing objects.
+_OPTIONS = ("--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "protocol.allow=never")
+
+
+def ask(folder: bytes, *args: str | bytes, stdin: bytes = b"", ok: Collection[int] = (0,)) -> bytes:
+    env = without_git_variables(os.environ) | {"GIT_NO_LAZY_FETCH": "1", "GIT_FLUSH": "0"}
+    try:
+        done = subprocess.run(
+            ["git", "-C", folder, *_OPTIONS, *args], input=stdin, capture_output=True, env=env
+        )
+    except FileNotFoundError:
+        raise GitError("git is not on PATH") from None
+    if done.returncode not in ok:
+        reason = b" ".join(done.stderr.removeprefix(b"fatal: ").split()) or b"exit %d" % done.returncode
+        raise GitError(f"git {printable(args[0])} failed in {printable(folder)}: {printable(reason)}")
+    return done.stdout
+
+
+def path_of(folder: bytes, option: str) -> bytes:
+    """One path from `rev-parse`. They are asked one at a time because a path may hold a newline."""
+    return os.path.realpath(os.path.join(folder, ask(folder, "rev-parse", option).removesuffix(b"\n")))
+
+
+def head(folder: bytes) -> str | None:
+    return ask(folder, "rev-parse", "--quiet", "--verify", "HEAD", ok=(0, 1)).decode().strip() or None
+
+
+def tracked_paths(folder: bytes) -> set[bytes]:
+    return set(ask(folder, "ls-files", "-z").split(b"\0")[:-1])
+
+
+def ignored_paths(folder: bytes, paths: Sequence[bytes]) -> set[bytes]:
+    """Those of `paths` that an ignore rule matches, tracked or not."""
+    request = b"".join([b"./%b\0" % path for path in paths])  # "./" keeps a leading ":" from being magic
+    answer = ask(folder, "check-ignore", "--no-index", "--stdin", "-z", stdin=request, ok=(0, 1))
+    return {path[2:] for path in answer.split(b"\0")[:-1]}
+
+
+def settings(folder: bytes) -> list[tuple[bytes, bytes, bytes]]:
+    """Every config setting as (file, key, value), in the order in which git reads them."""
+    fields = ask(folder, "config", "--list", "--show-origin", "--includes", "-z").split(b"\0")
+    return [
+        (os.path.join(folder, origin.removeprefix(b"file:")), *setting.partition(b"\n")[::2])
+        for origin, setting in zip(fields[0::2], fields[1::2], strict=False)
+        if origin.startswith(b"file:")
+    ]

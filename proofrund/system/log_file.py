@@ -1,0 +1,75 @@
+"""The log's bytes, under a git directory, and its head note, beside the key."""
+
+import fcntl
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from hashlib import sha256
+
+from proofrund.system.files import contents, sync_folder, write_atomically
+from proofrund.system.places import state_folder
+
+_FS_IOC_GETVERSION = 0x80087601
+
+
+class LogFile:
+    def __init__(self, git_dir: bytes) -> None:
+        self.folder = git_dir + b"/proofrun"
+        self.path = self.folder + b"/log.jsonl"
+        self.repository = _identity(git_dir)
+        self.note_path = state_folder() + b"/heads/%b.json" % self.repository.encode()
+
+    def read(self) -> tuple[bytes | None, bytes | None]:
+        """The head note and the log. In this order no lock is needed, since a log may run ahead."""
+        note = contents(self.note_path)
+        return note and note.removesuffix(b"\n"), contents(self.path)
+
+    def was_started(self) -> bool:
+        return os.path.lexists(self.folder + b"/lock")
+
+    def is_writable(self) -> bool:
+        return os.access(self.folder if os.path.isdir(self.folder) else os.path.dirname(self.folder), os.W_OK)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        with suppress(FileExistsError):
+            os.mkdir(self.folder)
+        with open(self.folder + b"/lock", "ab") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+
+    def append(self, lines: bytes, at: int) -> None:
+        """Whatever lies beyond `at` is a torn line, left by a crash."""
+        with open(self.path, "r+b") as log:
+            log.truncate(at)
+            log.seek(at)
+            log.write(lines)
+            log.flush()
+            os.fsync(log)
+
+    def start(self, lines: bytes, set_aside_as: str | None) -> None:
+        if set_aside_as:
+            os.link(self.path, self.folder + b"/" + set_aside_as.encode(), follow_symlinks=False)
+        write_atomically(self.path, lines, durable=True)
+        sync_folder(self.folder)
+
+    def write_note(self, line: bytes) -> None:
+        with suppress(OSError):  # a read-only home: the log runs ahead
+            write_atomically(self.note_path, line + b"\n", durable=True)
+
+
+def _identity(git_dir: bytes) -> str:
+    """Names this very folder: the same after a move, another after a copy or a new clone in its place."""
+    fd = os.open(git_dir, os.O_RDONLY)
+    try:
+        info = os.fstat(fd)
+        birth = b""
+        if sys.platform == "darwin":
+            birth = repr(info.st_birthtime).encode()
+        else:
+            with suppress(OSError):
+                birth = fcntl.ioctl(fd, _FS_IOC_GETVERSION, bytes(8))
+    finally:
+        os.close(fd)
+    return sha256(b"%d %b" % (info.st_ino, birth if any(birth) else git_dir)).hexdigest()[:32]

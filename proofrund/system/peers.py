@@ -1,0 +1,70 @@
+"""Who is at the other end of the socket, and whether the daemon would be a way out of their sandbox."""
+
+import os
+import socket
+import struct
+import sys
+from collections.abc import Callable
+from typing import NamedTuple
+
+_NAMESPACES = ("cgroup", "ipc", "mnt", "net", "pid", "time", "user", "uts")
+_CONFINING = (b"Uid", b"Gid", b"Groups", b"Cap", b"NoNewPrivs", b"Seccomp", b"Cpus_allowed:")
+_SOL_LOCAL, _LOCAL_PEERCRED, _LOCAL_PEERPID = 0, 1, 2
+
+
+class Peer(NamedTuple):
+    pid: int
+    uid: int
+
+
+def peer_of(connection: socket.socket) -> Peer:
+    if sys.platform == "linux":
+        pid, uid, _ = struct.unpack("iII", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
+    else:
+        _, uid = struct.unpack_from("II", connection.getsockopt(_SOL_LOCAL, _LOCAL_PEERCRED, 76))
+        pid = connection.getsockopt(_SOL_LOCAL, _LOCAL_PEERPID)
+    return Peer(pid, uid)
+
+
+def sees_our_files(pid: int) -> bool:
+    """Whether a path means the same to both."""
+    return sys.platform != "linux" or _same(pid, _view)
+
+
+def is_confined_like_us(pid: int) -> bool:
+    """Whether a command would have the same rights and limits here as there."""
+    return _same(pid, _linux_confinement if sys.platform == "linux" else _macos_confinement)
+
+
+def _same(pid: int, describe: Callable[[int], object]) -> bool:
+    try:
+        return pid > 0 and describe(pid) == describe(os.getpid())
+    except OSError:
+        return False
+
+
+def _view(pid: int) -> object:
+    return os.readlink(f"/proc/{pid}/ns/mnt"), os.stat(f"/proc/{pid}/root")[1:3]
+
+
+def _linux_confinement(pid: int) -> object:
+    def read(name: str) -> bytes:
+        with open(f"/proc/{pid}/{name}", "rb", buffering=0) as file:
+            return file.read()
+
+    try:
+        label = read("attr/current")
+    except OSError:  # no security module
+        label = b""
+    namespaces = [
+        os.readlink(link) for name in _NAMESPACES if os.path.lexists(link := f"/proc/{pid}/ns/{name}")
+    ]
+    rights = [line for line in read("status").splitlines() if line.startswith(_CONFINING)]
+    return _view(pid), namespaces, rights, label, read("limits"), os.getpriority(os.PRIO_PROCESS, pid)
+
+
+def _macos_confinement(pid: int) -> object:
+    import ctypes
+
+    sandboxed = ctypes.CDLL(None).sandbox_check(pid, None, 0)
+    return pid if sandboxed else None, os.getpriority(os.PRIO_PROCESS, pid)  # no two sandboxes count as one

@@ -1,0 +1,195 @@
+"""Running a check's command for a caller, who may be another process, as if they had typed it."""
+
+import fcntl
+import os
+import signal
+import stat
+import subprocess
+import termios
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import Literal, NamedTuple
+
+from proofrund.core.capture import Capture
+from proofrund.core.records import Executable
+from proofrund.core.text import printable, storable
+from proofrund.system.bell import Bell
+from proofrund.system.streams import Relay, Streams, readable
+from proofrund.wire import KEYS_OFF, KEYS_ON, write_all
+
+TIMED_OUT, COULD_NOT_START = 124, 127
+_GRACE_SECONDS = 2
+_FATAL = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT}
+
+
+class Caller(NamedTuple):
+    pid: int | None
+    cwd: bytes
+    env: Mapping[str, str]
+    umask: int
+    streams: Streams
+    keyboard: threading.Event
+    """Set while the caller's terminal is ours to read."""
+    control: int
+    """A pipe of the numbers of the signals that the caller gets. It ends when the caller does."""
+
+    def suspend(self) -> None:
+        """The second half of Ctrl-Z: the caller stops only once its checks have."""
+        if self.pid:
+            with suppress(ProcessLookupError):
+                os.kill(self.pid, signal.SIGSTOP)
+
+
+class Ending(NamedTuple):
+    exit_code: int
+    duration_ms: int
+    failure: Literal["timeout", "could not start"] | None = None
+
+
+class CancelledError(Exception):
+    def __init__(self, signal_number: int) -> None:
+        self.signal_number = signal_number
+
+
+def resolve(program: str, folder: bytes, search_path: str) -> Executable | None:
+    # Not shutil.which: relative entries are relative to the check's folder, not to this process's.
+    for entry in [""] if "/" in program else search_path.split(os.pathsep):
+        path = os.path.join(os.fsdecode(folder), entry, program)
+        with suppress(OSError):
+            if os.access(path, os.X_OK) and stat.S_ISREG((info := os.stat(path)).st_mode):
+                return Executable(storable(os.path.normpath(path)), info.st_size, info.st_mtime_ns)
+    return None
+
+
+def execute(
+    argv: Sequence[str],
+    folder: bytes,
+    env: Mapping[str, str],
+    timeout: float | None,
+    caller: Caller,
+    capture: Capture,
+) -> Ending:
+    with Relay(caller.streams, capture) as relay, _guardian() as guardian:
+        supervisor = _Supervisor(caller, relay)
+        supervisor.obey_pending()
+        started = time.monotonic()
+        try:
+            process = subprocess.Popen(
+                argv,
+                cwd=folder,
+                env=env,
+                umask=caller.umask,
+                stdin=relay.child.stdin,
+                stdout=relay.child.stdout,
+                stderr=relay.child.stderr,
+                start_new_session=True,
+                preexec_fn=_take_terminal if relay.is_interactive else None,
+            )
+        except OSError as error:
+            message = f"proofrun: cannot start {printable(argv[0])}: {error.strerror}\n".encode()
+            capture.add(message)
+            write_all(caller.streams.stderr, message)
+            return Ending(COULD_NOT_START, 0, "could not start")
+        write_all(guardian, b"%d\n" % process.pid)
+        relay.start()
+        in_time = supervisor.see_through(process, timeout)
+        duration_ms = round((time.monotonic() - started) * 1000)
+        write_all(guardian, b"over\n")
+    if not in_time:
+        return Ending(TIMED_OUT, duration_ms, "timeout")
+    return Ending(process.returncode if process.returncode >= 0 else 128 - process.returncode, duration_ms)
+
+
+def _take_terminal() -> None:
+    fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+
+
+@contextmanager
+def _guardian() -> Iterator[int]:
+    """A process that ends the check's group if this one dies first, even by SIGKILL."""
+    script = 'read group && { read over || kill -s KILL -- "-$group"; }'
+    with subprocess.Popen(
+        ["/bin/sh", "-c", script],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        cwd="/",
+        env={},
+        start_new_session=True,
+    ) as guardian:
+        assert guardian.stdin
+        yield guardian.stdin.fileno()
+
+
+class _Supervisor:
+    """Passes the caller's signals and keys on to the check, and keeps its time."""
+
+    def __init__(self, caller: Caller, relay: Relay) -> None:
+        self._caller = caller
+        self._relay = relay
+        self._group: int | None = None
+
+    def obey_pending(self) -> None:
+        while readable([self._caller.control], 0):
+            self._obey()
+
+    def see_through(self, process: "subprocess.Popen[bytes]", timeout: float | None) -> bool:
+        """Whether it ended in time."""
+        self._group = process.pid
+        deadline = time.monotonic() + (timeout or float("inf"))
+        ended = Bell()
+
+        def reap() -> None:
+            process.wait()
+            ended.ring()
+
+        threading.Thread(target=reap, daemon=True).start()
+        try:
+            while (left := deadline - time.monotonic()) > 0:
+                keyboard = (
+                    [self._caller.streams.stdin]
+                    if self._relay.is_interactive and self._caller.keyboard.is_set()
+                    else []
+                )
+                ready = readable([self._caller.control, ended.fileno(), *keyboard], left)
+                if self._caller.control in ready:
+                    self._obey()
+                elif ended.fileno() in ready:
+                    return True
+                elif ready and not self._relay.pass_keys():
+                    self._caller.keyboard.clear()
+        except CancelledError as cancelled:
+            self._end_group(cancelled.signal_number, ended)
+            raise
+        self._end_group(signal.SIGTERM, ended)
+        return False
+
+    def _obey(self) -> None:
+        order = os.read(self._caller.control, 1) or bytes([signal.SIGTERM])
+        if order == KEYS_ON:
+            self._caller.keyboard.set()
+        elif order == KEYS_OFF:
+            self._caller.keyboard.clear()
+        elif order[0] in _FATAL:
+            raise CancelledError(order[0])
+        elif order[0] == signal.SIGWINCH:
+            self._relay.resize()
+        elif order[0] == signal.SIGTSTP:
+            self._signal(signal.SIGSTOP)  # a group in a session of its own would ignore SIGTSTP
+            self._caller.suspend()
+        elif order[0] == signal.SIGCONT:
+            self._signal(signal.SIGCONT)
+
+    def _end_group(self, first: int, ended: Bell) -> None:
+        self._signal(first)
+        self._signal(signal.SIGCONT)
+        readable([ended.fileno()], _GRACE_SECONDS)
+        self._signal(signal.SIGKILL)
+        readable([ended.fileno()], _GRACE_SECONDS)
+
+    def _signal(self, number: int) -> None:
+        if self._group:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._group, number)

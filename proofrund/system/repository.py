@@ -1,0 +1,139 @@
+"""What git says about one worktree, asked again only when the files behind the answer change.
+
+Those few files are checked by stat on every question instead of being watched, so no feed has to
+follow a symlinked dotfile or a home folder on another file system.
+"""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from proofrund.core.errors import GitError
+from proofrund.system import git
+from proofrund.system.files import Derived, contents
+
+_SETTINGS_THAT_DECIDE_COVERAGE = (b"core.excludesfile", b"core.ignorecase", b"core.precomposeunicode")
+_MAX_SYMBOLIC_REFS = 5
+
+
+class Layout(NamedTuple):
+    git_dir: bytes
+    common_dir: bytes
+    settings: dict[bytes, bytes]
+    config_files: frozenset[bytes]
+
+
+class Shift(NamedTuple):
+    """How the set of covered paths may have changed."""
+
+    rules_changed: bool = False
+    paths: frozenset[bytes] = frozenset()
+
+
+_NO_SHIFT = Shift()
+
+
+class Repository:
+    """The `.git` in the folder `top`, which may or may not make that folder a worktree."""
+
+    def __init__(self, top: bytes) -> None:
+        self.top = top
+        self.tracked: set[bytes] = set()
+        self.tracked_folders: set[bytes] = set()
+        self.layout: Layout | None = None
+        self.refusal = ""
+        self._layout = Derived(self._ask_layout, self._layout_files)
+
+    def refresh(self) -> Shift:
+        rules_changed = False
+        if self._layout.refresh() and self._layout.value != self.layout:
+            self.layout = layout = self._layout.value
+            rules_changed = True
+            if layout:
+                self._excludes = Derived(lambda: None, lambda _: self._exclude_files(layout))
+                self._index = Derived(
+                    lambda: git.tracked_paths(self.top), lambda _: [layout.git_dir + b"/index"]
+                )
+                self._head = Derived(lambda: git.head(self.top), lambda _: _head_files(layout))
+        if not self.layout:
+            return Shift(rules_changed)
+        rules_changed |= self._excludes.refresh()
+        if self._index.refresh():
+            return Shift(rules_changed, self._retrack(self._index.value))
+        return Shift(rules_changed) if rules_changed else _NO_SHIFT
+
+    def head(self) -> str | None:
+        self._head.refresh()
+        return self._head.value
+
+    def _retrack(self, tracked: set[bytes]) -> frozenset[bytes]:
+        before, self.tracked = self.tracked, tracked
+        if tracked == before:
+            return frozenset()
+        folders: set[bytes] = set()
+        level = tracked
+        while level := {path.rpartition(b"/")[0] for path in level} - folders - {b""}:
+            folders |= level
+        folders_before, self.tracked_folders = self.tracked_folders, folders
+        return frozenset((before ^ tracked) | (folders_before ^ folders))
+
+    def _ask_layout(self) -> Layout | None:
+        try:
+            if git.path_of(self.top, "--show-toplevel") != self.top:
+                self.refusal = "its .git does not make it a worktree"
+                return None
+            git_dir, settings = git.path_of(self.top, "--git-dir"), git.settings(self.top)
+        except GitError as error:
+            self.refusal = str(error)
+            return None
+        common_dir = os.path.join(git_dir, (contents(git_dir + b"/commondir") or b".").rstrip(b"\r\n"))
+        files = {file for file, _, _ in settings}
+        for file, key, value in settings:
+            if key.startswith((b"include.", b"includeif.")):
+                files.add(os.path.join(os.path.dirname(file), os.path.expanduser(value)))
+            if key.startswith(b"includeif.onbranch:"):
+                files.add(git_dir + b"/HEAD")
+        deciding = {key: value for _, key, value in settings if key in _SETTINGS_THAT_DECIDE_COVERAGE}
+        return Layout(git_dir, os.path.realpath(common_dir), deciding, frozenset(files))
+
+    def _layout_files(self, layout: Layout | None) -> Iterator[bytes]:
+        dot_git = self.top + b"/.git"
+        yield dot_git
+        yield from _user_config_files()
+        git_dir, common_dir = layout[:2] if layout else (dot_git, dot_git)
+        yield from (common_dir + b"/config", git_dir + b"/config.worktree")
+        yield from (
+            layout.config_files if layout else (dot_git + name for name in (b"/HEAD", b"/objects", b"/refs"))
+        )
+
+    def _exclude_files(self, layout: Layout) -> Iterator[bytes]:
+        yield layout.common_dir + b"/info/exclude"
+        chosen = layout.settings.get(b"core.excludesfile", _user_git_folder() + b"/ignore")
+        yield os.path.join(self.top, os.path.expanduser(chosen))
+
+
+def _head_files(layout: Layout) -> Iterator[bytes]:
+    folders = {layout.git_dir, layout.common_dir}
+    yield layout.common_dir + b"/packed-refs"
+    yield layout.git_dir + b"/HEAD"
+    text = contents(layout.git_dir + b"/HEAD")
+    for _ in range(_MAX_SYMBOLIC_REFS):
+        if not text or not text.startswith(b"ref:"):
+            return
+        ref = text[4:].strip()
+        if ref == b"refs/heads/.invalid":  # what a repository with reftables keeps in HEAD
+            yield from (folder + b"/reftable/tables.list" for folder in folders)
+            return
+        yield from (folder + b"/" + ref for folder in folders)
+        text = contents(layout.common_dir + b"/" + ref)
+
+
+def _user_git_folder() -> bytes:
+    return (os.environb.get(b"XDG_CONFIG_HOME") or os.path.expanduser(b"~/.config")) + b"/git"
+
+
+def _user_config_files() -> list[bytes]:
+    system = os.environb.get(b"GIT_CONFIG_SYSTEM", b"/etc/gitconfig")
+    if chosen := os.environb.get(b"GIT_CONFIG_GLOBAL"):
+        return [system, chosen]
+    return [system, os.path.expanduser(b"~/.gitconfig"), _user_git_folder() + b"/config"]

@@ -1,0 +1,376 @@
+"""The one routine that brings the picture of a worktree's files up to date."""
+
+import os
+import stat
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from enum import IntEnum
+
+from proofrund.core.errors import GitError, NotARepositoryError
+from proofrund.core.events import Event, Happened, Restamp
+from proofrund.core.patterns import Patterns
+from proofrund.core.text import printable
+from proofrund.core.tree import LEAF_SIZE, UNREADABLE_FILE, UNREADABLE_FOLDER, Node
+from proofrund.system import files
+from proofrund.system.coverage import Scope, is_sandbox_placeholder, we_ignore
+from proofrund.system.feeds.base import Feed
+from proofrund.system.files import MISSING, Reading
+from proofrund.system.hash_cache import Readings
+from proofrund.system.hashing import Progress, read_all
+from proofrund.system.repository import Repository
+
+MAX_DEPTH = 200
+
+
+class Depth(IntEnum):
+    FOLDER = 0
+    """Stat what is in the folder."""
+    TREE = 1
+    """And in all below it."""
+    RULES = 2
+    """And decide anew what is covered."""
+
+
+class Folder:
+    __slots__ = (
+        "files",
+        "folders",
+        "identity",
+        "ignored",
+        "node",
+        "parent",
+        "prefix",
+        "readable",
+        "rules",
+        "scope",
+    )
+
+    def __init__(self, prefix: bytes, parent: "Folder | None", scope: Scope, info: os.stat_result) -> None:
+        self.prefix = prefix
+        self.parent = parent
+        self.scope = scope
+        self.identity = _identity(info)
+        self.files: dict[bytes, Reading] = {}
+        self.folders: dict[bytes, Folder] = {}
+        self.ignored: dict[bytes, bool] = {}  # by name: was it a folder when that was decided?
+        self.rules: Reading | None = None  # its .gitignore, which counts even if it is not covered
+        self.readable = True
+        self.node: Node | None = None
+
+    def outdate(self) -> None:
+        folder: Folder | None = self
+        while folder and folder.node:
+            folder.node, folder = None, folder.parent
+
+    def tree(self) -> Node:
+        if self.node is None:
+            leaves = {name: reading[:LEAF_SIZE] for name, reading in self.files.items()}
+            leaves |= {name: UNREADABLE_FOLDER for name, child in self.folders.items() if not child.readable}
+            self.node = Node.of(leaves, {name: child.tree() for name, child in self.folders.items()})
+        return self.node
+
+
+Found = tuple[Folder, bytes, os.stat_result]
+
+
+class Scan:
+    """Callers mark what may have changed, then `update`. After an exception it must be thrown away."""
+
+    def __init__(self, repository: Repository, ignore: Patterns, feed: Feed, remembered: Readings) -> None:
+        self.hashed = 0
+        self._root = repository.top + b"/"
+        self._ignore = ignore
+        self._feed = feed
+        self._remembered = remembered
+        self._repositories = {b"": repository}
+        self._folders: dict[bytes, Folder] = {}
+        self._to_list: dict[Folder, Depth] = {}
+        self._to_stat: defaultdict[Folder, set[bytes]] = defaultdict(set)
+        self._to_judge: list[tuple[Found, Depth]] = []
+        self._to_hash: dict[bytes, Found] = {}
+        self._restamps: list[Restamp] = []
+        self._met_new_link = False
+
+    @property
+    def tree(self) -> Node:
+        return self._folders[b""].tree()
+
+    def folders(self) -> list[bytes]:
+        return list(self._folders)
+
+    def readings(self) -> Readings:
+        return self._remembered | {prefix: folder.files for prefix, folder in self._folders.items()}
+
+    def mark_folder(self, prefix: bytes, depth: Depth) -> None:
+        if folder := self._folders.get(prefix):
+            self._to_list[folder] = max(depth, self._to_list.get(folder, depth))
+
+    def mark_events(self, events: Iterable[Event]) -> None:
+        replaced = []
+        for happened, path in events:
+            folder, name = self._nearest(path)
+            if not folder or name == b".git":
+                if folder and path.endswith(b".git") and happened is not Happened.TOUCHED:
+                    self.mark_folder(folder.prefix, Depth.FOLDER)
+                continue
+            if name in folder.files:  # stat misses a write within one clock tick, or through a mapping
+                folder.files[name] = files.distrusted(folder.files[name])
+            if folder.prefix + name == path and happened in (
+                Happened.CREATED,
+                Happened.MOVED_IN,
+                Happened.GONE,
+            ):
+                folder.ignored.pop(name, None)
+                replaced.append((folder, name))
+            if name == b".gitignore" and folder.rules:
+                folder.rules = files.distrusted(folder.rules)
+            if name == b".gitignore" or name not in folder.ignored:
+                self._to_stat[folder].add(name)
+        for folder, name in replaced:
+            if name in folder.folders:  # its watch is on the old inode, whose number may be in use again
+                self._drop(folder, name)
+
+    def update(self, progress: Progress) -> list[Restamp]:
+        is_first = not self._folders
+        self._follow_git()
+        self._check_root()
+        if (known := self._folders[b""].node) and known.unreadable:
+            self.mark_events(Event(Happened.CREATED, path) for path in known.unreadable)
+        if not (self._to_list or self._to_stat):
+            return []
+        self._look()
+        if self._met_new_link and not is_first:  # its other names may be covered files, not yet watched
+            self.mark_folder(b"", Depth.TREE)
+            self._look()
+        self._met_new_link = False
+        self._hash(progress)
+        self._remembered = {}
+        restamps, self._restamps = self._restamps, []
+        return restamps
+
+    def _follow_git(self) -> None:
+        for prefix, repository in list(self._repositories.items()):
+            shift = repository.refresh()
+            if not prefix and not repository.layout:
+                raise NotARepositoryError(f"{printable(repository.top)}: {repository.refusal}")
+            if shift.rules_changed:
+                self.mark_folder(prefix, Depth.RULES)
+            elif self._folders:
+                for path in shift.paths:
+                    self._judge_again(prefix + path)
+
+    def _judge_again(self, path: bytes) -> None:
+        folder, name = self._nearest(path)
+        if folder:
+            folder.ignored.pop(name, None)
+            if name in folder.files:
+                self._remembered.setdefault(folder.prefix, {})[name] = folder.files[name]
+            self._drop(folder, name) if name in folder.files else self.mark_folder(path + b"/", Depth.FOLDER)
+            self._to_stat[folder].add(name)
+
+    def _check_root(self) -> None:
+        try:
+            info = os.stat(self._root)
+        except OSError as error:
+            raise NotARepositoryError(f"{printable(self._root)}: {error.strerror}") from None
+        root = self._folders.get(b"")
+        if not root or root.identity != _identity(info):
+            if root:
+                self._retire(root)
+            self._open(Folder(b"", None, Scope(self._repositories[b""], b""), info), info)
+
+    def _look(self) -> None:
+        while self._to_list or self._to_stat:
+            while self._to_list or self._to_stat:
+                if self._to_stat:
+                    folder, names = self._to_stat.popitem()
+                    if self._is_current(folder):
+                        if b".gitignore" in names and self._rules_changed(folder):
+                            self.mark_folder(folder.prefix, Depth.RULES)
+                        self._stat(folder, names, Depth.FOLDER)
+                else:
+                    folder, depth = self._to_list.popitem()
+                    if self._is_current(folder):
+                        self._list(folder, depth)
+            self._ask_git()
+
+    def _list(self, folder: Folder, depth: Depth) -> None:
+        was_readable, folder.readable = folder.readable, True
+        try:
+            names = set(os.listdir(self._root + folder.prefix))
+        except MISSING:
+            names = set()
+        except OSError as error:
+            if not folder.parent:
+                raise GitError(f"cannot list {printable(self._root)}: {error.strerror}") from None
+            names, folder.readable = set(), False
+        if names and folder.prefix.count(b"/") > MAX_DEPTH:
+            names, folder.readable = set(), False
+        if folder.readable != was_readable:
+            folder.outdate()
+        rules_changed = (folder.rules or b".gitignore" in names) and self._rules_changed(folder)
+        if self._scope_changed(folder, b".git" in names) or rules_changed:
+            depth = Depth.RULES
+        names.discard(b".git")
+        for name in (folder.files.keys() | folder.folders.keys() | folder.ignored.keys()) - names:
+            self._drop(folder, name)
+        self._stat(folder, names, depth)
+
+    def _rules_changed(self, folder: Folder) -> bool:
+        known, folder.rules = (
+            folder.rules,
+            files.reread(self._root + folder.prefix + b".gitignore", folder.rules),
+        )
+        return not files.same_version(known, folder.rules)
+
+    def _scope_changed(self, folder: Folder, has_git: bool) -> bool:
+        if not folder.parent:
+            return False
+        scope = folder.parent.scope
+        if not has_git:
+            self._repositories.pop(folder.prefix, None)
+        elif folder.prefix[len(scope.prefix) : -1] not in scope.repository.tracked_folders:
+            if folder.prefix not in self._repositories:
+                self._repositories[folder.prefix] = Repository(self._root + folder.prefix[:-1])
+                self._repositories[folder.prefix].refresh()
+            if self._repositories[folder.prefix].layout:
+                scope = Scope(self._repositories[folder.prefix], folder.prefix)
+        before, folder.scope = folder.scope, scope
+        return before != scope
+
+    def _stat(self, folder: Folder, names: Iterable[bytes], depth: Depth) -> None:
+        base, known, lstat, stamp = self._root + folder.prefix, folder.files, os.lstat, files.stamp
+        decided = depth is not Depth.RULES
+        for name in names:
+            try:
+                info = lstat(base + name)
+            except OSError as error:
+                self._drop(folder, name)
+                if not isinstance(error, MISSING):
+                    known[name] = UNREADABLE_FILE
+                    folder.outdate()
+                continue
+            if decided and name in known and known[name][LEAF_SIZE:] == stamp(info):
+                continue
+            is_folder = stat.S_ISDIR(info.st_mode)
+            if decided and folder.ignored.get(name) is is_folder:
+                continue
+            found, path = (folder, name, info), folder.prefix + name
+            if not (is_folder or stat.S_ISREG(info.st_mode) or stat.S_ISLNK(info.st_mode)):
+                self._drop(folder, name)
+            elif folder.scope.tracks(path, is_folder):
+                self._cover(found, depth)
+            elif is_sandbox_placeholder(path, info):
+                self._drop(folder, name)
+            elif decided and (name in folder.folders if is_folder else len(known.get(name, b"")) > LEAF_SIZE):
+                self._cover(found, depth)
+            elif we_ignore(path, is_folder, self._ignore):
+                self._leave_out(found)
+            else:
+                self._to_judge.append((found, depth))
+
+    def _ask_git(self) -> None:
+        by_scope: defaultdict[Scope, list[tuple[Found, Depth]]] = defaultdict(list)
+        for found, depth in self._to_judge:
+            if self._is_current(found[0]):
+                by_scope[found[0].scope].append((found, depth))
+        self._to_judge = []
+        for scope, waiting in by_scope.items():
+            ignored = scope.git_ignores([folder.prefix + name for (folder, name, _), _ in waiting])
+            for found, depth in waiting:
+                if self._is_current(found[0]):
+                    self._leave_out(found) if found[0].prefix + found[1] in ignored else self._cover(
+                        found, depth
+                    )
+
+    def _leave_out(self, found: Found) -> None:
+        folder, name, info = found
+        self._drop(folder, name)
+        folder.ignored[name] = stat.S_ISDIR(info.st_mode)
+
+    def _cover(self, found: Found, depth: Depth) -> None:
+        folder, name, info = found
+        path = folder.prefix + name
+        if stat.S_ISDIR(info.st_mode):
+            child = folder.folders.get(name)
+            if not child or child.identity != _identity(info):
+                self._drop(folder, name)
+                folder.folders[name] = Folder(path + b"/", folder, folder.scope, info)
+                folder.outdate()
+                self._open(folder.folders[name], info)
+            elif depth is not Depth.FOLDER:
+                self.mark_folder(child.prefix, depth)
+            return
+        if name in folder.folders or name in folder.ignored:
+            self._drop(folder, name)
+        if info.st_nlink > 1:
+            self._met_new_link |= self._feed.watch(path, info)
+        reading = folder.files.get(name) or self._remembered.get(folder.prefix, {}).get(name)
+        if not reading or reading[LEAF_SIZE:] != files.stamp(info):
+            self._to_hash[path] = found
+        elif name not in folder.files:
+            folder.files[name] = reading
+            folder.outdate()
+
+    def _open(self, folder: Folder, info: os.stat_result) -> None:
+        self._feed.watch(folder.prefix[:-1], info)  # before it is listed, or a new file could fall between
+        self._folders[folder.prefix] = folder
+        self._to_list[folder] = Depth.RULES
+
+    def _drop(self, folder: Folder, name: bytes) -> None:
+        folder.ignored.pop(name, None)
+        self._to_hash.pop(folder.prefix + name, None)
+        if folder.files.pop(name, None):
+            self._feed.unwatch(folder.prefix + name)
+            folder.outdate()
+        elif child := folder.folders.pop(name, None):
+            self._retire(child)
+            folder.outdate()
+
+    def _retire(self, top: Folder) -> None:
+        for folder in filter(self._is_current, _with_descendants(top)):
+            del self._folders[folder.prefix]
+            if folder.parent:
+                self._repositories.pop(folder.prefix, None)
+            self._remembered[folder.prefix] = folder.files
+            for path in (folder.prefix[:-1], *(folder.prefix + name for name in folder.files)):
+                self._feed.unwatch(path)
+
+    def _hash(self, progress: Progress) -> None:
+        wanted = [(path, found) for path, found in self._to_hash.items() if self._is_current(found[0])]
+        self._to_hash = {}
+        self.hashed += len(wanted)
+        readings = read_all([(self._root + path, found[2]) for path, found in wanted], progress)
+        for (path, (folder, name, info)), reading in zip(wanted, readings, strict=True):
+            known = folder.files.get(name)
+            if reading is None:
+                self._drop(folder, name)
+                continue
+            folder.files[name] = reading
+            if not known or known[:LEAF_SIZE] != reading[:LEAF_SIZE]:
+                folder.outdate()
+            if known and not files.same_version(known, reading):
+                only_ctime = files.differ_only_in_ctime(files.stamp_of(known), files.stamp_of(reading))
+                self._restamps.append(Restamp(path, files.tick_end_ns(info), only_ctime))
+
+    def _nearest(self, path: bytes) -> tuple[Folder | None, bytes]:
+        """The deepest known folder on the way to `path`, and the next name in it."""
+        while path:
+            path, slash, name = path.rpartition(b"/")
+            if folder := self._folders.get(path + slash):
+                return folder, name
+        return None, b""
+
+    def _is_current(self, folder: Folder) -> bool:
+        return self._folders.get(folder.prefix) is folder
+
+
+def _identity(info: os.stat_result) -> tuple[int, ...]:
+    """Changes when a folder is replaced, or may have become readable or unreadable."""
+    return info.st_dev, info.st_ino, info.st_mode, info.st_uid, info.st_gid
+
+
+def _with_descendants(folder: Folder) -> Iterator[Folder]:
+    yield folder
+    for child in folder.folders.values():
+        yield from _with_descendants(child)
