@@ -1,0 +1,76 @@
+"""The messages that a client sends. None of them carries a result."""
+
+import msgspec
+
+
+class _Command(msgspec.Struct, frozen=True, tag=True, forbid_unknown_fields=True):
+    pass
+
+
+class Status(_Command, frozen=True):
+    strict: bool = False
+    json: bool = False
+
+
+class Report(_Command, frozen=True):
+    json: bool = False
+
+
+class Why(_Command, frozen=True):
+    name: bytes
+
+
+class Run(_Command, frozen=True):
+    name: bytes
+    argv: tuple[bytes, ...] = ()
+    timeout: float = 0
+
+
+class RunAll(_Command, frozen=True):
+    only: tuple[bytes, ...] = ()
+    stale: bool = False
+    jobs: int = 1
+    timeout: float = 0
+
+
+class Describe(_Command, frozen=True):
+    """Answered with a `DaemonReport` in JSON."""
+
+
+class Stop(_Command, frozen=True):
+    pass
+
+
+Question = Status | Report | Why
+Job = Run | RunAll
+"""Needs the caller's standard streams."""
+Command = Question | Job | Describe | Stop
+
+
+class Greeting(msgspec.Struct, frozen=True):
+    """The part of a request that every version can read."""
+
+    version: str
+
+
+class Request(Greeting, frozen=True):
+    command: Command
+    cwd: bytes
+    env: dict[bytes, bytes]
+    umask: int
+    stdout_is_terminal: bool
+    stderr_is_terminal: bool
+
+
+class WorktreeReport(msgspec.Struct, frozen=True):
+    path: str
+    feed: str
+    feed_reason: str
+    running: list[str]
+
+
+class DaemonReport(msgspec.Struct, frozen=True):
+    pid: int
+    version: str
+    socket: str
+    worktrees: list[WorktreeReport]

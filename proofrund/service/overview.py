@@ -1,0 +1,113 @@
+"""The status of every check in a project, and the reasons for it."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import NamedTuple
+
+from proofrund.core.config import Check
+from proofrund.core.errors import ProofRunError
+from proofrund.core.records import Executable, Fingerprint, Forgotten, Receipt, invocation_digest
+from proofrund.core.status import Cause, Standing, Status, derive, overall
+from proofrund.core.text import printable
+from proofrund.core.tree import Difference, Node
+from proofrund.service.ledger import Ledger
+from proofrund.service.subjects import EXTRA
+from proofrund.service.worktree import UNDECLARED, Project
+from proofrund.system.hashing import Progress, no_progress
+from proofrund.system.process import resolve
+
+
+class CheckStatus(NamedTuple):
+    name: str
+    declared: Check | None
+    gates: bool
+    standing: Standing
+    subject: Node
+
+
+class Overview(NamedTuple):
+    project: Project
+    fingerprint: Fingerprint
+    checks: list[CheckStatus]
+    log_problem: str | None
+
+    @property
+    def state(self) -> Status:
+        return overall(check.standing.status for check in self.checks if check.gates)
+
+    def named(self, name: str) -> CheckStatus:
+        for check in self.checks:
+            if check.name == name:
+                return check
+        known = ", ".join(printable(check.name) for check in self.checks) or "none"
+        raise ProofRunError(f"no check is named {printable(name)}; known here: {known}")
+
+
+class Explained(NamedTuple):
+    check: CheckStatus
+    differences: list[Difference] | None
+    """The files changed since the receipt, if that is the cause and its listing was kept."""
+    other_executable: Executable | None
+    """What the command would start now, if that is not what ran."""
+
+
+def overview(project: Project, progress: Progress = no_progress) -> Overview:
+    head, tree = project.tracker.snapshot(progress)
+    config, now = project.config, datetime.now(UTC)
+    any_required = any(check.required for check in config.checks.values())
+    subjects = {name: project.subject(name).of(tree) for name in config.checks}
+    checks = []
+    with project.worktree.ledger.evidence() as (history, problem):
+        latest = history.latest(project.name)
+        for name in sorted(config.checks.keys() | latest.keys()):
+            if declared := config.checks.get(name):
+                invocation = invocation_digest(declared.command, project.name, declared.env)
+                gates = declared.required or not any_required
+            else:
+                invocation, gates = latest[name].invocation, not project.has_config
+            check, subject = declared or UNDECLARED, subjects.get(name, tree)
+            runs = history.runs(project.name, name, invocation)
+            standing = derive(
+                runs, latest.get(name), subject, head, config.binds_head(check), check.max_age, now
+            )
+            checks.append(CheckStatus(name, declared, gates, standing, subject))
+    return Overview(project, Fingerprint(head, tree.digest.hex()), checks, problem)
+
+
+def explain(project: Project, check: CheckStatus, env: Mapping[str, str]) -> Explained:
+    """Kept apart from `overview`, since a prompt needs none of it."""
+    receipt, cause = check.standing.receipt, check.standing.cause
+    if not receipt or cause is Cause.OTHER_INVOCATION:
+        return Explained(check, None, None)
+    changes = (
+        _differences(project.worktree.ledger, receipt, check.subject)
+        if cause is Cause.FILES_CHANGED
+        else None
+    )
+    program = (check.declared or receipt).command[0]
+    search_path = (check.declared.env if check.declared else {}).get("PATH") or env.get("PATH", "")
+    executable = resolve(program, project.worktree.root + b"/" + receipt.folder.encode(), search_path)
+    return Explained(check, changes, executable if executable != receipt.executable else None)
+
+
+@lru_cache(maxsize=16)
+def _differences(ledger: Ledger, receipt: Receipt, subject: Node) -> list[Difference] | None:
+    found = ledger.differences(receipt, subject)
+    return found and list(dict.fromkeys(Difference(kind, path.removeprefix(EXTRA)) for kind, path in found))
+
+
+def stored_output(project: Project, name: str) -> bytes:
+    """Of the run that the status speaks of."""
+    found = overview(project)
+    if found.log_problem:
+        raise ProofRunError(found.log_problem)
+    if not (receipt := found.named(name).standing.receipt):
+        raise ProofRunError(f"{printable(name)} has not been run")
+    return project.worktree.ledger.output(receipt)
+
+
+def forget(project: Project, name: str) -> None:
+    if overview(project).named(name).declared:
+        raise ProofRunError(f"{printable(name)} is declared in the config; remove it there first")
+    project.worktree.ledger.append(Forgotten(project=project.name, check=name))

@@ -1,0 +1,193 @@
+"""Running one check and signing what was seen."""
+
+import os
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from hashlib import sha256
+from typing import NamedTuple
+
+from proofrund.core.capture import Capture
+from proofrund.core.config import CONFIG_NAME, Check
+from proofrund.core.environment import split_narrowing, without_git_variables
+from proofrund.core.errors import ConfigError, ProofRunError
+from proofrund.core.patterns import Patterns, from_root
+from proofrund.core.records import MAX_PATHS_IN_RECEIPT, Fingerprint, Receipt, invocation_digest
+from proofrund.core.redaction import Redactor
+from proofrund.core.stillness import Stillness
+from proofrund.core.text import printable, storable
+from proofrund.core.tree import EMPTY, Lookup, Node, differences
+from proofrund.service.subjects import EXTRA, Subject
+from proofrund.service.worktree import UNDECLARED, Project, Worktree
+from proofrund.system.files import Reading, same_version
+from proofrund.system.hashing import Progress
+from proofrund.system.process import Caller, execute, resolve
+
+MAX_NAME_LENGTH = 200
+
+
+class Plan(NamedTuple):
+    """Exactly what will be started."""
+
+    name: str
+    declared: Check | None
+    argv: tuple[str, ...]
+    folder: bytes
+    env: dict[str, str]
+    invocation: str
+    timeout: float | None
+    withheld: dict[str, str]
+    """What was kept from the check because it would narrow which tests run."""
+
+
+class Outcome(NamedTuple):
+    receipt: Receipt
+    binds_head: bool
+    unreadable: tuple[bytes, ...]
+    not_recorded: str | None
+    set_aside: str | None
+    ended_mid_line: bool
+
+    @property
+    def stale_at_birth(self) -> bool:
+        return bool(self.unreadable) or not self.receipt.held_still(self.binds_head)
+
+
+def plan(project: Project, name: str, argv: Sequence[str], timeout: float, caller: Caller) -> Plan:
+    if not name.strip() or not name.isprintable() or len(name) > MAX_NAME_LENGTH:
+        raise ProofRunError(f"a check's name is 1 to {MAX_NAME_LENGTH} printable characters")
+    check = project.config.checks.get(name)
+    if not check and not argv:
+        raise ProofRunError(
+            f"{CONFIG_NAME} declares no check named {printable(name)}; "
+            f"give its command after `--`, as in `proofrun run {printable(name)} -- pytest`"
+        )
+    env = without_git_variables(caller.env)
+    unnarrowed, narrowing = split_narrowing(env)
+    if check and (not argv or tuple(argv) == check.command):
+        moved = {"PWD": os.fsdecode(project.path)} if caller.cwd != project.path else {}
+        withheld = {variable: part for variable, part in narrowing.items() if variable not in check.env}
+        invocation = invocation_digest(check.command, project.name, check.env)
+        env = unnarrowed | moved | check.env
+        return Plan(
+            name, check, check.command, project.folder, env, invocation, timeout or check.timeout, withheld
+        )
+    folder = caller.cwd[len(project.worktree.root) :].lstrip(b"/")
+    # With the narrowing in its digest, this run cannot stand in for the same argv once that is declared.
+    invocation = invocation_digest(
+        argv, storable(folder), {variable: env[variable] for variable in narrowing}
+    )
+    return Plan(name, None, tuple(argv), folder, env, invocation, timeout or None, {})
+
+
+def run(project: Project, plan: Plan, caller: Caller, progress: Progress) -> Outcome:
+    worktree, tracker, check = project.worktree, project.tracker, plan.declared or UNDECLARED
+    subject = project.subject(plan.name if plan.declared else None)
+    folder = os.path.join(worktree.root, plan.folder)
+    run_id, capture = os.urandom(16).hex(), Capture()
+    with tracker.watching(progress) as (start, stillness), _announced(project, plan.name, run_id):
+        subject.require_every_input(start.tree)
+        before, extras_before = subject.of(start.tree), subject.extra_readings
+        env = plan.env | _shut_out_old_bytecode(worktree, start.tree, plan.env)
+        executable = resolve(plan.argv[0], folder, env.get("PATH", os.defpath))
+        chores = threading.Thread(target=_while_it_runs, args=(project, before), daemon=True)
+        chores.start()
+        started_at = datetime.now(UTC)
+        ending = execute(plan.argv, folder, env, plan.timeout, caller, capture)
+        chores.join()
+        end = tracker.conclude(stillness)
+        after = _or_empty(subject, end.tree)
+        regenerates = Patterns(from_root(check.regenerates, os.fsdecode(project.folder)))
+        disturbed = _disturbed(
+            before, after, stillness, _rewritten(extras_before, subject.extra_readings), regenerates
+        )
+        code, tree = (before, start.tree) if disturbed else (after, end.tree)
+        if code.digest != before.digest:
+            worktree.ledger.keep_tree(code)
+
+        redactor = Redactor({**caller.env, **env})
+        output = capture.stored(redactor)
+        receipt = Receipt(
+            id=run_id,
+            project=project.name,
+            check=plan.name,
+            command=tuple(map(storable, redactor.argv(plan.argv))),
+            invocation=plan.invocation,
+            folder=storable(plan.folder),
+            executable=executable,
+            fingerprint=Fingerprint(start.head, tree.digest.hex()),
+            subject=code.digest.hex(),
+            started_at=started_at,
+            duration_ms=ending.duration_ms,
+            exit_code=ending.exit_code,
+            failure=ending.failure,
+            output=sha256(output).hexdigest(),
+            disturbed=tuple(map(storable, disturbed[:MAX_PATHS_IN_RECEIPT])),
+            disturbed_count=len(disturbed),
+            lost_events=stillness.lost_events,
+            head_moved=end.head != start.head,
+        )
+        set_aside = not_recorded = None
+        try:
+            set_aside = worktree.ledger.record(receipt, output)
+        except (ProofRunError, OSError) as error:
+            not_recorded = str(error)
+    return Outcome(
+        receipt,
+        project.config.binds_head(check),
+        code.unreadable,
+        not_recorded,
+        set_aside,
+        output[-1:] not in b"\n",
+    )
+
+
+@contextmanager
+def _announced(project: Project, name: str, run_id: str) -> Iterator[None]:
+    worktree = project.worktree
+    worktree.running[run_id] = project.name, name, time.time()
+    worktree.on_change()
+    try:
+        yield
+    finally:
+        del worktree.running[run_id]
+        worktree.on_change()
+
+
+def _shut_out_old_bytecode(worktree: Worktree, tree: Node, env: dict[str, str]) -> dict[str, str]:
+    folders = {worktree.root + path: node for path, node in tree.python_folders()}
+    tracked = {path for path, node in folders.items() if b"__pycache__" in node.folders}
+    return worktree.bytecode.purge([(path, node.digest) for path, node in folders.items()], env, tracked)
+
+
+def _while_it_runs(project: Project, subject: Node) -> None:
+    with suppress(ProofRunError, OSError):  # the end of the run meets it, and reports it
+        project.tracker.audit()
+        project.worktree.ledger.keep_tree(subject)
+        project.tracker.save()
+        with project.worktree.ledger.evidence():
+            pass
+
+
+def _or_empty(subject: Subject, tree: Node) -> Node:
+    try:
+        return subject.of(tree)
+    except ConfigError:  # the check removed all of its inputs
+        return EMPTY
+
+
+def _rewritten(before: dict[bytes, Reading], after: dict[bytes, Reading]) -> set[bytes]:
+    """No feed covers extra inputs, so nobody saw what a rewritten one held in between."""
+    return {name for name, reading in before.items() if not same_version(reading, after.get(name))}
+
+
+def _disturbed(
+    before: Node, after: Node, stillness: Stillness, rewritten: set[bytes], regenerates: Patterns
+) -> list[bytes]:
+    at_start = Lookup(before)
+    passing = {path for path in stillness.disturbed if at_start.leaf(path)}
+    passing |= {name.removeprefix(EXTRA) for name in rewritten}
+    lasting = {path.removeprefix(EXTRA) for _, path in differences(before, after)} - stillness.found_late
+    return sorted(lasting | {path for path in passing if not regenerates.match(path)})

@@ -1,0 +1,75 @@
+"""The part of the code that a check's receipts are bound to."""
+
+import glob
+import os
+import threading
+from collections.abc import Iterator
+
+from proofrund.core.config import Check
+from proofrund.core.errors import ConfigError
+from proofrund.core.patterns import Selection, from_root
+from proofrund.core.tree import FOLDER, LEAF_SIZE, UNREADABLE_FOLDER, Node
+from proofrund.system import files
+from proofrund.system.files import Reading
+
+EXTRA = b"/"
+"""Starts the name under which an extra input is listed at a subject's root. No file's name can."""
+
+
+class Subject:
+    """The covered files, narrowed by `inputs` and widened by `extra_inputs`."""
+
+    def __init__(self, root: bytes, folder: bytes, name: str, check: Check) -> None:
+        self._root = root
+        self._folder = os.path.join(root, folder)
+        self._name = name
+        self._check = check
+        self._inputs = from_root(check.inputs, os.fsdecode(folder))
+        self._selection = Selection(self._inputs)
+        self._lock = threading.Lock()
+        self.extra_readings: dict[bytes, Reading] = {}
+
+    def of(self, tree: Node) -> Node:
+        with self._lock:
+            if self._inputs:
+                tree = self._selection.narrow(tree)
+                if not tree.listing:
+                    raise self._matches_nothing(", ".join(self._check.inputs))
+            if not self._check.extra_inputs:
+                return tree
+            self.extra_readings = dict(self._read_extras())
+            extras = {name: reading[:LEAF_SIZE] for name, reading in self.extra_readings.items()}
+            return Node.of(tree.files() | extras, tree.folders)
+
+    def require_every_input(self, tree: Node) -> None:
+        """One misspelt pattern among good ones would leave a PASS blind to the files it meant."""
+        with self._lock:
+            for typed, pattern in zip(self._check.inputs, self._inputs, strict=True):
+                if not typed.startswith("!") and not self._selection.finds(pattern, tree):
+                    raise self._matches_nothing(typed)
+
+    def _matches_nothing(self, pattern: str) -> ConfigError:
+        return ConfigError(
+            f"the inputs of {self._name} ({pattern}) match no file; for an ignored file use extra_inputs"
+        )
+
+    def _read_extras(self) -> Iterator[tuple[bytes, Reading]]:
+        for path in self._extra_paths():
+            name = EXTRA + os.path.relpath(path, self._root)
+            reading = files.reread(path, self.extra_readings.get(name))
+            if reading and reading[:1] != FOLDER:
+                yield name, reading
+            elif reading and not os.access(path, os.R_OK):
+                yield name, UNREADABLE_FOLDER
+
+    def _extra_paths(self) -> set[bytes]:
+        paths: set[bytes] = set()
+        for pattern in self._check.extra_inputs:
+            body = os.fsencode(pattern.removeprefix("!").lstrip("/"))
+            found = set()
+            for match in glob.glob(body, root_dir=self._folder, recursive=True, include_hidden=True):
+                found.add(top := os.path.normpath(os.path.join(self._folder, match)))
+                for folder, folders, names in os.walk(top):
+                    found.update(os.path.join(folder, name) for name in folders + names)
+            paths = paths - found if pattern.startswith("!") else paths | found
+        return paths

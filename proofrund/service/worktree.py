@@ -1,0 +1,125 @@
+"""Finding the worktree and the project that a folder belongs to, and holding what is known of them."""
+
+import os
+import threading
+from collections.abc import Callable
+
+from proofrund.core.config import CONFIG_NAME, Check, Config
+from proofrund.core.errors import GitError, NotARepositoryError
+from proofrund.core.patterns import from_root
+from proofrund.core.text import printable, storable
+from proofrund.service.ledger import Ledger
+from proofrund.service.subjects import Subject
+from proofrund.service.tracker import Tracker
+from proofrund.system import git
+from proofrund.system.bytecode import BytecodeGuard
+from proofrund.system.config_file import read_config
+from proofrund.system.files import Derived
+
+_CONFIG = b"/" + CONFIG_NAME.encode()
+UNDECLARED = Check(command=())
+
+
+def nearest_git(cwd: bytes) -> bytes:
+    """The closest folder with a `.git`. Whether git agrees that it is a worktree is `find_root`'s to ask."""
+    folder = cwd
+    while not os.access(folder + b"/.git", os.F_OK):
+        if folder == b"/":
+            raise NotARepositoryError(f"{printable(cwd)} is not in a git repository; run `git init` first")
+        folder = os.path.dirname(folder)
+    return folder
+
+
+def find_root(cwd: bytes) -> bytes:
+    return git.path_of(nearest_git(cwd), "--show-toplevel")
+
+
+class Project:
+    """One reading of one config, or of none."""
+
+    def __init__(self, worktree: "Worktree", folder: bytes, config: Config | None) -> None:
+        self.worktree = worktree
+        self.folder = folder
+        self.name = storable(folder)
+        self.path = os.path.join(worktree.root, folder) if folder else worktree.root
+        self.has_config = config is not None
+        self.config = config or Config()
+        self.ignore = from_root(self.config.ignore, os.fsdecode(folder))
+        self._subjects = {
+            name: Subject(worktree.root, folder, name, check) for name, check in self.config.checks.items()
+        }
+        self._whole = Subject(worktree.root, folder, "", UNDECLARED)
+
+    @property
+    def tracker(self) -> Tracker:
+        return self.worktree.tracker(self.ignore)
+
+    def subject(self, name: str | None) -> Subject:
+        return self._whole if name is None else self._subjects.get(name, self._whole)
+
+
+class Worktree:
+    """Safe to share between threads."""
+
+    def __init__(self, root: bytes, live: bool = False, on_change: Callable[[], None] = lambda: None) -> None:
+        self.root = root
+        self.on_change = on_change
+        self.bytecode = BytecodeGuard()
+        self.running: dict[str, tuple[str, str, float]] = {}
+        """By run: its project, its check and when it started."""
+        self._live = live
+        self._lock = threading.RLock()
+        self._git_dir = Derived(lambda: git.path_of(root, "--git-dir"), lambda _: [root + b"/.git"])
+        self._ledger: Ledger | None = None
+        self._projects: dict[bytes, Derived[Project]] = {}
+        self._trackers: dict[tuple[str, ...], Tracker] = {}
+
+    @property
+    def ledger(self) -> Ledger:
+        with self._lock:
+            self._git_dir.refresh()
+            if not self._ledger or self._ledger.git_dir != self._git_dir.value:
+                self._ledger = Ledger(self.root, self._git_dir.value)
+            return self._ledger
+
+    def project(self, cwd: bytes) -> Project:
+        """That of the nearest config from `cwd` up to the root."""
+        if not (cwd + b"/").startswith(self.root.rstrip(b"/") + b"/"):
+            raise GitError(f"git puts the worktree of {printable(cwd)} elsewhere, at {printable(self.root)}")
+        while cwd != self.root and not os.access(cwd + _CONFIG, os.F_OK, follow_symlinks=False):
+            cwd = os.path.dirname(cwd)
+        with self._lock:
+            if cwd not in self._projects:
+                self._projects[cwd] = Derived(lambda: self._read_project(cwd), lambda _: [cwd + _CONFIG])
+            self._projects[cwd].refresh()
+            return self._projects[cwd].value
+
+    def known_projects(self) -> list[bytes]:
+        with self._lock:
+            return list(self._projects)
+
+    def tracker(self, ignore: tuple[str, ...]) -> Tracker:
+        """Projects that ignore the same files share one."""
+        with self._lock:
+            if ignore not in self._trackers:
+                in_use = {known.value.ignore for known in self._projects.values() if hasattr(known, "value")}
+                for unused in self._trackers.keys() - in_use:
+                    self._trackers.pop(unused).close()
+                tracker = Tracker(self.root, ignore, self.on_change)
+                if self._live:
+                    tracker.follow()
+                self._trackers[ignore] = tracker
+            return self._trackers[ignore]
+
+    def trackers(self) -> list[Tracker]:
+        return list(self._trackers.values())
+
+    def close(self) -> None:
+        self._live = False
+        for tracker in self.trackers():
+            tracker.close()
+
+    def _read_project(self, path: bytes) -> Project:
+        file = path + _CONFIG
+        config = read_config(os.fsdecode(file)) if os.path.lexists(file) else None
+        return Project(self, path[len(self.root) :].lstrip(b"/"), config)

@@ -1,0 +1,27 @@
+"""The log, one line a record."""
+
+from proofrund.core.records import Entry, Forgotten, Opened, Receipt, Record, WentStale
+from proofrund.core.text import printable
+from proofrund.views import reasons
+
+
+def record_line(record: Record) -> str:
+    return f"{record.seq:>5}  {record.at:%Y-%m-%d %H:%M:%S}Z  {printable(_describe(record.entry))}"
+
+
+def _describe(entry: Entry) -> str:
+    if isinstance(entry, Opened):
+        aside = f"; it is kept as {entry.set_aside_as}" if entry.set_aside_as else ""
+        return f"log opened anew, because {entry.broken}{aside}" if entry.broken else "log opened"
+    name = f"{entry.project}/{entry.check}" if entry.project else entry.check
+    match entry:
+        case Receipt():
+            unsteady = "" if entry.held_still(binds_head=True) else f"  [{reasons.disturbance(entry)}]"
+            return (
+                f"{name}: {reasons.word(entry)} ({reasons.result(entry)})"
+                f"  on {entry.fingerprint.tree[:12]}  {reasons.command_line(entry.command)}{unsteady}"
+            )
+        case WentStale():
+            return f"{name}: turned STALE  on {entry.fingerprint.tree[:12]}"
+        case Forgotten():
+            return f"{name}: forgotten"

@@ -1,0 +1,90 @@
+"""Why a check has its status, in words."""
+
+import shlex
+from collections.abc import Sequence
+
+from proofrund.core.records import Receipt
+from proofrund.core.redaction import Redactor
+from proofrund.core.status import Cause
+from proofrund.core.text import printable, some_of
+from proofrund.core.tree import Difference
+from proofrund.service.overview import Explained
+
+
+def command_line(argv: Sequence[str]) -> str:
+    return printable(shlex.join(argv))
+
+
+def word(receipt: Receipt) -> str:
+    return "pass" if receipt.passed else "fail"
+
+
+def result(receipt: Receipt) -> str:
+    return f"exit {receipt.exit_code}, {receipt.duration_ms}ms" + (
+        f", {receipt.failure}" if receipt.failure else ""
+    )
+
+
+def span(seconds: float) -> str:
+    for unit, size in (("d", 86400), ("h", 3600), ("m", 60)):
+        if seconds % size == 0:
+            return f"{seconds / size:g}{unit}"
+    return f"{seconds:g}s"
+
+
+def disturbance(receipt: Receipt, limit: int = 3) -> str:
+    if receipt.disturbed:
+        return printable(some_of(receipt.disturbed, receipt.disturbed_count, limit)) + " changed while it ran"
+    return "file events were lost while it ran" if receipt.lost_events else "HEAD moved while it ran"
+
+
+def cannot_read(paths: Sequence[bytes], limit: int = 3) -> str:
+    return "cannot read " + some_of(
+        [printable(path.lstrip(b"/")) for path in paths[:limit]], len(paths), limit
+    )
+
+
+def cause(explained: Explained) -> str:
+    """Empty where the status needs no reason."""
+    check = explained.check
+    receipt = check.standing.receipt
+    if not receipt:
+        return ""
+    match check.standing.cause:
+        case Cause.FILES_CHANGED:
+            return _changes(explained.differences) if explained.differences else "code changed since"
+        case Cause.HEAD_MOVED:
+            return "only HEAD moved"
+        case Cause.DISTURBED:
+            return disturbance(receipt)
+        case Cause.UNREADABLE:
+            return cannot_read(check.subject.unreadable)
+        case Cause.TOO_OLD if check.declared and check.declared.max_age:
+            return f"not within its max_age of {span(check.declared.max_age)}"
+        case Cause.OTHER_INVOCATION if check.declared:
+            declared = Redactor(check.declared.env).argv(check.declared.command)
+            if receipt.command == declared:
+                return "the last run had another folder or env than the config declares"
+            ran = command_line(receipt.command)
+            return f"the last run was `{ran}`, but the config declares `{command_line(declared)}`"
+    return ""
+
+
+def remarks(explained: Explained) -> list[str]:
+    """Worth knowing, without changing the status."""
+    found = ["flaky: it has both passed and failed on this code"] if explained.check.standing.flaky else []
+    receipt, now = explained.check.standing.receipt, explained.other_executable
+    if now and receipt and (then := receipt.executable):
+        same_place = then.path == now.path
+        found.append(
+            f"the executable {printable(now.path)} has changed since"
+            if same_place
+            else printable(f"the executable changed: it ran {then.path}, and would now run {now.path}")
+        )
+    return found
+
+
+def _changes(differences: Sequence[Difference], limit: int = 3) -> str:
+    return some_of(
+        [f"{printable(path)} {kind}" for kind, path in differences[:limit]], len(differences), limit
+    )

@@ -1,0 +1,72 @@
+"""The report as JSON. It keeps every field of ProofRun in Go."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+import msgspec
+
+from proofrund.core.records import Fingerprint
+from proofrund.core.status import Status
+from proofrund.core.text import storable
+from proofrund.service.overview import Explained, Overview
+from proofrund.views import reasons
+
+
+class CheckReport(msgspec.Struct, kw_only=True):
+    """The fields about a run are null where there has been none."""
+
+    name: str
+    status: Status
+    required: bool
+    gates: bool
+    flaky: bool
+    note: str
+    command: tuple[str, ...] | None = None
+    exit_code: int | None = None
+    duration_ms: int | None = None
+    started_at: datetime | None = None
+    folder: str | None = None
+    executable: str | None = None
+
+
+class Report(msgspec.Struct, kw_only=True):
+    schema: str = "proofrun/v2"
+    generated_at: datetime
+    project: str
+    state: Status
+    fingerprint: Fingerprint
+    log_problem: str | None
+    checks: list[CheckReport]
+
+
+def report(overview: Overview, checks: Sequence[Explained]) -> Report:
+    return Report(
+        generated_at=datetime.now(UTC),
+        project=storable(overview.project.path),
+        state=overview.state,
+        fingerprint=overview.fingerprint,
+        log_problem=overview.log_problem,
+        checks=[_check(explained, overview) for explained in checks],
+    )
+
+
+def as_json(document: object) -> str:
+    return msgspec.json.format(msgspec.json.encode(document)).decode() + "\n"
+
+
+def _check(explained: Explained, overview: Overview) -> CheckReport:
+    name, declared, gates, standing, _ = explained.check
+    notes = overview.log_problem, reasons.cause(explained), *reasons.remarks(explained)
+    check = CheckReport(
+        name=name,
+        status=standing.status,
+        required=bool(declared and declared.required),
+        gates=gates,
+        flaky=standing.flaky,
+        note="; ".join(filter(None, notes)),
+    )
+    if receipt := standing.receipt:
+        check.command, check.exit_code, check.folder = receipt.command, receipt.exit_code, receipt.folder
+        check.duration_ms, check.started_at = receipt.duration_ms, receipt.started_at
+        check.executable = receipt.executable.path if receipt.executable else None
+    return check

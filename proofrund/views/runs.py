@@ -1,0 +1,53 @@
+"""What is said around a run."""
+
+import shlex
+
+from proofrund.core.redaction import Redactor
+from proofrund.core.text import printable
+from proofrund.service.runs import Outcome, Plan
+from proofrund.views import reasons
+
+_FILES_NAMED = 10
+
+
+def heading(plan: Plan) -> str:
+    return f"\n=== {printable(plan.name)}: {reasons.command_line(Redactor(plan.env).argv(plan.argv))} ===\n"
+
+
+def notices_before(plan: Plan, is_declared_name: bool) -> str:
+    lines = [
+        f"{variable} can narrow which tests run, so it was kept from {printable(plan.name)} ({part!r}); "
+        "set it in the check's `env` if it is meant"
+        for variable, part in plan.withheld.items()
+    ]
+    if is_declared_name and not plan.declared:
+        lines.append(
+            f"this is not the command declared for {printable(plan.name)}, so it will not count for it"
+        )
+    return _notices(lines)
+
+
+def notices_after(outcome: Outcome) -> str:
+    receipt, lines = outcome.receipt, []
+    if outcome.set_aside:
+        lines.append(f"{outcome.set_aside}; it was set aside, and a new one begins with this run")
+    if outcome.not_recorded:
+        lines.append(f"nothing was recorded: {outcome.not_recorded}")
+    elif outcome.stale_at_birth:
+        cause = (
+            reasons.cannot_read(outcome.unreadable, _FILES_NAMED)
+            if outcome.unreadable
+            else reasons.disturbance(receipt, _FILES_NAMED)
+        )
+        name = printable(receipt.check)
+        lines.append(f"this run of {name} is already STALE: {cause}; see `proofrun why {shlex.quote(name)}`")
+    return _notices(lines)
+
+
+def last_line(outcome: Outcome) -> str:
+    receipt = outcome.receipt
+    return f"{printable(receipt.check)}: {reasons.word(receipt)} ({reasons.result(receipt)})\n"
+
+
+def _notices(lines: list[str]) -> str:
+    return "".join(f"proofrun: {line}\n" for line in lines)

@@ -1,0 +1,100 @@
+"""`status`, `report` and `why` as text."""
+
+import shlex
+from collections import Counter
+from collections.abc import Sequence
+
+from proofrund.core.status import Cause, Status
+from proofrund.core.text import printable
+from proofrund.service.overview import Explained, Overview
+from proofrund.views import reasons
+
+NO_CHECKS = "no checks found — run `proofrun init`, or `proofrun run NAME -- COMMAND`\n"
+ANSI = {Status.PASS: "32", Status.FAIL: "31", Status.STALE: "33", Status.NOT_RUN: "2"}
+_INDENT = " " * 23
+_HINTS = {
+    Cause.HEAD_MOVED: "No file changed. With `bind: content` in the config, a receipt survives that.",
+    Cause.DISTURBED: (
+        "If the check itself wrote them: list untracked output in .gitignore or the config's `ignore`,\n"
+        "and files that it deletes and writes again under its `regenerates`."
+    ),
+}
+
+
+def painted(status: Status, colour: bool, width: int = 0) -> str:
+    padding = " " * (width - len(status))
+    return (f"\x1b[{ANSI[status]}m{status}\x1b[0m" if colour else status) + padding
+
+
+def status_text(overview: Overview, checks: Sequence[Explained], colour: bool) -> str:
+    if not checks and not overview.log_problem:
+        return NO_CHECKS
+    return "".join(_line(explained, colour) + "\n" for explained in checks)
+
+
+def warnings(overview: Overview, strict: bool) -> str:
+    if overview.log_problem:
+        return f"proofrun: no receipt counts, because {overview.log_problem}\n"
+    if strict and overview.checks and not any(check.gates for check in overview.checks):
+        return "proofrun: the config declares no check, so nothing can satisfy --strict\n"
+    return ""
+
+
+def report_text(overview: Overview, checks: Sequence[Explained], colour: bool) -> str:
+    if not checks:
+        return status_text(overview, checks, colour)
+    lines = []
+    for explained in checks:
+        name, declared, _, standing, _ = explained.check
+        required = " (required)" if declared and declared.required else ""
+        lines.append(f"{printable(name):<20} {painted(standing.status, colour, 8)}{required}".rstrip())
+        lines += [_INDENT + note for note in (reasons.cause(explained), *reasons.remarks(explained)) if note]
+        if receipt := standing.receipt:
+            lines.append(
+                f"{_INDENT}command: {reasons.command_line(receipt.command)} | exit: {receipt.exit_code}"
+                f" | duration: {receipt.duration_ms}ms | ran at: {receipt.started_at:%Y-%m-%dT%H:%M:%SZ}"
+            )
+    counts = Counter(check.standing.status for check in overview.checks)
+    tally = ", ".join(f"{counts[status]} {status}" for status in ANSI if counts[status])
+    return "\n".join([*lines, "", f"{len(checks)} checks: {tally}", ""])
+
+
+def why_text(overview: Overview, explained: Explained, colour: bool) -> str:
+    name, declared, _, (status, receipt, cause, _), subject = explained.check
+    lines = [_line(explained, colour)]
+    lines += [f"  {kind:<8} {printable(path)}" for kind, path in explained.differences or ()]
+    if receipt and cause is Cause.DISTURBED:
+        lines += [f"  written  {printable(path)}" for path in receipt.disturbed]
+    if cause is Cause.UNREADABLE:
+        lines += [f"  unreadable {printable(path.lstrip(b'/'))}" for path in subject.unreadable]
+    if receipt and cause is Cause.HEAD_MOVED:
+        then, now = (
+            head[:12] if head else "no commit"
+            for head in (receipt.fingerprint.head, overview.fingerprint.head)
+        )
+        lines.append(f"  HEAD     {then} -> {now}")
+    if receipt and cause is Cause.DISTURBED and not receipt.disturbed:
+        cause = None if receipt.lost_events else Cause.HEAD_MOVED
+    if cause in _HINTS:
+        lines.append(_HINTS[cause])
+    quoted = printable(shlex.quote(name))
+    if status is Status.FAIL:
+        lines.append(f"It failed on this very code. See its output: proofrun output {quoted}")
+    elif status is Status.PASS:
+        lines.append("Nothing that it depends on has changed since it passed.")
+    else:
+        argv = "" if declared or not receipt else f" -- {reasons.command_line(receipt.command)}"
+        lines.append(f"Next: proofrun run {quoted}{argv}")
+    return "\n".join([*lines, ""])
+
+
+def _line(explained: Explained, colour: bool) -> str:
+    status, receipt, _, _ = explained.check.standing
+    detail = reasons.cause(explained)
+    if receipt and status is Status.STALE:
+        detail = f"last run: {reasons.word(receipt)}, exit {receipt.exit_code} — {detail}"
+    elif receipt and status is not Status.NOT_RUN:
+        detail = reasons.result(receipt)
+    parts = [f"{printable(explained.check.name):<20}", painted(status, colour, 7)]
+    parts += [f"({text})" for text in (detail, *reasons.remarks(explained)) if text]
+    return " ".join(parts)
