@@ -1,3 +1,5 @@
 """The ProofRun engine and daemon. The launcher imports this package, so it imports nothing."""
 
 __version__ = "0.1.0"
+
+NO_WINDOWS = "ProofRun does not run on native Windows; install and use it inside WSL."

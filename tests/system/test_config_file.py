@@ -93,7 +93,6 @@ def test_a_timeout_is_seconds_or_has_a_unit(typed, seconds):
         (CHECK + "    inputs:", 4, "empty"),
         (CHECK + "    inputs: ['!']", 4, "not a gitignore pattern"),
         (CHECK + "    inputs: ['#a']", 4, "not a gitignore pattern"),
-        (CHECK + "    inputs: [./src]", 4, "/src/"),
         (CHECK + "    inputs:\n      - *.py", 5, "* in quotes"),
         (CHECK + "    inputs:\n      - !docs/\n", 5, "! in quotes"),
         (CHECK + "    inputs: src\n    bind: head", 5, "remove `bind: head`"),

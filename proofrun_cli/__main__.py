@@ -1,0 +1,3 @@
+from proofrun_cli.launcher import main
+
+main()

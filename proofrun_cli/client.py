@@ -1,0 +1,175 @@
+"""Getting a command done: by the daemon where one can be had, else by the engine in this process.
+
+This is on the launcher's path, so whatever the usual case does not need is imported where it is used.
+"""
+
+import _socket
+import os
+import sys
+
+from proofrund import __version__, wire
+
+SILENCE_SECONDS = 1.5
+"""A working daemon sends a heartbeat several times in this."""
+_SILENCES_IN_A_RUN = 20
+_FOR_QUESTIONS = (b"PATH", b"NO_COLOR", b"TERM", *wire.CONTEXT)
+_JOBS = ("Run", "RunAll")
+
+
+class NoAnswerError(Exception):
+    """Nothing was done, so the request can be made again."""
+
+    def __init__(self, start_another: bool) -> None:
+        self.start_another = start_another
+
+
+def send(command: dict[str, object]) -> int:
+    for fd in (0, 1, 2):  # or a socket would take a closed stream's number, and be handed to the check
+        try:
+            os.fstat(fd)
+        except OSError:
+            os.open(os.devnull, os.O_RDWR)
+    try:
+        message = request(command)
+    except FileNotFoundError:
+        wire.write_all(2, b"error: the current folder no longer exists\n")
+        return 1
+    try:
+        return _send(message)
+    except KeyboardInterrupt:
+        return 130
+
+
+def _send(message: bytes) -> int:
+    if wants_daemon():
+        for may_start in (True, False):
+            try:
+                exit_code, stdout, stderr = exchange(message)
+            except NoAnswerError as failure:
+                from proofrun_cli.spawn import start_daemon
+
+                if not (may_start and failure.start_another and start_daemon()):
+                    break
+            else:
+                wire.write_all(1, stdout)
+                wire.write_all(2, stderr)
+                return exit_code
+    from proofrun_cli.in_process import serve
+
+    return serve(message)
+
+
+def wants_daemon() -> bool:
+    return os.environ.get("PROOFRUN_NO_DAEMON", "").lower() in ("", "0", "false")
+
+
+def request(command: dict[str, object], cwd: bytes | None = None) -> bytes:
+    """A `protocol.Request`."""
+    env = os.environb
+    umask = os.umask(0o077)
+    os.umask(umask)
+    return pack(
+        {
+            "version": __version__,
+            "command": command,
+            "cwd": cwd or os.getcwdb(),
+            "env": dict(env) if command["type"] in _JOBS else {n: env[n] for n in _FOR_QUESTIONS if n in env},
+            "umask": umask,
+            "stdout_is_terminal": os.isatty(1),
+            "stderr_is_terminal": os.isatty(2),
+        }
+    )
+
+
+def pack(value: object) -> bytes:
+    """msgpack, in its widest forms. Importing a library for it would cost more than the whole command."""
+    if isinstance(value, bytes):
+        return b"\xc6" + len(value).to_bytes(4) + value
+    if isinstance(value, str):
+        return b"\xdb" + pack(value.encode())[1:]
+    if isinstance(value, bool):
+        return b"\xc3" if value else b"\xc2"
+    if isinstance(value, int):
+        return b"\xcf" + value.to_bytes(8)
+    if isinstance(value, float):
+        import struct
+
+        return struct.pack(">cd", b"\xcb", value)
+    if isinstance(value, dict):
+        return b"\xdf" + len(value).to_bytes(4) + b"".join([pack(k) + pack(v) for k, v in value.items()])
+    assert isinstance(value, list | tuple)
+    return b"\xdd" + len(value).to_bytes(4) + b"".join([pack(item) for item in value])
+
+
+def connect(message: bytes, patience: float = SILENCE_SECONDS) -> _socket.socket:
+    path = wire.socket_path()
+    try:
+        if not wire.is_private(path):
+            raise NoAnswerError(start_another=False)
+        daemon = _socket.socket(_socket.AF_UNIX)
+        daemon.settimeout(patience)
+        daemon.connect(path)
+        daemon.sendall(len(message).to_bytes(4) + message)
+    except OSError as error:  # a refusal by the system means a sandbox, not a dead daemon
+        raise NoAnswerError(start_another=not isinstance(error, PermissionError)) from None
+    return daemon
+
+
+def exchange(message: bytes) -> tuple[int, bytes, bytes]:
+    """The exit code, standard output and standard error."""
+    frames = Frames(connect(message))
+    said = {wire.STDOUT: b"", wire.STDERR: b""}
+    while True:
+        try:
+            kind, payload = frames.next()
+        except OSError:
+            raise NoAnswerError(start_another=True) from None
+        if kind == wire.EXIT:
+            return payload[0], said[wire.STDOUT], said[wire.STDERR]
+        if kind == wire.SEND_STREAMS:
+            return _follow_job(frames), b"", b""
+        if kind in (wire.DECLINED, wire.RETIRED):
+            raise NoAnswerError(start_another=kind == wire.RETIRED)
+        if kind == wire.PROGRESS:
+            wire.write_all(2, payload)
+        elif kind in said:
+            said[kind] += payload
+
+
+class Frames:
+    def __init__(self, daemon: _socket.socket) -> None:
+        self.daemon = daemon
+        self._buffer = b""
+
+    def next(self) -> tuple[bytes, bytes]:
+        while len(self._buffer) < (end := 5 + int.from_bytes(self._buffer[1:5])):
+            if not (chunk := self.daemon.recv(1 << 20)):
+                raise ConnectionResetError
+            self._buffer += chunk
+        frame, self._buffer = self._buffer[:end], self._buffer[end:]
+        return frame[:1], frame[5:]
+
+
+def _follow_job(frames: Frames) -> int:
+    from proofrun_cli.job_control import JobControl
+
+    with JobControl() as job:
+        fds = b"".join([fd.to_bytes(4, sys.byteorder) for fd in (0, 1, 2, job.control)])
+        silences = 0
+        try:
+            frames.daemon.sendmsg([b"!"], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, fds)])
+            while silences < _SILENCES_IN_A_RUN:
+                try:
+                    kind, payload = frames.next()
+                except TimeoutError:
+                    silences += 1
+                    continue
+                if kind == wire.EXIT:
+                    return payload[0]
+                silences = 0
+        except OSError:
+            pass
+        wire.write_all(
+            2, b"error: the daemon went away during the run; `proofrun status` shows what was recorded\n"
+        )
+        return 1

@@ -1,0 +1,53 @@
+"""The click commands. Each imports the engine only if it needs it, so that `--help` stays quick."""
+
+import os
+import sys
+
+import click
+
+from proofrun_cli.commands import checks, daemon, log, setup
+from proofrund import __version__
+from proofrund.core.errors import ProofRunError
+
+_GROUPS = {
+    "Every day": [setup.init, checks.run, checks.run_all, checks.status, checks.why],
+    "Evidence": [checks.report, checks.output, checks.forget, log.log],
+    "Set-up": [setup.demo, daemon.daemon],
+}
+
+
+class _Grouped(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, commands in _GROUPS.items():
+            with formatter.section(title):
+                formatter.write_dl([(f"{c.name:<11}", c.get_short_help_str(66)) for c in commands])
+
+
+@click.group(
+    cls=_Grouped,
+    commands=[command for commands in _GROUPS.values() for command in commands],
+    context_settings={"help_option_names": ["-h", "--help"]},
+    invoke_without_command=True,
+)
+@click.version_option(__version__, "-v", "--version")
+@click.pass_context
+def proofrun(ctx: click.Context) -> None:
+    """Did the checks pass on the code you have now? PASS, FAIL, STALE or NOT RUN, from signed receipts."""
+    if ctx.invoked_subcommand is None:
+        click.echo(ctx.get_help())
+
+
+def main() -> None:
+    try:
+        sys.exit(proofrun.main(prog_name="proofrun", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(1)  # as ProofRun in Go does; to an agent's host, click's 2 would mean "block"
+    except click.Abort:
+        sys.exit(130)
+    except BrokenPipeError:
+        os._exit(0)
+    except (ProofRunError, OSError) as error:
+        from proofrund.engine import complaint
+
+        sys.exit(complaint(error).rstrip())

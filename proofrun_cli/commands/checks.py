@@ -1,0 +1,115 @@
+"""Running checks and asking about them."""
+
+import math
+import os
+
+import click
+
+from proofrun_cli.commands.shared import json_option, send, this_project
+from proofrund import protocol
+from proofrund.wire import write_all
+
+
+def _finite(ctx: click.Context, param: click.Parameter, seconds: float) -> float:
+    if not math.isfinite(seconds):
+        raise click.BadParameter("it must be a number of seconds")
+    return seconds
+
+
+timeout_option = click.option(
+    "--timeout",
+    type=click.FloatRange(min=0),
+    default=0,
+    callback=_finite,
+    metavar="SECONDS",
+    help="End a check after this long, as a FAIL. The default is the check's own `timeout`, or none.",
+)
+
+
+class _CommandAfterDashes(click.Command):
+    """Click drops the `--`, and would take `run test pytest` for `run test -- pytest`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        dashes = args.index("--") if "--" in args else len(args)
+        if args[dashes:] == ["--"]:
+            raise click.UsageError("no command given after `--`", ctx)
+        rest = super().parse_args(ctx, args[:dashes])
+        if rest and not ctx.resilient_parsing:
+            raise click.UsageError(
+                "expected `--` before the command, as in `proofrun run test -- pytest`", ctx
+            )
+        ctx.params["argv"] = args[dashes + 1 :]
+        return rest
+
+    def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
+        return [*super().collect_usage_pieces(ctx), "[-- COMMAND...]"]
+
+
+@click.command(cls=_CommandAfterDashes, context_settings={"allow_extra_args": True})
+@click.argument("name")
+@timeout_option
+def run(name: str, timeout: float, argv: list[str]) -> int:
+    """Run one check and sign a receipt for it.
+
+    Without COMMAND, it runs what the config declares for NAME. No shell is involved, and the exit code
+    is the command's: 124 for a timeout, 127 if it could not start.
+    """
+    return send(protocol.Run(os.fsencode(name), tuple(map(os.fsencode, argv)), timeout))
+
+
+@click.command("run-all")
+@click.option("--only", multiple=True, metavar="NAME", help="Run just this check. Repeatable.")
+@click.option("--stale", is_flag=True, help="Skip what is already PASS.")
+@click.option(
+    "-j", "--jobs", type=click.IntRange(1, 256), default=1, metavar="N", help="Run N checks at a time."
+)
+@timeout_option
+def run_all(only: tuple[str, ...], stale: bool, jobs: int, timeout: float) -> int:
+    """Run every declared check.
+
+    Exits 1 if any fails, or if files changed while it ran.
+    """
+    return send(protocol.RunAll(tuple(map(os.fsencode, only)), stale, jobs, timeout))
+
+
+@click.command()
+@click.option("--strict", is_flag=True, help="Exit 1 unless every required check is PASS.")
+@json_option
+def status(strict: bool, as_json: bool) -> int:
+    """Show each check's status on the code as it is now."""
+    return send(protocol.Status(strict, as_json))
+
+
+@click.command()
+@json_option
+def report(as_json: bool) -> int:
+    """Show each check with the details of its run."""
+    return send(protocol.Report(as_json))
+
+
+@click.command()
+@click.argument("name")
+def why(name: str) -> int:
+    """Say what changed since a check ran."""
+    return send(protocol.Why(os.fsencode(name)))
+
+
+@click.command()
+@click.argument("name")
+def output(name: str) -> None:
+    """Print a check's stored output, with secrets redacted."""
+    from proofrund.service.overview import stored_output
+
+    with this_project() as project:
+        write_all(1, stored_output(project, name))
+
+
+@click.command()
+@click.argument("name")
+def forget(name: str) -> None:
+    """Retire a check that the config does not declare."""
+    from proofrund.service import overview
+
+    with this_project() as project:
+        overview.forget(project, name)
+    click.echo(f"forgot {name}")

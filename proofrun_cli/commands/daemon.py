@@ -1,0 +1,98 @@
+"""Starting, stopping and inspecting the daemon."""
+
+import os
+import signal
+import socket
+import subprocess
+from contextlib import suppress
+
+import click
+import msgspec
+
+from proofrun_cli import client, spawn
+from proofrun_cli.commands.shared import fields, json_option
+from proofrund import protocol
+from proofrund.core.errors import ProofRunError
+from proofrund.core.text import printable
+from proofrund.system import peers, systemd
+
+_STOP_SECONDS = 4
+
+
+def describe() -> protocol.DaemonReport | None:
+    try:
+        _, stdout, _ = client.exchange(client.request(fields(protocol.Describe()), cwd=b"/"))
+    except client.NoAnswerError:
+        return None
+    return msgspec.json.decode(stdout, type=protocol.DaemonReport)
+
+
+@click.group()
+def daemon() -> None:
+    """Start, stop, inspect or install the daemon."""
+
+
+@daemon.command()
+def start() -> None:
+    """Start the daemon now. Other commands start it when they need it."""
+    report = describe() or (describe() if spawn.start_daemon(asked=True) else None)
+    if not report:
+        raise ProofRunError("the daemon did not start; run `proofrund` to see why")
+    click.echo(f"the daemon is running (pid {report.pid})")
+
+
+@daemon.command()
+def stop() -> None:
+    """Stop the daemon, and any check that it is running."""
+    try:
+        connection = client.connect(client.request(fields(protocol.Stop()), cwd=b"/"), _STOP_SECONDS)
+    except client.NoAnswerError:
+        return click.echo("the daemon is not running")
+    with socket.socket(fileno=connection.detach()) as waiting:
+        waiting.settimeout(_STOP_SECONDS)
+        pid = peers.peer_of(waiting).pid
+        try:
+            while waiting.recv(64):
+                pass
+        except TimeoutError:
+            _kill_frozen(pid)
+        except ConnectionError:
+            pass
+    return click.echo("the daemon has stopped")
+
+
+def _kill_frozen(pid: int) -> None:
+    # The peer is whoever made the socket, which under socket activation is systemd.
+    command = subprocess.run(["ps", "-o", "args=", "-p", str(pid)], capture_output=True).stdout
+    if b"proofrund" not in command:
+        raise ProofRunError("the daemon does not answer; stop it with `systemctl --user stop proofrund`")
+    with suppress(ProcessLookupError):
+        os.kill(pid, signal.SIGKILL)
+
+
+@daemon.command()
+@json_option
+def status(as_json: bool) -> int:
+    """Show the daemon and its worktrees. Exits 1 if none is running."""
+    report = describe()
+    if as_json:
+        click.echo(msgspec.json.format(msgspec.json.encode(report or {"pid": None, "worktrees": []})))
+    elif report:
+        click.echo(
+            printable(f"the daemon is running (pid {report.pid}, {report.version}) at {report.socket}")
+        )
+        for worktree in report.worktrees:
+            reason = f": {worktree.feed_reason}" if worktree.feed_reason else ""
+            running = f", running {', '.join(worktree.running)}" if worktree.running else ""
+            click.echo(printable(f"  {worktree.path} ({worktree.feed}{reason}{running})"))
+    else:
+        click.echo("the daemon is not running")
+    return 0 if report else 1
+
+
+@daemon.command()
+def install() -> None:
+    """Write systemd user units that start the daemon on demand."""
+    for path in systemd.install_units(spawn.daemon_argv()):
+        click.echo(f"wrote {printable(str(path))}")
+    click.echo("To use them: proofrun daemon stop && systemctl --user enable --now proofrund.socket")

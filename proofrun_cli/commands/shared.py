@@ -1,0 +1,34 @@
+"""What several commands need."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+import msgspec
+
+from proofrun_cli import client
+from proofrund import protocol
+
+if TYPE_CHECKING:
+    from proofrund.service.worktree import Project
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def fields(command: protocol.Command) -> dict[str, object]:
+    found: dict[str, object] = msgspec.to_builtins(command, builtin_types=[bytes])
+    return found
+
+
+def send(command: protocol.Command) -> int:
+    return client.send(fields(command))
+
+
+@contextmanager
+def this_project() -> Iterator["Project"]:
+    from proofrun_cli.in_process import projects
+
+    with projects() as find_project:
+        yield find_project(os.getcwdb())

@@ -1,0 +1,86 @@
+"""Making a run that the engine does feel like a command in the caller's own terminal."""
+
+import _signal  # type: ignore[import-not-found]  # `signal` imports `enum`, which is slow
+import os
+
+from proofrund import wire
+
+_FATAL = (_signal.SIGINT, _signal.SIGTERM, _signal.SIGHUP, _signal.SIGQUIT)
+_WIND_UP_SECONDS = 5
+
+
+class JobControl:
+    """Sends this process's signals down the `control` pipe, and lends the keyboard to the check."""
+
+    def __init__(self) -> None:
+        self.control, self._orders = os.pipe()
+        os.set_blocking(self._orders, False)
+        self._ended_by = 0
+        self._modes: list[object] | None = None
+
+    def __enter__(self) -> "JobControl":
+        for number in (*_FATAL, _signal.SIGTSTP, _signal.SIGCONT, _signal.SIGWINCH):
+            if _signal.getsignal(number) != _signal.SIG_IGN:  # as under nohup
+                _signal.signal(number, self._pass_on)
+        self._lend_keyboard()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._take_keyboard_back()
+        if self._ended_by:
+            self._die()
+
+    def _pass_on(self, number: int, _: object) -> None:
+        if number == _signal.SIGTSTP:
+            self._take_keyboard_back()
+        elif number == _signal.SIGCONT:
+            self._lend_keyboard()
+        elif number in _FATAL and not self._ended_by:
+            self._ended_by = number
+            _signal.signal(_signal.SIGALRM, lambda *_: self.__exit__())
+            _signal.alarm(_WIND_UP_SECONDS)
+        self._order(bytes([number]))
+
+    def _die(self) -> None:
+        """By the signal itself, so that a shell loop around us stops too."""
+        _signal.signal(self._ended_by, _signal.SIG_DFL)
+        os.kill(os.getpid(), self._ended_by)
+
+    def _lend_keyboard(self) -> None:
+        if self._modes or not (os.isatty(0) and os.isatty(1) and _is_foreground()):
+            return
+        import termios
+
+        self._modes = termios.tcgetattr(0)
+        modes = termios.tcgetattr(0)
+        # The check's own terminal edits and echoes. Ctrl-C and Ctrl-Z stay signals to us.
+        modes[0] &= ~termios.ICRNL
+        modes[3] &= ~(termios.ICANON | termios.ECHO | termios.IEXTEN)
+        modes[6][termios.VMIN], modes[6][termios.VTIME] = 1, 0
+        termios.tcsetattr(0, termios.TCSANOW, modes)
+        self._order(wire.KEYS_ON)
+
+    def _take_keyboard_back(self) -> None:
+        if self._modes:
+            import termios
+
+            self._order(wire.KEYS_OFF)
+            try:
+                termios.tcsetattr(0, termios.TCSANOW, self._modes)  # type: ignore[arg-type]
+            except termios.error:  # the terminal has closed
+                return
+            finally:
+                self._modes = None
+
+    def _order(self, order: bytes) -> None:
+        try:
+            os.write(self._orders, order)
+        except BlockingIOError:  # nobody is reading
+            return
+
+
+def _is_foreground() -> bool:
+    try:
+        return os.tcgetpgrp(0) == os.getpgrp()
+    except OSError:  # not our controlling terminal, so there is no job control to respect
+        return True

@@ -1,0 +1,45 @@
+"""The entry point. The commonest spellings of the hot commands go straight to the daemon.
+
+Importing `re` would double the time of `status`, and click would quadruple it. So nothing on this path
+imports what the interpreter has not already loaded, `_socket` aside. Any other spelling goes to click.
+"""
+
+import os
+import sys
+
+from proofrund import NO_WINDOWS
+
+
+def main() -> None:
+    if os.name == "nt":
+        sys.exit(NO_WINDOWS)
+    command = hot_command(sys.argv[1:])
+    if command is None:
+        from proofrun_cli.commands import main as with_click
+
+        with_click()
+    else:
+        from proofrun_cli.client import send
+
+        os._exit(send(command))  # skips the interpreter's teardown; nothing is buffered
+
+
+def hot_command(words: list[str]) -> dict[str, object] | None:
+    """The fields of a `protocol.Command`."""
+    match words:
+        case ["status", *flags] if {"--strict", "--json"}.issuperset(flags):
+            return {"type": "Status", "strict": "--strict" in flags, "json": "--json" in flags}
+        case ["report", *flags] if flags in ([], ["--json"]):
+            return {"type": "Report", "json": bool(flags)}
+        case ["why", name] if not name.startswith("-"):
+            return {"type": "Why", "name": os.fsencode(name)}
+        case ["run-all", *flags] if flags in ([], ["--stale"]):
+            return {"type": "RunAll", "stale": bool(flags)}
+        case ["run", name, *rest] if not name.startswith("-"):
+            timeout = 0
+            if rest[1:] and rest[0] == "--timeout" and rest[1].isdecimal() and len(rest[1]) < 10:
+                timeout, rest = int(rest[1]), rest[2:]
+            if not rest or (rest[0] == "--" and rest[1:]):
+                argv = [os.fsencode(word) for word in rest[1:]]
+                return {"type": "Run", "name": os.fsencode(name), "argv": argv, "timeout": timeout}
+    return None

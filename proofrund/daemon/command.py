@@ -1,0 +1,39 @@
+"""The daemon's command line and process set-up."""
+
+import logging
+import os
+import sys
+
+import anyio
+import click
+
+from proofrund import __version__
+from proofrund.core.errors import ProofRunError
+from proofrund.daemon.listener import AlreadyRunningError, Listener
+from proofrund.daemon.server import Daemon
+from proofrund.engine import complaint
+
+_SWITCH_SECONDS = 0.0005
+"""How long a thread that is building a tree may keep a status waiting for the interpreter."""
+
+
+@click.command(context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "--on-demand", is_flag=True, help="Exit after an idle hour, and quietly if a daemon is running."
+)
+@click.version_option(__version__)
+def proofrund(on_demand: bool) -> None:
+    """Run the ProofRun daemon in the foreground. `proofrun` starts one by itself when it needs one."""
+    logging.basicConfig(format="proofrund: %(asctime)s %(message)s")
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    os.chdir("/")
+    try:
+        listener = Listener()
+    except (ProofRunError, OSError) as error:
+        sys.exit(0 if on_demand and isinstance(error, AlreadyRunningError) else complaint(error).rstrip())
+
+    async def serve() -> None:
+        await Daemon(listener, exit_when_idle=on_demand or listener.is_inherited).serve()
+        os._exit(0)  # a worker may be in the midst of a run, or stuck on a dead mount
+
+    anyio.run(serve)

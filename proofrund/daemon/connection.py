@@ -1,0 +1,74 @@
+"""One client's socket."""
+
+import os
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import anyio
+
+from proofrund import wire
+from proofrund.system.peers import peer_of
+
+_REQUEST_SECONDS = 10
+_HEARTBEAT_SECONDS = 0.25
+_DESCRIPTORS = 4
+
+
+class Connection:
+    """The loop reads the request and sends heartbeats; a worker thread may block on the rest."""
+
+    def __init__(self, client: socket.socket) -> None:
+        client.setblocking(True)
+        self.socket = client
+        self.peer = peer_of(client)
+        self._sending = threading.Lock()
+
+    async def receive_request(self) -> bytes:
+        with anyio.fail_after(_REQUEST_SECONDS):
+            size = int.from_bytes(await self._receive(4))
+            return await self._receive(size) if size <= wire.MAX_REQUEST_BYTES else b""
+
+    def send(self, frames: bytes) -> None:
+        """A client that has gone is no error."""
+        with self._sending, suppress(OSError):
+            self.socket.sendall(frames)
+
+    def send_at_once(self, kind: bytes) -> None:
+        """For the loop, which must never wait on a client."""
+        if self._sending.acquire(blocking=False):
+            with suppress(OSError):
+                self.socket.send(wire.frame(kind), socket.MSG_DONTWAIT)
+            self._sending.release()
+
+    async def keep_beating(self) -> None:
+        while True:
+            await anyio.sleep(_HEARTBEAT_SECONDS)
+            self.send_at_once(wire.HEARTBEAT)
+
+    @contextmanager
+    def descriptors(self) -> Iterator[list[int]]:
+        """Standard input, output and error, and the control pipe."""
+        self.send(wire.frame(wire.SEND_STREAMS))
+        _, fds, _, _ = socket.recv_fds(self.socket, 1, _DESCRIPTORS)
+        try:
+            if len(fds) != _DESCRIPTORS:
+                raise ConnectionError("the client left before its run began")
+            yield fds
+        finally:
+            for fd in fds:
+                os.close(fd)
+
+    async def _receive(self, size: int) -> bytes:
+        data = bytearray()
+        while len(data) < size:
+            try:
+                chunk = self.socket.recv(size - len(data), socket.MSG_DONTWAIT)
+            except BlockingIOError:
+                await anyio.wait_readable(self.socket)
+                continue
+            if not chunk:
+                raise ConnectionError("the client left")
+            data += chunk
+        return bytes(data)

@@ -1,0 +1,106 @@
+"""The worktrees that the daemon keeps, and the upkeep of each."""
+
+import logging
+import os
+import threading
+import time
+from contextlib import suppress
+
+import anyio
+
+from proofrund.core.errors import ProofRunError
+from proofrund.core.text import storable
+from proofrund.daemon.threads import in_thread, rung
+from proofrund.protocol import WorktreeReport
+from proofrund.service.transitions import Transitions
+from proofrund.service.worktree import Project, Worktree, find_root, nearest_git
+from proofrund.system.bell import Bell
+
+IDLE_SECONDS = 3600
+_TICK_SECONDS = 5
+_SETTLE_SECONDS = 0.05
+_AUDIT_SECONDS = 60
+_AUDIT_SHARE = 1 / 2000
+"""The most of its time that an idle worktree may spend on sweeps."""
+
+logger = logging.getLogger(__name__)
+
+
+class Kept:
+    def __init__(self, root: bytes) -> None:
+        self.changed = Bell()
+        self.worktree = Worktree(root, live=True, on_change=self.changed.ring)
+        self.last_used = time.monotonic()
+
+    def is_wanted(self) -> bool:
+        in_use = self.worktree.running or time.monotonic() - self.last_used < IDLE_SECONDS
+        return bool(in_use) and os.path.lexists(self.worktree.root + b"/.git")
+
+    def audit(self) -> None:
+        for tracker in self.worktree.trackers():
+            with suppress(ProofRunError, OSError):  # the next question meets it, and reports it
+                tracker.audit()
+                tracker.save()
+
+    def report(self) -> WorktreeReport:
+        feed = next((tracker.feed for tracker in self.worktree.trackers()), None)
+        running = [check for _, check, _ in list(self.worktree.running.values())]
+        return WorktreeReport(
+            storable(self.worktree.root), feed.name if feed else "none", feed.reason if feed else "", running
+        )
+
+
+class Registry:
+    def __init__(self) -> None:
+        self._kept: dict[bytes, Kept] = {}
+        self._new: list[Kept] = []
+        self._lock = threading.Lock()
+        self._arrived = Bell()
+
+    def __len__(self) -> int:
+        return len(self._kept)
+
+    def project(self, cwd: bytes) -> Project:
+        """Blocks, so it is for worker threads."""
+        kept = self._kept.get(nearest_git(cwd)) or self._adopt(find_root(cwd))
+        kept.last_used = time.monotonic()
+        return kept.worktree.project(cwd)
+
+    def reports(self) -> list[WorktreeReport]:
+        return [kept.report() for kept in list(self._kept.values())]
+
+    def close(self) -> None:
+        for kept in list(self._kept.values()):
+            kept.worktree.close()
+
+    async def keep_all(self) -> None:
+        async with anyio.create_task_group() as keepers:
+            while True:
+                await rung(self._arrived)
+                while self._new:
+                    keepers.start_soon(self._keep, self._new.pop())
+
+    def _adopt(self, root: bytes) -> Kept:
+        with self._lock:
+            if root not in self._kept:
+                self._kept[root] = Kept(root)
+                self._new.append(self._kept[root])
+                self._arrived.ring()
+            return self._kept[root]
+
+    async def _keep(self, kept: Kept) -> None:
+        transitions = Transitions(kept.worktree)
+        audit_due = time.monotonic() + _TICK_SECONDS
+        try:
+            while await in_thread(kept.is_wanted):
+                if await rung(kept.changed, _TICK_SECONDS):
+                    await in_thread(transitions.record)
+                    await anyio.sleep(_SETTLE_SECONDS)
+                if (started := time.monotonic()) >= audit_due:
+                    await in_thread(kept.audit)
+                    await in_thread(transitions.record)
+                    audit_due = started + max(_AUDIT_SECONDS, (time.monotonic() - started) / _AUDIT_SHARE)
+        except Exception:
+            logger.exception("dropping %s", storable(kept.worktree.root))
+        del self._kept[kept.worktree.root]
+        await in_thread(kept.worktree.close)
