@@ -1,0 +1,49 @@
+"""schemas/ is generated from the structs. To write it anew: python -m tests.test_schemas"""
+
+import json
+from pathlib import Path
+
+import jsonschema
+import msgspec
+import pytest
+import yaml
+
+from proofrund import protocol
+from proofrund.core.records import Record
+from proofrund.system.config_schema import config_schema
+from proofrund.views.report import Report
+
+ROOT = Path(__file__).parent.parent
+STRUCTS = {
+    "log-record": Record,
+    "report": Report,
+    "request": protocol.Request,
+    "daemon-status": protocol.DaemonReport,
+}
+SCHEMAS = {"config": config_schema()} | {
+    name: {"$schema": "https://json-schema.org/draft/2020-12/schema"} | msgspec.json.schema(struct)
+    for name, struct in STRUCTS.items()
+}
+
+
+def published(name):
+    return json.loads((ROOT / f"schemas/{name}.json").read_text())
+
+
+@pytest.mark.parametrize("name", SCHEMAS)
+def test_published_schema_is_that_of_the_structs(name):
+    assert published(name) == SCHEMAS[name]
+
+
+def test_real_documents_fit_their_schemas(repo):
+    repo.green()
+    documents = [("report", repo.json("report")), ("daemon-status", repo.json("daemon", "status"))]
+    documents += [("log-record", json.loads(line)["record"]) for line in repo.log.read_text().splitlines()]
+    documents.append(("config", yaml.safe_load((ROOT / ".proofrun.yml").read_text())))
+    for name, document in documents:
+        assert not list(jsonschema.Draft202012Validator(published(name)).iter_errors(document))
+
+
+if __name__ == "__main__":
+    for name, schema in SCHEMAS.items():
+        (ROOT / f"schemas/{name}.json").write_text(json.dumps(schema, indent=2) + "\n")
