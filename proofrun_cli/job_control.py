@@ -7,6 +7,7 @@ from proofrund import wire
 
 _FATAL = (_signal.SIGINT, _signal.SIGTERM, _signal.SIGHUP, _signal.SIGQUIT)
 _WIND_UP_SECONDS = 5
+_FOREGROUND_POLL_SECONDS = 0.2
 
 
 class JobControl:
@@ -26,12 +27,14 @@ class JobControl:
         return self
 
     def __exit__(self, *_: object) -> None:
+        _signal.alarm(0)
         self._take_keyboard_back()
         if self._ended_by:
             self._die()
 
     def _pass_on(self, number: int, _: object) -> None:
-        if number == _signal.SIGTSTP:
+        if number == _signal.SIGTSTP and not self._ended_by:
+            _signal.alarm(0)
             self._take_keyboard_back()
         elif number == _signal.SIGCONT:
             self._lend_keyboard()
@@ -47,7 +50,11 @@ class JobControl:
         os.kill(os.getpid(), self._ended_by)
 
     def _lend_keyboard(self) -> None:
-        if self._modes or not (os.isatty(0) and os.isatty(1) and _is_foreground()):
+        if self._modes or self._ended_by or not (os.isatty(0) and os.isatty(1)):
+            return
+        if not _is_foreground():  # bash's `fg` sends no signal to a job that is running
+            _signal.signal(_signal.SIGALRM, lambda *_: self._lend_keyboard())
+            _signal.setitimer(_signal.ITIMER_REAL, _FOREGROUND_POLL_SECONDS)
             return
         import termios
 

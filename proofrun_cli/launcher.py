@@ -4,6 +4,7 @@ Importing `re` would double the time of `status`, and click would quadruple it. 
 imports what the interpreter has not already loaded, `_socket` aside. Any other spelling goes to click.
 """
 
+import _signal  # type: ignore[import-not-found]  # `signal` imports `enum`, which is slow
 import os
 import sys
 
@@ -13,6 +14,7 @@ from proofrund import NO_WINDOWS
 def main() -> None:
     if os.name == "nt":
         sys.exit(NO_WINDOWS)
+    _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)  # inherited as ignored, it makes every exit code read 0
     command = hot_command(sys.argv[1:])
     if command is None:
         from proofrun_cli.commands import main as with_click

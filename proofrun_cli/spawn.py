@@ -7,20 +7,16 @@ import time
 from contextlib import suppress
 
 from proofrund import wire
+from proofrund.system import peers
 
 _START_SECONDS = 10
-_KEPT = (
-    b"PATH",
-    b"LANG",
-    b"LC_",
-    b"TMPDIR",
-    b"XDG_",
-    b"PROOFRUN_",
-    b"PYTHONPATH",
-    b"PYTHONHOME",
-    b"PYTHONUSERBASE",
-)
-_KEPT_FOR_LOADING = (b"LD_LIBRARY_PATH", b"DYLD_", b"GIT_EXEC_PATH", b"SUDO_UID")
+# Whole names: as prefixes, HOME and LANG would let in HOMEBREW_GITHUB_API_TOKEN and LANGSMITH_API_KEY.
+_KEPT = {
+    *wire.CONTEXT,
+    *(b"PATH", b"LANG", b"LC_ALL", b"LC_CTYPE", b"TMPDIR", b"XDG_RUNTIME_DIR", b"XDG_CACHE_HOME"),
+    *(b"PYTHONPATH", b"PYTHONHOME", b"PYTHONUSERBASE", b"LD_LIBRARY_PATH", b"DYLD_LIBRARY_PATH"),
+    *(b"GIT_EXEC_PATH", b"SUDO_UID", b"PROOFRUN_WATCHER"),
+}
 
 
 def daemon_argv() -> list[str]:
@@ -32,13 +28,11 @@ def log_path() -> bytes:
 
 
 def start_daemon(asked: bool = False, wait: bool = True) -> bool:
-    """Whether one is now listening. Unless `asked`, none is started in CI or with a read-only home."""
-    in_ci = os.environ.get("CI", "").lower() not in ("", "0", "false")
-    if not asked and (in_ci or not os.access(os.path.expanduser("~"), os.W_OK)):
+    """Whether one is now listening. Unless `asked`, none is started where it would not be wanted."""
+    if not asked and not _is_wanted_here():
         return False
     path = wire.socket_path()
     before = _stamp(path)
-    kept = (*_KEPT, *_KEPT_FOR_LOADING, *wire.CONTEXT)
     try:
         os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
         if not wire.is_private(path):
@@ -46,7 +40,7 @@ def start_daemon(asked: bool = False, wait: bool = True) -> bool:
         with open(log_path(), "wb") as log:
             daemon = subprocess.Popen(
                 [*daemon_argv(), "--on-demand"],
-                env={name: value for name, value in os.environb.items() if name.startswith(kept)},
+                env={name: value for name, value in os.environb.items() if name in _KEPT},
                 cwd="/",
                 stdin=subprocess.DEVNULL,
                 stdout=log,
@@ -63,6 +57,12 @@ def start_daemon(asked: bool = False, wait: bool = True) -> bool:
             return daemon.returncode == 0  # another one won the race
         time.sleep(0.004)
     return False
+
+
+def _is_wanted_here() -> bool:
+    """One started in a sandbox would hold the user's socket, and be of no use to anyone outside."""
+    in_ci = os.environ.get("CI", "").lower() not in ("", "0", "false")
+    return not in_ci and os.access(os.path.expanduser("~"), os.W_OK) and not peers.is_sandboxed(os.getpid())
 
 
 def _stamp(path: bytes) -> tuple[int, int] | None:

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from proofrund import protocol
 from proofrund.core.errors import ProofRunError
 from proofrund.core.status import Status
-from proofrund.core.text import printable
 from proofrund.service import batches, runs
 from proofrund.service.overview import explain, overview
 from proofrund.service.worktree import Project
@@ -55,7 +54,7 @@ def perform(
         assert isinstance(job, protocol.RunAll)
         return _run_all(project, job, caller, progress)
     except CancelledError as cancelled:
-        _say(streams.stderr, "\nproofrun: interrupted, so no result was recorded\n")
+        _say(streams.stderr, "\nproofrun: interrupted, so the unfinished run has no result\n")
         return 128 + cancelled.signal_number
     except (ProofRunError, OSError) as error:
         _say(streams.stderr, complaint(error))
@@ -63,10 +62,7 @@ def perform(
 
 
 def complaint(error: ProofRunError | OSError) -> str:
-    if isinstance(error, OSError):
-        where = f"{printable(os.fsencode(error.filename))}: " if error.filename else ""
-        return f"error: {where}{error.strerror}\n"
-    return "error: " + "\n".join(printable(line) for line in str(error).split("\n")) + "\n"
+    return f"error: {run_views.failure(error)}\n"
 
 
 def progress_meter(request: protocol.Request, say: Say) -> Progress:
@@ -110,7 +106,7 @@ def _run(project: Project, job: protocol.Run, caller: Caller, progress: Progress
     plan = runs.plan(
         project, os.fsdecode(job.name), [os.fsdecode(word) for word in job.argv], job.timeout, caller
     )
-    return _carry_out(project, plan, caller, progress).receipt.exit_code
+    return _carry_out(project, plan, caller, progress).exit_code
 
 
 def _run_all(project: Project, job: protocol.RunAll, caller: Caller, progress: Progress) -> int:
@@ -123,10 +119,10 @@ def _run_all(project: Project, job: protocol.RunAll, caller: Caller, progress: P
         _say(caller.streams.stdout, run_views.heading(plan))
         try:
             outcome = _carry_out(project, plan, caller, progress)
-        except ProofRunError as error:
+        except (ProofRunError, OSError) as error:
             _say(caller.streams.stderr, complaint(error))
             return False
-        return outcome.receipt.passed and not outcome.stale_at_birth
+        return outcome.exit_code == 0 and not outcome.stale_at_birth
 
     return 0 if batches.run_each(names, job.jobs, caller, run_one) else 1
 

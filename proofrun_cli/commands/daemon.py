@@ -35,7 +35,11 @@ def daemon() -> None:
 @daemon.command()
 def start() -> None:
     """Start the daemon now. Other commands start it when they need it."""
-    report = describe() or (describe() if spawn.start_daemon(asked=True) else None)
+    report = describe()
+    if not report and peers.is_sandboxed(os.getpid()):
+        raise ProofRunError("no daemon is started from inside a sandbox; every command works without one")
+    if not report and spawn.start_daemon(asked=True):
+        report = describe()
     if not report:
         raise ProofRunError("the daemon did not start; run `proofrund` to see why")
     click.echo(f"the daemon is running (pid {report.pid})")
@@ -56,6 +60,8 @@ def stop() -> None:
                 pass
         except TimeoutError:
             _kill_frozen(pid)
+            with suppress(OSError):
+                waiting.recv(1)  # fails once it is gone
         except ConnectionError:
             pass
     return click.echo("the daemon has stopped")
@@ -63,7 +69,7 @@ def stop() -> None:
 
 def _kill_frozen(pid: int) -> None:
     # The peer is whoever made the socket, which under socket activation is systemd.
-    command = subprocess.run(["ps", "-o", "args=", "-p", str(pid)], capture_output=True).stdout
+    command = subprocess.run(["ps", "-ww", "-o", "args=", "-p", str(pid)], capture_output=True).stdout
     if b"proofrund" not in command:
         raise ProofRunError("the daemon does not answer; stop it with `systemctl --user stop proofrund`")
     with suppress(ProcessLookupError):

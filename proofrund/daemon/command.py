@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import sys
 
 import anyio
@@ -27,6 +28,7 @@ def proofrund(on_demand: bool) -> None:
     logging.basicConfig(format="proofrund: %(asctime)s %(message)s")
     sys.setswitchinterval(_SWITCH_SECONDS)
     os.chdir("/")
+    _reset_signals()
     try:
         listener = Listener()
     except (ProofRunError, OSError) as error:
@@ -37,3 +39,14 @@ def proofrund(on_demand: bool) -> None:
         os._exit(0)  # a worker may be in the midst of a run, or stuck on a dead mount
 
     anyio.run(serve)
+
+
+def _reset_signals() -> None:
+    """Checks would inherit what our starter ignored or blocked, and without SIGCHLD all would exit 0."""
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
+    for number in signal.valid_signals() - {
+        signal.SIGPIPE,
+        signal.SIGXFSZ,
+    }:  # Python's own, and it restores them
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)

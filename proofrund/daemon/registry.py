@@ -4,7 +4,8 @@ import logging
 import os
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 import anyio
 
@@ -42,6 +43,17 @@ class Kept:
                 tracker.audit()
                 tracker.save()
 
+    def close(self) -> None:
+        with self.sparing_the_others():
+            self.worktree.close()
+
+    @contextmanager
+    def sparing_the_others(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception:
+            logger.exception("dropping %s", storable(self.worktree.root))
+
     def report(self) -> WorktreeReport:
         feed = next((tracker.feed for tracker in self.worktree.trackers()), None)
         running = [check for _, check, _ in list(self.worktree.running.values())]
@@ -71,7 +83,7 @@ class Registry:
 
     def close(self) -> None:
         for kept in list(self._kept.values()):
-            kept.worktree.close()
+            kept.close()
 
     async def keep_all(self) -> None:
         async with anyio.create_task_group() as keepers:
@@ -89,9 +101,9 @@ class Registry:
             return self._kept[root]
 
     async def _keep(self, kept: Kept) -> None:
-        transitions = Transitions(kept.worktree)
         audit_due = time.monotonic() + _TICK_SECONDS
-        try:
+        with kept.sparing_the_others():
+            transitions = Transitions(kept.worktree)
             while await in_thread(kept.is_wanted):
                 if await rung(kept.changed, _TICK_SECONDS):
                     await in_thread(transitions.record)
@@ -100,7 +112,5 @@ class Registry:
                     await in_thread(kept.audit)
                     await in_thread(transitions.record)
                     audit_due = started + max(_AUDIT_SECONDS, (time.monotonic() - started) / _AUDIT_SHARE)
-        except Exception:
-            logger.exception("dropping %s", storable(kept.worktree.root))
         del self._kept[kept.worktree.root]
-        await in_thread(kept.worktree.close)
+        await in_thread(kept.close)

@@ -38,7 +38,7 @@ class Daemon:
         self._context = [os.environb.get(name) or None for name in wire.CONTEXT]
         self._accepting = anyio.CancelScope()
         self._serving = anyio.CancelScope()
-        self._last_request = time.monotonic()
+        self._started = time.monotonic()
         self._stoppers: list[socket.socket] = []
 
     async def serve(self) -> None:
@@ -77,7 +77,6 @@ class Daemon:
                 await anyio.sleep(0.1)
 
     async def _watch_signals(self) -> None:
-        # Handled, not ignored, because checks would inherit an ignored signal.
         with anyio.open_signal_receiver(
             signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT
         ) as signals:
@@ -88,7 +87,8 @@ class Daemon:
         while True:
             await anyio.sleep(min(_TICK_SECONDS, (systemd.watchdog_seconds() or _TICK_SECONDS * 2) / 2))
             systemd.notify("WATCHDOG=1")
-            is_idle = not self._registry and time.monotonic() - self._last_request > IDLE_SECONDS
+            # Declined requests do not count, or a daemon that suits nobody would hold the socket for good.
+            is_idle = not self._registry and time.monotonic() - self._started > IDLE_SECONDS
             if not self._listener.is_reachable() or (is_idle and self._exit_when_idle):
                 self._retire()
 
@@ -102,7 +102,6 @@ class Daemon:
             logger.exception("a request failed")
 
     async def _serve_request(self, connection: Connection, message: bytes) -> None:
-        self._last_request = time.monotonic()
         try:
             is_current = _GREETING.decode(message).version == proofrund.__version__
             is_current &= stamp_at(_INSTALLED) == self._installed

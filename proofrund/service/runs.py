@@ -12,7 +12,7 @@ from typing import NamedTuple
 from proofrund.core.capture import Capture
 from proofrund.core.config import CONFIG_NAME, Check
 from proofrund.core.environment import split_narrowing, without_git_variables
-from proofrund.core.errors import ConfigError, ProofRunError
+from proofrund.core.errors import ConfigError, NoKeyError, ProofRunError
 from proofrund.core.patterns import Patterns, from_root
 from proofrund.core.records import MAX_PATHS_IN_RECEIPT, Fingerprint, Receipt, invocation_digest
 from proofrund.core.redaction import Redactor
@@ -38,21 +38,27 @@ class Plan(NamedTuple):
     env: dict[str, str]
     invocation: str
     timeout: float | None
-    withheld: dict[str, str]
-    """What was kept from the check because it would narrow which tests run."""
+    withheld: tuple[str, ...]
+    """Variables kept from the check, whole or in part, because they would narrow which tests run."""
 
 
 class Outcome(NamedTuple):
     receipt: Receipt
     binds_head: bool
     unreadable: tuple[bytes, ...]
-    not_recorded: str | None
+    not_recorded: ProofRunError | OSError | None
     set_aside: str | None
     ended_mid_line: bool
 
     @property
     def stale_at_birth(self) -> bool:
         return bool(self.unreadable) or not self.receipt.held_still(self.binds_head)
+
+    @property
+    def exit_code(self) -> int:
+        """The command's, but a lost receipt is no success. With no key, none was ever to be had."""
+        was_lost = self.not_recorded is not None and not isinstance(self.not_recorded, NoKeyError)
+        return self.receipt.exit_code or int(was_lost)
 
 
 def plan(project: Project, name: str, argv: Sequence[str], timeout: float, caller: Caller) -> Plan:
@@ -68,7 +74,7 @@ def plan(project: Project, name: str, argv: Sequence[str], timeout: float, calle
     unnarrowed, narrowing = split_narrowing(env)
     if check and (not argv or tuple(argv) == check.command):
         moved = {"PWD": os.fsdecode(project.path)} if caller.cwd != project.path else {}
-        withheld = {variable: part for variable, part in narrowing.items() if variable not in check.env}
+        withheld = tuple(variable for variable in narrowing if variable not in check.env)
         invocation = invocation_digest(check.command, project.name, check.env)
         env = unnarrowed | moved | check.env
         return Plan(
@@ -79,7 +85,7 @@ def plan(project: Project, name: str, argv: Sequence[str], timeout: float, calle
     invocation = invocation_digest(
         argv, storable(folder), {variable: env[variable] for variable in narrowing}
     )
-    return Plan(name, None, tuple(argv), folder, env, invocation, timeout or None, {})
+    return Plan(name, None, tuple(argv), folder, env, invocation, timeout or None, ())
 
 
 def run(project: Project, plan: Plan, caller: Caller, progress: Progress) -> Outcome:
@@ -133,7 +139,7 @@ def run(project: Project, plan: Plan, caller: Caller, progress: Progress) -> Out
         try:
             set_aside = worktree.ledger.record(receipt, output)
         except (ProofRunError, OSError) as error:
-            not_recorded = str(error)
+            not_recorded = error
     return Outcome(
         receipt,
         project.config.binds_head(check),

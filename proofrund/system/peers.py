@@ -5,6 +5,7 @@ import socket
 import struct
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 _NAMESPACES = ("cgroup", "ipc", "mnt", "net", "pid", "time", "user", "uts")
@@ -33,7 +34,20 @@ def sees_our_files(pid: int) -> bool:
 
 def is_confined_like_us(pid: int) -> bool:
     """Whether a command would have the same rights and limits here as there."""
+    if is_sandboxed(pid):  # a sandbox's rules cannot be read, so no two count as one
+        return False
     return _same(pid, _linux_confinement if sys.platform == "linux" else _macos_confinement)
+
+
+def is_sandboxed(pid: int) -> bool:
+    """On Linux, bubblewrap, Landlock and seccomp all begin by giving up new privileges."""
+    if sys.platform == "linux":
+        with suppress(OSError), open(f"/proc/{pid}/status", "rb") as status:
+            return b"\nNoNewPrivs:\t1" in status.read()
+        return True  # what cannot be seen is not trusted
+    import ctypes
+
+    return bool(ctypes.CDLL(None).sandbox_check(pid, None, 0))
 
 
 def _same(pid: int, describe: Callable[[int], object]) -> bool:
@@ -64,7 +78,4 @@ def _linux_confinement(pid: int) -> object:
 
 
 def _macos_confinement(pid: int) -> object:
-    import ctypes
-
-    sandboxed = ctypes.CDLL(None).sandbox_check(pid, None, 0)
-    return pid if sandboxed else None, os.getpriority(os.PRIO_PROCESS, pid)  # no two sandboxes count as one
+    return os.getpriority(os.PRIO_PROCESS, pid)

@@ -130,6 +130,8 @@ class _Supervisor:
         self._caller = caller
         self._relay = relay
         self._group: int | None = None
+        self._stopped_at: float | None = None
+        self._stopped_seconds = 0.0
 
     def obey_pending(self) -> None:
         while readable([self._caller.control], 0):
@@ -138,7 +140,7 @@ class _Supervisor:
     def see_through(self, process: "subprocess.Popen[bytes]", timeout: float | None) -> bool:
         """Whether it ended in time."""
         self._group = process.pid
-        deadline = time.monotonic() + (timeout or float("inf"))
+        deadline = self._clock() + (timeout or float("inf"))
         ended = Bell()
 
         def reap() -> None:
@@ -147,7 +149,7 @@ class _Supervisor:
 
         threading.Thread(target=reap, daemon=True).start()
         try:
-            while (left := deadline - time.monotonic()) > 0:
+            while (left := deadline - self._clock()) > 0:
                 keyboard = (
                     [self._caller.streams.stdin]
                     if self._relay.is_interactive and self._caller.keyboard.is_set()
@@ -178,9 +180,15 @@ class _Supervisor:
             self._relay.resize()
         elif order[0] == signal.SIGTSTP:
             self._signal(signal.SIGSTOP)  # a group in a session of its own would ignore SIGTSTP
+            self._stopped_at = self._clock()
             self._caller.suspend()
         elif order[0] == signal.SIGCONT:
+            self._stopped_seconds, self._stopped_at = time.monotonic() - self._clock(), None
             self._signal(signal.SIGCONT)
+
+    def _clock(self) -> float:
+        """It stands still from Ctrl-Z to `fg`, so that a pause is no timeout."""
+        return self._stopped_at or time.monotonic() - self._stopped_seconds
 
     def _end_group(self, first: int, ended: Bell) -> None:
         self._signal(first)

@@ -5,6 +5,7 @@ import selectors
 import sys
 import termios
 import threading
+import time
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from typing import NamedTuple, Self
@@ -99,8 +100,11 @@ class Relay:
             if not self._copy_chunk(source, destination):
                 return
         # A process that the check left behind may hold the other end open, and even keep writing.
+        deadline = time.monotonic() + _LINGER_SECONDS
         for _ in range(_MAX_CHUNKS_AFTER_EXIT):
-            if not readable([source], _LINGER_SECONDS) or not self._copy_chunk(source, destination):
+            if not readable([source], deadline - time.monotonic()) or not self._copy_chunk(
+                source, destination
+            ):
                 return
 
     def _copy_chunk(self, source: int, destination: int) -> bool:

@@ -1,7 +1,9 @@
 """What is said around a run."""
 
+import os
 import shlex
 
+from proofrund.core.errors import ProofRunError
 from proofrund.core.redaction import Redactor
 from proofrund.core.text import printable
 from proofrund.service.runs import Outcome, Plan
@@ -15,10 +17,11 @@ def heading(plan: Plan) -> str:
 
 
 def notices_before(plan: Plan, is_declared_name: bool) -> str:
+    # Never the values: options such as --db-password hold secrets that no redaction would know.
     lines = [
-        f"{variable} can narrow which tests run, so it was kept from {printable(plan.name)} ({part!r}); "
-        "set it in the check's `env` if it is meant"
-        for variable, part in plan.withheld.items()
+        f"{'part of ' if variable in plan.env else ''}{variable} can narrow which tests run, "
+        f"so it was kept from {printable(plan.name)}; set it in the check's `env` if it is meant"
+        for variable in plan.withheld
     ]
     if is_declared_name and not plan.declared:
         lines.append(
@@ -32,7 +35,9 @@ def notices_after(outcome: Outcome) -> str:
     if outcome.set_aside:
         lines.append(f"{outcome.set_aside}; it was set aside, and a new one begins with this run")
     if outcome.not_recorded:
-        lines.append(f"nothing was recorded: {outcome.not_recorded}")
+        lines.append(f"nothing was recorded: {failure(outcome.not_recorded)}")
+        if not receipt.passed:
+            lines.append("`proofrun status` does not know of this failure, and may show an earlier PASS")
     elif outcome.stale_at_birth:
         cause = (
             reasons.cannot_read(outcome.unreadable, _FILES_NAMED)
@@ -47,6 +52,13 @@ def notices_after(outcome: Outcome) -> str:
 def last_line(outcome: Outcome) -> str:
     receipt = outcome.receipt
     return f"{printable(receipt.check)}: {reasons.word(receipt)} ({reasons.result(receipt)})\n"
+
+
+def failure(error: ProofRunError | OSError) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        has_path = isinstance(error.filename, str | bytes | os.PathLike)  # it may be a descriptor
+        return f"{printable(os.fsencode(error.filename))}: {error.strerror}" if has_path else error.strerror
+    return "\n".join(printable(line) for line in str(error).split("\n"))
 
 
 def _notices(lines: list[str]) -> str:

@@ -1,0 +1,69 @@
+import os
+import sys
+
+import msgspec
+import pytest
+
+from proofrun_cli import client, commands, launcher
+from proofrund import __main__ as daemon_main
+from proofrund import protocol
+
+
+def decoded(command):
+    return msgspec.msgpack.decode(client.request(command), type=protocol.Request)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "status",
+        "status --json --strict",
+        "report",
+        "report --json",
+        "why tëst",
+        "run-all",
+        "run-all --stale",
+        "run test",
+        "run test --timeout 90",
+        "run test --timeout 5 -- go test --help -- caf\udce9",
+    ],
+)
+def test_a_hot_spelling_means_what_click_would_make_of_it(line, monkeypatch):
+    sent = []
+    monkeypatch.setattr(client, "send", sent.append)
+    commands.proofrun.main(line.split(), standalone_mode=False)
+    assert decoded(launcher.hot_command(line.split())) == decoded(*sent)
+
+
+@pytest.mark.parametrize(
+    "line", ["", "status -h", "run", "run -h", "run x pytest", "run x --", "run x --timeout -1", "why a b"]
+)
+def test_any_other_spelling_is_left_to_click(line):
+    assert launcher.hot_command(line.split()) is None
+
+
+def test_a_question_carries_no_secrets(monkeypatch):
+    monkeypatch.setenv("API_TOKEN", "opensesame")
+    assert b"opensesame" not in client.request({"type": "Status"})
+
+
+def test_the_hot_path_imports_next_to_nothing(repo):
+    def imported(*argv):
+        report = repo.call([sys.executable, "-X", "importtime", *argv]).stderr
+        return {line.split("|")[-1].strip() for line in report.splitlines()}
+
+    repo.proofrun("daemon", "start")
+    ours = {"proofrund", "proofrund.wire", "proofrun_cli"}
+    ours |= {f"proofrun_cli.{name}" for name in ("launcher", "client", "job_control")}
+    allowed = imported("-c", "pass") | ours | {"_socket", "_signal"}
+    for words in (["status", "--json"], ["run", "test"]):
+        assert imported("-c", "from proofrun_cli.launcher import main; main()", *words) <= allowed
+
+
+@pytest.mark.parametrize("main", [launcher.main, daemon_main.main])
+def test_native_windows_is_pointed_to_wsl(main, monkeypatch):
+    with monkeypatch.context() as windows:
+        windows.setattr(os, "name", "nt")
+        with pytest.raises(SystemExit) as ended:
+            main()
+    assert "WSL" in ended.value.code
