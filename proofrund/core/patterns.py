@@ -2,9 +2,10 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
-from proofrund.core.tree import UNREADABLE_FOLDER, Lookup, Node
+from proofrund.core.errors import ConfigError
+from proofrund.core.tree import FOLDER, UNREADABLE_FOLDER, Lookup, Node
 
 
 def from_root(patterns: Iterable[str], folder: str) -> tuple[str, ...]:
@@ -15,25 +16,48 @@ def from_root(patterns: Iterable[str], folder: str) -> tuple[str, ...]:
         negation = "!" if pattern.startswith("!") else ""
         body = pattern.removeprefix(negation)
         anywhere = "" if "/" in body.rstrip("/") or body.rstrip("/") in (".", "..") else "**"
-        path = posixpath.normpath(posixpath.join("/", base, anywhere, body.lstrip("/")))
-        rewritten.append(negation + ("**" if path == "/" else path + "/" * body.endswith("/")))
+        path = posixpath.normpath(posixpath.join(base, anywhere, body.lstrip("/")))
+        if path.partition("/")[0] == "..":
+            raise ConfigError(f"the pattern {pattern} leads out of the repository")
+        rewritten.append(negation + ("**" if path == "." else "/" + path + "/" * body.endswith("/")))
     return tuple(rewritten)
 
 
 class Patterns:
+    """The last pattern that matches a path, or a folder above it, decides."""
+
     def __init__(self, patterns: tuple[str, ...]) -> None:
         self.patterns = patterns
         self._has_exceptions = any(pattern.startswith("!") for pattern in patterns)
-        if patterns:
-            from pathspec import GitIgnoreSpec  # slow to import, and most configs have no patterns
-
-            self._spec = GitIgnoreSpec.from_lines(patterns)
+        self._matchers = [_matcher(pattern.removeprefix("!")) for pattern in patterns]
+        self._last_by_folder = {b"": -1}
 
     def match(self, path: bytes) -> bool:
-        return bool(self.patterns) and self._spec.match_file(path.decode(errors="surrogateescape"))
+        if not self.patterns:
+            return False
+        last = self._last_matching(path)
+        return last >= 0 and not self.patterns[last].startswith("!")
+
+    def _last_matching(self, path: bytes) -> int:
+        folder = path[: path.rstrip(b"/").rfind(b"/") + 1]
+        if folder not in self._last_by_folder:
+            self._last_by_folder[folder] = self._last_matching(folder)
+        inherited = self._last_by_folder[folder]
+        text = path.decode(errors="surrogateescape").replace("\n", "\r")  # pathspec's `**` stops at a newline
+        later = range(len(self._matchers) - 1, inherited, -1)
+        return next((index for index in later if self._matchers[index](text)), inherited)
 
     def match_all_under(self, folder: bytes) -> bool:
         return not self._has_exceptions and self.match(folder + b"/")
+
+
+def _matcher(pattern: str) -> Callable[[str], bool]:
+    from pathspec import GitIgnoreSpec  # slow to import, and most configs have no patterns
+
+    try:
+        return GitIgnoreSpec.from_lines([pattern]).match_file
+    except (ValueError, re.error):
+        raise ConfigError(f"{pattern} is not a valid gitignore pattern") from None
 
 
 class Selection:
@@ -60,7 +84,8 @@ class Selection:
 
     def finds(self, pattern: str, tree: Node) -> bool:
         """Whether this one pattern matches any file."""
-        if (last := self._last_match.get(pattern)) and Lookup(tree).leaf(last):
+        last = self._last_match.get(pattern)
+        if last and (Lookup(tree).leaf(last) or FOLDER)[:1] != FOLDER:
             return True
         single = Patterns((pattern,))
         self._last_match[pattern] = next((path for path, _ in tree.walk() if single.match(path)), b"")

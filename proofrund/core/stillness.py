@@ -17,20 +17,24 @@ class Stillness:
 
     def __init__(self, start: Node, started_ns: int) -> None:
         self.lost_events = False
-        self.found_late: set[bytes] = set()
-        """Files that changed unseen before the run, so the run had their present bytes throughout."""
         self._start = Lookup(start)
         self._started_ns = started_ns
         self._disturbed: set[bytes] = set()
         self._heard: set[bytes] = set()
-        self._restamped: set[bytes] = set()
+        self._stamped_before: set[bytes] = set()
+        self._unexplained: set[bytes] = set()
         self._being_written: set[bytes] = set()
         self._empty_since: dict[bytes, int] = {}
 
     @property
     def unexplained(self) -> set[bytes]:
         """Files that were written with no event, so nobody saw what they held in between."""
-        return self._restamped - self._heard
+        return self._unexplained
+
+    @property
+    def found_late(self) -> set[bytes]:
+        """Files that changed unseen before the run, so the run had their present bytes throughout."""
+        return self._stamped_before - self._heard  # an event outweighs a stamp: clocks step, mappings lag
 
     @property
     def disturbed(self) -> set[bytes]:
@@ -39,9 +43,12 @@ class Stillness:
     def hear_exactly(self, events: Sequence[Event], tree: Node, meanwhile: Sequence[Event]) -> None:
         """`tree` was read after `events`, and `meanwhile` came while it was being read."""
         versions: Counter[bytes] = Counter()
+        closed = set()  # a write through a mapping shows only as a close
         for happened, path in self._about_start(events):
             if versions[path] and happened in (Happened.WRITING, Happened.MOVED_IN):
                 self._disturb(path)  # a version came and went unread
+            if happened is Happened.CLOSED:
+                closed.add(path)
             if happened is Happened.WRITING:
                 self._being_written.add(path)
             elif happened is Happened.MOVED_IN or (
@@ -53,6 +60,9 @@ class Stillness:
         now = Lookup(tree)
         for path in versions:
             if path in overwritten or now.leaf(path) != self._start.leaf(path):
+                self._disturb(path)
+        for path in closed - overwritten - self._being_written:
+            if now.leaf(path) != self._start.leaf(path):
                 self._disturb(path)
 
     def hear_roughly(self, events: Sequence[Event], tree: Node, now_ns: int) -> None:
@@ -71,13 +81,15 @@ class Stillness:
         return is_empty and now_ns - self._empty_since.setdefault(path, now_ns) <= _REWRITE_NS
 
     def see(self, restamps: Iterable[Restamp], feed_is_exact: bool) -> None:
+        """Comes before hearing the events that led to these restamps."""
         for path, changed_by_ns, only_ctime in restamps:
-            if changed_by_ns < self._started_ns:
-                self.found_late.add(path)
+            # Any other feed swept as the run began, and may be on a server whose clock is behind.
+            if feed_is_exact and changed_by_ns < self._started_ns:
+                self._stamped_before.add(path)
                 continue
-            self.found_late.discard(path)
+            self._stamped_before.discard(path)
             if self._start.leaf(path) and not (only_ctime and feed_is_exact):  # a new hard link does that
-                self._restamped.add(path)
+                self._unexplained.add(path)
 
     def _about_start(self, events: Sequence[Event]) -> Iterable[Event]:
         for event in events:
@@ -85,6 +97,7 @@ class Stillness:
                 self.lost_events = True
             elif self._start.leaf(event.path):
                 self._heard.add(event.path)
+                self._unexplained.discard(event.path)
                 if event.happened is Happened.GONE:
                     self._disturb(event.path)
                 yield event

@@ -67,7 +67,9 @@ class Subject:
         for pattern in self._check.extra_inputs:
             body = os.fsencode(pattern.removeprefix("!").lstrip("/"))
             found = set()
-            for match in glob.glob(body, root_dir=self._folder, recursive=True, include_hidden=True):
+            matches = glob.glob(body, root_dir=self._folder, recursive=True, include_hidden=True)
+            # As typed too: a name may hold brackets, or lie in a folder that cannot be searched.
+            for match in {body, *matches}:
                 found.add(top := os.path.normpath(os.path.join(self._folder, match)))
                 for folder, folders, names in os.walk(top):
                     found.update(os.path.join(folder, name) for name in folders + names)

@@ -39,6 +39,7 @@ class Tracker:
         self._saved = 0
         self._backlog: list[Event] = []
         self._runs: list[Stillness] = []
+        self._run_started = threading.Event()
         self._last: Snapshot | None = None
 
     def follow(self) -> None:
@@ -80,6 +81,7 @@ class Tracker:
             start = self.snapshot(progress)
             stillness = Stillness(start.tree, time.time_ns())
             self._runs.append(stillness)
+            self._run_started.set()
             self.feed.interrupt()
         try:
             yield start, stillness
@@ -123,8 +125,9 @@ class Tracker:
                 else:
                     self._backlog = []
                     self.feed.drain()
+            self._run_started.clear()
             if not self._runs:  # a file that never stops changing must not take a whole core
-                time.sleep(min(2 * (time.monotonic() - started), 1))
+                self._run_started.wait(min(2 * (time.monotonic() - started), 1))
 
     def _catch_up(
         self,
@@ -179,6 +182,8 @@ class Tracker:
             self._wake_on_git()
         if self._runs and self.feed.exact and events:
             self._backlog = self.feed.drain()
+            if self._backlog:
+                self.feed.interrupt()  # the thread that keeps up waits on the queue just emptied
         for run in self._runs:
             run.see(restamps, self.feed.exact)
             if self.feed.exact:
@@ -207,6 +212,8 @@ class Tracker:
     def _start_over(self, feed: Feed | None = None) -> None:
         """Forget all but the hashes."""
         if self._scan:
+            if not feed:
+                self._scan.unwatch_all()
             self._remembered, self._scan = self._scan.readings(), None
         for run in self._runs:
             run.lost_events = True

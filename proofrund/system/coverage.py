@@ -5,6 +5,7 @@ import stat
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from proofrund.core.errors import GitError
 from proofrund.core.patterns import Patterns
 from proofrund.system import git
 from proofrund.system.repository import Repository
@@ -24,7 +25,12 @@ class Scope(NamedTuple):
         return inner in self.repository.tracked or (is_folder and inner in self.repository.tracked_folders)
 
     def git_ignores(self, paths: Sequence[bytes]) -> set[bytes]:
-        ignored = git.ignored_paths(self.repository.top, [path[len(self.prefix) :] for path in paths])
+        try:
+            ignored = git.ignored_paths(self.repository.top, [path[len(self.prefix) :] for path in paths])
+        except GitError:
+            if self.prefix and self.repository.has_gone():  # the next scan judges by the outer rules
+                return set()
+            raise
         return {self.prefix + path for path in ignored}
 
 

@@ -10,10 +10,16 @@ from proofrund.core.text import printable
 
 # Asking must run nothing that the repository chose: no fsmonitor hook, no fetch of missing objects.
 _OPTIONS = ("--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "protocol.allow=never")
+_ENVIRONMENT = {
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_FLUSH": "0",
+    # `check-ignore` refuses to work under any of these.
+    **{f"GIT_{magic}_PATHSPECS": "0" for magic in ("LITERAL", "GLOB", "NOGLOB", "ICASE")},
+}
 
 
 def ask(folder: bytes, *args: str | bytes, stdin: bytes = b"", ok: Collection[int] = (0,)) -> bytes:
-    env = without_git_variables(os.environ) | {"GIT_NO_LAZY_FETCH": "1", "GIT_FLUSH": "0"}
+    env = without_git_variables(os.environ) | _ENVIRONMENT
     try:
         done = subprocess.run(
             ["git", "-C", folder, *_OPTIONS, *args], input=stdin, capture_output=True, env=env

@@ -42,10 +42,11 @@ class Repository:
         self.tracked_folders: set[bytes] = set()
         self.layout: Layout | None = None
         self.refusal = ""
+        self._was_lost = False
         self._layout = Derived(self._ask_layout, self._layout_files)
 
     def refresh(self) -> Shift:
-        rules_changed = False
+        rules_changed, self._was_lost = self._was_lost, False
         if self._layout.refresh() and self._layout.value != self.layout:
             self.layout = layout = self._layout.value
             rules_changed = True
@@ -58,9 +59,23 @@ class Repository:
         if not self.layout:
             return Shift(rules_changed)
         rules_changed |= self._excludes.refresh()
-        if self._index.refresh():
-            return Shift(rules_changed, self._retrack(self._index.value))
+        try:
+            if self._index.refresh():
+                return Shift(rules_changed, self._retrack(self._index.value))
+        except GitError:
+            if not self.has_gone():
+                raise
+            return Shift(rules_changed=True)
         return Shift(rules_changed) if rules_changed else _NO_SHIFT
+
+    def has_gone(self) -> bool:
+        """For when git has failed: a check may remove its scratch repository while we ask about it."""
+        if self._ask_layout():
+            return False
+        self.layout = None
+        self._layout = Derived(self._ask_layout, self._layout_files)
+        self._was_lost = True
+        return True
 
     def head(self) -> str | None:
         self._head.refresh()

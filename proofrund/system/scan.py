@@ -3,21 +3,23 @@
 import os
 import stat
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from contextlib import suppress
 from enum import IntEnum
 
 from proofrund.core.errors import GitError, NotARepositoryError
 from proofrund.core.events import Event, Happened, Restamp
 from proofrund.core.patterns import Patterns
 from proofrund.core.text import printable
-from proofrund.core.tree import LEAF_SIZE, UNREADABLE_FILE, UNREADABLE_FOLDER, Node
+from proofrund.core.tree import LEAF_SIZE, UNREADABLE_FILE, Node
 from proofrund.system import files
 from proofrund.system.coverage import Scope, is_sandbox_placeholder, we_ignore
 from proofrund.system.feeds.base import Feed
-from proofrund.system.files import MISSING, Reading
+from proofrund.system.files import MISSING
 from proofrund.system.hash_cache import Readings
 from proofrund.system.hashing import Progress, read_all
 from proofrund.system.repository import Repository
+from proofrund.system.scanned_folder import Folder, identity
 
 MAX_DEPTH = 200
 
@@ -29,45 +31,6 @@ class Depth(IntEnum):
     """And in all below it."""
     RULES = 2
     """And decide anew what is covered."""
-
-
-class Folder:
-    __slots__ = (
-        "files",
-        "folders",
-        "identity",
-        "ignored",
-        "node",
-        "parent",
-        "prefix",
-        "readable",
-        "rules",
-        "scope",
-    )
-
-    def __init__(self, prefix: bytes, parent: "Folder | None", scope: Scope, info: os.stat_result) -> None:
-        self.prefix = prefix
-        self.parent = parent
-        self.scope = scope
-        self.identity = _identity(info)
-        self.files: dict[bytes, Reading] = {}
-        self.folders: dict[bytes, Folder] = {}
-        self.ignored: dict[bytes, bool] = {}  # by name: was it a folder when that was decided?
-        self.rules: Reading | None = None  # its .gitignore, which counts even if it is not covered
-        self.readable = True
-        self.node: Node | None = None
-
-    def outdate(self) -> None:
-        folder: Folder | None = self
-        while folder and folder.node:
-            folder.node, folder = None, folder.parent
-
-    def tree(self) -> Node:
-        if self.node is None:
-            leaves = {name: reading[:LEAF_SIZE] for name, reading in self.files.items()}
-            leaves |= {name: UNREADABLE_FOLDER for name, child in self.folders.items() if not child.readable}
-            self.node = Node.of(leaves, {name: child.tree() for name, child in self.folders.items()})
-        return self.node
 
 
 Found = tuple[Folder, bytes, os.stat_result]
@@ -86,8 +49,9 @@ class Scan:
         self._folders: dict[bytes, Folder] = {}
         self._to_list: dict[Folder, Depth] = {}
         self._to_stat: defaultdict[Folder, set[bytes]] = defaultdict(set)
-        self._to_judge: list[tuple[Found, Depth]] = []
+        self._to_judge: defaultdict[Scope, list[tuple[Found, Depth]]] = defaultdict(list)
         self._to_hash: dict[bytes, Found] = {}
+        self._doubted: set[bytes] = set()  # folders that may have been covered only for being tracked
         self._restamps: list[Restamp] = []
         self._met_new_link = False
 
@@ -100,6 +64,11 @@ class Scan:
 
     def readings(self) -> Readings:
         return self._remembered | {prefix: folder.files for prefix, folder in self._folders.items()}
+
+    def unwatch_all(self) -> None:
+        """Watches that outlived their scan would report a moved folder under its old name."""
+        if root := self._folders.get(b""):
+            self._retire(root)
 
     def mark_folder(self, prefix: bytes, depth: Depth) -> None:
         if folder := self._folders.get(prefix):
@@ -124,6 +93,8 @@ class Scan:
                 replaced.append((folder, name))
             if name == b".gitignore" and folder.rules:
                 folder.rules = files.distrusted(folder.rules)
+            elif name == b".gitignore":  # it may be gone again, after git has judged by it
+                self.mark_folder(folder.prefix, Depth.RULES)
             if name == b".gitignore" or name not in folder.ignored:
                 self._to_stat[folder].add(name)
         for folder, name in replaced:
@@ -143,6 +114,7 @@ class Scan:
             self.mark_folder(b"", Depth.TREE)
             self._look()
         self._met_new_link = False
+        self._doubted.clear()
         self._hash(progress)
         self._remembered = {}
         restamps, self._restamps = self._restamps, []
@@ -161,12 +133,16 @@ class Scan:
 
     def _judge_again(self, path: bytes) -> None:
         folder, name = self._nearest(path)
-        if folder:
-            folder.ignored.pop(name, None)
-            if name in folder.files:
-                self._remembered.setdefault(folder.prefix, {})[name] = folder.files[name]
-            self._drop(folder, name) if name in folder.files else self.mark_folder(path + b"/", Depth.FOLDER)
-            self._to_stat[folder].add(name)
+        if not folder:
+            return
+        folder.ignored.pop(name, None)
+        if name in folder.files:
+            self._remembered.setdefault(folder.prefix, {})[name] = folder.files[name]
+            self._drop(folder, name)
+        elif name in folder.folders:
+            self.mark_folder(path + b"/", Depth.FOLDER)
+            self._doubted.add(path)
+        self._to_stat[folder].add(name)
 
     def _check_root(self) -> None:
         try:
@@ -174,7 +150,7 @@ class Scan:
         except OSError as error:
             raise NotARepositoryError(f"{printable(self._root)}: {error.strerror}") from None
         root = self._folders.get(b"")
-        if not root or root.identity != _identity(info):
+        if not root or root.identity != identity(info):
             if root:
                 self._retire(root)
             self._open(Folder(b"", None, Scope(self._repositories[b""], b""), info), info)
@@ -262,38 +238,38 @@ class Scan:
                 self._cover(found, depth)
             elif is_sandbox_placeholder(path, info):
                 self._drop(folder, name)
-            elif decided and (name in folder.folders if is_folder else len(known.get(name, b"")) > LEAF_SIZE):
+            elif decided and folder.covers(name, is_folder) and path not in self._doubted:
                 self._cover(found, depth)
             elif we_ignore(path, is_folder, self._ignore):
                 self._leave_out(found)
             else:
-                self._to_judge.append((found, depth))
+                self._to_judge[folder.scope].append((found, depth))
 
     def _ask_git(self) -> None:
-        by_scope: defaultdict[Scope, list[tuple[Found, Depth]]] = defaultdict(list)
-        for found, depth in self._to_judge:
-            if self._is_current(found[0]):
-                by_scope[found[0].scope].append((found, depth))
-        self._to_judge = []
+        by_scope, self._to_judge = self._to_judge, defaultdict(list)
         for scope, waiting in by_scope.items():
             ignored = scope.git_ignores([folder.prefix + name for (folder, name, _), _ in waiting])
             for found, depth in waiting:
-                if self._is_current(found[0]):
-                    self._leave_out(found) if found[0].prefix + found[1] in ignored else self._cover(
-                        found, depth
-                    )
+                folder, name, _ = found
+                if not self._is_current(folder) or folder.scope != scope:
+                    continue  # it was listed again, under another repository's rules
+                if folder.prefix + name in ignored:
+                    self._leave_out(found)
+                else:
+                    self._cover(found, depth)
 
     def _leave_out(self, found: Found) -> None:
         folder, name, info = found
         self._drop(folder, name)
         folder.ignored[name] = stat.S_ISDIR(info.st_mode)
+        self._met_new_link |= self._feed.exact and stat.S_ISREG(info.st_mode) and info.st_nlink > 1
 
     def _cover(self, found: Found, depth: Depth) -> None:
         folder, name, info = found
         path = folder.prefix + name
         if stat.S_ISDIR(info.st_mode):
             child = folder.folders.get(name)
-            if not child or child.identity != _identity(info):
+            if not child or child.identity != identity(info):
                 self._drop(folder, name)
                 folder.folders[name] = Folder(path + b"/", folder, folder.scope, info)
                 folder.outdate()
@@ -303,8 +279,10 @@ class Scan:
             return
         if name in folder.folders or name in folder.ignored:
             self._drop(folder, name)
-        if info.st_nlink > 1:
-            self._met_new_link |= self._feed.watch(path, info)
+        if info.st_nlink > 1 and self._feed.watch(path, info):
+            self._met_new_link = True
+            with suppress(OSError):  # a write through another name may have come before the watch
+                found = folder, name, (info := os.lstat(self._root + path))
         reading = folder.files.get(name) or self._remembered.get(folder.prefix, {}).get(name)
         if not reading or reading[LEAF_SIZE:] != files.stamp(info):
             self._to_hash[path] = found
@@ -328,7 +306,7 @@ class Scan:
             folder.outdate()
 
     def _retire(self, top: Folder) -> None:
-        for folder in filter(self._is_current, _with_descendants(top)):
+        for folder in filter(self._is_current, top.with_descendants()):
             del self._folders[folder.prefix]
             if folder.parent:
                 self._repositories.pop(folder.prefix, None)
@@ -363,14 +341,3 @@ class Scan:
 
     def _is_current(self, folder: Folder) -> bool:
         return self._folders.get(folder.prefix) is folder
-
-
-def _identity(info: os.stat_result) -> tuple[int, ...]:
-    """Changes when a folder is replaced, or may have become readable or unreadable."""
-    return info.st_dev, info.st_ino, info.st_mode, info.st_uid, info.st_gid
-
-
-def _with_descendants(folder: Folder) -> Iterator[Folder]:
-    yield folder
-    for child in folder.folders.values():
-        yield from _with_descendants(child)
