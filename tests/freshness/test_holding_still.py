@@ -1,0 +1,104 @@
+"""A run counts only for code that held still, and only the code that its check depends on."""
+
+import pytest
+
+from tests.support import Repo
+
+pytestmark = pytest.mark.usefixtures("mode")
+
+LINGER = "sleep 0.2"  # watchfiles sees only what lasts
+
+
+def status_after(repo, script, *keys, top=""):
+    """The status of a passing check that does this to its own worktree."""
+    repo.write("check.sh", script + "\n")
+    repo.configure(*keys, top=top)
+    repo.proofrun("run-all", exits=None)
+    check = repo.check()
+    assert check["exit_code"] == 0
+    return check["status"]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        pytest.param("echo more >>src/app.txt", id="edit"),
+        pytest.param(f"echo evil >src/app.txt; {LINGER}; echo good >src/app.txt", id="edit undone"),
+        pytest.param("mv src $OUT; mv $OUT/src .", id="folder moved away and back"),
+        pytest.param("rm src/app.txt; echo good >src/app.txt", id="removed and written again"),
+    ],
+)
+def test_a_change_during_the_run_makes_it_stale(repo, script):
+    assert status_after(repo, script) == "STALE"
+
+
+def test_stash_and_pop_during_the_run_makes_it_stale(repo):
+    repo.write("src/app.txt", "evil\n")
+    assert status_after(repo, "git stash -q -- src; git stash pop -q") == "STALE"
+
+
+@pytest.mark.parametrize("mode", ["inotify"], indirect=True)
+def test_inotify_sees_the_quickest_flip(repo):
+    assert status_after(repo, "echo evil >src/app.txt; echo good >src/app.txt") == "STALE"
+
+
+def test_rewriting_the_same_bytes_and_scratch_files_are_no_change(repo):
+    script = f"""
+        echo good >src/app.txt
+        cp .gitignore copy; mv copy .gitignore
+        mkdir -p tmp/deep ignored; touch tmp/deep/f ignored/f check.sh; {LINGER}; rm -r tmp
+    """
+    assert status_after(repo, script) == "PASS"
+
+
+def test_a_regenerated_file_is_compared_only_at_the_start_and_end(repo):
+    assert status_after(repo, "rm -r src; mkdir src; echo good >src/app.txt", "regenerates: [src/]") == "PASS"
+    assert status_after(repo, "rm src/app.txt; echo new >src/app.txt", "regenerates: [src/]") == "STALE"
+
+
+def test_ignore_leaves_out_only_untracked_files(repo):
+    assert status_after(repo, "echo x >src/new.txt", top="ignore: ['*.txt']") == "PASS"
+    repo.write("src/app.txt", "edited\n")
+    assert repo.status() == "STALE"
+
+
+def test_inputs_leave_out_other_files_and_their_exceptions(repo):
+    script = "echo x >>.gitignore; echo x >src/notes.md; git commit -qam during"
+    assert status_after(repo, script, "inputs: [src/, '!*.md']") == "PASS"
+    repo.write("src/deep/new.txt", "")
+    assert repo.status() == "STALE"
+
+
+def test_a_nested_config_can_depend_on_a_sibling_folder(repo):
+    repo.write("lib/code", "one")
+    app = Repo(repo.path / "app")
+    assert status_after(app, "true", "inputs: [., ../lib]") == "PASS"
+    repo.write("src/app.txt", "unrelated")
+    assert app.status() == "PASS"
+    repo.write("lib/code", "two")
+    assert app.status() == "STALE"
+
+
+@pytest.mark.parametrize("mode", ["inotify"], indirect=True)
+@pytest.mark.parametrize("inputs", ["[scr/]", "[src/, scr/]", "[../src]"])
+def test_an_input_that_matches_nothing_is_an_error_and_no_run(repo, inputs):
+    repo.configure(f"inputs: {inputs}")
+    done = repo.call(["proofrun", "run", "test"], exits=None)
+    assert done.returncode
+    assert inputs.strip("[]").split()[-1] in done.stderr
+    assert not repo.log.exists()
+
+
+def test_extra_inputs_count_although_git_ignores_them(repo):
+    keys = "extra_inputs: ['ignored/[prod].env']"
+    repo.write("ignored/[prod].env", "a\n")
+    assert status_after(repo, "touch ignored/other", keys) == "PASS"
+    repo.write("ignored/[prod].env", "b\n")
+    assert repo.status() == "STALE"
+    flip = "echo c >'ignored/[prod].env'; echo b >'ignored/[prod].env'"
+    assert status_after(repo, flip, keys) == "STALE"
+
+
+@pytest.mark.parametrize(("bind", "status"), [((), "STALE"), (("bind: content",), "PASS")])
+def test_a_commit_during_the_run_matters_unless_bound_to_content(repo, bind, status):
+    assert status_after(repo, "git commit -qam during", *bind) == status
