@@ -1,5 +1,6 @@
 """Running checks and asking about them."""
 
+import csv
 import math
 import os
 
@@ -14,6 +15,14 @@ def _finite(ctx: click.Context, param: click.Parameter, seconds: float) -> float
     if not math.isfinite(seconds):
         raise click.BadParameter("it must be a number of seconds")
     return seconds
+
+
+def _names(ctx: click.Context, param: click.Parameter, lists: tuple[str, ...]) -> tuple[str, ...]:
+    """As ProofRun in Go reads them: split at commas, except within double quotes."""
+    try:
+        return tuple(name for names in lists for name in next(csv.reader([names])) or [""])
+    except csv.Error:
+        raise click.BadParameter("it must be check names with commas between them") from None
 
 
 timeout_option = click.option(
@@ -58,7 +67,9 @@ def run(name: str, timeout: float, argv: list[str]) -> int:
 
 
 @click.command("run-all")
-@click.option("--only", multiple=True, metavar="NAME", help="Run just this check. Repeatable.")
+@click.option(
+    "--only", multiple=True, callback=_names, metavar="NAME,...", help="Run just these checks. Repeatable."
+)
 @click.option("--stale", is_flag=True, help="Skip what is already PASS.")
 @click.option(
     "-j", "--jobs", type=click.IntRange(1, 256), default=1, metavar="N", help="Run N checks at a time."

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from proofrund.core.text import counted
+
 if TYPE_CHECKING:
     from proofrund.core.chain import Checked
     from proofrund.service.ledger import Ledger
@@ -49,7 +51,6 @@ def verify() -> int:
     """Check the chain, its signatures and its head note. Exits 3, naming the first bad record."""
     checked = _ledger().read_all()
     if not checked.broken:
-        click.echo(
-            f"the log verifies: {checked.tip.records} records" if checked.records else "the log is empty"
-        )
+        records = counted(len(checked.records), "record")
+        click.echo(f"the log verifies: {records}" if checked.records else "the log is empty")
     return _judge(checked)

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from hashlib import sha256
 from typing import NamedTuple, Protocol, TypeVar
@@ -17,6 +17,7 @@ Signed = TypeVar("Signed", bound=msgspec.Struct)
 _OPENING = b'{"record":'
 _CLOSING = re.compile(rb',"sig":"([0-9a-f]{128})"}')
 _CLOSING_SIZE = 138
+_ANY_VERSION = re.compile(rb'{"v":\d+,"seq":')
 _RECORD = msgspec.json.Decoder(Record)
 
 
@@ -35,19 +36,86 @@ class Break(NamedTuple):
         return f"record {self.record} {self.cause}"
 
 
-class Tip(NamedTuple):
-    """The end of a chain."""
-
-    records: int = 0
-    head: str | None = None
-
-
 class Checked(NamedTuple):
     """The records that verify, and what is wrong with the one after them."""
 
     records: list[Record]
-    tip: Tip
     broken: Break | None
+
+
+class Chain:
+    """The part of a log that has verified so far."""
+
+    def __init__(self) -> None:
+        self._hashes: list[str] = []
+        self._replaces: str | None = None
+
+    @property
+    def length(self) -> int:
+        return len(self._hashes)
+
+    @property
+    def head(self) -> str | None:
+        return self._hashes[-1] if self._hashes else None
+
+    def descends_from(self, head: str | None) -> bool:
+        """Whether all that was logged after `head` is in this chain."""
+        return head == self._replaces or head in self._hashes
+
+    def next_lines(self, entries: Iterable[Entry], key: Key, now: datetime) -> list[bytes]:
+        """They are no part of the chain until they are admitted."""
+        lines, prev = [], self.head
+        for seq, entry in enumerate(entries, self.length + 1):
+            lines.append(seal(Record(FORMAT_VERSION, seq, prev, key.public, now, entry), key))
+            prev = sha256(lines[-1]).hexdigest()
+        return lines
+
+    def note(self, key: Key) -> bytes:
+        return seal(HeadNote(FORMAT_VERSION, self.length, self._hashes[-1]), key)
+
+    def admit(self, lines: Sequence[bytes], key: Key) -> Checked:
+        """Take the lines that come next, up to the first bad one."""
+        records, hashes, broken = self._linked(lines, key)
+        if records and not _is_signed(lines[len(records) - 1], key):
+            # A good signature vouches for all that is linked before it, so the first bad one can be bisected.
+            good = bisect_left(lines, True, hi=len(records), key=lambda line: not _is_signed(line, key))
+            del records[good:], hashes[good:]
+            broken = Break(self.length + good + 1, "was changed after it was signed")
+        if records and not self.length and isinstance(first := records[0].entry, Opened):
+            self._replaces = first.replaces
+        self._hashes += hashes
+        return Checked(records, broken)
+
+    def against_note(self, line: bytes, key: Key) -> Break | None:
+        """A chain may run ahead of its note, never behind it or beside it."""
+        note = unseal(line, HeadNote, key)
+        if note is None:
+            return Break(
+                self.length or 1, "cannot be shown to be the last: the log's head note does not verify"
+            )
+        if note.head == self._replaces:
+            return None  # a new chain whose writer could not move the note on
+        if note.records > self.length:
+            return Break(self.length + 1, f"is missing: the log once reached record {note.records}")
+        if self._hashes[note.records - 1] != note.head:
+            return Break(note.records, "is not the one that was written here: the log was replaced")
+        return None
+
+    def _linked(self, lines: Sequence[bytes], key: Key) -> tuple[list[Record], list[str], Break | None]:
+        records: list[Record] = []
+        hashes: list[str] = []
+        prev = self.head
+        for seq, line in enumerate(lines, self.length + 1):
+            record = _parse(line, key)
+            if record is None:
+                return records, hashes, Break(seq, "is not a record")
+            if record.key != key.public:
+                return records, hashes, Break(seq, "is signed by a key that is not yours")
+            if (record.seq, record.prev) != (seq, prev):
+                return records, hashes, Break(seq, "does not follow the record before it")
+            records.append(record)
+            hashes.append(prev := sha256(line).hexdigest())
+        return records, hashes, None
 
 
 def seal(document: msgspec.Struct, key: Key) -> bytes:
@@ -63,58 +131,6 @@ def unseal(line: bytes, kind: type[Signed], key: Key) -> Signed | None:
         return None
 
 
-def extend(tip: Tip, entry: Entry, key: Key, now: datetime) -> tuple[bytes, Tip]:
-    line = seal(Record(FORMAT_VERSION, tip.records + 1, tip.head, key.public, now, entry), key)
-    return line, Tip(tip.records + 1, sha256(line).hexdigest())
-
-
-def verify(lines: Iterable[bytes], key: Key, note_line: bytes | None, after: Tip = Tip()) -> Checked:  # noqa: B008
-    """Check the links of the lines that follow `after`, the last signature, and the head note."""
-    records: list[Record] = []
-    linked: list[bytes] = []
-    heads = [after.head]
-    broken = None
-    for seq, line in enumerate(lines, after.records + 1):
-        record = _parse(line, key)
-        if record is None:
-            broken = Break(seq, "is not a record")
-        elif record.key != key.public:
-            broken = Break(seq, "is signed by a key that is not yours")
-        elif (record.seq, record.prev) != (seq, heads[-1]):
-            broken = Break(seq, "does not follow the record before it")
-        else:
-            records.append(record)
-            linked.append(line)
-            heads.append(sha256(line).hexdigest())
-            continue
-        break
-
-    if linked and not _is_signed(linked[-1], key):
-        # A good signature vouches for all that is linked before it, so the first bad one can be bisected.
-        good = bisect_left(linked, True, key=lambda line: not _is_signed(line, key))
-        del records[good:]
-        broken = Break(after.records + good + 1, "was changed after it was signed")
-    tip = Tip(after.records + len(records), heads[len(records)])
-    if not broken and note_line is not None:
-        broken = _against_note(unseal(note_line, HeadNote, key), records, heads, after)
-    return Checked(records, tip, broken)
-
-
-def _against_note(
-    note: HeadNote | None, records: list[Record], heads: list[str | None], after: Tip
-) -> Break | None:
-    total = after.records + len(records)
-    if note is None:
-        return Break(total, "cannot be shown to be the last: the log's head note does not verify")
-    if records and isinstance(first := records[0].entry, Opened) and first.replaces == note.head:
-        return None  # a new chain whose writer could not move the note on
-    if note.records > total:
-        return Break(total + 1, f"is missing: the log once had {note.records} records")
-    if note.records >= after.records and heads[note.records - after.records] != note.head:
-        return Break(note.records, "is not the one that was written here: the log was replaced")
-    return None
-
-
 def _parse(line: bytes, key: Key) -> Record | None:
     try:
         record = _RECORD.decode(_body(line))
@@ -122,7 +138,8 @@ def _parse(line: bytes, key: Key) -> Record | None:
         record = None
     if record and record.v == FORMAT_VERSION:
         return record
-    if _is_signed(line, key) and _body(line).startswith(b'{"v":') and b'"seq":' in line[:40]:
+    if _ANY_VERSION.match(_body(line)) and _is_signed(line, key):
+        # Not a break: that would have the next run set a sound log aside.
         raise ProofRunError("the log was written by a later version of ProofRun; upgrade this one")
     return None
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from proofrund.core.records import Entry, Forgotten, Receipt, WentStale
 
 ANY_HEAD = "*"
+_PASSED, _FAILED = 1, 2
 
 
 class Result(NamedTuple):
@@ -31,12 +32,12 @@ class Runs:
         for head in (receipt.fingerprint.head, ANY_HEAD):
             code = receipt.subject, head
             if receipt.held_still(binds_head=head != ANY_HEAD):
-                self._outcomes[code] = self._outcomes.get(code, 0) | (1 if receipt.passed else 2)
+                self._outcomes[code] = self._outcomes.get(code, 0) | (_PASSED if receipt.passed else _FAILED)
             elif receipt.passed:
                 continue  # proves nothing; a disturbed failure still casts doubt on an earlier pass
             earlier = self._by_code.get(code)
             decider = _later(earlier.receipt, receipt) if earlier else receipt
-            self._by_code[code] = Result(decider, flaky=self._outcomes.get(code) == 3)
+            self._by_code[code] = Result(decider, flaky=self._outcomes.get(code) == _PASSED | _FAILED)
 
 
 class History:
@@ -44,14 +45,14 @@ class History:
         self.spooled_ids: set[str] = set()
         self._runs: dict[tuple[str, str, str], Runs] = {}
         self._latest: defaultdict[str, dict[str, Receipt]] = defaultdict(dict)
-        self._went_stale: set[tuple[str, str]] = set()
+        self._went_stale: set[str] = set()
 
     def add(self, entry: Entry) -> None:
         match entry:
             case Receipt():
                 self._add_receipt(entry)
             case WentStale():
-                self._went_stale.add((entry.project, entry.check))
+                self._went_stale.add(entry.receipt)
             case Forgotten():
                 self._latest[entry.project].pop(entry.check, None)
 
@@ -62,15 +63,14 @@ class History:
         """Each check's last receipt, whatever was run under its name."""
         return self._latest[project]
 
-    def went_stale_since_its_run(self, project: str, check: str) -> bool:
-        return (project, check) in self._went_stale
+    def went_stale(self, receipt_id: str) -> bool:
+        return receipt_id in self._went_stale
 
     def _add_receipt(self, receipt: Receipt) -> None:
         if receipt.spooled:
             if receipt.id in self.spooled_ids:
                 return
             self.spooled_ids.add(receipt.id)
-        self._went_stale.discard((receipt.project, receipt.check))
         key = receipt.project, receipt.check, receipt.invocation
         if key not in self._runs:
             self._runs[key] = Runs(receipt)
@@ -80,6 +80,7 @@ class History:
 
 
 def _later(earlier_in_log: Receipt, receipt: Receipt) -> Receipt:
-    """The log's order decides, but holding a spooled pass back must not let it bury a failure."""
-    held_back = receipt.spooled and receipt.passed and receipt.finished_at < earlier_in_log.finished_at
-    return earlier_in_log if held_back else receipt
+    """The log's order decides. But a spooled receipt can be held back, and may then only spoil a pass."""
+    held_back = receipt.spooled and receipt.finished_at < earlier_in_log.finished_at
+    spoils = earlier_in_log.passed and not receipt.passed
+    return earlier_in_log if held_back and not spoils else receipt

@@ -111,6 +111,8 @@ class Spooled(msgspec.Struct, frozen=True):
 
     v: int
     repository: str
+    after: str | None
+    """The log's head at the time. Without it, wrecking the log would let an old pass be handed in again."""
     receipt: Receipt
 
 

@@ -20,3 +20,7 @@ def some_of(items: Sequence[str], total: int | None = None, limit: int = 3) -> s
     shown = items[:limit]
     more = (total or len(items)) - len(shown)
     return ", ".join(shown) + (f" and {more} more" if more else "")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -1,5 +1,6 @@
 """The status of every check in a project, and the reasons for it."""
 
+import os
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -10,7 +11,7 @@ from proofrund.core.errors import ProofRunError
 from proofrund.core.records import Executable, Fingerprint, Forgotten, Receipt, invocation_digest
 from proofrund.core.status import Cause, Standing, Status, derive, overall
 from proofrund.core.text import printable
-from proofrund.core.tree import Difference, Node
+from proofrund.core.tree import EXECUTABLE, Difference, Lookup, Node
 from proofrund.service.ledger import Ledger
 from proofrund.service.subjects import EXTRA
 from proofrund.service.worktree import UNDECLARED, Project
@@ -24,6 +25,8 @@ class CheckStatus(NamedTuple):
     gates: bool
     standing: Standing
     subject: Node
+    last_run: Receipt | None
+    """Of this invocation, on whatever code."""
 
 
 class Overview(NamedTuple):
@@ -40,6 +43,8 @@ class Overview(NamedTuple):
         for check in self.checks:
             if check.name == name:
                 return check
+        if self.log_problem:
+            raise ProofRunError(f"nothing is known of {printable(name)}, because {self.log_problem}")
         known = ", ".join(printable(check.name) for check in self.checks) or "none"
         raise ProofRunError(f"no check is named {printable(name)}; known here: {known}")
 
@@ -71,7 +76,9 @@ def overview(project: Project, progress: Progress = no_progress) -> Overview:
             standing = derive(
                 runs, latest.get(name), subject, head, config.binds_head(check), check.max_age, now
             )
-            checks.append(CheckStatus(name, declared, gates, standing, subject))
+            checks.append(
+                CheckStatus(name, declared, gates, standing, subject, runs.latest if runs else None)
+            )
     return Overview(project, Fingerprint(head, tree.digest.hex()), checks, problem)
 
 
@@ -85,10 +92,21 @@ def explain(project: Project, check: CheckStatus, env: Mapping[str, str]) -> Exp
         if cause is Cause.FILES_CHANGED
         else None
     )
-    program = (check.declared or receipt).command[0]
-    search_path = (check.declared.env if check.declared else {}).get("PATH") or env.get("PATH", "")
-    executable = resolve(program, project.worktree.root + b"/" + receipt.folder.encode(), search_path)
-    return Explained(check, changes, executable if executable != receipt.executable else None)
+    return Explained(check, changes, _other_executable(project, check, receipt, env))
+
+
+def _other_executable(
+    project: Project, check: CheckStatus, receipt: Receipt, env: Mapping[str, str]
+) -> Executable | None:
+    root, program = project.worktree.root, (check.declared or receipt).command[0]
+    search_path = {**env, **(check.declared or UNDECLARED).env}.get("PATH", os.defpath)
+    now = resolve(program, root + b"/" + receipt.folder.encode(), search_path)
+    if not now or not receipt.executable or now == receipt.executable:
+        return None
+    # The fingerprint speaks for a covered script, whose path and mtime change with a move or a checkout.
+    path = now.path.encode().removeprefix(root + b"/")
+    is_covered = (Lookup(check.subject).leaf(path) or b"")[:1] == EXECUTABLE
+    return None if is_covered and receipt.executable.path.encode().endswith(b"/" + path) else now
 
 
 @lru_cache(maxsize=16)

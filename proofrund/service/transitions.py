@@ -5,7 +5,7 @@ from contextlib import suppress
 from proofrund.core.errors import ProofRunError
 from proofrund.core.records import WentStale
 from proofrund.core.status import Cause, Status
-from proofrund.service.overview import Overview, overview
+from proofrund.service.overview import CheckStatus, Overview, overview
 from proofrund.service.worktree import Worktree
 
 
@@ -13,7 +13,7 @@ class Transitions:
     def __init__(self, worktree: Worktree) -> None:
         self._worktree = worktree
         self._stale_since: dict[tuple[str, str], str | None] = {}
-        """For each check that is known to be stale, the last run it had by then."""
+        """By project and check: the id of its last run, or None if it was not stale when last seen."""
 
     def record(self) -> None:
         """Failures are left for the next question to meet and report."""
@@ -23,30 +23,26 @@ class Transitions:
             return
         for path in self._worktree.known_projects():
             with suppress(ProofRunError, OSError):
-                if entries := self._find(overview(self._worktree.project(path))):
-                    self._worktree.ledger.append(*entries, may_start_over=False)
+                self._record(overview(self._worktree.project(path)))
 
-    def _find(self, found: Overview) -> list[WentStale]:
-        entries = []
-        project = found.project.name
-        with self._worktree.ledger.evidence() as (history, _):
-            for check in found.checks:
-                status, receipt, cause, _ = check.standing
-                key = project, check.name
-                latest = history.latest(project).get(check.name)
-                if status is not Status.STALE or cause is Cause.DISTURBED or not receipt or not latest:
-                    self._stale_since[key] = None
-                    continue
-                if key not in self._stale_since and history.went_stale_since_its_run(*key):
-                    self._stale_since[key] = latest.id  # a daemon before this one saw it
-                if self._stale_since.get(key) != latest.id:
-                    self._stale_since[key] = latest.id
-                    entries.append(
-                        WentStale(
-                            project=project,
-                            check=check.name,
-                            receipt=receipt.id,
-                            fingerprint=found.fingerprint,
-                        )
-                    )
-        return entries
+    def _record(self, found: Overview) -> None:
+        project, ledger = found.project.name, self._worktree.ledger
+        stale_since = {(project, check.name): _stale_since(check) for check in found.checks}
+        with ledger.evidence() as (history, _):
+            for key, run in stale_since.items():
+                if run and history.went_stale(run):
+                    self._stale_since.setdefault(key, run)  # a daemon before this one saw it
+        turned = [
+            WentStale(project=project, check=check, receipt=run, fingerprint=found.fingerprint)
+            for (_, check), run in stale_since.items()
+            if run and run != self._stale_since.get((project, check))
+        ]
+        if turned:
+            ledger.append(*turned, may_start_over=False)
+        self._stale_since |= stale_since
+
+
+def _stale_since(check: CheckStatus) -> str | None:
+    """A run that was STALE at birth made no turn."""
+    turned = check.standing.status is Status.STALE and check.standing.cause is not Cause.DISTURBED
+    return check.last_run.id if turned and check.last_run else None

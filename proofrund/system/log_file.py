@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha256
+from typing import BinaryIO, NamedTuple
 
 from proofrund.system.files import contents, sync_folder, write_atomically
 from proofrund.system.places import state_folder
@@ -13,29 +14,39 @@ from proofrund.system.places import state_folder
 _FS_IOC_GETVERSION = 0x80087601
 
 
+class Stored(NamedTuple):
+    log: bytes
+    note: bytes | None
+    started: bool
+    """Whether this git directory ever had a log. If not, a note is that of a clone that stood here before."""
+
+
 class LogFile:
     def __init__(self, git_dir: bytes) -> None:
         self.folder = git_dir + b"/proofrun"
         self.path = self.folder + b"/log.jsonl"
+        self._started = self.folder + b"/started"
         self.repository = _identity(git_dir)
         self.note_path = state_folder() + b"/heads/%b.json" % self.repository.encode()
 
-    def read(self) -> tuple[bytes | None, bytes | None]:
-        """The head note and the log. In this order no lock is needed, since a log may run ahead."""
+    def read(self) -> Stored:
+        """In the reverse of the order of writing, so that a reader needs no lock."""
+        started = os.path.lexists(self._started)
         note = contents(self.note_path)
-        return note and note.removesuffix(b"\n"), contents(self.path)
-
-    def was_started(self) -> bool:
-        return os.path.lexists(self.folder + b"/lock")
+        log = contents(self.path)
+        return Stored(log or b"", note and note.removesuffix(b"\n"), started or log is not None)
 
     def is_writable(self) -> bool:
-        return os.access(self.folder if os.path.isdir(self.folder) else os.path.dirname(self.folder), os.W_OK)
+        try:
+            self._open_lock().close()  # not os.access, which knows nothing of Landlock
+        except OSError:
+            return False
+        return True
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        with suppress(FileExistsError):
-            os.mkdir(self.folder)
-        with open(self.folder + b"/lock", "ab") as lock:
+        """Shuts out other writers, be they processes or threads."""
+        with self._open_lock() as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             yield
 
@@ -52,11 +63,17 @@ class LogFile:
         if set_aside_as:
             os.link(self.path, self.folder + b"/" + set_aside_as.encode(), follow_symlinks=False)
         write_atomically(self.path, lines, durable=True)
+        write_atomically(self._started, b"")
         sync_folder(self.folder)
 
     def write_note(self, line: bytes) -> None:
         with suppress(OSError):  # a read-only home: the log runs ahead
             write_atomically(self.note_path, line + b"\n", durable=True)
+
+    def _open_lock(self) -> BinaryIO:
+        with suppress(FileExistsError):
+            os.mkdir(self.folder)
+        return open(self.folder + b"/lock", "ab")
 
 
 def _identity(git_dir: bytes) -> str:

@@ -3,31 +3,50 @@
 import os
 from contextlib import suppress
 
+from proofrund.core.errors import ProofRunError
+from proofrund.core.text import printable
 from proofrund.system.coverage import SPOOL_NAME
 from proofrund.system.files import contents, write_atomically
+from proofrund.system.store import Store
 
-_MAX_RECEIPT_BYTES = 4 << 20
+_MAX_RECEIPT_BYTES = 16 << 20
 
 
 class Spool:
+    """A repository can commit anything in its place, so no symlink there is followed."""
+
     def __init__(self, root: bytes) -> None:
-        self.folder = root + b"/" + SPOOL_NAME
-        self.receipts = self.folder + b"/receipts"
+        self._folder = root + b"/" + SPOOL_NAME
+        self._receipts = self._folder + b"/receipts"
+        self.store = Store(self._folder)
 
     def prepare(self) -> None:
-        if not os.path.exists(self.folder + b"/.gitignore"):
-            write_atomically(self.folder + b"/.gitignore", b"*\n")
+        """Comes before any write, to the store too."""
+        if link := self._symlink():
+            raise ProofRunError(f"the git directory is read-only, and {printable(link)} is a symlink")
+        if not os.path.lexists(self._folder + b"/.gitignore"):
+            write_atomically(self._folder + b"/.gitignore", b"*\n")
 
     def put(self, name: str, line: bytes) -> None:
         self.prepare()
-        write_atomically(self.receipts + b"/%b.json" % name.encode(), line + b"\n", durable=True)
+        write_atomically(self._receipts + b"/%b.json" % name.encode(), line + b"\n", durable=True)
 
     def lines(self) -> dict[bytes, bytes]:
-        """By path. A repository can commit anything here, so nothing about it is assumed."""
+        """By path. An unreadable one raises, since it may be a failure."""
+        if not os.path.isdir(self._receipts) or self._symlink():
+            return {}
         found = {}
-        with suppress(OSError):
-            for entry in os.scandir(self.receipts):
-                with suppress(OSError):
-                    if entry.name.endswith(b".json") and entry.stat().st_size <= _MAX_RECEIPT_BYTES:
+        with suppress(FileNotFoundError), os.scandir(self._receipts) as entries:
+            for entry in entries:
+                with suppress(FileNotFoundError):  # folded meanwhile
+                    is_receipt = entry.name.endswith(b".json") and entry.is_file(follow_symlinks=False)
+                    if is_receipt and entry.stat().st_size <= _MAX_RECEIPT_BYTES:
                         found[entry.path] = (contents(entry.path) or b"").removesuffix(b"\n")
         return found
+
+    def remove(self, path: bytes) -> None:
+        with suppress(OSError):  # one that stays is known by its id, and never counts twice
+            os.unlink(path)
+
+    def _symlink(self) -> bytes | None:
+        return next(filter(os.path.islink, (self._folder, self._receipts, *self.store.paths)), None)

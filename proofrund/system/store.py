@@ -1,6 +1,7 @@
 """What receipts refer to by digest: a run's output, and the folder listings of the code it ran on."""
 
 import os
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -11,6 +12,7 @@ from proofrund.core.tree import FOLDER, Node
 from proofrund.system.files import contents, write_atomically
 
 MAX_OUTPUTS = 500
+_DIGEST = re.compile(rb"[0-9a-f]{64}")
 
 
 class NotStoredError(LookupError):
@@ -21,20 +23,22 @@ class Store:
     """Everything read is checked against its digest, and no status depends on any of it."""
 
     def __init__(self, folder: bytes) -> None:
-        self._outputs = folder + b"/output/"
+        self._outputs = folder + b"/output"
         self._trees = folder + b"/trees.sqlite"
+        self.paths = self._outputs, self._trees
 
     def put_output(self, output: bytes) -> None:
         if not output:
             return
-        write_atomically(self._outputs + sha256(output).hexdigest().encode(), output)
-        if len(kept := list(os.scandir(self._outputs))) > MAX_OUTPUTS:
+        write_atomically(self._output_path(sha256(output).hexdigest()), output)
+        kept = [entry for entry in os.scandir(self._outputs) if _DIGEST.fullmatch(entry.name)]
+        if len(kept) > MAX_OUTPUTS:
             with suppress(FileNotFoundError):  # another run is pruning
                 for entry in sorted(kept, key=lambda entry: entry.stat().st_mtime)[: MAX_OUTPUTS // 10]:
                     os.unlink(entry)
 
     def output(self, digest: str) -> bytes:
-        output = contents(self._outputs + digest.encode()) or b""
+        output = contents(self._output_path(digest)) or b""
         if sha256(output).hexdigest() != digest:
             raise NotStoredError
         return output
@@ -85,3 +89,6 @@ class Store:
                 yield load(bytes.fromhex(digest))
         except sqlite3.Error:
             raise NotStoredError from None
+
+    def _output_path(self, digest: str) -> bytes:
+        return self._outputs + b"/" + digest.encode()

@@ -15,6 +15,10 @@ def command_line(argv: Sequence[str]) -> str:
     return printable(shlex.join(argv))
 
 
+def is_redacted(argv: Sequence[str]) -> bool:
+    return any("[REDACTED]" in argument for argument in argv)
+
+
 def word(receipt: Receipt) -> str:
     return "pass" if receipt.passed else "fail"
 
@@ -62,9 +66,10 @@ def cause(explained: Explained) -> str:
         case Cause.TOO_OLD if check.declared and check.declared.max_age:
             return f"not within its max_age of {span(check.declared.max_age)}"
         case Cause.OTHER_INVOCATION if check.declared:
-            declared = Redactor(check.declared.env).argv(check.declared.command)
+            declared = tuple(Redactor(check.declared.env).argv(check.declared.command))
             if receipt.command == declared:
-                return "the last run had another folder or env than the config declares"
+                what = "folder, env or redacted argument" if is_redacted(declared) else "folder or env"
+                return f"the last run had another {what} than the config declares"
             ran = command_line(receipt.command)
             return f"the last run was `{ran}`, but the config declares `{command_line(declared)}`"
     return ""

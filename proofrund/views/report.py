@@ -55,7 +55,7 @@ def as_json(document: object) -> str:
 
 
 def _check(explained: Explained, overview: Overview) -> CheckReport:
-    name, declared, gates, standing, _ = explained.check
+    name, declared, gates, standing, *_ = explained.check
     notes = overview.log_problem, reasons.cause(explained), *reasons.remarks(explained)
     check = CheckReport(
         name=name,

@@ -1,12 +1,11 @@
 """`status`, `report` and `why` as text."""
 
-import shlex
 from collections import Counter
 from collections.abc import Sequence
 
 from proofrund.core.status import Cause, Status
-from proofrund.core.text import printable
-from proofrund.service.overview import Explained, Overview
+from proofrund.core.text import counted, printable
+from proofrund.service.overview import CheckStatus, Explained, Overview
 from proofrund.views import reasons
 
 NO_CHECKS = "no checks found — run `proofrun init`, or `proofrun run NAME -- COMMAND`\n"
@@ -45,7 +44,7 @@ def report_text(overview: Overview, checks: Sequence[Explained], colour: bool) -
         return status_text(overview, checks, colour)
     lines = []
     for explained in checks:
-        name, declared, _, standing, _ = explained.check
+        name, declared, standing = explained.check.name, explained.check.declared, explained.check.standing
         required = " (required)" if declared and declared.required else ""
         lines.append(f"{printable(name):<20} {painted(standing.status, colour, 8)}{required}".rstrip())
         lines += [_INDENT + note for note in (reasons.cause(explained), *reasons.remarks(explained)) if note]
@@ -56,17 +55,18 @@ def report_text(overview: Overview, checks: Sequence[Explained], colour: bool) -
             )
     counts = Counter(check.standing.status for check in overview.checks)
     tally = ", ".join(f"{counts[status]} {status}" for status in ANSI if counts[status])
-    return "\n".join([*lines, "", f"{len(checks)} checks: {tally}", ""])
+    return "\n".join([*lines, "", f"{counted(len(checks), 'check')}: {tally}", ""])
 
 
 def why_text(overview: Overview, explained: Explained, colour: bool) -> str:
-    name, declared, _, (status, receipt, cause, _), subject = explained.check
+    check = explained.check
+    _, receipt, cause, _ = check.standing
     lines = [_line(explained, colour)]
     lines += [f"  {kind:<8} {printable(path)}" for kind, path in explained.differences or ()]
     if receipt and cause is Cause.DISTURBED:
         lines += [f"  written  {printable(path)}" for path in receipt.disturbed]
     if cause is Cause.UNREADABLE:
-        lines += [f"  unreadable {printable(path.lstrip(b'/'))}" for path in subject.unreadable]
+        lines += [f"  unreadable {printable(path.lstrip(b'/'))}" for path in check.subject.unreadable]
     if receipt and cause is Cause.HEAD_MOVED:
         then, now = (
             head[:12] if head else "no commit"
@@ -77,15 +77,21 @@ def why_text(overview: Overview, explained: Explained, colour: bool) -> str:
         cause = None if receipt.lost_events else Cause.HEAD_MOVED
     if cause in _HINTS:
         lines.append(_HINTS[cause])
-    quoted = printable(shlex.quote(name))
+    return "\n".join([*lines, _next_step(check), ""])
+
+
+def _next_step(check: CheckStatus) -> str:
+    status, receipt, _, _ = check.standing
+    name = reasons.command_line([check.name])
     if status is Status.FAIL:
-        lines.append(f"It failed on this very code. See its output: proofrun output {quoted}")
-    elif status is Status.PASS:
-        lines.append("Nothing that it depends on has changed since it passed.")
-    else:
-        argv = "" if declared or not receipt else f" -- {reasons.command_line(receipt.command)}"
-        lines.append(f"Next: proofrun run {quoted}{argv}")
-    return "\n".join([*lines, ""])
+        return f"It failed on this very code. See its output: proofrun output {name}"
+    if status is Status.PASS:
+        return "Nothing that it depends on has changed since it passed."
+    if check.declared or not receipt:
+        return f"Next: proofrun run {name}"
+    command = "COMMAND" if reasons.is_redacted(receipt.command) else reasons.command_line(receipt.command)
+    where = f", in {printable(receipt.folder)}/" if receipt.folder else ""
+    return f"Next{where}: proofrun run {name} -- {command}"
 
 
 def _line(explained: Explained, colour: bool) -> str:
