@@ -1,13 +1,16 @@
 """A fingerprint worked out cold, from `git ls-files` and every byte. It shares no code with ProofRun."""
 
+import fnmatch
 import os
 import stat
 import subprocess
 from hashlib import sha256
 
+NEVER_COVERED = ("__pycache__/", ".proofrun/")
 
-def git(folder, *args, **env):
-    return subprocess.run(["git", "-C", folder, *args], capture_output=True, env=os.environ | env).stdout
+
+def git(folder, *args):
+    return subprocess.run(["git", "-C", folder, *args], capture_output=True).stdout
 
 
 def cold_fingerprint(root, ignore=()):
@@ -36,17 +39,30 @@ def cold_leaves(top, ignore=()):
         elif not stat.S_ISDIR(mode) or any(other.startswith(name + b"/") for other in tracked):
             continue
         elif git(path, "rev-parse", "--show-toplevel") == path + b"\n":
-            leaves |= {name + b"/" + inner: leaf for inner, leaf in cold_leaves(path, ignore).items()}
-        else:  # git lists nothing in a submodule that has lost its .git, unless it forgets its index
-            everything = _untracked(top, ignore, GIT_INDEX_FILE="/no-such-folder/index")
-            names |= {other for other in everything if other.startswith(name + b"/")}
+            inside = cold_leaves(path, ("*",) if _config_ignores(top, name, ignore) else ignore)
+            leaves |= {name + b"/" + inner: leaf for inner, leaf in inside.items()}
+        else:  # git lists nothing in a repository that has lost its .git or been cut off from it
+            inside = (name + b"/" + entry for entry in os.listdir(path) if entry != b".git")
+            names |= {inner for inner in inside if not _is_ignored(top, inner, ignore)}
     return leaves
 
 
-def _untracked(top, ignore, **env):
-    excludes = [f"--exclude={pattern}" for pattern in (*ignore, "__pycache__/", ".proofrun/")]
-    listing = git(top, "ls-files", "-z", "--others", "--exclude-standard", *excludes, **env)
+def _untracked(top, ignore):
+    excludes = [f"--exclude={pattern}" for pattern in (*ignore, *NEVER_COVERED)]
+    listing = git(top, "ls-files", "-z", "--others", "--exclude-standard", *excludes)
     return {name.rstrip(b"/") for name in listing.split(b"\0")[:-1]}
+
+
+def _is_ignored(top, name, ignore):
+    return _config_ignores(top, name, ignore) or git(top, "check-ignore", "--no-index", b"./" + name)
+
+
+def _config_ignores(top, name, ignore):
+    *folders, last = os.fsdecode(name).split("/")
+    if stat.S_ISDIR(os.lstat(top + b"/" + name).st_mode):
+        folders.append(last)
+    parts = [last, *folders, *(folder + "/" for folder in folders)]
+    return any(fnmatch.filter(parts, pattern) for pattern in (*ignore, *NEVER_COVERED))
 
 
 def _digest(leaves):
