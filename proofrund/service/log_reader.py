@@ -49,7 +49,7 @@ class LogReader:
         return bool(self.chain.length) and not self.problem
 
     def catch_up(self) -> None:
-        """Four stats, if nothing has changed."""
+        """A few stats, if nothing has changed."""
         # The spool comes first: a receipt that is being folded is then seen there or in the log.
         spool_lines = self._spool.lines()
         if spool_lines == self._spool_lines and self._stamps == self._read_stamps():
