@@ -1,0 +1,21 @@
+"""The language server's command."""
+
+import click
+
+from proofrund.core.errors import ProofRunError
+
+
+@click.command()
+@click.option("--stdio", is_flag=True, expose_value=False, help="Ignored; some editors always pass it.")
+def lsp() -> None:
+    """Serve live status to an editor, as a language server."""
+    try:
+        import pygls  # noqa: F401
+    except ImportError:
+        raise ProofRunError(
+            "the language server needs pygls; in a clone of ProofRun, install it with "
+            "`uv tool install --force '.[lsp]'`, `pipx install --force '.[lsp]'` or `pip install '.[lsp]'`"
+        ) from None
+    from proofrun_cli.lsp import serve
+
+    serve()

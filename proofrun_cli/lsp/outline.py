@@ -1,0 +1,52 @@
+"""Where things are in the text of a config, saved or not."""
+
+import re
+from bisect import bisect_right
+from typing import Any
+
+from lsprotocol import types
+from pygls.workspace import PositionCodec
+
+from proofrund.core.errors import ConfigError
+from proofrund.system.config_file import parse_config
+from proofrund.system.yaml_nodes import Mistake, compose, entries
+
+# YAML ends a line at three more characters than editors do.
+_YAML_LINE_END = r"^\ufeff?|\r\n|[\r\n\x85\u2028\u2029]"
+_EDITOR_LINE_END = r"^|\r\n|[\r\n]"
+
+
+class Outline:
+    def __init__(self, text: str, codec: PositionCodec) -> None:
+        self._text, self._codec = text, codec
+        self._data = text.encode(errors="replace")
+        self._yaml_lines = [end.end() for end in re.finditer(_YAML_LINE_END, text)]
+        self._editor_lines = [end.end() for end in re.finditer(_EDITOR_LINE_END, text)]
+
+    def checks(self) -> dict[str, types.Range]:
+        """The place of each check's name. It needs only the YAML to be sound, not every key."""
+        try:
+            root = compose(self._data)
+            section = entries(root, "the config").get("checks") if root else None
+            declared = entries(section.value, "checks") if section else {}
+        except Mistake:
+            return {}
+        return {name: self._between(key.start_mark, key.end_mark) for name, (key, _) in declared.items()}
+
+    def mistake(self) -> tuple[types.Range, str] | None:
+        try:
+            parse_config(self._data, shown_as="")
+        except ConfigError as error:
+            _, line, message = str(error).split(":", 2)
+            start = self._position(min(int(line), len(self._yaml_lines)) - 1, 0)
+            return types.Range(start, types.Position(start.line + 1, 0)), message.strip()
+        return None
+
+    def _between(self, start: Any, end: Any) -> types.Range:
+        return types.Range(self._position(start.line, start.column), self._position(end.line, end.column))
+
+    def _position(self, yaml_line: int, column: int) -> types.Position:
+        offset = self._yaml_lines[yaml_line] + column
+        line = bisect_right(self._editor_lines, offset) - 1
+        before = self._text[self._editor_lines[line] : offset]
+        return types.Position(line, self._codec.client_num_units(before))

@@ -1,0 +1,51 @@
+"""Runs that the editor asked for, kept away from the protocol's stdin and stdout."""
+
+import asyncio
+import codecs
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from subprocess import DEVNULL, PIPE, STDOUT
+
+_CHUNK_BYTES = 65536
+
+
+def only(name: str) -> str:
+    """Unlike `run NAME`, this spelling takes any name, such as `--help`."""
+    return '--only="{}"'.format(name.replace('"', '""'))
+
+
+class Runs:
+    def __init__(self) -> None:
+        self._processes: set[asyncio.subprocess.Process] = set()
+
+    async def run_all(self, folder: str, option: str, on_output: Callable[[str], None]) -> int:
+        """The exit code. Cancelling ends the run."""
+        process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", "-m", "proofrun_cli", "run-all", option),
+            cwd=folder,
+            stdin=DEVNULL,
+            stdout=PIPE,
+            stderr=STDOUT,
+            start_new_session=True,  # or a check could draw on the terminal of the editor
+        )
+        self._processes.add(process)
+        try:
+            assert process.stdout
+            decoder = codecs.getincrementaldecoder("utf-8")("replace")
+            while chunk := await process.stdout.read(_CHUNK_BYTES):
+                on_output(decoder.decode(chunk).removesuffix("\n"))
+            return await process.wait()
+        finally:
+            _end(process)
+            await process.communicate()
+            self._processes.discard(process)
+
+    def end_all(self) -> None:
+        for process in self._processes:
+            _end(process)
+
+
+def _end(process: asyncio.subprocess.Process) -> None:
+    with suppress(ProcessLookupError):
+        process.terminate()
