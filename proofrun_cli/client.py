@@ -13,14 +13,15 @@ SILENCE_SECONDS = 1.5
 """A working daemon sends a heartbeat several times in this."""
 _SILENCES_IN_A_RUN = 20
 _FOR_QUESTIONS = (b"PATH", b"NO_COLOR", b"TERM", *wire.CONTEXT)
-_JOBS = ("Run", "RunAll")
+_WITH_WHOLE_ENVIRONMENT = ("Run", "RunAll", "Allowed")
 
 
 class NoAnswerError(Exception):
     """Nothing was done, so the request can be made again."""
 
-    def __init__(self, start_another: bool) -> None:
+    def __init__(self, start_another: bool, was_heard: bool = False) -> None:
         self.start_another = start_another
+        self.was_heard = was_heard
 
 
 def send(command: dict[str, object]) -> int:
@@ -41,40 +42,50 @@ def send(command: dict[str, object]) -> int:
 
 
 def _send(message: bytes) -> int:
-    if wants_daemon():
-        for may_start in (True, False):
-            try:
-                exit_code, stdout, stderr = exchange(message)
-            except NoAnswerError as failure:
-                from proofrun_cli.spawn import start_daemon
-
-                if not (may_start and failure.start_another and start_daemon()):
-                    break
-            else:
-                wire.write_all(1, stdout)
-                wire.write_all(2, stderr)
-                return exit_code
+    if reply := ask_daemon(message):
+        wire.write_all(1, reply[1])
+        wire.write_all(2, reply[2])
+        return reply[0]
     from proofrun_cli.in_process import serve
 
     return serve(message)
+
+
+def ask_daemon(message: bytes) -> tuple[int, bytes, bytes] | None:
+    """It starts one if need be. None if there is none to be had."""
+    for may_start in (True, False) if wants_daemon() else ():
+        try:
+            return exchange(message)
+        except NoAnswerError as failure:
+            from proofrun_cli.spawn import start_daemon
+
+            if not (may_start and failure.start_another and start_daemon()):
+                break
+    return None
 
 
 def wants_daemon() -> bool:
     return os.environ.get("PROOFRUN_NO_DAEMON", "").lower() in ("", "0", "false")
 
 
+def current_umask() -> int:
+    umask = os.umask(0o077)
+    os.umask(umask)
+    return umask
+
+
 def request(command: dict[str, object], cwd: bytes | None = None) -> bytes:
     """A `protocol.Request`."""
     env = os.environb
-    umask = os.umask(0o077)
-    os.umask(umask)
     return pack(
         {
             "version": __version__,
             "command": command,
             "cwd": cwd or os.getcwdb(),
-            "env": dict(env) if command["type"] in _JOBS else {n: env[n] for n in _FOR_QUESTIONS if n in env},
-            "umask": umask,
+            "env": dict(env)
+            if command["type"] in _WITH_WHOLE_ENVIRONMENT
+            else {n: env[n] for n in _FOR_QUESTIONS if n in env},
+            "umask": current_umask(),
             "stdout_is_terminal": os.isatty(1),
             "stderr_is_terminal": os.isatty(2),
         }
@@ -115,31 +126,49 @@ def connect(message: bytes, patience: float = SILENCE_SECONDS) -> _socket.socket
     return daemon
 
 
-def exchange(message: bytes) -> tuple[int, bytes, bytes]:
+def exchange(message: bytes, patience: float = SILENCE_SECONDS) -> tuple[int, bytes, bytes]:
     """The exit code, standard output and standard error."""
-    frames = Frames(connect(message))
+    frames = Frames(connect(message, patience))
     said = {wire.STDOUT: b"", wire.STDERR: b""}
     while True:
-        try:
-            kind, payload = frames.next()
-        except OSError:
-            raise NoAnswerError(start_another=True) from None
+        kind, payload = frames.next_reply()
         if kind == wire.EXIT:
             return payload[0], said[wire.STDOUT], said[wire.STDERR]
         if kind == wire.SEND_STREAMS:
             return _follow_job(frames), b"", b""
-        if kind in (wire.DECLINED, wire.RETIRED):
-            raise NoAnswerError(start_another=kind == wire.RETIRED)
         if kind == wire.PROGRESS:
             wire.write_all(2, payload)
         elif kind in said:
             said[kind] += payload
+        elif patience < SILENCE_SECONDS:
+            frames.hurry(float(payload) if kind == wire.WAIT else None)
 
 
 class Frames:
     def __init__(self, daemon: _socket.socket) -> None:
         self.daemon = daemon
+        self.was_heard = False
         self._buffer = b""
+        self._deadline = 0.0
+
+    def hurry(self, seconds: float | None) -> None:
+        """For a prompt, which heartbeats must not keep waiting."""
+        import time
+
+        now = time.monotonic()
+        if seconds or not self._deadline:
+            self._deadline = now + (seconds or self.daemon.gettimeout() or 0)
+        self.daemon.settimeout(max(self._deadline - now, 0.001))
+
+    def next_reply(self) -> tuple[bytes, bytes]:
+        try:
+            kind, payload = self.next()
+        except OSError:
+            raise NoAnswerError(start_another=True, was_heard=self.was_heard) from None
+        if kind in (wire.DECLINED, wire.RETIRED):
+            raise NoAnswerError(start_another=kind == wire.RETIRED)
+        self.was_heard = True
+        return kind, payload
 
     def next(self) -> tuple[bytes, bytes]:
         while len(self._buffer) < (end := 5 + int.from_bytes(self._buffer[1:5])):

@@ -15,6 +15,7 @@ def main() -> None:
     if os.name == "nt":
         sys.exit(NO_WINDOWS)
     _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)  # inherited as ignored, it makes every exit code read 0
+    _serve_shells(sys.argv[1:])
     command = hot_command(sys.argv[1:])
     if command is None:
         from proofrun_cli.commands import main as with_click
@@ -24,6 +25,24 @@ def main() -> None:
         from proofrun_cli.client import send
 
         os._exit(send(command))  # skips the interpreter's teardown; nothing is buffered
+
+
+def _serve_shells(words: list[str]) -> None:
+    """Exits, unless the words ask for something else."""
+    match words:
+        case ["prompt"] | ["prompt", "--format", "plain" | "ansi" | "tmux" | "json" | "shell"]:
+            from proofrun_cli import prompt
+
+            os._exit(prompt.show(words[2] if words[1:] else "plain"))
+        case ["shell-init", "bash" | "zsh" | "fish" as shell]:
+            from proofrun_cli import shells
+
+            sys.stdout.buffer.write(shells.snippet(shell))
+            sys.exit(0)
+        case ["shell-attach", prefix, pid, *start] if pid.isdecimal():
+            from proofrun_cli import shells
+
+            os._exit(shells.attach(os.fsencode(prefix), int(pid), may_start=bool(start)))
 
 
 def hot_command(words: list[str]) -> dict[str, object] | None:

@@ -10,6 +10,7 @@ from proofrund import wire
 from proofrund.system import peers
 
 _START_SECONDS = 10
+_RESTART_NS = 1_500_000_000
 # Whole names: as prefixes, HOME and LANG would let in HOMEBREW_GITHUB_API_TOKEN and LANGSMITH_API_KEY.
 _KEPT = {
     *wire.CONTEXT,
@@ -29,10 +30,12 @@ def log_path() -> bytes:
 
 def start_daemon(asked: bool = False, wait: bool = True) -> bool:
     """Whether one is now listening. Unless `asked`, none is started where it would not be wanted."""
-    if not asked and not _is_wanted_here():
+    if not asked and not is_wanted_here():
         return False
     path = wire.socket_path()
-    before = _stamp(path)
+    before, last_start = _stamp(path), _stamp(log_path())
+    if not wait and last_start and 0 <= time.time_ns() - last_start[1] < _RESTART_NS:
+        return False  # every prompt would start one while the last is still on its way
     try:
         os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
         if not wire.is_private(path):
@@ -59,7 +62,7 @@ def start_daemon(asked: bool = False, wait: bool = True) -> bool:
     return False
 
 
-def _is_wanted_here() -> bool:
+def is_wanted_here() -> bool:
     """One started in a sandbox would hold the user's socket, and be of no use to anyone outside."""
     in_ci = os.environ.get("CI", "").lower() not in ("", "0", "false")
     return not in_ci and os.access(os.path.expanduser("~"), os.W_OK) and not peers.is_sandboxed(os.getpid())

@@ -1,5 +1,7 @@
 """The messages that a client sends. None of them carries a result."""
 
+from typing import Literal
+
 import msgspec
 
 
@@ -18,6 +20,22 @@ class Report(_Command, frozen=True):
 
 class Why(_Command, frozen=True):
     name: bytes
+
+
+class Prompt(_Command, frozen=True):
+    format: Literal["plain", "ansi", "tmux", "json", "shell"] = "plain"
+
+
+class Watch(_Command, frozen=True):
+    """Answered with a frame of standard output for each change, until the client leaves."""
+
+
+class Attach(_Command, frozen=True):
+    """A shell has made its FIFOs."""
+
+
+class Allowed(_Command, frozen=True):
+    """The user has allowed a config. The request's environment holds the secrets that are not on disk."""
 
 
 class Run(_Command, frozen=True):
@@ -41,10 +59,10 @@ class Stop(_Command, frozen=True):
     pass
 
 
-Question = Status | Report | Why
+Question = Status | Report | Why | Prompt
 Job = Run | RunAll
 """Needs the caller's standard streams."""
-Command = Question | Job | Describe | Stop
+Command = Question | Job | Watch | Attach | Allowed | Describe | Stop
 
 
 class Greeting(msgspec.Struct, frozen=True):

@@ -14,6 +14,8 @@ PROGRESS = b"p"
 """For standard error at once, where the two above may wait for the end."""
 EXIT = b"x"
 HEARTBEAT = b"."
+WAIT = b"w"
+"""How many seconds a prompt should allow for the sweep that is beginning."""
 SEND_STREAMS = b"s"
 """The daemon will do the run. Until it has the caller's descriptors, nothing has started."""
 DECLINED = b"d"
@@ -47,8 +49,22 @@ def socket_path() -> bytes:
     usual = runtime + b"/proofrun/d.sock"
     if runtime.startswith(b"/") and len(usual) < _MAX_SOCKET_PATH - 10 and os.access(runtime, os.W_OK):
         return usual
-    names = b"\0".join([runtime, *(env.get(name, b"") for name in CONTEXT)])
-    return b"/tmp/proofrun-%d/%x.sock" % (os.getuid(), int.from_bytes(names) % (2**89 - 1))
+    return b"/tmp/proofrun-%d/%b.sock" % (os.getuid(), _context_name())
+
+
+def fifo_prefix() -> bytes:
+    """A daemon adopts only the shells that share its context."""
+    return os.path.dirname(socket_path()) + b"/shell-%b-" % _context_name()
+
+
+def fifos(prefix: bytes, pid: int) -> tuple[bytes, bytes]:
+    """A shell writes `ID FOLDER\\0` to the first, and reads `ID|STATE|COLOUR|TEXT\\n` from the second."""
+    return b"%b%d.ask" % (prefix, pid), b"%b%d.answer" % (prefix, pid)
+
+
+def _context_name() -> bytes:
+    values = b"\0".join([os.environb.get(name, b"") for name in (b"XDG_RUNTIME_DIR", *CONTEXT)])
+    return b"%x" % (int.from_bytes(values) % (2**89 - 1))
 
 
 def is_private(socket: bytes) -> bool:

@@ -7,6 +7,7 @@ import subprocess
 import time
 from pathlib import Path
 
+import pexpect
 import pytest
 
 PATIENCE = 30
@@ -15,6 +16,14 @@ PATIENCE = 30
 def need(*programs):
     if missing := [program for program in programs if not shutil.which(program)]:
         pytest.skip(f"needs {', '.join(missing)}")
+
+
+def without_privilege():
+    """Put before a command, it lets file modes bind root too."""
+    if os.geteuid() != 0:
+        return []
+    need("setpriv")
+    return ["setpriv", "--bounding-set=-dac_override,-dac_read_search", "--inh-caps=-all"]
 
 
 def until(condition, what="the condition"):
@@ -98,6 +107,23 @@ class Repo:
     def start(self, *words, **how):
         how = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT} | how
         return subprocess.Popen(["proofrun", *words], cwd=self.path, text=True, **how)
+
+    def at_terminal(self, *words, answer="y", env=None):
+        """Runs a command that asks one question, and gives all that it said."""
+        terminal = pexpect.spawn(
+            "proofrun",
+            list(words),
+            cwd=self.path,
+            env=os.environ | (env or {}),
+            encoding="utf-8",
+            timeout=PATIENCE,
+        )
+        terminal.expect_exact("[y/N]")
+        asked = terminal.before
+        terminal.sendline(answer)
+        said = asked + terminal.read()
+        terminal.close()
+        return said
 
     def json(self, *words, **how):
         return json.loads(self.call(["proofrun", *words, "--json"], **how).stdout)

@@ -11,12 +11,13 @@ import yaml
 from proofrund import protocol
 from proofrund.core.records import Record
 from proofrund.system.config_schema import config_schema
-from proofrund.views.report import Report
+from proofrund.views.report import Report, Update
 
 ROOT = Path(__file__).parent.parent
 STRUCTS = {
     "log-record": Record,
     "report": Report,
+    "watch": Update,
     "request": protocol.Request,
     "daemon-status": protocol.DaemonReport,
 }

@@ -2,18 +2,21 @@
 
 import os
 import sys
+from itertools import chain
 
 import click
 
-from proofrun_cli.commands import checks, daemon, log, setup
+from proofrun_cli.commands import checks, completion, daemon, doctor, live, log, lsp, setup
 from proofrund import __version__
 from proofrund.core.errors import ProofRunError
 
 _GROUPS = {
     "Every day": [setup.init, checks.run, checks.run_all, checks.status, checks.why],
     "Evidence": [checks.report, checks.output, checks.forget, log.log],
-    "Set-up": [setup.demo, daemon.daemon],
+    "Live status": [live.watch, live.prompt, live.shell_init, lsp.lsp, live.allow, live.deny],
+    "Set-up": [setup.demo, doctor.doctor, daemon.daemon],
 }
+_USAGE_EXIT_CODES = {"prompt": 0}
 
 
 class _Grouped(click.Group):
@@ -25,7 +28,7 @@ class _Grouped(click.Group):
 
 @click.group(
     cls=_Grouped,
-    commands=[command for commands in _GROUPS.values() for command in commands],
+    commands=[*chain(*_GROUPS.values()), completion.shell_complete],
     context_settings={"help_option_names": ["-h", "--help"]},
     invoke_without_command=True,
 )
@@ -42,12 +45,12 @@ def main() -> None:
         sys.exit(proofrun.main(prog_name="proofrun", standalone_mode=False))
     except click.ClickException as error:
         error.show()
-        sys.exit(1)  # as ProofRun in Go does; to an agent's host, click's 2 would mean "block"
+        sys.exit(_USAGE_EXIT_CODES.get("".join(sys.argv[1:2]), 1))  # 1, not click's 2, as in ProofRun in Go
     except click.Abort:
         sys.exit(130)
     except BrokenPipeError:
         os._exit(0)
     except (ProofRunError, OSError) as error:
-        from proofrund.engine import complaint
+        from proofrund.views.errors import complaint
 
         sys.exit(complaint(error).rstrip())

@@ -6,6 +6,7 @@ import os
 
 import click
 
+from proofrun_cli.commands.completion import check_names
 from proofrun_cli.commands.shared import json_option, send, this_project
 from proofrund import protocol
 from proofrund.wire import write_all
@@ -55,7 +56,7 @@ class _CommandAfterDashes(click.Command):
 
 
 @click.command(cls=_CommandAfterDashes, context_settings={"allow_extra_args": True})
-@click.argument("name")
+@click.argument("name", shell_complete=check_names)
 @timeout_option
 def run(name: str, timeout: float, argv: list[str]) -> int:
     """Run one check and sign a receipt for it.
@@ -68,7 +69,12 @@ def run(name: str, timeout: float, argv: list[str]) -> int:
 
 @click.command("run-all")
 @click.option(
-    "--only", multiple=True, callback=_names, metavar="NAME,...", help="Run just these checks. Repeatable."
+    "--only",
+    shell_complete=check_names,
+    multiple=True,
+    callback=_names,
+    metavar="NAME,...",
+    help="Run just these checks. Repeatable.",
 )
 @click.option("--stale", is_flag=True, help="Skip what is already PASS.")
 @click.option(
@@ -99,14 +105,14 @@ def report(as_json: bool) -> int:
 
 
 @click.command()
-@click.argument("name")
+@click.argument("name", shell_complete=check_names)
 def why(name: str) -> int:
     """Say what changed since a check ran."""
     return send(protocol.Why(os.fsencode(name)))
 
 
 @click.command()
-@click.argument("name")
+@click.argument("name", shell_complete=check_names)
 def output(name: str) -> None:
     """Print a check's stored output, with secrets redacted."""
     from proofrund.service.overview import stored_output
@@ -116,7 +122,7 @@ def output(name: str) -> None:
 
 
 @click.command()
-@click.argument("name")
+@click.argument("name", shell_complete=check_names)
 def forget(name: str) -> None:
     """Retire a check that the config does not declare."""
     from proofrund.service import overview

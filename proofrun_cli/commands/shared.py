@@ -10,6 +10,7 @@ import msgspec
 
 from proofrun_cli import client
 from proofrund import protocol
+from proofrund.core.errors import ProofRunError
 
 if TYPE_CHECKING:
     from proofrund.service.worktree import Project
@@ -24,6 +25,14 @@ def fields(command: protocol.Command) -> dict[str, object]:
 
 def send(command: protocol.Command) -> int:
     return client.send(fields(command))
+
+
+def confirm_at_terminal(question: str) -> None:
+    """For what only a person may approve."""
+    if not os.isatty(0):
+        raise ProofRunError("this needs your answer at a terminal")
+    if not click.confirm(question):
+        raise ProofRunError("not approved, so nothing was changed")
 
 
 @contextmanager

@@ -22,6 +22,7 @@ class Check(msgspec.Struct, frozen=True, kw_only=True):
     extra_inputs: Annotated[tuple[str, ...], Meta(description="Ignored files that it depends on.")] = ()
     regenerates: Annotated[tuple[str, ...], Meta(description="Files that it deletes and writes again.")] = ()
     max_age: Annotated[float | None, Meta(description="How long a result holds: 24h, 7d.")] = None
+    auto: Annotated[bool, Meta(description="Rerun it when edits settle, once the config is allowed.")] = False
 
 
 class Config(msgspec.Struct, frozen=True, kw_only=True):

@@ -37,6 +37,11 @@ class Stillness:
         return self._stamped_before - self._heard  # an event outweighs a stamp: clocks step, mappings lag
 
     @property
+    def seen_disturbed(self) -> set[bytes]:
+        """So far. Nothing can take a file off this list."""
+        return set(self._disturbed)
+
+    @property
     def disturbed(self) -> set[bytes]:
         return self._disturbed | self.unexplained
 

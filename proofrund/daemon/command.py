@@ -12,7 +12,7 @@ from proofrund import __version__
 from proofrund.core.errors import ProofRunError
 from proofrund.daemon.listener import AlreadyRunningError, Listener
 from proofrund.daemon.server import Daemon
-from proofrund.engine import complaint
+from proofrund.views.errors import complaint
 
 _SWITCH_SECONDS = 0.0005
 """How long a thread that is building a tree may keep a status waiting for the interpreter."""

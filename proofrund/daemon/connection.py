@@ -12,7 +12,6 @@ from proofrund import wire
 from proofrund.system.peers import peer_of
 
 _REQUEST_SECONDS = 10
-_HEARTBEAT_SECONDS = 0.25
 _DESCRIPTORS = 4
 
 
@@ -23,12 +22,29 @@ class Connection:
         client.setblocking(True)
         self.socket = client
         self.peer = peer_of(client)
+        self.is_owed_an_answer = False
+        self.is_running_a_job = False
         self._sending = threading.Lock()
 
     async def receive_request(self) -> bytes:
         with anyio.fail_after(_REQUEST_SECONDS):
             size = int.from_bytes(await self._receive(4))
             return await self._receive(size) if size <= wire.MAX_REQUEST_BYTES else b""
+
+    def wait_for_request(self) -> bytes:
+        if len(header := self.socket.recv(4, socket.MSG_WAITALL)) < 4:
+            raise ConnectionError("the client left")
+        size = int.from_bytes(header)
+        return self.socket.recv(size, socket.MSG_WAITALL) if 0 < size <= wire.MAX_REQUEST_BYTES else b""
+
+    def send_update(self, line: bytes) -> None:
+        """A slow reader blocks only the thread that serves it."""
+        with self._sending:
+            self.socket.sendall(wire.frame(wire.STDOUT, line))
+
+    def hang_up(self) -> None:
+        with suppress(OSError):
+            self.socket.shutdown(socket.SHUT_RDWR)
 
     def send(self, frames: bytes) -> None:
         """A client that has gone is no error."""
@@ -41,11 +57,6 @@ class Connection:
             with suppress(OSError):
                 self.socket.send(wire.frame(kind), socket.MSG_DONTWAIT)
             self._sending.release()
-
-    async def keep_beating(self) -> None:
-        while True:
-            await anyio.sleep(_HEARTBEAT_SECONDS)
-            self.send_at_once(wire.HEARTBEAT)
 
     @contextmanager
     def descriptors(self) -> Iterator[list[int]]:

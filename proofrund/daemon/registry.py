@@ -13,13 +13,15 @@ from proofrund.core.errors import ProofRunError
 from proofrund.core.text import storable
 from proofrund.daemon.threads import in_thread, rung
 from proofrund.protocol import WorktreeReport
+from proofrund.service.auto import AutoRunner
 from proofrund.service.transitions import Transitions
 from proofrund.service.worktree import Project, Worktree, find_root, nearest_git
 from proofrund.system.bell import Bell
 
 IDLE_SECONDS = 3600
 _TICK_SECONDS = 5
-_SETTLE_SECONDS = 0.05
+_SETTLE_SECONDS = 0.02
+_FIRST_RERUN_SECONDS = 0.3
 _AUDIT_SECONDS = 60
 _AUDIT_SHARE = 1 / 2000
 """The most of its time that an idle worktree may spend on sweeps."""
@@ -30,11 +32,20 @@ logger = logging.getLogger(__name__)
 class Kept:
     def __init__(self, root: bytes) -> None:
         self.changed = Bell()
-        self.worktree = Worktree(root, live=True, on_change=self.changed.ring)
+        self.worth_rerunning = Bell()
+        self.worktree = Worktree(root, live=True, on_change=self._ring)
+        self.auto = AutoRunner(self.worktree)
         self.last_used = time.monotonic()
 
+    def _ring(self) -> None:
+        self.changed.ring()
+        if self.auto.is_active:
+            self.worth_rerunning.ring()
+
     def is_wanted(self) -> bool:
-        in_use = self.worktree.running or time.monotonic() - self.last_used < IDLE_SECONDS
+        in_use = (
+            self.worktree.running or self.auto.is_active or time.monotonic() - self.last_used < IDLE_SECONDS
+        )
         return bool(in_use) and os.path.lexists(self.worktree.root + b"/.git")
 
     def audit(self) -> None:
@@ -68,15 +79,27 @@ class Registry:
         self._new: list[Kept] = []
         self._lock = threading.Lock()
         self._arrived = Bell()
+        self._may_rerun = True
 
     def __len__(self) -> int:
         return len(self._kept)
 
     def project(self, cwd: bytes) -> Project:
         """Blocks, so it is for worker threads."""
+        return self._find(cwd).worktree.project(cwd)
+
+    def allowed(self, cwd: bytes, env: dict[bytes, bytes]) -> None:
+        kept = self._find(cwd)
+        kept.auto.secrets[kept.worktree.project(cwd).path] = env
+        kept.worth_rerunning.ring()
+
+    def stop_reruns(self) -> None:
+        self._may_rerun = False
+
+    def _find(self, cwd: bytes) -> Kept:
         kept = self._kept.get(nearest_git(cwd)) or self._adopt(find_root(cwd))
         kept.last_used = time.monotonic()
-        return kept.worktree.project(cwd)
+        return kept
 
     def reports(self) -> list[WorktreeReport]:
         return [kept.report() for kept in list(self._kept.values())]
@@ -101,16 +124,27 @@ class Registry:
             return self._kept[root]
 
     async def _keep(self, kept: Kept) -> None:
-        audit_due = time.monotonic() + _TICK_SECONDS
         with kept.sparing_the_others():
-            transitions = Transitions(kept.worktree)
-            while await in_thread(kept.is_wanted):
-                if await rung(kept.changed, _TICK_SECONDS):
-                    await in_thread(transitions.record)
-                    await anyio.sleep(_SETTLE_SECONDS)
-                if (started := time.monotonic()) >= audit_due:
-                    await in_thread(kept.audit)
-                    await in_thread(transitions.record)
-                    audit_due = started + max(_AUDIT_SECONDS, (time.monotonic() - started) / _AUDIT_SHARE)
+            async with anyio.create_task_group() as chores:
+                chores.start_soon(self._rerun, kept)
+                await self._follow(kept)
+                chores.cancel_scope.cancel()
         del self._kept[kept.worktree.root]
         await in_thread(kept.close)
+
+    async def _follow(self, kept: Kept) -> None:
+        transitions = Transitions(kept.worktree)
+        audit_due = time.monotonic() + _AUDIT_SECONDS
+        while await in_thread(kept.is_wanted):
+            if await rung(kept.changed, _TICK_SECONDS):
+                await anyio.sleep(_SETTLE_SECONDS)  # whoever asked, or is watching, goes first
+            await in_thread(transitions.record)
+            if (started := time.monotonic()) >= audit_due:
+                await in_thread(kept.audit)
+                audit_due = started + max(_AUDIT_SECONDS, (time.monotonic() - started) / _AUDIT_SHARE)
+
+    async def _rerun(self, kept: Kept) -> None:
+        wait = _FIRST_RERUN_SECONDS
+        while True:
+            await rung(kept.worth_rerunning, min(wait, _TICK_SECONDS))
+            wait = await in_thread(kept.auto.step) if self._may_rerun else _TICK_SECONDS

@@ -12,7 +12,7 @@ from proofrund.core.config import CONFIG_NAME
 from proofrund.core.errors import ProofRunError
 from proofrund.core.status import Status
 from proofrund.core.text import printable
-from proofrund.service.overview import overview
+from proofrund.service.overview import swept_overview
 from proofrund.service.worktree import Project
 from proofrund.system.bell import Bell
 from proofrund.system.hashing import Progress
@@ -37,9 +37,7 @@ def choose(project: Project, only: Sequence[str], skip_passing: bool, progress: 
         )
     names = [name for name in declared if name in wanted or not only]
     if skip_passing:
-        project.tracker.follow()
-        project.tracker.audit()
-        found = overview(project, progress)
+        found = swept_overview(project, progress)
         names = [name for name in names if found.named(name).standing.status is not Status.PASS]
     return names
 

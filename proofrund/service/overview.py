@@ -34,6 +34,8 @@ class Overview(NamedTuple):
     fingerprint: Fingerprint
     checks: list[CheckStatus]
     log_problem: str | None
+    running: dict[str, float]
+    """When each check that is running now began."""
 
     @property
     def state(self) -> Status:
@@ -57,12 +59,16 @@ class Explained(NamedTuple):
     """What the command would start now, if that is not what ran."""
 
 
-def overview(project: Project, progress: Progress = no_progress) -> Overview:
-    head, tree = project.tracker.snapshot(progress)
+def overview(project: Project, progress: Progress = no_progress, sweep: bool = True) -> Overview:
+    head, tree = project.tracker.snapshot(progress, sweep)
     config, now = project.config, datetime.now(UTC)
     any_required = any(check.required for check in config.checks.values())
     subjects = {name: project.subject(name).of(tree) for name in config.checks}
     checks = []
+    # Before the log is read: a run that ends in between then shows as still running, not as never run.
+    running = {
+        name: since for at, name, since in list(project.worktree.running.values()) if at == project.name
+    }
     with project.worktree.ledger.evidence() as (history, problem):
         latest = history.latest(project.name)
         for name in sorted(config.checks.keys() | latest.keys()):
@@ -79,7 +85,14 @@ def overview(project: Project, progress: Progress = no_progress) -> Overview:
             checks.append(
                 CheckStatus(name, declared, gates, standing, subject, runs.latest if runs else None)
             )
-    return Overview(project, Fingerprint(head, tree.digest.hex()), checks, problem)
+    return Overview(project, Fingerprint(head, tree.digest.hex()), checks, problem, running)
+
+
+def swept_overview(project: Project, progress: Progress = no_progress) -> Overview:
+    """For decisions that matter more than a prompt: it sweeps on any feed."""
+    if project.tracker.feed.exact:
+        project.tracker.audit()
+    return overview(project, progress)
 
 
 def explain(project: Project, check: CheckStatus, env: Mapping[str, str]) -> Explained:

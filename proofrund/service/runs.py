@@ -3,7 +3,7 @@
 import os
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from hashlib import sha256
@@ -26,6 +26,10 @@ from proofrund.system.hashing import Progress
 from proofrund.system.process import Caller, execute, resolve
 
 MAX_NAME_LENGTH = 200
+_LOOK_SECONDS = 0.1
+
+Reconsider = Callable[[list[bytes]], None]
+"""Called now and then during a run, with the files that have already spoilt it."""
 
 
 class Plan(NamedTuple):
@@ -88,7 +92,9 @@ def plan(project: Project, name: str, argv: Sequence[str], timeout: float, calle
     return Plan(name, None, tuple(argv), folder, env, invocation, timeout or None, ())
 
 
-def run(project: Project, plan: Plan, caller: Caller, progress: Progress) -> Outcome:
+def run(
+    project: Project, plan: Plan, caller: Caller, progress: Progress, reconsider: Reconsider | None = None
+) -> Outcome:
     worktree, tracker, check = project.worktree, project.tracker, plan.declared or UNDECLARED
     subject = project.subject(plan.name if plan.declared else None)
     folder = os.path.join(worktree.root, plan.folder)
@@ -98,14 +104,22 @@ def run(project: Project, plan: Plan, caller: Caller, progress: Progress) -> Out
         before, extras_before = subject.of(start.tree), subject.extra_readings
         env = plan.env | _shut_out_old_bytecode(worktree, start.tree, plan.env)
         executable = resolve(plan.argv[0], folder, env.get("PATH", os.defpath))
-        chores = threading.Thread(target=_while_it_runs, args=(project, before), daemon=True)
-        chores.start()
-        started_at = datetime.now(UTC)
-        ending = execute(plan.argv, folder, env, plan.timeout, caller, capture)
-        chores.join()
+        regenerates, at_start = (
+            Patterns(from_root(check.regenerates, os.fsdecode(project.folder))),
+            Lookup(before),
+        )
+
+        def look_again() -> None:
+            if reconsider:
+                reconsider(
+                    [p for p in stillness.seen_disturbed if at_start.leaf(p) and not regenerates.match(p)]
+                )
+
+        with _chores(project, before, look_again):
+            started_at = datetime.now(UTC)
+            ending = execute(plan.argv, folder, env, plan.timeout, caller, capture)
         end = tracker.conclude(stillness)
         after = _or_empty(subject, end.tree)
-        regenerates = Patterns(from_root(check.regenerates, os.fsdecode(project.folder)))
         disturbed = _disturbed(
             before, after, stillness, _rewritten(extras_before, subject.extra_readings), regenerates
         )
@@ -168,13 +182,29 @@ def _shut_out_old_bytecode(worktree: Worktree, tree: Node, env: dict[str, str]) 
     return worktree.bytecode.purge([(path, node.digest) for path, node in folders.items()], env, tracked)
 
 
-def _while_it_runs(project: Project, subject: Node) -> None:
-    with suppress(ProofRunError, OSError):  # the end of the run meets it, and reports it
-        project.tracker.audit()
-        project.worktree.ledger.keep_tree(subject)
-        project.tracker.save()
-        with project.worktree.ledger.evidence():
-            pass
+@contextmanager
+def _chores(project: Project, subject: Node, look_again: Callable[[], None]) -> Iterator[None]:
+    """What can be done while the command runs, instead of before or after."""
+    over = threading.Event()
+
+    def work() -> None:
+        with suppress(ProofRunError, OSError):  # the end of the run meets it, and reports it
+            if project.tracker.feed.exact:  # any other has just swept
+                project.tracker.audit()
+            project.worktree.ledger.keep_tree(subject)
+            project.tracker.save()
+            with project.worktree.ledger.evidence():
+                pass
+            while not over.wait(_LOOK_SECONDS):
+                look_again()
+
+    worker = threading.Thread(target=work, daemon=True)
+    worker.start()
+    try:
+        yield
+    finally:
+        over.set()
+        worker.join()
 
 
 def _or_empty(subject: Subject, tree: Node) -> Node:

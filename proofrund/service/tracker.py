@@ -18,7 +18,10 @@ from proofrund.system.repository import Repository
 from proofrund.system.scan import Depth, Scan
 
 _ATTEMPTS = 4
+_SAVE_SECONDS = 0.001
+"""An editor empties a file before it writes it, and nobody needs to be told of that."""
 _FOLDERS_A_TURN = 8
+_FEW_FILES = 100
 _LATE_EVENT_SECONDS = 0.5
 
 
@@ -42,6 +45,10 @@ class Tracker:
         self._run_started = threading.Event()
         self._last: Snapshot | None = None
 
+    @property
+    def folder_count(self) -> int:
+        return len(self._scan.folders()) if self._scan else 0
+
     def follow(self) -> None:
         """Start a feed, and a thread that hashes ahead of the questions."""
         with self._lock:
@@ -50,26 +57,27 @@ class Tracker:
                 self._following = True
                 threading.Thread(target=self._keep_up, daemon=True, name="tracker").start()
 
-    def snapshot(self, progress: Progress = no_progress) -> Snapshot:
+    def snapshot(self, progress: Progress = no_progress, sweep: bool = True) -> Snapshot:
+        """Without `sweep` it is only as good as the feed, which is enough for hints and for pushing STALE."""
         while not self._lock.acquire(timeout=0.1):
             if hashing := self.hashing:
                 progress(*hashing)
         try:
             progress(0, 0)
-            return self._catch_up(sweep=not self.feed.exact, progress=progress)
+            return self._catch_up(sweep=sweep and not self.feed.exact, progress=progress)
         finally:
             self._lock.release()
 
     def audit(self) -> None:
-        """Sweep for what an exact feed cannot see, a few folders at a time so that questions get in."""
+        """Sweep for what the feed did not see, a few folders at a time so that questions get in."""
         with self._lock:
-            folders = self._scan.folders() if self._scan and self.feed.exact else []
+            folders = self._scan.folders() if self._scan else []
         for start in range(0, len(folders), _FOLDERS_A_TURN):
             with self._lock:
                 self._catch_up(folders=folders[start : start + _FOLDERS_A_TURN], publish=False)
             time.sleep(0)
         if folders:
-            self.snapshot()
+            self.snapshot(sweep=False)
 
     @contextmanager
     def watching(self, progress: Progress) -> Iterator[tuple[Snapshot, Stillness]]:
@@ -118,6 +126,8 @@ class Tracker:
         while self._following:
             if not self._backlog:
                 self.feed.wait(closely=bool(self._runs))
+            if not self._runs:
+                time.sleep(_SAVE_SECONDS)
             started = time.monotonic()
             with self._lock, suppress(ProofRunError, OSError):  # the next question meets it, and reports it
                 if self._scan:
@@ -175,7 +185,7 @@ class Tracker:
 
         started, hashed = time.monotonic(), scan.hashed
         restamps = scan.update(report)
-        if sweep and scan.hashed == hashed:
+        if sweep and scan.hashed - hashed < _FEW_FILES:
             self.sweep_seconds = time.monotonic() - started
         snapshot = Snapshot(self._repository.head(), scan.tree)
         if self._repository.layout != self._waking_for:

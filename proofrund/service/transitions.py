@@ -23,7 +23,7 @@ class Transitions:
             return
         for path in self._worktree.known_projects():
             with suppress(ProofRunError, OSError):
-                self._record(overview(self._worktree.project(path)))
+                self._record(overview(self._worktree.project(path), sweep=False))
 
     def _record(self, found: Overview) -> None:
         project, ledger = found.project.name, self._worktree.ledger

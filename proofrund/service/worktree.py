@@ -3,17 +3,19 @@
 import os
 import threading
 from collections.abc import Callable
+from hashlib import sha256
 
 from proofrund.core.config import CONFIG_NAME, Check, Config
 from proofrund.core.errors import GitError, NotARepositoryError
 from proofrund.core.patterns import from_root
 from proofrund.core.text import printable, storable
+from proofrund.service.changes import Changes
 from proofrund.service.ledger import Ledger
 from proofrund.service.subjects import Subject
 from proofrund.service.tracker import Tracker
 from proofrund.system import git
 from proofrund.system.bytecode import BytecodeGuard
-from proofrund.system.config_file import read_config
+from proofrund.system.config_file import config_bytes, parse_config
 from proofrund.system.files import Derived
 
 _CONFIG = b"/" + CONFIG_NAME.encode()
@@ -34,16 +36,26 @@ def find_root(cwd: bytes) -> bytes:
     return git.path_of(nearest_git(cwd), "--show-toplevel")
 
 
+def config_folder(root: bytes, cwd: bytes) -> bytes:
+    """That of the nearest config from `cwd` up; the root if there is none."""
+    if not (cwd + b"/").startswith(root.rstrip(b"/") + b"/"):
+        raise GitError(f"git puts the worktree of {printable(cwd)} elsewhere, at {printable(root)}")
+    while cwd != root and not os.access(cwd + _CONFIG, os.F_OK, follow_symlinks=False):
+        cwd = os.path.dirname(cwd)
+    return cwd
+
+
 class Project:
     """One reading of one config, or of none."""
 
-    def __init__(self, worktree: "Worktree", folder: bytes, config: Config | None) -> None:
+    def __init__(self, worktree: "Worktree", folder: bytes, source: bytes | None) -> None:
         self.worktree = worktree
         self.folder = folder
         self.name = storable(folder)
         self.path = os.path.join(worktree.root, folder) if folder else worktree.root
-        self.has_config = config is not None
-        self.config = config or Config()
+        self.has_config = source is not None
+        self.config = Config() if source is None else parse_config(source, os.fsdecode(self.path + _CONFIG))
+        self.config_digest = None if source is None else sha256(source).hexdigest()
         self.ignore = from_root(self.config.ignore, os.fsdecode(folder))
         self._subjects = {
             name: Subject(worktree.root, folder, name, check) for name, check in self.config.checks.items()
@@ -63,7 +75,8 @@ class Worktree:
 
     def __init__(self, root: bytes, live: bool = False, on_change: Callable[[], None] = lambda: None) -> None:
         self.root = root
-        self.on_change = on_change
+        self.changes = Changes()
+        self._on_change = on_change
         self.bytecode = BytecodeGuard()
         self.running: dict[str, tuple[str, str, float]] = {}
         """By run: its project, its check and when it started."""
@@ -74,6 +87,10 @@ class Worktree:
         self._projects: dict[bytes, Derived[Project]] = {}
         self._trackers: dict[tuple[str, ...], Tracker] = {}
 
+    def on_change(self) -> None:
+        self.changes.announce()
+        self._on_change()
+
     @property
     def ledger(self) -> Ledger:
         with self._lock:
@@ -83,11 +100,7 @@ class Worktree:
             return self._ledger
 
     def project(self, cwd: bytes) -> Project:
-        """That of the nearest config from `cwd` up to the root."""
-        if not (cwd + b"/").startswith(self.root.rstrip(b"/") + b"/"):
-            raise GitError(f"git puts the worktree of {printable(cwd)} elsewhere, at {printable(self.root)}")
-        while cwd != self.root and not os.access(cwd + _CONFIG, os.F_OK, follow_symlinks=False):
-            cwd = os.path.dirname(cwd)
+        cwd = config_folder(self.root, cwd)
         with self._lock:
             if cwd not in self._projects:
                 self._projects[cwd] = Derived(lambda: self._read_project(cwd), lambda _: [cwd + _CONFIG])
@@ -121,5 +134,5 @@ class Worktree:
 
     def _read_project(self, path: bytes) -> Project:
         file = path + _CONFIG
-        config = read_config(os.fsdecode(file)) if os.path.lexists(file) else None
-        return Project(self, path[len(self.root) :].lstrip(b"/"), config)
+        source = config_bytes(os.fsdecode(file)) if os.path.lexists(file) else None
+        return Project(self, path[len(self.root) :].lstrip(b"/"), source)

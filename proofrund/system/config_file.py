@@ -20,15 +20,18 @@ _CONTROL_CHARACTER = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udff
 
 
 def read_config(path: str) -> Config:
+    return parse_config(config_bytes(path), path)
+
+
+def config_bytes(path: str) -> bytes:
     try:
         # Opening a pipe would wait for a writer.
         if not stat.S_ISREG(os.stat(path).st_mode):
             raise ConfigError(f"{path}: not a regular file; replace it with one")
         with open(path, "rb") as file:
-            data = file.read(MAX_BYTES + 1)
+            return file.read(MAX_BYTES + 1)
     except OSError as error:
         raise ConfigError(f"{path}: cannot be read: {error.strerror}") from None
-    return parse_config(data, path)
 
 
 def parse_config(data: bytes, shown_as: str) -> Config:
@@ -102,4 +105,5 @@ FORMS = {
     "extra_inputs": values.PATTERNS,
     "regenerates": values.PATTERNS,
     "max_age": values.DURATION,
+    "auto": values.BOOLEAN,
 }

@@ -27,6 +27,14 @@ def peer_of(connection: socket.socket) -> Peer:
     return Peer(pid, uid)
 
 
+def is_alive(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except (OSError, OverflowError):
+        return False
+    return True
+
+
 def sees_our_files(pid: int) -> bool:
     """Whether a path means the same to both."""
     return sys.platform != "linux" or _same(pid, _view)

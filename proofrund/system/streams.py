@@ -26,6 +26,12 @@ class Streams(NamedTuple):
     stdout: int
     stderr: int
 
+    def say(self, text: str) -> None:
+        write_all(self.stdout, text.encode())
+
+    def warn(self, text: str) -> None:
+        write_all(self.stderr, text.encode())
+
 
 def readable(fds: Iterable[int], seconds: float) -> list[int]:
     with _SELECTOR() as selector:

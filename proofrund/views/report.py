@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from typing import Literal
 
 import msgspec
 
@@ -10,6 +11,7 @@ from proofrund.core.status import Status
 from proofrund.core.text import storable
 from proofrund.service.overview import Explained, Overview
 from proofrund.views import reasons
+from proofrund.views.prompt import segment
 
 
 class CheckReport(msgspec.Struct, kw_only=True):
@@ -27,6 +29,7 @@ class CheckReport(msgspec.Struct, kw_only=True):
     started_at: datetime | None = None
     folder: str | None = None
     executable: str | None = None
+    running_since: datetime | None = None
 
 
 class Report(msgspec.Struct, kw_only=True):
@@ -37,6 +40,30 @@ class Report(msgspec.Struct, kw_only=True):
     fingerprint: Fingerprint
     log_problem: str | None
     checks: list[CheckReport]
+
+
+class Update(msgspec.Struct, kw_only=True):
+    """A line of `watch --json`."""
+
+    state: Literal["PASS", "FAIL", "STALE", "NOT RUN", "unknown"]
+    summary: str
+    project: str
+    problem: str | None
+    checks: list[CheckReport]
+
+
+def update(overview: Overview, checks: Sequence[Explained]) -> Update:
+    return Update(
+        state=overview.state.value,
+        summary=segment(overview)[2],
+        project=storable(overview.project.path),
+        problem=overview.log_problem,
+        checks=[_check(explained, overview) for explained in checks],
+    )
+
+
+def unknown_update(problem: str) -> Update:
+    return Update(state="unknown", summary="unknown", project="", problem=problem, checks=[])
 
 
 def report(overview: Overview, checks: Sequence[Explained]) -> Report:
@@ -65,6 +92,8 @@ def _check(explained: Explained, overview: Overview) -> CheckReport:
         flaky=standing.flaky,
         note="; ".join(filter(None, notes)),
     )
+    if since := overview.running.get(name):
+        check.running_since = datetime.fromtimestamp(since, UTC)
     if receipt := standing.receipt:
         check.command, check.exit_code, check.folder = receipt.command, receipt.exit_code, receipt.folder
         check.duration_ms, check.started_at = receipt.duration_ms, receipt.started_at

@@ -1,13 +1,12 @@
 """What is said around a run."""
 
-import os
 import shlex
 
-from proofrund.core.errors import ProofRunError
 from proofrund.core.redaction import Redactor
 from proofrund.core.text import printable
 from proofrund.service.runs import Outcome, Plan
 from proofrund.views import reasons
+from proofrund.views.errors import failure
 
 _FILES_NAMED = 10
 
@@ -52,13 +51,6 @@ def notices_after(outcome: Outcome) -> str:
 def last_line(outcome: Outcome) -> str:
     receipt = outcome.receipt
     return f"{printable(receipt.check)}: {reasons.word(receipt)} ({reasons.result(receipt)})\n"
-
-
-def failure(error: ProofRunError | OSError) -> str:
-    if isinstance(error, OSError) and error.strerror:
-        has_path = isinstance(error.filename, str | bytes | os.PathLike)  # it may be a descriptor
-        return f"{printable(os.fsencode(error.filename))}: {error.strerror}" if has_path else error.strerror
-    return "\n".join(printable(line) for line in str(error).split("\n"))
 
 
 def _notices(lines: list[str]) -> str:

@@ -9,10 +9,11 @@ import msgspec
 import pytest
 
 from proofrun_cli import client
-from proofrund import engine, protocol, wire
-from proofrund.daemon import connection, registry, server
+from proofrund import protocol, wire
+from proofrund.daemon import connection, conversation, registry, server
 from proofrund.daemon.listener import Listener
 from proofrund.daemon.threads import in_thread
+from proofrund.engine import requests
 from proofrund.service.worktree import Worktree
 from proofrund.system.peers import Peer
 from tests.support import PATIENCE, Repo, until
@@ -24,7 +25,7 @@ pytestmark = [pytest.mark.anyio, pytest.mark.usefixtures("daemon")]
 async def daemon(home, tmp_path, monkeypatch):
     monkeypatch.setattr(registry, "_TICK_SECONDS", 0.02)
     monkeypatch.setattr(server, "_TICK_SECONDS", 0.3)
-    monkeypatch.setattr(server, "_INSTALLED", os.fsencode(tmp_path / "installed"))
+    monkeypatch.setattr(conversation, "_INSTALLED", os.fsencode(tmp_path / "installed"))
     (tmp_path / "installed").write_text("first")
     async with anyio.create_task_group() as group:
         group.start_soon(server.Daemon(Listener(), exit_when_idle=True).serve)
@@ -123,7 +124,7 @@ async def test_one_worktrees_failure_spares_the_others(repo, tmp_path, monkeypat
 
 
 async def test_a_first_hash_shows_progress(repo, monkeypatch, capfd):
-    monkeypatch.setattr(engine, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(requests, "QUIET_SECONDS", 0)
     for number in range(600):
         repo.write(f"many/{number}", "text")
     await status(repo)

@@ -13,7 +13,7 @@ from proofrund.service.tracker import Tracker
 from proofrund.system import git, scan
 from proofrund.system.hashing import no_progress
 from tests.freshness.tracking import assert_current, following
-from tests.support import Repo, need, until
+from tests.support import Repo, until, without_privilege
 
 
 @pytest.fixture(params=["inotify", "watchfiles"])
@@ -305,13 +305,8 @@ def test_asking_runs_nothing_that_the_repository_chose(repo, out, mode):
     ("path", "permissions"), [("src/app.txt", "000"), ("src", "000"), ("src", "400"), ("src", "100")]
 )
 def test_what_cannot_be_read_rules_out_a_pass_until_it_can(repo, path, permissions):
-    without_privilege = []
-    if os.geteuid() == 0:
-        need("setpriv")
-        without_privilege = ["setpriv", "--bounding-set=-dac_override,-dac_read_search", "--inh-caps=-all"]
-
     def proofrun(*words, exits):
-        done = repo.call([*without_privilege, "proofrun", *words], exits=exits)
+        done = repo.call([*without_privilege(), "proofrun", *words], exits=exits)
         return done.stdout + done.stderr
 
     repo.write("check.sh", "true\n")

@@ -1,0 +1,61 @@
+"""`proofrun prompt`: always quick, always exit 0, and never a PASS that it was not just told."""
+
+import os
+
+from proofrun_cli import client
+from proofrund import wire
+from proofrund.segment import OUTSIDE, UNKNOWN, formatted
+
+FORMATS = ("plain", "ansi", "tmux", "json", "shell")
+_PATIENCE_SECONDS = 0.035
+_WITHOUT_A_DAEMON_SECONDS = 3
+
+
+def show(style: str) -> int:
+    try:
+        text = _ask(style) if _in_project(os.getcwdb()) else formatted(OUTSIDE, style)
+    except OSError:
+        text = formatted(OUTSIDE, style)
+    wire.write_all(1, text.encode())
+    return 0
+
+
+def _in_project(folder: bytes) -> bool:
+    """Asking about every repository that a user enters would have the daemon hash them all."""
+    while not os.path.lexists(folder + b"/.proofrun.yml"):
+        if os.path.exists(git := folder + b"/.git"):
+            return os.path.isfile(git) or any(
+                map(os.path.exists, (git + b"/proofrun", folder + b"/.proofrun"))
+            )
+        if folder == b"/":
+            return False
+        folder = os.path.dirname(folder)
+    return True
+
+
+def _ask(style: str) -> str:
+    message = client.request({"type": "Prompt", "format": style})
+    if client.wants_daemon():
+        try:
+            return client.exchange(message, _PATIENCE_SECONDS)[1].decode()
+        except client.NoAnswerError as failure:
+            if failure.was_heard:
+                return formatted(UNKNOWN, style)
+            if failure.start_another:
+                from proofrun_cli import spawn
+
+                if spawn.is_wanted_here():
+                    spawn.start_daemon(wait=False)
+                    return formatted(UNKNOWN, style)
+    return _ask_own_engine(message, style)
+
+
+def _ask_own_engine(message: bytes, style: str) -> str:
+    import threading
+
+    from proofrun_cli.in_process import serve
+
+    engine = threading.Thread(target=serve, args=(message,), daemon=True)
+    engine.start()
+    engine.join(_WITHOUT_A_DAEMON_SECONDS)
+    return formatted(UNKNOWN, style) if engine.is_alive() else ""

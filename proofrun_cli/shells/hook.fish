@@ -1,0 +1,13 @@
+function proofrun_prompt --on-event fish_prompt
+    set -l last_status $status
+    set -l reply ($_proofrun prompt --format shell | string split '|')
+    set -q reply[3]; or set reply unknown 2 unknown
+    set -g PROOFRUN_STATE $reply[1]
+    set -g PROOFRUN_PROMPT ''
+    test -z "$reply[3]"; or set PROOFRUN_PROMPT \e"[$reply[2]m$reply[3]"\e'[0m'
+    return $last_status
+end
+
+complete -c proofrun -e
+complete -c proofrun -f -a '($_proofrun shell-complete -- (commandline -opc)[2..] (commandline -ct) 2>/dev/null)'
+complete -c proofrun -F -n 'contains -- -- (commandline -opc)'

@@ -1,0 +1,11 @@
+_proofrun_open=$'%{\033[' _proofrun_close='%}'
+_proofrun_no_fifo=
+typeset -ga precmd_functions
+precmd_functions=(proofrun_prompt ${precmd_functions:#proofrun_prompt})
+
+_proofrun_complete() {
+  local -a found
+  found=(${(f)"$("${_proofrun[@]}" shell-complete -- "${(@Q)words[2,CURRENT]}" 2>/dev/null)"})
+  compadd -a found || _files
+}
+if (( $+functions[compdef] )); then compdef _proofrun_complete proofrun; fi

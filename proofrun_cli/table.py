@@ -1,0 +1,44 @@
+"""`watch` in a terminal."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+import msgspec
+from rich.console import Group, RenderableType
+from rich.live import Live
+from rich.table import Table
+from rich.text import Text
+
+from proofrund.core.text import printable
+from proofrund.views.report import CheckReport, Update
+
+_STYLES = {"PASS": "green", "FAIL": "red", "STALE": "yellow"}
+
+
+def show(lines: Iterable[bytes]) -> None:
+    """On a terminal it is redrawn in place; elsewhere each change is printed."""
+    latest: list[Update] = []
+    with Live(get_renderable=lambda: _drawn(latest[0]) if latest else "", refresh_per_second=2) as live:
+        for line in filter(None, lines):
+            latest[:] = [msgspec.json.decode(line, type=Update)]
+            live.refresh() if live.console.is_terminal else live.console.print(_drawn(latest[0]))
+
+
+def _drawn(update: Update) -> RenderableType:
+    table = Table("check", "status", "took", "", box=None, header_style="dim", pad_edge=False)
+    for check in update.checks:
+        table.add_row(
+            Text(printable(check.name)), _status(check.status), _took(check), Text(printable(check.note))
+        )
+    heading = Text.assemble(_status(update.state), "  ", printable(update.problem or update.project))
+    return Group(heading, table) if update.checks else heading
+
+
+def _status(word: str) -> Text:
+    return Text(word, f"bold {_STYLES.get(word, 'dim')}")
+
+
+def _took(check: CheckReport) -> Text:
+    if check.running_since:
+        return Text(f"running {(datetime.now(UTC) - check.running_since).total_seconds():.0f}s", "cyan")
+    return Text("" if check.duration_ms is None else f"{check.duration_ms / 1000:.1f}s")

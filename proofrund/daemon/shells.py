@@ -1,0 +1,101 @@
+"""Answering the prompts of bash and zsh, each through a pair of FIFOs."""
+
+import logging
+import os
+import select
+import stat
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+
+from proofrund import wire
+from proofrund.engine.questions import glance
+from proofrund.engine.requests import FindProject
+from proofrund.segment import formatted
+from proofrund.system import peers
+
+_LOOK_SECONDS = 5
+
+logger = logging.getLogger(__name__)
+
+
+class Shells:
+    """A thread for each shell: a hop through the event loop would double the time of a prompt."""
+
+    def __init__(self, find_project: FindProject, may_answer: Callable[[], bool]) -> None:
+        self._prefix = wire.fifo_prefix()
+        self._find_project = find_project
+        self._may_answer = may_answer
+        self._served: set[tuple[int, int]] = set()
+        self._lock = threading.Lock()
+
+    def adopt(self) -> None:
+        folder, start = os.path.split(self._prefix)
+        with self._lock, suppress(OSError):
+            for name in os.listdir(folder):
+                number = name.removeprefix(start).removesuffix(b".ask")
+                if name.startswith(start) and number.isdigit():
+                    with suppress(OSError):
+                        self._adopt(int(number))
+
+    def _adopt(self, pid: int) -> None:
+        ask, answer = wire.fifos(self._prefix, pid)
+        if not peers.is_alive(pid):
+            return self._remove(pid)
+        info = os.lstat(ask)
+        if (
+            stat.S_ISFIFO(info.st_mode)
+            and (pid, info.st_ino) not in self._served
+            and peers.sees_our_files(pid)
+        ):
+            with ExitStack() as closing:
+                # Holding both ends means no end-of-file between prompts, and no SIGPIPE.
+                fds = [os.open(path, os.O_RDWR | os.O_NONBLOCK) for path in (ask, answer)]
+                for fd in fds:
+                    closing.callback(os.close, fd)
+                self._served.add((pid, info.st_ino))
+                closing.callback(self._served.discard, (pid, info.st_ino))
+                threading.Thread(target=self._serve, args=(pid, *fds, closing.pop_all()), daemon=True).start()
+        return None
+
+    def _serve(self, pid: int, questions: int, answers: int, closing: ExitStack) -> None:
+        waiting = select.poll()
+        waiting.register(questions, select.POLLIN)
+        with closing:
+            unfinished = b""
+            while True:
+                was_asked = waiting.poll(_LOOK_SECONDS * 1000)
+                if not self._may_answer():  # the question is left for the next daemon
+                    return None
+                if not was_asked:
+                    unfinished = b""
+                    if not peers.is_alive(pid):
+                        return self._remove(pid)
+                    if not os.fstat(questions).st_nlink:
+                        return None
+                    continue
+                with suppress(BlockingIOError):  # the shell took its question back
+                    *asked, unfinished = (unfinished + os.read(questions, 1 << 16)).split(b"\0")
+                    if asked:
+                        self._answer(asked[-1], answers, lambda: bool(waiting.poll(0)))
+
+    def _answer(self, question: bytes, answers: int, is_superseded: Callable[[], bool]) -> None:
+        question_id, _, folder = question.partition(b" ")
+
+        def say(line: str) -> None:
+            if not is_superseded():  # a late line would restart the shell's wait for the next answer
+                os.write(answers, b"%b|%b" % (question_id, line.encode()))
+
+        try:
+            cwd = os.path.realpath(folder)
+            shown = glance(cwd, self._find_project, lambda seconds: say(f"wait|{seconds:.3f}\n"))
+            say(formatted(shown, "shell"))
+        except BlockingIOError:
+            raise
+        except Exception:
+            logger.exception("a prompt failed")
+
+    def _remove(self, pid: int) -> None:
+        for path in wire.fifos(self._prefix, pid):
+            with suppress(FileNotFoundError):
+                os.unlink(path)

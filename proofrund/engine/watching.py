@@ -1,0 +1,91 @@
+"""The stream behind `watch`: a line at once, and one for each change."""
+
+import threading
+import time
+from collections.abc import Callable, Mapping
+from typing import NoReturn
+from weakref import WeakKeyDictionary
+
+import msgspec
+
+from proofrund.core.errors import ProofRunError
+from proofrund.core.status import Status
+from proofrund.engine.requests import QUIET_SECONDS, FindProject
+from proofrund.service.overview import Overview, explain, overview
+from proofrund.service.worktree import Project, Worktree
+from proofrund.views.errors import failure
+from proofrund.views.report import unknown_update, update
+
+TICK_SECONDS = 1
+"""How soon what raises no event shows: `max_age`, extra inputs, another process's receipt."""
+
+
+class _Board:
+    """A project's latest line, worked out once for all who watch it."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.line = b""
+        self.changes = -1
+        self.expires = 0.0
+
+
+_boards: WeakKeyDictionary[Project, dict[str | None, _Board]] = WeakKeyDictionary()
+
+
+def watch(
+    cwd: bytes, env: Mapping[str, str], find_project: FindProject, emit: Callable[[bytes], None]
+) -> NoReturn:
+    """Until `emit` raises. It is given an empty line at each tick with no news."""
+    last = b""
+    worktree: Worktree | None = None
+
+    def tell(line: bytes) -> None:
+        nonlocal last
+        emit(b"" if line == last else line)
+        last = line
+
+    while True:
+        changes = worktree.changes.count if worktree else -1
+        try:
+            project = find_project(cwd)
+            worktree, changes = project.worktree, project.worktree.changes.count
+            line = _line(project, changes, env, lambda: tell(_unknown("still hashing")), is_first=not last)
+        except ConnectionError:
+            raise
+        except (ProofRunError, OSError) as error:
+            line = _unknown(failure(error))
+        tell(line)
+        worktree.changes.wait(changes, TICK_SECONDS) if worktree else time.sleep(TICK_SECONDS)
+
+
+def _line(
+    project: Project, changes: int, env: Mapping[str, str], say_busy: Callable[[], None], is_first: bool
+) -> bytes:
+    board = _boards.setdefault(project, {}).setdefault(env.get("PATH"), _Board())
+    patience = time.monotonic() + QUIET_SECONDS
+
+    def while_hashing(done: int, total: int) -> None:
+        if done < total and time.monotonic() > patience:  # what was last said may be wrong by now
+            say_busy()
+
+    def line_of(found: Overview) -> bytes:
+        return msgspec.json.encode(update(found, [explain(project, check, env) for check in found.checks]))
+
+    while not board.lock.acquire(timeout=QUIET_SECONDS):
+        while_hashing(*project.tracker.hashing or (0, 0))
+    try:
+        if is_first or board.changes < changes or time.monotonic() >= board.expires:
+            found = overview(project, while_hashing, sweep=is_first)
+            line = line_of(found)
+            says_pass = any(check.standing.status is Status.PASS for check in found.checks)
+            if line != board.line and says_pass and not is_first and not project.tracker.feed.exact:
+                line = line_of(overview(project, while_hashing))  # events alone cannot vouch for it
+            board.line, board.changes, board.expires = line, changes, time.monotonic() + TICK_SECONDS / 2
+        return board.line
+    finally:
+        board.lock.release()
+
+
+def _unknown(problem: str) -> bytes:
+    return msgspec.json.encode(unknown_update(problem))

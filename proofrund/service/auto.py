@@ -1,0 +1,143 @@
+"""Rerunning `auto` checks, for configs that the user has allowed."""
+
+import math
+import os
+import signal
+import threading
+import time
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager, suppress
+
+from proofrund.core.errors import ProofRunError
+from proofrund.core.reruns import Reruns
+from proofrund.core.status import Cause, Status
+from proofrund.core.tree import EMPTY, Node, differences
+from proofrund.service import runs
+from proofrund.service.overview import CheckStatus, overview
+from proofrund.service.worktree import Project, Worktree
+from proofrund.system import approvals
+from proofrund.system.approvals import Approval
+from proofrund.system.hashing import no_progress
+from proofrund.system.process import Caller, CancelledError
+from proofrund.system.streams import Streams
+
+
+def approval_of(project: Project) -> Approval | None:
+    """Only one for this very config."""
+    approval = approvals.find(project.path)
+    return approval if approval and approval.config == project.config_digest else None
+
+
+class _Followed:
+    def __init__(self) -> None:
+        self.reruns = Reruns()
+        self.subject: Node = EMPTY
+        self.head: str | None = None
+        self.changed_at = 0.0
+
+    def look(self, subject: Node, head: str | None) -> list[bytes] | None:
+        """The files changed since the last look; None if nothing has."""
+        if (subject.digest, head) == (self.subject.digest, self.head):
+            return None
+        paths = [] if self.subject is EMPTY else [path for _, path in differences(self.subject, subject)]
+        self.subject, self.head, self.changed_at = subject, head, time.monotonic()
+        return paths
+
+
+class AutoRunner:
+    """For one worktree. It runs one check at a time."""
+
+    def __init__(self, worktree: Worktree) -> None:
+        self.is_active = False
+        self.secrets: dict[bytes, dict[bytes, bytes]] = {}
+        """By project: the allowing shell's variables that are not on disk."""
+        self._worktree = worktree
+        self._followed: dict[tuple[str, str], _Followed] = {}
+
+    def step(self) -> float:
+        """Run a check if one is due. Gives the seconds until one may be."""
+        wait, active = math.inf, False
+        for path in self._worktree.known_projects():
+            with suppress(ProofRunError, OSError):  # the next question meets it, and reports it
+                project = self._worktree.project(path)
+                if any(check.auto for check in project.config.checks.values()) and (
+                    approval := approval_of(project)
+                ):
+                    active = self.is_active = True
+                    wait = min(wait, self._step(project, approval))
+        self.is_active = active
+        return wait
+
+    def _step(self, project: Project, approval: Approval) -> float:
+        wait = math.inf
+        looks = self._look(project)
+        for _, followed, changed in looks:
+            if changed is not None:
+                followed.reruns.edited_between_runs(changed)
+        for check, followed, _ in looks:
+            code = check.subject.digest, followed.head
+            if check.standing.status in (Status.PASS, Status.FAIL):
+                followed.reruns.has_result()
+            elif check.standing.cause is not Cause.UNREADABLE and followed.reruns.should_run(code):
+                left = followed.changed_at + followed.reruns.settle_seconds - time.monotonic()
+                if left > 0 or self._worktree.running:
+                    wait = min(wait, max(left, 0.1))
+                    continue
+                self._run(project, check.name, followed.reruns, code, approval)
+                return 0
+        return wait
+
+    def _look(self, project: Project) -> list[tuple[CheckStatus, _Followed, list[bytes] | None]]:
+        found = overview(project, sweep=False)
+        looks = []
+        for name, declared in project.config.checks.items():
+            if declared.auto:
+                check, followed = (
+                    found.named(name),
+                    self._followed.setdefault((project.name, name), _Followed()),
+                )
+                looks.append((check, followed, followed.look(check.subject, found.fingerprint.head)))
+        return looks
+
+    def _run(self, project: Project, name: str, reruns: Reruns, code: Hashable, approval: Approval) -> None:
+        disturbed: list[bytes] | None = None
+        with self._unattended(project, approval) as (caller, cancel):
+
+            def reconsider(paths: list[bytes]) -> None:
+                nonlocal disturbed
+                if (paths and reruns.should_cancel(paths)) or approval_of(project) is None:
+                    disturbed = paths
+                    os.write(cancel, bytes([signal.SIGTERM]))
+
+            with suppress(CancelledError, ProofRunError, OSError):
+                outcome = runs.run(
+                    project, runs.plan(project, name, (), 0, caller), caller, no_progress, reconsider
+                )
+                disturbed = (
+                    [path.encode() for path in outcome.receipt.disturbed] if outcome.stale_at_birth else None
+                )
+        reruns.ran(code, disturbed)
+        for _, followed, changed in self._look(project):
+            if changed and followed.reruns is not reruns:  # two checks may each write the other's inputs
+                followed.reruns.ran(None, changed)
+
+    @contextmanager
+    def _unattended(self, project: Project, approval: Approval) -> Iterator[tuple[Caller, int]]:
+        """A caller with no streams, and the pipe that cancels its run."""
+        secrets = self.secrets.get(project.path, {})
+        env = approval.env | {name: secrets[name] for name in approval.withheld if name in secrets}
+        control, cancel = os.pipe()
+        with open(os.devnull, "r+b") as nothing, open(control, "rb"), open(cancel, "wb"):
+            os.set_blocking(cancel, False)
+            streams = Streams(*[nothing.fileno()] * 3)
+            names = {os.fsdecode(name): os.fsdecode(value) for name, value in env.items()}
+            caller = Caller(
+                None,
+                project.path,
+                names | {"PWD": os.fsdecode(project.path)},
+                approval.umask,
+                streams,
+                threading.Event(),
+                control,
+            )
+            yield caller, cancel

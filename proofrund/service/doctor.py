@@ -1,0 +1,133 @@
+"""What is wrong with this set-up, and what to do about it."""
+
+import os
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from proofrund.core.config import CONFIG_NAME
+from proofrund.core.errors import ConfigError, NoKeyError, ProofRunError
+from proofrund.core.text import counted, some_of, storable
+from proofrund.protocol import DaemonReport
+from proofrund.service.worktree import Project, Worktree, find_root
+from proofrund.system import approvals
+from proofrund.system.keys import key_path, load_key
+
+_LIMITS = Path("/proc/sys/fs/inotify")
+
+
+class Finding(NamedTuple):
+    level: Literal["ok", "note", "problem"]
+    topic: str
+    text: str
+    remedy: str = ""
+
+
+def examine(cwd: bytes, daemon: DaemonReport | None) -> Iterator[Finding]:
+    yield _key()
+    try:
+        worktree = Worktree(find_root(cwd))
+    except ProofRunError as error:
+        yield Finding("problem", "git", str(error), "run this inside a git worktree")
+        return
+    yield from _feed(worktree, daemon)
+    yield _log(worktree)
+    try:
+        yield from _project(worktree.project(cwd))
+    except ConfigError as error:
+        yield Finding("problem", "config", str(error), "correct it; until then there is no status")
+    finally:
+        worktree.close()
+
+
+def _key() -> Finding:
+    path = storable(key_path())
+    try:
+        key = load_key()
+    except NoKeyError as error:
+        return Finding("problem", "key", str(error), "until it can be read, runs are not recorded")
+    if not key:
+        return Finding(
+            "note", "key", f"there is none yet at {path}", "`proofrun init` or the first run makes it"
+        )
+    if stat.S_IMODE(os.stat(key_path()).st_mode) & 0o077:
+        return Finding("problem", "key", f"other users may read {path}", f"chmod 600 {path}")
+    return Finding("ok", "key", path)
+
+
+def _feed(worktree: Worktree, daemon: DaemonReport | None) -> Iterator[Finding]:
+    for kept in daemon.worktrees if daemon else ():
+        if kept.path == storable(worktree.root) and kept.feed == "inotify":
+            yield Finding("ok", "feed", "inotify: a question costs the same at any size")
+        elif kept.path == storable(worktree.root) and kept.feed_reason:
+            remedy = (
+                "answers are exact, but each costs a sweep; after removing the cause, `proofrun daemon stop`"
+            )
+            yield Finding("note", "feed", f"{kept.feed} ({kept.feed_reason})", remedy)
+
+
+def _log(worktree: Worktree) -> Finding:
+    ledger = worktree.ledger
+    try:
+        records, broken = ledger.read_all()
+    except ProofRunError as error:
+        return Finding("problem", "log", f"it cannot be verified: {error}", "no receipt counts until it can")
+    if broken:
+        remedy = "`proofrun run-all` sets it aside, keeps it, and starts a new one"
+        return Finding("problem", "log", f"it does not verify: {broken}", remedy)
+    if not ledger.file.is_writable():
+        remedy = "receipts wait in .proofrun/ and still count; any run outside the sandbox folds them in"
+        return Finding("note", "log", "the git directory is read-only", remedy)
+    return Finding("ok", "log", f"{counted(len(records), 'record')} in {storable(ledger.file.path)}")
+
+
+def _project(project: Project) -> Iterator[Finding]:
+    tree = project.tracker.snapshot().tree
+    yield from _watch_limit(project.tracker.folder_count)
+    if tree.unreadable:
+        paths = some_of([storable(path) for path in tree.unreadable])
+        yield Finding(
+            "problem",
+            "files",
+            f"cannot read {paths}, which rules out PASS",
+            "make them readable, or ignore them",
+        )
+    if not project.has_config:
+        yield Finding("note", "config", f"there is no {CONFIG_NAME}", "`proofrun init` writes one")
+        return
+    for name in project.config.checks:
+        project.subject(name).require_every_input(tree)
+    yield Finding(
+        "ok",
+        "config",
+        f"{counted(len(project.config.checks), 'check')} in {storable(project.path)}/{CONFIG_NAME}",
+    )
+    if any(check.auto for check in project.config.checks.values()):
+        yield _approval(project)
+
+
+def _watch_limit(folders: int) -> Iterator[Finding]:
+    if _LIMITS.exists():
+        watches, instances = (
+            int((_LIMITS / f"max_user_{name}").read_text()) for name in ("watches", "instances")
+        )
+        text = f"it needs {folders:,} of your {watches:,} inotify watches, and 1 of {instances:,} instances"
+        remedy = f"sudo sysctl fs.inotify.max_user_watches={max(4 * folders, 524288)}"
+        yield (
+            Finding("ok", "limits", text)
+            if 2 * folders < watches
+            else Finding("note", "limits", text, remedy)
+        )
+
+
+def _approval(project: Project) -> Finding:
+    approval = approvals.find(project.path)
+    if not approval or approval.config != project.config_digest:
+        cause = "the config changed after it was allowed" if approval else "this config has not been allowed"
+        return Finding("note", "auto", f"nothing reruns: {cause}", "`proofrun allow`")
+    if approval.withheld:
+        names = some_of([storable(name) for name in approval.withheld])
+        remedy = "if a check needs them after the daemon has restarted, `proofrun allow` again"
+        return Finding("ok", "auto", f"allowed; only the daemon's memory holds {names}", remedy)
+    return Finding("ok", "auto", "allowed")

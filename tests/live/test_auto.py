@@ -1,0 +1,94 @@
+"""Checks that rerun themselves."""
+
+import subprocess
+import time
+
+import pytest
+
+from proofrund.core.reruns import Reruns
+from tests.support import is_running, stop_daemon, until
+
+LONGER_THAN_ANY_SETTLING = 2
+
+
+@pytest.fixture
+def auto(repo):
+    repo.configure("auto: true")
+    repo.write("check.sh", "echo $WHO $API_TOKEN >> $OUT/runs; grep -q good src/app.txt\n")
+    return repo
+
+
+def runs(out):
+    return (out / "runs").read_text().splitlines() if (out / "runs").exists() else []
+
+
+def test_an_allowed_check_follows_edits(auto, out):
+    assert "outside any agent's sandbox" in auto.at_terminal("allow")
+    until(lambda: auto.status() == "PASS")
+    auto.write("src/app.txt", "bad")
+    until(lambda: auto.status() == "FAIL")
+    auto.write("src/app.txt", "good\n")
+    time.sleep(LONGER_THAN_ANY_SETTLING)
+    assert (auto.status(), len(runs(out))) == ("PASS", 2)
+
+
+@pytest.mark.parametrize("how", ["never asked", "no terminal", "said no", "denied", "config changed"])
+def test_nothing_runs_without_approval_of_this_config(auto, out, how):
+    auto.green()
+    if how == "no terminal":
+        assert "terminal" in auto.proofrun("allow", input="y\n", exits=1)
+    elif how != "never asked":
+        auto.at_terminal("allow", answer="n" if how == "said no" else "y")
+    if how == "denied":
+        auto.proofrun("deny")
+    auto.sh("echo '# more' >> .proofrun.yml" if how == "config changed" else "touch new")
+    assert auto.status() == "STALE"
+    time.sleep(LONGER_THAN_ANY_SETTLING / 2)
+    assert len(runs(out)) == 1
+
+
+def test_it_gets_the_allowing_environment_and_no_secret_is_stored(auto, out, home):
+    auto.at_terminal(
+        "allow", env={"WHO": "me", "API_TOKEN": "hunter2hunter2", "DB": "db://me:swordfish@localhost"}
+    )
+    assert until(lambda: runs(out)) == ["me hunter2hunter2"]
+    until(lambda: auto.status() == "PASS")
+    assert subprocess.run(["grep", "-rE", "hunter2|swordfish", home, auto.path]).returncode == 1
+    stop_daemon()
+    auto.write("new", "")
+    until(lambda: auto.status() == "PASS")
+    assert runs(out)[1:] == ["me"]
+    assert "API_TOKEN" in auto.proofrun("doctor")
+
+
+def test_an_edit_cancels_the_run_that_it_spoils(auto, out):
+    auto.write("check.sh", "echo $$ >> $OUT/runs; grep -q better src/app.txt || sleep 60\n")
+    auto.at_terminal("allow")
+    [first] = until(lambda: runs(out))
+    auto.write("src/app.txt", "better")
+    until(lambda: auto.status() == "PASS")
+    assert not is_running(first)
+    assert [entry["exit_code"] for entry in auto.entries() if entry["type"] == "receipt"] == [0]
+
+
+@pytest.mark.parametrize("dirt", ["echo $$ >> src/app.txt", "touch made$$"])
+def test_a_check_that_dirties_the_tree_does_not_loop(auto, out, dirt):
+    auto.write("check.sh", f"echo >> $OUT/runs; {dirt}; sleep 0.3\n")
+    auto.at_terminal("allow")
+    until(lambda: len(runs(out)) == 2)
+    time.sleep(LONGER_THAN_ANY_SETTLING)
+    assert len(runs(out)) == 2
+    assert "changed while it ran" in auto.check()["note"]
+
+
+def test_a_user_who_keeps_editing_gets_more_patience_than_a_dirty_check():
+    reruns = Reruns()
+    reruns.edited_between_runs([b"mine.py"])
+    for code in range(3):
+        assert reruns.should_cancel([b"mine.py"])
+        reruns.ran(code, [b"mine.py"])
+    assert not reruns.should_cancel([b"mine.py"])
+    reruns.ran(3, [b"mine.py"])
+    assert not reruns.should_run(4)
+    reruns.edited_between_runs([b"mine.py"])
+    assert reruns.should_run(5)
