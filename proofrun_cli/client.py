@@ -129,17 +129,17 @@ def connect(message: bytes, patience: float = SILENCE_SECONDS) -> _socket.socket
 def exchange(message: bytes, patience: float = SILENCE_SECONDS) -> tuple[int, bytes, bytes]:
     """The exit code, standard output and standard error."""
     frames = Frames(connect(message, patience))
-    said = {wire.STDOUT: b"", wire.STDERR: b""}
+    stderr = b""
     while True:
         kind, payload = frames.next_reply()
         if kind == wire.EXIT:
-            return payload[0], said[wire.STDOUT], said[wire.STDERR]
+            return payload[0], payload[1:], stderr
         if kind == wire.SEND_STREAMS:
             return _follow_job(frames), b"", b""
         if kind == wire.PROGRESS:
             wire.write_all(2, payload)
-        elif kind in said:
-            said[kind] += payload
+        elif kind == wire.STDERR:
+            stderr += payload
         elif patience < SILENCE_SECONDS:
             frames.hurry(float(payload) if kind == wire.WAIT else None)
 
@@ -172,7 +172,7 @@ class Frames:
 
     def next(self) -> tuple[bytes, bytes]:
         while len(self._buffer) < (end := 5 + int.from_bytes(self._buffer[1:5])):
-            if not (chunk := self.daemon.recv(1 << 20)):
+            if not (chunk := self.daemon.recv(1 << 16)):
                 raise ConnectionResetError
             self._buffer += chunk
         frame, self._buffer = self._buffer[:end], self._buffer[end:]

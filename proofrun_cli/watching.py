@@ -36,7 +36,7 @@ def _from_anywhere(cwd: bytes) -> Iterator[bytes]:
             frames = client.Frames(client.connect(message))
             while True:
                 kind, payload = frames.next_reply()
-                yield payload if kind == wire.STDOUT else b""
+                yield payload if kind == wire.UPDATE else b""
         except client.NoAnswerError as failure:
             if failure.was_heard:
                 yield msgspec.json.encode(unknown_update("the daemon does not answer"))

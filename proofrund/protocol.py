@@ -27,7 +27,7 @@ class Prompt(_Command, frozen=True):
 
 
 class Watch(_Command, frozen=True):
-    """Answered with a frame of standard output for each change, until the client leaves."""
+    """Answered with a frame for each change, until the client leaves."""
 
 
 class Attach(_Command, frozen=True):

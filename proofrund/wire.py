@@ -8,11 +8,13 @@ import os
 
 MAX_REQUEST_BYTES = 8 << 20
 
-STDOUT = b"o"
+EXIT = b"x"
+"""One byte of exit code, then the standard output."""
 STDERR = b"e"
 PROGRESS = b"p"
-"""For standard error at once, where the two above may wait for the end."""
-EXIT = b"x"
+"""For standard error at once, where the above may wait for the end."""
+UPDATE = b"u"
+"""A line of `watch`, or nothing if there is no news."""
 HEARTBEAT = b"."
 WAIT = b"w"
 """How many seconds a prompt should allow for the sweep that is beginning."""

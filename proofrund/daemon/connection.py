@@ -40,7 +40,7 @@ class Connection:
     def send_update(self, line: bytes) -> None:
         """A slow reader blocks only the thread that serves it."""
         with self._sending:
-            self.socket.sendall(wire.frame(wire.STDOUT, line))
+            self.socket.sendall(wire.frame(wire.UPDATE, line))
 
     def hang_up(self) -> None:
         with suppress(OSError):

@@ -54,11 +54,8 @@ class Conversations:
             connection.is_owed_an_answer = True
             code, stdout, stderr = self._reply(connection, request)
             connection.is_owed_an_answer = False
-            connection.send(
-                wire.frame(wire.STDOUT, stdout.encode())
-                + wire.frame(wire.STDERR, stderr.encode())
-                + wire.frame(wire.EXIT, bytes([code]))
-            )
+            warning = wire.frame(wire.STDERR, stderr.encode()) if stderr else b""
+            connection.send(warning + wire.frame(wire.EXIT, bytes([code]) + stdout.encode()))
             if not isinstance(request.command, protocol.Question):
                 return
             request = self.read(connection.wait_for_request())

@@ -1,6 +1,6 @@
 """What the handling of every request needs."""
 
-import os
+import sys
 import time
 from collections.abc import Callable
 
@@ -12,10 +12,11 @@ FindProject = Callable[[bytes], Project]
 Say = Callable[[str], None]
 
 QUIET_SECONDS = 0.3
+_CODEC = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()  # os.fsdecode, at a third of its cost
 
 
 def environment(request: protocol.Request) -> dict[str, str]:
-    return {os.fsdecode(name): os.fsdecode(value) for name, value in request.env.items()}
+    return {name.decode(*_CODEC): value.decode(*_CODEC) for name, value in request.env.items()}
 
 
 def wants_colour(request: protocol.Request) -> bool:

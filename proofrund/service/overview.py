@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from proofrund.core.config import Check
 from proofrund.core.errors import ProofRunError
-from proofrund.core.records import Executable, Fingerprint, Forgotten, Receipt, invocation_digest
+from proofrund.core.records import Executable, Fingerprint, Forgotten, Receipt
 from proofrund.core.status import Cause, Standing, Status, derive, overall
 from proofrund.core.text import printable
 from proofrund.core.tree import EXECUTABLE, Difference, Lookup, Node
@@ -73,7 +73,7 @@ def overview(project: Project, progress: Progress = no_progress, sweep: bool = T
         latest = history.latest(project.name)
         for name in sorted(config.checks.keys() | latest.keys()):
             if declared := config.checks.get(name):
-                invocation = invocation_digest(declared.command, project.name, declared.env)
+                invocation = project.invocations[name]
                 gates = declared.required or not any_required
             else:
                 invocation, gates = latest[name].invocation, not project.has_config

@@ -79,7 +79,7 @@ def plan(project: Project, name: str, argv: Sequence[str], timeout: float, calle
     if check and (not argv or tuple(argv) == check.command):
         moved = {"PWD": os.fsdecode(project.path)} if caller.cwd != project.path else {}
         withheld = tuple(variable for variable in narrowing if variable not in check.env)
-        invocation = invocation_digest(check.command, project.name, check.env)
+        invocation = project.invocations[name]
         env = unnarrowed | moved | check.env
         return Plan(
             name, check, check.command, project.folder, env, invocation, timeout or check.timeout, withheld

@@ -8,6 +8,7 @@ from hashlib import sha256
 from proofrund.core.config import CONFIG_NAME, Check, Config
 from proofrund.core.errors import GitError, NotARepositoryError
 from proofrund.core.patterns import from_root
+from proofrund.core.records import invocation_digest
 from proofrund.core.text import printable, storable
 from proofrund.service.changes import Changes
 from proofrund.service.ledger import Ledger
@@ -59,6 +60,10 @@ class Project:
         self.ignore = from_root(self.config.ignore, os.fsdecode(folder))
         self._subjects = {
             name: Subject(worktree.root, folder, name, check) for name, check in self.config.checks.items()
+        }
+        self.invocations = {
+            name: invocation_digest(check.command, self.name, check.env)
+            for name, check in self.config.checks.items()
         }
         self._whole = Subject(worktree.root, folder, "", UNDECLARED)
 

@@ -138,6 +138,8 @@ class Derived(Generic[T]):
 
     def _holds(self, readings: dict[bytes, Reading | None]) -> bool:
         for path, known in readings.items():
+            if known is None and not os.access(path, os.F_OK):  # most are missing, and raising is slow
+                continue
             if (reading := reread(path, known)) is not known:
                 if not same_version(reading, known):
                     return False

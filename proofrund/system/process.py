@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from proofrund.core.capture import Capture
@@ -54,13 +55,19 @@ class CancelledError(Exception):
 
 
 def resolve(program: str, folder: bytes, search_path: str) -> Executable | None:
-    # Not shutil.which: relative entries are relative to the check's folder, not to this process's.
-    for entry in [""] if "/" in program else search_path.split(os.pathsep):
-        path = os.path.join(os.fsdecode(folder), entry, program)
-        with suppress(OSError):
-            if os.access(path, os.X_OK) and stat.S_ISREG((info := os.stat(path)).st_mode):
-                return Executable(storable(os.path.normpath(path)), info.st_size, info.st_mtime_ns)
+    for path in _candidates(program, folder, search_path):
+        if os.access(path, os.X_OK):
+            with suppress(OSError):
+                if stat.S_ISREG((info := os.stat(path)).st_mode):
+                    return Executable(storable(os.path.normpath(path)), info.st_size, info.st_mtime_ns)
     return None
+
+
+@lru_cache(maxsize=256)
+def _candidates(program: str, folder: bytes, search_path: str) -> list[bytes]:
+    # Not shutil.which: relative entries are relative to the check's folder, not to this process's.
+    entries = [b""] if "/" in program else os.fsencode(search_path).split(b":")
+    return [os.path.join(folder, entry, os.fsencode(program)) for entry in entries]
 
 
 def execute(

@@ -33,7 +33,7 @@ class Spool:
 
     def lines(self) -> dict[bytes, bytes]:
         """By path. An unreadable one raises, since it may be a failure."""
-        if not os.path.isdir(self._receipts) or self._symlink():
+        if not os.access(self._receipts + b"/", os.F_OK) or self._symlink():
             return {}
         found = {}
         with suppress(FileNotFoundError), os.scandir(self._receipts) as entries:
