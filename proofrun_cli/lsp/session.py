@@ -15,6 +15,7 @@ from proofrun_cli.lsp.outline import Outline
 from proofrun_cli.lsp.running import Runs
 from proofrund import __version__
 from proofrund.core.config import CONFIG_NAME
+from proofrund.core.text import storable
 
 STATUS = "proofrun/status"
 
@@ -68,7 +69,8 @@ class Session(LanguageServer):
         return place
 
     def _take_update(self, place: Place, update: Update) -> None:
-        self._updates[place] = update
+        # An "unknown" line may name no project, and one client hears of several.
+        self._updates[place] = update | {"project": update["project"] or storable(bytes(place.project))}
         self._tell_changes()
 
     def _tell_changes(self) -> None:
