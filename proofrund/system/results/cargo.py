@@ -1,0 +1,80 @@
+"""The output of `cargo test`."""
+
+import re
+
+from proofrund.system.results.session import Outcome, Session, tallies
+from proofrund.system.results.transcript import TextReader, Transcript
+
+_OUTCOMES: dict[str, Outcome] = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
+
+
+def _id(name: str) -> str:
+    """A doctest's line number moves with any edit above it."""
+    return re.sub(r" ?\(line \d+\)| - (?:should panic|compile fail|compile)$", "", name)
+
+
+class _Target:
+    def __init__(self, session: Session, size: int) -> None:
+        self.session = session
+        self.size = size
+        self.outcomes: dict[str, Outcome | None] = {}
+
+
+class CargoReader(TextReader):
+    LINES = r"running \d|test |     Running |   Doc-tests |---- |error: could not compile|[^ \n]++ --- FAILED"
+
+    def __init__(self, transcript: Transcript) -> None:
+        super().__init__(transcript)
+        self._open: list[_Target] = []
+        self._announced: list[str] = []
+        self._sessions: list[Session] = []
+
+    def read(self, line: str) -> None:
+        if found := re.match(r"     Running (?:unittests )?(\S+) \(.*/([^/]+)-[0-9a-f]{16}\)$", line):
+            self._announced.append(f"{found[2]} {found[1]}")
+        elif found := re.match(r"   Doc-tests (\S+)$", line):
+            self._announced.append(f"{found[1]} doc")
+        elif found := re.match(r"running (\d{1,12}) tests?$", line):
+            self._sessions.append(self.transcript.begin("cargo", "".join(self._announced[-1:])))
+            self._open.append(_Target(self._sessions[-1], int(found[1])))
+        elif found := re.match(r"error: could not compile `(.+?)` \(.*test\b", line):
+            session = self.transcript.begin("cargo")
+            session.unloadable, session.finished = [found[1]], True
+        elif not self._open:
+            return
+        elif line.startswith("test result: "):
+            self._end(line)
+        elif found := re.match(r"test (.+?) \.\.\. (ok$|FAILED$|ignored)?", line):
+            self._open[-1].outcomes[found[1]] = _OUTCOMES.get(found[2])
+        elif found := re.match(r"(\S+) --- FAILED$", line):
+            self._open[-1].outcomes[found[1]] = "failed"
+        elif found := re.match(r"---- (.+) stdout ----$", line):
+            outcomes = self._open[-1].outcomes
+            if not any(outcomes.get(found[1] + mode) for mode in ("", " - should panic", " - compile fail")):
+                outcomes[found[1]] = "failed"
+
+    def close(self) -> None:
+        # Targets are announced on stderr and run on stdout, and two pipes keep no common order.
+        sessions = [session for session in self._sessions if not session.nested]
+        if len(sessions) == len(self._announced):
+            for session, scope in zip(sessions, self._announced, strict=True):
+                session.scope = scope
+        for target in self._open:
+            # Prose may say "running 3 tests" too.
+            target.session.nested |= not self._announced and not target.outcomes and len(self._sessions) == 1
+            target.session.tests = [(_id(name), was) for name, was in target.outcomes.items() if was]
+
+    def _end(self, line: str) -> None:
+        said, target = tallies(line), self._open.pop()
+        session, known = target.session, list(target.outcomes.values())
+        # With --nocapture, a test's output parts its name from its "ok".
+        rest_passed = known.count("failed") == said["failed"] and len(known) == target.size
+        session.tests = [
+            (_id(name), outcome or "passed")
+            for name, outcome in target.outcomes.items()
+            if (outcome or rest_passed) and (outcome != "failed" or said["failed"])
+        ]
+        session.counts.update(passed=said["passed"] + said["measured"], failed=said["failed"])
+        session.counts.update(skipped=said["ignored"])
+        session.retry = " src/" in session.scope and not self.transcript.thorough  # tests/ names recur
+        self.transcript.finish(session)

@@ -1,0 +1,83 @@
+"""The folder through which runners are asked for, and hand back, an account of every test."""
+
+import json
+import os
+from collections.abc import Mapping
+from importlib.resources import files
+from pathlib import Path
+
+import msgspec
+
+from proofrund.system.results import go, jest, pytest
+from proofrund.system.results.session import Outcome, Session
+
+_SET_INSIDE_TESTS = ("PROOFRUN_INSIDE_TESTS", "PYTEST_CURRENT_TEST", "NODE_TEST_CONTEXT")
+
+
+class _Record(msgspec.Struct):
+    runner: str
+    nested: bool
+    tests: list[tuple[str, Outcome]]
+    unloadable: list[str]
+    finished: bool = False
+    retry: bool = False
+    signature: tuple[int, bool] | None = None
+
+
+def naming_environment(env: Mapping[str, str]) -> dict[str, str]:
+    """What makes runners print every name, for those that no hook reaches."""
+    return {name: value for name, value in env.items() if name not in _SET_INSIDE_TESTS} | {
+        "PYTEST_ADDOPTS": f"{pytest.NAMING_OPTIONS} {env.get('PYTEST_ADDOPTS', '')}".strip(),
+        "PROOFRUN_PYTEST_ADDOPTS": pytest.NAMING_OPTIONS,
+        "GOFLAGS": go.naming_flags(env),
+        "CARGO_TERM_QUIET": "false",
+    }
+
+
+def install_hooks(exchange: str, env: Mapping[str, str], keep_reporters: bool) -> dict[str, str]:
+    """Returns the variables that load them."""
+    hooks, python, node = files(f"{__package__}.hooks"), Path(exchange, "python"), Path(exchange, "hook.cjs")
+    python.mkdir(exist_ok=True)
+    (python / "sitecustomize.py").write_bytes((hooks / "python_hook.py").read_bytes())
+    node.write_bytes((hooks / "node_hook.cjs").read_bytes())
+    require = f"--require {json.dumps(str(node), ensure_ascii=False)}"
+    return {
+        "PYTHONPATH": os.pathsep.join(filter(None, [str(python), env.get("PYTHONPATH")])),
+        "NODE_OPTIONS": f"{require} {env.get('NODE_OPTIONS', '')}".strip(),
+        "PROOFRUN_KEEP_REPORTERS": "1" if keep_reporters else "",
+    }
+
+
+def with_recorded(exchange: str, printed: list[Session]) -> list[Session]:
+    """Each recorded session takes the place of its printed twin."""
+    recorded, printed = [], list(printed)
+    for path in sorted(Path(exchange).iterdir()):
+        if path.suffix == ".session":
+            session = _python_session(path.read_bytes())
+        elif path.suffix in (".jest", ".vitest"):
+            session = jest.from_report(path.suffix[1:], path.read_bytes())
+        else:
+            continue
+        alike = [other for other in printed if other.runner == session.runner]
+        if (
+            path.suffix != ".session"
+            and not session.finished
+            and any(s.signature == (0, False) for s in alike)
+        ):
+            continue  # it found no test, and left before writing a report
+        twins = [other for other in alike if other.signature == session.signature]
+        if twins:
+            printed.remove(min(twins, key=lambda twin: twin.nested != session.nested))
+        recorded.append(session)
+    return recorded + printed
+
+
+def _python_session(data: bytes) -> Session:
+    try:
+        record = msgspec.json.decode(data, type=_Record)
+    except msgspec.DecodeError:  # killed while writing
+        return Session("pytest")
+    session = Session(record.runner)
+    session.tests, session.unloadable, session.nested = record.tests, record.unloadable, record.nested
+    session.finished, session.retry, session.signature = record.finished, record.retry, record.signature
+    return session

@@ -1,0 +1,101 @@
+"""Jest's text output, and the JSON report that Vitest shares with it."""
+
+import re
+
+import msgspec
+
+from proofrund.system.results.session import Outcome, Session, tallies
+from proofrund.system.results.transcript import TextReader, Transcript
+
+_OUTCOMES: dict[str, Outcome] = {"passed": "passed", "failed": "failed"}
+_MARKS: dict[str, Outcome] = {"✓": "passed", "○": "skipped", "✎": "skipped"}
+
+
+class _Assertion(msgspec.Struct, rename="camel"):
+    ancestor_titles: list[str]
+    title: str
+    status: str = "skipped"
+
+
+class _File(msgspec.Struct, rename="camel"):
+    name: str
+    status: str
+    assertion_results: list[_Assertion]
+
+
+class _Report(msgspec.Struct, rename="camel"):
+    test_results: list[_File]
+
+
+def from_report(runner: str, data: bytes) -> Session:
+    session = Session(runner)
+    try:
+        report = msgspec.json.decode(data, type=_Report)
+    except msgspec.DecodeError:
+        return session
+    for file in report.test_results:
+        for test in file.assertion_results:
+            name = " > ".join(filter(None, [file.name, *test.ancestor_titles, test.title]))
+            session.tests.append((name, _OUTCOMES.get(test.status, "skipped")))
+        if file.status == "failed" and not file.assertion_results:
+            session.unloadable.append(file.name)
+        elif file.status == "failed" and all(test.status != "failed" for test in file.assertion_results):
+            session.counts["failed"] = len(session.named("failed")) + 1  # a hook failed
+    session.finished = True
+    session.signature = len(session.named("passed")), bool(session.named("failed"))
+    return session
+
+
+class JestReader(TextReader):
+    LINES = r" ?(?:PASS|FAIL) |  ● |  ++(?:✓|○|✎) |Tests: |Test Suites: |Summary of all f|No tests found"
+
+    def __init__(self, transcript: Transcript) -> None:
+        super().__init__(transcript)
+        self._files: dict[str, Session] = {}
+        self._earlier: list[Session] = []
+        self._file = ""
+        self._saw_suites = False
+
+    def read(self, line: str) -> None:
+        if found := re.match(r" ?(?:PASS|FAIL) +(\S.*?\.[cm]?[jt]sx?)(?: \(.*\))?$", line):
+            self._file = found[1]
+            self._files.setdefault(self._file, Session("jest"))
+        elif line.startswith("Summary of all failing tests"):
+            for file in self._files.values():
+                file.forget(file.named("failed"))
+        elif re.match(r"No tests found(, exiting with code \d| related to files changed.*)$", line):
+            session = self.transcript.begin("jest")
+            session.finished, session.signature = True, (0, False)
+        elif line.startswith("Test Suites: "):
+            self._saw_suites = True
+        elif self._saw_suites and re.match(r"Tests: +.*\d+ total$", line):
+            self._end(line)
+        elif self._file:
+            self._detail(self._files[self._file], line)
+
+    def _detail(self, file: Session, line: str) -> None:
+        if line == "  ● Test suite failed to run":
+            file.unloadable.append(self._file)
+        elif line.startswith("  ● ") and line != "  ● Console":
+            name = line[4:].replace(" \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} ", " > ")
+            if (test := (f"{self._file} > {name}", "failed")) not in file.tests:  # once for each error
+                file.tests.append((test[0], "failed"))
+        elif found := re.match(r" +(✓|○|✎) (?:(?<!✓ )(?:skipped|todo) )?(.*?)(?: \([\d.]+ m?s\))?$", line):
+            file.tests.append((f"{self._file} > {found[2]}", _MARKS[found[1]]))
+
+    def _end(self, line: str) -> None:
+        said, session = tallies(line), self.transcript.begin("jest")
+        for file in self._files.values():
+            session.tests += [test for test in file.tests if said["failed"] or test[1] != "failed"]
+            session.unloadable += file.unloadable
+        session.counts.update(
+            passed=said["passed"], failed=said["failed"], skipped=said["skipped"] + said["todo"]
+        )
+        session.finished, session.signature = True, (said["passed"], said["failed"] > 0)
+        if not self.transcript.thorough and not said["skipped"]:
+            for earlier in self._earlier:
+                earlier.forget(
+                    name for name in earlier.named("failed") if name.split(" > ")[0] in self._files
+                )
+        self._earlier.append(session)
+        self._files, self._file, self._saw_suites = {}, "", False

@@ -1,0 +1,38 @@
+"""Picks out of a command's output the few lines that a runner may have written."""
+
+import re
+from collections.abc import Sequence
+
+from proofrund.core.results import TERMINAL_CODES
+from proofrund.system.results.transcript import TextReader
+
+MAX_LINE_BYTES = 16_384
+
+
+class LineSieve:
+    def __init__(self, readers: Sequence[TextReader]) -> None:
+        self._readers = readers
+        self._unended: dict[int, bytes] = {}
+        # A leading literal lets the regex engine skip from one line end to the next.
+        self._wanted = f"\n((?:{'|'.join(reader.LINES for reader in readers)}).*)".encode()
+
+    def feed(self, chunk: bytes, stream: int) -> None:
+        text = self._unended.get(stream, b"\n") + chunk
+        end = text.rfind(b"\n")
+        self._unended[stream] = text[end : end + MAX_LINE_BYTES]
+        if end:
+            self._sift(text[:end])
+
+    def close(self) -> None:
+        for stream in list(self._unended):
+            self.feed(b"\n", stream)
+        for reader in self._readers:
+            reader.close()
+
+    def _sift(self, text: bytes) -> None:
+        if b"\x1b" in text:
+            text = re.sub(TERMINAL_CODES, b"", text)
+        for wanted in re.findall(self._wanted, text.replace(b"\r", b"\n")):
+            line = wanted[:MAX_LINE_BYTES].decode(errors="replace")
+            for reader in self._readers:
+                reader.read(line)

@@ -1,0 +1,179 @@
+"""pytest's terminal output."""
+
+import os
+import re
+from collections import Counter
+from contextlib import suppress
+
+import msgspec
+
+from proofrund.system.results.session import Outcome, Session, tallies, worst
+from proofrund.system.results.transcript import TextReader, Transcript
+
+NAMING_OPTIONS = "-vv -rA"
+"""Both, because a later -q undoes one and a later -r the other."""
+
+_OUTCOMES: dict[str, Outcome] = {
+    "PASSED": "passed",
+    "FAILED": "failed",
+    "SUBFAILED": "failed",
+    "ERROR": "failed",
+    "SKIPPED": "skipped",
+    "XFAIL": "skipped",
+    "XPASS": "skipped",
+}
+_WORD = f"({'|'.join(_OUTCOMES)})"
+_ID = r"[^\s:]+(?:::[^\s\[]+(?:\[.*?\])?)?"
+_COUNT = r"\d+ (?:subtests )?(?:passed|failed|skipped|deselected|xfailed|xpassed|errors?|warnings?|rerun)"
+_COLLECTED = r"(?:no|[\d/]+) tests? collected(?: \(\d+ deselected\))?"
+_SUMMARY = (
+    rf"(=+ )?((?:{_COUNT}|no tests ran|{_COLLECTED})(?:, \d+ [a-z ]+)*) in [\d.]+ ?s(?:econds)?\b[ =()\d:]*$"
+)
+
+
+class _Progress:
+    def __init__(self, session: Session, has_header: bool) -> None:
+        self.session = session
+        self.has_header = has_header
+        self.selected: int | None = None
+        self.shows_percent = False
+        self.in_short_summary = False
+        self.complete = False
+        self.marks: Counter[str] = Counter()
+        self.outcomes: dict[str, Outcome] = {}
+
+
+class PytestReader(TextReader):
+    LINES = (
+        r"=+ |collect(?:ed|ing) |run-last-f|no tests |\d++[ /](?:[pfsdxew][a-z]++[, ]|tests? c|\d+ tests)"
+        r"|PASSED |FAILED |SUBFAILED|ERROR[ :]|XFAIL |XPASS |\[gw\d|[.FEsxXRu,]++(?: +\[|(?!.))"
+        r"|[^ \n]++(?:(?<=\.py) |(?= (?:PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS|SUBFAILED|<- )))"
+    )
+
+    def __init__(self, transcript: Transcript) -> None:
+        super().__init__(transcript)
+        self._open: list[_Progress] = []
+        self._uncaptured: list[Session] = []
+
+    def read(self, line: str) -> None:
+        if re.match(r"=+ test session starts =+$", line):
+            self._open.append(_Progress(self.transcript.begin("pytest"), has_header=True))
+        elif summary := re.match(_SUMMARY, line):
+            self._end(tallies(summary[2]), has_header=bool(summary[1]), only_collected="collected" in line)
+        elif marks := re.match(r"([.FEsxXRu,]+) +\[ *(\d+)%\]$", line):
+            self._quiet_progress(marks[1], complete=marks[2] == "100")
+        elif re.match(r"=+ (short test summary info|FAILURES|ERRORS) =+$", line):
+            self._current().in_short_summary = "short" in line
+        elif line.startswith("ERROR: file or directory not found: ") and not self._open:
+            self._current()
+        elif self._open:
+            self._detail(self._open[-1], line)
+
+    def close(self) -> None:
+        for progress in self._open:
+            session = progress.session
+            session.tests = list(progress.outcomes.items())
+            if not progress.has_header:  # -qq prints no summary
+                session.finished = progress.complete or not progress.shows_percent
+                session.counts.update(passed=progress.marks["."], failed=progress.marks["F"])
+                session.signature = progress.marks["."], bool(session.named("failed"))
+                session.nested |= not (progress.shows_percent or session.tests or session.unloadable)
+
+    def _current(self) -> _Progress:
+        if not self._open:
+            self._open.append(_Progress(self.transcript.begin("pytest"), has_header=False))
+        return self._open[-1]
+
+    def _quiet_progress(self, marks: str, complete: bool) -> None:
+        progress = self._current()
+        progress.shows_percent, progress.complete = True, complete
+        progress.marks.update(marks)
+
+    def _detail(self, progress: _Progress, line: str) -> None:
+        progress.shows_percent |= line.endswith("%]")
+        if found := re.search(r"collected (\d+) items?(?:.* (\d+) selected)?", line):
+            progress.selected = int(found[2] or found[1])
+        elif line.startswith("run-last-failure: rerun"):
+            progress.session.retry = True
+        elif found := re.match(
+            rf"(\[gw\d+\] (?:\[.*?\] )?)?{_WORD}(?:[(\[].*?[)\]])? ({_ID})(?: - .*| *)$", line
+        ):
+            if found[1] or progress.in_short_summary:
+                self._note(progress, found[3], found[2])
+        elif found := re.match(rf"({_ID})(?: <- \S+)? {_WORD}\b", line):
+            self._note(progress, found[1], found[2])
+
+    def _note(self, progress: _Progress, name: str, word: str) -> None:
+        if "::" in name:
+            progress.outcomes[name] = worst(_OUTCOMES[word], progress.outcomes.get(name, "passed"))
+        elif word == "ERROR":
+            progress.session.unloadable.append(name)
+
+    def _end(self, said: Counter[str], has_header: bool, only_collected: bool) -> None:
+        skipped = said["skipped"] + said["xfailed"] + said["xpassed"]
+        progress = self._ending(has_header, said["passed"] + said["failed"] + skipped)
+        session = progress.session
+        session.tests = list(progress.outcomes.items())
+        failed = said["failed"] + said["error"] + said["errors"] - len(session.unloadable)
+        # Subtests and teardown errors are counted apart from their test, so names are the better count.
+        named = len(session.named("failed"))
+        session.counts.update(passed=said["passed"], failed=named or failed, skipped=skipped)
+        session.signature = said["passed"], failed > 0
+        self.transcript.finish(session)
+        if not (has_header or progress.shows_percent or only_collected) and said["passed"] and not self._open:
+            self._claim_earlier_output(session)
+
+    def _ending(self, has_header: bool, total: int) -> _Progress:
+        """Which open session a summary belongs to. One that a test started may have died without any."""
+        alike = [progress for progress in self._open if progress.has_header == has_header]
+        if not alike:
+            ending = _Progress(self.transcript.begin("pytest"), has_header)
+            if self._open:  # a quiet session inside a test: its lines were taken for the outer one's
+                outer = self._open[-1]
+                outer.in_short_summary = False
+                outer.outcomes = {name: was for name, was in outer.outcomes.items() if was != "failed"}
+                outer.session.unloadable.clear()
+            return ending
+        fitting = [progress for progress in alike if progress.selected == total]
+        ending = (fitting or alike)[-1]
+        if not ending.shows_percent and fitting and not ending.in_short_summary:
+            ending = fitting[0]
+        del self._open[self._open.index(ending) :]
+        return ending
+
+    def _claim_earlier_output(self, session: Session) -> None:
+        """`pytest -qs` marks no beginning, so what came before may be what its tests printed."""
+        if not self.transcript.thorough:
+            self._uncaptured.append(session)
+            for earlier in self.transcript.sessions:
+                earlier.nested |= earlier not in self._uncaptured
+
+
+def forget_mended_failures(sessions: list[Session], folder: str, root: str, since_ns: int) -> None:
+    """A retry's output seldom names what passed, but pytest's cache says what still fails."""
+    own = [session for session in sessions if session.runner == "pytest"]
+    if not any(session.named("failed") for session in own[:-1]):
+        return
+    still_failing = _last_failed(folder, root, since_ns)
+    for at, session in enumerate(own[:-1]):
+        failed, later = session.named("failed"), own[at + 1 :]
+        if still_failing is not None:
+            mended = [name for name in failed if _last_part(name) not in still_failing]
+            if len(mended) <= sum(retry.counts["passed"] for retry in later):
+                session.forget(mended)
+        session.forget(name for retry in later for name in retry.named("failed"))
+
+
+def _last_part(name: str) -> str:
+    """Printed ids start at the current folder, and cached ones at pytest's root."""
+    return name.partition("::")[2]
+
+
+def _last_failed(folder: str, root: str, since_ns: int) -> set[str] | None:
+    for top in (folder, root):
+        path = os.path.join(top, ".pytest_cache/v/cache/lastfailed")
+        with suppress(OSError, msgspec.DecodeError):
+            if os.path.isfile(path) and os.stat(path).st_mtime_ns >= since_ns:
+                with open(path, "rb") as file:
+                    return set(map(_last_part, msgspec.json.decode(file.read(), type=dict[str, bool])))
+    return None
