@@ -49,7 +49,7 @@ _IN_TRACEBACK = rf"(?m)^  File .*\n(?:    .*\n)*({_LOAD_ERROR})${_NOT_HANDLED}"
 _IN_JAVASCRIPT_TEST = (
     r"(?m)^  ● .*\n\n    (Cannot find module .*)",
     r"(?m)^ *error: (?:\|-\n *|['\"])(Cannot find (?:module|package) .*)",
-    r"(?m)^ *(?:✖| FAIL ) .*\n *Error(?: \[\w+\])?: ((?:Cannot find (?:module|package)|Failed to load url) .*)",
+    r"(?m)^ *(?:✖| FAIL ) .*\n *Error(?: \[\w+\])?: ((?:Cannot find [mp]\w+|Failed to load url) .*)",
 )
 _OUTSIDE_TESTS = (
     _IN_TRACEBACK,

@@ -50,11 +50,17 @@ class ResultReader:
 
             self._junit = JUnitFiles(self._folder, junit)
         if thorough:
-            from proofrund.system.results.exchange import install_hooks, naming_environment
+            from proofrund.system.results.exchange import (
+                install_cargo_stand_in,
+                install_hooks,
+                naming_environment,
+            )
 
             self.env = naming_environment(env)
             if self._exchange:
                 self.env |= install_hooks(self._exchange, env, keep_reporters=bool(junit))
+                if any(os.path.exists(f"{top}/Cargo.toml") for top in (self._folder, self._root)):
+                    self.env |= install_cargo_stand_in(self._exchange, env)
 
     def __enter__(self) -> Self:
         return self

@@ -21,7 +21,7 @@ class _Target:
 
 
 class CargoReader(TextReader):
-    LINES = r"running \d|test |     Running |   Doc-tests |---- |error: could not compile|[^ \n]++ --- FAILED"
+    LINES = r"running \d|test |     Running |   Doc-tests |---- |error: could not compile|[^ \n]++ --- FAILED|FAILED(?!.)"
 
     def __init__(self, transcript: Transcript) -> None:
         super().__init__(transcript)
@@ -46,6 +46,10 @@ class CargoReader(TextReader):
             self._end(line)
         elif found := re.match(r"test (.+?) \.\.\. (ok$|FAILED$|ignored)?", line):
             self._open[-1].outcomes[found[1]] = _OUTCOMES.get(found[2])
+        elif line == "FAILED" and self._open[-1].outcomes:  # after the test's own output
+            outcomes = self._open[-1].outcomes
+            last = next(reversed(outcomes))
+            outcomes[last] = outcomes[last] or "failed"
         elif found := re.match(r"(\S+) --- FAILED$", line):
             self._open[-1].outcomes[found[1]] = "failed"
         elif found := re.match(r"---- (.+) stdout ----$", line):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
@@ -46,6 +47,17 @@ def install_hooks(exchange: str, env: Mapping[str, str], keep_reporters: bool) -
         "NODE_OPTIONS": f"{require} {env.get('NODE_OPTIONS', '')}".strip(),
         "PROOFRUN_KEEP_REPORTERS": "1" if keep_reporters else "",
     }
+
+
+def install_cargo_stand_in(exchange: str, env: Mapping[str, str]) -> dict[str, str]:
+    """No variable outranks cargo's -q, so only a program ahead of it on PATH can get the names."""
+    if not shutil.which("cargo", path=env.get("PATH", "")):
+        return {}
+    stand_in = Path(exchange, "bin", "cargo")
+    stand_in.parent.mkdir(exist_ok=True)
+    stand_in.write_bytes((files(f"{__package__}.hooks") / "cargo.sh").read_bytes())
+    stand_in.chmod(0o700)
+    return {"PATH": f"{stand_in.parent}{os.pathsep}{env['PATH']}"}
 
 
 def with_recorded(exchange: str, printed: list[Session]) -> list[Session]:

@@ -43,10 +43,11 @@ class _Package:
         self.running: dict[str, int] = {}
         """For each test that has not ended, how many results came before it began."""
         self.has_benchmarks = False
+        self.is_verbose = False
 
 
 class GoReader(TextReader):
-    LINES = r'=== RUN | *+--- [PFS]|ok  \t|FAIL\t|\?   \t|\{"Time":|Benchmark|[^ \n]++(?<=[^-]---) [PFS]'
+    LINES = r'=== RUN |--- [PFS]|ok  \t|FAIL\t|\?   \t|\{"Time":|Benchmark'
 
     def __init__(self, transcript: Transcript) -> None:
         super().__init__(transcript)
@@ -64,7 +65,7 @@ class GoReader(TextReader):
 
     def close(self) -> None:
         for package in self._open.values():
-            package.session.nested |= not package.running and not package.session.tests
+            package.session.nested |= not package.running
 
     def _package(self, key: str) -> _Package:
         if key not in self._open:
@@ -74,7 +75,7 @@ class GoReader(TextReader):
     def _read(self, line: str, key: str) -> None:
         if found := re.match(r"=== RUN   (\S+)$", line):
             package = self._package(key)
-            package.running[found[1]] = len(package.session.tests)
+            package.running[found[1]], package.is_verbose = len(package.session.tests), True
         elif found := re.search(r"--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$", line):
             self._result(key, found[2], _OUTCOMES[found[1]])
         elif re.match(r"Benchmark\S*\s+\d+\s.*/op", line):
@@ -89,13 +90,14 @@ class GoReader(TextReader):
         if outer and name in outer.running and not (key in self._open and name in self._open[key].running):
             # The package line that seemed to cut this test short was one that it printed.
             del outer.session.tests[outer.running[name] :]
-            outer.running, outer.session.unloadable = {name: 0}, []
+            begun = list(outer.running)
+            outer.running = {test: outer.running[test] for test in begun[: begun.index(name) + 1]}
             outer.session.counts.clear()
             self.transcript.finish(outer.session)
             self._open[key], self._interrupted, outer.session.finished = outer, None, False
         package = self._package(key)
-        package.running.pop(name, None)
-        package.session.tests.append((name, outcome))
+        if package.running.pop(name, None) is not None or not package.is_verbose:
+            package.session.tests.append((name, outcome))
 
     def _end(self, key: str, word: str, name: str, remark: str) -> None:
         package = self._package(key)

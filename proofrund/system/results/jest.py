@@ -8,7 +8,7 @@ from proofrund.system.results.session import Outcome, Session, tallies
 from proofrund.system.results.transcript import TextReader, Transcript
 
 _OUTCOMES: dict[str, Outcome] = {"passed": "passed", "failed": "failed"}
-_MARKS: dict[str, Outcome] = {"✓": "passed", "○": "skipped", "✎": "skipped"}
+_MARKS: dict[str, Outcome] = {"✓": "passed", "✕": "failed", "○": "skipped", "✎": "skipped"}
 
 
 class _Assertion(msgspec.Struct, rename="camel"):
@@ -47,22 +47,22 @@ def from_report(runner: str, data: bytes) -> Session:
 
 
 class JestReader(TextReader):
-    LINES = r" ?(?:PASS|FAIL) |  ● |  ++(?:✓|○|✎) |Tests: |Test Suites: |Summary of all f|No tests found"
+    LINES = r" ?(?:PASS|FAIL) |  ● |  ++(?:✓|✕|○|✎) |Tests: |Test Suites: |Summary of all f|No tests found"
 
     def __init__(self, transcript: Transcript) -> None:
         super().__init__(transcript)
         self._files: dict[str, Session] = {}
         self._earlier: list[Session] = []
         self._file = ""
+        self._listed: set[str] = set()
         self._saw_suites = False
 
     def read(self, line: str) -> None:
         if found := re.match(r" ?(?:PASS|FAIL) +(\S.*?\.[cm]?[jt]sx?)(?: \(.*\))?$", line):
-            self._file = found[1]
+            self._file = found[1].removeprefix("./")
             self._files.setdefault(self._file, Session("jest"))
         elif line.startswith("Summary of all failing tests"):
-            for file in self._files.values():
-                file.forget(file.named("failed"))
+            self._listed.update(self._files)
         elif re.match(r"No tests found(, exiting with code \d| related to files changed.*)$", line):
             session = self.transcript.begin("jest")
             session.finished, session.signature = True, (0, False)
@@ -76,12 +76,19 @@ class JestReader(TextReader):
     def _detail(self, file: Session, line: str) -> None:
         if line == "  ● Test suite failed to run":
             file.unloadable.append(self._file)
-        elif line.startswith("  ● ") and line != "  ● Console":
+        elif line.startswith("  ● "):
+            if line == "  ● Console" or self._file in self._listed:
+                return
             name = line[4:].replace(" \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} ", " > ")
             if (test := (f"{self._file} > {name}", "failed")) not in file.tests:  # once for each error
                 file.tests.append((test[0], "failed"))
-        elif found := re.match(r" +(✓|○|✎) (?:(?<!✓ )(?:skipped|todo) )?(.*?)(?: \([\d.]+ m?s\))?$", line):
-            file.tests.append((f"{self._file} > {found[2]}", _MARKS[found[1]]))
+        elif found := re.match(
+            r" +(✓|✕|○|✎) (?:(?<![✓✕] )(?:skipped|todo) )?(.*?)(?: \([\d.]+ m?s\))?$", line
+        ):
+            # These lines lack their groups' names. A verdict needs one id for a test, pass or fail.
+            if self.transcript.thorough:
+                self._listed.add(self._file)
+                file.tests.append((f"{self._file} > {found[2]}", _MARKS[found[1]]))
 
     def _end(self, line: str) -> None:
         said, session = tallies(line), self.transcript.begin("jest")
@@ -98,4 +105,4 @@ class JestReader(TextReader):
                     name for name in earlier.named("failed") if name.split(" > ")[0] in self._files
                 )
         self._earlier.append(session)
-        self._files, self._file, self._saw_suites = {}, "", False
+        self._files, self._file, self._listed, self._saw_suites = {}, "", set(), False

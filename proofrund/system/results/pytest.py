@@ -39,6 +39,7 @@ class _Progress:
         self.shows_percent = False
         self.in_short_summary = False
         self.complete = False
+        self.lacks_file = False
         self.marks: Counter[str] = Counter()
         self.outcomes: dict[str, Outcome] = {}
 
@@ -46,8 +47,8 @@ class _Progress:
 class PytestReader(TextReader):
     LINES = (
         r"=+ |collect(?:ed|ing) |run-last-f|no tests |\d++[ /](?:[pfsdxew][a-z]++[, ]|tests? c|\d+ tests)"
-        r"|PASSED |FAILED |SUBFAILED|ERROR[ :]|XFAIL |XPASS |\[gw\d|[.FEsxXRu,]++(?: +\[|(?!.))"
-        r"|[^ \n]++(?:(?<=\.py) |(?= (?:PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS|SUBFAILED|<- )))"
+        r"|PASSED |FAILED |SUBFAILED|ERROR[ :]|XFAIL |XPASS |\[gw\d|[.FEsxXRu,]++(?: +\[|=)"
+        r"|[^ \n]++(?:(?<=\.py) |(?= (?:PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS|SUBFAILED|<- |=)))"
     )
 
     def __init__(self, transcript: Transcript) -> None:
@@ -56,7 +57,7 @@ class PytestReader(TextReader):
         self._uncaptured: list[Session] = []
 
     def read(self, line: str) -> None:
-        if re.match(r"=+ test session starts =+$", line):
+        if re.match(r"(?:\S+\.py\S* )?[.FEsxX]*=+ test session starts =+$", line):
             self._open.append(_Progress(self.transcript.begin("pytest"), has_header=True))
         elif summary := re.match(_SUMMARY, line):
             self._end(tallies(summary[2]), has_header=bool(summary[1]), only_collected="collected" in line)
@@ -65,7 +66,7 @@ class PytestReader(TextReader):
         elif re.match(r"=+ (short test summary info|FAILURES|ERRORS) =+$", line):
             self._current().in_short_summary = "short" in line
         elif line.startswith("ERROR: file or directory not found: ") and not self._open:
-            self._current()
+            self._current().lacks_file = True
         elif self._open:
             self._detail(self._open[-1], line)
 
@@ -76,8 +77,10 @@ class PytestReader(TextReader):
             if not progress.has_header:  # -qq prints no summary
                 session.finished = progress.complete or not progress.shows_percent
                 session.counts.update(passed=progress.marks["."], failed=progress.marks["F"])
+                session.counts["skipped"] = sum(progress.marks[mark] for mark in "sxX")
                 session.signature = progress.marks["."], bool(session.named("failed"))
-                session.nested |= not (progress.shows_percent or session.tests or session.unloadable)
+                session.nested |= not (progress.complete or session.tests or progress.lacks_file)
+        self._claim_earlier_output()
 
     def _current(self) -> _Progress:
         if not self._open:
@@ -106,11 +109,13 @@ class PytestReader(TextReader):
     def _note(self, progress: _Progress, name: str, word: str) -> None:
         if "::" in name:
             progress.outcomes[name] = worst(_OUTCOMES[word], progress.outcomes.get(name, "passed"))
-        elif word == "ERROR":
+        elif word == "ERROR" and progress.in_short_summary:
             progress.session.unloadable.append(name)
 
     def _end(self, said: Counter[str], has_header: bool, only_collected: bool) -> None:
         skipped = said["skipped"] + said["xfailed"] + said["xpassed"]
+        if not (self._open or said.keys() - {"warning", "warnings", "error", "errors"}) and said:
+            return  # a linter's or a compiler's summary
         progress = self._ending(has_header, said["passed"] + said["failed"] + skipped)
         session = progress.session
         session.tests = list(progress.outcomes.items())
@@ -120,8 +125,8 @@ class PytestReader(TextReader):
         session.counts.update(passed=said["passed"], failed=named or failed, skipped=skipped)
         session.signature = said["passed"], failed > 0
         self.transcript.finish(session)
-        if not (has_header or progress.shows_percent or only_collected) and said["passed"] and not self._open:
-            self._claim_earlier_output(session)
+        if not (has_header or progress.shows_percent or only_collected) and said["passed"]:
+            self._uncaptured.append(session)
 
     def _ending(self, has_header: bool, total: int) -> _Progress:
         """Which open session a summary belongs to. One that a test started may have died without any."""
@@ -141,11 +146,12 @@ class PytestReader(TextReader):
         del self._open[self._open.index(ending) :]
         return ending
 
-    def _claim_earlier_output(self, session: Session) -> None:
+    def _claim_earlier_output(self) -> None:
         """`pytest -qs` marks no beginning, so what came before may be what its tests printed."""
-        if not self.transcript.thorough:
-            self._uncaptured.append(session)
-            for earlier in self.transcript.sessions:
+        sessions = self.transcript.sessions
+        outermost = [session for session in self._uncaptured if not session.nested]
+        if outermost and not self.transcript.thorough:
+            for earlier in sessions[: sessions.index(outermost[-1])]:
                 earlier.nested |= earlier not in self._uncaptured
 
 

@@ -7,6 +7,7 @@ from proofrund.system.results.transcript import TextReader, Transcript
 
 _TEST = r"([\w.]+) \(([\w.<>]+)\)"
 _NOT_LOADED = "unittest.loader._FailedTest."
+_ABSENT = r"(?:ModuleNotFoundError: No module named|.* no attribute) '(?:.*\.)?(\w+)'$"
 _OUTCOMES: dict[str, Outcome] = {"ok": "passed", "skipped": "skipped", "expected failure": "skipped"}
 
 
@@ -47,11 +48,8 @@ class UnittestReader(TextReader):
                 self._session = self._session or self.transcript.begin("unittest")
             if found[3]:
                 self._note(self._started[-1], _OUTCOMES[found[3]])
-        elif found := re.match(
-            r"(?:ModuleNotFoundError: No module named|.* no attribute) '(?:.*\.)?(\w+)'$", line
-        ):
-            if found[1] in self._not_loaded:
-                self._not_loaded[found[1]] = False
+        elif (found := re.match(_ABSENT, line)) and found[1] in self._not_loaded:
+            self._not_loaded[found[1]] = False
 
     def _note(self, name: str, outcome: Outcome) -> None:
         if name.startswith(_NOT_LOADED):
