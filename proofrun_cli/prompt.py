@@ -1,26 +1,27 @@
 """`proofrun prompt`: always quick, always exit 0, and never a PASS that it was not just told."""
 
 import os
+import time
 
 from proofrun_cli import client
 from proofrund import wire
 from proofrund.segment import OUTSIDE, UNKNOWN, formatted
 
 FORMATS = ("plain", "ansi", "tmux", "json", "shell")
-_PATIENCE_SECONDS = 0.035
+_PATIENCE_SECONDS = 0.028
 _WITHOUT_A_DAEMON_SECONDS = 3
 
 
 def show(style: str) -> int:
     try:
-        text = _ask(style) if _in_project(os.getcwdb()) else formatted(OUTSIDE, style)
+        text = _ask(style) if in_project(os.getcwdb()) else formatted(OUTSIDE, style)
     except OSError:
         text = formatted(OUTSIDE, style)
     wire.write_all(1, text.encode())
     return 0
 
 
-def _in_project(folder: bytes) -> bool:
+def in_project(folder: bytes) -> bool:
     """Asking about every repository that a user enters would have the daemon hash them all."""
     while not os.path.lexists(folder + b"/.proofrun.yml"):
         if os.path.exists(git := folder + b"/.git"):
@@ -36,10 +37,14 @@ def _in_project(folder: bytes) -> bool:
 def _ask(style: str) -> str:
     message = client.request({"type": "Prompt", "format": style})
     if client.wants_daemon():
+        deadline = time.monotonic() + _PATIENCE_SECONDS
         try:
             return client.exchange(message, _PATIENCE_SECONDS)[1].decode()
         except client.NoAnswerError as failure:
             if failure.was_heard:
+                return formatted(UNKNOWN, style)
+            if time.monotonic() >= deadline:
+                _replace_daemon_in_background()
                 return formatted(UNKNOWN, style)
             if failure.start_another:
                 from proofrun_cli import spawn
@@ -48,6 +53,23 @@ def _ask(style: str) -> str:
                     spawn.start_daemon(wait=False)
                     return formatted(UNKNOWN, style)
     return _ask_own_engine(message, style)
+
+
+def _replace_daemon_in_background() -> None:
+    """The prompt's time is spent, and the imports alone would take as long again."""
+    if os.fork():
+        return
+    try:
+        nothing = os.open(os.devnull, os.O_RDWR)
+        for stream in (0, 1, 2):
+            os.dup2(nothing, stream)
+        os.closerange(3, 256)
+        os.setsid()
+        from proofrun_cli import spawn
+
+        spawn.start_daemon(wait=False)
+    finally:
+        os._exit(0)
 
 
 def _ask_own_engine(message: bytes, style: str) -> str:

@@ -2,10 +2,12 @@
 
 import os
 import sys
+from contextlib import suppress
 
 from proofrund import wire
 
 SHELLS = ("bash", "zsh", "fish")
+_START_UP_SECONDS = 0.1
 
 
 def snippet(shell: str) -> bytes:
@@ -28,24 +30,38 @@ def snippet(shell: str) -> bytes:
 
 
 def attach(prefix: bytes, pid: int, may_start: bool) -> int:
-    """Make the FIFOs of the shell `pid`, and tell the daemon. One that starts later finds them itself."""
-    from proofrun_cli import client
+    """Give the shell `pid` its FIFOs, if a daemon can be had. Without them it asks by `proofrun prompt`."""
+    from proofrun_cli import client, prompt
 
     if not client.wants_daemon():
         return 0
-    try:
-        os.makedirs(os.path.dirname(prefix), 0o700, exist_ok=True)
-        for path in wire.fifos(prefix, pid) if wire.is_private(prefix) else ():
-            if not os.path.exists(path):
-                os.mkfifo(path, 0o600)
-        client.exchange(
-            client.request({"type": "Attach"}, cwd=b"/"), client.SILENCE_SECONDS if may_start else 0.2
-        )
-    except client.NoAnswerError as failure:
-        if may_start and failure.start_another:
-            from proofrun_cli.spawn import start_daemon
+    is_interactive = "i" in os.environ.get("_PROOFRUN_SHELL_FLAGS", "")
+    patience = _START_UP_SECONDS if is_interactive else client.SILENCE_SECONDS
+    greeting = client.request({"type": "Attach"}, cwd=b"/")
+    with suppress(OSError, client.NoAnswerError):
+        try:
+            client.exchange(greeting, patience)
+        except client.NoAnswerError as failure:
+            from proofrun_cli import spawn
 
-            start_daemon(wait=False)
-    except OSError:
-        return 1
+            if not (failure.start_another and spawn.is_wanted_here()):
+                for path in wire.fifos(prefix, pid):
+                    os.unlink(path)
+                return 0
+            _make_fifos(prefix, pid)  # a daemon that starts later finds them itself
+            is_needed = may_start or prompt.in_project(os.getcwdb())
+            if not (is_needed and spawn.start_daemon(wait=not (may_start or is_interactive))):
+                return 0
+        _make_fifos(prefix, pid)
+        client.exchange(greeting, patience)
+        if not may_start and prompt.in_project(os.getcwdb()):
+            # So that the first prompt does not meet a daemon that has yet to read the project.
+            client.exchange(client.request({"type": "Prompt", "format": "plain"}), min(patience, 1))
     return 0
+
+
+def _make_fifos(prefix: bytes, pid: int) -> None:
+    os.makedirs(os.path.dirname(prefix), 0o700, exist_ok=True)
+    for path in wire.fifos(prefix, pid) if wire.is_private(prefix) else ():
+        with suppress(FileExistsError):
+            os.mkfifo(path, 0o600)

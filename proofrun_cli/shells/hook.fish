@@ -1,6 +1,8 @@
 function proofrun_prompt --on-event fish_prompt
     set -l last_status $status
-    set -l reply ($_proofrun prompt --format shell | string split '|')
+    set -g PROOFRUN_STATE unknown # what Ctrl-C leaves
+    set -g PROOFRUN_PROMPT unknown
+    set -l reply (test -x $_proofrun[1]; and $_proofrun prompt --format shell | string split '|')
     set -q reply[3]; or set reply unknown 2 unknown
     set -g PROOFRUN_STATE $reply[1]
     set -g PROOFRUN_PROMPT ''

@@ -1,11 +1,17 @@
 _proofrun_open=$'%{\033[' _proofrun_close='%}'
 _proofrun_no_fifo=
-typeset -ga precmd_functions
-precmd_functions=(proofrun_prompt ${precmd_functions:#proofrun_prompt})
+zmodload -F zsh/system p:sysparams 2>/dev/null && zmodload zsh/zselect 2>/dev/null || _proofrun_no_fifo=1
+() {
+  emulate -L zsh
+  typeset -ga precmd_functions
+  precmd_functions=(proofrun_prompt ${precmd_functions:#proofrun_prompt})
+}
+
+_proofrun_has_unread_question() { \zselect -t 0 -a words -r 8; }
 
 _proofrun_complete() {
   local -a found
   found=(${(f)"$("${_proofrun[@]}" shell-complete -- "${(@Q)words[2,CURRENT]}" 2>/dev/null)"})
   compadd -a found || _files
 }
-if (( $+functions[compdef] )); then compdef _proofrun_complete proofrun; fi
+if (( ${+functions[compdef]} )); then compdef _proofrun_complete proofrun; fi

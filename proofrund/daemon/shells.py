@@ -19,6 +19,17 @@ _LOOK_SECONDS = 5
 logger = logging.getLogger(__name__)
 
 
+def _real_path(folder: bytes) -> bytes:
+    """Linux can say it at once, where `realpath` takes a call for each level."""
+    with suppress(OSError, AttributeError):
+        fd = os.open(folder, os.O_PATH)
+        try:
+            return os.readlink(b"/proc/self/fd/%d" % fd)
+        finally:
+            os.close(fd)
+    return os.path.realpath(folder)
+
+
 class Shells:
     """A thread for each shell: a hop through the event loop would double the time of a prompt."""
 
@@ -87,7 +98,7 @@ class Shells:
                 os.write(answers, b"%b|%b" % (question_id, line.encode()))
 
         try:
-            cwd = os.path.realpath(folder)
+            cwd = _real_path(folder)
             shown = glance(cwd, self._find_project, lambda seconds: say(f"wait|{seconds:.3f}\n"))
             say(formatted(shown, "shell"))
         except BlockingIOError:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import select
 import signal
 import subprocess
 from pathlib import Path
@@ -158,3 +159,25 @@ def test_it_works_in_a_strict_script(repo, mode, name):
     ask() {{ until proofrun_prompt; [ "$PROOFRUN_STATE" != unknown ]; do :; done; echo $PROOFRUN_STATE; }}
     ask; echo bad > src/app.txt; ask"""
     assert repo.call([name, "-c", script]).stdout == "PASS\nSTALE\n"
+
+
+@with_fifos
+def test_an_interrupted_prompt_does_not_keep_its_pass(shell, repo):
+    assert shell.settled() == "PASS"
+    answers, questions = sorted(fifos())
+    pid = repo.daemon_pid()
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        shell.terminal.sendline(f'echo "#$((_proofrun_asked + 1))|wait|20" > {answers}')
+        with open(questions, "rb", buffering=0) as asked:
+            assert select.select([asked], [], [], PATIENCE)[0]
+        shell.terminal.sendintr()
+        shell.terminal.expect(r"<\d+\|unknown\|([^\n]*?)>\$")
+        assert "PASS" not in shell.terminal.match[1]
+    finally:
+        os.kill(pid, signal.SIGCONT)
+
+
+@with_fifos
+def test_a_tolerated_failure_does_not_end_a_strict_shell(shell):
+    assert shell.settled("set -e; false && :") == "PASS"
