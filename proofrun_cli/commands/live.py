@@ -62,18 +62,20 @@ def shell_init(shell: str) -> None:
 @click.command()
 def allow() -> None:
     """Let this exact config's checks run unasked."""
-    from proofrund.core.redaction import Redactor
     from proofrund.system import approvals
     from proofrund.views.reasons import command_line
 
     with this_project() as project:
         if not project.config_digest:
             raise ProofRunError("there is no .proofrun.yml here or above to allow")
+    # Nothing is redacted, since `TOKEN=$(anything)` would hide a command. Only a terminal is shown this.
+    listing = f"In {printable(project.path)}:\n"
     for name, check in project.config.checks.items():
-        settings = [f"{variable}={value}" for variable, value in check.env.items()]
-        shown = command_line(Redactor({}).argv([*settings, *check.command]))
-        click.echo(f"  {printable(name)}{' (auto)' * check.auto}: {shown}")
+        listing += f"  {printable(name)}{' (auto)' * check.auto}: {command_line(check.command)}\n"
+        for variable, value in check.env.items():
+            listing += f"    with {command_line([variable])}={command_line([value])}\n"
     confirm_at_terminal(
+        f"{listing}"
         "ProofRun may then run these unasked, with this shell's environment. That runs this repository's\n"
         "code, later edits included, outside any agent's sandbox. Allow?"
     )

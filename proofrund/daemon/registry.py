@@ -90,7 +90,7 @@ class Registry:
 
     def allowed(self, cwd: bytes, env: dict[bytes, bytes]) -> None:
         kept = self._find(cwd)
-        kept.auto.secrets[kept.worktree.project(cwd).path] = env
+        kept.auto.allowed(kept.worktree.project(cwd), env)
         kept.worth_rerunning.ring()
 
     def stop_reruns(self) -> None:

@@ -34,6 +34,7 @@ class _Followed:
         self.subject: Node = EMPTY
         self.head: str | None = None
         self.changed_at = 0.0
+        self.doubts_failure = False
 
     def look(self, subject: Node, head: str | None) -> list[bytes] | None:
         """The files changed since the last look; None if nothing has."""
@@ -49,10 +50,18 @@ class AutoRunner:
 
     def __init__(self, worktree: Worktree) -> None:
         self.is_active = False
-        self.secrets: dict[bytes, dict[bytes, bytes]] = {}
+        self._secrets: dict[bytes, dict[bytes, bytes]] = {}
         """By project: the allowing shell's variables that are not on disk."""
         self._worktree = worktree
         self._followed: dict[tuple[str, str], _Followed] = {}
+
+    def allowed(self, project: Project, env: dict[bytes, bytes]) -> None:
+        """What failed or was given up on gets another try: the old environment may have been the cause."""
+        self._secrets[project.path] = env
+        for name in project.config.checks:
+            followed = _Followed()
+            followed.doubts_failure = True
+            self._followed[project.name, name] = followed
 
     def step(self) -> float:
         """Run a check if one is due. Gives the seconds until one may be."""
@@ -76,13 +85,16 @@ class AutoRunner:
                 followed.reruns.edited_between_runs(changed)
         for check, followed, _ in looks:
             code = check.subject.digest, followed.head
-            if check.standing.status in (Status.PASS, Status.FAIL):
+            status = check.standing.status
+            if status is Status.PASS or (status is Status.FAIL and not followed.doubts_failure):
+                followed.doubts_failure = False
                 followed.reruns.has_result()
             elif check.standing.cause is not Cause.UNREADABLE and followed.reruns.should_run(code):
                 left = followed.changed_at + followed.reruns.settle_seconds - time.monotonic()
                 if left > 0 or self._worktree.running:
                     wait = min(wait, max(left, 0.1))
                     continue
+                followed.doubts_failure = False
                 self._run(project, check.name, followed.reruns, code, approval)
                 return 0
         return wait
@@ -101,10 +113,14 @@ class AutoRunner:
 
     def _run(self, project: Project, name: str, reruns: Reruns, code: Hashable, approval: Approval) -> None:
         disturbed: list[bytes] | None = None
+        started, was_touched = time.monotonic(), False
         with self._unattended(project, approval) as (caller, cancel):
 
             def reconsider(paths: list[bytes]) -> None:
-                nonlocal disturbed
+                nonlocal disturbed, was_touched
+                if paths and not was_touched:
+                    was_touched = True
+                    reruns.first_disturbed_after(time.monotonic() - started)
                 if (paths and reruns.should_cancel(paths)) or approval_of(project) is None:
                     disturbed = paths
                     os.write(cancel, bytes([signal.SIGTERM]))
@@ -124,7 +140,7 @@ class AutoRunner:
     @contextmanager
     def _unattended(self, project: Project, approval: Approval) -> Iterator[tuple[Caller, int]]:
         """A caller with no streams, and the pipe that cancels its run."""
-        secrets = self.secrets.get(project.path, {})
+        secrets = self._secrets.get(project.path, {})
         env = approval.env | {name: secrets[name] for name in approval.withheld if name in secrets}
         control, cancel = os.pipe()
         with open(os.devnull, "r+b") as nothing, open(control, "rb"), open(cancel, "wb"):

@@ -1,5 +1,7 @@
 """Checks that rerun themselves."""
 
+import os
+import shutil
 import subprocess
 import time
 
@@ -92,3 +94,57 @@ def test_a_user_who_keeps_editing_gets_more_patience_than_a_dirty_check():
     assert not reruns.should_run(4)
     reruns.edited_between_runs([b"mine.py"])
     assert reruns.should_run(5)
+
+
+def test_saves_at_odd_points_of_a_slow_check_do_not_use_up_its_patience():
+    reruns = Reruns()
+    for code, seconds in enumerate([3, 20, 8, 40, 5, 12]):
+        reruns.first_disturbed_after(seconds)
+        assert reruns.should_cancel([b"%d.py" % code])
+        reruns.ran(code, [b"%d.py" % code])
+    assert reruns.should_run("last")
+
+
+def test_allow_shows_even_what_looks_like_a_secret(repo):
+    repo.write(
+        ".proofrun.yml",
+        "checks:\n  test:\n    command: [sh, -c, 'TOKEN=$(./hidden) true']\n    env: {API_KEY: ./hidden2}\n",
+    )
+    asked = repo.at_terminal("allow", answer="n")
+    assert "$(./hidden)" in asked
+    assert "API_KEY=./hidden2" in asked
+    assert "hidden" not in repo.proofrun("allow", exits=1)
+
+
+def test_deny_ends_the_run_under_way(auto, out):
+    auto.write("check.sh", "echo $$ >> $OUT/runs; sleep 60\n")
+    auto.at_terminal("allow")
+    [running] = until(lambda: runs(out))
+    auto.proofrun("deny")
+    assert until(lambda: not is_running(running))
+
+
+def test_a_check_that_could_not_start_is_tried_again_once_allowed_again(repo, out):
+    repo.write(".proofrun.yml", "checks:\n  test: {command: [own-tool], auto: true}\n")
+    repo.at_terminal("allow")
+    until(lambda: repo.status() == "FAIL")
+    (out / "own-tool").symlink_to(shutil.which("true"))
+    repo.at_terminal("allow", env={"PATH": f"{out}:{os.environ['PATH']}"})
+    assert until(lambda: repo.status() == "PASS")
+
+
+def test_only_checks_whose_inputs_changed_are_rerun(repo, out):
+    check = "  {0}: {{command: [sh, -c, 'echo {0} >> $OUT/runs'], inputs: [{0}], auto: true}}\n"
+    repo.write(".proofrun.yml", "checks:\n" + check.format("a") + check.format("b"))
+    repo.sh("touch a b")
+    repo.at_terminal("allow")
+    until(lambda: repo.status("b") == "PASS")
+    repo.write("b", "more")
+    until(lambda: repo.status("b") == "PASS")
+    assert runs(out) == ["a", "b", "b"]
+
+
+def test_an_expired_result_is_renewed(auto, out):
+    auto.configure("auto: true", "max_age: 1s")
+    auto.at_terminal("allow")
+    assert until(lambda: len(runs(out)) > 1)
