@@ -1,5 +1,6 @@
 """`watch` in a terminal."""
 
+import os
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
@@ -30,8 +31,13 @@ def _drawn(update: Update) -> RenderableType:
         table.add_row(
             Text(printable(check.name)), _status(check.status), _took(check), Text(printable(check.note))
         )
-    heading = Text.assemble(_status(update.state), "  ", printable(update.problem or update.project))
+    heading = Text.assemble(_status(update.state), "  ", printable(update.problem or _short(update.project)))
     return Group(heading, table) if update.checks else heading
+
+
+def _short(path: str) -> str:
+    home = os.path.expanduser("~")
+    return "~" + path.removeprefix(home) if path.startswith(home + "/") else path
 
 
 def _status(word: str) -> Text:
@@ -41,4 +47,6 @@ def _status(word: str) -> Text:
 def _took(check: CheckReport) -> Text:
     if check.running_since:
         return Text(f"running {(datetime.now(UTC) - check.running_since).total_seconds():.0f}s", "cyan")
-    return Text("" if check.duration_ms is None else f"{check.duration_ms / 1000:.1f}s")
+    if (ms := check.duration_ms) is None:
+        return Text()
+    return Text(f"{ms}ms" if ms < 1000 else f"{ms / 1000:.1f}s")

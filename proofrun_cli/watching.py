@@ -31,15 +31,18 @@ def _from_anywhere(cwd: bytes) -> Iterator[bytes]:
     from proofrund.views.report import unknown_update
 
     message = client.request({"type": "Watch"}, cwd)
+    has_spoken = False
     while client.wants_daemon():
         try:
             frames = client.Frames(client.connect(message))
             while True:
                 kind, payload = frames.next_reply()
+                has_spoken = True
                 yield payload if kind == wire.UPDATE else b""
         except client.NoAnswerError as failure:
-            if failure.was_heard:
+            if has_spoken:
                 yield msgspec.json.encode(unknown_update("the daemon does not answer"))
+            if failure.was_heard:
                 time.sleep(_RETRY_SECONDS)
             elif not (failure.start_another and spawn.start_daemon()):
                 break
