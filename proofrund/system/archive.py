@@ -1,0 +1,332 @@
+"""The contents of versions that are no longer in the worktree, safe from `git gc`."""
+
+import hashlib
+import io
+import os
+import sqlite3
+import stat
+import subprocess
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
+from functools import cached_property
+from hashlib import sha256
+from typing import NamedTuple
+
+from proofrund.core.environment import without_git_variables
+from proofrund.core.errors import GitError, ProofRunError
+from proofrund.core.grafting import with_files
+from proofrund.core.text import printable
+from proofrund.core.tree import EXECUTABLE, FILE, FOLDER, SYMLINK, Leaf, Lookup, Node
+from proofrund.system import git
+from proofrund.system.files import contents, write_atomically
+
+_KINDS = {b"100644": FILE, b"100755": EXECUTABLE, b"120000": SYMLINK}
+_SUBMODULE = b"160000"
+_ATTRIBUTES = b".gitattributes"
+_BATCH = 200
+_NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS nodes (digest BLOB PRIMARY KEY, listing BLOB);
+CREATE TABLE IF NOT EXISTS contents (digest BLOB PRIMARY KEY, object_id BLOB) WITHOUT ROWID;
+"""
+
+_File = tuple[bytes, Leaf]
+_Entries = dict[bytes, tuple[bytes, bytes]]
+"""Git's mode and object id, by path."""
+
+
+class Archive:
+    """A node is recorded only once everything below it can be had. All that is read is checked."""
+
+    def __init__(self, root: bytes, git_dir: bytes) -> None:
+        self.root = root
+        self.git_dir = git_dir
+        self._folder = git_dir + b"/proofrun/archive"
+
+    def keep(self, tree: Node, current: Node) -> None:
+        """From now on `tree(digest)` and every file of it can be had."""
+        if tree.unreadable:
+            raise ProofRunError(f"cannot read {printable(tree.unreadable[0])}")
+        nodes: dict[bytes, bytes] = {}
+        files: dict[bytes, _File] = {}
+
+        def is_new(table: str, digest: bytes) -> bool:
+            return not database.execute(f"SELECT 1 FROM {table} WHERE digest = ?", (digest,)).fetchone()
+
+        def visit(node: Node, prefix: bytes) -> None:
+            if node.digest not in nodes and is_new("nodes", node.digest):
+                nodes[node.digest] = node.listing
+                for name, leaf in node.entries().items():
+                    if leaf[:1] == FOLDER:
+                        visit(node.folders[name], prefix + name + b"/")
+                    elif is_new("contents", leaf[1:]):
+                        files[leaf[1:]] = prefix + name, leaf
+
+        with self._database() as database:
+            visit(tree, b"")
+            secured = self._secure(list(files.values())) if files else []
+            database.executemany("INSERT OR IGNORE INTO contents VALUES (?, ?)", sorted(secured))
+            database.executemany("INSERT OR IGNORE INTO nodes VALUES (?, ?)", nodes.items())
+
+    def tree(self, digest: str) -> Node:
+        def load(wanted: bytes) -> Node:
+            row = database.execute("SELECT listing FROM nodes WHERE digest = ?", (wanted,)).fetchone()
+            folders: dict[bytes, Node] = {}
+            node = Node(row[0] if row and isinstance(row[0], bytes) else b"", folders)
+            if node.digest != wanted:
+                raise ProofRunError(f"the snapshot {digest[:12]} is no longer in {printable(self._folder)}")
+            folders.update({n: load(leaf[1:]) for n, leaf in node.entries().items() if leaf[:1] == FOLDER})
+            return node
+
+        with self._database() as database:
+            return load(bytes.fromhex(digest))
+
+    def revision(self, rev: str, current: Node) -> tuple[str, Node]:
+        """The commit's id, and the tree that a checkout of it would have."""
+        found = b"" if rev.startswith("-") or "\0" in rev else self._object_named(rev)
+        # Peeled in a second step, since a suffix would become part of a search such as ":/text".
+        commit = found and self._object_named(found.decode() + "^{commit}")
+        if not commit:
+            raise ProofRunError(f"{printable(rev) or 'an empty name'} is not a commit in this repository")
+        repository = _Repository(self.root, {})
+        return commit.decode(), self._version(repository, repository.committed(commit), current)
+
+    def staged(self, index_file: bytes | None, current: Node) -> Node:
+        """The tree that a checkout of the index would have."""
+        env = {"GIT_INDEX_FILE": os.fsdecode(index_file)} if index_file else {}
+        if index_file and not os.path.isfile(os.path.join(self.root, index_file)):
+            raise ProofRunError(f"there is no index at {printable(index_file)}")
+        repository = _Repository(self.root, env)
+        return self._version(repository, repository.staged(), current)
+
+    def add(self, data: bytes, kind: bytes = FILE) -> Leaf:
+        digest = sha256(data).digest()
+        if contents(self._path_of(digest)) != data:
+            write_atomically(self._path_of(digest), data)
+        return kind + digest
+
+    def add_file(self, path: bytes) -> Leaf:
+        """Add the regular file or symlink at an absolute path."""
+        mode = os.lstat(path).st_mode
+        if stat.S_ISLNK(mode):
+            return self.add(os.readlink(path), SYMLINK)
+        if (data := contents(path)) is None:
+            raise ProofRunError(f"{printable(path)} is not a regular file")
+        return self.add(data, EXECUTABLE if mode & stat.S_IXUSR else FILE)
+
+    def read(self, path: bytes, leaf: Leaf) -> bytes:
+        return next(self.read_all([(path, leaf)]))[2]
+
+    def read_all(self, files: Sequence[_File]) -> Iterator[tuple[bytes, Leaf, bytes]]:
+        """In any order, so that git can be asked for many at once."""
+        elsewhere = []
+        for path, leaf in files:
+            if (data := self._on_disk(path, leaf)) is None:
+                elsewhere.append((path, leaf))
+            else:
+                yield path, leaf, data
+        for batch in _batches(elsewhere):
+            yield from self._from_git(batch)
+
+    def _on_disk(self, path: bytes, leaf: Leaf) -> bytes | None:
+        for read, place in (
+            (os.readlink if leaf[:1] == SYMLINK else contents, self.root + b"/" + path),
+            (contents, self._path_of(leaf[1:])),
+        ):
+            with suppress(OSError):
+                if (data := read(place)) is not None and sha256(data).digest() == leaf[1:]:
+                    return data
+        return None
+
+    def _from_git(self, files: Sequence[_File]) -> Iterator[tuple[bytes, Leaf, bytes]]:
+        with self._database() as database:
+            query = "SELECT object_id FROM contents WHERE digest = ?"
+            rows = [database.execute(query, (leaf[1:],)).fetchone() for _, leaf in files]
+        request = b"".join([(row[0] if row else b"") + b"\n" for row in rows])
+        answer = io.BytesIO(git.ask(self.root, "--no-replace-objects", "cat-file", "--batch", stdin=request))
+        for path, leaf in files:
+            size = answer.readline().split()[-1]
+            data = answer.read(int(size) + 1)[:-1] if size.isdigit() else None
+            if data is None or sha256(data).digest() != leaf[1:]:
+                raise ProofRunError(
+                    f"cannot read {printable(path)}: neither the worktree nor the archive has that version"
+                )
+            yield path, leaf, data
+
+    def _secure(self, files: Sequence[_File]) -> list[tuple[bytes, bytes]]:
+        """Store what HEAD's tree does not hold byte for byte. Gives each digest with git's id for it."""
+        held = self._pin_head([path for path, _ in files])
+        algorithm = self._object_format
+
+        def secure(batch: Sequence[_File]) -> list[tuple[bytes, bytes]]:
+            rows = []
+            for _, leaf, data in self.read_all(batch):
+                hasher = hashlib.new(algorithm, b"blob %d\0" % len(data), usedforsecurity=False)
+                hasher.update(data)
+                if (object_id := hasher.hexdigest().encode()) not in held:
+                    self.add(data)
+                rows.append((leaf[1:], object_id))
+            return rows
+
+        with ThreadPoolExecutor(2) as pool:
+            return [row for rows in pool.map(secure, _batches(files)) for row in rows]
+
+    def _pin_head(self, paths: Sequence[bytes]) -> set[bytes]:
+        """The ids that HEAD has, at least at `paths`. A ref to a tree shows in no history."""
+        if not (tree := self._object_named("HEAD^{tree}")):
+            return set()
+        only = [b":(literal)" + path for path in paths] if len(paths) <= _BATCH else []
+        held = {object_id for _, object_id in _Repository(self.root, {}).committed(tree, only).values()}
+        if held:
+            git.ask(self.root, *_NO_HOOKS, "update-ref", b"refs/proofrun/trees/" + tree, tree)
+        return held
+
+    def _version(self, repository: "_Repository", entries: _Entries, current: Node) -> Node:
+        self.keep(current := with_files(current, dict.fromkeys(current.unreadable)), current)
+        with self._database() as database:
+            object_ids = dict(database.execute("SELECT digest, object_id FROM contents"))
+        tree = with_files(current, self._changes(repository, entries, current, object_ids))
+        self.keep(tree, current)
+        return tree
+
+    def _changes(
+        self, repository: "_Repository", entries: _Entries, current: Node, object_ids: Mapping[bytes, bytes]
+    ) -> dict[bytes, Leaf | None]:
+        """What turns `current` into a checkout of `entries`. Only files that differ are checked out."""
+        here = dict(current.walk())
+        submodules = {path: entry[1] for path, entry in entries.items() if entry[0] == _SUBMODULE}
+        inside = tuple(path + b"/" for path in submodules)
+        changes: dict[bytes, Leaf | None] = {
+            path: None
+            for path in (here.keys() - entries.keys()) | submodules.keys()
+            if not path.startswith(inside)
+        }
+        differing = {
+            path
+            for path, (mode, object_id) in entries.items()
+            if mode != _SUBMODULE
+            and not (
+                (leaf := here.get(path))
+                and leaf[:1] == _KINDS.get(mode)
+                and object_ids.get(leaf[1:]) == object_id
+            )
+        }
+        reattributed = tuple(
+            path.removesuffix(_ATTRIBUTES) for path in (*changes, *differing) if _is_attributes(path)
+        )
+        if reattributed:
+            differing |= {path for path in entries if path.startswith(reattributed)} - submodules.keys()
+        if absent := differing - here.keys():
+            differing -= absent & repository.left_out()
+        if differing:
+            with tempfile.TemporaryDirectory(prefix=b"proofrun-") as temporary:
+                folder = repository.check_out(entries, differing, temporary, bool(reattributed))
+                changes |= {path: self.add_file(folder + b"/" + path) for path in differing}
+        for path, commit in submodules.items():
+            now = Lookup(current).folder(path)
+            if inner := repository.submodule(path):
+                found = self._changes(inner, inner.committed(commit), now, object_ids)
+            else:
+                found = dict.fromkeys(dict(now.walk()))
+            changes |= {path + b"/" + name: leaf for name, leaf in found.items()}
+        return changes
+
+    def _object_named(self, name: str) -> bytes:
+        found = git.ask(self.root, "rev-parse", "--quiet", "--verify", name, ok=(0, 1, 128)).strip()
+        return found if found.isalnum() else b""
+
+    @cached_property
+    def _object_format(self) -> str:
+        return git.ask(self.root, "rev-parse", "--show-object-format").decode().strip()
+
+    def _path_of(self, digest: bytes) -> bytes:
+        return self._folder + b"/contents/" + digest.hex().encode()
+
+    @contextmanager
+    def _database(self) -> Iterator[sqlite3.Connection]:
+        try:
+            os.makedirs(self._folder, 0o700, exist_ok=True)
+            with closing(sqlite3.connect(self._folder + b"/index.sqlite", timeout=60)) as database, database:
+                database.executescript(_SCHEMA)
+                yield database
+        except (sqlite3.Error, OSError) as error:
+            raise ProofRunError(f"cannot use the archive in {printable(self._folder)}: {error}") from None
+
+
+class _Repository(NamedTuple):
+    """The worktree's repository or a submodule's, with the variables that aim git at it."""
+
+    folder: bytes
+    env: Mapping[str, str]
+
+    def committed(self, revision: bytes, only: Sequence[bytes] = ()) -> _Entries:
+        lines = self._git("ls-tree", "-r", "-z", revision, "--", *only).split(b"\0")[:-1]
+        fields = (line.partition(b"\t") for line in lines)
+        return {path: (about[:6], about[about.rfind(b" ") + 1 :]) for about, _, path in fields}
+
+    def staged(self) -> _Entries:
+        nothing = self._git("hash-object", "-t", "tree", "--stdin").strip()
+        # Unlike `ls-files`, this leaves out what `git add -N` announced, as a commit does.
+        options = ("--cached", "--ita-invisible-in-index", "--ignore-submodules=none", "-z")
+        fields = self._git("diff-index", *options, nothing).split(b"\0")
+        entries = {}
+        for about, path in zip(fields[0::2], fields[1::2], strict=False):
+            _, mode, _, object_id, state = about.split()
+            if state == b"U":
+                raise ProofRunError(f"{printable(path)} is unmerged")
+            entries[path] = mode, object_id
+        return entries
+
+    def left_out(self) -> set[bytes]:
+        """What a sparse checkout omits."""
+        if self._git("config", "--type=bool", "--default=false", "core.sparseCheckout").strip() != b"true":
+            return set()
+        return {line[2:] for line in self._git("ls-files", "-t", "-z").split(b"\0") if line[:1] == b"S"}
+
+    def check_out(
+        self, entries: _Entries, paths: set[bytes], temporary: bytes, own_attributes: bool
+    ) -> bytes:
+        """Write `paths` through an index of their own, and give the folder that holds them."""
+        os.mkdir(folder := temporary + b"/files")
+        env = {**self.env, "GIT_INDEX_FILE": os.fsdecode(temporary + b"/index")}
+        if own_attributes:  # otherwise git stays in the worktree, where a filter may be a relative path
+            env["GIT_WORK_TREE"] = os.fsdecode(folder)
+        aside = self._replace(env=env)
+        listed = paths.union(filter(_is_attributes, entries))
+        request = b"".join([b"%b %b\t%b\0" % (*entries[path], path) for path in sorted(listed)])
+        aside._git("update-index", "-z", "--index-info", stdin=request)
+        aside._git("checkout-index", "--all", b"--prefix=" + folder + b"/")
+        return folder
+
+    def submodule(self, path: bytes) -> "_Repository | None":
+        """None if it was never initialised."""
+        if os.path.lexists(self.folder + b"/" + path + b"/.git"):
+            return _Repository(self.folder + b"/" + path, {})
+        kept = self._git("rev-parse", "--git-path", b"modules/" + path).removesuffix(b"\n")
+        kept = os.path.join(self.folder, kept)
+        if os.path.isdir(kept) and not os.path.isdir(self.folder + b"/" + path):  # since removed
+            return _Repository(kept, dict.fromkeys(("GIT_DIR", "GIT_WORK_TREE"), os.fsdecode(kept)))
+        return None
+
+    def _git(self, *args: str | bytes, stdin: bytes = b"") -> bytes:
+        options = ("-c", "core.fsmonitor=false", "-c", "core.splitIndex=false")
+        done = subprocess.run(
+            ["git", "-C", self.folder, "--no-optional-locks", *_NO_HOOKS, *options, *args],
+            input=stdin,
+            capture_output=True,
+            env={**without_git_variables(os.environ), "GIT_LITERAL_PATHSPECS": "0", **self.env},
+        )
+        if done.returncode:
+            reason = printable(b" ".join(done.stderr.removeprefix(b"fatal: ").split()))
+            raise GitError(f"git {printable(args[0])} failed in {printable(self.folder)}: {reason}")
+        return done.stdout
+
+
+def _is_attributes(path: bytes) -> bool:
+    return path == _ATTRIBUTES or path.endswith(b"/" + _ATTRIBUTES)
+
+
+def _batches(files: Sequence[_File]) -> list[Sequence[_File]]:
+    return [files[start : start + _BATCH] for start in range(0, len(files), _BATCH)]
