@@ -13,7 +13,7 @@ SILENCE_SECONDS = 1.5
 """A working daemon sends a heartbeat several times in this."""
 _SILENCES_IN_A_RUN = 20
 _FOR_QUESTIONS = (b"PATH", b"NO_COLOR", b"TERM", *wire.CONTEXT)
-_WITH_WHOLE_ENVIRONMENT = ("Run", "RunAll", "Allowed")
+_NEED_LITTLE_ENVIRONMENT = ("Status", "Report", "Why", "Prompt", "Watch", "Attach", "Describe", "Stop")
 
 
 class NoAnswerError(Exception):
@@ -83,7 +83,7 @@ def request(command: dict[str, object], cwd: bytes | None = None) -> bytes:
             "command": command,
             "cwd": cwd or os.getcwdb(),
             "env": dict(env)
-            if command["type"] in _WITH_WHOLE_ENVIRONMENT
+            if command["type"] not in _NEED_LITTLE_ENVIRONMENT
             else {n: env[n] for n in _FOR_QUESTIONS if n in env},
             "umask": current_umask(),
             "stdout_is_terminal": os.isatty(1),
@@ -94,6 +94,8 @@ def request(command: dict[str, object], cwd: bytes | None = None) -> bytes:
 
 def pack(value: object) -> bytes:
     """msgpack, in its widest forms. Importing a library for it would cost more than the whole command."""
+    if value is None:
+        return b"\xc0"
     if isinstance(value, bytes):
         return b"\xc6" + len(value).to_bytes(4) + value
     if isinstance(value, str):

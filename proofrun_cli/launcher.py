@@ -52,6 +52,8 @@ def hot_command(words: list[str]) -> dict[str, object] | None:
             return {"type": "Status", "strict": "--strict" in flags, "json": "--json" in flags}
         case ["report", *flags] if flags in ([], ["--json"]):
             return {"type": "Report", "json": bool(flags)}
+        case ["fix", "check" | "status" as verb, *flags] if flags in ([], ["--json"]):
+            return {"type": "Fix" + verb.title(), "json": bool(flags)}
         case ["why", name] if not name.startswith("-"):
             return {"type": "Why", "name": os.fsencode(name)}
         case ["run-all", *flags] if flags in ([], ["--stale"]):

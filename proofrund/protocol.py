@@ -4,6 +4,8 @@ from typing import Literal
 
 import msgspec
 
+from proofrund.core.fix.records import Terms
+
 
 class _Command(msgspec.Struct, frozen=True, tag=True, forbid_unknown_fields=True):
     pass
@@ -51,6 +53,29 @@ class RunAll(_Command, frozen=True):
     timeout: float = 0
 
 
+class FixInit(_Command, frozen=True):
+    repro: str
+    suites: tuple[str, ...]
+    terms: Terms
+    base: str | None = None
+    no_shell: bool = False
+    dry_run: bool = False
+
+
+class FixCheck(_Command, frozen=True):
+    reruns: int = 3
+    no_revert: bool = False
+    waiver: str | None = None
+    timeout: float = 0
+    sandbox: bool = False
+    dry_run: bool = False
+    json: bool = False
+
+
+class FixStatus(_Command, frozen=True):
+    json: bool = False
+
+
 class Describe(_Command, frozen=True):
     """Answered with a `DaemonReport` in JSON."""
 
@@ -60,7 +85,8 @@ class Stop(_Command, frozen=True):
 
 
 Question = Status | Report | Why | Prompt
-Job = Run | RunAll
+FixJob = FixInit | FixCheck | FixStatus
+Job = Run | RunAll | FixJob
 """Needs the caller's standard streams."""
 Command = Question | Job | Watch | Attach | Allowed | Describe | Stop
 

@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from proofrund import protocol
+from proofrund.core.fix.report import FixReport
 from proofrund.core.records import Record
 from proofrund.system.config_schema import config_schema
 from proofrund.views.report import Report, Update
@@ -18,6 +19,7 @@ STRUCTS = {
     "log-record": Record,
     "report": Report,
     "watch": Update,
+    "fix-report": FixReport,
     "request": protocol.Request,
     "daemon-status": protocol.DaemonReport,
 }
@@ -33,7 +35,7 @@ def published(name):
 
 @pytest.mark.parametrize("name", SCHEMAS)
 def test_published_schema_is_that_of_the_structs(name):
-    assert published(name) == SCHEMAS[name]
+    assert published(name) == json.loads(json.dumps(SCHEMAS[name]))
 
 
 def test_real_documents_fit_their_schemas(repo):

@@ -6,17 +6,20 @@ from itertools import chain
 
 import click
 
-from proofrun_cli.commands import checks, completion, daemon, doctor, live, log, lsp, setup
+from proofrun_cli.commands import checks, completion, daemon, doctor, fix, live, log, lsp, setup
 from proofrund import __version__
 from proofrund.core.errors import ProofRunError
+from proofrund.core.fix.rules import BLOCKED, EXIT_CODES, USAGE_EXIT_CODE
 
-_GROUPS = {
+_GROUPS: dict[str, list[click.Command]] = {
     "Every day": [setup.init, checks.run, checks.run_all, checks.status, checks.why],
+    "Bug fixes": [fix.fix],
     "Evidence": [checks.report, checks.output, checks.forget, log.log],
     "Live status": [live.watch, live.prompt, live.shell_init, lsp.lsp, live.allow, live.deny],
     "Set-up": [setup.demo, doctor.doctor, daemon.daemon],
 }
-_USAGE_EXIT_CODES = {"prompt": 0}
+_USAGE_EXIT_CODES = {"prompt": 0, "fix": USAGE_EXIT_CODE}
+_ERROR_EXIT_CODES = {"fix": EXIT_CODES[BLOCKED]}
 
 
 class _Grouped(click.Group):
@@ -53,4 +56,5 @@ def main() -> None:
     except (ProofRunError, OSError) as error:
         from proofrund.views.errors import complaint
 
-        sys.exit(complaint(error).rstrip())
+        click.echo(complaint(error), err=True, nl=False)
+        sys.exit(_ERROR_EXIT_CODES.get("".join(sys.argv[1:2]), 1))

@@ -1,21 +1,14 @@
 """Running checks and asking about them."""
 
 import csv
-import math
 import os
 
 import click
 
 from proofrun_cli.commands.completion import check_names
-from proofrun_cli.commands.shared import json_option, send, this_project
+from proofrun_cli.commands.shared import finite, json_option, send, this_project
 from proofrund import protocol
 from proofrund.wire import write_all
-
-
-def _finite(ctx: click.Context, param: click.Parameter, seconds: float) -> float:
-    if not math.isfinite(seconds):
-        raise click.BadParameter("it must be a number of seconds")
-    return seconds
 
 
 def _names(ctx: click.Context, param: click.Parameter, lists: tuple[str, ...]) -> tuple[str, ...]:
@@ -30,7 +23,7 @@ timeout_option = click.option(
     "--timeout",
     type=click.FloatRange(min=0),
     default=0,
-    callback=_finite,
+    callback=finite,
     metavar="SECONDS",
     help="End a check after this long, as a FAIL. The default is the check's own `timeout`, or none.",
 )

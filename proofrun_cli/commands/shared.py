@@ -1,5 +1,6 @@
 """What several commands need."""
 
+import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +17,12 @@ if TYPE_CHECKING:
     from proofrund.service.worktree import Project
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def finite(ctx: click.Context, param: click.Parameter, seconds: float) -> float:
+    if not math.isfinite(seconds):
+        raise click.BadParameter("it must be a number of seconds")
+    return seconds
 
 
 def fields(command: protocol.Command) -> dict[str, object]:

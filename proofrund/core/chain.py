@@ -24,8 +24,11 @@ _RECORD = msgspec.json.Decoder(Record)
 class Key(Protocol):
     @property
     def public(self) -> str: ...
-    def sign(self, body: bytes) -> bytes: ...
     def verifies(self, signature: bytes, body: bytes) -> bool: ...
+
+
+class Signer(Key, Protocol):
+    def sign(self, body: bytes) -> bytes: ...
 
 
 class Break(NamedTuple):
@@ -49,10 +52,19 @@ class Chain:
     def __init__(self) -> None:
         self._hashes: list[str] = []
         self._replaces: str | None = None
+        self._skipped = 0
+
+    @classmethod
+    def stretch(cls, lines: Sequence[bytes], key: Key) -> Checked:
+        """Lines from the middle of a log, which are taken to start where the first says."""
+        chain = cls()
+        if lines and (first := _parse(lines[0], key)) and first.prev:
+            chain._hashes, chain._skipped = [first.prev], first.seq - 2
+        return chain.admit(lines, key)
 
     @property
     def length(self) -> int:
-        return len(self._hashes)
+        return self._skipped + len(self._hashes)
 
     @property
     def head(self) -> str | None:
@@ -62,7 +74,7 @@ class Chain:
         """Whether all that was logged after `head` is in this chain."""
         return head == self._replaces or head in self._hashes
 
-    def next_lines(self, entries: Iterable[Entry], key: Key, now: datetime) -> list[bytes]:
+    def next_lines(self, entries: Iterable[Entry], key: Signer, now: datetime) -> list[bytes]:
         """They are no part of the chain until they are admitted."""
         lines, prev = [], self.head
         for seq, entry in enumerate(entries, self.length + 1):
@@ -70,7 +82,7 @@ class Chain:
             prev = sha256(lines[-1]).hexdigest()
         return lines
 
-    def note(self, key: Key) -> bytes:
+    def note(self, key: Signer) -> bytes:
         return seal(HeadNote(FORMAT_VERSION, self.length, self._hashes[-1]), key)
 
     def admit(self, lines: Sequence[bytes], key: Key) -> Checked:
@@ -118,7 +130,7 @@ class Chain:
         return records, hashes, None
 
 
-def seal(document: msgspec.Struct, key: Key) -> bytes:
+def seal(document: msgspec.Struct, key: Signer) -> bytes:
     body = msgspec.json.encode(document)
     return b'%b%b,"sig":"%b"}' % (_OPENING, body, key.sign(body).hex().encode())
 

@@ -22,6 +22,8 @@ class Check(msgspec.Struct, frozen=True, kw_only=True):
     extra_inputs: Annotated[tuple[str, ...], Meta(description="Ignored files that it depends on.")] = ()
     regenerates: Annotated[tuple[str, ...], Meta(description="Files that it deletes and writes again.")] = ()
     max_age: Annotated[float | None, Meta(description="How long a result holds: 24h, 7d.")] = None
+    junit: Annotated[tuple[str, ...], Meta(description="JUnit XML files that it writes.")] = ()
+    artifacts: Annotated[tuple[str, ...], Meta(description="Files to keep with each run.")] = ()
     auto: Annotated[bool, Meta(description="Rerun it when edits settle, once the config is allowed.")] = False
 
 
@@ -29,6 +31,7 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
     checks: Annotated[dict[str, Check], Meta(description="The checks by name, in running order.")] = {}
     bind: Annotated[Bind, Meta(description="The `bind` of checks that set none.")] = "head"
     ignore: Annotated[tuple[str, ...], Meta(description="Untracked files that no check depends on.")] = ()
+    dependencies: Annotated[tuple[str, ...], Meta(description="Ignored files for scratch copies.")] = ()
 
     def binds_head(self, check: Check) -> bool:
         return (check.bind or ("content" if check.inputs else self.bind)) == "head"

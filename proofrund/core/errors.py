@@ -19,3 +19,7 @@ class GitError(ProofRunError):
 
 class NoKeyError(ProofRunError):
     """The signing key can be neither read nor made."""
+
+
+class UsageError(ProofRunError):
+    """The options are wrong."""

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from typing import NamedTuple
 
+from proofrund.core.fix.index import Fixes
+from proofrund.core.fix.records import FixEntry
 from proofrund.core.records import Entry, Forgotten, Receipt, WentStale
 
 ANY_HEAD = "*"
@@ -42,6 +44,7 @@ class Runs:
 
 class History:
     def __init__(self) -> None:
+        self.fixes = Fixes()
         self.spooled_ids: set[str] = set()
         self._runs: dict[tuple[str, str, str], Runs] = {}
         self._latest: defaultdict[str, dict[str, Receipt]] = defaultdict(dict)
@@ -55,6 +58,8 @@ class History:
                 self._went_stale.add(entry.receipt)
             case Forgotten():
                 self._latest[entry.project].pop(entry.check, None)
+            case _ if isinstance(entry, FixEntry):
+                self.fixes.add(entry)
 
     def runs(self, project: str, check: str, invocation: str) -> Runs | None:
         return self._runs.get((project, check, invocation))

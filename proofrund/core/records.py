@@ -3,17 +3,14 @@
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from hashlib import sha256
-from typing import Literal
 
 import msgspec
 
+from proofrund.core.entry import BaseEntry, Failure, Fingerprint
+from proofrund.core.fix.records import FixEntry
+
 FORMAT_VERSION = 1
 MAX_PATHS_IN_RECEIPT = 50
-
-
-class Fingerprint(msgspec.Struct, frozen=True, gc=False):
-    head: str | None
-    tree: str
 
 
 class Executable(msgspec.Struct, frozen=True, gc=False):
@@ -22,11 +19,15 @@ class Executable(msgspec.Struct, frozen=True, gc=False):
     mtime_ns: int
 
 
-class _Entry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False, tag_field="type"):
-    pass
+class TestCounts(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    passed: int
+    failed: int
+    skipped: int
+    failing: tuple[str, ...] = ()
+    """The first few."""
 
 
-class Opened(_Entry, frozen=True, kw_only=True, tag="opened"):
+class Opened(BaseEntry, frozen=True, kw_only=True, tag="opened"):
     """The first record of a chain."""
 
     nonce: str
@@ -37,7 +38,7 @@ class Opened(_Entry, frozen=True, kw_only=True, tag="opened"):
     set_aside_as: str | None = None
 
 
-class Receipt(_Entry, frozen=True, kw_only=True, tag="receipt"):
+class Receipt(BaseEntry, frozen=True, kw_only=True, tag="receipt"):
     """One run, as the engine observed it."""
 
     id: str
@@ -53,7 +54,8 @@ class Receipt(_Entry, frozen=True, kw_only=True, tag="receipt"):
     duration_ms: int
     exit_code: int
     output: str
-    failure: Literal["timeout", "could not start"] | None = None
+    failure: Failure | None = None
+    tests: TestCounts | None = None
     disturbed: tuple[str, ...] = ()
     disturbed_count: int = 0
     lost_events: bool = False
@@ -72,19 +74,19 @@ class Receipt(_Entry, frozen=True, kw_only=True, tag="receipt"):
         return not (self.disturbed or self.lost_events or (binds_head and self.head_moved))
 
 
-class WentStale(_Entry, frozen=True, kw_only=True, tag="stale"):
+class WentStale(BaseEntry, frozen=True, kw_only=True, tag="stale"):
     project: str
     check: str
     receipt: str
     fingerprint: Fingerprint
 
 
-class Forgotten(_Entry, frozen=True, kw_only=True, tag="forgotten"):
+class Forgotten(BaseEntry, frozen=True, kw_only=True, tag="forgotten"):
     project: str
     check: str
 
 
-Entry = Opened | Receipt | WentStale | Forgotten
+Entry = Opened | Receipt | WentStale | Forgotten | FixEntry
 
 
 class Record(msgspec.Struct, frozen=True, gc=False):

@@ -25,7 +25,9 @@ def perform(
                 return checks.run(find_project(request.cwd), run, caller, progress)
             case protocol.RunAll() as run_all:
                 return checks.run_all(find_project(request.cwd), run_all, caller, progress)
-        raise AssertionError(f"{request.command} is not a job")
+        from proofrund.engine import fixes  # only now, so that a `run` with no daemon need not load it
+
+        return fixes.perform(request, find_project, caller, progress)
     except CancelledError as cancelled:
         streams.warn("\nproofrun: interrupted, so the unfinished run has no result\n")
         return 128 + cancelled.signal_number

@@ -57,8 +57,7 @@ class Ledger:
     def record(self, receipt: Receipt, output: bytes) -> str | None:
         """Durable once this returns. Gives the reason if a broken log had to be set aside."""
         key = load_or_make_key()
-        with suppress(OSError):  # a receipt without its output beats none
-            self._writable_store().put_output(output)
+        self.keep_output(output)
         if self.file.is_writable():
             return self.append(receipt)
         with self._caught_up(to_write=True) as log:
@@ -89,6 +88,10 @@ class Ledger:
             wanted = log.spooled and not log.problem
         if wanted and self.file.is_writable():
             self.append(may_start_over=False)
+
+    def keep_output(self, output: bytes) -> None:
+        with suppress(OSError):  # a record without its output beats none
+            self._writable_store().put_output(output)
 
     def keep_tree(self, tree: Node) -> None:
         with suppress(ProofRunError, OSError):  # it only lets `why` name files

@@ -7,8 +7,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from proofrund.core.config import Check
+from proofrund.core.entry import Fingerprint
 from proofrund.core.errors import ProofRunError
-from proofrund.core.records import Executable, Fingerprint, Forgotten, Receipt
+from proofrund.core.fix.report import FixStanding, standing_of
+from proofrund.core.records import Executable, Forgotten, Receipt
 from proofrund.core.status import Cause, Standing, Status, derive, overall
 from proofrund.core.text import printable
 from proofrund.core.tree import EXECUTABLE, Difference, Lookup, Node
@@ -36,6 +38,7 @@ class Overview(NamedTuple):
     log_problem: str | None
     running: dict[str, float]
     """When each check that is running now began."""
+    fix: FixStanding | None
 
     @property
     def state(self) -> Status:
@@ -71,6 +74,8 @@ def overview(project: Project, progress: Progress = no_progress, sweep: bool = T
     }
     with project.worktree.ledger.evidence() as (history, problem):
         latest = history.latest(project.name)
+        fix = history.fixes.open_in(project.name)
+        fix_standing = standing_of(fix, tree.digest.hex()) if fix else None
         for name in sorted(config.checks.keys() | latest.keys()):
             if declared := config.checks.get(name):
                 invocation = project.invocations[name]
@@ -85,7 +90,7 @@ def overview(project: Project, progress: Progress = no_progress, sweep: bool = T
             checks.append(
                 CheckStatus(name, declared, gates, standing, subject, runs.latest if runs else None)
             )
-    return Overview(project, Fingerprint(head, tree.digest.hex()), checks, problem, running)
+    return Overview(project, Fingerprint(head, tree.digest.hex()), checks, problem, running, fix_standing)
 
 
 def swept_overview(project: Project, progress: Progress = no_progress) -> Overview:

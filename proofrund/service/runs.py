@@ -5,25 +5,26 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
-from hashlib import sha256
 from typing import NamedTuple
 
-from proofrund.core.capture import Capture
 from proofrund.core.config import CONFIG_NAME, Check
+from proofrund.core.entry import Fingerprint
 from proofrund.core.environment import split_narrowing, without_git_variables
 from proofrund.core.errors import ConfigError, NoKeyError, ProofRunError
 from proofrund.core.patterns import Patterns, from_root
-from proofrund.core.records import MAX_PATHS_IN_RECEIPT, Fingerprint, Receipt, invocation_digest
+from proofrund.core.records import MAX_PATHS_IN_RECEIPT, Receipt, TestCounts, invocation_digest
 from proofrund.core.redaction import Redactor
+from proofrund.core.results import TestResults
 from proofrund.core.stillness import Stillness
 from proofrund.core.text import printable, storable
 from proofrund.core.tree import EMPTY, Lookup, Node, differences
+from proofrund.service.observation import observe
 from proofrund.service.subjects import EXTRA, Subject
 from proofrund.service.worktree import UNDECLARED, Project, Worktree
 from proofrund.system.files import Reading, same_version
 from proofrund.system.hashing import Progress
-from proofrund.system.process import Caller, execute, resolve
+from proofrund.system.process import Caller, resolve
+from proofrund.system.results import ResultReader
 
 MAX_NAME_LENGTH = 200
 _LOOK_SECONDS = 0.1
@@ -62,7 +63,7 @@ class Outcome(NamedTuple):
     def exit_code(self) -> int:
         """The command's, but a lost receipt is no success. With no key, none was ever to be had."""
         was_lost = self.not_recorded is not None and not isinstance(self.not_recorded, NoKeyError)
-        return self.receipt.exit_code or int(was_lost)
+        return self.receipt.exit_code or int(was_lost or not self.receipt.passed)
 
 
 def plan(project: Project, name: str, argv: Sequence[str], timeout: float, caller: Caller) -> Plan:
@@ -98,26 +99,24 @@ def run(
     worktree, tracker, check = project.worktree, project.tracker, plan.declared or UNDECLARED
     subject = project.subject(plan.name if plan.declared else None)
     folder = os.path.join(worktree.root, plan.folder)
-    run_id, capture = os.urandom(16).hex(), Capture()
-    with tracker.watching(progress) as (start, stillness), _announced(project, plan.name, run_id):
+    with tracker.watching(progress) as (start, stillness), announced(project, plan.name):
         subject.require_every_input(start.tree)
         before, extras_before = subject.of(start.tree), subject.extra_readings
-        env = plan.env | _shut_out_old_bytecode(worktree, start.tree, plan.env)
+        env = plan.env | shut_out_old_bytecode(worktree, start.tree, plan.env)
         executable = resolve(plan.argv[0], folder, env.get("PATH", os.defpath))
-        regenerates, at_start = (
-            Patterns(from_root(check.regenerates, os.fsdecode(project.folder))),
-            Lookup(before),
-        )
+        regenerates = Patterns(from_root(check.regenerates, os.fsdecode(project.folder)))
+        at_start = Lookup(before)
 
         def look_again() -> None:
             if reconsider:
-                reconsider(
-                    [p for p in stillness.seen_disturbed if at_start.leaf(p) and not regenerates.match(p)]
-                )
+                spoilt = filter(at_start.leaf, stillness.seen_disturbed)
+                reconsider([path for path in spoilt if not regenerates.match(path)])
 
-        with _chores(project, before, look_again):
-            started_at = datetime.now(UTC)
-            ending = execute(plan.argv, folder, env, plan.timeout, caller, capture)
+        with (
+            _chores(project, before, look_again),
+            ResultReader(folder, worktree.root, env, check.junit) as reader,
+        ):
+            seen = observe(plan.argv, folder, env, plan.timeout, caller, reader)
         end = tracker.conclude(stillness)
         after = _or_empty(subject, end.tree)
         disturbed = _disturbed(
@@ -128,9 +127,8 @@ def run(
             worktree.ledger.keep_tree(code)
 
         redactor = Redactor({**caller.env, **env})
-        output = capture.stored(redactor)
         receipt = Receipt(
-            id=run_id,
+            id=os.urandom(16).hex(),
             project=project.name,
             check=plan.name,
             command=tuple(map(storable, redactor.argv(plan.argv))),
@@ -139,11 +137,12 @@ def run(
             executable=executable,
             fingerprint=Fingerprint(start.head, tree.digest.hex()),
             subject=code.digest.hex(),
-            started_at=started_at,
-            duration_ms=ending.duration_ms,
-            exit_code=ending.exit_code,
-            failure=ending.failure,
-            output=sha256(output).hexdigest(),
+            started_at=seen.started_at,
+            duration_ms=seen.duration_ms,
+            exit_code=seen.exit_code,
+            failure=seen.failure,
+            output=seen.output_digest,
+            tests=_counts(seen.tests) if seen.tests else None,
             disturbed=tuple(map(storable, disturbed[:MAX_PATHS_IN_RECEIPT])),
             disturbed_count=len(disturbed),
             lost_events=stillness.lost_events,
@@ -151,7 +150,7 @@ def run(
         )
         set_aside = not_recorded = None
         try:
-            set_aside = worktree.ledger.record(receipt, output)
+            set_aside = worktree.ledger.record(receipt, seen.output)
         except (ProofRunError, OSError) as error:
             not_recorded = error
     return Outcome(
@@ -160,13 +159,14 @@ def run(
         code.unreadable,
         not_recorded,
         set_aside,
-        output[-1:] not in b"\n",
+        seen.output[-1:] not in b"\n",
     )
 
 
 @contextmanager
-def _announced(project: Project, name: str, run_id: str) -> Iterator[None]:
-    worktree = project.worktree
+def announced(project: Project, name: str) -> Iterator[None]:
+    """Shows as running."""
+    worktree, run_id = project.worktree, os.urandom(8).hex()
     worktree.running[run_id] = project.name, name, time.time()
     worktree.on_change()
     try:
@@ -176,7 +176,7 @@ def _announced(project: Project, name: str, run_id: str) -> Iterator[None]:
         worktree.on_change()
 
 
-def _shut_out_old_bytecode(worktree: Worktree, tree: Node, env: dict[str, str]) -> dict[str, str]:
+def shut_out_old_bytecode(worktree: Worktree, tree: Node, env: dict[str, str]) -> dict[str, str]:
     folders = {worktree.root + path: node for path, node in tree.python_folders()}
     tracked = {path for path, node in folders.items() if b"__pycache__" in node.folders}
     return worktree.bytecode.purge([(path, node.digest) for path, node in folders.items()], env, tracked)
@@ -205,6 +205,11 @@ def _chores(project: Project, subject: Node, look_again: Callable[[], None]) -> 
     finally:
         over.set()
         worker.join()
+
+
+def _counts(tests: TestResults) -> TestCounts:
+    failing = (*tests.failed, *tests.unloadable)[:MAX_PATHS_IN_RECEIPT]
+    return TestCounts(tests.passed_count, tests.failed_count, tests.skipped_count, failing)
 
 
 def _or_empty(subject: Subject, tree: Node) -> Node:

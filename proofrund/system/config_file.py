@@ -106,4 +106,7 @@ FORMS = {
     "regenerates": values.PATTERNS,
     "max_age": values.DURATION,
     "auto": values.BOOLEAN,
+    "junit": values.PATTERNS,
+    "artifacts": values.PATTERNS,
+    "dependencies": values.PATTERNS,
 }

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from cryptography.exceptions import InvalidSignature
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
 from proofrund.core.errors import NoKeyError
 from proofrund.core.text import printable
@@ -11,14 +11,11 @@ from proofrund.system.files import contents, write_atomically
 from proofrund.system.places import state_folder
 
 
-class SigningKey:
-    def __init__(self, private: Ed25519PrivateKey) -> None:
-        self._private = private
-        self._public = private.public_key()
-        self.public = self._public.public_bytes_raw().hex()
-
-    def sign(self, body: bytes) -> bytes:
-        return self._private.sign(body)
+class PublicKey:
+    def __init__(self, public: str) -> None:
+        """From hex; a ValueError if that is no key."""
+        self._public = Ed25519PublicKey.from_public_bytes(bytes.fromhex(public))
+        self.public = public
 
     def verifies(self, signature: bytes, body: bytes) -> bool:
         try:
@@ -26,6 +23,15 @@ class SigningKey:
         except InvalidSignature:
             return False
         return True
+
+
+class SigningKey(PublicKey):
+    def __init__(self, private: Ed25519PrivateKey) -> None:
+        super().__init__(private.public_key().public_bytes_raw().hex())
+        self._private = private
+
+    def sign(self, body: bytes) -> bytes:
+        return self._private.sign(body)
 
 
 def key_path() -> bytes:

@@ -13,11 +13,10 @@ from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from proofrund.core.capture import Capture
 from proofrund.core.records import Executable
 from proofrund.core.text import printable, storable
 from proofrund.system.bell import Bell
-from proofrund.system.streams import Relay, Streams, readable
+from proofrund.system.streams import Relay, Streams, Take, readable
 from proofrund.wire import KEYS_OFF, KEYS_ON, write_all
 
 TIMED_OUT, COULD_NOT_START = 124, 127
@@ -76,7 +75,7 @@ def execute(
     env: Mapping[str, str],
     timeout: float | None,
     caller: Caller,
-    capture: Capture,
+    capture: Take,
 ) -> Ending:
     with Relay(caller.streams, capture) as relay, _guardian() as guardian:
         supervisor = _Supervisor(caller, relay)
@@ -96,7 +95,7 @@ def execute(
             )
         except OSError as error:
             message = f"proofrun: cannot start {printable(argv[0])}: {error.strerror}\n".encode()
-            capture.add(message)
+            capture(message, 2)
             write_all(caller.streams.stderr, message)
             return Ending(COULD_NOT_START, 0, "could not start")
         write_all(guardian, b"%d\n" % process.pid)

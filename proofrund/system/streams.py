@@ -6,11 +6,10 @@ import sys
 import termios
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from typing import NamedTuple, Self
 
-from proofrund.core.capture import Capture
 from proofrund.system.bell import Bell
 from proofrund.wire import write_all
 
@@ -19,6 +18,10 @@ _LONGEST_WAIT_SECONDS = 3600
 _LINGER_SECONDS = 0.05
 _MAX_CHUNKS_AFTER_EXIT = 256
 _SELECTOR = selectors.SelectSelector if sys.platform == "darwin" else selectors.PollSelector  # for terminals
+
+
+Take = Callable[[bytes, int], None]
+"""Given each chunk of output and its stream, 1 or 2, one call at a time."""
 
 
 class Streams(NamedTuple):
@@ -43,7 +46,7 @@ def readable(fds: Iterable[int], seconds: float) -> list[int]:
 class Relay:
     """Gives the check a terminal where the caller has one, so colours and debuggers work, else pipes."""
 
-    def __init__(self, caller: Streams, capture: Capture) -> None:
+    def __init__(self, caller: Streams, capture: Take) -> None:
         self.is_interactive = os.isatty(caller.stdin) and os.isatty(caller.stdout)
         self._caller = caller
         self._capture = capture
@@ -119,6 +122,6 @@ class Relay:
         except OSError as error:  # EIO is how a terminal says that it has ended
             return isinstance(error, BlockingIOError)
         with self._capturing:
-            self._capture.add(chunk)
+            self._capture(chunk, 1 if destination == self._caller.stdout else 2)
         write_all(destination, chunk)
         return bool(chunk)

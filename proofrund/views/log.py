@@ -1,8 +1,10 @@
 """The log, one line a record."""
 
+from proofrund.core.fix.records import FixEntry, FixRun
 from proofrund.core.records import Entry, Forgotten, Opened, Receipt, Record, WentStale
 from proofrund.core.text import printable
 from proofrund.views import reasons
+from proofrund.views.fix import stage_end, stage_start
 
 
 def record_line(record: Record) -> str:
@@ -13,6 +15,11 @@ def _describe(entry: Entry) -> str:
     if isinstance(entry, Opened):
         aside = f"; it is kept as {entry.set_aside_as}" if entry.set_aside_as else ""
         return f"log opened anew, because {entry.broken}{aside}" if entry.broken else "log opened"
+    if isinstance(entry, FixRun):
+        line = f"fix {entry.fix}: {stage_start(entry.stage, entry.command)}{stage_end(entry)}"
+        return " ".join(line.split())
+    if isinstance(entry, FixEntry):
+        return f"fix {entry.fix}: {str(entry.__struct_config__.tag).removeprefix('fix ')}"
     name = f"{entry.project}/{entry.check}" if entry.project else entry.check
     match entry:
         case Receipt():

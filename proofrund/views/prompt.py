@@ -13,7 +13,7 @@ _HARMLESS_NAME = re.compile(r"[A-Za-z0-9_.:/+-]{1,24}")
 
 def segment(overview: Overview) -> Segment:
     """As `PASS`, `FAIL test`, `STALE lint +2` or `STALE test, running`."""
-    if not overview.checks and not overview.project.has_config:
+    if not overview.checks and not overview.project.has_config and not overview.fix:
         return OUTSIDE
     state = overview.state
     text = str(state)
@@ -21,6 +21,8 @@ def segment(overview: Overview) -> Segment:
         names = [check.name for check in overview.checks if check.gates and check.standing.status is state]
         if names and _HARMLESS_NAME.fullmatch(names[0]):
             text += f" {names[0]}" + (f" +{len(names) - 1}" if names[1:] else "")
+    if overview.fix:
+        text += f", fix {overview.fix.verdict}"
     if overview.running:
         text += ", running"
     return str(state), ANSI[state], text

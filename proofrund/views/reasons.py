@@ -93,3 +93,20 @@ def _changes(differences: Sequence[Difference], limit: int = 3) -> str:
     return some_of(
         [f"{printable(path)} {kind}" for kind, path in differences[:limit]], len(differences), limit
     )
+
+
+def test_counts(passed: int, failed: int, skipped: int) -> str:
+    counts = {"passed": passed, "failed": failed, "skipped": skipped}
+    return ", ".join(f"{count} {kind}" for kind, count in counts.items() if count)
+
+
+def tests(explained: Explained) -> str:
+    """Only of a run on this very code."""
+    _, receipt, stale, _ = explained.check.standing
+    if stale or not receipt or not (found := receipt.tests):
+        return ""
+    counts = test_counts(found.passed, found.failed, found.skipped)
+    failing = printable(
+        some_of(found.failing, max(found.failed, len(found.failing))) if found.failing else ""
+    )
+    return ": ".join(filter(None, (counts, failing)))

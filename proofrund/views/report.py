@@ -6,7 +6,9 @@ from typing import Literal
 
 import msgspec
 
-from proofrund.core.records import Fingerprint
+from proofrund.core.entry import Fingerprint
+from proofrund.core.fix.report import FixStanding
+from proofrund.core.records import TestCounts
 from proofrund.core.status import Status
 from proofrund.core.text import storable
 from proofrund.service.overview import Explained, Overview
@@ -29,6 +31,7 @@ class CheckReport(msgspec.Struct, kw_only=True):
     started_at: datetime | None = None
     folder: str | None = None
     executable: str | None = None
+    tests: TestCounts | None = None
     running_since: datetime | None = None
 
 
@@ -40,6 +43,7 @@ class Report(msgspec.Struct, kw_only=True):
     fingerprint: Fingerprint
     log_problem: str | None
     checks: list[CheckReport]
+    fix: FixStanding | None = None
 
 
 class Update(msgspec.Struct, kw_only=True):
@@ -50,6 +54,7 @@ class Update(msgspec.Struct, kw_only=True):
     project: str
     problem: str | None
     checks: list[CheckReport]
+    fix: FixStanding | None = None
 
 
 def update(overview: Overview, checks: Sequence[Explained]) -> Update:
@@ -59,6 +64,7 @@ def update(overview: Overview, checks: Sequence[Explained]) -> Update:
         project=storable(overview.project.path),
         problem=overview.log_problem,
         checks=[_check(explained, overview) for explained in checks],
+        fix=overview.fix,
     )
 
 
@@ -74,6 +80,7 @@ def report(overview: Overview, checks: Sequence[Explained]) -> Report:
         fingerprint=overview.fingerprint,
         log_problem=overview.log_problem,
         checks=[_check(explained, overview) for explained in checks],
+        fix=overview.fix,
     )
 
 
@@ -97,5 +104,6 @@ def _check(explained: Explained, overview: Overview) -> CheckReport:
     if receipt := standing.receipt:
         check.command, check.exit_code, check.folder = receipt.command, receipt.exit_code, receipt.folder
         check.duration_ms, check.started_at = receipt.duration_ms, receipt.started_at
+        check.tests = receipt.tests
         check.executable = receipt.executable.path if receipt.executable else None
     return check

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from proofrund.core.status import Cause, Status
 from proofrund.core.text import counted, printable
 from proofrund.service.overview import CheckStatus, Explained, Overview
+from proofrund.views import fix as fix_views
 from proofrund.views import reasons
 
 NO_CHECKS = "no checks found — run `proofrun init`, or `proofrun run NAME -- COMMAND`\n"
@@ -26,9 +27,16 @@ def painted(status: Status, colour: bool, width: int = 0) -> str:
 
 
 def status_text(overview: Overview, checks: Sequence[Explained], colour: bool) -> str:
-    if not checks and not overview.log_problem:
+    if not checks and not overview.log_problem and not overview.fix:
         return NO_CHECKS
-    return "".join(_line(explained, colour) + "\n" for explained in checks)
+    return "".join(_line(explained, colour) + "\n" for explained in checks) + _fix_line(overview, colour)
+
+
+def _fix_line(overview: Overview, colour: bool) -> str:
+    if not (fix := overview.fix):
+        return ""
+    note = f" ({printable(fix.note)})" if fix.note else ""
+    return f"{'(fix)':<20} {fix_views.painted(fix.verdict, colour)}{note}\n"
 
 
 def warnings(overview: Overview, strict: bool) -> str:
@@ -102,5 +110,5 @@ def _line(explained: Explained, colour: bool) -> str:
     elif receipt and status is not Status.NOT_RUN:
         detail = reasons.result(receipt)
     parts = [f"{printable(explained.check.name):<20}", painted(status, colour, 7)]
-    parts += [f"({text})" for text in (detail, *reasons.remarks(explained)) if text]
+    parts += [f"({text})" for text in (detail, reasons.tests(explained), *reasons.remarks(explained)) if text]
     return " ".join(parts)

@@ -1,0 +1,154 @@
+"""Verdicts on bug fixes."""
+
+import os
+from collections.abc import Callable
+from typing import Any, BinaryIO, TypeVar
+
+import click
+
+from proofrun_cli.commands.shared import finite, json_option, send, this_project
+from proofrund import protocol
+from proofrund.core.fix.records import FixClosed, Terms
+
+INCONSISTENT = 3
+Function = TypeVar("Function", bound=Callable[..., object])
+
+
+def _enter(ctx: click.Context, param: click.Parameter, folder: str | None) -> None:
+    if folder and not ctx.resilient_parsing:
+        os.chdir(folder)
+
+
+def text(value: str) -> str:
+    """What goes into the log must be Unicode."""
+    if not value.strip() or value != value.encode(errors="replace").decode():
+        raise click.BadParameter("it must be UTF-8, and not empty")
+    return value
+
+
+dir_option = click.option(
+    "--dir",
+    type=click.Path(exists=True, file_okay=False),
+    callback=_enter,
+    expose_value=False,
+    help="Act as if started in this folder.",
+)
+dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would run; run and write nothing.")
+sandbox_option = click.option(
+    "--sandbox", is_flag=True, help="Verify under bubblewrap, with no network or key."
+)
+
+
+def timeout_option(default: float, help: str) -> Callable[[Function], Function]:
+    seconds = click.FloatRange(min=0, min_open=bool(default))
+    return click.option(
+        "--timeout", type=seconds, default=default, callback=finite, metavar="SECONDS", help=help
+    )
+
+
+def repeatable(flag: str, name: str, metavar: str, help: str) -> Callable[[Function], Function]:
+    return click.option(flag, name, type=text, multiple=True, metavar=metavar, help=f"{help} Repeatable.")
+
+
+repro_option = click.option(
+    "--repro", type=text, required=True, metavar="CMD", help="Fails while the bug is there."
+)
+suite_option = repeatable("--suite", "suites", "CMD", "Must not regress. By default, the required checks.")
+
+
+@click.group()
+def fix() -> None:
+    """Prove a bug fix: seen to fail, now passing, nothing broken, failing again without it.
+
+    Exit codes: 0 VERIFIED, 1 FAILED, 2 PARTIALLY VERIFIED, 3 UNVERIFIED or STALE, 4 BLOCKED, 64 usage.
+    """
+
+
+@fix.command()
+@repro_option
+@suite_option
+@click.option("--base", type=text, metavar="REV", help="The fix is already written; REV has the bug.")
+@timeout_option(600, "For each command. The default is 600.")
+@repeatable("--test-glob", "test_globs", "GLOB", "More test files; with a leading !, source after all.")
+@repeatable("--require-env", "require_env", "NAME", "A variable that must be set. It is passed on.")
+@repeatable("--require-tool", "require_tools", "TOOL", "A program that must be on PATH.")
+@repeatable("--pass-env", "pass_env", "NAME", "A secret-looking variable that the commands may have.")
+@click.option("--no-shell", is_flag=True, help="Split commands into words, and use no shell.")
+@repeatable("--allow-exe", "allow_exe", "EXE", "With --no-shell, a program that commands may start with.")
+@click.option("--expect-failure", type=text, metavar="REGEX|timeout", help="How the repro fails on this bug.")
+@dry_run_option
+@dir_option
+def init(
+    repro: str, suites: tuple[str, ...], base: str | None, no_shell: bool, dry_run: bool, **terms: Any
+) -> int:
+    """Snapshot the unfixed code and see the bug. Exits 0 if it was reproduced."""
+    if terms["allow_exe"] and not no_shell:
+        raise click.UsageError("--allow-exe needs --no-shell, since a shell can start anything")
+    return send(protocol.FixInit(repro, suites, Terms(**terms), base, no_shell, dry_run))
+
+
+@fix.command()
+@click.option(
+    "--reruns", type=click.IntRange(1, 1000), default=3, show_default=True, help="Runs of the repro."
+)
+@click.option("--no-revert", is_flag=True, help="Do not try the repro without the fix.")
+@click.option("--accept-test-change", "waiver", type=text, metavar="REASON", help="Waive the frozen tests.")
+@timeout_option(0, "For each command. The default is that of `fix init`.")
+@sandbox_option
+@dry_run_option
+@json_option
+@dir_option
+def check(as_json: bool, **options: Any) -> int:
+    """Try the fix, and give the verdict."""
+    return send(protocol.FixCheck(json=as_json, **options))
+
+
+@fix.command()
+@json_option
+@dir_option
+def status(as_json: bool) -> int:
+    """Give the verdict again, or STALE once files have changed."""
+    return send(protocol.FixStatus(as_json))
+
+
+@fix.command("list")
+@dir_option
+def list_fixes() -> None:
+    """Show every fix opened here, and every check of it."""
+    from proofrund.service.fix.reports import all_fixes
+    from proofrund.views.fix import list_text
+
+    with this_project() as project:
+        click.echo(list_text(all_fixes(project)), nl=False)
+
+
+@fix.command()
+@dir_option
+def close() -> None:
+    """Stop showing the open fix in statuses and prompts. Its records stay."""
+    from proofrund.service.fix.reports import open_fix
+
+    with this_project() as project:
+        name = open_fix(project).opened.fix
+        project.worktree.ledger.append(FixClosed(fix=name))
+    click.echo(f"closed {name}")
+
+
+@fix.command()
+@click.argument("report", type=click.File("rb"))
+def validate(report: BinaryIO) -> int:
+    """Recompute a --json report's signatures, chain and verdict. Exits 0 if consistent, else 3."""
+    from proofrund.core.text import printable
+    from proofrund.service.fix import reports
+
+    try:
+        if len(document := report.read(reports.MAX_REPORT_BYTES + 1)) > reports.MAX_REPORT_BYTES:
+            raise reports.InconsistentError("it is over 256 MiB")
+        found = reports.validate(document)
+    except reports.InconsistentError as error:
+        click.echo(f"the report is not valid: {printable(str(error))}", err=True)
+        return INCONSISTENT
+    click.echo(
+        f"the report is consistent: {found.verdict}, {f'signed by {found.key}' if found.key else 'unsigned'}"
+    )
+    return 0

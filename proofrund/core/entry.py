@@ -1,0 +1,17 @@
+"""What every kind of log entry is made of."""
+
+from typing import Literal
+
+import msgspec
+
+Failure = Literal["timeout", "could not start", "no tests ran", "tests failed", "tests cut short"]
+"""Why a run failed, where its exit code does not say."""
+
+
+class Fingerprint(msgspec.Struct, frozen=True, gc=False):
+    head: str | None
+    tree: str
+
+
+class BaseEntry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False, tag_field="type"):
+    pass

@@ -1,0 +1,1 @@
+"""Fix verdicts: the records, and the rules that judge them."""

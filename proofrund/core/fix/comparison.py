@@ -1,0 +1,56 @@
+"""Two runs of one command, test by test."""
+
+from collections.abc import Collection
+
+from proofrund.core.fix.records import FixRun
+from proofrund.core.results import TestResults
+from proofrund.core.text import counted, some_of
+
+_NO_RESULTS = TestResults(runners=())
+
+
+def named(tests: Collection[str]) -> str:
+    return some_of(sorted(tests))
+
+
+def results(run: FixRun) -> TestResults:
+    return run.tests or _NO_RESULTS
+
+
+def how_it_failed(run: FixRun) -> str:
+    if run.failure == "timeout":
+        return "it timed out"
+    if failed := results(run).failed:
+        return f"{named(failed)} failed"
+    return run.obstacle or run.failure or f"it exited {run.exit_code}"
+
+
+def regression(before: FixRun, after: FixRun) -> str | None:
+    """What is wrong now that was not wrong then."""
+    then, now = results(before), results(after)
+    if after.passed or (after.ran_no_test and after.exit_code == 0):
+        return None
+    # A test that the earlier run never got to, being cut off or unloadable, may have been failing all along.
+    saw_all = before.passed or not (
+        then.unloadable or then.cut_short or before.failure == "timeout" or not before.tests
+    )
+    if new := set(now.failed) - set(then.failed) if saw_all else set(now.failed) & set(then.passed):
+        return f"{named(new)} failed"
+    if before.passed:
+        return None if after.ran_no_test else how_it_failed(after)
+    broke_off = (
+        (after.failure == "timeout" and before.failure != "timeout")
+        or (now.cut_short and not then.cut_short and after.exit_code != 0)
+        or set(now.unloadable) - set(then.unloadable)
+        or now.unnamed_failed > then.unnamed_failed
+        or not after.tests
+    )
+    return how_it_failed(after) if broke_off and then.passed_count else None
+
+
+def unseen(before: FixRun, after: FixRun) -> str | None:
+    """The tests that ran then and are not seen to run now."""
+    then, now = results(before), results(after)
+    if gone := {*then.passed, *then.failed} - {*now.passed, *now.failed}:
+        return named(gone)
+    return counted(then.executed - now.executed, "test") if now.executed < then.executed else None

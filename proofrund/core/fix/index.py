@@ -1,0 +1,72 @@
+"""The fixes in a log."""
+
+from collections import defaultdict
+
+from proofrund.core.fix.records import REPRO, FixChecked, FixClosed, FixEntry, FixOpened, FixRun, Stage
+
+
+class Fix:
+    def __init__(self, opened: FixOpened, failed_before: dict[str, FixRun]) -> None:
+        self.opened = opened
+        self.runs: list[FixRun] = []
+        self.checks: list[FixChecked] = []
+        self.is_closed = False
+        self.failed_before = failed_before
+        """By tree: where the same repro failed as the supposed cure of an earlier fix."""
+
+    def copy(self) -> "Fix":
+        other = Fix(self.opened, self.failed_before)
+        other.runs, other.checks = list(self.runs), list(self.checks)
+        return other
+
+    def runs_of(self, attempt: str, stage: Stage, command: int | None = None) -> list[FixRun]:
+        return [
+            r for r in self.runs if (r.attempt, r.stage) == (attempt, stage) and command in (None, r.command)
+        ]
+
+    def run_of(self, attempt: str, stage: Stage, command: int) -> FixRun | None:
+        return next(iter(self.runs_of(attempt, stage, command)), None)
+
+    def check_of(self, tree: str) -> FixChecked | None:
+        """The latest for this code, or else the latest."""
+        latest = self.checks[-1] if self.checks else None
+        return next((check for check in reversed(self.checks) if check.fingerprint.tree == tree), latest)
+
+
+def counts_as_failure(run: FixRun) -> bool:
+    """Whether a later pass on the same code is a sign of flakiness, and not of a repaired set-up."""
+    return run.stage is Stage.FIXED and not (run.passed or run.obstacle or run.disturbed or run.ran_no_test)
+
+
+class Fixes:
+    """Unless told to `keep_all`, it holds only each project's latest, since runs name every test."""
+
+    def __init__(self, keep_all: bool = False) -> None:
+        self.by_id: dict[str, Fix] = {}
+        self._keep_all = keep_all
+        self._latest: dict[str, Fix] = {}
+        self._failures: defaultdict[tuple[tuple[str, ...], str], dict[str, FixRun]] = defaultdict(dict)
+
+    def open_in(self, project: str) -> Fix | None:
+        fix = self._latest.get(project)
+        return None if fix is None or fix.is_closed else fix
+
+    def add(self, entry: FixEntry) -> None:
+        if isinstance(entry, FixOpened):
+            if (replaced := self._latest.get(entry.project)) and not self._keep_all:
+                del self.by_id[replaced.opened.fix]
+            fix = Fix(entry, dict(self._failures_of(entry)))
+            self._latest[entry.project] = self.by_id[entry.fix] = fix
+        elif known := self.by_id.get(entry.fix):
+            match entry:
+                case FixRun():
+                    known.runs.append(entry)
+                    if entry.command == REPRO and counts_as_failure(entry):
+                        self._failures_of(known.opened)[entry.tree] = entry
+                case FixChecked():
+                    known.checks.append(entry)
+                case FixClosed():
+                    known.is_closed = True
+
+    def _failures_of(self, opened: FixOpened) -> dict[str, FixRun]:
+        return self._failures[opened.commands[REPRO].argv, opened.commands[REPRO].folder]

@@ -1,0 +1,123 @@
+"""The log entries of a fix. They hold observations; the verdict is derived on each read."""
+
+from enum import StrEnum
+
+import msgspec
+
+from proofrund.core.entry import BaseEntry, Failure, Fingerprint
+from proofrund.core.results import TestResults
+
+REPRO = 0
+"""The index of the repro among a fix's commands. The suites follow."""
+EXPECT_TIMEOUT = "timeout"
+
+
+class Stage(StrEnum):
+    BASELINE = "baseline"
+    """The unfixed source, under the tests that show the bug."""
+    ORIGINAL = "original"
+    """The unfixed source, under its own tests, where those differ."""
+    FIXED = "fixed"
+    """The code being judged."""
+    FROZEN = "frozen"
+    """The new source, under the baseline's tests."""
+    FROZEN_ORIGINAL = "frozen original"
+    """The new source, under the unfixed code's own tests."""
+    CONTROL = "control"
+    """The code being judged, in the scratch copy."""
+    REVERT = "revert"
+    """The unfixed source, under today's tests."""
+
+
+class Command(msgspec.Struct, frozen=True, omit_defaults=True):
+    argv: tuple[str, ...]
+    folder: str
+    env: dict[str, str] = {}
+    junit: tuple[str, ...] = ()
+    artifacts: tuple[str, ...] = ()
+
+
+class Terms(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The options of `fix init` that bind every later check."""
+
+    timeout: float = 600
+    test_globs: tuple[str, ...] = ()
+    require_env: tuple[str, ...] = ()
+    require_tools: tuple[str, ...] = ()
+    pass_env: tuple[str, ...] = ()
+    allow_exe: tuple[str, ...] = ()
+    expect_failure: str | None = None
+
+
+class FixOpened(BaseEntry, frozen=True, kw_only=True, tag="fix opened"):
+    fix: str
+    project: str
+    commands: tuple[Command, ...]
+    terms: Terms
+    unfixed: str
+    """The digest of the tree that has the bug."""
+    base: str | None = None
+    """The commit that this tree is, with `--base`."""
+    committed: str | None = None
+    """HEAD's tree, if the unfixed one had uncommitted edits."""
+
+
+class FixRun(BaseEntry, frozen=True, kw_only=True, tag="fix run"):
+    fix: str
+    attempt: str
+    stage: Stage
+    command: int
+    invocation: str
+    tree: str
+    in_copy: bool
+    exit_code: int
+    duration_ms: int
+    output: str
+    failure: Failure | None = None
+    tests: TestResults | None = None
+    obstacle: str | None = None
+    """What kept it from getting as far as the bug: a missing dependency, a failed import or build."""
+    as_expected: bool = False
+    """Whether it failed in the way that `--expect-failure` names."""
+    disturbed: tuple[str, ...] = ()
+
+    @property
+    def passed(self) -> bool:
+        return self.exit_code == 0 and self.failure is None
+
+    @property
+    def ran_no_test(self) -> bool:
+        """A run that crashed or hung before its first result did not merely find nothing to do."""
+        found = self.tests
+        if not found or found.executed or found.unloadable or self.failure == "timeout":
+            return False
+        return not (found.cut_short and self.exit_code)
+
+
+class FixChecked(BaseEntry, frozen=True, kw_only=True, tag="fix checked"):
+    """Ends an attempt, with what was seen of the change itself."""
+
+    fix: str
+    attempt: str
+    baseline: str
+    """The attempt whose baseline runs count."""
+    fingerprint: Fingerprint
+    reruns: int
+    source_changed: tuple[str, ...] = ()
+    tests_changed: tuple[str, ...] = ()
+    """Since the baseline."""
+    original_tests_changed: tuple[str, ...] = ()
+    """Since the unfixed code, where the baseline had other tests than that."""
+    holds_tests: tuple[str, ...] = ()
+    """Changed source files whose tests can be neither frozen nor kept through a revert."""
+    only_undoes_edits: bool = False
+    waiver: str | None = None
+    no_revert: bool = False
+    copy_problem: str | None = None
+
+
+class FixClosed(BaseEntry, frozen=True, kw_only=True, tag="fix closed"):
+    fix: str
+
+
+FixEntry = FixOpened | FixRun | FixChecked | FixClosed

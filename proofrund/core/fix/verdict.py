@@ -1,0 +1,233 @@
+"""The verdict of a fix: one pure function of its signed records.
+
+Every stage that is due and absent is a reason too, so missing records can never add up to VERIFIED.
+"""
+
+from collections.abc import Iterator
+
+from proofrund.core.fix.comparison import how_it_failed, named, regression, results, unseen
+from proofrund.core.fix.index import Fix, counts_as_failure
+from proofrund.core.fix.records import REPRO, FixChecked, FixRun, Stage
+from proofrund.core.fix.rules import BLOCKED, FAILED, Condition, Judgement, Reason, Rule, Verdict
+from proofrund.core.text import some_of
+
+Reasons = Iterator[Reason]
+
+
+def judge(fix: Fix, check: FixChecked | None) -> Judgement:
+    reasons = list(_baseline(fix, check.baseline if check else baseline_attempt(fix)))
+    examined = {Condition.SEEN}
+    if not reasons and not check:
+        reasons = [Reason(Rule.NOT_CHECKED, "the bug was reproduced, and nothing has been run after the fix")]
+    elif not reasons and check:
+        for condition, examine in _EXAMINATIONS.items():
+            reasons += examine(fix, check)
+            examined.add(condition)
+            if is_settled(reasons):
+                break
+        disturbed = [path for run in fix.runs if run.attempt == check.attempt for path in run.disturbed]
+        if disturbed:  # such a run shows nothing either way
+            reasons = [Reason(Rule.DISTURBED, f"{named(set(disturbed))} changed during the check")]
+            examined = {Condition.SEEN}
+    ranks = list(Verdict)
+    return Judgement(
+        tuple(sorted(reasons, key=lambda reason: ranks.index(reason.rule.verdict))), frozenset(examined)
+    )
+
+
+def is_settled(reasons: list[Reason] | tuple[Reason, ...]) -> bool:
+    """Whether the later stages are not worth running."""
+    return any(reason.rule.verdict in (BLOCKED, FAILED) for reason in reasons)
+
+
+def baseline_attempt(fix: Fix) -> str:
+    """The first that reproduced the bug, so that its tests stay frozen; else the last."""
+    attempts = [run.attempt for run in fix.runs if (run.stage, run.command) == (Stage.BASELINE, REPRO)]
+    return next((attempt for attempt in attempts if not any(_baseline(fix, attempt))), "".join(attempts[-1:]))
+
+
+def why_not_the_bug(fix: Fix, run: FixRun) -> Reason | None:
+    """None if this run of the repro shows the bug."""
+    if run.as_expected:
+        return None
+    if run.obstacle or run.failure in ("timeout", "could not start"):
+        return Reason(Rule.BASELINE_BLOCKED, f"the repro did not get as far as the bug: {_obstacle(run)}")
+    if run.ran_no_test:
+        return Reason(Rule.NOT_REPRODUCED, "the repro ran no test")
+    if run.passed or (run.exit_code == 0 and not results(run).failed_count):
+        return Reason(Rule.NOT_REPRODUCED, "the repro does not fail on the unfixed code")
+    if expected := fix.opened.terms.expect_failure:
+        return Reason(
+            Rule.NOT_REPRODUCED, f"the repro failed, but not with the expected failure ({expected})"
+        )
+    return None
+
+
+def _obstacle(run: FixRun) -> str:
+    return "it timed out" if run.failure == "timeout" else run.obstacle or "it could not start"
+
+
+def _label(fix: Fix, command: int) -> str:
+    if command == REPRO:
+        return "the repro"
+    return "the suite" if len(fix.opened.commands) == 2 else f"suite {command}"
+
+
+def _baseline(fix: Fix, attempt: str) -> Reasons:
+    repro = fix.run_of(attempt, Stage.BASELINE, REPRO)
+    runs = [run for stage in (Stage.BASELINE, Stage.ORIGINAL) for run in fix.runs_of(attempt, stage)]
+    stages = 1 if repro and repro.tree == fix.opened.unfixed else 2
+    if disturbed := {path for run in runs for path in run.disturbed}:
+        yield Reason(Rule.NOT_REPRODUCED, f"{named(disturbed)} changed while the baseline was being taken")
+    elif repro and (doubt := why_not_the_bug(fix, repro)):
+        yield doubt
+    elif len(runs) != stages * len(fix.opened.commands):
+        yield Reason(Rule.NOT_REPRODUCED, "the baseline was not finished")
+
+
+def _baseline_run(fix: Fix, check: FixChecked, command: int) -> FixRun:
+    [run] = fix.runs_of(check.baseline, Stage.BASELINE, command)
+    return run
+
+
+def _repro(fix: Fix, check: FixChecked) -> Reasons:
+    baseline, reruns = _baseline_run(fix, check, REPRO), fix.runs_of(check.attempt, Stage.FIXED, REPRO)
+    failed = [run for run in reruns if not run.passed and not run.ran_no_test]
+    blocked = [
+        r for r in failed if not r.as_expected and (r.obstacle or r.failure in ("timeout", "could not start"))
+    ]
+    tree = check.fingerprint.tree
+    if blocked:
+        yield Reason(Rule.REPRO_BLOCKED, f"the repro did not get as far as the bug: {_obstacle(blocked[0])}")
+    elif not reruns or len(reruns) < check.reruns:
+        yield Reason(Rule.NOT_CHECKED, "the repro was not rerun as often as was asked")
+    elif len(failed) == len(reruns):
+        yield Reason(Rule.STILL_FAILS, f"the repro still fails: {how_it_failed(failed[-1])}")
+    elif failed:
+        yield Reason(Rule.FLAKY, f"the repro is flaky: it failed {len(failed)} of {len(reruns)} reruns")
+    elif any(run.ran_no_test for run in reruns):
+        yield Reason(Rule.REPRO_UNSEEN, "the repro no longer runs any test")
+    elif tree in fix.failed_before or _earlier_failures(fix, check, REPRO):
+        yield Reason(Rule.FLAKY, "the repro is flaky: it failed in an earlier check of this same code")
+    elif not check.source_changed and not check.tests_changed:
+        yield Reason(Rule.PASSES_WITHOUT, "the repro passes, yet nothing has changed since the baseline")
+    elif not _is_waived(check) and (gone := next(filter(None, (unseen(baseline, r) for r in reruns)), None)):
+        yield Reason(Rule.REPRO_UNSEEN, f"the repro no longer shows a result for {gone}")
+
+
+def _earlier_failures(fix: Fix, check: FixChecked, command: int) -> list[FixRun]:
+    """Those of interrupted checks too, or Ctrl-C would be a way to keep only the lucky runs."""
+    same = command, check.fingerprint.tree
+    return [
+        r
+        for r in fix.runs
+        if (r.command, r.tree) == same and r.attempt != check.attempt and counts_as_failure(r)
+    ]
+
+
+def _is_waived(check: FixChecked) -> bool:
+    return bool(check.waiver and (check.tests_changed or check.original_tests_changed))
+
+
+def _suites(fix: Fix, check: FixChecked) -> Reasons:
+    if len(fix.opened.commands) == 1:
+        yield Reason(Rule.NO_SUITE, "there is no suite, so a regression would go unseen")
+    for command in range(REPRO + 1, len(fix.opened.commands)):
+        label, before = _label(fix, command), _baseline_run(fix, check, command)
+        if not (after := fix.run_of(check.attempt, Stage.FIXED, command)):
+            yield Reason(Rule.NOT_CHECKED, f"{label} was not run after the fix")
+        elif after.exit_code == 127 and before.exit_code == 127:
+            yield Reason(Rule.SUITE_BLOCKED, f"{label} cannot run: {_obstacle(after)}")
+        elif broken := regression(before, after):
+            yield Reason(Rule.REGRESSED, f"{label} has regressed: {broken}")
+        elif after.ran_no_test or after.failure == "tests cut short":
+            yield Reason(Rule.SUITE_UNSEEN, f"in {label}, {after.failure or 'no tests ran'}")
+        elif (gone := unseen(before, after)) and not _is_waived(check):
+            yield Reason(Rule.SUITE_UNSEEN, f"{label} no longer shows a result for {gone}")
+        elif any(regression(after, earlier) for earlier in _earlier_failures(fix, check, command)):
+            yield Reason(
+                Rule.SUITE_FLAKY, f"{label} is flaky: it failed in an earlier check of this same code"
+            )
+        elif not after.passed:
+            yield Reason(Rule.OLD_FAILURES, f"{label} fails, as it did at baseline: {how_it_failed(after)}")
+
+
+def _frozen_tests(fix: Fix, check: FixChecked) -> Reasons:
+    if check.holds_tests:
+        yield Reason(
+            Rule.HOLDS_TEST, f"{some_of(check.holds_tests)} changed, and also holds or drives a test"
+        )
+    if _is_waived(check):
+        changed = named({*check.tests_changed, *check.original_tests_changed})
+        yield Reason(Rule.WAIVED, f"the change to {changed} was waived: {check.waiver}")
+        return
+    for changed_tests, before_stage, after_stage in (
+        (check.tests_changed, Stage.BASELINE, Stage.FROZEN),
+        (check.original_tests_changed, Stage.ORIGINAL, Stage.FROZEN_ORIGINAL),
+    ):
+        for before in fix.runs_of(check.baseline, before_stage) if changed_tests else ():
+            yield from _frozen_run(fix, check, before, fix.run_of(check.attempt, after_stage, before.command))
+
+
+def _frozen_run(fix: Fix, check: FixChecked, before: FixRun, after: FixRun | None) -> Reasons:
+    label = _label(fix, before.command)
+    if not after:
+        problem = check.copy_problem or "that stage was not reached"
+        yield Reason(Rule.FROZEN_UNJUDGED, f"tests have changed, and the old ones were not run: {problem}")
+        return
+    shows_the_bug = (before.stage, before.command) == (Stage.BASELINE, REPRO)
+    broken = how_it_failed(after) if shows_the_bug and not after.passed else regression(before, after)
+    if not after.passed and not _copy_is_faithful(fix, check, before.command):
+        yield Reason(
+            Rule.FROZEN_UNJUDGED, f"tests have changed, and {label} does not work in the scratch copy"
+        )
+    elif broken:
+        yield Reason(
+            Rule.FROZEN_FAILS, f"with the tests as they were, {label} fails on the new source: {broken}"
+        )
+    elif gone := unseen(before, after):
+        yield Reason(Rule.SUITE_UNSEEN, f"with the tests as they were, {label} shows no result for {gone}")
+
+
+def _copy_is_faithful(fix: Fix, check: FixChecked, command: int) -> bool:
+    """Whether the command does in the copy what it does in the worktree."""
+    real, control = (fix.run_of(check.attempt, stage, command) for stage in (Stage.FIXED, Stage.CONTROL))
+    if not real or not control:
+        return bool(real and real.in_copy)
+    return (control.passed or not real.passed) and not regression(real, control) and not unseen(real, control)
+
+
+def _revert(fix: Fix, check: FixChecked) -> Reasons:
+    if check.only_undoes_edits:
+        yield Reason(Rule.ONLY_UNDOES, "the fix only undoes edits that were never committed")
+    revert = fix.run_of(check.attempt, Stage.REVERT, REPRO)
+    if not check.source_changed:
+        yield Reason(Rule.PASSES_WITHOUT, "no source file has changed, so there is no fix to take away")
+    elif check.no_revert:
+        yield Reason(Rule.REVERT_SKIPPED, "the revert was skipped, so the fix may not be what made it pass")
+    elif check.copy_problem:
+        yield Reason(Rule.REVERT_INCONCLUSIVE, f"the revert was impossible: {check.copy_problem}")
+    elif not revert or not _copy_is_faithful(fix, check, REPRO):
+        yield Reason(
+            Rule.REVERT_INCONCLUSIVE, "even with the fix, the repro does not pass in the scratch copy"
+        )
+    elif revert.passed:
+        yield Reason(Rule.PASSES_WITHOUT, "the repro passes without the fix too")
+    elif doubt := why_not_the_bug(fix, revert):
+        yield Reason(Rule.REVERT_INCONCLUSIVE, f"the revert is inconclusive: {doubt.text}")
+    elif not _is_waived(check):
+        targets, without = set(results(_baseline_run(fix, check, REPRO)).failed), results(revert)
+        if targets and targets <= set(without.passed):
+            yield Reason(Rule.PASSES_WITHOUT, f"{named(targets)} passed without the fix too")
+        elif targets and targets.isdisjoint(without.failed):
+            yield Reason(
+                Rule.REVERT_INCONCLUSIVE, f"the revert fails unlike the baseline: {how_it_failed(revert)}"
+            )
+
+
+_EXAMINATIONS = {
+    Condition.FIXED: _repro,
+    Condition.NO_REGRESSION: _suites,
+    Condition.FROZEN: _frozen_tests,
+    Condition.RETURNS: _revert,
+}

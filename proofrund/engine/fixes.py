@@ -1,0 +1,124 @@
+"""`fix init`, `fix check` and `fix status`."""
+
+from proofrund import protocol
+from proofrund.core.errors import ProofRunError, UsageError
+from proofrund.core.fix.records import FixRun, Stage
+from proofrund.core.fix.report import FixReport, report_on
+from proofrund.core.fix.rules import USAGE_EXIT_CODE, VERIFIED
+from proofrund.core.tree import Snapshot
+from proofrund.engine.requests import FindProject, Say, wants_colour
+from proofrund.service.copies import Copy, archive_of
+from proofrund.service.fix import opening, reports, stages
+from proofrund.service.fix.bench import Bench
+from proofrund.service.runs import announced
+from proofrund.service.worktree import Project
+from proofrund.system.hashing import Progress
+from proofrund.system.process import Caller
+from proofrund.views import fix as views
+from proofrund.views.errors import complaint, failure
+from proofrund.views.report import as_json
+
+
+class Narrator:
+    """Shows each stage as it runs, and keeps the output that would explain a bad verdict."""
+
+    def __init__(self, say: Say) -> None:
+        self.say = say
+        self.telling_output = b""
+
+    def starting(self, stage: Stage, command: int) -> None:
+        self.say(views.stage_start(stage, command))
+
+    def finished(self, run: FixRun, output: bytes) -> None:
+        self.say(views.stage_end(run))
+        should_fail = run.stage in (Stage.BASELINE, Stage.ORIGINAL, Stage.REVERT)
+        if not run.passed and (not should_fail or (run.obstacle and run.stage is not Stage.ORIGINAL)):
+            self.telling_output = output
+
+
+def perform(request: protocol.Request, find_project: FindProject, caller: Caller, progress: Progress) -> int:
+    job = request.command
+    assert isinstance(job, protocol.FixJob)
+    wants_json = not isinstance(job, protocol.FixInit) and job.json
+    narrator = Narrator(caller.streams.warn if wants_json else caller.streams.say)
+    try:
+        project = find_project(request.cwd)
+        if isinstance(job, protocol.FixInit):
+            report = _init(project, job, caller, progress, narrator)
+        elif isinstance(job, protocol.FixCheck):
+            report = _check(project, job, caller, progress, narrator)
+        else:
+            report = _report(project, swept(project, progress).tree.digest.hex(), wants_json)
+    except UsageError as error:
+        caller.streams.warn(complaint(error))
+        return USAGE_EXIT_CODE
+    except (ProofRunError, OSError) as error:
+        report = reports.refusal(error, failure(error))
+    if report is None:
+        return 0
+    if report.verdict != VERIFIED:
+        narrator.say(views.output_tail(narrator.telling_output))
+    caller.streams.say(as_json(report) if wants_json else views.verdict_text(report, wants_colour(request)))
+    return report.exit_code
+
+
+def swept(project: Project, progress: Progress) -> Snapshot:
+    if project.tracker.feed.exact:
+        project.tracker.audit()
+    return project.tracker.snapshot(progress)
+
+
+def _init(
+    project: Project, job: protocol.FixInit, caller: Caller, progress: Progress, narrator: Narrator
+) -> FixReport | None:
+    """None if there is no verdict to give yet: the bug was reproduced, or it was a dry run."""
+    commands = opening.commands_of(project, job, caller.cwd, caller.env)
+    opening.require_readiness(project, commands, job.terms, caller.env)
+    narrator.say(views.commands_text(commands))
+    if job.dry_run:
+        opening.require_revision(project, job.base)
+        narrator.say("A dry run: these would be run on the unfixed code. Nothing was run or written.\n")
+        return None
+    project.tracker.follow()
+    head, now = swept(project, progress)
+    archive = archive_of(project)
+    opened, unfixed = opening.snapshot(project, archive, commands, job, head, now)
+    if set_aside := project.worktree.ledger.append(opened):
+        caller.streams.warn(f"proofrun: {set_aside}; it was set aside, and a new one begins with this fix\n")
+    with Copy(project, archive) as copy, announced(project, "fix"):
+        bench = Bench(project, reports.open_fix(project), now, copy, 0, caller, narrator)
+        stages.take_baseline(bench, unfixed, now)
+    if not stages.is_reproduced(bench):
+        return report_on(bench.fix, now.digest.hex())
+    narrator.say(
+        f"The bug is reproduced. Next: {'' if opened.base else 'make the fix, then '}proofrun fix check\n"
+    )
+    return None
+
+
+def _check(
+    project: Project, job: protocol.FixCheck, caller: Caller, progress: Progress, narrator: Narrator
+) -> FixReport | None:
+    fix = reports.open_fix(project)
+    opening.require_readiness(project, fix.opened.commands, fix.opened.terms, caller.env)
+    narrator.say(views.commands_text(fix.opened.commands))
+    if job.dry_run:
+        revert = "" if job.no_revert else ", and the repro in a scratch copy with and without the fix"
+        narrator.say(f"A dry run: this would run the repro {job.reruns} times, each suite{revert}.\n")
+        return None
+    project.tracker.follow()
+    head, now = swept(project, progress)
+    opening.require_readable(now)
+    with Copy(project, archive_of(project), job.sandbox) as copy, announced(project, "fix"):
+        if job.sandbox:
+            copy.holding(now)  # if there is no sandbox to be had, that blocks the check
+        bench = Bench(project, fix, None if job.sandbox else now, copy, job.timeout, caller, narrator)
+        stages.check(bench, head, now, job)
+    # If a file was edited during the later stages, this is STALE; if during the first, the verdict says so.
+    disturbed = any(run.disturbed for run in fix.runs if run.attempt == bench.attempt)
+    tree = now if disturbed else project.tracker.snapshot().tree
+    return _report(project, tree.digest.hex(), job.json)
+
+
+def _report(project: Project, tree: str, signed: bool) -> FixReport:
+    return reports.signed_report(project, tree) if signed else report_on(reports.open_fix(project), tree)

@@ -1,0 +1,70 @@
+"""Running commands on any version of the code, in a scratch copy."""
+
+import os
+import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from typing import Self
+
+from proofrund.core.patterns import from_root
+from proofrund.core.tree import Node
+from proofrund.service.observation import Observed, observe
+from proofrund.service.worktree import Project
+from proofrund.system.archive import Archive
+from proofrund.system.process import Caller
+from proofrund.system.results import ResultReader
+from proofrund.system.scratch import Scratch, scratch
+
+
+def archive_of(project: Project) -> Archive:
+    return Archive(project.worktree.root, project.worktree.ledger.git_dir)
+
+
+class Copy:
+    """Made when it is first needed."""
+
+    def __init__(self, project: Project, archive: Archive, sandbox: bool = False) -> None:
+        self._project = project
+        self._archive = archive
+        self._sandbox = sandbox
+        self._closing = ExitStack()
+        self._scratch: Scratch | None = None
+        self._tree: Node | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing.close()
+
+    def holding(self, tree: Node, afresh: bool = False) -> Scratch:
+        """Unless `afresh`, what earlier commands built from this same tree stays, as in a worktree."""
+        project = self._project
+        if not self._scratch:
+            dependencies = from_root(project.config.dependencies, os.fsdecode(project.folder))
+            opening = scratch(project.worktree.root, self._archive, dependencies, self._sandbox)
+            self._scratch = self._closing.enter_context(opening)
+        if afresh or not self._tree or self._tree.digest != tree.digest:
+            self._tree = None
+            self._scratch.become(tree, project.tracker.snapshot(sweep=False).tree)
+            self._tree = tree
+        return self._scratch
+
+    def run(
+        self,
+        tree: Node,
+        argv: Sequence[str],
+        folder: bytes,
+        env: Mapping[str, str],
+        timeout: float | None,
+        caller: Caller,
+        junit: Sequence[str] = (),
+        thorough: bool = True,
+    ) -> Observed:
+        copy = self.holding(tree)
+        exchange = tempfile.mkdtemp(dir=copy.exchange)
+        with ResultReader(
+            os.path.join(copy.path, folder), copy.seen_root, env, junit, thorough, exchange
+        ) as reader:
+            launch = copy.launch(argv, folder, reader.env)
+            return observe(launch.argv, launch.cwd, launch.env, timeout, caller, reader)

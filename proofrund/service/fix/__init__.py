@@ -1,0 +1,1 @@
+"""Opening a fix, trying it, and reporting on it."""

@@ -1,0 +1,127 @@
+"""Running one of a fix's commands on one version of the code, and signing what was seen."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Protocol
+
+from proofrund.core.fix.index import Fix
+from proofrund.core.fix.records import EXPECT_TIMEOUT, REPRO, Command, FixEntry, FixRun, Stage
+from proofrund.core.records import MAX_PATHS_IN_RECEIPT, invocation_digest
+from proofrund.core.results import obstacle
+from proofrund.core.text import storable
+from proofrund.core.tree import Lookup, Node, differences
+from proofrund.service.copies import Copy, archive_of
+from proofrund.service.fix.opening import environment_for
+from proofrund.service.observation import Observed, observe
+from proofrund.service.runs import shut_out_old_bytecode
+from proofrund.service.worktree import Project
+from proofrund.system.hashing import no_progress
+from proofrund.system.process import Caller
+from proofrund.system.results import ResultReader
+from proofrund.system.streams import Streams
+
+_LOST_EVENTS = b"(files whose events were lost)"
+
+
+class Audience(Protocol):
+    def starting(self, stage: Stage, command: int) -> None: ...
+    def finished(self, run: FixRun, output: bytes) -> None: ...
+
+
+class Bench:
+    """For one attempt. Only `live` runs in the worktree; every other version runs in the scratch copy."""
+
+    def __init__(
+        self,
+        project: Project,
+        fix: Fix,
+        live: Node | None,
+        copy: Copy,
+        timeout: float,
+        caller: Caller,
+        audience: Audience,
+    ) -> None:
+        self.project = project
+        self.fix = fix
+        self.attempt = os.urandom(8).hex()
+        self.archive = archive_of(project)
+        self._live = live
+        self._copy = copy
+        self._timeout = timeout or fix.opened.terms.timeout
+        self._caller = caller
+        self._audience = audience
+
+    def run(self, stage: Stage, index: int, tree: Node) -> FixRun:
+        command = self.fix.opened.commands[index]
+        env = environment_for(self.fix.opened.terms, self._caller.env) | command.env
+        in_copy = (
+            not self._live or tree.digest != self._live.digest or stage not in (Stage.BASELINE, Stage.FIXED)
+        )
+        self._audience.starting(stage, index)
+        disturbed: list[bytes] = []
+        with self._unheard() as caller:
+            if in_copy:
+                folder = command.folder.encode()
+                seen = self._copy.run(tree, command.argv, folder, env, self._timeout, caller, command.junit)
+            else:
+                seen, disturbed = self._run_in_worktree(command, tree, env, caller, stage)
+        run = FixRun(
+            fix=self.fix.opened.fix,
+            attempt=self.attempt,
+            stage=stage,
+            command=index,
+            invocation=invocation_digest(command.argv, command.folder, command.env),
+            tree=tree.digest.hex(),
+            in_copy=in_copy,
+            exit_code=seen.exit_code,
+            duration_ms=seen.duration_ms,
+            output=seen.output_digest,
+            failure=seen.failure,
+            tests=seen.tests,
+            obstacle=None if seen.passed else obstacle(seen.exit_code, seen.output, seen.tests),
+            as_expected=index == REPRO and self._is_expected(seen),
+            disturbed=tuple(map(storable, disturbed[:MAX_PATHS_IN_RECEIPT])),
+        )
+        self.project.worktree.ledger.keep_output(seen.output)
+        self.sign(run)
+        self.fix.runs.append(run)
+        self._audience.finished(run, seen.output)
+        return run
+
+    def sign(self, entry: FixEntry) -> None:
+        self.project.worktree.ledger.append(entry, may_start_over=False)
+        self.project.worktree.on_change()
+
+    def _run_in_worktree(
+        self, command: Command, tree: Node, env: dict[str, str], caller: Caller, stage: Stage
+    ) -> tuple[Observed, list[bytes]]:
+        worktree, tracker = self.project.worktree, self.project.tracker
+        folder = os.path.join(worktree.root, command.folder.encode())
+        with (
+            tracker.watching(no_progress) as (start, stillness),
+            tempfile.TemporaryDirectory(prefix=b"proofrun-") as exchange,
+            ResultReader(folder, worktree.root, env, command.junit, True, exchange) as reader,
+        ):
+            env = reader.env | shut_out_old_bytecode(worktree, start.tree, env) | {"PWD": os.fsdecode(folder)}
+            seen = observe(command.argv, folder, env, self._timeout, caller, reader)
+            end = tracker.conclude(stillness)
+        changed = {path for version in (start, end) for _, path in differences(tree, version.tree)}
+        if stage is Stage.BASELINE:  # a crash report that the bug leaves behind takes nothing from it
+            changed = set(filter(Lookup(tree).leaf, changed))
+        return seen, sorted(changed | stillness.disturbed) + [_LOST_EVENTS] * stillness.lost_events
+
+    def _is_expected(self, seen: Observed) -> bool:
+        expected = self.fix.opened.terms.expect_failure
+        if expected == EXPECT_TIMEOUT or seen.failure == "timeout":
+            return expected == seen.failure
+        return bool(
+            expected and not seen.passed and re.search(expected, seen.output.decode(errors="replace"), re.M)
+        )
+
+    @contextmanager
+    def _unheard(self) -> Iterator[Caller]:
+        with open(os.devnull, "r+b") as nothing:
+            yield self._caller._replace(streams=Streams(*[nothing.fileno()] * 3))

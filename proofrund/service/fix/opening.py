@@ -1,0 +1,152 @@
+"""From the options of `fix init` to the record that binds every later check."""
+
+import os
+import re
+import shlex
+from collections.abc import Mapping
+
+from proofrund import protocol
+from proofrund.core.environment import split_narrowing, without_git_variables
+from proofrund.core.errors import ConfigError, ProofRunError, UsageError
+from proofrund.core.fix.classes import Classifier
+from proofrund.core.fix.records import EXPECT_TIMEOUT, Command, FixOpened, Terms
+from proofrund.core.redaction import Redactor, is_secret
+from proofrund.core.text import some_of, storable
+from proofrund.core.tree import Node
+from proofrund.service.worktree import Project
+from proofrund.system import git
+from proofrund.system.archive import Archive
+from proofrund.system.process import resolve
+
+_NEEDS_A_SHELL = set("();<>|&")
+
+
+def commands_of(
+    project: Project, options: protocol.FixInit, cwd: bytes, env: Mapping[str, str]
+) -> tuple[Command, ...]:
+    folder = cwd[len(project.worktree.root) :].lstrip(b"/")
+    if storable(folder).encode() != folder:
+        raise UsageError("the folder's name is not UTF-8, so it cannot be recorded")
+    typed = [
+        Command(_argv(line, options.no_shell), folder.decode()) for line in (options.repro, *options.suites)
+    ]
+    declared = [
+        Command(check.command, project.name, check.env, check.junit, check.artifacts)
+        for check in project.config.checks.values()
+    ]
+    required = [
+        c for c, check in zip(declared, project.config.checks.values(), strict=True) if check.required
+    ]
+    # A typed command may be a declared check's, narrowed; its reports and artifacts land in the same places.
+    here = [command for command in declared if command.folder == typed[0].folder]
+    artifacts = tuple(dict.fromkeys(pattern for command in here for pattern in command.artifacts))
+    typed = [
+        next((same for same in here if shlex.join(same.argv) == line or same.argv == command.argv), None)
+        or Command(command.argv, command.folder, artifacts=artifacts)
+        for line, command in zip((options.repro, *options.suites), typed, strict=True)
+    ]
+    commands = (*typed, *([] if options.suites else required))
+    redactor = Redactor(env)
+    for command in commands:
+        if redactor.argv(command.argv) != command.argv:
+            raise UsageError(
+                f"`{shlex.join(redactor.argv(command.argv))}` holds a literal secret; "
+                "put it in a variable, and name that with --pass-env"
+            )
+    _check_terms(project, options.terms)
+    return commands
+
+
+def _argv(line: str, no_shell: bool) -> tuple[str, ...]:
+    if not line.strip():
+        raise UsageError("a command is empty")
+    if not no_shell:
+        return "sh", "-c", line
+    lexer = shlex.shlex(line, punctuation_chars=True)
+    try:
+        if any(set(word) <= _NEEDS_A_SHELL for word in lexer):
+            raise UsageError("with --no-shell, a command cannot hold pipes, redirections or several commands")
+        return tuple(shlex.split(line))
+    except ValueError as error:
+        raise UsageError(f"a command cannot be split into words: {str(error).lower()}") from None
+
+
+def _check_terms(project: Project, terms: Terms) -> None:
+    try:
+        Classifier(project.name, terms.test_globs)
+        if terms.expect_failure not in (None, EXPECT_TIMEOUT):
+            re.compile(terms.expect_failure or "")
+    except ConfigError as error:
+        raise UsageError(f"--test-glob: {error}") from None
+    except re.error as error:
+        raise UsageError(f"--expect-failure is not a regular expression: {error}") from None
+
+
+def environment_for(terms: Terms, callers: Mapping[str, str]) -> dict[str, str]:
+    env, _ = split_narrowing(without_git_variables(callers))
+    passed = {*terms.pass_env, *terms.require_env}
+    return {
+        name: value
+        for name, value in env.items()
+        if name in passed or not is_secret(name, value.ljust(99, "x"))
+    }
+
+
+def require_readiness(
+    project: Project, commands: tuple[Command, ...], terms: Terms, env: Mapping[str, str]
+) -> None:
+    root, path = project.worktree.root, env.get("PATH", os.defpath)
+    problems = [f"the variable {name} is not set" for name in terms.require_env if not env.get(name)]
+    folder = os.path.join(root, commands[0].folder.encode())
+    problems += [
+        f"the tool {tool} is not on PATH" for tool in terms.require_tools if not resolve(tool, folder, path)
+    ]
+    for program in dict.fromkeys(command.argv[0] for command in commands):
+        if terms.allow_exe and program not in terms.allow_exe:
+            problems.append(f"the executable {program} is not allowed by --allow-exe")
+    unmerged = dict.fromkeys(
+        line.partition(b"\t")[2] for line in git.ask(root, "ls-files", "-uz").split(b"\0") if line
+    )
+    if unmerged:
+        problems.append(f"there are unmerged paths: {some_of([storable(name) for name in unmerged])}")
+    if problems:
+        raise ProofRunError("; ".join(problems))
+
+
+def require_readable(tree: Node) -> None:
+    if tree.unreadable:
+        raise ProofRunError(f"cannot read {some_of([storable(path) for path in tree.unreadable])}")
+
+
+def require_revision(project: Project, revision: str | None) -> None:
+    if revision is not None:
+        git.ask(project.worktree.root, "rev-parse", "--verify", "--end-of-options", revision + "^{commit}")
+
+
+def snapshot(
+    project: Project,
+    archive: Archive,
+    commands: tuple[Command, ...],
+    options: protocol.FixInit,
+    head: str | None,
+    now: Node,
+) -> tuple[FixOpened, Node]:
+    """The record of a new fix, and its unfixed tree, which is kept from now on."""
+    require_readable(now)
+    base, unfixed, committed = None, now, None
+    if options.base is not None:
+        base, unfixed = archive.revision(options.base, now)
+    elif head and (at_head := archive.revision(head, now)[1]).digest != now.digest:
+        archive.keep(at_head, now)
+        committed = at_head.digest.hex()
+    archive.keep(unfixed, now)
+    opened = FixOpened(
+        fix=os.urandom(8).hex(),
+        project=project.name,
+        commands=commands,
+        terms=options.terms,
+        unfixed=unfixed.digest.hex(),
+        base=base,
+        committed=committed,
+    )
+    return opened, unfixed

@@ -1,0 +1,101 @@
+"""Making a fix's signed report, and checking one."""
+
+import msgspec
+from msgspec.structs import replace
+
+from proofrund.core.chain import Chain
+from proofrund.core.errors import ProofRunError
+from proofrund.core.fix.index import Fix, Fixes
+from proofrund.core.fix.records import FixEntry
+from proofrund.core.fix.report import FixReport, report_on, without_evidence
+from proofrund.core.fix.rules import BLOCKED, EXIT_CODES, UNVERIFIED, Judgement, Reason, Rule
+from proofrund.core.records import Record
+from proofrund.service.worktree import Project
+from proofrund.system.keys import PublicKey, load_or_make_key
+
+MAX_REPORT_BYTES = 256 << 20
+
+
+class BrokenLogError(ProofRunError):
+    pass
+
+
+class InconsistentError(ProofRunError):
+    pass
+
+
+def open_fix(project: Project) -> Fix:
+    """A copy, which its caller may add to."""
+    with project.worktree.ledger.evidence() as (history, problem):
+        if problem:
+            raise BrokenLogError(problem)
+        if not (fix := history.fixes.open_in(project.name)):
+            raise ProofRunError("no fix is open here; begin with `proofrun fix init --repro COMMAND`")
+        return fix.copy()
+
+
+def refusal(error: ProofRunError | OSError, text: str) -> FixReport:
+    rule = Rule.BROKEN_LOG if isinstance(error, BrokenLogError) else Rule.NOT_READY
+    return without_evidence(Judgement((Reason(rule, text),)))
+
+
+def signed_report(project: Project, tree: str) -> FixReport:
+    """It is derived from the very lines that it carries."""
+    fix, key = open_fix(project), load_or_make_key()
+    log = project.worktree.ledger.file.read().log
+    ids = [fix.opened.fix, *(run.fix for run in fix.failed_before.values())]
+    start = log.rfind(b"\n", 0, min(log.find(b'"fix":"%b"' % name.encode()) for name in ids)) + 1
+    lines = [line.decode(errors="replace") for line in log[start:].split(b"\n")[:-1]]
+    report = _derive(lines, key, fix.opened.fix, tree)
+    return replace(report, signature=key.sign(msgspec.json.encode(report)).hex())
+
+
+def validate(document: bytes) -> FixReport:
+    """The report, if it is consistent. That says nothing of whose key signed it."""
+    try:
+        report = msgspec.json.decode(document.decode("utf-8-sig"), type=FixReport)
+        if not report.records and not report.signature:
+            verdict = report.last_verdict
+            if verdict in (BLOCKED, UNVERIFIED) and (report.verdict, report.exit_code) == (
+                verdict,
+                EXIT_CODES[verdict],
+            ):
+                return report  # it claims nothing
+        key = PublicKey(report.key or "")
+        signature = bytes.fromhex(report.signature or "")
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
+        raise InconsistentError(f"it is not a signed fix report: {error}") from None
+    unsigned, derived = (
+        replace(report, signature=None),
+        _derive(report.records, key, report.fix or "", report.tree or ""),
+    )
+    for field in FixReport.__struct_fields__:
+        if getattr(unsigned, field) != getattr(derived, field):
+            raise InconsistentError(f"its `{field}` is not what its records add up to ({derived.verdict})")
+    if not key.verifies(signature, msgspec.json.encode(derived)):
+        raise InconsistentError("it was changed after it was signed")
+    return report
+
+
+def all_fixes(project: Project) -> list[Fix]:
+    records, broken = project.worktree.ledger.read_all()
+    if broken:
+        raise BrokenLogError(f"the log does not verify: {broken}")
+    return [fix for fix in _index(records).by_id.values() if fix.opened.project == project.name]
+
+
+def _derive(lines: list[str], key: PublicKey, fix_id: str, tree: str) -> FixReport:
+    records, broken = Chain.stretch([line.encode() for line in lines], key)
+    if broken:
+        raise InconsistentError(f"its {broken}")
+    if not (fix := _index(records).by_id.get(fix_id)):
+        raise InconsistentError("its records do not open the fix that it names")
+    return replace(report_on(fix, tree), key=key.public, records=lines)
+
+
+def _index(records: list[Record]) -> Fixes:
+    fixes = Fixes(keep_all=True)
+    for record in records:
+        if isinstance(record.entry, FixEntry):
+            fixes.add(record.entry)
+    return fixes

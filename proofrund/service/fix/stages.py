@@ -1,0 +1,114 @@
+"""Which commands run on which version of the code, in which order."""
+
+from msgspec.structs import replace
+
+from proofrund.core.entry import Fingerprint
+from proofrund.core.errors import ProofRunError
+from proofrund.core.fix.classes import executed_scripts
+from proofrund.core.fix.comparison import results
+from proofrund.core.fix.records import REPRO, FixChecked, Stage
+from proofrund.core.fix.rules import Rule
+from proofrund.core.fix.verdict import baseline_attempt, is_settled, judge, why_not_the_bug
+from proofrund.core.tree import Lookup, Node
+from proofrund.protocol import FixCheck
+from proofrund.service.fix.bench import Bench
+from proofrund.service.fix.change import Change, names
+
+
+def take_baseline(bench: Bench, unfixed: Node, now: Node) -> None:
+    """The unfixed source under today's tests, and under its own where those differ."""
+    opened = bench.fix.opened
+    baseline = Change(unfixed, now, opened, bench.archive).old_source_with_new_tests()
+    bench.archive.keep(baseline, now)
+    if why_not_the_bug(bench.fix, bench.run(Stage.BASELINE, REPRO, baseline)):
+        return
+    for command in range(REPRO + 1, len(opened.commands)):
+        bench.run(Stage.BASELINE, command, baseline)
+    for command in range(len(opened.commands)) if baseline.digest != unfixed.digest else ():
+        bench.run(Stage.ORIGINAL, command, unfixed)
+
+
+def is_reproduced(bench: Bench) -> bool:
+    return judge(bench.fix, None).reasons[0].rule is Rule.NOT_CHECKED
+
+
+def check(bench: Bench, head: str | None, now: Node, options: FixCheck) -> None:
+    fix, archive = bench.fix, bench.archive
+    unfixed = archive.tree(fix.opened.unfixed)
+    change = Change(unfixed, now, fix.opened, archive)
+    archive.keep(now, now)  # for the diff, and in case a file is edited before the copy has it
+    if _needs_new_baseline(bench, change, unfixed):
+        take_baseline(bench, unfixed, now)
+    facts = FixChecked(
+        fix=fix.opened.fix,
+        attempt=bench.attempt,
+        baseline=baseline_attempt(fix),
+        fingerprint=Fingerprint(head, now.digest.hex()),
+        reruns=options.reruns,
+        source_changed=names(change.source),
+        waiver=options.waiver,
+        no_revert=options.no_revert,
+    )
+    if is_reproduced(bench):
+        [repro] = fix.runs_of(facts.baseline, Stage.BASELINE, REPRO)
+        was_retested = repro.tree != fix.opened.unfixed
+        since_baseline = (
+            Change(archive.tree(repro.tree), now, fix.opened, archive) if was_retested else change
+        )
+        facts = replace(
+            facts,
+            tests_changed=names(since_baseline.tests),
+            original_tests_changed=names(change.tests) if was_retested else (),
+            holds_tests=names(change.source_holding_tests(results(repro).failed)),
+            only_undoes_edits=change.only_undoes_edits(),
+        )
+        if _try_the_fix(bench, facts, now):
+            try:
+                _try_other_versions(bench, facts, now, change, since_baseline)
+            except (ProofRunError, OSError) as error:
+                facts = replace(facts, copy_problem=str(error))
+    bench.sign(facts)
+
+
+def _needs_new_baseline(bench: Bench, change: Change, unfixed: Node) -> bool:
+    fix = bench.fix
+    repro = fix.run_of(baseline_attempt(fix), Stage.BASELINE, REPRO)
+    if not repro:
+        return True
+    has_new_tests = change.old_source_with_new_tests().digest.hex() != repro.tree
+    if is_reproduced(bench):  # unless it failed only because its script had yet to be written
+        scripts = set(executed_scripts(fix.opened.commands[REPRO])).intersection(change.tests)
+        return repro.tree == fix.opened.unfixed and not all(map(Lookup(unfixed).leaf, scripts))
+    # Asking again with nothing changed would let a flaky repro pass for a bug.
+    return has_new_tests or not (repro.passed or repro.ran_no_test) or bool(repro.disturbed)
+
+
+def _try_the_fix(bench: Bench, facts: FixChecked, now: Node) -> bool:
+    """Whether it is worth going on."""
+    for command in [REPRO] * facts.reruns + list(range(REPRO + 1, len(bench.fix.opened.commands))):
+        if bench.run(Stage.FIXED, command, now).disturbed or is_settled(judge(bench.fix, facts).reasons):
+            return False
+    return True
+
+
+def _try_other_versions(
+    bench: Bench, facts: FixChecked, now: Node, change: Change, since_baseline: Change
+) -> None:
+    fix = bench.fix
+
+    def control(command: int) -> bool:
+        [real, *_] = fix.runs_of(facts.attempt, Stage.FIXED, command)
+        done = real if real.in_copy else fix.run_of(facts.attempt, Stage.CONTROL, command)
+        return (done or bench.run(Stage.CONTROL, command, now)).passed
+
+    for stage, changed_tests, since in (
+        (Stage.FROZEN, facts.tests_changed, since_baseline),
+        (Stage.FROZEN_ORIGINAL, facts.original_tests_changed, change),
+    ):
+        if changed_tests and not facts.waiver:
+            frozen = since.new_source_with_old_tests()
+            for run in [bench.run(stage, command, frozen) for command in range(len(fix.opened.commands))]:
+                if not run.passed:
+                    control(run.command)
+    if change.source and not facts.no_revert and not is_settled(judge(fix, facts).reasons) and control(REPRO):
+        bench.run(Stage.REVERT, REPRO, change.old_source_with_new_tests())

@@ -1,0 +1,71 @@
+"""Fixes as text."""
+
+from collections.abc import Sequence
+
+from proofrund.core.fix.comparison import results
+from proofrund.core.fix.index import Fix
+from proofrund.core.fix.records import REPRO, Command, FixRun, Stage
+from proofrund.core.fix.report import STALE, FixReport
+from proofrund.core.fix.rules import BLOCKED, FAILED, VERIFIED
+from proofrund.core.fix.verdict import judge
+from proofrund.core.text import printable
+from proofrund.views import reasons
+
+_ANSI = {VERIFIED.value: "32", FAILED.value: "31", BLOCKED.value: "31"}
+_MARKS = {True: "yes", False: "no", None: "-"}
+_TAIL_LINES = 25
+
+
+def painted(verdict: str, colour: bool) -> str:
+    return f"\x1b[1;{_ANSI.get(verdict, '33')}m{verdict}\x1b[0m" if colour else verdict
+
+
+def command_name(index: int) -> str:
+    return "repro" if index == REPRO else f"suite {index}"
+
+
+def commands_text(commands: Sequence[Command]) -> str:
+    return "".join(f"{command_name(n):<9}{reasons.command_line(c.argv)}\n" for n, c in enumerate(commands))
+
+
+def stage_start(stage: Stage, command: int) -> str:
+    return f"  {stage:<17}{command_name(command):<9}"
+
+
+def stage_end(run: FixRun) -> str:
+    tests = results(run)
+    counts = reasons.test_counts(tests.passed_count, tests.failed_count, tests.skipped_count)
+    parts = f"exit {run.exit_code}, {run.duration_ms}ms", run.failure, counts
+    return f"{'pass' if run.passed else 'fail'} ({', '.join(filter(None, parts))})\n"
+
+
+def output_tail(output: bytes) -> str:
+    lines = output.expandtabs().splitlines()[-_TAIL_LINES:]
+    return "".join(f"    | {printable(line[:300])}\n" for line in lines)
+
+
+def verdict_text(report: FixReport, colour: bool) -> str:
+    heading = painted(report.verdict, colour)
+    lines = [
+        f"{heading} (the last check said {report.last_verdict.lower()})"
+        if report.verdict == STALE
+        else heading
+    ]
+    if report.verdict != STALE:
+        lines += [f"  - {printable(reason)}" for reason in report.reasons]
+        lines += [f"  {_MARKS[holds]:<4}{condition}" for condition, holds in report.conditions.items()]
+        lines += [f"  note: {printable(risk)}" for risk in report.risks]
+    return "\n".join([*lines, f"Next: {report.next_step}", ""])
+
+
+def list_text(fixes: Sequence[Fix]) -> str:
+    lines = []
+    for fix in fixes:
+        state = "open" if fix is fixes[-1] and not fix.is_closed else "closed"
+        lines.append(f"{fix.opened.fix}  {state:<7}{reasons.command_line(fix.opened.commands[REPRO].argv)}")
+        for number, check in enumerate(fix.checks or [None], 1):
+            judgement = judge(fix, check)
+            what = f"check {number} on {check.fingerprint.tree[:12]}" if check else "not checked"
+            why = f" ({printable(judgement.reasons[0].text)})" if judgement.reasons else ""
+            lines.append(f"  {what}: {judgement.verdict}{why}")
+    return "\n".join([*lines, ""]) if lines else "no fix has been opened here\n"
