@@ -42,3 +42,11 @@ def test_the_commands_own_report_is_still_written(project, runner):
     assert project.results.passed[0].replace("group > ", "") == "a.test.js > good"
     assert (project.path / "own.json").exists()
     assert project.obstacle is None
+
+
+@pytest.mark.parametrize("project", ["thorough"], indirect=True)
+def test_leaving_early_is_no_pass(project, runner):
+    project.write("a.test.js", "test('leaves', () => process.exit(0))")
+    results = project.read(runner)
+    assert results.cut_short or results.failed
+    assert not results.passed_count

@@ -17,7 +17,7 @@ thorough_only = pytest.mark.parametrize("project", ["thorough"], indirect=True)
     "command",
     [
         "pytest",
-        "pytest -qq",
+        "pytest -qq -p no:legacypath",
         "pytest -v --color=yes -p no:cacheprovider --junitxml=own.xml",
         "PYTHONPATH=src pytest -q",
         "pytest -q -p xdist -n1",
@@ -97,3 +97,14 @@ def test_a_silenced_run_behind_make_is_still_named(project):
     project.write("test_a.py", GOOD)
     project.write("Makefile", "test:\n\tpytest >/dev/null\n")
     assert project.read("make").passed == ("test_a.py::test_good",)
+
+
+@thorough_only
+def test_ids_are_the_same_in_a_copy(project, tmp_path):
+    project.write(
+        "test_a.py", "import pytest\n@pytest.mark.parametrize('p', [__file__])\ndef test_p(p): pass\n"
+    )
+    first = project.read("pytest")
+    project.path = project.path.rename(tmp_path / "copy")
+    assert project.read("rm -r __pycache__; pytest") == first
+    assert first.passed == ("test_a.py::test_p[test_a.py]",)

@@ -51,3 +51,9 @@ def test_two_runners_in_one_script_add_up(project):
     project.write("other.py", "def test_good(): pass\n")
     assert project.counts("python -m unittest; pytest -q other.py") == (2, 1, 2)
     assert project.results.runners == ("pytest", "unittest")
+
+
+def test_a_passing_test_may_log_what_looks_like_a_failure(project):
+    test = "class T(unittest.TestCase):\n    def test_logs(self): print('ERROR: connect (timeout)')\n"
+    project.write("test_a.py", f"import unittest\n{test}")
+    assert project.counts("python -u -m unittest") == (1, 0, 0)

@@ -21,7 +21,10 @@ class _Target:
 
 
 class CargoReader(TextReader):
-    LINES = r"running \d|test |     Running |   Doc-tests |---- |error: could not compile|[^ \n]++ --- FAILED|FAILED(?!.)"
+    LINES = (
+        r"running \d|test |     Running |   Doc-tests |---- |error: could not compile"
+        r"|[^ \n]++ --- FAILED|FAILED(?!.)"
+    )
 
     def __init__(self, transcript: Transcript) -> None:
         super().__init__(transcript)

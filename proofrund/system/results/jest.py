@@ -9,6 +9,7 @@ from proofrund.system.results.transcript import TextReader, Transcript
 
 _OUTCOMES: dict[str, Outcome] = {"passed": "passed", "failed": "failed"}
 _MARKS: dict[str, Outcome] = {"✓": "passed", "✕": "failed", "○": "skipped", "✎": "skipped"}
+_LISTED_TEST = r" +(✓|✕|○|✎) (?:(?<![✓✕] )(?:skipped|todo) )?(.*?)(?: \([\d.]+ m?s\))?$"
 
 
 class _Assertion(msgspec.Struct, rename="camel"):
@@ -82,13 +83,10 @@ class JestReader(TextReader):
             name = line[4:].replace(" \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} ", " > ")
             if (test := (f"{self._file} > {name}", "failed")) not in file.tests:  # once for each error
                 file.tests.append((test[0], "failed"))
-        elif found := re.match(
-            r" +(✓|✕|○|✎) (?:(?<![✓✕] )(?:skipped|todo) )?(.*?)(?: \([\d.]+ m?s\))?$", line
-        ):
-            # These lines lack their groups' names. A verdict needs one id for a test, pass or fail.
-            if self.transcript.thorough:
-                self._listed.add(self._file)
-                file.tests.append((f"{self._file} > {found[2]}", _MARKS[found[1]]))
+        elif self.transcript.thorough and (found := re.match(_LISTED_TEST, line)):
+            # These lines lack their groups' names, but a verdict needs one id for a test, pass or fail.
+            self._listed.add(self._file)
+            file.tests.append((f"{self._file} > {found[2]}", _MARKS[found[1]]))
 
     def _end(self, line: str) -> None:
         said, session = tallies(line), self.transcript.begin("jest")

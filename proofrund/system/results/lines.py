@@ -7,6 +7,7 @@ from proofrund.core.results import TERMINAL_CODES
 from proofrund.system.results.transcript import TextReader
 
 MAX_LINE_BYTES = 16_384
+_IN_LINES_WITHOUT_SPACE = (b"OK", b"FAIL", b'{"Time"')
 _GO_RESULT = rb"(?m)--- (?=(?:PASS|FAIL|SKIP): \S+ \([\d.]+s\)\r?$)"
 """Go appends this to whatever a test printed last, line end or not."""
 
@@ -34,6 +35,8 @@ class LineSieve:
     def _sift(self, text: bytes) -> None:
         if b"\x1b" in text:
             text = re.sub(TERMINAL_CODES, b"", text)
+        if b" " not in text and not any(mark in text for mark in _IN_LINES_WITHOUT_SPACE):
+            return
         if b"--- " in text:
             text = re.sub(_GO_RESULT, b"\n--- ", text)
         for wanted in re.findall(self._wanted, text.replace(b"\r", b"\n")):

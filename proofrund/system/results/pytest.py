@@ -119,6 +119,9 @@ class PytestReader(TextReader):
         progress = self._ending(has_header, said["passed"] + said["failed"] + skipped)
         session = progress.session
         session.tests = list(progress.outcomes.items())
+        if not (said["failed"] or said["error"] or said["errors"]):  # a test printed any such lines
+            session.forget(session.named("failed"))
+            session.unloadable.clear()
         failed = said["failed"] + said["error"] + said["errors"] - len(session.unloadable)
         # Subtests and teardown errors are counted apart from their test, so names are the better count.
         named = len(session.named("failed"))

@@ -59,6 +59,10 @@ class UnittestReader(TextReader):
 
     def _end(self, ran: int, verdict: str) -> None:
         session = self._session or self.transcript.begin("unittest")
+        has_failed = verdict.startswith("FAILED")
+        if not has_failed:  # any such lines were a test's own logging
+            self._outcomes = {name: was for name, was in self._outcomes.items() if was != "failed"}
+            self._not_loaded = {}
         said = {word: int(number) for word, number in re.findall(r"(\w[\w ]*)=(\d{1,12})", verdict)}
         skipped = said.get("skipped", 0) + said.get("expected failures", 0)
         if len(self._started) == ran and skipped == list(self._outcomes.values()).count("skipped"):
@@ -68,7 +72,6 @@ class UnittestReader(TextReader):
                     self._outcomes.setdefault(name, "passed")
         session.tests = list(self._outcomes.items())
         session.unloadable = [name for name, exists in self._not_loaded.items() if exists]
-        has_failed = verdict.startswith("FAILED")
         failed = sum(" " not in name for name in session.named("failed"))  # fixtures are not in `ran`
         if has_failed and not (session.named("failed") or self._not_loaded):
             failed = max(1, said.get("failures", 0) + said.get("errors", 0))

@@ -52,7 +52,8 @@ class PytestPlugin:
 
     def name(self, nodeid):
         path, separator, rest = nodeid.partition("::")
-        return os.path.normpath(os.path.join(str(self.config.rootdir), path)) + separator + rest
+        root = getattr(self.config, "rootpath", None) or self.config.rootdir  # the latter before pytest 6.1
+        return os.path.normpath(os.path.join(str(root), path)) + separator + rest
 
     def pytest_sessionstart(self, session):
         self.config = session.config
@@ -77,6 +78,10 @@ class PytestPlugin:
     def pytest_keyboard_interrupt(self, excinfo):
         # pytest.exit() arrives here, and so does the stop after a collection error.
         if self.record and excinfo.typename != "Interrupted":
+            self.record.fields["interrupted"] = True
+
+    def pytest_internalerror(self):
+        if self.record:
             self.record.fields["interrupted"] = True
 
     def pytest_unconfigure(self, config):
