@@ -110,9 +110,8 @@ class Scratch:
         env |= {"PWD": os.fsdecode(seen_folder)} | (THROWAWAY_CACHES if self._sandbox else {})
         search_path = env.get("PATH", os.defpath)
         if not os.path.isdir(cwd) or not self._may_start(argv[0], seen_folder, search_path):
-            # Nothing can lie below a device, so this fails to start as the bare command would.
-            program = "/dev/null/" + argv[0] if "/" in argv[0] else argv[0]
-            return Launch([program, *argv[1:]], self.path, env | {"PATH": "/dev/null"})
+            # In a folder that does not exist, it fails to start just as the bare command would.
+            return Launch(list(argv), self._slot + b"/no-such-folder", env)
         return Launch(self._bubblewrap.wrap(argv, seen_folder, self._overlays, search_path), self.path, env)
 
     def strayed(self) -> list[bytes]:

@@ -54,7 +54,8 @@ def find(root: bytes, tree: Node, current: Node, patterns: Patterns) -> dict[byt
                 elif is_folder and patterns.patterns and not os.path.islink(place):
                     yield from visit(path + b"/", EMPTY, EMPTY, False)
         for name in now.folders.keys() & wanted.folders.keys():
-            within = inside or name in _NAMES or patterns.match(prefix + name + b"/")
+            # Not inherited: deeper in a tracked `vendor`, what is ignored is build output.
+            within = name in _NAMES or patterns.match(prefix + name + b"/")
             yield from visit(prefix + name + b"/", now.folders[name], wanted.folders[name], within)
 
     places = {path: os.path.realpath(root + b"/" + path) for path in visit(b"", current, tree, False)}
