@@ -51,6 +51,9 @@ def regression(before: FixRun, after: FixRun) -> str | None:
 def unseen(before: FixRun, after: FixRun) -> str | None:
     """The tests that ran then and are not seen to run now."""
     then, now = results(before), results(after)
-    if gone := {*then.passed, *then.failed} - {*now.passed, *now.failed}:
+    gone = {*then.passed, *then.failed} - {*now.passed, *now.failed}
+    # Some wrappers leave a runner naming only its failures. The counts must then leave no room for a skip.
+    accounted_for = len(gone) <= now.unnamed_passed and now.skipped_count <= then.skipped_count
+    if gone and not accounted_for:
         return named(gone)
     return counted(then.executed - now.executed, "test") if now.executed < then.executed else None

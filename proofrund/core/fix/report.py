@@ -139,6 +139,8 @@ def _risks(runs: Sequence[FixRun], check: FixChecked | None) -> list[str]:
         "so it was judged by its exit code alone"
         for command in unknown
     ]
+    if any(results(run).unnamed_passed for run in runs):
+        risks.append("a runner named only its failures, so passes were matched by their count")
     if check and check.waiver:
         risks.append(f"a waiver was given for changes to the tests: {check.waiver}")
     return risks
