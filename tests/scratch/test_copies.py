@@ -3,6 +3,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -177,3 +178,17 @@ with copy_of(repo) as copy:
     subprocess.run([sys.executable, "-c", script], cwd=top)
     collect_garbage()
     assert not place(copy).exists()
+
+
+def test_vitest_writes_its_caches_in_the_copy(repo, way):
+    installed = Path(__file__).parents[1] / "results/node_modules"
+    if not (installed / "vitest").exists():
+        pytest.skip("needs `npm ci` in tests/results")
+    repo.sh(f"echo node_modules >.gitignore; ln -s {installed} node_modules")
+    repo.write("a.test.mjs", "import {test} from 'vitest'; test('a', () => {})")
+    repo.write("vitest.config.mjs", "export default {cacheDir: 'node_modules/.scratch-test'}")
+    with copy_of(repo) as copy:
+        copy.become(current(repo), current(repo))
+        said = sh(copy, "node_modules/.bin/vitest run; ls node_modules/.scratch-test", {"NO_COLOR": "1"})
+    assert "1 passed" in said
+    assert not (installed / ".scratch-test").exists()

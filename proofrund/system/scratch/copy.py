@@ -71,6 +71,7 @@ class Scratch:
             self._mirror = Mirror(root, self.path, slot + b"/remapped", self._remapping.rewrite)
         self._tree = EMPTY
         self._dependencies: dict[bytes, bytes] = {}
+        self._found: tuple[bytes, dict[bytes, bytes]] = b"", {}
         self._overlays: dict[bytes, bytes] = {}
         self._last_sweep: Sweep | None = None
 
@@ -83,7 +84,7 @@ class Scratch:
             ensure_folder(self._slot + b"/copy")
             for name in set(os.listdir(self._slot + b"/copy")) - {os.path.basename(self.path)}:
                 remove(self._slot + b"/copy/" + name)  # tools look for their config in parent folders
-            self._dependencies = dependencies.find(self._root, tree, current, self._patterns)
+            self._dependencies = self._dependencies_of(tree, current)
             leading = {path: _way_to(path, tree) for path in self._dependencies}
             self._contents.become(tree, seen or self._contents.sweep(), {way[0] for way in leading.values()})
             self._clear_ways(leading)
@@ -135,6 +136,15 @@ class Scratch:
 
     def save(self) -> None:
         self._contents.save()
+
+    def _dependencies_of(self, tree: Node, current: Node) -> dict[bytes, bytes]:
+        if self._found[0] != current.digest:
+            self._found = current.digest, dependencies.find(self._root, current, self._patterns)
+        return {
+            path: place
+            for path, place in self._found[1].items()
+            if dependencies.has_room(path, tree, current) and os.path.exists(place)
+        }
 
     def _clear_ways(self, leading: Mapping[bytes, list[bytes]]) -> None:
         """Make the ignored folders that lead to dependencies, with nothing else in them."""

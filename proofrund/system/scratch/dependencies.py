@@ -17,8 +17,7 @@ _NAMES = frozenset(
 _NEVER = frozenset({b".git", b".proofrun", b"__pycache__"})
 
 
-def is_dependency(path: bytes, is_folder: bool, patterns: Patterns) -> bool:
-    """By its name alone."""
+def _is_named(path: bytes, is_folder: bool, patterns: Patterns) -> bool:
     name = os.path.basename(path)
     return (
         name in _NAMES
@@ -28,38 +27,42 @@ def is_dependency(path: bytes, is_folder: bool, patterns: Patterns) -> bool:
     )
 
 
-def find(root: bytes, tree: Node, current: Node, patterns: Patterns) -> dict[bytes, bytes]:
-    """The real place of each dependency that `tree` leaves room for, by its path in the worktree."""
+def find(root: bytes, current: Node, patterns: Patterns) -> dict[bytes, bytes]:
+    """The real place of each dependency, by its path in the worktree."""
 
-    def visit(prefix: bytes, now: Node, wanted: Node, inside: bool) -> Iterator[bytes]:
-        names: list[bytes] = []
+    def visit(prefix: bytes, node: Node, inside: bool) -> Iterator[bytes]:
+        names: set[bytes] = set()
         with suppress(OSError):
-            names = os.listdir(root + b"/" + prefix)
-        covered = now.entries()
-        if wanted.digest != now.digest or len(names) != len(covered):
-            taken = wanted.entries()
-            for name in set(names) - taken.keys() - _NEVER:
-                path, place = prefix + name, root + b"/" + prefix + name
-                is_folder = os.path.isdir(place)
-                if name in covered:
-                    # The rule "node_modules/" does not ignore a symlink of that name.
-                    if covered[name][:1] == SYMLINK and is_folder and name in _NAMES:
-                        yield path
-                elif (
-                    inside
-                    or is_dependency(path, is_folder, patterns)
-                    or os.path.exists(place + b"/pyvenv.cfg")
-                ):
-                    yield path
-                elif is_folder and patterns.patterns and not os.path.islink(place):
-                    yield from visit(path + b"/", EMPTY, EMPTY, False)
-        for name in now.folders.keys() & wanted.folders.keys():
+            names = set(os.listdir(root + b"/" + prefix))
+        covered = node.entries()
+        for name in names.difference(covered, _NEVER):
+            path, place = prefix + name, root + b"/" + prefix + name
+            is_folder = os.path.isdir(place)
+            if inside or _is_named(path, is_folder, patterns) or os.path.exists(place + b"/pyvenv.cfg"):
+                yield path
+            elif is_folder and patterns.patterns and not os.path.islink(place):
+                yield from visit(path + b"/", EMPTY, False)
+        for name in covered.keys() & _NAMES:
+            # The rule "node_modules/" does not ignore a symlink of that name.
+            if covered[name][:1] == SYMLINK and os.path.isdir(root + b"/" + prefix + name):
+                yield prefix + name
+        for name, inner in node.folders.items():
             # Not inherited: deeper in a tracked `vendor`, what is ignored is build output.
-            within = name in _NAMES or patterns.match(prefix + name + b"/")
-            yield from visit(prefix + name + b"/", now.folders[name], wanted.folders[name], within)
+            yield from visit(prefix + name + b"/", inner, name in _NAMES)
 
-    places = {path: os.path.realpath(root + b"/" + path) for path in visit(b"", current, tree, False)}
+    places = {path: os.path.realpath(root + b"/" + path) for path in visit(b"", current, False)}
     return {path: place for path, place in places.items() if os.path.isdir(place) or os.path.isfile(place)}
+
+
+def has_room(path: bytes, tree: Node, current: Node) -> bool:
+    """Whether `tree` has the folders around a dependency, and nothing of its own in its place."""
+    for name in path.split(b"/"):
+        if name not in current.folders:
+            return name not in tree.entries()
+        if name not in tree.folders:
+            return False
+        tree, current = tree.folders[name], current.folders[name]
+    return False
 
 
 def is_covered(root: bytes, place: bytes, current: Node) -> bool:
