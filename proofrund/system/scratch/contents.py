@@ -3,7 +3,6 @@
 import os
 import stat
 from collections.abc import Collection, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import msgspec
@@ -14,7 +13,6 @@ from proofrund.system.archive import Archive
 from proofrund.system.scratch.disk import FOLDER_MODE, create, ensure_folder, link_text, remove
 
 _A_FOLDER = b""
-_BATCH = 500
 _Stamps = dict[bytes, bytes]
 Sweep = dict[bytes, _Stamps]
 """What lies in each folder that we made, by its path with a trailing slash."""
@@ -97,14 +95,10 @@ class Contents:
             for name, inner in node.folders.items():
                 visit(inner, prefix + name + b"/")
 
-        def write(start: int) -> None:
-            for path, leaf, data in self._archive.read_all(missing[start : start + _BATCH]):
-                folder, slash, name = path.rpartition(b"/")
-                written[folder + slash].stamps[name] = files.stamp(self._write(path, leaf, data))
-
         visit(tree, b"")
-        with ThreadPoolExecutor(2) as pool:
-            list(pool.map(write, range(0, len(missing), _BATCH)))
+        for path, leaf, data in self._archive.read_all(missing):
+            folder, slash, name = path.rpartition(b"/")
+            written[folder + slash].stamps[name] = files.stamp(self._write(path, leaf, data))
         self._written = written
 
     def strayed(self, seen: Sweep) -> Iterator[bytes]:
