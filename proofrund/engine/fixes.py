@@ -10,6 +10,7 @@ from proofrund.engine.requests import FindProject, Say, wants_colour
 from proofrund.service.copies import Copy, archive_of
 from proofrund.service.fix import opening, reports, stages
 from proofrund.service.fix.bench import Bench
+from proofrund.service.fix.change import without_leftovers
 from proofrund.service.runs import announced
 from proofrund.service.worktree import Project
 from proofrund.system.hashing import Progress
@@ -107,17 +108,20 @@ def _check(
         narrator.say(f"A dry run: this would run the repro {job.reruns} times, each suite{revert}.\n")
         return None
     project.tracker.follow()
-    head, now = swept(project, progress)
-    opening.require_readable(now)
-    with Copy(project, archive_of(project), job.sandbox) as copy, announced(project, "fix"):
+    head, on_disk = swept(project, progress)
+    opening.require_readable(on_disk)
+    archive = archive_of(project)
+    now = without_leftovers(on_disk, fix, archive)
+    archive.keep(now, on_disk)  # for the diff, and in case a file is edited before the copy has it
+    with Copy(project, archive, job.sandbox) as copy, announced(project, "fix"):
         if job.sandbox:
             copy.holding(now)  # if there is no sandbox to be had, that blocks the check
         bench = Bench(project, fix, None if job.sandbox else now, copy, job.timeout, caller, narrator)
-        stages.check(bench, head, now, job)
+        checked = stages.check(bench, head, now, job)
     # If a file was edited during the later stages, this is STALE; if during the first, the verdict says so.
     disturbed = any(run.disturbed for run in fix.runs if run.attempt == bench.attempt)
-    tree = now if disturbed else project.tracker.snapshot().tree
-    return _report(project, tree.digest.hex(), job.json)
+    tree = checked.fingerprint.tree if disturbed else project.tracker.snapshot().tree.digest.hex()
+    return _report(project, tree, job.json)
 
 
 def _report(project: Project, tree: str, signed: bool) -> FixReport:

@@ -12,7 +12,7 @@ from proofrund.core.text import printable
 from proofrund.views import reasons
 
 _ANSI = {VERIFIED.value: "32", FAILED.value: "31", BLOCKED.value: "31"}
-_MARKS = {True: "yes", False: "no", None: "-"}
+_MARKS = {True: "yes", False: "no", None: "?"}
 _TAIL_LINES = 25
 
 

@@ -3,12 +3,13 @@
 import json
 import posixpath
 import re
-import shlex
 import tomllib
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 
+from proofrund.core.fix.drivers import package_scripts
 from proofrund.core.fix.records import Command
 from proofrund.core.patterns import Patterns
 
@@ -17,43 +18,33 @@ TEST_LAYOUTS = (
     *("test/", "tests/", "spec/", "specs/", "__tests__/", "__mocks__/", "__snapshots__/", "__fixtures__/"),
     *("testdata/", "test_data/", "test-data/", "fixtures/", "e2e/", "cypress/", "benches/", "/testing/"),
     *("testFixtures/", "integrationTest/", "androidTest/"),
+    *("testutil/", "testutils/", "testhelper/", "testhelpers/", "testsuite/", "golden/", "goldens/"),
     # Test files
     *("test_*", "*_test.*", "*_tests.*", "*-test.*", "test-*", "test.*", "tests.*", "*.test.*", "*.spec.*"),
     *("*_spec.rb", "*Test.java", "*Tests.java", "Test*.java", "*IT.java", "*Test.kt", "*.snap", "*.golden"),
-    # Scripts that only ever drive tests
+    # Their helpers and expected results
     *(
-        "repro.*",
-        "repro_*",
-        "repro-*",
-        "reproduce*",
-        "run.sh",
-        "check.sh",
-        "run_test*",
-        "run-test*",
-        "runtests*",
+        "testutil.*",
+        "testutils.*",
+        "testUtils.*",
+        "testhelper*",
+        "testHelper*",
+        "spec_helper.rb",
+        "*_spec.js",
     ),
+    *("*.snapshot", "*.ambr", "*.expected", "*.approved.*", "expected.*", "expected_output*", "*.bats"),
+    # Scripts that only ever drive tests
+    *("repro.*", "repro_*", "repro-*", "reproduce*", "run.sh", "check.sh"),
+    *("run_test*", "run-test*", "runtests*"),
     # Runners' configs, and files that would take a runner's place
     *("conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "tox.ini", "noxfile.py"),
     *("jest.config.*", "jest.setup.*", "vitest.*", "setupTests.*", ".mocharc*", "playwright.config.*"),
     *("karma.conf.*", ".rspec", "nextest.toml", "junit-platform.properties", "testng.xml", ".proofrun.yml"),
-    *(
-        "sitecustomize.py",
-        "usercustomize.py",
-        "/pytest.py",
-        "/pytest/",
-        "/_pytest/",
-        "/unittest.py",
-        "/unittest/",
-    ),
+    *("sitecustomize.py", "usercustomize.py"),
+    *("/pytest.py", "/pytest/", "/_pytest/", "/unittest.py", "/unittest/"),
 )
 
-_INTERPRETER = re.compile(r"(ba|da|z)?sh|python[\d.]*|node|deno|bun|tsx|ruby|perl|php|source|\.")
 _COMMENT = re.compile(rb"\s*(#|//|/\*|\*|--|$)")
-_INLINE_TESTS = re.compile(
-    rb"(?ms)^[ \t]*(?:#\[cfg\(test\)\]|#\[(?:\w+::)?test\]|if \(import\.meta\.vitest\)).*"
-    rb"|^[ \t]*//[/!] ```.*?^[ \t]*//[/!] ```"
-    rb"|^[ \t]*>>> .*?(?=^[ \t]*(?:$|\"\"\"|'''))"
-)
 
 
 def _toml_part(*keys: str) -> Callable[[bytes], object]:
@@ -66,68 +57,47 @@ def _toml_part(*keys: str) -> Callable[[bytes], object]:
     return part
 
 
-def _package_json_part(data: bytes) -> object:
+def _package_json_part(commands: Sequence[Command], data: bytes) -> object:
     package = json.loads(data or b"{}")
-    scripts = {name: script for name, script in package.get("scripts", {}).items() if "test" in name}
-    return scripts, [package.get(runner) for runner in ("jest", "vitest", "mocha", "ava")]
+    lines = ["test", *(word for command in commands for word in command.argv)]
+    return package_scripts(data, lines), [
+        package.get(runner) for runner in ("jest", "vitest", "mocha", "ava")
+    ]
+
+
+def _vite_part(data: bytes) -> object:
+    return re.findall(rb"(?s)\btest\s*:.*", data)
 
 
 _RUNNERS_PART: dict[str, Callable[[bytes], object]] = {
     "pyproject.toml": _toml_part("tool", "pytest"),
     "Cargo.toml": _toml_part("test"),
-    "package.json": _package_json_part,
+    **{f"vite.config.{suffix}": _vite_part for suffix in ("js", "mjs", "cjs", "ts", "mts")},
     "setup.cfg": lambda data: re.findall(rb"(?ms)^\[tool:pytest\].*?(?=^\[|\Z)", data),
 }
 """Files that configure both the product and its runner. One is a test file if the runner's part changed."""
 
 
 class Classifier:
-    def __init__(self, project: str, test_globs: Sequence[str]) -> None:
+    def __init__(self, project: str, test_globs: Sequence[str], commands: Sequence[Command] = ()) -> None:
+        self._runners_part = dict(_RUNNERS_PART)
+        self._runners_part["package.json"] = partial(_package_json_part, commands)
         self._project = (project + "/").lstrip("/").encode()
         self._patterns = Patterns((*TEST_LAYOUTS, *test_globs))
+
+    def is_in_test_folder(self, path: bytes) -> bool:
+        folder = posixpath.dirname(path.removeprefix(self._project))
+        return bool(self._patterns.match(posixpath.join(folder, b"any")))
 
     def is_test(self, path: bytes, versions: Callable[[], tuple[bytes, bytes]]) -> bool:
         """`versions` gives the file's old and new bytes, for the few names that are not enough."""
         if self._patterns.match(path.removeprefix(self._project)):
             return True
-        if part := _RUNNERS_PART.get(posixpath.basename(path).decode(errors="replace")):
+        if part := self._runners_part.get(posixpath.basename(path).decode(errors="replace")):
             old, new = versions()
             with suppress(ValueError, AttributeError, RecursionError):  # mending its syntax is a fix
                 return part(old) != part(new)
         return False
-
-
-def executed_scripts(command: Command) -> Iterator[bytes]:
-    """The files, from the root, that a command hands to a shell, an interpreter or make."""
-    words = list(command.argv)
-    if words[1:2] == ["-c"] and words[2:]:
-        with suppress(ValueError):
-            lexer = shlex.shlex(words[2], posix=True, punctuation_chars=True)
-            lexer.whitespace_split = True
-            words = list(lexer)
-    at_start = True
-    for word in words:
-        if at_start and not word.startswith("-"):
-            for name in ("Makefile", "makefile", "GNUmakefile") if word == "make" else (word,):
-                yield posixpath.normpath(posixpath.join(command.folder, name)).encode()
-            at_start = "=" in word or bool(_INTERPRETER.fullmatch(posixpath.basename(word)))
-        at_start |= word in ("&&", "||", ";", "|", "(")
-
-
-def holds_a_test(path: bytes, old: bytes, new: bytes, targets: Collection[str]) -> bool:
-    """Whether a source file holds one of the repro's tests, or had an inline test of its own rewritten."""
-    name = path.decode(errors="replace")
-    then, now = (b"\n".join(_INLINE_TESTS.findall(version)) for version in (old, new))
-    module = posixpath.splitext(posixpath.basename(name))[0]
-    for target in targets:
-        *scopes, test = re.findall(r"\w+", target.partition("[")[0]) or [""]
-        if re.search(rf"(^|[\s:]){re.escape(name)}\b", target) or re.search(
-            rb"\bfn %b\b" % test.encode(), then + now
-        ):
-            return True
-        if module in scopes and re.search(rb"\bdef %b\b" % test.encode(), old + new):
-            return True
-    return bool(_statements(then, comments=True) - _statements(now, comments=True))
 
 
 def only_undoes(versions: Iterable[tuple[bytes, bytes, bytes]]) -> bool:
@@ -151,6 +121,6 @@ def only_undoes(versions: Iterable[tuple[bytes, bytes, bytes]]) -> bool:
     return undid_something
 
 
-def _statements(text: bytes, comments: bool = False) -> Counter[bytes]:
+def _statements(text: bytes) -> Counter[bytes]:
     lines = text.splitlines()
-    return Counter(line.rstrip() for line in lines if line.strip() and (comments or not _COMMENT.match(line)))
+    return Counter(line.rstrip() for line in lines if line.strip() and not _COMMENT.match(line))

@@ -19,6 +19,10 @@ class Fix:
         other.runs, other.checks = list(self.runs), list(self.checks)
         return other
 
+    @property
+    def leftovers(self) -> set[bytes]:
+        return {path.encode() for run in self.runs for path in run.left_behind}
+
     def runs_of(self, attempt: str, stage: Stage, command: int | None = None) -> list[FixRun]:
         return [
             r for r in self.runs if (r.attempt, r.stage) == (attempt, stage) and command in (None, r.command)

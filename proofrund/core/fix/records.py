@@ -80,6 +80,8 @@ class FixRun(BaseEntry, frozen=True, kw_only=True, tag="fix run"):
     as_expected: bool = False
     """Whether it failed in the way that `--expect-failure` names."""
     disturbed: tuple[str, ...] = ()
+    left_behind: tuple[str, ...] = ()
+    """Files that it wrote in the worktree, and that from now on are not taken for code."""
 
     @property
     def passed(self) -> bool:

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import msgspec
 
-from proofrund.core.fix.comparison import results
+from proofrund.core.fix.comparison import named, results
 from proofrund.core.fix.index import Fix
 from proofrund.core.fix.records import REPRO, Command, FixChecked, FixRun, Stage
 from proofrund.core.fix.rules import EXIT_CODES, STALE_EXIT_CODE, Condition, Judgement, Verdict
@@ -99,7 +99,7 @@ def report_on(fix: Fix, tree: str) -> FixReport:
     report.fix, report.tree, report.commands = fix.opened.fix, tree, fix.opened.commands
     report.conditions = {condition.value: judgement.holds(condition) for condition in Condition}
     report.stages = [_stage(run) for run in runs]
-    report.risks = _risks(runs, check)
+    report.risks = _risks(fix, runs, check)
     if check:
         report.source_changed = check.source_changed
         report.tests_changed = tuple(sorted({*check.tests_changed, *check.original_tests_changed}))
@@ -132,7 +132,7 @@ def _stage(run: FixRun) -> StageReport:
     )
 
 
-def _risks(runs: Sequence[FixRun], check: FixChecked | None) -> list[str]:
+def _risks(fix: Fix, runs: Sequence[FixRun], check: FixChecked | None) -> list[str]:
     unknown = sorted({run.command for run in runs} - {run.command for run in runs if run.tests})
     risks = [
         f"{'the repro' if command == REPRO else f'suite {command}'} uses an unknown runner, "
@@ -141,6 +141,8 @@ def _risks(runs: Sequence[FixRun], check: FixChecked | None) -> list[str]:
     ]
     if any(results(run).unnamed_passed for run in runs):
         risks.append("a runner named only its failures, so passes were matched by their count")
+    if leftovers := {path.decode() for path in fix.leftovers}:
+        risks.append(f"the commands wrote {named(leftovers)}, so that is not counted as code")
     if check and check.waiver:
         risks.append(f"a waiver was given for changes to the tests: {check.waiver}")
     return risks

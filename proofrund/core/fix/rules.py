@@ -40,7 +40,7 @@ class Rule(Enum):
     BASELINE_BLOCKED = (
         BLOCKED,
         SEEN,
-        "make the repro runnable, or if this is the bug, say so with --expect-failure",
+        "make the repro runnable and run `proofrun fix check`; if this is the bug, use --expect-failure",
     )
     NOT_REPRODUCED = UNVERIFIED, SEEN, "write a test that fails on this bug, then run `proofrun fix check`"
     NOT_CHECKED = UNVERIFIED, FIXED, "make the fix, then run `proofrun fix check`"

@@ -3,7 +3,7 @@
 Every stage that is due and absent is a reason too, so missing records can never add up to VERIFIED.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from proofrund.core.fix.comparison import how_it_failed, named, regression, results, unseen
 from proofrund.core.fix.index import Fix, counts_as_failure
@@ -35,7 +35,7 @@ def judge(fix: Fix, check: FixChecked | None) -> Judgement:
     )
 
 
-def is_settled(reasons: list[Reason] | tuple[Reason, ...]) -> bool:
+def is_settled(reasons: Iterable[Reason]) -> bool:
     """Whether the later stages are not worth running."""
     return any(reason.rule.verdict in (BLOCKED, FAILED) for reason in reasons)
 
@@ -50,7 +50,7 @@ def why_not_the_bug(fix: Fix, run: FixRun) -> Reason | None:
     """None if this run of the repro shows the bug."""
     if run.as_expected:
         return None
-    if run.obstacle or run.failure in ("timeout", "could not start"):
+    if _is_blocked(run):
         return Reason(Rule.BASELINE_BLOCKED, f"the repro did not get as far as the bug: {_obstacle(run)}")
     if run.ran_no_test:
         return Reason(Rule.NOT_REPRODUCED, "the repro ran no test")
@@ -61,6 +61,10 @@ def why_not_the_bug(fix: Fix, run: FixRun) -> Reason | None:
             Rule.NOT_REPRODUCED, f"the repro failed, but not with the expected failure ({expected})"
         )
     return None
+
+
+def _is_blocked(run: FixRun) -> bool:
+    return bool(run.obstacle) or run.failure in ("timeout", "could not start")
 
 
 def _obstacle(run: FixRun) -> str:
@@ -93,10 +97,7 @@ def _baseline_run(fix: Fix, check: FixChecked, command: int) -> FixRun:
 def _repro(fix: Fix, check: FixChecked) -> Reasons:
     baseline, reruns = _baseline_run(fix, check, REPRO), fix.runs_of(check.attempt, Stage.FIXED, REPRO)
     failed = [run for run in reruns if not run.passed and not run.ran_no_test]
-    blocked = [
-        r for r in failed if not r.as_expected and (r.obstacle or r.failure in ("timeout", "could not start"))
-    ]
-    tree = check.fingerprint.tree
+    blocked = [run for run in failed if _is_blocked(run) and not run.as_expected]
     if blocked:
         yield Reason(Rule.REPRO_BLOCKED, f"the repro did not get as far as the bug: {_obstacle(blocked[0])}")
     elif not reruns or len(reruns) < check.reruns:
@@ -107,7 +108,7 @@ def _repro(fix: Fix, check: FixChecked) -> Reasons:
         yield Reason(Rule.FLAKY, f"the repro is flaky: it failed {len(failed)} of {len(reruns)} reruns")
     elif any(run.ran_no_test for run in reruns):
         yield Reason(Rule.REPRO_UNSEEN, "the repro no longer runs any test")
-    elif tree in fix.failed_before or _earlier_failures(fix, check, REPRO):
+    elif reruns[0].tree in fix.failed_before or _earlier_failures(fix, reruns[0]):
         yield Reason(Rule.FLAKY, "the repro is flaky: it failed in an earlier check of this same code")
     elif not check.source_changed and not check.tests_changed:
         yield Reason(Rule.PASSES_WITHOUT, "the repro passes, yet nothing has changed since the baseline")
@@ -115,14 +116,14 @@ def _repro(fix: Fix, check: FixChecked) -> Reasons:
         yield Reason(Rule.REPRO_UNSEEN, f"the repro no longer shows a result for {gone}")
 
 
-def _earlier_failures(fix: Fix, check: FixChecked, command: int) -> list[FixRun]:
+def _other_tries(fix: Fix, run: FixRun) -> list[FixRun]:
     """Those of interrupted checks too, or Ctrl-C would be a way to keep only the lucky runs."""
-    same = command, check.fingerprint.tree
-    return [
-        r
-        for r in fix.runs
-        if (r.command, r.tree) == same and r.attempt != check.attempt and counts_as_failure(r)
-    ]
+    same = run.stage, run.command, run.tree
+    return [r for r in fix.runs if (r.stage, r.command, r.tree) == same and r.attempt != run.attempt]
+
+
+def _earlier_failures(fix: Fix, run: FixRun) -> list[FixRun]:
+    return list(filter(counts_as_failure, _other_tries(fix, run)))
 
 
 def _is_waived(check: FixChecked) -> bool:
@@ -144,7 +145,7 @@ def _suites(fix: Fix, check: FixChecked) -> Reasons:
             yield Reason(Rule.SUITE_UNSEEN, f"in {label}, {after.failure or 'no tests ran'}")
         elif (gone := unseen(before, after)) and not _is_waived(check):
             yield Reason(Rule.SUITE_UNSEEN, f"{label} no longer shows a result for {gone}")
-        elif any(regression(after, earlier) for earlier in _earlier_failures(fix, check, command)):
+        elif any(regression(after, earlier) for earlier in _earlier_failures(fix, after)):
             yield Reason(
                 Rule.SUITE_FLAKY, f"{label} is flaky: it failed in an earlier check of this same code"
             )
@@ -213,6 +214,8 @@ def _revert(fix: Fix, check: FixChecked) -> Reasons:
         )
     elif revert.passed:
         yield Reason(Rule.PASSES_WITHOUT, "the repro passes without the fix too")
+    elif any(run.passed for run in _other_tries(fix, revert)):
+        yield Reason(Rule.PASSES_WITHOUT, "the repro is flaky: in an earlier check it passed without the fix")
     elif doubt := why_not_the_bug(fix, revert):
         yield Reason(Rule.REVERT_INCONCLUSIVE, f"the revert is inconclusive: {doubt.text}")
     elif not _is_waived(check):

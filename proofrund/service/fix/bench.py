@@ -7,7 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Protocol
 
+from proofrund.core.fix.classes import Classifier
+from proofrund.core.fix.drivers import missing_test
 from proofrund.core.fix.index import Fix
+from proofrund.core.fix.leftovers import is_routine_output
 from proofrund.core.fix.records import EXPECT_TIMEOUT, REPRO, Command, FixEntry, FixRun, Stage
 from proofrund.core.records import MAX_PATHS_IN_RECEIPT, invocation_digest
 from proofrund.core.results import obstacle
@@ -29,6 +32,15 @@ _LOST_EVENTS = b"(files whose events were lost)"
 class Audience(Protocol):
     def starting(self, stage: Stage, command: int) -> None: ...
     def finished(self, run: FixRun, output: bytes) -> None: ...
+
+
+def _obstacle(seen: Observed) -> str | None:
+    if seen.passed:
+        return None
+    ran_tests = seen.tests and seen.tests.executed
+    return obstacle(seen.exit_code, seen.output, seen.tests) or (
+        None if ran_tests else missing_test(seen.output)
+    )
 
 
 class Bench:
@@ -61,13 +73,14 @@ class Bench:
             not self._live or tree.digest != self._live.digest or stage not in (Stage.BASELINE, Stage.FIXED)
         )
         self._audience.starting(stage, index)
-        disturbed: list[bytes] = []
+        written: set[bytes] = set()
         with self._unheard() as caller:
             if in_copy:
                 folder = command.folder.encode()
                 seen = self._copy.run(tree, command.argv, folder, env, self._timeout, caller, command.junit)
             else:
-                seen, disturbed = self._run_in_worktree(command, tree, env, caller, stage)
+                seen, written = self._run_in_worktree(command, tree, env, caller)
+        disturbed, left_behind = self._sort_out(written - self.fix.leftovers, command, stage, tree)
         run = FixRun(
             fix=self.fix.opened.fix,
             attempt=self.attempt,
@@ -81,9 +94,10 @@ class Bench:
             output=seen.output_digest,
             failure=seen.failure,
             tests=seen.tests,
-            obstacle=None if seen.passed else obstacle(seen.exit_code, seen.output, seen.tests),
+            obstacle=_obstacle(seen),
             as_expected=index == REPRO and self._is_expected(seen),
             disturbed=tuple(map(storable, disturbed[:MAX_PATHS_IN_RECEIPT])),
+            left_behind=tuple(map(storable, left_behind)),
         )
         self.project.worktree.ledger.keep_output(seen.output)
         self.sign(run)
@@ -96,8 +110,8 @@ class Bench:
         self.project.worktree.on_change()
 
     def _run_in_worktree(
-        self, command: Command, tree: Node, env: dict[str, str], caller: Caller, stage: Stage
-    ) -> tuple[Observed, list[bytes]]:
+        self, command: Command, tree: Node, env: dict[str, str], caller: Caller
+    ) -> tuple[Observed, set[bytes]]:
         worktree, tracker = self.project.worktree, self.project.tracker
         folder = os.path.join(worktree.root, command.folder.encode())
         with (
@@ -109,9 +123,25 @@ class Bench:
             seen = observe(command.argv, folder, env, self._timeout, caller, reader)
             end = tracker.conclude(stillness)
         changed = {path for version in (start, end) for _, path in differences(tree, version.tree)}
-        if stage is Stage.BASELINE:  # a crash report that the bug leaves behind takes nothing from it
-            changed = set(filter(Lookup(tree).leaf, changed))
-        return seen, sorted(changed | stillness.disturbed) + [_LOST_EVENTS] * stillness.lost_events
+        return seen, changed | stillness.disturbed | ({_LOST_EVENTS} if stillness.lost_events else set())
+
+    def _sort_out(
+        self, written: set[bytes], command: Command, stage: Stage, tree: Node
+    ) -> tuple[list[bytes], list[bytes]]:
+        """The files whose change spoils a run, and those that it merely left behind."""
+        opened, code = self.fix.opened, Lookup(tree)
+        classifier = Classifier(opened.project, opened.terms.test_globs)
+        disturbed, left_behind = [], []
+        for path in sorted(written):
+            is_new = path != _LOST_EVENTS and not code.leaf(path)
+            is_fixture = not is_new and classifier.is_in_test_folder(path)
+            if is_routine_output(path, command, is_new) and not is_fixture:
+                left_behind.append(path)
+            elif not is_new or stage is not Stage.BASELINE:
+                disturbed.append(path)
+            elif not classifier.is_test(path, lambda: (b"", b"")):  # a new snapshot must not escape freezing
+                left_behind.append(path)
+        return disturbed, left_behind
 
     def _is_expected(self, seen: Observed) -> bool:
         expected = self.fix.opened.terms.expect_failure

@@ -3,7 +3,10 @@
 from collections.abc import Collection, Iterable
 from functools import partial
 
-from proofrund.core.fix.classes import Classifier, executed_scripts, holds_a_test, only_undoes
+from proofrund.core.fix.classes import Classifier, only_undoes
+from proofrund.core.fix.drivers import drivers
+from proofrund.core.fix.index import Fix
+from proofrund.core.fix.inline import holds_a_test
 from proofrund.core.fix.records import FixOpened
 from proofrund.core.grafting import with_files
 from proofrund.core.text import storable
@@ -19,7 +22,7 @@ class Change:
         self._archive = archive
         self.source: list[bytes] = []
         self.tests: list[bytes] = []
-        classifier = Classifier(opened.project, opened.terms.test_globs)
+        classifier = Classifier(opened.project, opened.terms.test_globs, opened.commands)
         for _, path in differences(old, new):
             is_test = classifier.is_test(path, partial(self.versions, path))
             (self.tests if is_test else self.source).append(path)
@@ -34,12 +37,13 @@ class Change:
     def new_source_with_old_tests(self) -> Node:
         return with_files(self._new, {path: _file(self._before, path) for path in self.tests})
 
-    def source_holding_tests(self, targets: Collection[str]) -> list[bytes]:
-        scripts = {path for command in self._opened.commands for path in executed_scripts(command)}
+    def source_holding_tests(self, targets: Collection[str], ran: Collection[str]) -> list[bytes]:
+        read = partial(self._read, self._before)
+        scripts = {path for command in self._opened.commands for path in drivers(command, read)}
         return [
             path
             for path in self.source
-            if path in scripts or holds_a_test(path, *self.versions(path), targets)
+            if path in scripts or holds_a_test(path, *self.versions(path), targets, ran)
         ]
 
     def only_undoes_edits(self) -> bool:
@@ -51,6 +55,14 @@ class Change:
     def _read(self, tree: Lookup, path: bytes) -> bytes:
         leaf = _file(tree, path)
         return self._archive.read(path, leaf) if leaf else b""
+
+
+def without_leftovers(now: Node, fix: Fix, archive: Archive) -> Node:
+    """The code to judge: what the fix's own commands wrote is put back as it was in the unfixed code."""
+    if not (leftovers := fix.leftovers):
+        return now
+    unfixed = Lookup(archive.tree(fix.opened.unfixed))
+    return with_files(now, {path: _file(unfixed, path) for path in leftovers})
 
 
 def names(paths: Iterable[bytes]) -> tuple[str, ...]:

@@ -4,12 +4,11 @@ from msgspec.structs import replace
 
 from proofrund.core.entry import Fingerprint
 from proofrund.core.errors import ProofRunError
-from proofrund.core.fix.classes import executed_scripts
 from proofrund.core.fix.comparison import results
 from proofrund.core.fix.records import REPRO, FixChecked, Stage
 from proofrund.core.fix.rules import Rule
 from proofrund.core.fix.verdict import baseline_attempt, is_settled, judge, why_not_the_bug
-from proofrund.core.tree import Lookup, Node
+from proofrund.core.tree import Node, differences
 from proofrund.protocol import FixCheck
 from proofrund.service.fix.bench import Bench
 from proofrund.service.fix.change import Change, names
@@ -32,12 +31,11 @@ def is_reproduced(bench: Bench) -> bool:
     return judge(bench.fix, None).reasons[0].rule is Rule.NOT_CHECKED
 
 
-def check(bench: Bench, head: str | None, now: Node, options: FixCheck) -> None:
+def check(bench: Bench, head: str | None, now: Node, options: FixCheck) -> FixChecked:
     fix, archive = bench.fix, bench.archive
     unfixed = archive.tree(fix.opened.unfixed)
     change = Change(unfixed, now, fix.opened, archive)
-    archive.keep(now, now)  # for the diff, and in case a file is edited before the copy has it
-    if _needs_new_baseline(bench, change, unfixed):
+    if _needs_new_baseline(bench, change):
         take_baseline(bench, unfixed, now)
     facts = FixChecked(
         fix=fix.opened.fix,
@@ -51,6 +49,8 @@ def check(bench: Bench, head: str | None, now: Node, options: FixCheck) -> None:
     )
     if is_reproduced(bench):
         [repro] = fix.runs_of(facts.baseline, Stage.BASELINE, REPRO)
+        suites = map(results, fix.runs_of(facts.baseline, Stage.BASELINE))
+        ran = {test for suite in suites for test in (*suite.passed, *suite.failed)}
         was_retested = repro.tree != fix.opened.unfixed
         since_baseline = (
             Change(archive.tree(repro.tree), now, fix.opened, archive) if was_retested else change
@@ -59,7 +59,7 @@ def check(bench: Bench, head: str | None, now: Node, options: FixCheck) -> None:
             facts,
             tests_changed=names(since_baseline.tests),
             original_tests_changed=names(change.tests) if was_retested else (),
-            holds_tests=names(change.source_holding_tests(results(repro).failed)),
+            holds_tests=names(change.source_holding_tests(results(repro).failed, ran)),
             only_undoes_edits=change.only_undoes_edits(),
         )
         if _try_the_fix(bench, facts, now):
@@ -67,18 +67,28 @@ def check(bench: Bench, head: str | None, now: Node, options: FixCheck) -> None:
                 _try_other_versions(bench, facts, now, change, since_baseline)
             except (ProofRunError, OSError) as error:
                 facts = replace(facts, copy_problem=str(error))
+    facts = replace(facts, fingerprint=Fingerprint(head, _as_left(bench, now).digest.hex()))
     bench.sign(facts)
+    return facts
 
 
-def _needs_new_baseline(bench: Bench, change: Change, unfixed: Node) -> bool:
+def _as_left(bench: Bench, code: Node) -> Node:
+    """The worktree, if it is still this code, or else its own leftovers would make the verdict STALE."""
+    worktree = bench.project.tracker.snapshot().tree
+    if not {path for _, path in differences(code, worktree)} <= bench.fix.leftovers:
+        return code
+    bench.archive.keep(worktree, worktree)
+    return worktree
+
+
+def _needs_new_baseline(bench: Bench, change: Change) -> bool:
     fix = bench.fix
     repro = fix.run_of(baseline_attempt(fix), Stage.BASELINE, REPRO)
     if not repro:
         return True
+    if is_reproduced(bench):
+        return False
     has_new_tests = change.old_source_with_new_tests().digest.hex() != repro.tree
-    if is_reproduced(bench):  # unless it failed only because its script had yet to be written
-        scripts = set(executed_scripts(fix.opened.commands[REPRO])).intersection(change.tests)
-        return repro.tree == fix.opened.unfixed and not all(map(Lookup(unfixed).leaf, scripts))
     # Asking again with nothing changed would let a flaky repro pass for a bug.
     return has_new_tests or not (repro.passed or repro.ran_no_test) or bool(repro.disturbed)
 
