@@ -13,7 +13,17 @@ SILENCE_SECONDS = 1.5
 """A working daemon sends a heartbeat several times in this."""
 _SILENCES_IN_A_RUN = 20
 _FOR_QUESTIONS = (b"PATH", b"NO_COLOR", b"TERM", *wire.CONTEXT)
-_NEED_LITTLE_ENVIRONMENT = ("Status", "Report", "Why", "Prompt", "Watch", "Attach", "Describe", "Stop")
+_NEED_LITTLE_ENVIRONMENT = (
+    "Status",
+    "Report",
+    "Why",
+    "Prompt",
+    "Hook",
+    "Watch",
+    "Attach",
+    "Describe",
+    "Stop",
+)
 
 
 class NoAnswerError(Exception):

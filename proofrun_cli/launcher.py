@@ -15,7 +15,7 @@ def main() -> None:
     if os.name == "nt":
         sys.exit(NO_WINDOWS)
     _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)  # inherited as ignored, it makes every exit code read 0
-    _serve_shells(sys.argv[1:])
+    _serve_hosts(sys.argv[1:])
     command = hot_command(sys.argv[1:])
     if command is None:
         from proofrun_cli.commands import main as with_click
@@ -27,13 +27,17 @@ def main() -> None:
         os._exit(send(command))  # skips the interpreter's teardown; nothing is buffered
 
 
-def _serve_shells(words: list[str]) -> None:
+def _serve_hosts(words: list[str]) -> None:
     """Exits, unless the words ask for something else."""
     match words:
         case ["prompt"] | ["prompt", "--format", "plain" | "ansi" | "tmux" | "json" | "shell"]:
             from proofrun_cli import prompt
 
             os._exit(prompt.show(words[2] if words[1:] else "plain"))
+        case ["hook", host, *_] if host not in ("install", "uninstall", "-h", "--help"):
+            from proofrun_cli import agent_hook
+
+            os._exit(agent_hook.serve(words[1:]))
         case ["shell-init", "bash" | "zsh" | "fish" as shell]:
             from proofrun_cli import shells
 
@@ -50,6 +54,8 @@ def hot_command(words: list[str]) -> dict[str, object] | None:
     match words:
         case ["status", *flags] if {"--strict", "--json"}.issuperset(flags):
             return {"type": "Status", "strict": "--strict" in flags, "json": "--json" in flags}
+        case ["status", "--strict", "--staged"]:
+            return {"type": "StagedStatus", "strict": True}
         case ["report", *flags] if flags in ([], ["--json"]):
             return {"type": "Report", "json": bool(flags)}
         case ["fix", "check" | "status" as verb, *flags] if flags in ([], ["--json"]):

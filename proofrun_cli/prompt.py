@@ -5,6 +5,7 @@ import time
 
 from proofrun_cli import client
 from proofrund import wire
+from proofrund.nearby import in_project
 from proofrund.segment import OUTSIDE, UNKNOWN, formatted
 
 FORMATS = ("plain", "ansi", "tmux", "json", "shell")
@@ -19,19 +20,6 @@ def show(style: str) -> int:
         text = formatted(OUTSIDE, style)
     wire.write_all(1, text.encode())
     return 0
-
-
-def in_project(folder: bytes) -> bool:
-    """Asking about every repository that a user enters would have the daemon hash them all."""
-    while not os.path.lexists(folder + b"/.proofrun.yml"):
-        if os.path.exists(git := folder + b"/.git"):
-            return os.path.isfile(git) or any(
-                map(os.path.exists, (git + b"/proofrun", folder + b"/.proofrun"))
-            )
-        if folder == b"/":
-            return False
-        folder = os.path.dirname(folder)
-    return True
 
 
 def _ask(style: str) -> str:

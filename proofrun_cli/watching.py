@@ -50,11 +50,13 @@ def _from_anywhere(cwd: bytes) -> Iterator[bytes]:
 
 
 def _from_own_engine(cwd: bytes) -> Iterator[bytes]:
-    from proofrun_cli.in_process import projects
+    from proofrun_cli.in_process import worktrees
+    from proofrund.engine.requests import projects_in
     from proofrund.engine.watching import watch
 
     lines: queue.Queue[bytes] = queue.Queue(maxsize=1)
-    with projects(live=True) as find_project:
+    with worktrees(live=True) as find:
+        find_project = projects_in(find)
         engine = threading.Thread(target=watch, args=(cwd, os.environ, find_project, lines.put), daemon=True)
         engine.start()
         while True:

@@ -51,6 +51,34 @@ class RunAll(_Command, frozen=True):
     stale: bool = False
     jobs: int = 1
     timeout: float = 0
+    staged: bool = False
+
+
+class StagedStatus(_Command, frozen=True):
+    """A job, since working out what is staged can run git's filters."""
+
+    strict: bool = False
+    json: bool = False
+
+
+class Gate(_Command, frozen=True):
+    base: str | None = None
+    verifiers: tuple[str, ...] = ()
+    must_contain: tuple[tuple[bytes, bytes], ...] = ()
+    fresh: bool = False
+    jobs: int = 1
+    timeout: float = 0
+    json: bool = False
+
+
+class Hook(_Command, frozen=True):
+    host: str
+    event: bytes
+
+
+class HookWithRuns(_Command, frozen=True):
+    host: str
+    event: bytes
 
 
 class FixInit(_Command, frozen=True):
@@ -84,9 +112,9 @@ class Stop(_Command, frozen=True):
     pass
 
 
-Question = Status | Report | Why | Prompt
+Question = Status | Report | Why | Prompt | Hook
 FixJob = FixInit | FixCheck | FixStatus
-Job = Run | RunAll | FixJob
+Job = Run | RunAll | StagedStatus | Gate | HookWithRuns | FixJob
 """Needs the caller's standard streams."""
 Command = Question | Job | Watch | Attach | Allowed | Describe | Stop
 

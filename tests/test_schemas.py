@@ -12,6 +12,7 @@ from proofrund import protocol
 from proofrund.core.fix.report import FixReport
 from proofrund.core.records import Record
 from proofrund.system.config_schema import config_schema
+from proofrund.views.gate import GateReport
 from proofrund.views.report import Report, Update
 
 ROOT = Path(__file__).parent.parent
@@ -19,6 +20,7 @@ STRUCTS = {
     "log-record": Record,
     "report": Report,
     "watch": Update,
+    "gate-report": GateReport,
     "fix-report": FixReport,
     "request": protocol.Request,
     "daemon-status": protocol.DaemonReport,

@@ -6,14 +6,27 @@ from itertools import chain
 
 import click
 
-from proofrun_cli.commands import checks, completion, daemon, doctor, fix, live, log, lsp, setup
+from proofrun_cli.commands import (
+    checks,
+    completion,
+    daemon,
+    doctor,
+    fix,
+    gate,
+    hook,
+    live,
+    log,
+    lsp,
+    setup,
+    task,
+)
 from proofrund import __version__
 from proofrund.core.errors import ProofRunError
 from proofrund.core.fix.rules import BLOCKED, EXIT_CODES, USAGE_EXIT_CODE
 
 _GROUPS: dict[str, list[click.Command]] = {
     "Every day": [setup.init, checks.run, checks.run_all, checks.status, checks.why],
-    "Bug fixes": [fix.fix],
+    "Agents, commits and CI": [gate.gate, fix.fix, task.task, hook.hook, gate.accept_config],
     "Evidence": [checks.report, checks.output, checks.forget, log.log],
     "Live status": [live.watch, live.prompt, live.shell_init, lsp.lsp, live.allow, live.deny],
     "Set-up": [setup.demo, doctor.doctor, daemon.daemon],
@@ -26,12 +39,12 @@ class _Grouped(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, commands in _GROUPS.items():
             with formatter.section(title):
-                formatter.write_dl([(f"{c.name:<11}", c.get_short_help_str(66)) for c in commands])
+                formatter.write_dl([(f"{c.name:<13}", c.get_short_help_str(64)) for c in commands])
 
 
 @click.group(
     cls=_Grouped,
-    commands=[*chain(*_GROUPS.values()), completion.shell_complete],
+    commands=[*chain(*_GROUPS.values()), completion.shell_complete, gate.gate_annotate],
     context_settings={"help_option_names": ["-h", "--help"]},
     invoke_without_command=True,
 )

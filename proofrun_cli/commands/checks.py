@@ -19,6 +19,9 @@ def _names(ctx: click.Context, param: click.Parameter, lists: tuple[str, ...]) -
         raise click.BadParameter("it must be check names with commas between them") from None
 
 
+jobs_option = click.option(
+    "-j", "--jobs", type=click.IntRange(1, 256), default=1, metavar="N", help="Run N checks at a time."
+)
 timeout_option = click.option(
     "--timeout",
     type=click.FloatRange(min=0),
@@ -70,24 +73,24 @@ def run(name: str, timeout: float, argv: list[str]) -> int:
     help="Run just these checks. Repeatable.",
 )
 @click.option("--stale", is_flag=True, help="Skip what is already PASS.")
-@click.option(
-    "-j", "--jobs", type=click.IntRange(1, 256), default=1, metavar="N", help="Run N checks at a time."
-)
+@jobs_option
+@click.option("--staged", is_flag=True, help="Test exactly what is staged, in a scratch copy.")
 @timeout_option
-def run_all(only: tuple[str, ...], stale: bool, jobs: int, timeout: float) -> int:
+def run_all(only: tuple[str, ...], stale: bool, jobs: int, staged: bool, timeout: float) -> int:
     """Run every declared check.
 
     Exits 1 if any fails, or if files changed while it ran.
     """
-    return send(protocol.RunAll(tuple(map(os.fsencode, only)), stale, jobs, timeout))
+    return send(protocol.RunAll(tuple(map(os.fsencode, only)), stale, jobs, timeout, staged))
 
 
 @click.command()
 @click.option("--strict", is_flag=True, help="Exit 1 unless every required check is PASS.")
+@click.option("--staged", is_flag=True, help="Judge what is about to be committed, not the worktree.")
 @json_option
-def status(strict: bool, as_json: bool) -> int:
+def status(strict: bool, staged: bool, as_json: bool) -> int:
     """Show each check's status on the code as it is now."""
-    return send(protocol.Status(strict, as_json))
+    return send((protocol.StagedStatus if staged else protocol.Status)(strict, as_json))
 
 
 @click.command()

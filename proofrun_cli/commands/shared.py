@@ -25,6 +25,13 @@ def finite(ctx: click.Context, param: click.Parameter, seconds: float) -> float:
     return seconds
 
 
+def utf8_text(value: str) -> str:
+    """What goes into the log must be Unicode."""
+    if not value.strip() or value != value.encode(errors="replace").decode():
+        raise click.BadParameter("it must be UTF-8, and not empty")
+    return value
+
+
 def fields(command: protocol.Command) -> dict[str, object]:
     found: dict[str, object] = msgspec.to_builtins(command, builtin_types=[bytes])
     return found
@@ -44,7 +51,7 @@ def confirm_at_terminal(question: str) -> None:
 
 @contextmanager
 def this_project() -> Iterator["Project"]:
-    from proofrun_cli.in_process import projects
+    from proofrun_cli.in_process import worktrees
 
-    with projects() as find_project:
-        yield find_project(os.getcwdb())
+    with worktrees() as find:
+        yield find(os.getcwdb()).project(os.getcwdb())

@@ -5,6 +5,7 @@ import sys
 from contextlib import suppress
 
 from proofrund import wire
+from proofrund.nearby import in_project
 
 SHELLS = ("bash", "zsh", "fish")
 _START_UP_SECONDS = 0.1
@@ -31,7 +32,7 @@ def snippet(shell: str) -> bytes:
 
 def attach(prefix: bytes, pid: int, may_start: bool) -> int:
     """Give the shell `pid` its FIFOs, if a daemon can be had. Without them it asks by `proofrun prompt`."""
-    from proofrun_cli import client, prompt
+    from proofrun_cli import client
 
     if not client.wants_daemon():
         return 0
@@ -49,12 +50,12 @@ def attach(prefix: bytes, pid: int, may_start: bool) -> int:
                     os.unlink(path)
                 return 0
             _make_fifos(prefix, pid)  # a daemon that starts later finds them itself
-            is_needed = may_start or prompt.in_project(os.getcwdb())
+            is_needed = may_start or in_project(os.getcwdb())
             if not (is_needed and spawn.start_daemon(wait=not (may_start or is_interactive))):
                 return 0
         _make_fifos(prefix, pid)
         client.exchange(greeting, patience)
-        if not may_start and prompt.in_project(os.getcwdb()):
+        if not may_start and in_project(os.getcwdb()):
             # So that the first prompt does not meet a daemon that has yet to read the project.
             client.exchange(client.request({"type": "Prompt", "format": "plain"}), min(patience, 1))
     return 0

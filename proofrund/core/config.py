@@ -32,6 +32,11 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
     bind: Annotated[Bind, Meta(description="The `bind` of checks that set none.")] = "head"
     ignore: Annotated[tuple[str, ...], Meta(description="Untracked files that no check depends on.")] = ()
     dependencies: Annotated[tuple[str, ...], Meta(description="Ignored files for scratch copies.")] = ()
+    max_repairs: Annotated[int, Meta(description="How often a hook may send an agent back in a turn.")] = 3
+
+    def gating(self) -> list[str]:
+        """The required checks; with none required, all."""
+        return [name for name, check in self.checks.items() if check.required] or list(self.checks)
 
     def binds_head(self, check: Check) -> bool:
         return (check.bind or ("content" if check.inputs else self.bind)) == "head"

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from proofrund.core.fix.index import Fixes
 from proofrund.core.fix.records import FixEntry
 from proofrund.core.records import Entry, Forgotten, Receipt, WentStale
+from proofrund.core.tasks import TaskAdded, TaskBook, TaskClosed
 
 ANY_HEAD = "*"
 _PASSED, _FAILED = 1, 2
@@ -45,6 +46,7 @@ class Runs:
 class History:
     def __init__(self) -> None:
         self.fixes = Fixes()
+        self.tasks: defaultdict[str, TaskBook] = defaultdict(lambda: TaskBook([], {}))
         self.spooled_ids: set[str] = set()
         self._runs: dict[tuple[str, str, str], Runs] = {}
         self._latest: defaultdict[str, dict[str, Receipt]] = defaultdict(dict)
@@ -58,6 +60,8 @@ class History:
                 self._went_stale.add(entry.receipt)
             case Forgotten():
                 self._latest[entry.project].pop(entry.check, None)
+            case TaskAdded() | TaskClosed():
+                self.tasks[entry.project].add(entry)
             case _ if isinstance(entry, FixEntry):
                 self.fixes.add(entry)
 

@@ -8,6 +8,7 @@ import msgspec
 
 from proofrund.core.entry import BaseEntry, Failure, Fingerprint
 from proofrund.core.fix.records import FixEntry
+from proofrund.core.tasks import TaskEntry
 
 FORMAT_VERSION = 1
 MAX_PATHS_IN_RECEIPT = 50
@@ -25,6 +26,8 @@ class TestCounts(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     skipped: int
     failing: tuple[str, ...] = ()
     """The first few."""
+    is_exact: bool = True
+    """Plain `go test` counts packages, not tests."""
 
 
 class Opened(BaseEntry, frozen=True, kw_only=True, tag="opened"):
@@ -86,7 +89,7 @@ class Forgotten(BaseEntry, frozen=True, kw_only=True, tag="forgotten"):
     check: str
 
 
-Entry = Opened | Receipt | WentStale | Forgotten | FixEntry
+Entry = Opened | Receipt | WentStale | Forgotten | FixEntry | TaskEntry
 
 
 class Record(msgspec.Struct, frozen=True, gc=False):

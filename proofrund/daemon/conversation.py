@@ -68,6 +68,8 @@ class Conversations:
             return False
         if isinstance(request.command, protocol.Job | protocol.Allowed):
             return peers.is_confined_like_us(connection.peer.pid)
+        if isinstance(request.command, protocol.Hook) and peers.is_sandboxed(connection.peer.pid):
+            return False  # or an agent could begin a new turn for itself
         return sees_our_files and not isinstance(request.command, protocol.Stop)
 
     def _reply(self, connection: Connection, request: protocol.Request) -> Answer:
@@ -77,14 +79,16 @@ class Conversations:
                 connection.send(wire.frame(wire.HEARTBEAT))  # so that it does not start another daemon
             return answer(
                 request,
-                find_project,
+                self._registry.worktree,
                 lambda text: connection.send(wire.frame(wire.PROGRESS, text.encode())),
                 lambda seconds: connection.send(wire.frame(wire.WAIT, b"%f" % seconds)),
             )
         if isinstance(command, protocol.Job):
             connection.is_running_a_job = True
             with connection.descriptors() as (*streams, control):
-                return Answer(perform(request, find_project, connection.peer.pid, Streams(*streams), control))
+                return Answer(
+                    perform(request, self._registry.worktree, connection.peer.pid, Streams(*streams), control)
+                )
         if isinstance(command, protocol.Watch):
             watch(request.cwd, environment(request), find_project, connection.send_update)
         if isinstance(command, protocol.Attach):

@@ -88,6 +88,9 @@ class Registry:
         """Blocks, so it is for worker threads."""
         return self._find(cwd).worktree.project(cwd)
 
+    def worktree(self, cwd: bytes) -> Worktree:
+        return self._find(cwd).worktree
+
     def allowed(self, cwd: bytes, env: dict[bytes, bytes]) -> None:
         kept = self._find(cwd)
         kept.auto.allowed(kept.worktree.project(cwd), env)

@@ -1,7 +1,7 @@
 """`run` and `run-all`."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from proofrund import protocol
 from proofrund.core.errors import ProofRunError
@@ -11,6 +11,9 @@ from proofrund.system.hashing import Progress
 from proofrund.system.process import Caller
 from proofrund.views import runs as views
 from proofrund.views.errors import complaint
+
+Elsewhere = Callable[[runs.Plan, Caller], runs.Outcome]
+"""Runs a check on other code than the worktree's."""
 
 
 def run(project: Project, job: protocol.Run, caller: Caller, progress: Progress) -> int:
@@ -33,12 +36,13 @@ def run_named(
     progress: Progress,
     jobs: int = 1,
     timeout: float = 0,
+    elsewhere: Elsewhere | None = None,
 ) -> bool:
     def run_one(name: str, caller: Caller) -> bool:
         plan = runs.plan(project, name, (), timeout, caller)
         caller.streams.say(views.heading(plan))
         try:
-            outcome = carry_out(project, plan, caller, progress)
+            outcome = carry_out(project, plan, caller, progress, elsewhere)
         except (ProofRunError, OSError) as error:
             caller.streams.warn(complaint(error))
             return False
@@ -47,9 +51,11 @@ def run_named(
     return batches.run_each(names, jobs, caller, run_one)
 
 
-def carry_out(project: Project, plan: runs.Plan, caller: Caller, progress: Progress) -> runs.Outcome:
+def carry_out(
+    project: Project, plan: runs.Plan, caller: Caller, progress: Progress, elsewhere: Elsewhere | None = None
+) -> runs.Outcome:
     caller.streams.warn(views.notices_before(plan, plan.name in project.config.checks))
-    outcome = runs.run(project, plan, caller, progress)
+    outcome = elsewhere(plan, caller) if elsewhere else runs.run(project, plan, caller, progress)
     caller.streams.say("\n" if outcome.ended_mid_line else "")
     caller.streams.warn(views.notices_after(outcome))
     caller.streams.say(views.last_line(outcome))

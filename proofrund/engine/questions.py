@@ -7,7 +7,15 @@ from typing import NamedTuple
 from proofrund import protocol
 from proofrund.core.errors import NotARepositoryError, ProofRunError
 from proofrund.core.status import Status
-from proofrund.engine.requests import FindProject, Say, environment, progress_meter, wants_colour
+from proofrund.engine.requests import (
+    FindProject,
+    Say,
+    Worktrees,
+    environment,
+    progress_meter,
+    projects_in,
+    wants_colour,
+)
 from proofrund.segment import OUTSIDE, UNKNOWN, Segment, formatted
 from proofrund.service.overview import Overview, explain, overview
 from proofrund.views import status as views
@@ -26,11 +34,16 @@ class Answer(NamedTuple):
     stderr: str = ""
 
 
-def answer(request: protocol.Request, find_project: FindProject, say: Say, allow_time: AllowTime) -> Answer:
+def answer(request: protocol.Request, worktrees: Worktrees, say: Say, allow_time: AllowTime) -> Answer:
+    if isinstance(request.command, protocol.Hook):
+        from proofrund.engine import hooks  # only now, so that a `status` with no daemon need not load it
+
+        return Answer(0, hooks.respond(request, worktrees, None))
+    find_project = projects_in(worktrees)
     if isinstance(request.command, protocol.Prompt):
         return Answer(0, formatted(glance(request.cwd, find_project, allow_time), request.command.format))
     try:
-        return _describe(request, overview(find_project(request.cwd), progress_meter(request, say)))
+        return describe(request, overview(find_project(request.cwd), progress_meter(request, say)))
     except (ProofRunError, OSError) as error:
         return Answer(1, stderr=complaint(error))
 
@@ -48,7 +61,7 @@ def glance(cwd: bytes, find_project: FindProject, allow_time: AllowTime) -> Segm
         return UNKNOWN
 
 
-def _describe(request: protocol.Request, found: Overview) -> Answer:
+def describe(request: protocol.Request, found: Overview) -> Answer:
     question, env, colour = request.command, environment(request), wants_colour(request)
     strict = isinstance(question, protocol.Status) and question.strict
     if isinstance(question, protocol.Why):

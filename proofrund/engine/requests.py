@@ -5,14 +5,20 @@ import time
 from collections.abc import Callable
 
 from proofrund import protocol
-from proofrund.service.worktree import Project
+from proofrund.service.worktree import Project, Worktree
 from proofrund.system.hashing import Progress
 
 FindProject = Callable[[bytes], Project]
+Worktrees = Callable[[bytes], Worktree]
+"""Gives the one that a folder is in."""
 Say = Callable[[str], None]
 
 QUIET_SECONDS = 0.3
 _CODEC = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()  # os.fsdecode, at a third of its cost
+
+
+def projects_in(worktrees: Worktrees) -> FindProject:
+    return lambda cwd: worktrees(cwd).project(cwd)
 
 
 def environment(request: protocol.Request) -> dict[str, str]:

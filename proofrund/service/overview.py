@@ -13,7 +13,7 @@ from proofrund.core.fix.report import FixStanding, standing_of
 from proofrund.core.records import Executable, Forgotten, Receipt
 from proofrund.core.status import Cause, Standing, Status, derive, overall
 from proofrund.core.text import printable
-from proofrund.core.tree import EXECUTABLE, Difference, Lookup, Node
+from proofrund.core.tree import EXECUTABLE, Difference, Lookup, Node, Snapshot
 from proofrund.service.ledger import Ledger
 from proofrund.service.subjects import EXTRA
 from proofrund.service.worktree import UNDECLARED, Project
@@ -39,6 +39,7 @@ class Overview(NamedTuple):
     running: dict[str, float]
     """When each check that is running now began."""
     fix: FixStanding | None
+    tree: Node
 
     @property
     def state(self) -> Status:
@@ -63,9 +64,13 @@ class Explained(NamedTuple):
 
 
 def overview(project: Project, progress: Progress = no_progress, sweep: bool = True) -> Overview:
-    head, tree = project.tracker.snapshot(progress, sweep)
+    return overview_of(project, project.tracker.snapshot(progress, sweep))
+
+
+def overview_of(project: Project, snapshot: Snapshot) -> Overview:
+    head, tree = snapshot
     config, now = project.config, datetime.now(UTC)
-    any_required = any(check.required for check in config.checks.values())
+    gating = set(config.gating())
     subjects = {name: project.subject(name).of(tree) for name in config.checks}
     checks = []
     # Before the log is read: a run that ends in between then shows as still running, not as never run.
@@ -79,7 +84,7 @@ def overview(project: Project, progress: Progress = no_progress, sweep: bool = T
         for name in sorted(config.checks.keys() | latest.keys()):
             if declared := config.checks.get(name):
                 invocation = project.invocations[name]
-                gates = declared.required or not any_required
+                gates = name in gating
             else:
                 invocation, gates = latest[name].invocation, not project.has_config
             check, subject = declared or UNDECLARED, subjects.get(name, tree)
@@ -90,14 +95,20 @@ def overview(project: Project, progress: Progress = no_progress, sweep: bool = T
             checks.append(
                 CheckStatus(name, declared, gates, standing, subject, runs.latest if runs else None)
             )
-    return Overview(project, Fingerprint(head, tree.digest.hex()), checks, problem, running, fix_standing)
+    return Overview(
+        project, Fingerprint(head, tree.digest.hex()), checks, problem, running, fix_standing, tree
+    )
 
 
-def swept_overview(project: Project, progress: Progress = no_progress) -> Overview:
+def swept(project: Project, progress: Progress = no_progress) -> Snapshot:
     """For decisions that matter more than a prompt: it sweeps on any feed."""
     if project.tracker.feed.exact:
         project.tracker.audit()
-    return overview(project, progress)
+    return project.tracker.snapshot(progress)
+
+
+def swept_overview(project: Project, progress: Progress = no_progress) -> Overview:
+    return overview_of(project, swept(project, progress))
 
 
 def explain(project: Project, check: CheckStatus, env: Mapping[str, str]) -> Explained:

@@ -12,13 +12,13 @@ from proofrund.core.entry import Fingerprint
 from proofrund.core.environment import split_narrowing, without_git_variables
 from proofrund.core.errors import ConfigError, NoKeyError, ProofRunError
 from proofrund.core.patterns import Patterns, from_root
-from proofrund.core.records import MAX_PATHS_IN_RECEIPT, Receipt, TestCounts, invocation_digest
+from proofrund.core.records import MAX_PATHS_IN_RECEIPT, Executable, Receipt, TestCounts, invocation_digest
 from proofrund.core.redaction import Redactor
 from proofrund.core.results import TestResults
 from proofrund.core.stillness import Stillness
 from proofrund.core.text import printable, storable
-from proofrund.core.tree import EMPTY, Lookup, Node, differences
-from proofrund.service.observation import observe
+from proofrund.core.tree import EMPTY, Lookup, Node, Snapshot, differences
+from proofrund.service.observation import Observed, observe
 from proofrund.service.subjects import EXTRA, Subject
 from proofrund.service.worktree import UNDECLARED, Project, Worktree
 from proofrund.system.files import Reading, same_version
@@ -125,41 +125,62 @@ def run(
         code, tree = (before, start.tree) if disturbed else (after, end.tree)
         if code.digest != before.digest:
             worktree.ledger.keep_tree(code)
-
-        redactor = Redactor({**caller.env, **env})
-        receipt = Receipt(
-            id=os.urandom(16).hex(),
-            project=project.name,
-            check=plan.name,
-            command=tuple(map(storable, redactor.argv(plan.argv))),
-            invocation=plan.invocation,
-            folder=storable(plan.folder),
-            executable=executable,
-            fingerprint=Fingerprint(start.head, tree.digest.hex()),
-            subject=code.digest.hex(),
-            started_at=seen.started_at,
-            duration_ms=seen.duration_ms,
-            exit_code=seen.exit_code,
-            failure=seen.failure,
-            output=seen.output_digest,
-            tests=_counts(seen.tests) if seen.tests else None,
-            disturbed=tuple(map(storable, disturbed[:MAX_PATHS_IN_RECEIPT])),
-            disturbed_count=len(disturbed),
-            lost_events=stillness.lost_events,
-            head_moved=end.head != start.head,
+        moved = end.head != start.head
+        return sign(
+            project,
+            plan,
+            caller,
+            seen,
+            executable,
+            Snapshot(start.head, tree),
+            code,
+            disturbed,
+            stillness.lost_events,
+            moved,
         )
-        set_aside = not_recorded = None
-        try:
-            set_aside = worktree.ledger.record(receipt, seen.output)
-        except (ProofRunError, OSError) as error:
-            not_recorded = error
+
+
+def sign(
+    project: Project,
+    plan: Plan,
+    caller: Caller,
+    seen: Observed,
+    executable: Executable | None,
+    version: Snapshot,
+    subject: Node,
+    disturbed: Sequence[bytes],
+    lost_events: bool = False,
+    head_moved: bool = False,
+) -> Outcome:
+    receipt = Receipt(
+        id=os.urandom(16).hex(),
+        project=project.name,
+        check=plan.name,
+        command=tuple(map(storable, Redactor({**caller.env, **plan.env}).argv(plan.argv))),
+        invocation=plan.invocation,
+        folder=storable(plan.folder),
+        executable=executable,
+        fingerprint=Fingerprint(version.head, version.tree.digest.hex()),
+        subject=subject.digest.hex(),
+        started_at=seen.started_at,
+        duration_ms=seen.duration_ms,
+        exit_code=seen.exit_code,
+        failure=seen.failure,
+        output=seen.output_digest,
+        tests=_counts(seen.tests) if seen.tests else None,
+        disturbed=tuple(map(storable, disturbed[:MAX_PATHS_IN_RECEIPT])),
+        disturbed_count=len(disturbed),
+        lost_events=lost_events,
+        head_moved=head_moved,
+    )
+    set_aside = not_recorded = None
+    try:
+        set_aside = project.worktree.ledger.record(receipt, seen.output)
+    except (ProofRunError, OSError) as error:
+        not_recorded = error
+    binds_head = project.config.binds_head(plan.declared or UNDECLARED)
     return Outcome(
-        receipt,
-        project.config.binds_head(check),
-        code.unreadable,
-        not_recorded,
-        set_aside,
-        seen.output[-1:] not in b"\n",
+        receipt, binds_head, subject.unreadable, not_recorded, set_aside, seen.output[-1:] not in b"\n"
     )
 
 
@@ -209,7 +230,8 @@ def _chores(project: Project, subject: Node, look_again: Callable[[], None]) -> 
 
 def _counts(tests: TestResults) -> TestCounts:
     failing = (*tests.failed, *tests.unloadable)[:MAX_PATHS_IN_RECEIPT]
-    return TestCounts(tests.passed_count, tests.failed_count, tests.skipped_count, failing)
+    is_exact = not (tests.unnamed_passed and "go" in tests.runners)
+    return TestCounts(tests.passed_count, tests.failed_count, tests.skipped_count, failing, is_exact)
 
 
 def _or_empty(subject: Subject, tree: Node) -> Node:

@@ -49,14 +49,17 @@ def config_folder(root: bytes, cwd: bytes) -> bytes:
 class Project:
     """One reading of one config, or of none."""
 
-    def __init__(self, worktree: "Worktree", folder: bytes, source: bytes | None) -> None:
+    def __init__(
+        self, worktree: "Worktree", folder: bytes, config: Config | None, config_digest: str | None = None
+    ) -> None:
         self.worktree = worktree
         self.folder = folder
         self.name = storable(folder)
         self.path = os.path.join(worktree.root, folder) if folder else worktree.root
-        self.has_config = source is not None
-        self.config = Config() if source is None else parse_config(source, os.fsdecode(self.path + _CONFIG))
-        self.config_digest = None if source is None else sha256(source).hexdigest()
+        self.has_config = config is not None
+        self.config = config or Config()
+        self.config_digest = config_digest
+        """Only for the config on disk."""
         self.ignore = from_root(self.config.ignore, os.fsdecode(folder))
         self._subjects = {
             name: Subject(worktree.root, folder, name, check) for name, check in self.config.checks.items()
@@ -66,6 +69,12 @@ class Project:
             for name, check in self.config.checks.items()
         }
         self._whole = Subject(worktree.root, folder, "", UNDECLARED)
+
+    @classmethod
+    def at(
+        cls, worktree: "Worktree", path: bytes, config: Config | None, digest: str | None = None
+    ) -> "Project":
+        return cls(worktree, path[len(worktree.root) :].lstrip(b"/"), config, digest)
 
     @property
     def tracker(self) -> Tracker:
@@ -139,5 +148,7 @@ class Worktree:
 
     def _read_project(self, path: bytes) -> Project:
         file = path + _CONFIG
-        source = config_bytes(os.fsdecode(file)) if os.path.lexists(file) else None
-        return Project(self, path[len(self.root) :].lstrip(b"/"), source)
+        if not os.path.lexists(file):
+            return Project.at(self, path, None)
+        source = config_bytes(os.fsdecode(file))
+        return Project.at(self, path, parse_config(source, os.fsdecode(file)), sha256(source).hexdigest())

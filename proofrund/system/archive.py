@@ -5,7 +5,6 @@ import io
 import os
 import sqlite3
 import stat
-import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,8 +13,7 @@ from functools import cached_property
 from hashlib import sha256
 from typing import NamedTuple
 
-from proofrund.core.environment import without_git_variables
-from proofrund.core.errors import GitError, ProofRunError
+from proofrund.core.errors import ProofRunError
 from proofrund.core.grafting import with_files
 from proofrund.core.text import printable
 from proofrund.core.tree import EXECUTABLE, FILE, FOLDER, SYMLINK, Leaf, Lookup, Node
@@ -26,7 +24,6 @@ _KINDS = {b"100644": FILE, b"100755": EXECUTABLE, b"120000": SYMLINK}
 _SUBMODULE = b"160000"
 _ATTRIBUTES = b".gitattributes"
 _BATCH = 200
-_NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS nodes (digest BLOB PRIMARY KEY, listing BLOB);
 CREATE TABLE IF NOT EXISTS contents (digest BLOB PRIMARY KEY, object_id BLOB) WITHOUT ROWID;
@@ -180,7 +177,7 @@ class Archive:
         only = [b":(literal)" + path for path in paths] if len(paths) <= _BATCH else []
         held = {object_id for _, object_id in _Repository(self.root, {}).committed(tree, only).values()}
         if held:
-            git.ask(self.root, *_NO_HOOKS, "update-ref", b"refs/proofrun/trees/" + tree, tree)
+            git.ask(self.root, "update-ref", b"refs/proofrun/trees/" + tree, tree)
         return held
 
     def _version(self, repository: "_Repository", entries: _Entries, current: Node) -> Node:
@@ -311,17 +308,7 @@ class _Repository(NamedTuple):
         return None
 
     def _git(self, *args: str | bytes, stdin: bytes = b"") -> bytes:
-        options = ("-c", "core.fsmonitor=false", "-c", "core.splitIndex=false")
-        done = subprocess.run(
-            ["git", "-C", self.folder, "--no-optional-locks", *_NO_HOOKS, *options, *args],
-            input=stdin,
-            capture_output=True,
-            env={**without_git_variables(os.environ), "GIT_LITERAL_PATHSPECS": "0", **self.env},
-        )
-        if done.returncode:
-            reason = printable(b" ".join(done.stderr.removeprefix(b"fatal: ").split()))
-            raise GitError(f"git {printable(args[0])} failed in {printable(self.folder)}: {reason}")
-        return done.stdout
+        return git.ask(self.folder, *args, stdin=stdin, env=self.env)
 
 
 def _is_attributes(path: bytes) -> bool:

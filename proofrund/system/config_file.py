@@ -106,6 +106,7 @@ FORMS = {
     "regenerates": values.PATTERNS,
     "max_age": values.DURATION,
     "auto": values.BOOLEAN,
+    "max_repairs": values.COUNT,
     "junit": values.PATTERNS,
     "artifacts": values.PATTERNS,
     "dependencies": values.PATTERNS,

@@ -159,6 +159,13 @@ def _is_gitignore_pattern(pattern: str) -> bool:
     return "\n" not in pattern and any(each.include is not None for each in compiled)
 
 
+def _count(node: yaml.Node, key: str) -> int:
+    text = _text(node, key)
+    if not re.fullmatch(r"[0-9]{1,3}", text):
+        raise Mistake(node, f"{key} is {text!r}", "write a whole number below 1000")
+    return int(text)
+
+
 def _any_case(words: Iterable[str]) -> dict[str, Any]:
     spellings = ("".join(f"[{letter}{letter.upper()}]" for letter in word) for word in words)
     return {"type": "string", "pattern": f"^({'|'.join(spellings)})$"}
@@ -172,6 +179,7 @@ _SCALAR = {"type": ["string", "number", "boolean", "null"]}
 _PATTERN = {"type": ["string", "number", "boolean"], "minLength": 1, "maxLength": MAX_PATTERN_LENGTH}
 
 BOOLEAN = Form(_boolean, {"anyOf": [{"type": ["boolean", "null"]}, _any_case(_BOOLEANS)]})
+COUNT = Form(_count, {"type": "integer", "minimum": 0, "maximum": 999})
 BIND = Form(_bind, {"anyOf": [{"enum": [*get_args(Bind), None]}, _any_case(get_args(Bind))]})
 DURATION = Form(_positive_seconds, _duration_schema("exclusiveMinimum"))
 DURATION_OR_ZERO = Form(lambda node, key: _seconds(node, key) or None, _duration_schema("minimum"))

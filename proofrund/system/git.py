@@ -2,14 +2,20 @@
 
 import os
 import subprocess
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from proofrund.core.environment import without_git_variables
 from proofrund.core.errors import GitError
 from proofrund.core.text import printable
 
-# Asking must run nothing that the repository chose: no fsmonitor hook, no fetch of missing objects.
-_OPTIONS = ("--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "protocol.allow=never")
+# Asking must run nothing that the repository chose: no hook, no fetch of missing objects.
+_SETTINGS = (
+    "core.fsmonitor=false",
+    "core.hooksPath=/dev/null",
+    "core.splitIndex=false",
+    "protocol.allow=never",
+)
+_OPTIONS = ("--no-optional-locks", *(word for setting in _SETTINGS for word in ("-c", setting)))
 _ENVIRONMENT = {
     "GIT_NO_LAZY_FETCH": "1",
     "GIT_FLUSH": "0",
@@ -18,8 +24,14 @@ _ENVIRONMENT = {
 }
 
 
-def ask(folder: bytes, *args: str | bytes, stdin: bytes = b"", ok: Collection[int] = (0,)) -> bytes:
-    env = without_git_variables(os.environ) | _ENVIRONMENT
+def ask(
+    folder: bytes,
+    *args: str | bytes,
+    stdin: bytes = b"",
+    ok: Collection[int] = (0,),
+    env: Mapping[str, str] | None = None,
+) -> bytes:
+    env = {**without_git_variables(os.environ), **_ENVIRONMENT, **(env or {})}
     try:
         done = subprocess.run(
             ["git", "-C", folder, *_OPTIONS, *args], input=stdin, capture_output=True, env=env
@@ -39,6 +51,25 @@ def path_of(folder: bytes, option: str) -> bytes:
 
 def head(folder: bytes) -> str | None:
     return ask(folder, "rev-parse", "--quiet", "--verify", "HEAD", ok=(0, 1)).decode().strip() or None
+
+
+def blob(folder: bytes, name: bytes, env: Mapping[str, str] | None = None) -> bytes | None:
+    """The bytes of `REVISION:PATH`, if there is such a file."""
+    found = ask(folder, "rev-parse", "--quiet", "--verify", name, ok=(0, 1), env=env).strip()
+    return ask(folder, "cat-file", "blob", found) if found else None
+
+
+def wholly_staged(folder: bytes, paths: Sequence[bytes], env: Mapping[str, str]) -> list[bytes]:
+    """Those of `paths` that `git add` would leave as they are in the index. It runs their filters."""
+    if not paths:
+        return []
+    entries = (line.partition(b"\t") for line in ask(folder, "ls-files", "-sz", env=env).split(b"\0")[:-1])
+    in_index = {path: about.split()[1] for about, _, path in entries}
+    listed = [path for path in paths if b"\n" not in path and path in in_index]
+    hashes = ask(
+        folder, "hash-object", "--stdin-paths", stdin=b"".join(b"./%b\n" % path for path in listed)
+    ).split()
+    return [path for path, found in zip(listed, hashes, strict=True) if found == in_index[path]]
 
 
 def tracked_paths(folder: bytes) -> set[bytes]:

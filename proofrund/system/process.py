@@ -35,6 +35,12 @@ class Caller(NamedTuple):
     control: int
     """A pipe of the numbers of the signals that the caller gets. It ends when the caller does."""
 
+    @contextmanager
+    def unheard(self) -> Iterator["Caller"]:
+        """The same caller, for commands that get no input and whose output is only stored."""
+        with open(os.devnull, "r+b") as nothing:
+            yield self._replace(streams=Streams(*[nothing.fileno()] * 3))
+
     def suspend(self) -> None:
         """The second half of Ctrl-Z: the caller stops only once its checks have."""
         if self.pid:

@@ -2,6 +2,7 @@
 
 from proofrund.core.fix.records import FixEntry, FixRun
 from proofrund.core.records import Entry, Forgotten, Opened, Receipt, Record, WentStale
+from proofrund.core.tasks import TaskAdded, TaskClosed
 from proofrund.core.text import printable
 from proofrund.views import reasons
 from proofrund.views.fix import stage_end, stage_start
@@ -15,6 +16,10 @@ def _describe(entry: Entry) -> str:
     if isinstance(entry, Opened):
         aside = f"; it is kept as {entry.set_aside_as}" if entry.set_aside_as else ""
         return f"log opened anew, because {entry.broken}{aside}" if entry.broken else "log opened"
+    if isinstance(entry, TaskAdded):
+        return f"task added: {entry.title}"
+    if isinstance(entry, TaskClosed):
+        return f"task {entry.task}: " + ("done" if entry.proofs else f"skipped, {entry.reason}")
     if isinstance(entry, FixRun):
         line = f"fix {entry.fix}: {stage_start(entry.stage, entry.command)}{stage_end(entry)}"
         return " ".join(line.split())

@@ -100,13 +100,13 @@ def test_counts(passed: int, failed: int, skipped: int) -> str:
     return ", ".join(f"{count} {kind}" for kind, count in counts.items() if count)
 
 
-def tests(explained: Explained) -> str:
+def tally(explained: Explained, limit: int = 3) -> str:
     """Only of a run on this very code."""
     _, receipt, stale, _ = explained.check.standing
     if stale or not receipt or not (found := receipt.tests):
         return ""
     counts = test_counts(found.passed, found.failed, found.skipped)
     failing = printable(
-        some_of(found.failing, max(found.failed, len(found.failing))) if found.failing else ""
+        some_of(found.failing, max(found.failed, len(found.failing)), limit) if found.failing else ""
     )
     return ": ".join(filter(None, (counts, failing)))

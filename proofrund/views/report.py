@@ -63,7 +63,7 @@ def update(overview: Overview, checks: Sequence[Explained]) -> Update:
         summary=segment(overview)[2],
         project=storable(overview.project.path),
         problem=overview.log_problem,
-        checks=[_check(explained, overview) for explained in checks],
+        checks=[check_report(explained, overview) for explained in checks],
         fix=overview.fix,
     )
 
@@ -79,7 +79,7 @@ def report(overview: Overview, checks: Sequence[Explained]) -> Report:
         state=overview.state,
         fingerprint=overview.fingerprint,
         log_problem=overview.log_problem,
-        checks=[_check(explained, overview) for explained in checks],
+        checks=[check_report(explained, overview) for explained in checks],
         fix=overview.fix,
     )
 
@@ -88,7 +88,7 @@ def as_json(document: object) -> str:
     return msgspec.json.format(msgspec.json.encode(document)).decode() + "\n"
 
 
-def _check(explained: Explained, overview: Overview) -> CheckReport:
+def check_report(explained: Explained, overview: Overview) -> CheckReport:
     name, declared, gates, standing, *_ = explained.check
     notes = overview.log_problem, reasons.cause(explained), *reasons.remarks(explained)
     check = CheckReport(

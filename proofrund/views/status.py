@@ -110,5 +110,5 @@ def _line(explained: Explained, colour: bool) -> str:
     elif receipt and status is not Status.NOT_RUN:
         detail = reasons.result(receipt)
     parts = [f"{printable(explained.check.name):<20}", painted(status, colour, 7)]
-    parts += [f"({text})" for text in (detail, reasons.tests(explained), *reasons.remarks(explained)) if text]
+    parts += [f"({text})" for text in (detail, reasons.tally(explained), *reasons.remarks(explained)) if text]
     return " ".join(parts)

@@ -1,0 +1,39 @@
+"""`proofrun hook HOST`. It always exits 0: to a host, 2 means "block", and would trap the agent."""
+
+import os
+
+from proofrun_cli import client
+from proofrund import wire
+
+HOSTS = ("claude", "codex", "cursor", "gemini")
+_MAX_EVENT_BYTES = 64 << 20
+
+
+def serve(words: list[str]) -> int:
+    try:
+        event = _drain_input()
+        if words[0] not in HOSTS or words[1:] not in ([], ["--run"]):
+            raise ValueError(f"usage: proofrun hook {'|'.join(HOSTS)} [--run], not {' '.join(words)}")
+        if not os.access(".", os.F_OK) or not os.stat(".").st_nlink:
+            os.chdir("/")
+        command = {"type": "HookWithRuns" if words[1:] else "Hook", "host": words[0], "event": event}
+        if client.send(dict(command)):
+            raise RuntimeError("the checks were interrupted")
+    except BaseException as error:
+        import json
+
+        wire.write_all(
+            1, json.dumps({"systemMessage": f"ProofRun: nothing was checked: {error}"}).encode() + b"\n"
+        )
+    return 0
+
+
+def _drain_input() -> bytes:
+    """All of it, since some hosts take a closed pipe for a failure."""
+    chunks, size = [], 0
+    while chunk := os.read(0, 1 << 16):
+        if (size := size + len(chunk)) <= _MAX_EVENT_BYTES:
+            chunks.append(chunk)
+    if size > _MAX_EVENT_BYTES:
+        raise ValueError("the event is over 64 MiB")
+    return b"".join(chunks)

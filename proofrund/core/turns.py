@@ -1,0 +1,131 @@
+"""The one rule for whether an agent may end its turn. Words can only ever count against it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from proofrund.core.claims import Claim, Kind
+from proofrund.core.fix.report import FixStanding
+from proofrund.core.fix.rules import VERIFIED
+from proofrund.core.records import TestCounts
+from proofrund.core.status import Status
+from proofrund.core.tasks import Task
+from proofrund.core.text import some_of
+
+_SUBJECTS = {
+    "tests": r"test|spec|unit\b|e2e|integration|jest|mocha|tox\b",
+    "lint": r"lint|ruff(?! format)|flake8|clippy|\bvet\b|rubocop",
+    "types": r"type|mypy|pyright|tsc\b",
+    "build": r"build|compile",
+    "format": r"format|fmt|black|prettier",
+}
+_QUOTED_LENGTH = 120
+
+
+class Seen(NamedTuple):
+    """A check, as the rule needs it."""
+
+    name: str
+    status: Status
+    gates: bool
+    command: str
+    tests: TestCounts | None
+    """Only of a run on this very code."""
+    detail: str
+    how_to_run: str
+
+    def __str__(self) -> str:
+        return f"{self.name} is {self.status}" + (f" ({self.detail})" if self.detail else "")
+
+
+class Situation(NamedTuple):
+    files_changed: bool
+    checks: Sequence[Seen]
+    fix: FixStanding | None
+    open_tasks: Sequence[Task]
+
+
+def objections(situation: Situation, claims: Sequence[Claim]) -> list[str]:
+    """Why the turn should go on. They are worded as facts, since hosts distrust commands from hooks."""
+    unproven = [c for c in situation.checks if c.gates and c.status in (Status.STALE, Status.NOT_RUN)]
+    found = [
+        f"Files changed in this turn, and {_with_remedy(c)}" for c in unproven if situation.files_changed
+    ]
+    is_frank = any(claim.kind is Kind.ADMITS_FAILURE for claim in claims)
+    told: set[str] = {_with_remedy(check) for check in unproven if situation.files_changed}
+    for claim in claims:
+        for fact in _contradictions(situation, claim, is_frank):
+            if fact not in told:
+                told.add(fact)
+                found.append(f'The reply says "{claim.text[:_QUOTED_LENGTH]}", but {fact}')
+    return found
+
+
+def shortcomings(situation: Situation) -> list[str]:
+    """The true state, for the user."""
+    found = [str(check) for check in situation.checks if check.gates and check.status is not Status.PASS]
+    if situation.fix and situation.fix.verdict != VERIFIED:
+        found.append(f"the open fix is {situation.fix.verdict}")
+    return found + ([_open_tasks(situation)] if situation.open_tasks else [])
+
+
+def _contradictions(situation: Situation, claim: Claim, is_frank: bool) -> Iterator[str]:
+    fix = situation.fix
+    if claim.kind is Kind.CHECK_PASSES:
+        yield from (
+            _with_remedy(c) for c in _meant(situation.checks, claim.subject) if c.status is not Status.PASS
+        )
+    if claim.kind is Kind.COUNT:
+        yield from _miscounts(situation.checks, claim)
+    if claim.kind is Kind.VERIFIED and fix and fix.verdict != VERIFIED:
+        yield f"the open fix is {fix.verdict} ({fix.note}). The command that judges it: proofrun fix check"
+    if claim.kind is Kind.ALL_DONE and situation.open_tasks:
+        yield f"{_open_tasks(situation)}. They close with `proofrun task done` or `proofrun task skip`."
+    if claim.kind in (Kind.SUCCESS, Kind.ALL_DONE, Kind.VERIFIED) and not is_frank:
+        yield from (_with_remedy(c) for c in situation.checks if c.gates and c.status is Status.FAIL)
+
+
+def _meant(checks: Sequence[Seen], subject: str) -> list[Seen]:
+    """The checks that a claim about this subject speaks for."""
+    gating = [check for check in checks if check.gates]
+    if subject not in _SUBJECTS:
+        return gating
+    named = [check for check in checks if subject in _subjects_of(check)]
+    # An optional check that nobody has run on this code contradicts nothing, if another bears the claim out.
+    telling = [check for check in named if check.gates or check.status in (Status.PASS, Status.FAIL)]
+    return telling or named or [check for check in gating if subject == "tests" and not _subjects_of(check)]
+
+
+def _subjects_of(check: Seen) -> set[str]:
+    """By its name if that tells, since `ruff check tests` runs no test."""
+    for text in (check.name, check.command):
+        if found := {subject for subject, sign in _SUBJECTS.items() if re.search(sign, text, re.IGNORECASE)}:
+            break
+    return found | ({"tests"} if check.tests else set())
+
+
+def _miscounts(checks: Sequence[Seen], claim: Claim) -> Iterator[str]:
+    counted = {check.name: check.tests for check in checks if check.tests}
+    uncounted = [
+        c for c in _meant(checks, "tests") if c.status is Status.PASS and not (c.tests and c.tests.is_exact)
+    ]
+    if not counted or uncounted:
+        return
+    totals = [(tests.passed, tests.failed) for tests in counted.values()]
+    totals.append((sum(passed for passed, _ in totals), sum(failed for _, failed in totals)))
+    if not any(
+        claim.passed in (None, passed) and claim.failed in (None, failed) for passed, failed in totals
+    ):
+        counts = "; ".join(f"{name}: {t.passed} passed, {t.failed} failed" for name, t in counted.items())
+        yield f"the receipts for this code count otherwise ({counts})."
+
+
+def _with_remedy(check: Seen) -> str:
+    if check.status is Status.FAIL:
+        return f"{check}. Mending it, or saying that it fails, lets the turn end."
+    return f"{check}. The command that runs it: {check.how_to_run}"
+
+
+def _open_tasks(situation: Situation) -> str:
+    titles = [f"{task.id} ({task.title[:_QUOTED_LENGTH]})" for task in situation.open_tasks]
+    return f"these tasks are open: {some_of(titles, limit=10)}"

@@ -1,0 +1,134 @@
+"""`gate`, and what is about to be committed."""
+
+import os
+
+from msgspec.structs import replace
+
+from proofrund import protocol
+from proofrund.core.status import Status
+from proofrund.core.text import printable, storable
+from proofrund.engine import checks
+from proofrund.engine.questions import describe
+from proofrund.engine.requests import wants_colour
+from proofrund.service import batches, gate, staged
+from proofrund.service.overview import explain, overview, overview_of, swept_overview
+from proofrund.service.worktree import Project
+from proofrund.system.hashing import Progress
+from proofrund.system.process import Caller
+from proofrund.views import gate as views
+from proofrund.views import reasons
+from proofrund.views.gate import GateCheck, GateReport
+from proofrund.views.report import as_json, check_report
+
+_FILES_NAMED = 30
+
+
+def perform(project: Project, request: protocol.Request, caller: Caller, progress: Progress) -> int:
+    match job := request.command:
+        case protocol.Gate():
+            return _gate(project, request, job, caller, progress)
+        case protocol.StagedStatus():
+            return _staged_status(project, request, job, caller, progress)
+    assert isinstance(job, protocol.RunAll)
+    return _run_staged(project, job, caller, progress)
+
+
+def _gate(
+    project: Project, request: protocol.Request, job: protocol.Gate, caller: Caller, progress: Progress
+) -> int:
+    demands, skipped = gate.demands(
+        project, caller.cwd, job.base, job.verifiers, caller.env.get("PATH", os.defpath)
+    )
+    runner = (
+        caller._replace(streams=caller.streams._replace(stdout=caller.streams.stderr)) if job.json else caller
+    )
+    unrecorded = False
+    for demand in demands:
+        before = swept_overview(demand.project, progress)
+        again = job.fresh or demand.always_run
+        names = [
+            n
+            for n in demand.project.config.checks
+            if again or before.named(n).standing.status is not Status.PASS
+        ]
+        went_well = checks.run_named(demand.project, names, runner, progress, job.jobs, job.timeout)
+        # A failure that could not be recorded must not leave an earlier PASS to speak for the check.
+        unrecorded |= not went_well and all(
+            overview(demand.project).named(n).standing.status is Status.PASS for n in names
+        )
+
+    results = [check for demand in demands for check in _results(demand, caller)]
+    for text, file in job.must_contain:
+        problem = gate.missing_text(caller.cwd, text, file)
+        note = f"{storable(file)} must contain {storable(text)!r}" + (f": {problem}" if problem else "")
+        results.append(
+            GateCheck("must-contain", "--must-contain", Status.FAIL if problem else Status.PASS, True, note)
+        )
+    gating = [check.status for check in results if check.gates]
+    passes = gating and set(gating) == {Status.PASS} and not unrecorded
+    uncovered = list(map(storable, gate.uncovered(demands, job.base)))
+    report = GateReport(Status.PASS if passes else Status.FAIL, results, skipped, uncovered)
+    caller.streams.say(as_json(report) if job.json else views.gate_text(report, wants_colour(request)))
+    return 0 if passes else 1
+
+
+def _results(demand: gate.Demand, caller: Caller) -> list[GateCheck]:
+    found, results = overview(demand.project), []
+    for name in demand.project.config.checks:
+        explained = explain(demand.project, check := found.named(name), caller.env)
+        status, receipt, stale, _ = check.standing
+        run = check_report(explained, found)
+        notes = reasons.result(receipt) if receipt and not stale else "", reasons.tally(explained), run.note
+        results.append(
+            GateCheck(name, demand.origin, status, check.gates, "; ".join(filter(None, notes)), run)
+        )
+    return results
+
+
+def _staged_status(
+    project: Project,
+    request: protocol.Request,
+    job: protocol.StagedStatus,
+    caller: Caller,
+    progress: Progress,
+) -> int:
+    version = staged.staged(project, caller, progress)
+    found = overview_of(version.project, version.snapshot)
+    code, stdout, stderr = describe(replace(request, command=protocol.Status(job.strict, job.json)), found)
+    caller.streams.say(stdout)
+    caller.streams.warn(stderr)
+    if found.state is not Status.PASS:
+        words = {
+            "added": "not added",
+            "changed": "has unstaged changes",
+            "removed": "its removal is not staged",
+        }
+        differing = [f"  {printable(path)} ({words[kind]})" for kind, path in version.unstaged]
+        if differing:
+            caller.streams.warn(
+                "What is staged differs from the worktree:\n"
+                + "".join(line + "\n" for line in differing[:_FILES_NAMED])
+                + (f"  and {len(differing) - _FILES_NAMED} more\n" if differing[_FILES_NAMED:] else "")
+                + "Stage them, or test exactly what is staged: proofrun run-all --staged\n"
+            )
+        else:
+            caller.streams.warn("Next: proofrun run-all --stale\n")
+    return code
+
+
+def _run_staged(project: Project, job: protocol.RunAll, caller: Caller, progress: Progress) -> int:
+    version = staged.staged(project, caller, progress)
+    names = batches.choose(version.project, [os.fsdecode(name) for name in job.only], False, progress)
+    if job.stale:
+        found = overview_of(version.project, version.snapshot)
+        names = [name for name in names if found.named(name).standing.status is not Status.PASS]
+    went_well = checks.run_named(
+        version.project,
+        names,
+        caller,
+        progress,
+        job.jobs,
+        job.timeout,
+        lambda plan, by: staged.run(version, plan, by),
+    )
+    return 0 if went_well else 1

@@ -1,0 +1,75 @@
+"""What is about to be committed, and running checks on exactly that."""
+
+import os
+from typing import NamedTuple
+
+from proofrund.core.grafting import with_files
+from proofrund.core.tree import Difference, Leaf, Lookup, Node, Snapshot, differences
+from proofrund.service import runs
+from proofrund.service.copies import Copy, archive_of
+from proofrund.service.overview import swept
+from proofrund.service.policies import project_at
+from proofrund.service.worktree import Project
+from proofrund.system import git
+from proofrund.system.archive import Archive
+from proofrund.system.hashing import Progress
+from proofrund.system.process import Caller, resolve
+
+
+class Staged(NamedTuple):
+    project: Project
+    """With the config that is about to be committed, if one is."""
+    snapshot: Snapshot
+    unstaged: list[Difference]
+    """How the worktree differs."""
+
+
+def staged(project: Project, caller: Caller, progress: Progress) -> Staged:
+    """Under `commit -a` or with a pathspec, git names a temporary index in the hook's environment."""
+    index = caller.env.get("GIT_INDEX_FILE")
+    env = {"GIT_INDEX_FILE": index} if index else {}
+    worktree, archive = project.worktree, archive_of(project)
+    project = project_at(worktree, caller.cwd, "", env) or project
+    head, now = swept(project, progress)
+    tree = archive.staged(os.fsencode(index) if index else None, now)
+    tree = with_files(tree, _staged_but_for_line_ends(archive, tree, now, env))
+    return Staged(project, Snapshot(head, tree), list(differences(tree, now)))
+
+
+def _staged_but_for_line_ends(
+    archive: Archive, tree: Node, now: Node, env: dict[str, str]
+) -> dict[bytes, Leaf | None]:
+    """Files that are wholly staged, though a checkout would give them other line ends than they have."""
+    in_index, on_disk = Lookup(tree), Lookup(now)
+    alike = []
+    for kind, path in differences(tree, now):
+        one, other = in_index.leaf(path), on_disk.leaf(path)
+        if kind == "changed" and one and other and one[:1] == other[:1] and path not in now.unreadable:
+            texts = {archive.read(path, leaf).replace(b"\r\n", b"\n") for leaf in (one, other)}
+            alike += [path] * (len(texts) == 1)
+    return {path: on_disk.leaf(path) for path in git.wholly_staged(archive.root, alike, env)}
+
+
+def run(version: Staged, plan: runs.Plan, caller: Caller) -> runs.Outcome:
+    project, (head, tree) = version.project, version.snapshot
+    subject, check = project.subject(plan.name), project.config.checks[plan.name]
+    subject.require_every_input(tree)
+    code = subject.of(tree)
+    with Copy(project, archive_of(project)) as copy, runs.announced(project, plan.name):
+        seen = copy.run(
+            tree, plan.argv, plan.folder, plan.env, plan.timeout, caller, check.junit, thorough=False
+        )
+        strayed = copy.holding(tree).strayed()
+    folder = os.path.join(project.worktree.root, plan.folder)
+    executable = resolve(plan.argv[0], folder, plan.env.get("PATH", os.defpath))
+    project.worktree.ledger.keep_tree(code)
+    return runs.sign(
+        project,
+        plan,
+        caller,
+        seen,
+        executable,
+        Snapshot(head, tree),
+        code,
+        list(filter(Lookup(code).leaf, strayed)),
+    )

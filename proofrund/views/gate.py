@@ -1,0 +1,91 @@
+"""The gate's verdict, for people, programs and GitHub Actions."""
+
+import html
+import re
+
+import msgspec
+
+from proofrund.core.status import Status
+from proofrund.core.text import printable, some_of
+from proofrund.views.report import CheckReport
+from proofrund.views.status import painted
+
+
+class GateCheck(msgspec.Struct):
+    name: str
+    origin: str
+    status: Status
+    gates: bool
+    note: str
+    run: CheckReport | None = None
+
+
+class GateReport(msgspec.Struct):
+    verdict: Status
+    checks: list[GateCheck]
+    skipped: dict[str, str]
+    uncovered: list[str]
+    """Changed files that no check's inputs cover."""
+
+
+def gate_text(report: GateReport, colour: bool) -> str:
+    lines = [""]
+    for check in report.checks:
+        notes = [f"({printable(note)})" for note in (_origin(check), check.note) if note]
+        lines.append(
+            " ".join([f"{printable(check.name):<20}", painted(check.status, colour, 7), *notes]).rstrip()
+        )
+    lines += [f"{printable(name):<20} skipped ({printable(why)})" for name, why in report.skipped.items()]
+    if report.uncovered:
+        lines.append(
+            f"No check's inputs cover these changed files: {printable(some_of(report.uncovered, limit=50))}"
+        )
+    nothing = (
+        "" if report.checks else " (there is nothing to check; `proofrun init` or --verifier gives it some)"
+    )
+    return "\n".join([*lines, f"gate: {painted(report.verdict, colour)}{nothing}", ""])
+
+
+def annotations(report: GateReport) -> str:
+    def escaped(text: str) -> str:
+        return printable(text).replace("%", "%25").replace(":", "%3A").replace(",", "%2C")
+
+    def message(check: GateCheck) -> str:
+        return printable("; ".join(filter(None, (_origin(check), check.note))) or check.status).replace(
+            "%", "%25"
+        )
+
+    lines = [
+        f"::{'error' if check.gates else 'warning'} title={escaped(f'{check.name} is {check.status}')}"
+        f"::{message(check)}"
+        for check in report.checks
+        if check.status is not Status.PASS
+    ]
+    lines += [
+        f"::warning file={escaped(path)}::No check's inputs cover this file."
+        for path in report.uncovered[:10]
+    ]
+    lines += [] if report.checks else ["::error title=ProofRun::There is nothing to check."]
+    return "".join(line + "\n" for line in lines)
+
+
+def summary(report: GateReport) -> str:
+    rows = [(check.name, check.status.value, _origin(check), check.note) for check in report.checks]
+    rows += [(name, "skipped", "", why) for name, why in report.skipped.items()]
+    lines = [f"## ProofRun gate: {report.verdict}", "", "| Check | Status | | Note |", "|---|---|---|---|"]
+    lines += ["| " + " | ".join(map(markdown_text, row)) + " |" for row in rows]
+    if report.uncovered:
+        lines += ["", f"No check's inputs cover: {markdown_text(some_of(report.uncovered, limit=50))}"]
+    return "\n".join([*lines, ""])
+
+
+def markdown_text(text: str) -> str:
+    return re.sub(
+        r"[][\\`*_|~@:$!]", lambda match: f"&#{ord(match[0])};", html.escape(printable(text), quote=False)
+    )
+
+
+def _origin(check: GateCheck) -> str:
+    if check.origin in ("config", "detected", "--verifier", "--must-contain"):
+        return "" if check.gates else "not required"
+    return check.origin if check.origin == "as it stood" else f"as {check.origin} declares it"

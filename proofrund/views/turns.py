@@ -1,0 +1,56 @@
+"""The end of a turn, in the words that an agent and its user get."""
+
+import shlex
+from collections.abc import Iterator, Mapping
+
+from proofrund.core.status import Status
+from proofrund.core.text import printable
+from proofrund.core.turns import Seen, Situation
+from proofrund.service.overview import CheckStatus, Overview, explain
+from proofrund.service.turns import Ending
+from proofrund.service.worktree import UNDECLARED
+from proofrund.views import reasons
+
+MARK = "ProofRun:"
+"""Starts all that a hook says. A host that hands it back as a prompt has begun no new turn."""
+
+
+def situation(ending: Ending, cwd: bytes, env: Mapping[str, str]) -> Situation:
+    return Situation(ending.files_changed, list(_checks(ending, cwd, env)), ending.now.fix, ending.open_tasks)
+
+
+def weakening_notice(ending: Ending) -> list[str]:
+    return [
+        f"{printable(name)} is judged as it stood ({how}), until you approve with `proofrun accept-config`"
+        for name, how in ending.weakened.items()
+    ]
+
+
+def _checks(ending: Ending, cwd: bytes, env: Mapping[str, str]) -> Iterator[Seen]:
+    folder = ending.now.project.path
+    go_there = "" if cwd == folder else f"cd {printable(shlex.quote(folder.decode(errors='replace')))} && "
+    for check in ending.now.checks:
+        receipt = check.standing.receipt
+        argv = "" if check.declared or not receipt else f" -- {reasons.command_line(receipt.command)}"
+        if check.name not in ending.weakened or check.gates:
+            yield _seen(
+                ending.now, check, env, f"{go_there}proofrun run {printable(shlex.quote(check.name))}{argv}"
+            )
+    for check in ending.as_it_stood.checks if ending.as_it_stood else ():
+        if ending.as_it_stood and check.declared:
+            seen = _seen(ending.as_it_stood, check, env, f"{go_there}proofrun gate")
+            change = f"{ending.weakened[check.name]} in the config, which only the user can accept"
+            yield seen._replace(
+                name=f"{seen.name} as it stood", detail="; ".join(filter(None, (change, seen.detail)))
+            )
+
+
+def _seen(found: Overview, check: CheckStatus, env: Mapping[str, str], how_to_run: str) -> Seen:
+    status, receipt, stale, _ = check.standing
+    explained = explain(found.project, check, env)
+    detail = found.log_problem or reasons.cause(explained)
+    if receipt and status is Status.FAIL:
+        detail = reasons.tally(explained, limit=20) or reasons.result(receipt)
+    command = " ".join((check.declared or receipt or UNDECLARED).command)
+    tests = receipt.tests if receipt and not stale else None
+    return Seen(printable(check.name), status, check.gates, command, tests, detail, how_to_run)

@@ -1,0 +1,127 @@
+"""Only what was tested can be committed."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.support import Repo, need
+
+EDIT = "echo 'good 2' > src/app.txt"
+
+
+@pytest.fixture
+def hooked(repo):
+    repo.proofrun("hook", "install", "git")
+    return repo
+
+
+def refusal(repo, command):
+    return repo.call(["sh", "-c", command], exits=1).stderr
+
+
+@pytest.mark.parametrize(
+    "commit", ["git commit -qam x", "git commit -qm x src", "git add -A; git commit -qm x"]
+)
+def test_tested_code_is_committed_and_untested_code_is_not(hooked, commit):
+    hooked.sh(EDIT)
+    assert "NOT RUN" in refusal(hooked, commit)
+    hooked.green()
+    hooked.sh(commit)
+
+
+@pytest.mark.parametrize(
+    ("change", "commit", "named"),
+    [
+        (f"echo bad > src/app.txt; git add -A; {EDIT}", "git commit -m x", "src/app.txt (has unstaged"),
+        (f"{EDIT}; touch helper", "git commit -am x", "helper (not added)"),
+        (f"{EDIT}; echo x > helper; git add -N helper; git add src", "git commit -m x", "helper ("),
+        (f"{EDIT}; touch helper; git add -A", "git commit -m x src", "helper (not added)"),
+        (f"{EDIT}; git add -A; rm .gitignore", "git commit -m x", ".gitignore (its removal"),
+        (f"{EDIT}; git add -A; printf 'good 2\\r\\n' > src/app.txt", "git commit -m x", "src/app.txt (has"),
+    ],
+)
+def test_other_code_than_was_tested_is_refused_by_name(hooked, change, commit, named):
+    hooked.sh(change)
+    hooked.green()
+    assert named in refusal(hooked, commit)
+
+
+@pytest.mark.parametrize(("setting", "ending"), [("input", "\\r\\n"), ("true", "\\n"), ("true", "\\r\\n")])
+def test_line_end_conversion_refuses_nothing_and_hides_nothing(hooked, setting, ending):
+    hooked.sh(f"git config core.autocrlf {setting}; printf 'bad{ending}' > src/app.txt; git add -A")
+    hooked.sh(f"printf 'good 2{ending}' > src/app.txt")
+    hooked.green()
+    assert "src/app.txt" in refusal(hooked, "git commit -m x")
+    hooked.sh("git commit -am x")
+
+
+def test_exactly_what_is_staged_can_be_tested(hooked, mode):
+    hooked.sh(f"{EDIT}; git add -A; echo bad > src/app.txt; touch notes")
+    hooked.proofrun("run-all", "--staged")
+    assert hooked.status() == "STALE"
+    hooked.sh("git commit -qm x; git add src; echo good > src/app.txt")
+    hooked.proofrun("run-all", "--staged", exits=1)
+    assert "FAIL" in refusal(hooked, "git commit -m x")
+
+
+def test_an_unstaged_config_does_not_judge_the_commit(hooked):
+    hooked.sh("echo bad > src/app.txt; git add -A; sed -i 's/sh, check.sh/pwd/' .proofrun.yml")
+    hooked.proofrun("run-all", "--staged", exits=1)
+
+
+def test_the_first_commit_is_gated_too(tmp_path):
+    repo = Repo.empty(tmp_path / "new")
+    repo.write(".proofrun.yml", "checks: {test: {command: [pwd]}}")
+    repo.proofrun("hook", "install", "git")
+    assert "NOT RUN" in refusal(repo, "git add -A; git commit -m x")
+    repo.green()
+    repo.sh("git commit -m x")
+
+
+@pytest.mark.parametrize("folder", [".git/hooks", "ignored/hooks"])
+@pytest.mark.parametrize(
+    "script",
+    [
+        "#!/bin/sh\nexec touch $OUT/$(basename $0)\n",
+        "#!/usr/bin/env python\nimport os\nos.system('touch $OUT/pre-commit')\n",
+    ],
+)
+def test_an_existing_hook_still_runs_and_comes_back_whole(repo, out, folder, script):
+    repo.write(f"{folder}/pre-commit", script)
+    repo.sh(f"chmod +x {folder}/pre-commit; git config core.hooksPath {folder}; {EDIT}")
+    for _ in range(2):
+        repo.proofrun("hook", "install", "git")
+    assert refusal(repo, "git commit -am x").count("NOT RUN") == 1
+    assert (out / "pre-commit").exists()
+    repo.proofrun("hook", "uninstall", "git")
+    assert (repo.path / folder / "pre-commit").read_text() == script
+
+
+def test_the_pre_commit_framework_gates_a_partial_commit(repo, out):
+    need("pre-commit")
+    hooks = Repo.empty(out / "hooks")
+    published = yaml.safe_load((Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text())
+    # The installed command stands in for the environment that pre-commit would download.
+    hooks.write(
+        ".pre-commit-hooks.yaml", yaml.safe_dump([hook | {"language": "system"} for hook in published])
+    )
+    hooks.commit()
+    revision = hooks.sh("git rev-parse HEAD").strip()
+    repo.write(
+        ".pre-commit-config.yaml",
+        f"repos: [{{repo: {hooks.path}, rev: '{revision}', hooks: [id: proofrun]}}]",
+    )
+    repo.commit()
+    repo.call(
+        [
+            shutil.which("pre-commit"),
+            "validate-manifest",
+            Path(__file__).parents[2] / ".pre-commit-hooks.yaml",
+        ]
+    )
+    repo.sh(f"pre-commit install; echo bad > src/app.txt; git add -A; {EDIT}")
+    repo.green()
+    assert "STALE" in refusal(repo, "git commit -m x")
+    repo.sh("git commit -am x")
