@@ -1,0 +1,1 @@
+"""Putting ProofRun into an agent host's settings, and taking it out."""
