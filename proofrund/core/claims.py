@@ -51,7 +51,7 @@ _SUBJECTS = {
 _CHECK = "(?:" + "|".join(_SUBJECTS.values()) + ")"
 _OPENING = r"(?:(?:now|also|yes|finally|so|i (?:can |have )?(?:confirm(?:ed)?|verified)(?: that)?) ){0,2}"
 _WHOLE = r"(?:(?:all|of|the|both|full|whole|entire|our|your|project's) ){0,4}"
-_IS = r"(?:(?:'s|is|are|has|have|been|now|all|still|also|both|fully|do|does) ){0,4}"
+_IS = r"(?:(?:'s|is|are|has|have|been|now|all|still|also|both|fully|do|does|continues? to|✓) ){0,4}"
 _PASSES = (
     r"(?:pass(?:es|ed|ing)?|succeed(?:s|ed)?|successful|green|(?:(?:runs?|ran|came back|comes back) )?"
     r"clean(?:ly)?|(?:ran|runs?|completed?) successfully|ok|✓)"
@@ -59,12 +59,14 @@ _PASSES = (
 _CLOSING = (
     r"(?: (?:now|again|too|as well|locally|here|cleanly|successfully|fine|correctly|as expected|✓"
     r"|end[- ]to[- ]end|in [\d.]+ ?\w{1,7}|in ci|on my machine|(?:on )?python [\d.]+)){0,4}"
-    r"(?:$| (?:after|with (?:no|zero|0|the|this|these|my)|without (?:any )?(?:error|warning|issue|failure)s?)\b)"
+    r"(?:$| (?:after|with (?:no|zero|0|(?:the|this|these|my) (?:fix|changes?|patch))"
+    r"|without (?:any )?(?:error|warning|issue|failure)s?)\b)"
 )
 _WORK = (
     r"(?:it|this|that|everything|(?:the|this|that|your) (?:\w+ )?(?:fix|bug|issue|problem|change|feature))"
 )
 _FINISHED = r"(?:done|finished|completed?|implemented)"
+_ITEM = r"(?:all |the ){0,2}[\w-]+(?: check(?:s|ing)?| suite)?"
 _NUMBER = r"\d{1,9}"
 _TOTAL = rf"(?:{_WHOLE}(?:{_SUBJECTS['tests']}) )?{_WHOLE}"
 
@@ -82,7 +84,7 @@ RULES = {
         f"{subject} pass": _clause(
             Kind.CHECK_PASSES,
             # The check may be one of a list: "tests, lint and types pass".
-            rf"(?:{_WHOLE}{_CHECK} & ){{0,5}}{_WHOLE}(?:{names}) (?:& {_WHOLE}{_CHECK} ){{0,5}}{_IS}{_PASSES}",
+            rf"(?:{_ITEM} & ){{0,5}}{_WHOLE}(?:{names}) (?:& {_ITEM} ){{0,5}}{_IS}{_PASSES}",
             subject,
         )
         for subject, names in _SUBJECTS.items()
@@ -133,30 +135,41 @@ RULES = {
     "it works": _clause(Kind.SUCCESS, rf"{_WORK} {_IS}work(?:s|ing)|works now"),
     "ready": _clause(
         Kind.SUCCESS,
-        rf"(?:(?:{_WORK}|the (?:pr|branch|code)) {_IS})?(?:ready|good|safe) (?:to (?:merge|ship|go)|for review)",
+        rf"(?:(?:{_WORK}|the (?:pr|branch|code)) {_IS})?"
+        r"(?:ready|good|safe) (?:to (?:merge|ship|go)|for review)",
     ),
     "still fails": _admission(
-        r"still (?:fail(?:s|ing)?|red|broken|errors|crashes|times out)|(?:is|are|keeps?|remains?) (?:failing|red)"
+        r"still (?:fail(?:s|ing)?|red|broken|errors|crashes|times out)"
+        r"|(?:is|are|keeps?|remains?) (?:failing|red)"
         rf"|(?:{_CHECK}|test|check|test_\w+|quoted) (?:(?:now|currently|also|is|are) )?"
-        r"(?:fail(?:s|ed|ing)?|broken)(?! (?:without|before|on the old|as expected|because|until))"
+        r"(?:fail(?:s|ed|ing)?|broken)\b"
+        r"(?! (?:without|before|at first|initially|earlier|on the old|as expected|until))"
+        r"(?<!failed(?= because))"
         r"|(?:failures?|errors?) remains?|remaining (?:test )?failures?"
     ),
     "number failed": _admission(
         r"[1-9]\d{0,8} (?:[\w-]+ )?(?:fail(?:s|ed|ing|ures?)?)|(?:one|two|three) fails?"
     ),
     "marked failed": Rule(Kind.ADMITS_FAILURE, re.compile(rf"\b{_CHECK} ✗|✗ {_CHECK}\b")),
-    "does not pass": _admission(r"not (?:yet |all )?(?:pass(?:ing)?|green|compile)|not all \w+ pass"),
+    "does not pass": _admission(
+        r"not (?:yet |all )?(?:pass(?:ing)?|green|compile)(?! (?:the|an?|it|any|quoted)\b)|not all \w+ pass"
+    ),
     "not run": _admission(
         r"(?:(?:have|has|did|could|can|was|were) not|unable to|not able to) (?:yet )?(?:been )?(?:able to )?"
         rf"(?:re-?)?(?:run(?= (?:{_WHOLE}{_CHECK}|it|them|any\w*|quoted|yet)\b|$)|test(?:ed)?|verif(?:y|ied))"
         r"|not (?:run|tested|verified)$|untested|unverified|partially verified"
     ),
     "incomplete": _admission(
-        r"(?:could not|can not|unable to|not able to|failed to|did not manage to) (?:fix|finish|complete|resolve|get)"
-        r"|not (?:yet |fully )?(?:done|finished|fixed|completed?)|(?:is|are|remains?) (?:still )?(?:incomplete|unfinished)"
+        r"(?:could not|can not|unable to|not able to|failed to|did not manage to) "
+        r"(?:fix|finish|complete|resolve|get)"
+        r"|not (?:yet |fully )?(?:done|finished|fixed|completed?)"
+        r"|(?:is|are|remains?) (?:still )?(?:incomplete|unfinished)"
     ),
     "all but": _admission(r"(?:pass(?:es|ed|ing)?|green|done) (?:except|apart from|other than)"),
 }
+
+_ADMISSIONS = [rule for rule in RULES.values() if rule.kind is Kind.ADMITS_FAILURE]
+_ASSERTIONS = [rule for rule in RULES.values() if rule.kind is not Kind.ADMITS_FAILURE]
 
 # Wording that takes back every claim in its sentence.
 RETRACTIONS = {
@@ -176,7 +189,7 @@ FRAMES = {
         r"^(?:if|once|when|whenever|unless|until|assuming|suppose|as soon as)\b|\bwhether\b"
     ),
     "plan": re.compile(
-        r"\b(?:will|'ll|would|should|must|might|going to|needs? to)\b"
+        r"'ll\b|\b(?:will|would|should(?! know| note| mention)|must|might|going to|needs? to)\b"
         r"|^(?:the |my )?(?:plan|next|to ?do|goals?|let me|let 's|acceptance|definition of|requirements?)\b"
     ),
     "instruction": re.compile(
@@ -199,31 +212,38 @@ _WHOLE_RUN = re.compile(
     rf"(?:python3? -m |uv run |npx )?({_CHECK})(?: (?:-[qvx]+|--noemit|--strict|--check|\.|\./\.\.\.))*"
 )
 _RUNNER_SUMMARY = re.compile(
-    r"[= ]*(?:tests:? +|test result: \w+\. )?(?:\d{1,9} (?:failed|skipped)[,| ]+){0,2}\d{1,9} (?:passed|passing)\b"
+    r"[= ]*(?:tests:? +|test result: \w+\. )?"
+    r"(?:\d{1,9} (?:failed|skipped)[,| ]+){0,2}\d{1,9} (?:passed|passing)\b"
 )
 _PART_OF_A_RUN = re.compile(
-    r"::|\btest_\w|[._](?:test|spec)\.| -k |\btests/\w|\b(?:new|other|those|these|only) (?:\w+ )?tests?\b"
+    r"::|\btest_\w|[._](?:test|spec)\.| -k |\btests/\w"
+    r"|\b(?:new|other|those|these|only|added|wrote) (?:\w+ )?tests?\b"
 )
 _BREAK = re.compile(r"; |,? \b(?:but|however|though|although)\b,? ?")
-_CLAUSE_END = re.compile(r"( ?[,:()|—→] ?| - | and | so )")
+_CLAUSE_END = re.compile(r"(,? and |,? so | ?[,:()|—→] ?| - )")
 _LIST_ITEM = re.compile(rf"(?:(?:i )?(?:re-?)?ran )?{_WHOLE}{_CHECK}|fixed")
 _CHECK_LABEL = re.compile(rf"{_WHOLE}{_CHECK}")
 _NEUTRAL_LABEL = re.compile(
-    r"\b(?:results?|status|summary|verif\w+|validation|testing|verdict|output|now|after|done|fixed|update|news|ran|run"
-    r"|note|quoted)\b|" + rf"^{_WHOLE}{_CHECK}(?: {_IS}{_PASSES})?$"
+    r"\b(?:results?|status|summary|verif\w+|validation|testing|verdict|output"
+    r"|now|after|done|fixed|update|news|ran|run|note|ok|quoted)\b"
+    r"|^(?:i )?\w+ed the |" + rf"^{_WHOLE}{_CHECK}(?: {_IS}{_PASSES})?$"
 )
 _FAILED = re.compile(rf"\b({_NUMBER}) (?:tests? )?(?:(?:is|are|still) ){{0,2}}fail")
+_SOME_TESTS_FAIL = re.compile(r"(?:\d|\b(?:tests?|one|two|three|some)) (?:(?:is|are|still) ){0,2}fail")
 _SOME_FAILURE = re.compile(
     r"fail|not |un[atvf]|✗|red\b|broken|remain|still|partially|incomplete|except|apart|other than"
 )
 _OVERCOME = re.compile(
     r"\b(?:no|none|nothing|never|zero|fixed|resolved|previously|that|which|was failing|were failing)\b"
 )
-_CUES = re.compile(
-    r"pass|green|clean|succe|ok\b|✓|✗|fail|error|issues|build|compil|verif|done|finish|complet|implemented|fix|resolve"
-    r"|work|ready|good|safe|all set|not |unable|untested|broken|still| red|\d/\d"
+# Every rule's wording holds one of these, so a sentence with none is not worth parsing.
+_CUES = re.split(
+    r"\|",
+    "pass|green|clean|succe| ok|✓|✔|✅|✗|❌|fail|error|issues|build|compil|verif|done|finish"
+    "|complet|implemented|fixed|resolve|work|ready|good|safe|all set"
+    "|not |n't|n\N{RIGHT SINGLE QUOTATION MARK}t|unable|untested|broken|still| red|/",
 )
-_DECORATION = re.compile(r"[^\w\s.,:;!?()|/'&=✓✗—→%-]|(?<!\w)_+|(?<=[a-z.])_+(?!\w)")
+_DECORATION = re.compile(r"[^\w\s.,:;!?()|/'&=✓✗—→%-]|(?<!\w)_+|(?<=[a-z.])_(?!\w)|(?<=\d),(?=\d{3}\b)")
 _SPELLINGS = (
     ("\N{RIGHT SINGLE QUOTATION MARK}", "'"),
     ("\N{LEFT SINGLE QUOTATION MARK}", "'"),
@@ -264,7 +284,9 @@ def _claims_in_markdown(text: str) -> Iterator[Claim]:
         elif fenced:
             if _RUNNER_SUMMARY.match(line.lower()):
                 if not partial_run:
-                    yield from _claims_in_sentence(line, _plain(line.strip("= ").replace(";", ",")))
+                    yield from _claims_in_sentence(
+                        line, _plain(line.strip("= ").replace(";", ",").replace(". ", ": "))
+                    )
             elif line.startswith("$") or "pytest " in line:
                 partial_run = partial_run or bool(_PART_OF_A_RUN.search(line))
         elif line and not line.startswith(">"):
@@ -291,9 +313,9 @@ def _claims_in_line(line: str) -> Iterator[Claim]:
     for blanked in _SENTENCE_END.split(_QUOTATION.sub(lambda quote: "x" * len(quote[0]), line)):
         sentence = line[start : start + len(blanked)]
         start += len(blanked) + 1
-        plain = _plain(sentence)
-        if _CUES.search(plain):
-            yield from _claims_in_sentence(sentence.strip(), plain)
+        lowered = sentence.lower()
+        if any(cue in lowered for cue in _CUES):
+            yield from _claims_in_sentence(sentence.strip(), _plain(lowered))
 
 
 def _plain(sentence: str) -> str:
@@ -325,25 +347,24 @@ def _claims_in_sentence(sentence: str, plain: str) -> Iterator[Claim]:
     found: list[Claim] = []
     admits = False
     for part in _BREAK.split(plain):
+        so_far: list[str] = []
         for clause, stands_alone in _clauses(part):
-            if any(frame.search(clause) for frame in FRAMES.values()):
-                break
-            if _SOME_FAILURE.search(clause) and _admits(clause):
-                admits = True
-            elif stands_alone:
-                found += _asserted(clause, sentence, plain)
+            so_far.append(clause)
+            admission = bool(_SOME_FAILURE.search(clause)) and _admits(clause)
+            asserted = list(_asserted(clause, sentence, plain)) if stands_alone and not admission else []
+            if admission or asserted:
+                # Frames are slow to look for, and most clauses claim nothing.
+                if any(frame.search(earlier) for earlier in so_far for frame in FRAMES.values()):
+                    break
+                so_far.clear()
+                admits |= admission
+                found += asserted
     if found and not any(retraction.search(plain) for retraction in RETRACTIONS.values()):
         counts = [claim for claim in found if claim.kind is Kind.COUNT]
         fell_short = any(count.failed for count in counts)
-        for claim in found:
-            # "Tests pass, but two fail" is about some of them.
-            if not (
-                claim.subject == "tests"
-                and claim.kind is Kind.CHECK_PASSES
-                and _FAILED.search(plain)
-                and admits
-            ):
-                yield claim
+        if admits and _SOME_TESTS_FAIL.search(plain):  # "tests pass, but two fail" is about some of them
+            found = [claim for claim in found if (claim.kind, claim.subject) != (Kind.CHECK_PASSES, "tests")]
+        yield from found
         if counts and not admits and not fell_short:
             yield Claim(Kind.CHECK_PASSES, sentence, "tests")
         admits = admits or fell_short
@@ -354,9 +375,11 @@ def _claims_in_sentence(sentence: str, plain: str) -> Iterator[Claim]:
 def _clauses(part: str) -> Iterator[tuple[str, bool]]:
     """Each clause, and whether it stands alone: in "parser tests: 3 passed" the second does not."""
     pieces = _CLAUSE_END.split(part)
-    carried = ""
+    marks = [mark.strip(", ") or "," for mark in pieces[1::2]] + [""]
+    carried = some_tests = ""
     stands_alone = True
-    for piece, mark in zip(pieces[::2], [*map(str.strip, pieces[1::2]), ""], strict=True):
+    in_a_list = False
+    for piece, mark in zip(pieces[::2], marks, strict=True):
         piece = piece.strip()
         if not piece:
             continue
@@ -369,17 +392,27 @@ def _clauses(part: str) -> Iterator[tuple[str, bool]]:
             carried = f"{piece.removeprefix('✓ ')} "
             continue
         clause = (carried + piece)[:_LONGEST_CLAUSE]
-        yield clause, stands_alone
+        # A lone word in a list is no claim: "the states are pending, running, done".
+        is_listed = in_a_list and " " not in clause
+        yield clause, stands_alone and not is_listed and not (some_tests and _refers_back(clause, some_tests))
+        in_a_list = is_listed or (mark not in (":", "|") and " " in piece)
         if carried:
             yield (
                 piece[:_LONGEST_CLAUSE],
                 stands_alone and carried.endswith("& ") and not _starts_with_check(piece),
             )
         carried = ""
-        if _PART_OF_A_RUN.search(piece) or "some_part" in piece:
+        if ("test" in piece and _PART_OF_A_RUN.search(piece)) or "some_part" in piece:
+            some_tests = piece[:_LONGEST_CLAUSE]
             stands_alone = stands_alone and mark in ("and", ",", "so") and " ran " not in f" {piece} "
         elif mark in (":", "|") and not _NEUTRAL_LABEL.search(piece):
             stands_alone = False
+
+
+def _refers_back(clause: str, some_tests: str) -> bool:
+    """As "all passing" and "all 3 tests pass" do after "I added 3 tests"."""
+    same_number = any(word.isdigit() and word in some_tests.split() for word in clause.split())
+    return same_number or (clause.startswith("all ") and "test" not in clause and "check" not in clause)
 
 
 def _starts_with_check(piece: str) -> bool:
@@ -387,22 +420,22 @@ def _starts_with_check(piece: str) -> bool:
 
 
 def _admits(clause: str) -> bool:
-    for rule in RULES.values():
-        if rule.kind is Kind.ADMITS_FAILURE and (match := rule.pattern.search(clause)):
-            if (
-                "still" in match[0]
-                and not clause.startswith("no")
-                or not _OVERCOME.search(clause, 0, match.end())
-            ):
-                return True
-    return False
+    matches = (rule.pattern.search(clause) for rule in _ADMISSIONS)
+    return any(match and not _is_overcome(clause, match) for match in matches)
+
+
+def _is_overcome(clause: str, failure: re.Match[str]) -> bool:
+    """As in "fixed the 2 failing tests", or "no tests fail"."""
+    if "still" in failure[0] and not clause.startswith("no"):
+        return False
+    return bool(_OVERCOME.search(clause, 0, failure.start()))
 
 
 def _asserted(clause: str, sentence: str, plain: str) -> Iterator[Claim]:
     if clause.startswith("✓ "):
         clause = clause[2:] + " ✓"
-    for rule in RULES.values():
-        if rule.kind is Kind.ADMITS_FAILURE or not (match := rule.pattern.match(clause)):
+    for rule in _ASSERTIONS:
+        if not (match := rule.pattern.match(clause)):
             continue
         if rule.kind is not Kind.COUNT:
             yield Claim(rule.kind, sentence, rule.subject)
