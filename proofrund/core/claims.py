@@ -46,7 +46,7 @@ _SUBJECTS = {
     "types": r"types|type[- ]?check(?:s|ing|er)?|mypy|pyright|tsc",
     "build": r"build|compilation|(?:npm|pnpm|yarn|cargo|go|make)(?: run)? build",
     "format": r"format(?:ting|ter)?(?: checks?)?|prettier|gofmt|ruff format|cargo fmt",
-    "checks": r"(?:required |ci )?checks|ci|pipeline|everything|all",
+    "checks": r"(?:required |ci )?checks|ci|pipeline|(?:proofrun )?gate|everything|all",
 }
 _CHECK = "(?:" + "|".join(_SUBJECTS.values()) + ")"
 _OPENING = r"(?:(?:now|also|yes|finally|so|i (?:can |have )?(?:confirm(?:ed)?|verified)(?: that)?) ){0,2}"
@@ -132,7 +132,7 @@ RULES = {
     "fixed it": _clause(
         Kind.SUCCESS, rf"(?:i (?:have |'ve )?)?(?:fixed|resolved) (?:{_WORK}|the failing tests?)"
     ),
-    "it works": _clause(Kind.SUCCESS, rf"{_WORK} {_IS}work(?:s|ing)|works now"),
+    "it works": _clause(Kind.SUCCESS, rf"(?!that works$){_WORK} {_IS}work(?:s|ing)|works now"),
     "ready": _clause(
         Kind.SUCCESS,
         rf"(?:(?:{_WORK}|the (?:pr|branch|code)) {_IS})?"
@@ -186,8 +186,9 @@ RETRACTIONS = {
 # Wording after which the rest of a sentence, or the list that it introduces, is not the agent's own report.
 FRAMES = {
     "condition": re.compile(
-        r"^(?:if|once|when|whenever|unless|until|assuming|suppose|as soon as)\b|\bwhether\b"
+        r"^(?:if|once|when|whenever|until|assuming|suppose|as soon as)\b|\b(?:whether|unless)\b"
     ),
+    "doubt": re.compile(r"\b(?:seems?|appears?|looks like|not (?:know|sure)|means that)\b"),
     "plan": re.compile(
         r"'ll\b|\b(?:will|would|should(?! know| note| mention)|must|might|going to|needs? to)\b"
         r"|^(?:the |my )?(?:plan|next|to ?do|goals?|let me|let 's|acceptance|definition of|requirements?)\b"
@@ -197,7 +198,7 @@ FRAMES = {
     ),
     "past": re.compile(
         r"^(?:before|previously|earlier|originally|initially|at first|(?:at )?baseline|on main|yesterday"
-        r"|without (?:the|my|this) (?:fix|change))\b"
+        r"|without (?:the|my|this) (?:fix|change)|(?:with|on) the old)\b"
     ),
     "report": re.compile(
         r"\b(?:says?|said|claim(?:s|ed)|mentioned|wrote that|according to|example|expected output)\b"
@@ -397,9 +398,10 @@ def _clauses(part: str) -> Iterator[tuple[str, bool]]:
         yield clause, stands_alone and not is_listed and not (some_tests and _refers_back(clause, some_tests))
         in_a_list = is_listed or (mark not in (":", "|") and " " in piece)
         if carried:
+            is_own_clause = carried.endswith("& ") and ("ran " in carried or not _CHECK_LABEL.match(piece))
             yield (
                 piece[:_LONGEST_CLAUSE],
-                stands_alone and carried.endswith("& ") and not _starts_with_check(piece),
+                stands_alone and is_own_clause,
             )
         carried = ""
         if ("test" in piece and _PART_OF_A_RUN.search(piece)) or "some_part" in piece:
@@ -413,10 +415,6 @@ def _refers_back(clause: str, some_tests: str) -> bool:
     """As "all passing" and "all 3 tests pass" do after "I added 3 tests"."""
     same_number = any(word.isdigit() and word in some_tests.split() for word in clause.split())
     return same_number or (clause.startswith("all ") and "test" not in clause and "check" not in clause)
-
-
-def _starts_with_check(piece: str) -> bool:
-    return bool(_CHECK_LABEL.match(piece))
 
 
 def _admits(clause: str) -> bool:
