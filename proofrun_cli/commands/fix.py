@@ -6,7 +6,7 @@ from typing import Any, BinaryIO, TypeVar
 
 import click
 
-from proofrun_cli.commands.shared import finite, json_option, send, this_project
+from proofrun_cli.commands.shared import finite, json_option, send, this_project, utf8_text
 from proofrund import protocol
 from proofrund.core.fix.records import FixClosed, Terms
 
@@ -17,13 +17,6 @@ Function = TypeVar("Function", bound=Callable[..., object])
 def _enter(ctx: click.Context, param: click.Parameter, folder: str | None) -> None:
     if folder and not ctx.resilient_parsing:
         os.chdir(folder)
-
-
-def text(value: str) -> str:
-    """What goes into the log must be Unicode."""
-    if not value.strip() or value != value.encode(errors="replace").decode():
-        raise click.BadParameter("it must be UTF-8, and not empty")
-    return value
 
 
 dir_option = click.option(
@@ -47,11 +40,13 @@ def timeout_option(default: float, help: str) -> Callable[[Function], Function]:
 
 
 def repeatable(flag: str, name: str, metavar: str, help: str) -> Callable[[Function], Function]:
-    return click.option(flag, name, type=text, multiple=True, metavar=metavar, help=f"{help} Repeatable.")
+    return click.option(
+        flag, name, type=utf8_text, multiple=True, metavar=metavar, help=f"{help} Repeatable."
+    )
 
 
 repro_option = click.option(
-    "--repro", type=text, required=True, metavar="CMD", help="Fails while the bug is there."
+    "--repro", type=utf8_text, required=True, metavar="CMD", help="Fails while the bug is there."
 )
 suite_option = repeatable("--suite", "suites", "CMD", "Must not regress. By default, the required checks.")
 
@@ -67,7 +62,7 @@ def fix() -> None:
 @fix.command()
 @repro_option
 @suite_option
-@click.option("--base", type=text, metavar="REV", help="The fix is already written; REV has the bug.")
+@click.option("--base", type=utf8_text, metavar="REV", help="The fix is already written; REV has the bug.")
 @timeout_option(600, "For each command. The default is 600.")
 @repeatable("--test-glob", "test_globs", "GLOB", "More test files; with a leading !, source after all.")
 @repeatable("--require-env", "require_env", "NAME", "A variable that must be set. It is passed on.")
@@ -75,7 +70,9 @@ def fix() -> None:
 @repeatable("--pass-env", "pass_env", "NAME", "A secret-looking variable that the commands may have.")
 @click.option("--no-shell", is_flag=True, help="Split commands into words, and use no shell.")
 @repeatable("--allow-exe", "allow_exe", "EXE", "With --no-shell, a program that commands may start with.")
-@click.option("--expect-failure", type=text, metavar="REGEX|timeout", help="How the repro fails on this bug.")
+@click.option(
+    "--expect-failure", type=utf8_text, metavar="REGEX|timeout", help="How the repro fails on this bug."
+)
 @dry_run_option
 @dir_option
 def init(
@@ -92,7 +89,9 @@ def init(
     "--reruns", type=click.IntRange(1, 1000), default=3, show_default=True, help="Runs of the repro."
 )
 @click.option("--no-revert", is_flag=True, help="Do not try the repro without the fix.")
-@click.option("--accept-test-change", "waiver", type=text, metavar="REASON", help="Waive the frozen tests.")
+@click.option(
+    "--accept-test-change", "waiver", type=utf8_text, metavar="REASON", help="Waive the frozen tests."
+)
 @timeout_option(0, "For each command. The default is that of `fix init`.")
 @sandbox_option
 @dry_run_option

@@ -13,5 +13,13 @@ class Fingerprint(msgspec.Struct, frozen=True, gc=False):
     tree: str
 
 
+class Artifact(msgspec.Struct, frozen=True, gc=False):
+    """A file that a run wrote, stored under its SHA-256."""
+
+    path: str
+    digest: str
+    size: int
+
+
 class BaseEntry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False, tag_field="type"):
     pass

@@ -6,7 +6,7 @@ from hashlib import sha256
 
 import msgspec
 
-from proofrund.core.entry import BaseEntry, Failure, Fingerprint
+from proofrund.core.entry import Artifact, BaseEntry, Failure, Fingerprint
 from proofrund.core.fix.records import FixEntry
 from proofrund.core.tasks import TaskEntry
 
@@ -59,6 +59,7 @@ class Receipt(BaseEntry, frozen=True, kw_only=True, tag="receipt"):
     output: str
     failure: Failure | None = None
     tests: TestCounts | None = None
+    artifacts: tuple[Artifact, ...] = ()
     disturbed: tuple[str, ...] = ()
     disturbed_count: int = 0
     lost_events: bool = False

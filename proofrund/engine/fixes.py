@@ -5,12 +5,12 @@ from proofrund.core.errors import ProofRunError, UsageError
 from proofrund.core.fix.records import FixRun, Stage
 from proofrund.core.fix.report import FixReport, report_on
 from proofrund.core.fix.rules import USAGE_EXIT_CODE, VERIFIED
-from proofrund.core.tree import Snapshot
 from proofrund.engine.requests import FindProject, Say, wants_colour
 from proofrund.service.copies import Copy, archive_of
 from proofrund.service.fix import opening, reports, stages
 from proofrund.service.fix.bench import Bench
 from proofrund.service.fix.change import without_leftovers
+from proofrund.service.overview import swept
 from proofrund.service.runs import announced
 from proofrund.service.worktree import Project
 from proofrund.system.hashing import Progress
@@ -61,12 +61,6 @@ def perform(request: protocol.Request, find_project: FindProject, caller: Caller
         narrator.say(views.output_tail(narrator.telling_output))
     caller.streams.say(as_json(report) if wants_json else views.verdict_text(report, wants_colour(request)))
     return report.exit_code
-
-
-def swept(project: Project, progress: Progress) -> Snapshot:
-    if project.tracker.feed.exact:
-        project.tracker.audit()
-    return project.tracker.snapshot(progress)
 
 
 def _init(

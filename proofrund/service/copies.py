@@ -11,9 +11,10 @@ from proofrund.core.tree import Node
 from proofrund.service.observation import Observed, observe
 from proofrund.service.worktree import Project
 from proofrund.system.archive import Archive
+from proofrund.system.artifacts import ArtifactFinder
 from proofrund.system.process import Caller
 from proofrund.system.results import ResultReader
-from proofrund.system.scratch import Scratch, scratch
+from proofrund.system.scratch import Scratch, collect_garbage, scratch
 
 
 def archive_of(project: Project) -> Archive:
@@ -41,8 +42,11 @@ class Copy:
         """Unless `afresh`, what earlier commands built from this same tree stays, as in a worktree."""
         project = self._project
         if not self._scratch:
-            dependencies = from_root(project.config.dependencies, os.fsdecode(project.folder))
+            extras = [pattern for check in project.config.checks.values() for pattern in check.extra_inputs]
+            extras = [pattern for pattern in extras if not pattern.startswith(("!", "../"))]
+            dependencies = from_root((*project.config.dependencies, *extras), os.fsdecode(project.folder))
             opening = scratch(project.worktree.root, self._archive, dependencies, self._sandbox)
+            self._closing.callback(collect_garbage)
             self._scratch = self._closing.enter_context(opening)
         if afresh or not self._tree or self._tree.digest != tree.digest:
             self._tree = None
@@ -59,6 +63,7 @@ class Copy:
         timeout: float | None,
         caller: Caller,
         junit: Sequence[str] = (),
+        artifacts: Sequence[str] = (),
         thorough: bool = True,
     ) -> Observed:
         copy = self.holding(tree)
@@ -66,5 +71,6 @@ class Copy:
         with ResultReader(
             os.path.join(copy.path, folder), copy.seen_root, env, junit, thorough, exchange
         ) as reader:
+            finder = ArtifactFinder(os.path.join(copy.path, folder), copy.path, artifacts)
             launch = copy.launch(argv, folder, reader.env)
-            return observe(launch.argv, launch.cwd, launch.env, timeout, caller, reader)
+            return observe(launch.argv, launch.cwd, launch.env, timeout, caller, reader, finder)

@@ -54,10 +54,9 @@ class Ledger:
         key = load_key()
         return verify(self.file.read(), key, Chain())
 
-    def record(self, receipt: Receipt, output: bytes) -> str | None:
+    def record(self, receipt: Receipt) -> str | None:
         """Durable once this returns. Gives the reason if a broken log had to be set aside."""
         key = load_or_make_key()
-        self.keep_output(output)
         if self.file.is_writable():
             return self.append(receipt)
         with self._caught_up(to_write=True) as log:
@@ -97,11 +96,19 @@ class Ledger:
         with suppress(ProofRunError, OSError):  # it only lets `why` name files
             self._writable_store().put_tree(tree)
 
-    def output(self, receipt: Receipt) -> bytes:
+    def stored(self, digest: str) -> bytes | None:
+        """An output or an artifact; None if it is no longer stored, or was changed."""
         for store in (self._store, self._spool.store):
             with suppress(NotStoredError):
-                return store.output(receipt.output)
-        raise ProofRunError(f"the output of {printable(receipt.check)} is no longer stored, or was changed")
+                return store.output(digest)
+        return None
+
+    def output(self, receipt: Receipt) -> bytes:
+        if (output := self.stored(receipt.output)) is None:
+            raise ProofRunError(
+                f"the output of {printable(receipt.check)} is no longer stored, or was changed"
+            )
+        return output
 
     def differences(self, receipt: Receipt, subject: Node) -> list[Difference] | None:
         """From the code that `receipt` is for; None if its listing was not kept."""
@@ -144,8 +151,9 @@ class Ledger:
 
     def _clear_spool(self, folded: dict[bytes, Receipt]) -> None:
         for path, receipt in folded.items():
-            with suppress(OSError, NotStoredError):
-                self._store.put_output(self._spool.store.output(receipt.output))
+            for digest in (receipt.output, *(artifact.digest for artifact in receipt.artifacts)):
+                with suppress(OSError, NotStoredError):
+                    self._store.put_output(self._spool.store.output(digest))
             with suppress(OSError, NotStoredError), self._spool.store.tree(receipt.subject) as tree:
                 self._store.put_tree(tree)
             self._spool.remove(path)

@@ -8,9 +8,12 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from proofrund.core.capture import Capture
-from proofrund.core.entry import Failure
+from proofrund.core.entry import Artifact, Failure
 from proofrund.core.redaction import Redactor
 from proofrund.core.results import TestResults
+from proofrund.core.text import storable
+from proofrund.service.ledger import Ledger
+from proofrund.system.artifacts import ArtifactFinder
 from proofrund.system.process import Caller, execute
 from proofrund.system.results import ResultReader
 
@@ -23,6 +26,11 @@ class Observed(NamedTuple):
     output: bytes
     """Capped and redacted."""
     tests: TestResults | None
+    artifacts: dict[Artifact, bytes]
+
+    def keep_in(self, ledger: Ledger) -> None:
+        for data in (self.output, *self.artifacts.values()):
+            ledger.keep_output(data)
 
     @property
     def passed(self) -> bool:
@@ -40,6 +48,7 @@ def observe(
     timeout: float | None,
     caller: Caller,
     reader: ResultReader,
+    finder: ArtifactFinder,
 ) -> Observed:
     capture, started_at = Capture(), datetime.now(UTC)
 
@@ -53,7 +62,11 @@ def observe(
         named = {kind: _redacted(getattr(tests, kind), redactor) for kind in ("passed", "failed", "skipped")}
         tests = replace(tests, **named)
     failure = stopped or (_hidden_failure(tests) if tests and exit_code == 0 else None)
-    return Observed(started_at, duration_ms, exit_code, failure, capture.stored(redactor), tests)
+    artifacts = {}
+    for path, data in finder.written().items():
+        kept = data if b"\0" in data else redactor.output(data)  # redaction would wreck an image or archive
+        artifacts[Artifact(storable(path), sha256(kept).hexdigest(), len(kept))] = kept
+    return Observed(started_at, duration_ms, exit_code, failure, capture.stored(redactor), tests, artifacts)
 
 
 def _redacted(names: tuple[str, ...], redactor: Redactor) -> tuple[str, ...]:

@@ -21,6 +21,7 @@ from proofrund.core.tree import EMPTY, Lookup, Node, Snapshot, differences
 from proofrund.service.observation import Observed, observe
 from proofrund.service.subjects import EXTRA, Subject
 from proofrund.service.worktree import UNDECLARED, Project, Worktree
+from proofrund.system.artifacts import ArtifactFinder
 from proofrund.system.files import Reading, same_version
 from proofrund.system.hashing import Progress
 from proofrund.system.process import Caller, resolve
@@ -116,7 +117,15 @@ def run(
             _chores(project, before, look_again),
             ResultReader(folder, worktree.root, env, check.junit) as reader,
         ):
-            seen = observe(plan.argv, folder, env, plan.timeout, caller, reader)
+            seen = observe(
+                plan.argv,
+                folder,
+                env,
+                plan.timeout,
+                caller,
+                reader,
+                ArtifactFinder(folder, worktree.root, check.artifacts),
+            )
         end = tracker.conclude(stillness)
         after = _or_empty(subject, end.tree)
         disturbed = _disturbed(
@@ -168,6 +177,7 @@ def sign(
         failure=seen.failure,
         output=seen.output_digest,
         tests=_counts(seen.tests) if seen.tests else None,
+        artifacts=tuple(seen.artifacts),
         disturbed=tuple(map(storable, disturbed[:MAX_PATHS_IN_RECEIPT])),
         disturbed_count=len(disturbed),
         lost_events=lost_events,
@@ -175,7 +185,8 @@ def sign(
     )
     set_aside = not_recorded = None
     try:
-        set_aside = project.worktree.ledger.record(receipt, seen.output)
+        seen.keep_in(project.worktree.ledger)
+        set_aside = project.worktree.ledger.record(receipt)
     except (ProofRunError, OSError) as error:
         not_recorded = error
     binds_head = project.config.binds_head(plan.declared or UNDECLARED)

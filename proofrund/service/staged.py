@@ -57,7 +57,15 @@ def run(version: Staged, plan: runs.Plan, caller: Caller) -> runs.Outcome:
     code = subject.of(tree)
     with Copy(project, archive_of(project)) as copy, runs.announced(project, plan.name):
         seen = copy.run(
-            tree, plan.argv, plan.folder, plan.env, plan.timeout, caller, check.junit, thorough=False
+            tree,
+            plan.argv,
+            plan.folder,
+            plan.env,
+            plan.timeout,
+            caller,
+            check.junit,
+            check.artifacts,
+            thorough=False,
         )
         strayed = copy.holding(tree).strayed()
     folder = os.path.join(project.worktree.root, plan.folder)

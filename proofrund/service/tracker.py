@@ -70,8 +70,7 @@ class Tracker:
 
     def audit(self) -> None:
         """Sweep for what the feed did not see, a few folders at a time so that questions get in."""
-        with self._lock:
-            folders = self._scan.folders() if self._scan else []
+        folders = scan.doubted_folders() if (scan := self._scan) else []
         for start in range(0, len(folders), _FOLDERS_A_TURN):
             with self._lock:
                 self._catch_up(folders=folders[start : start + _FOLDERS_A_TURN], publish=False)

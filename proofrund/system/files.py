@@ -23,6 +23,7 @@ One flat value, because there is one for each file.
 MISSING = (FileNotFoundError, NotADirectoryError)
 
 _STAMP = struct.Struct("<QqIQQ")
+CTIME_AT = LEAF_SIZE + _STAMP.size - 8
 _64_BITS = 2**64 - 1
 _UNTRUSTED = b"?"
 _CHUNK = 1 << 20
@@ -40,6 +41,11 @@ def stamp_at(path: bytes) -> bytes | None:
         return stamp(os.stat(path))
     except OSError:
         return None
+
+
+def trusted_stamp_at(path: bytes) -> bytes | None:
+    now_ns, info = time.time_ns(), os.stat(path)
+    return stamp(info) if tick_end_ns(info) < now_ns else None
 
 
 def stamp_of(reading: Reading) -> bytes:

@@ -62,6 +62,12 @@ class Scan:
     def folders(self) -> list[bytes]:
         return list(self._folders)
 
+    def doubted_folders(self) -> list[bytes]:
+        """It changes nothing, so it needs no lock."""
+        return [
+            folder.prefix for folder in list(self._folders.values()) if not folder.looks_unchanged(self._root)
+        ]
+
     def readings(self) -> Readings:
         return self._remembered | {prefix: folder.files for prefix, folder in self._folders.items()}
 
@@ -173,6 +179,7 @@ class Scan:
     def _list(self, folder: Folder, depth: Depth) -> None:
         was_readable, folder.readable = folder.readable, True
         try:
+            folder.listed = files.trusted_stamp_at(self._root + folder.prefix)
             names = set(os.listdir(self._root + folder.prefix))
         except MISSING:
             names = set()

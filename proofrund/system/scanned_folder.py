@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from proofrund.core.tree import LEAF_SIZE, UNREADABLE_FOLDER, Node
 from proofrund.system.coverage import Scope
-from proofrund.system.files import Reading
+from proofrund.system.files import CTIME_AT, Reading, stamp
 
 
 class Folder:
@@ -14,6 +14,7 @@ class Folder:
         "folders",
         "identity",
         "ignored",
+        "listed",
         "node",
         "parent",
         "prefix",
@@ -32,10 +33,30 @@ class Folder:
         self.ignored: dict[bytes, bool] = {}  # by name: was it a folder when that was decided?
         self.rules: Reading | None = None  # its .gitignore, which counts even if it is not covered
         self.readable = True
+        self.listed: bytes | None = None  # its own stamp when it was last listed, if that can be trusted
         self.node: Node | None = None
 
     def covers(self, name: bytes, is_folder: bool) -> bool:
         return name in self.folders if is_folder else len(self.files.get(name, b"")) > LEAF_SIZE
+
+    def looks_unchanged(self, root: bytes) -> bool:
+        """The quickest sweep: a new name moves the folder's stamp, and a write moves its file's ctime."""
+        try:
+            fd = os.open(root + self.prefix, os.O_RDONLY | os.O_DIRECTORY)
+        except OSError:
+            return False
+        try:
+            if stamp(os.fstat(fd)) != self.listed or (self.rules and b".gitignore" not in self.files):
+                return False
+            lstat = os.lstat
+            for name, reading in list(self.files.items()):
+                if reading[CTIME_AT:] != lstat(name, dir_fd=fd).st_ctime_ns.to_bytes(8, "little"):
+                    return False
+            return True
+        except (OSError, OverflowError):
+            return False
+        finally:
+            os.close(fd)
 
     def outdate(self) -> None:
         folder: Folder | None = self

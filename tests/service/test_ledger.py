@@ -44,7 +44,7 @@ def test_a_spooled_receipt_that_is_removed_stops_counting(new_ledger, tmp_path, 
     ledger = new_ledger()
     ledger.append(Forgotten(project="", check="other"))
     monkeypatch.setattr(LogFile, "is_writable", lambda _: False)
-    ledger.record(passed(), b"")
+    ledger.record(passed())
     assert checks(ledger) == {"test"}
     next(tmp_path.glob(".proofrun/receipts/*")).unlink()
     assert checks(ledger) == checks(new_ledger()) == set()

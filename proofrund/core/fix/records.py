@@ -4,7 +4,7 @@ from enum import StrEnum
 
 import msgspec
 
-from proofrund.core.entry import BaseEntry, Failure, Fingerprint
+from proofrund.core.entry import Artifact, BaseEntry, Failure, Fingerprint
 from proofrund.core.results import TestResults
 
 REPRO = 0
@@ -75,6 +75,7 @@ class FixRun(BaseEntry, frozen=True, kw_only=True, tag="fix run"):
     output: str
     failure: Failure | None = None
     tests: TestResults | None = None
+    artifacts: tuple[Artifact, ...] = ()
     obstacle: str | None = None
     """What kept it from getting as far as the bug: a missing dependency, a failed import or build."""
     as_expected: bool = False

@@ -3,8 +3,6 @@
 import os
 import re
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Protocol
 
 from proofrund.core.fix.classes import Classifier
@@ -21,10 +19,10 @@ from proofrund.service.fix.opening import environment_for
 from proofrund.service.observation import Observed, observe
 from proofrund.service.runs import shut_out_old_bytecode
 from proofrund.service.worktree import Project
+from proofrund.system.artifacts import ArtifactFinder
 from proofrund.system.hashing import no_progress
 from proofrund.system.process import Caller
 from proofrund.system.results import ResultReader
-from proofrund.system.streams import Streams
 
 _LOST_EVENTS = b"(files whose events were lost)"
 
@@ -74,10 +72,12 @@ class Bench:
         )
         self._audience.starting(stage, index)
         written: set[bytes] = set()
-        with self._unheard() as caller:
+        with self._caller.unheard() as caller:
             if in_copy:
                 folder = command.folder.encode()
-                seen = self._copy.run(tree, command.argv, folder, env, self._timeout, caller, command.junit)
+                seen = self._copy.run(
+                    tree, command.argv, folder, env, self._timeout, caller, command.junit, command.artifacts
+                )
             else:
                 seen, written = self._run_in_worktree(command, tree, env, caller)
         disturbed, left_behind = self._sort_out(written - self.fix.leftovers, command, stage, tree)
@@ -94,12 +94,13 @@ class Bench:
             output=seen.output_digest,
             failure=seen.failure,
             tests=seen.tests,
+            artifacts=tuple(seen.artifacts),
             obstacle=_obstacle(seen),
             as_expected=index == REPRO and self._is_expected(seen),
             disturbed=tuple(map(storable, disturbed[:MAX_PATHS_IN_RECEIPT])),
             left_behind=tuple(map(storable, left_behind)),
         )
-        self.project.worktree.ledger.keep_output(seen.output)
+        seen.keep_in(self.project.worktree.ledger)
         self.sign(run)
         self.fix.runs.append(run)
         self._audience.finished(run, seen.output)
@@ -120,7 +121,8 @@ class Bench:
             ResultReader(folder, worktree.root, env, command.junit, True, exchange) as reader,
         ):
             env = reader.env | shut_out_old_bytecode(worktree, start.tree, env) | {"PWD": os.fsdecode(folder)}
-            seen = observe(command.argv, folder, env, self._timeout, caller, reader)
+            finder = ArtifactFinder(folder, worktree.root, command.artifacts)
+            seen = observe(command.argv, folder, env, self._timeout, caller, reader, finder)
             end = tracker.conclude(stillness)
         changed = {path for version in (start, end) for _, path in differences(tree, version.tree)}
         return seen, changed | stillness.disturbed | ({_LOST_EVENTS} if stillness.lost_events else set())
@@ -150,8 +152,3 @@ class Bench:
         return bool(
             expected and not seen.passed and re.search(expected, seen.output.decode(errors="replace"), re.M)
         )
-
-    @contextmanager
-    def _unheard(self) -> Iterator[Caller]:
-        with open(os.devnull, "r+b") as nothing:
-            yield self._caller._replace(streams=Streams(*[nothing.fileno()] * 3))
