@@ -7,6 +7,7 @@ from itertools import chain
 import click
 
 from proofrun_cli.commands import (
+    attest,
     checks,
     completion,
     daemon,
@@ -17,6 +18,7 @@ from proofrun_cli.commands import (
     live,
     log,
     lsp,
+    pages,
     setup,
     task,
 )
@@ -27,7 +29,16 @@ from proofrund.core.fix.rules import BLOCKED, EXIT_CODES, USAGE_EXIT_CODE
 _GROUPS: dict[str, list[click.Command]] = {
     "Every day": [setup.init, checks.run, checks.run_all, checks.status, checks.why],
     "Agents, commits and CI": [gate.gate, fix.fix, task.task, hook.hook, gate.accept_config],
-    "Evidence": [checks.report, checks.output, checks.forget, log.log],
+    "Evidence": [
+        pages.report,
+        pages.ui,
+        checks.output,
+        checks.forget,
+        log.log,
+        attest.attest,
+        attest.verify,
+        attest.key,
+    ],
     "Live status": [live.watch, live.prompt, live.shell_init, lsp.lsp, live.allow, live.deny],
     "Set-up": [setup.demo, doctor.doctor, daemon.daemon],
 }

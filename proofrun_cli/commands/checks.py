@@ -94,13 +94,6 @@ def status(strict: bool, staged: bool, as_json: bool) -> int:
 
 
 @click.command()
-@json_option
-def report(as_json: bool) -> int:
-    """Show each check with the details of its run."""
-    return send(protocol.Report(as_json))
-
-
-@click.command()
 @click.argument("name", shell_complete=check_names)
 def why(name: str) -> int:
     """Say what changed since a check ran."""
