@@ -1,14 +1,21 @@
 """The user's Ed25519 key."""
 
+import re
 from contextlib import suppress
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
-from proofrund.core.errors import NoKeyError
+from proofrund.core.errors import NoKeyError, ProofRunError
 from proofrund.core.text import printable
 from proofrund.system.files import contents, write_atomically
 from proofrund.system.places import state_folder
+
+MAX_KEY_FILE_BYTES = 1 << 20
+_PREFIX = "ed25519:"
+"""A private key is 64 hex digits too, so only this tells the two apart."""
+_EXPORTED = re.compile(_PREFIX + r"([0-9a-fA-F]{64})(?:\s.*)?")
+_MAYBE_PRIVATE = re.compile(r"[0-9a-fA-F]{64}|-+BEGIN .*PRIVATE KEY.*", re.DOTALL)
 
 
 class PublicKey:
@@ -16,6 +23,10 @@ class PublicKey:
         """From hex; a ValueError if that is no key."""
         self._public = Ed25519PublicKey.from_public_bytes(bytes.fromhex(public))
         self.public = public
+
+    @property
+    def exported(self) -> str:
+        return _PREFIX + self.public
 
     def verifies(self, signature: bytes, body: bytes) -> bool:
         try:
@@ -67,3 +78,36 @@ def load_or_make_key() -> SigningKey:
     if key := load_key():
         return key
     raise NoKeyError(f"the key {printable(key_path())} is not a file")
+
+
+def read_public_key(argument: str) -> list[PublicKey]:
+    """The key that was typed, or those in the file that was named."""
+    if argument.strip().startswith(_PREFIX) or _MAYBE_PRIVATE.fullmatch(argument.strip()):
+        return parse_public_keys(argument.encode(errors="replace"), "the key given")
+    try:
+        with open(argument, "rb") as file:
+            return parse_public_keys(file.read(MAX_KEY_FILE_BYTES + 1), printable(argument))
+    except OSError as error:
+        raise ProofRunError(f"cannot read the key file {printable(argument)}: {error.strerror}") from None
+
+
+def parse_public_keys(source: bytes, name: str) -> list[PublicKey]:
+    """One key a line, and at least one. No error quotes a line, which may be a secret."""
+    if len(source) > MAX_KEY_FILE_BYTES:
+        raise ProofRunError(f"{name} is too large to be a list of keys")
+    # PowerShell's `>` writes UTF-16.
+    encoding = "utf-16" if source.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
+    keys = []
+    for number, whole in enumerate(source.decode(encoding, errors="replace").split("\n"), 1):
+        line = whole.partition("#")[0].strip()
+        if found := _EXPORTED.fullmatch(line):
+            keys.append(PublicKey(found[1].lower()))
+        elif line:
+            fault = "looks like a private key" if _MAYBE_PRIVATE.fullmatch(line) else "is not a public key"
+            raise ProofRunError(
+                f"line {number} of {name} {fault}; use what `proofrun key export` prints, "
+                f"which is `{_PREFIX}` and 64 hex digits"
+            )
+    if not keys:
+        raise ProofRunError(f"{name} holds no public key")
+    return keys
