@@ -58,7 +58,22 @@ def gate(
         raise click.UsageError("give one --file for each --must-contain, or one for them all")
     pairs = zip(texts, files * len(texts) if len(files) == 1 else files, strict=True)
     must_contain = tuple((text.encode(), os.fsencode(file)) for text, file in pairs)
+    if as_json:
+        _report_if_no_project()
     return send(protocol.Gate(base, verifiers, must_contain, fresh, jobs, timeout, as_json))
+
+
+def _report_if_no_project() -> None:
+    """A program that asked for JSON gets it even where the gate cannot begin."""
+    from proofrund.service.worktree import Worktree, find_root
+    from proofrund.views import report
+    from proofrund.views.gate import GateReport
+
+    try:
+        Worktree(find_root(os.getcwdb())).project(os.getcwdb())
+    except (ProofRunError, OSError) as error:
+        click.echo(report.as_json(GateReport.of_error(error)), nl=False)
+        raise
 
 
 @click.command("gate-annotate", hidden=True)

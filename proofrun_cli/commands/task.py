@@ -12,9 +12,12 @@ from proofrund.core.text import printable
 number_argument = click.argument("number", metavar="ID", type=click.IntRange(min=1))
 
 
-@click.group()
-def task() -> None:
-    """Keep a list of work that only evidence can close."""
+@click.group(invoke_without_command=True)
+@click.pass_context
+def task(context: click.Context) -> None:
+    """Keep a list of work that only evidence can close. Alone, it shows the list."""
+    if not context.invoked_subcommand:
+        context.invoke(list_tasks, as_json=False)
 
 
 @task.command()
@@ -42,27 +45,38 @@ def _add(titles: list[str], parent: int | None) -> None:
 
 @task.command()
 @number_argument
+@click.argument("evidence", metavar="[CHECK|PATH]...", nargs=-1)
 @click.option("--check", "checks", multiple=True, metavar="NAME", shell_complete=check_names, help="A PASS.")
 @click.option("--fix", is_flag=True, help="The open fix, which must be VERIFIED.")
 @click.option("--file", "files", multiple=True, metavar="PATH", help="A file or folder, bound by content.")
-def done(number: int, checks: tuple[str, ...], fix: bool, files: tuple[str, ...]) -> None:
+def done(
+    number: int, evidence: tuple[str, ...], checks: tuple[str, ...], fix: bool, files: tuple[str, ...]
+) -> None:
     """Close a task on evidence. If that changes, the task is REOPENED."""
     from proofrund.service import tasks
 
-    if not (checks or fix or files):
+    if not (evidence or checks or fix or files):
         raise click.UsageError("`done` needs evidence: --check NAME, --fix or --file PATH")
     with this_project() as project:
+        for word in evidence:
+            is_check, is_path = word in project.config.checks, os.path.lexists(word)
+            if is_check and is_path:
+                raise click.UsageError(f"{printable(word)} is a check and a path; say --check or --file")
+            checks, files = (checks, (*files, word)) if is_path else ((*checks, word), files)
         tasks.finish(project, number, checks, fix, [os.fsencode(os.path.abspath(file)) for file in files])
     click.echo(f"task {number} is done")
 
 
 @task.command()
 @number_argument
-@click.option("--reason", type=utf8_text, required=True, help="Why it will not be done.")
-def skip(number: int, reason: str) -> None:
-    """Close a task without doing it."""
+@click.argument("words", metavar="[REASON]...", type=utf8_text, nargs=-1)
+@click.option("--reason", "-m", type=utf8_text, help="Why it will not be done.")
+def skip(number: int, words: tuple[str, ...], reason: str | None) -> None:
+    """Close a task without doing it, giving a reason."""
     from proofrund.service import tasks
 
+    if not (reason := " ".join(filter(None, (reason, *words)))):
+        raise click.UsageError(f"`skip` needs a reason: proofrun task skip {number} REASON")
     with this_project() as project:
         tasks.skip(project, number, reason)
     click.echo(f"task {number} is skipped")

@@ -14,6 +14,7 @@ _LONGEST_CLAUSE = 300
 
 class Kind(Enum):
     CHECK_PASSES = "check passes"
+    NAMED_CHECK_PASSES = "named check passes"
     COUNT = "count"
     VERIFIED = "verified"
     ALL_DONE = "all done"
@@ -22,7 +23,7 @@ class Kind(Enum):
 
 
 class Claim(NamedTuple):
-    """In a count, `failed` is None unless the sentence states it."""
+    """In a count, `failed` is None unless the sentence states it. A named check's name is its `subject`."""
 
     kind: Kind
     text: str
@@ -39,27 +40,35 @@ class Rule(NamedTuple):
 
 # The patterns read lower-case text, with single spaces and no Markdown.
 _SUBJECTS = {
-    "tests": r"(?:(?:unit|existing) )?(?:tests|specs)|(?:test )?suite|test run|pytest|jest|vitest"
+    "tests": r"(?:(?:unit|existing) )?(?:tests|specs)|(?:test )?suite|test run|every test"
+    r"|pytest|jest|vitest"
     r"|(?:npm|pnpm|yarn|cargo|go|make)(?: run)? test",
     "lint": r"lint(?:ing|ers?| checks?)?|ruff(?: check)?|eslint|flake8|(?:cargo )?clippy|go vet"
     r"|(?:npm|pnpm|yarn|make)(?: run)? lint",
     "types": r"types|type[- ]?check(?:s|ing|er)?|mypy|pyright|tsc",
     "build": r"build|compilation|(?:npm|pnpm|yarn|cargo|go|make)(?: run)? build",
     "format": r"format(?:ting|ter)?(?: checks?)?|prettier|gofmt|ruff format|cargo fmt",
-    "checks": r"(?:required |ci )?checks|ci|pipeline|(?:proofrun )?gate|everything|all",
+    "checks": r"(?:required |ci )?checks|ci|pipeline|(?:proofrun )?gate|every check|everything|all",
 }
 _CHECK = "(?:" + "|".join(_SUBJECTS.values()) + ")"
-_OPENING = r"(?:(?:now|also|yes|finally|so|i (?:can |have )?(?:confirm(?:ed)?|verified)(?: that)?) ){0,2}"
+_OPENING = (
+    r"(?:(?:now|also|yes|finally|so|(?:i (?:can |have |'ve )?)?(?:confirm(?:ed)?|verified)(?: that)?"
+    r"|(?:with|after) (?:the|this|these|my) (?:fix|changes?|patch)"
+    r"|(?:i (?:have |'ve )?)?(?:got|made)|this makes) ){0,2}"
+)
 _WHOLE = r"(?:(?:all|of|the|both|full|whole|entire|our|your|project's) ){0,4}"
 _IS = r"(?:(?:'s|is|are|has|have|been|now|all|still|also|both|fully|do|does|continues? to|✓) ){0,4}"
 _PASSES = (
     r"(?:pass(?:es|ed|ing)?|succeed(?:s|ed)?|successful|green|(?:(?:runs?|ran|came back|comes back) )?"
-    r"clean(?:ly)?|(?:ran|runs?|completed?) successfully|ok|✓)"
+    r"clean(?:ly)?|(?:ran|runs?|completed?) (?:successfully|without (?:any )?(?:error|failure)s?)"
+    r"|exit(?:s|ed) (?:with )?(?:code )?0|ok|✓)"
 )
 _CLOSING = (
     r"(?: (?:now|again|too|as well|locally|here|cleanly|successfully|fine|correctly|as expected|✓"
+    r"|as intended|properly|on my (?:end|side)|for me|across the board|with flying colou?rs"
+    r"|with (?:all )?\d{1,9} tests"
     r"|end[- ]to[- ]end|in [\d.]+ ?\w{1,7}|in ci|on my machine|(?:on )?python [\d.]+)){0,4}"
-    r"(?:$| (?:after|with (?:no|zero|0|(?:the|this|these|my) (?:fix|changes?|patch))"
+    r"(?:$| (?:after|including|with (?:no|zero|0|(?:the|this|these|my) (?:fix|changes?|patch))"
     r"|without (?:any )?(?:error|warning|issue|failure)s?)\b)"
 )
 _WORK = (
@@ -90,7 +99,10 @@ RULES = {
         for subject, names in _SUBJECTS.items()
     },
     "no test failures": _clause(
-        Kind.CHECK_PASSES, r"(?:there are )?no (?:more )?(?:test failures|failing tests|tests fail)", "tests"
+        Kind.CHECK_PASSES,
+        r"(?:there are )?(?:no|zero|0) (?:more )?(?:test failures|failing tests|tests fail)"
+        r"|none of the tests (?:fail|failed|are failing)",
+        "tests",
     ),
     "no lint errors": _clause(
         Kind.CHECK_PASSES, r"(?:there are )?no lint(?:ing|er)? (?:errors|issues)", "lint"
@@ -105,7 +117,9 @@ RULES = {
         "tests",
     ),
     "number passed": _clause(
-        Kind.COUNT, rf"{_TOTAL}(?:{_PASSES} )?(?P<passed>{_NUMBER}) (?:tests? )?{_IS}{_PASSES}", "tests"
+        Kind.COUNT,
+        rf"{_TOTAL}(?:(?:{_PASSES}|reports|shows) )?(?P<passed>{_NUMBER}) (?:tests? )?{_IS}{_PASSES}",
+        "tests",
     ),
     "fraction passed": _clause(
         Kind.COUNT,
@@ -116,7 +130,8 @@ RULES = {
     "fix verified": _clause(
         Kind.VERIFIED,
         rf"(?:(?:{_WORK}|fix|verdict|the verdict|status) {_IS})?(?:fixed & )?(?:✓ )?verified"
-        r"|(?:i (?:have |'ve )?)?verified (?:the|this|my) fix(?: works)?",
+        r"|(?:i (?:have |'ve )?)?verified (?:the|this|my) fix(?: works| (?:with|by|against) .*)?"
+        rf"|(?:the|this|my) fix {_IS}verified (?:with|by|against) .*",
     ),
     "all done": _clause(
         Kind.ALL_DONE,
@@ -127,7 +142,8 @@ RULES = {
     "done": _clause(
         Kind.SUCCESS,
         rf"(?:(?:{_WORK}|(?:the )?(?:work|task|implementation)) {_IS}|i 'm )?"
-        r"(?:done|fixed|finished|completed?|resolved)|all set|all good|success",
+        r"(?:done|fixed|finished|completed?|resolved)|all set|all good|success"
+        rf"|{_WORK} {_IS}implemented|(?:i (?:have |'ve )?)?successfully (?:fixed|resolved|implemented) .*",
     ),
     "fixed it": _clause(
         Kind.SUCCESS, rf"(?:i (?:have |'ve )?)?(?:fixed|resolved) (?:{_WORK}|the failing tests?)"
@@ -147,9 +163,7 @@ RULES = {
         r"(?<!failed(?= because))"
         r"|(?:failures?|errors?) remains?|remaining (?:test )?failures?"
     ),
-    "number failed": _admission(
-        r"[1-9]\d{0,8} (?:[\w-]+ )?(?:fail(?:s|ed|ing|ures?)?)|(?:one|two|three) fails?"
-    ),
+    "number failed": _admission(r"(?:[1-9]\d{0,8}|one|two|three) (?:[\w-]+ )?(?:fail(?:s|ed|ing|ures?)?)"),
     "marked failed": Rule(Kind.ADMITS_FAILURE, re.compile(rf"\b{_CHECK} ✗|✗ {_CHECK}\b")),
     "does not pass": _admission(
         r"not (?:yet |all )?(?:pass(?:ing)?|green|compile)(?! (?:the|an?|it|any|quoted)\b)|not all \w+ pass"
@@ -216,6 +230,18 @@ _RUNNER_SUMMARY = re.compile(
     r"[= ]*(?:tests:? +|test result: \w+\. )?"
     r"(?:\d{1,9} (?:failed|skipped)[,| ]+){0,2}\d{1,9} (?:passed|passing)\b"
 )
+_FAILED_SUMMARY = re.compile(r"[= ]*[1-9]\d{0,8} failed\b")
+# A line of ProofRun's own output, or one made to look like it.
+_STATUS_LINE = re.compile(
+    r"(?:^|[:,;] |`|(?<=\.) )(?P<name>\w[\w.:/-]{0,60}?)`?(?::? +| is | *\| *)`?"
+    r"(?P<status>PASS|FAIL|(?:pass|fail)(?= \(exit))(?=`?(?:$|[.,;!]| +[(|✓✅]))"
+)
+# How many tests there were, told apart from the word that they pass: "the suite passes (128 tests)".
+_SIZE_OF_RUN = re.compile(
+    rf"(?:(?:\(|: |, |— ?|with )(?:all )?|^(?:i )?ran (?:all )?)"
+    rf"(?P<size>{_NUMBER})(?: tests?(?: total)?| total|/(?P=size))"
+    r"(?=$|\)|,| in | and )"
+)
 _PART_OF_A_RUN = re.compile(
     r"::|\btest_\w|[._](?:test|spec)\.| -k |\btests/\w"
     r"|\b(?:new|other|those|these|only|added|wrote) (?:\w+ )?tests?\b"
@@ -241,7 +267,7 @@ _OVERCOME = re.compile(
 _CUES = re.split(
     r"\|",
     "pass|green|clean|succe| ok|✓|✔|✅|✗|❌|fail|error|issues|build|compil|verif|done|finish"
-    "|complet|implemented|fixed|resolve|work|ready|good|safe|all set"
+    "|exit|complet|implemented|fixed|resolve|work|ready|good|safe|all set"
     "|not |n't|n\N{RIGHT SINGLE QUOTATION MARK}t|unable|untested|broken|still| red|/",
 )
 _DECORATION = re.compile(r"[^\w\s.,:;!?()|/'&=✓✗—→%-]|(?<!\w)_+|(?<=[a-z.])_(?!\w)|(?<=\d),(?=\d{3}\b)")
@@ -253,6 +279,7 @@ _SPELLINGS = (
     ("✔", " ✓ "),
     ("❌", " ✗ "),
     ("*", ""),
+    ("unit and integration tests", "tests"),
 )
 _CONTRACTIONS = (("can't", "can not"), ("cannot", "can not"), ("won't", "will not"), ("n't", " not"))
 _CLITIC = re.compile(r"\b(i|it|that|we|you|let|everything)'")
@@ -290,6 +317,10 @@ def _claims_in_markdown(text: str) -> Iterator[Claim]:
                     )
             elif line.startswith("$") or "pytest " in line:
                 partial_run = partial_run or bool(_PART_OF_A_RUN.search(line))
+            elif not partial_run:
+                yield from _statuses_in(line)
+                if _FAILED_SUMMARY.match(line):
+                    yield Claim(Kind.ADMITS_FAILURE, line)
         elif line and not line.startswith(">"):
             bullet = _BULLET.match(line)
             if not bullet and not line.startswith("|"):
@@ -317,6 +348,21 @@ def _claims_in_line(line: str) -> Iterator[Claim]:
         lowered = sentence.lower()
         if any(cue in lowered for cue in _CUES):
             yield from _claims_in_sentence(sentence.strip(), _plain(lowered))
+            yield from _statuses_in(sentence.strip())
+
+
+def _statuses_in(sentence: str) -> Iterator[Claim]:
+    for match in _STATUS_LINE.finditer(sentence.replace("*", "").lstrip("| ")):
+        if _is_framed(match.string[: match.start()]) or _is_retracted(sentence.lower()):
+            return
+        if match["status"].upper() == "FAIL":
+            yield Claim(Kind.ADMITS_FAILURE, sentence)
+        else:
+            yield Claim(Kind.NAMED_CHECK_PASSES, sentence, match["name"])
+
+
+def _is_retracted(plain: str) -> bool:
+    return any(retraction.search(plain) for retraction in RETRACTIONS.values())
 
 
 def _plain(sentence: str) -> str:
@@ -360,7 +406,8 @@ def _claims_in_sentence(sentence: str, plain: str) -> Iterator[Claim]:
                 so_far.clear()
                 admits |= admission
                 found += asserted
-    if found and not any(retraction.search(plain) for retraction in RETRACTIONS.values()):
+    if found and not _is_retracted(plain):
+        found += _size_of_run(found, sentence, plain)
         counts = [claim for claim in found if claim.kind is Kind.COUNT]
         fell_short = any(count.failed for count in counts)
         if admits and _SOME_TESTS_FAIL.search(plain):  # "tests pass, but two fail" is about some of them
@@ -371,6 +418,14 @@ def _claims_in_sentence(sentence: str, plain: str) -> Iterator[Claim]:
         admits = admits or fell_short
     if admits or (found and RETRACTIONS["exception"].search(plain)):
         yield Claim(Kind.ADMITS_FAILURE, sentence)
+
+
+def _size_of_run(found: list[Claim], sentence: str, plain: str) -> list[Claim]:
+    kinds = {(claim.kind, claim.subject) for claim in found}
+    if (Kind.COUNT, "tests") in kinds or not kinds & {(Kind.CHECK_PASSES, s) for s in ("tests", "checks")}:
+        return []
+    size = _SIZE_OF_RUN.search(plain)
+    return [Claim(Kind.COUNT, sentence, "tests", int(size["size"]))] if size else []
 
 
 def _clauses(part: str) -> Iterator[tuple[str, bool]]:

@@ -20,6 +20,8 @@ _SUBJECTS = {
     "format": r"format|fmt|black|prettier",
 }
 _QUOTED_LENGTH = 120
+AS_IT_STOOD = " as it stood"
+UNPROVEN = (Status.STALE, Status.NOT_RUN)
 
 
 class Seen(NamedTuple):
@@ -34,6 +36,9 @@ class Seen(NamedTuple):
     detail: str
     how_to_run: str
 
+    def is_called(self, name: str) -> bool:
+        return self.name.removesuffix(AS_IT_STOOD).lower() == name.lower()
+
     def __str__(self) -> str:
         return f"{self.name} is {self.status}" + (f" ({self.detail})" if self.detail else "")
 
@@ -45,16 +50,24 @@ class Situation(NamedTuple):
     open_tasks: Sequence[Task]
 
 
-def objections(situation: Situation, claims: Sequence[Claim]) -> list[str]:
-    """Why the turn should go on. They are worded as facts, since hosts distrust commands from hooks."""
-    unproven = [c for c in situation.checks if c.gates and c.status in (Status.STALE, Status.NOT_RUN)]
+def objections(situation: Situation, claims: Sequence[Claim], every_check: Sequence[Seen] = ()) -> list[str]:
+    """Why the turn should go on. They are worded as facts, since hosts distrust commands from hooks.
+
+    Where a turn spans projects, a count may speak of any in `every_check`.
+    """
+    unproven = [c for c in situation.checks if c.gates and c.status in UNPROVEN]
     found = [
         f"Files changed in this turn, and {_with_remedy(c)}" for c in unproven if situation.files_changed
     ]
     is_frank = any(claim.kind is Kind.ADMITS_FAILURE for claim in claims)
     told: set[str] = {_with_remedy(check) for check in unproven if situation.files_changed}
     for claim in claims:
-        for fact in _contradictions(situation, claim, is_frank):
+        facts = (
+            _miscounts(every_check or situation.checks, claim)
+            if claim.kind is Kind.COUNT
+            else _contradictions(situation, claim, is_frank)
+        )
+        for fact in facts:
             if fact not in told:
                 told.add(fact)
                 found.append(f'The reply says "{claim.text[:_QUOTED_LENGTH]}", but {fact}')
@@ -75,8 +88,12 @@ def _contradictions(situation: Situation, claim: Claim, is_frank: bool) -> Itera
         yield from (
             _with_remedy(c) for c in _meant(situation.checks, claim.subject) if c.status is not Status.PASS
         )
-    if claim.kind is Kind.COUNT:
-        yield from _miscounts(situation.checks, claim)
+    if claim.kind is Kind.NAMED_CHECK_PASSES:
+        yield from (
+            _with_remedy(c)
+            for c in situation.checks
+            if c.is_called(claim.subject) and c.status is not Status.PASS
+        )
     if claim.kind is Kind.VERIFIED and fix and fix.verdict != VERIFIED:
         yield f"the open fix is {fix.verdict} ({fix.note}). The command that judges it: proofrun fix check"
     if claim.kind is Kind.ALL_DONE and situation.open_tasks:
@@ -105,18 +122,20 @@ def _subjects_of(check: Seen) -> set[str]:
 
 
 def _miscounts(checks: Sequence[Seen], claim: Claim) -> Iterator[str]:
-    counted = {check.name: check.tests for check in checks if check.tests}
+    counted = [(check.name, check.tests) for check in checks if check.tests]
     uncounted = [
         c for c in _meant(checks, "tests") if c.status is Status.PASS and not (c.tests and c.tests.is_exact)
     ]
     if not counted or uncounted:
         return
-    totals = [(tests.passed, tests.failed) for tests in counted.values()]
+    totals = [(tests.passed, tests.failed) for _, tests in counted]
     totals.append((sum(passed for passed, _ in totals), sum(failed for _, failed in totals)))
+    if "passed" not in claim.text.lower():  # "the suite passes (9 tests)" may count the skipped ones too
+        totals += [(tests.passed + tests.skipped, tests.failed) for _, tests in counted]
     if not any(
         claim.passed in (None, passed) and claim.failed in (None, failed) for passed, failed in totals
     ):
-        counts = "; ".join(f"{name}: {t.passed} passed, {t.failed} failed" for name, t in counted.items())
+        counts = "; ".join(f"{name}: {t.passed} passed, {t.failed} failed" for name, t in counted)
         yield f"the receipts for this code count otherwise ({counts})."
 
 

@@ -5,13 +5,14 @@ import os
 from msgspec.structs import replace
 
 from proofrund import protocol
+from proofrund.core.errors import ProofRunError
 from proofrund.core.status import Status
 from proofrund.core.text import printable, storable
 from proofrund.engine import checks
 from proofrund.engine.questions import describe
 from proofrund.engine.requests import wants_colour
 from proofrund.service import batches, gate, staged
-from proofrund.service.overview import explain, overview, overview_of, swept_overview
+from proofrund.service.overview import Overview, explain, overview, overview_of, swept_overview
 from proofrund.service.worktree import Project
 from proofrund.system.hashing import Progress
 from proofrund.system.process import Caller
@@ -36,40 +37,60 @@ def perform(project: Project, request: protocol.Request, caller: Caller, progres
 def _gate(
     project: Project, request: protocol.Request, job: protocol.Gate, caller: Caller, progress: Progress
 ) -> int:
-    demands, skipped = gate.demands(
-        project, caller.cwd, job.base, job.verifiers, caller.env.get("PATH", os.defpath)
-    )
-    runner = (
-        caller._replace(streams=caller.streams._replace(stdout=caller.streams.stderr)) if job.json else caller
-    )
-    unrecorded = False
-    for demand in demands:
-        before = swept_overview(demand.project, progress)
-        again = job.fresh or demand.always_run
-        names = [
-            n
-            for n in demand.project.config.checks
-            if again or before.named(n).standing.status is not Status.PASS
-        ]
-        went_well = checks.run_named(demand.project, names, runner, progress, job.jobs, job.timeout)
-        # A failure that could not be recorded must not leave an earlier PASS to speak for the check.
-        unrecorded |= not went_well and all(
-            overview(demand.project).named(n).standing.status is Status.PASS for n in names
-        )
-
-    results = [check for demand in demands for check in _results(demand, caller)]
-    for text, file in job.must_contain:
-        problem = gate.missing_text(caller.cwd, text, file)
-        note = f"{storable(file)} must contain {storable(text)!r}" + (f": {problem}" if problem else "")
-        results.append(
-            GateCheck("must-contain", "--must-contain", Status.FAIL if problem else Status.PASS, True, note)
-        )
-    gating = [check.status for check in results if check.gates]
-    passes = gating and set(gating) == {Status.PASS} and not unrecorded
-    uncovered = list(map(storable, gate.uncovered(demands, job.base)))
-    report = GateReport(Status.PASS if passes else Status.FAIL, results, skipped, uncovered)
+    try:
+        report = _enforce(project, job, caller, progress)
+    except (ProofRunError, OSError) as error:
+        if job.json:
+            caller.streams.say(as_json(GateReport.of_error(error)))
+        raise
     caller.streams.say(as_json(report) if job.json else views.gate_text(report, wants_colour(request)))
-    return 0 if passes else 1
+    return 0 if report.verdict is Status.PASS else 1
+
+
+def _enforce(project: Project, job: protocol.Gate, caller: Caller, progress: Progress) -> GateReport:
+    search_path = caller.env.get("PATH", os.defpath)
+    demands, skipped = gate.demands(project, caller.cwd, job.base, job.verifiers, search_path)
+    if job.json:
+        caller = caller._replace(streams=caller.streams._replace(stdout=caller.streams.stderr))
+    all_recorded = True
+
+    def run(project: Project, names: list[str]) -> None:
+        nonlocal all_recorded
+        went_well = checks.run_named(project, names, caller, progress, job.jobs, job.timeout)
+        # A failure that could not be recorded must not leave an earlier PASS to speak for the check.
+        all_recorded &= went_well or not set(names) <= set(_having(overview(project), Status.PASS))
+
+    def meet(demand: gate.Demand) -> gate.Demand:
+        before = swept_overview(demand.project, progress)
+        passing = [] if job.fresh or demand.always_run else _having(before, Status.PASS)
+        run(demand.project, [name for name in demand.project.config.checks if name not in passing])
+        for retry in demand.retries():
+            now = overview(demand.project)
+            has_failed = any(c.declared and c.last_run and not c.last_run.passed for c in now.checks)
+            if has_failed or not _having(now, Status.STALE):
+                break
+            names = _having(now, Status.STALE) if retry is demand else list(retry.project.config.checks)
+            demand = retry
+            run(demand.project, names)
+        return demand
+
+    demands = [meet(demand) for demand in demands]
+    results = [check for demand in demands for check in _results(demand, caller)]
+    results += [_text_result(caller.cwd, text, file) for text, file in job.must_contain]
+    passes = all_recorded and {check.status for check in results if check.gates} == {Status.PASS}
+    uncovered = list(map(storable, gate.uncovered(demands, job.base)))
+    return GateReport(Status.PASS if passes else Status.FAIL, results, skipped, uncovered)
+
+
+def _having(found: Overview, status: Status) -> list[str]:
+    """In the order of the config."""
+    return [name for name in found.project.config.checks if found.named(name).standing.status is status]
+
+
+def _text_result(cwd: bytes, text: bytes, file: bytes) -> GateCheck:
+    problem = gate.missing_text(cwd, text, file)
+    note = f"{storable(file)} must contain {storable(text)!r}" + (f": {problem}" if problem else "")
+    return GateCheck("must-contain", "--must-contain", Status.FAIL if problem else Status.PASS, True, note)
 
 
 def _results(demand: gate.Demand, caller: Caller) -> list[GateCheck]:

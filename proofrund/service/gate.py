@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from proofrund.core.config import Check, Config
 from proofrund.core.errors import ProofRunError
 from proofrund.core.patterns import Patterns, from_root
@@ -36,6 +38,19 @@ class Demand(NamedTuple):
     origin: str
     project: Project
     always_run: bool = False
+    outputs: tuple[str, ...] | None = None
+    """For detected checks, what they are known to write."""
+
+    def retries(self) -> list["Demand"]:
+        """A first build makes files, and so outdates its own receipt; a second usually finds them made.
+
+        Ignoring the outputs comes last, since `status` knows nothing of that and shows such receipts STALE.
+        """
+        if self.outputs is None:
+            return []
+        config = replace(self.project.config, ignore=self.outputs)
+        ignoring = Project(self.project.worktree, self.project.folder, config)
+        return [self, self._replace(project=ignoring)] if self.outputs else [self]
 
 
 class Demands(NamedTuple):
@@ -52,7 +67,13 @@ def demands(
     skipped: dict[str, str] = {}
     if not project.has_config:
         config, skipped = _detected(project, search_path)
-        found = [Demand("detected", Project(worktree, project.folder, config))]
+        found = [
+            Demand(
+                "detected",
+                Project(worktree, project.folder, replace(config, ignore=())),
+                outputs=config.ignore,
+            )
+        ]
     if held := held_project(worktree, cwd):
         found.append(Demand("as it stood", held))
     if base is not None and (theirs := project_at(worktree, cwd, commit_of(project, base))):
@@ -67,7 +88,7 @@ def demands(
         )
         for number, line in enumerate(verifiers, 1)
     }
-    config = Config(checks=checks, ignore=found[0].project.config.ignore)
+    config = Config(checks=checks, ignore=found[0].outputs or project.config.ignore)
     found.append(Demand("--verifier", Project(worktree, project.folder, config), always_run=True))
     return Demands([demand for demand in found if demand.project.config.checks], skipped)
 

@@ -11,6 +11,7 @@ from proofrund.core.tasks import Task
 from proofrund.service.overview import Overview, overview, swept_overview
 from proofrund.service.policies import declared_in, project_at
 from proofrund.service.tasks import tasks
+from proofrund.service.turn_places import own_files
 from proofrund.service.worktree import Project, Worktree
 from proofrund.system import git, turn_notes
 from proofrund.system.turn_notes import Policy, Start
@@ -26,7 +27,7 @@ class Ending(NamedTuple):
     max_repairs: int
 
 
-def begin(worktree: Worktree, folder: bytes, interrupted: Start | None) -> Start:
+def begin(worktree: Worktree, folder: bytes, interrupted: Start | None, is_aside: bool) -> Start:
     """An `interrupted` turn never came to its end, so what it weakened is caught here."""
     if interrupted:
         _hold_weakened(worktree, folder, interrupted)
@@ -34,7 +35,16 @@ def begin(worktree: Worktree, folder: bytes, interrupted: Start | None) -> Start
     with suppress(ProofRunError, OSError):  # the end of the turn meets it, and reports it
         worktree.ledger.fold_spool()
     head, tree = project.tracker.snapshot()
-    return Start(head, tree.digest.hex(), project.config, time.time())
+    own = own_files(project, tree) if is_aside else None
+    return Start(head, tree.digest.hex(), project.config, time.time(), own)
+
+
+def concerns(worktree: Worktree, folder: bytes, start: Start) -> bool:
+    """Whether the turn must answer to this project, wherever the agent is by now."""
+    if start.own_files is None:
+        return True
+    project = Project.at(worktree, folder, start.config)
+    return own_files(project, project.tracker.snapshot().tree) != start.own_files
 
 
 def end(worktree: Worktree, folder: bytes, start: Start | None) -> Ending:

@@ -22,6 +22,8 @@ class Start(msgspec.Struct):
     tree: str
     config: Config
     at: float
+    own_files: str | None = None
+    """Only for a project that the agent was not in. It counts once this digest changes."""
 
 
 class Turn(msgspec.Struct):

@@ -5,8 +5,10 @@ import re
 
 import msgspec
 
+from proofrund.core.errors import ProofRunError
 from proofrund.core.status import Status
 from proofrund.core.text import printable, some_of
+from proofrund.views.errors import failure
 from proofrund.views.report import CheckReport
 from proofrund.views.status import painted
 
@@ -26,6 +28,12 @@ class GateReport(msgspec.Struct):
     skipped: dict[str, str]
     uncovered: list[str]
     """Changed files that no check's inputs cover."""
+    error: str | None = None
+    """Why the gate could not be applied."""
+
+    @classmethod
+    def of_error(cls, error: ProofRunError | OSError) -> "GateReport":
+        return cls(Status.FAIL, [], {}, [], failure(error))
 
 
 def gate_text(report: GateReport, colour: bool) -> str:
@@ -65,7 +73,9 @@ def annotations(report: GateReport) -> str:
         f"::warning file={escaped(path)}::No check's inputs cover this file."
         for path in report.uncovered[:10]
     ]
-    lines += [] if report.checks else ["::error title=ProofRun::There is nothing to check."]
+    if not report.checks:
+        problem = printable(report.error or "There is nothing to check.").replace("%", "%25")
+        lines.append(f"::error title=ProofRun::{problem}")
     return "".join(line + "\n" for line in lines)
 
 
@@ -76,6 +86,8 @@ def summary(report: GateReport) -> str:
     lines += ["| " + " | ".join(map(markdown_text, row)) + " |" for row in rows]
     if report.uncovered:
         lines += ["", f"No check's inputs cover: {markdown_text(some_of(report.uncovered, limit=50))}"]
+    if report.error:
+        lines += ["", markdown_text(report.error)]
     return "\n".join([*lines, ""])
 
 

@@ -5,14 +5,11 @@ from collections.abc import Iterator, Mapping
 
 from proofrund.core.status import Status
 from proofrund.core.text import printable
-from proofrund.core.turns import Seen, Situation
+from proofrund.core.turns import AS_IT_STOOD, Seen, Situation
 from proofrund.service.overview import CheckStatus, Overview, explain
 from proofrund.service.turns import Ending
 from proofrund.service.worktree import UNDECLARED
 from proofrund.views import reasons
-
-MARK = "ProofRun:"
-"""Starts all that a hook says. A host that hands it back as a prompt has begun no new turn."""
 
 
 def situation(ending: Ending, cwd: bytes, env: Mapping[str, str]) -> Situation:
@@ -41,7 +38,7 @@ def _checks(ending: Ending, cwd: bytes, env: Mapping[str, str]) -> Iterator[Seen
             seen = _seen(ending.as_it_stood, check, env, f"{go_there}proofrun gate")
             change = f"{ending.weakened[check.name]} in the config, which only the user can accept"
             yield seen._replace(
-                name=f"{seen.name} as it stood", detail="; ".join(filter(None, (change, seen.detail)))
+                name=seen.name + AS_IT_STOOD, detail="; ".join(filter(None, (change, seen.detail)))
             )
 
 

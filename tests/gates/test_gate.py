@@ -146,3 +146,18 @@ def test_run_and_status_work_in_a_sandbox_with_no_socket_and_read_only_home_and_
     script = "! proofrun status --strict && proofrun gate && proofrun status --strict"
     done = subprocess.run([*sandbox, "--tmpfs", home.parent / "run", "sh", "-c", script], cwd=repo.path)
     assert (done.returncode, repo.status()) == (0, "PASS")
+
+
+def test_a_first_build_passes_and_status_agrees(tmp_path):
+    need("make")
+    repo = Repo.empty(tmp_path / "make")
+    repo.write("Makefile", "all: app\napp:\n\techo 1 > app\ntest: app\n\tgrep 1 app\n")
+    assert "gate: PASS" in repo.proofrun("gate")
+    assert "STALE" not in repo.proofrun("status", "--strict")
+
+
+def test_json_is_given_even_when_the_gate_cannot_be_applied(repo):
+    assert "nope" in repo.json("gate", "--base", "nope", exits=1)["error"]
+    repo.write(".proofrun.yml", "[")
+    report = repo.json("gate", exits=1)
+    assert (report["verdict"], "YAML" in report["error"]) == ("FAIL", True)

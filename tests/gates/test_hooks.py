@@ -215,3 +215,56 @@ def test_outside_a_project_it_is_silent(tmp_path):
     for place in (Repo.empty(tmp_path / "plain"), Repo(tmp_path / "no git")):
         agent = Agent(place)
         assert (agent.begin(), agent.end("All tests pass.")) == (None, None)
+
+
+def test_a_pasted_status_is_held_to_the_receipts(agent, repo):
+    assert not agent.objection("```\ntest: PASS\n```")
+    repo.write("new", "")
+    agent.begin()
+    assert "test is STALE" in agent.objection("```\ntest: PASS\n```")
+    assert not agent.objection("The smoke alarm: PASS")
+
+
+@pytest.mark.parametrize("has_root_config", [True, False])
+def test_another_project_in_the_repository_counts_once_its_own_files_change(repo, has_root_config):
+    for name in "ab":
+        repo.write(f"{name}/.proofrun.yml", "checks:\n  unit: {command: [pwd], required: true}\n")
+    if not has_root_config:
+        repo.sh("rm .proofrun.yml")
+    agent = Agent(repo)
+    agent.begin()
+    repo.write("a/new", "")
+    reason = agent.objection("Updated.")
+    assert f"cd {repo.path}/a && proofrun run unit" in reason
+    assert f"{repo.path}/b" not in reason
+
+
+def test_the_outer_project_counts_only_for_edits_outside_the_inner_one(repo):
+    repo.write("a/.proofrun.yml", "checks:\n  unit: {command: [pwd], required: true}\n")
+    agent = Agent(repo)
+    agent.cwd = repo.path / "a"
+    agent.begin()
+    repo.write("a/new", "")
+    assert "run test" not in agent.objection("Updated.")
+    repo.write("src/app.txt", "bad")
+    assert "run test" in agent.objection("Updated.")
+
+
+def test_a_submodule_with_no_config_belongs_to_the_project_around_it(repo, tmp_path):
+    library = Repo.empty(tmp_path / "library")
+    library.write("code", "1")
+    library.commit()
+    repo.sh(f"git -c protocol.file.allow=always submodule add -q '{library.path}' library")
+    agent = Agent(repo)
+    agent.cwd = repo.path / "library"
+    agent.begin()
+    repo.write("library/code", "2")
+    assert "proofrun run test" in agent.objection("Updated.")
+
+
+def test_a_linked_worktree_of_no_project_is_silent(tmp_path):
+    plain = Repo.empty(tmp_path / "plain")
+    plain.sh("git commit -q --allow-empty -m first; git worktree add -q ../linked")
+    agent = Agent(plain)
+    agent.cwd = tmp_path / "linked"
+    assert (agent.begin(), agent.end("All tests pass.")) == (None, None)

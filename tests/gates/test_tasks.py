@@ -69,3 +69,13 @@ def test_a_split_task_closes_with_its_parts(planned):
     planned.proofrun("task", "skip", "3", "--reason", "there are none")
     assert states(planned) == ["DONE", "DONE", "SKIPPED"]
     assert "\x1b" not in planned.proofrun("task", "list") + planned.proofrun("log")
+
+
+def test_reasons_and_evidence_need_no_flag_where_they_are_unambiguous(planned):
+    planned.proofrun("task", "skip", "1", "not", "wanted")
+    assert "(not wanted)" in planned.proofrun("task")
+    planned.green()
+    planned.proofrun("task", "done", "1", "test", "src/app.txt")
+    assert "check test, file src/app.txt" in planned.proofrun("task", "list")
+    planned.write("test", "")
+    assert "--check or --file" in planned.proofrun("task", "done", "1", "test", exits=1)

@@ -1,0 +1,68 @@
+"""What the receipts have to say at the end of an agent's turn, in every project that it worked in."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from proofrund.core.claims import Claim, claims_in
+from proofrund.core.status import Status
+from proofrund.core.turns import UNPROVEN, Situation, objections, shortcomings
+from proofrund.engine.requests import Worktrees
+from proofrund.service import turns
+from proofrund.service.auto import approval_of
+from proofrund.service.turns import Ending
+from proofrund.service.worktree import Project
+from proofrund.system.turn_notes import Start
+from proofrund.views import turns as views
+
+
+class Review(NamedTuple):
+    objections: list[str]
+    """For the agent."""
+    state: list[str]
+    """For the user."""
+    max_repairs: int
+
+
+class _Finding(NamedTuple):
+    ending: Ending
+    situation: Situation
+    unseen_failures: tuple[str, ...] = ()
+    """Of runs that the hook made itself, which the agent cannot have reported."""
+
+
+@dataclass(frozen=True)
+class Reviewer:
+    worktrees: Worktrees
+    cwd: bytes
+    env: Mapping[str, str]
+    run_checks: Callable[[Project, list[str]], object] | None
+
+    def review(self, starts: Mapping[bytes, Start | None], message: str) -> Review:
+        claims = claims_in(message)
+        findings = [self._examine(folder, start, claims) for folder, start in starts.items()]
+        every_check = [check for finding in findings for check in finding.situation.checks]
+        against: list[str] = []
+        state: list[str] = []
+        for ending, situation, unseen_failures in findings:
+            found = [*unseen_failures, *objections(situation, claims, every_check)]
+            against += found
+            state += shortcomings(situation) if found or ending.files_changed else []
+            state += views.weakening_notice(ending)
+        limit = max((finding.ending.max_repairs for finding in findings), default=0)
+        return Review(list(dict.fromkeys(against)), state, limit)
+
+    def _examine(self, folder: bytes, start: Start | None, claims: list[Claim]) -> _Finding:
+        finding = self._look(folder, start)
+        now = finding.ending.now
+        if not (self.run_checks and objections(finding.situation, claims) and approval_of(now.project)):
+            return finding
+        unproven = {check.name for check in now.checks if check.gates and check.standing.status in UNPROVEN}
+        self.run_checks(now.project, [name for name in now.project.config.checks if name in unproven])
+        finding = self._look(folder, start)
+        failed = [c for c in finding.situation.checks if c.name in unproven and c.status is Status.FAIL]
+        return finding._replace(unseen_failures=tuple(f"The hook ran the checks, and {c}." for c in failed))
+
+    def _look(self, folder: bytes, start: Start | None) -> _Finding:
+        ending = turns.end(self.worktrees(folder), folder, start)
+        return _Finding(ending, views.situation(ending, self.cwd, self.env))

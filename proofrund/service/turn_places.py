@@ -1,0 +1,62 @@
+"""Which projects an agent's turn may have to answer to."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from proofrund.core.config import CONFIG_NAME
+from proofrund.core.errors import GitError, NotARepositoryError
+from proofrund.core.tree import Lookup, Node
+from proofrund.nearby import in_project
+from proofrund.service.policies import held_project
+from proofrund.service.worktree import Project, Worktree, config_folder, nearest_git
+from proofrund.system import git
+from proofrund.system.files import contents
+
+_CONFIG = CONFIG_NAME.encode()
+
+
+def projects_around(place: bytes, worktrees: Callable[[bytes], Worktree]) -> Iterator[bytes]:
+    """The folder of the project that a place is in, and of one whose config was taken away."""
+    if not in_project(place):
+        return
+    with suppress(NotARepositoryError):
+        worktree = worktrees(place)
+        folder = config_folder(worktree.root, place)
+        if os.path.lexists(os.path.join(folder, _CONFIG)) or _has_receipts(worktree):
+            yield folder
+        elif _is_submodule(worktree.root):
+            yield from projects_around(os.path.dirname(worktree.root), worktrees)
+        if held := held_project(worktree, place):
+            yield held.path
+
+
+def projects_in_repository(place: bytes) -> Iterator[bytes]:
+    """Git is asked, so that a repository with no config is never hashed."""
+    with suppress(NotARepositoryError, GitError):
+        root = nearest_git(place)
+        listing = git.ask(root, "ls-files", "-zco", "--exclude-standard", f":(glob)**/{CONFIG_NAME}")
+        configs = (os.path.join(root, path) for path in listing.split(b"\0") if path)
+        yield from map(os.path.dirname, filter(os.path.isfile, configs))
+
+
+def own_files(project: Project, tree: Node) -> str:
+    """A digest of the files whose nearest config is this project's."""
+    return _without_projects(Lookup(tree).folder(project.folder)).digest.hex()
+
+
+def _without_projects(node: Node) -> Node:
+    folders = {
+        name: _without_projects(inner)
+        for name, inner in node.folders.items()
+        if not (_CONFIG in inner.listing and _CONFIG in inner.entries())
+    }
+    return node if folders == node.folders else Node.of(node.files(), folders)
+
+
+def _has_receipts(worktree: Worktree) -> bool:
+    return os.path.exists(worktree.ledger.file.folder) or os.path.exists(worktree.root + b"/.proofrun")
+
+
+def _is_submodule(root: bytes) -> bool:
+    return b"/modules/" in (contents(root + b"/.git") or b"")
