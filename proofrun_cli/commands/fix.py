@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Callable
-from typing import Any, BinaryIO, TypeVar
+from pathlib import Path
+from typing import Any, TypeVar
 
 import click
 
@@ -134,20 +135,52 @@ def close() -> None:
 
 
 @fix.command()
-@click.argument("report", type=click.File("rb"))
-def validate(report: BinaryIO) -> int:
-    """Recompute a --json report's signatures, chain and verdict. Exits 0 if consistent, else 3."""
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@dir_option
+def export(folder: Path) -> None:
+    """Write the open fix's evidence to a new, signed folder. Exits 0 whatever the verdict."""
     from proofrund.core.text import printable
-    from proofrund.service.fix import reports
+    from proofrund.service.fix import package
 
+    folder = folder.absolute()  # the package may take the place of the current folder
+    with this_project() as project:
+        report = package.export(project, folder)
+    click.echo(f"exported {report.verdict} to {printable(str(folder))}, signed by {report.key}")
+    for risk in package.risks_in(folder):
+        click.echo(f"  note: {printable(risk)}")
+
+
+@fix.command()
+@click.argument("evidence", metavar="DIR|REPORT", type=click.Path(exists=True, allow_dash=True))
+@click.option(
+    "--key", "keys", multiple=True, metavar="KEY", help="A trusted public key, or a file of them. Repeatable."
+)
+def validate(evidence: str, keys: tuple[str, ...]) -> int:
+    """Recompute the signatures and verdict of a package or a --json report. Exits 0 if valid, else 3."""
+    from proofrund.core.text import printable
+    from proofrund.service.fix import package, reports
+    from proofrund.system.keys import read_public_key
+
+    trusted = {key.public for argument in keys for key in read_public_key(argument)}
+    what = "package" if evidence != "-" and os.path.isdir(evidence) else "report"
     try:
-        if len(document := report.read(reports.MAX_REPORT_BYTES + 1)) > reports.MAX_REPORT_BYTES:
-            raise reports.InconsistentError("it is over 256 MiB")
-        found = reports.validate(document)
+        if what == "package":
+            found = package.validate(Path(evidence))
+        else:
+            with click.open_file(evidence, "rb") as file:
+                if len(document := file.read(reports.MAX_REPORT_BYTES + 1)) > reports.MAX_REPORT_BYTES:
+                    raise reports.InconsistentError("it is over 256 MiB")
+            found = reports.validate(document)
+        is_signed = bool(found.signature)
+        if keys and not is_signed:
+            raise reports.InconsistentError("it is not signed")
+        if keys and found.key not in trusted:
+            raise reports.InconsistentError(f"it was signed by {found.key}, which is not a key that you gave")
     except reports.InconsistentError as error:
-        click.echo(f"the report is not valid: {printable(str(error))}", err=True)
+        click.echo(f"the {what} is not valid: {printable(str(error))}", err=True)
         return INCONSISTENT
-    click.echo(
-        f"the report is consistent: {found.verdict}, {f'signed by {found.key}' if found.key else 'unsigned'}"
-    )
+    signer = f"signed by {found.key}" if is_signed else "unsigned"
+    click.echo(f"the {what} is {'valid' if keys else 'consistent'}: {found.verdict}, {signer}")
+    if is_signed and not keys:
+        click.echo("The signer was not checked: anyone could have made this. Give --key to check it.")
     return 0
