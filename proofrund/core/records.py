@@ -6,6 +6,7 @@ from hashlib import sha256
 
 import msgspec
 
+from proofrund.core.canary.records import CanaryResult
 from proofrund.core.entry import Artifact, BaseEntry, Failure, Fingerprint
 from proofrund.core.fix.records import FixEntry
 from proofrund.core.tasks import TaskEntry
@@ -90,7 +91,7 @@ class Forgotten(BaseEntry, frozen=True, kw_only=True, tag="forgotten"):
     check: str
 
 
-Entry = Opened | Receipt | WentStale | Forgotten | FixEntry | TaskEntry
+Entry = Opened | Receipt | WentStale | Forgotten | FixEntry | TaskEntry | CanaryResult
 
 
 class Record(msgspec.Struct, frozen=True, gc=False):

@@ -54,6 +54,8 @@ _IN_JAVASCRIPT_TEST = (
 _OUTSIDE_TESTS = (
     _IN_TRACEBACK,
     _IN_PYTEST_REPORT,
+    r'(?ms)^  File "[^\n]*/_pytest/config/.*^([\w.]+(?:Error|Warning): [^\n]*)',
+    r"(?m)^ERROR: (?:usage: .*\n)?(.*(?:unrecognized arguments|while parsing the following warning).*)",
     r"(?m)^\S*python[\d.]*: (No module named .*)",
     r"(?m)^(?:Uncaught )?Error(?: \[\w+\])?: (Cannot find (?:module|package) .*)$(?!\n +at )",
     r"(?m)^Error \[ERR_MODULE_NOT_FOUND\]: (.* imported from .*)",

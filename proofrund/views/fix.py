@@ -1,5 +1,6 @@
 """Fixes as text."""
 
+import re
 from collections.abc import Sequence
 
 from proofrund.core.fix.comparison import results
@@ -8,6 +9,7 @@ from proofrund.core.fix.records import REPRO, Command, FixRun, Stage
 from proofrund.core.fix.report import STALE, FixReport
 from proofrund.core.fix.rules import BLOCKED, FAILED, VERIFIED
 from proofrund.core.fix.verdict import judge
+from proofrund.core.results import TERMINAL_CODES
 from proofrund.core.text import printable
 from proofrund.views import reasons
 
@@ -40,7 +42,7 @@ def stage_end(run: FixRun) -> str:
 
 
 def output_tail(output: bytes) -> str:
-    lines = output.expandtabs().splitlines()[-_TAIL_LINES:]
+    lines = re.sub(TERMINAL_CODES, b"", output).expandtabs().splitlines()[-_TAIL_LINES:]
     return "".join(f"    | {printable(line[:300])}\n" for line in lines)
 
 

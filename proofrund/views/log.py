@@ -1,5 +1,6 @@
 """The log, one line a record."""
 
+from proofrund.core.canary.records import CanaryResult
 from proofrund.core.fix.records import FixEntry, FixRun
 from proofrund.core.records import Entry, Forgotten, Opened, Receipt, Record, WentStale
 from proofrund.core.tasks import TaskAdded, TaskClosed
@@ -35,5 +36,7 @@ def _describe(entry: Entry) -> str:
             )
         case WentStale():
             return f"{name}: turned STALE  on {entry.fingerprint.tree[:12]}"
+        case CanaryResult():
+            return f"{name}: canary"
         case Forgotten():
             return f"{name}: forgotten"

@@ -220,3 +220,19 @@ def test_a_repro_that_swaps_the_code_while_it_runs_shows_nothing(shop):
     shop.begin(repro=f"grep -q 'price \\* n' shop.py && {{ {swap}; }}")
     shop.mend()
     shop.expect("UNVERIFIED", "shop.py changed")
+
+
+@pytest.mark.parametrize(
+    "setting", ["filterwarnings = error\n  ignore::no_such_module.Warning", "addopts = --no-such-plugin"]
+)
+def test_a_runner_that_cannot_start_has_not_seen_the_bug(shop, setting):
+    shop.write("pytest.ini", f"[pytest]\n{setting}\n")
+    shop.begin(exits=4)
+
+
+def test_a_version_file_made_at_install_time_is_in_the_scratch_copy(shop):
+    shop.sh("echo _version.py >> .gitignore; touch _version.py; sed -i '1i import _version' shop.py")
+    shop.commit()
+    shop.mend()
+    shop.begin("--base=HEAD")
+    shop.expect("VERIFIED")

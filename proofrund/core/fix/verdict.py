@@ -51,7 +51,12 @@ def why_not_the_bug(fix: Fix, run: FixRun) -> Reason | None:
     if run.as_expected:
         return None
     if _is_blocked(run):
-        return Reason(Rule.BASELINE_BLOCKED, f"the repro did not get as far as the bug: {_obstacle(run)}")
+        hint = (
+            " (in the scratch copy, which has only the ignored files named as `dependencies`)" * run.in_copy
+        )
+        return Reason(
+            Rule.BASELINE_BLOCKED, f"the repro did not get as far as the bug: {_obstacle(run)}{hint}"
+        )
     if run.ran_no_test:
         return Reason(Rule.NOT_REPRODUCED, "the repro ran no test")
     if run.passed or (run.exit_code == 0 and not results(run).failed_count):

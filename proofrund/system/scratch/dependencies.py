@@ -14,6 +14,7 @@ _NAMES = frozenset(
     b".venv venv .virtualenv __pypackages__ .pixi .conda .eggs node_modules bower_components .yarn .pnp.cjs"
     b" .pnp.loader.mjs .npmrc vendor .bundle dbt_packages .env .envrc .python-version .tool-versions".split()
 )
+_GENERATED_AT_INSTALL = (b"_version.py", b"__version__.py", b".mo")
 _NEVER = frozenset({b".git", b".proofrun", b"__pycache__"})
 
 
@@ -22,7 +23,7 @@ def _is_named(path: bytes, is_folder: bool, patterns: Patterns) -> bool:
     return (
         name in _NAMES
         or name.startswith((b".env.", b".venv"))
-        or name.endswith(b".egg-info")
+        or name.endswith((b".egg-info", *_GENERATED_AT_INSTALL))
         or patterns.match(path + b"/" * is_folder)
     )
 

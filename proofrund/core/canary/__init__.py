@@ -1,0 +1,1 @@
+"""Canaries: breaking things on purpose, to see whether a check notices."""
