@@ -1,18 +1,87 @@
 """Evidence to look at."""
 
+import os
+from pathlib import Path
+
 import click
 
-from proofrun_cli.commands.shared import json_option, send
+from proofrun_cli.commands.shared import json_option, send, this_project
 from proofrund import protocol
+from proofrund.core.errors import ProofRunError
+from proofrund.core.text import printable
 
 
 @click.command()
 @json_option
-def report(as_json: bool) -> int:
+@click.option("--markdown", is_flag=True, help="Print Markdown, for a pull request.")
+@click.option(
+    "--html",
+    type=click.Path(dir_okay=False, readable=False, allow_dash=True),
+    metavar="FILE",
+    help="Write one self-contained web page; - prints it.",
+)
+def report(as_json: bool, markdown: bool, html: str | None) -> int:
     """Show each check with the details of its run."""
-    return send(protocol.Report(as_json))
+    if as_json + markdown + (html is not None) > 1:
+        raise click.UsageError("choose one of --json, --markdown and --html")
+    if markdown:
+        _print_markdown()
+    elif html is not None:
+        _write_html(html)
+    else:
+        return send(protocol.Report(as_json))
+    return 0
+
+
+def _print_markdown() -> None:
+    from proofrund.service.fix.showcase import showcase_of
+    from proofrund.service.overview import explain, overview
+    from proofrund.views.markdown import report_markdown
+
+    with this_project() as project:
+        found = overview(project)
+        checks = [explain(project, check, os.environ) for check in found.checks]
+        fix = showcase_of(found)
+        text = report_markdown(found, checks, fix.report if fix else None, (fix and fix.changes) or [])
+    click.echo(text.encode(), nl=False)
+
+
+def _write_html(file: str) -> None:
+    from proofrund.service.overview import explain, overview
+    from proofrund.views.html.page import saved_page
+
+    with this_project() as project:
+        found = overview(project)
+        page = saved_page(found, [explain(project, check, os.environ) for check in found.checks]).encode()
+        if file == "-":
+            return click.echo(page)
+        Path(file).write_bytes(page)
+        click.echo(f"wrote {printable(file)}", err=True)
+        is_inside = os.path.realpath(os.fsencode(file)).startswith(project.worktree.root + b"/")
+        if is_inside and overview(project).tree.digest != found.tree.digest:
+            click.echo(
+                f"warning: {printable(file)} now counts as code, so results for the whole tree are STALE; "
+                "move it out of the worktree or to an ignored folder, and they hold again",
+                err=True,
+            )
+    return None
 
 
 @click.command()
-def ui() -> None:
+@click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="By default, a free one.")
+@click.option("--no-open", is_flag=True, help="Only print the address.")
+def ui(port: int, no_open: bool) -> None:
     """Serve a live, read-only page on this machine."""
+    try:
+        import starlette  # noqa: F401
+        import uvicorn  # noqa: F401
+    except ImportError:
+        raise ProofRunError(
+            "the live page needs starlette and uvicorn; in a clone of ProofRun, install them with "
+            "`uv tool install --force '.[ui]'`, `pipx install --force '.[ui]'` or `pip install '.[ui]'`"
+        ) from None
+    from proofrun_cli.ui.server import serve
+
+    with this_project() as project:
+        folder = project.path
+    serve(folder, port, open_browser=not no_open)

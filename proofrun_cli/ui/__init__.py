@@ -1,0 +1,1 @@
+"""The live page. It shows what the engine says, and changes nothing."""

@@ -1,0 +1,92 @@
+"""What the page's server answers. Every route only reads."""
+
+import json
+import re
+import time
+from collections.abc import AsyncIterator
+
+import anyio
+from anyio import to_thread
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response, StreamingResponse
+from starlette.routing import Route
+
+from proofrun_cli.ui.following import Followed, Following
+from proofrund.views.html.page import live_page
+from proofrund.views.html.stored import OPAQUE, media_type, output_markup
+
+_LOOK_SECONDS = 0.05
+_ALIVE_SECONDS = 1
+
+
+class Site:
+    def __init__(self, following: Following) -> None:
+        self._following = following
+
+    def app(self) -> Starlette:
+        return Starlette(
+            routes=[
+                Route("/{token}/", self._home),
+                Route("/{token}/{place}/", self._page),
+                Route("/{token}/{place}/events", self._events),
+                Route("/{token}/{place}/output/{digest}", self._output),
+                Route("/{token}/{place}/artifact/{digest}", self._artifact),
+            ]
+        )
+
+    def render(self, followed: Followed, before: int | None, whole: bool) -> str:
+        page = followed.page(before)._replace(places=self._following.places())
+        return live_page(page, followed.linked, whole)
+
+    def _home(self, request: Request) -> Response:
+        return RedirectResponse(f"{self._following.home.id}/")
+
+    def _page(self, request: Request) -> Response:
+        return HTMLResponse(self.render(self._followed(request), _before(request), whole=True))
+
+    def _events(self, request: Request) -> Response:
+        stream = self._stream(self._followed(request), _before(request))
+        return StreamingResponse(stream, media_type="text/event-stream")
+
+    async def _stream(self, followed: Followed, before: int | None) -> AsyncIterator[str]:
+        shown, due = None, 0.0
+        while True:
+            followed = self._following.by_id[followed.id]
+            if (revision := (followed.revision(), self._following.places())) != shown:
+                shown = revision
+                markup = await to_thread.run_sync(self.render, followed, before, False)
+                yield f"data: {json.dumps(markup)}\n\n"
+            elif time.monotonic() >= due:
+                due = time.monotonic() + _ALIVE_SECONDS
+                yield "event: alive\ndata:\n\n"
+            await anyio.sleep(_LOOK_SECONDS)
+
+    def _output(self, request: Request) -> Response:
+        return HTMLResponse(output_markup(self._stored(request)))
+
+    def _artifact(self, request: Request) -> Response:
+        if (data := self._stored(request)) is None:
+            raise HTTPException(404, "This artifact is no longer stored.")
+        kind = media_type(data)
+        return Response(
+            data, 200, {"Content-Disposition": "attachment" if kind == OPAQUE else "inline"}, kind
+        )
+
+    def _stored(self, request: Request) -> bytes | None:
+        if not re.fullmatch("[0-9a-f]{64}", digest := request.path_params["digest"]):
+            raise HTTPException(404)
+        return self._followed(request).stored(digest)
+
+    def _followed(self, request: Request) -> Followed:
+        if not (followed := self._following.by_id.get(request.path_params["place"])):
+            raise HTTPException(404, "No such worktree is known.")
+        return followed
+
+
+def _before(request: Request) -> int | None:
+    before = request.query_params.get("before")
+    if before is not None and not re.fullmatch("[0-9]{1,15}", before):
+        raise HTTPException(400, "`before` must be a whole number.")
+    return None if before is None else int(before)

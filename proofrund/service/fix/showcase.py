@@ -1,0 +1,85 @@
+"""All that a reader is shown of the open fix."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from proofrund.core.errors import ProofRunError
+from proofrund.core.fix.index import Fix
+from proofrund.core.fix.records import FixRun, Stage
+from proofrund.core.fix.report import FixReport, report_on, runs_behind
+from proofrund.service.fix.patches import FileChange, changes
+from proofrund.service.overview import Overview
+from proofrund.service.worktree import Project
+
+
+class BeforeAndAfter(NamedTuple):
+    """The digests of one artifact, from the unfixed code and from the fixed."""
+
+    path: str
+    before: str | None
+    after: str | None
+
+
+class Showcase(NamedTuple):
+    report: FixReport
+    runs: list[FixRun]
+    """Those that the verdict rests on."""
+    unconcluded: list[FixRun]
+    """Of a `fix check` that is under way, or was cut short."""
+    changes: list[FileChange] | None
+    """Up to the code that was checked; None if that code is no longer stored."""
+    artifacts: list[BeforeAndAfter]
+
+
+def copy_of_open_fix(project: Project) -> Fix | None:
+    with project.worktree.ledger.evidence() as (history, _):
+        fix = history.fixes.open_in(project.name)
+        return fix.copy() if fix else None
+
+
+def showcase_of(found: Overview) -> Showcase | None:
+    fix = copy_of_open_fix(found.project)
+    return showcase(found.project, fix, found.fingerprint.tree) if fix else None
+
+
+def showcase(project: Project, fix: Fix, tree: str) -> Showcase:
+    check = fix.check_of(tree)
+    runs = runs_behind(fix, check)
+    concluded = {each.attempt for each in fix.checks}
+    unconcluded = [
+        run
+        for run in fix.runs
+        if run.attempt == fix.runs[-1].attempt and run.attempt not in concluded and run not in runs
+    ]
+    changed = _changes(project, _Same(fix), check.fingerprint.tree) if check else []
+    return Showcase(report_on(fix, tree), runs, unconcluded, changed, _paired(runs))
+
+
+class _Same:
+    """Lets the copies of one fix share their diffs, which a live page asks for at every update."""
+
+    def __init__(self, fix: Fix) -> None:
+        self.fix = fix
+        self._key = fix.opened.fix, len(fix.checks)
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Same) and self._key == other._key
+
+
+@lru_cache(maxsize=4)
+def _changes(project: Project, same: _Same, tree: str) -> list[FileChange] | None:
+    try:
+        return changes(project, same.fix, tree)
+    except (ProofRunError, OSError):
+        return None
+
+
+def _paired(runs: list[FixRun]) -> list[BeforeAndAfter]:
+    before, after = (
+        {(run.command, a.path): a.digest for run in runs if run.stage is stage for a in run.artifacts}
+        for stage in (Stage.BASELINE, Stage.FIXED)
+    )
+    return [BeforeAndAfter(key[1], before.get(key), after.get(key)) for key in sorted({*before, *after})]

@@ -1,0 +1,1 @@
+"""The report as a web page: one set of templates for the saved file and for the live page."""

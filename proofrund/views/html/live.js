@@ -1,0 +1,120 @@
+"use strict";
+const SILENCE_MS = 4000; // the server speaks every second
+const content = document.getElementById("content");
+const lost = document.getElementById("lost");
+const announcer = document.getElementById("announcer");
+let events, watchdog;
+
+// Existing nodes are changed in place, which keeps focus, selection, scroll and open sections.
+function morph(old, fresh) {
+  const wanted = [...fresh.childNodes];
+  const ids = new Set(wanted.map((node) => node.id));
+  for (const node of [...old.children]) if (node.id && !ids.has(node.id)) node.remove();
+  let next = old.firstChild;
+  for (const node of wanted) {
+    let match = next;
+    while (match && !(match.nodeName === node.nodeName && match.id === node.id)) {
+      match = node.nodeType === Node.TEXT_NODE ? null : match.nextSibling;
+    }
+    if (!match) {
+      old.insertBefore(node, next);
+      continue;
+    }
+    while (next !== match) next = dropped(next);
+    next = match.nextSibling;
+    update(match, node);
+  }
+  while (next) next = dropped(next);
+}
+
+function dropped(node) {
+  const next = node.nextSibling;
+  node.remove();
+  return next;
+}
+
+function update(old, fresh) {
+  if (old.nodeType !== Node.ELEMENT_NODE) {
+    if (old.data !== fresh.data) old.data = fresh.data;
+    return;
+  }
+  if (old.dataset.output && old.dataset.output === fresh.dataset.output) return;
+  for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
+    const value = fresh.getAttribute(name);
+    if (name === "open" || value === old.getAttribute(name)) continue;
+    if (value === null) old.removeAttribute(name);
+    else old.setAttribute(name, value);
+  }
+  morph(old, fresh);
+}
+
+function loadOutputs() {
+  for (const box of content.querySelectorAll("details[open] [data-output]:not([data-asked])")) {
+    const digest = (box.dataset.asked = box.dataset.output);
+    fetch(`output/${digest}`)
+      .then((answer) => (answer.ok ? answer.text() : Promise.reject()))
+      .then((markup) => {
+        if (box.dataset.output !== digest) return;
+        box.innerHTML = markup; // escaped by the server
+        box.scrollTop = box.scrollHeight;
+      })
+      .catch(() => delete box.dataset.asked);
+  }
+}
+
+function nameState() {
+  const text = (id) => document.getElementById(id).textContent;
+  const title = `${text("state")} · ${text("project")}`;
+  if (title !== document.title) announcer.textContent = document.title = title;
+}
+
+function withdrawStatuses() {
+  for (const badge of content.querySelectorAll("[data-status]")) {
+    badge.textContent = badge.dataset.status = "unknown";
+  }
+  content.className = "unknown";
+  nameState();
+}
+
+function heard() {
+  clearTimeout(watchdog);
+  watchdog = setTimeout(loseServer, SILENCE_MS);
+  for (const clock of content.querySelectorAll("[data-since]")) {
+    clock.textContent = `${Math.max(0, Math.round(Date.now() / 1000 - clock.dataset.since))} s`;
+  }
+}
+
+function loseServer() {
+  disconnect();
+  lost.hidden = false;
+  watchdog = setTimeout(connect, 1000);
+}
+
+function disconnect() {
+  clearTimeout(watchdog);
+  events?.close();
+  withdrawStatuses();
+}
+
+function connect() {
+  events?.close();
+  events = new EventSource(`events${location.search}`);
+  events.onerror = loseServer;
+  events.addEventListener("alive", heard);
+  events.onmessage = ({ data }) => {
+    const fresh = document.createElement("template");
+    fresh.innerHTML = JSON.parse(data);
+    update(content, fresh.content.firstElementChild);
+    lost.hidden = true;
+    nameState();
+    loadOutputs();
+    heard();
+  };
+  heard();
+}
+
+// A browser allows one host six connections, so a tab that nobody sees gives its own up.
+const followVisibility = () => (document.hidden ? disconnect() : connect());
+document.addEventListener("visibilitychange", followVisibility);
+content.addEventListener("toggle", loadOutputs, true);
+followVisibility();
