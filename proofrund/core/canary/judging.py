@@ -1,0 +1,47 @@
+"""Whether a run that failed on broken code or data noticed the breakage, or never got to try it."""
+
+import re
+
+from proofrund.core.canary.attempts import Outcome
+from proofrund.core.entry import Failure
+from proofrund.core.results import TestResults, obstacle
+
+_KILLED = range(129, 160)
+_FAILED_IMPORT = re.compile(
+    rb"(?m), in <module>\r?\n(?:  .*\n)*?  File .*, in <module>\r?$"  # Python, one module inside another
+    rb"|^\S+\.py:\d+: in <module>\r?$"  # pytest, an import inside a test
+    rb"|^ +at Object\.<anonymous> .*\n(?: +at .*\n)*? +at (?:Module\.)?require \(node:"
+)
+
+
+def judge_failure(
+    control: TestResults | None,
+    tests: TestResults | None,
+    exit_code: int,
+    failure: Failure | None,
+    output: bytes,
+) -> tuple[Outcome, str]:
+    """With what caught it, or why that is no catch."""
+    if failure == "timeout":
+        return Outcome.BROKE, "it did not end in time"
+    if failure and failure != "tests failed":
+        return Outcome.BROKE, failure
+    if reason := obstacle(exit_code, output, tests):
+        return Outcome.BROKE, reason
+    if _FAILED_IMPORT.search(output):
+        return Outcome.BROKE, "a module failed to import"
+    if tests and tests.failed_count:
+        return _judge_failed_tests(control, tests)
+    if exit_code in _KILLED:
+        return Outcome.BROKE, f"it was ended by signal {exit_code - 128}"
+    if control and (not tests or tests.cut_short or tests.executed < control.executed):
+        return Outcome.BROKE, "no test failed, and not all of them ran"
+    return Outcome.CAUGHT, f"exit {exit_code}"
+
+
+def _judge_failed_tests(control: TestResults | None, tests: TestResults) -> tuple[Outcome, str]:
+    if turned := sorted(set(tests.failed).intersection(control.passed if control else ())):
+        return Outcome.CAUGHT, turned[0]
+    if control and not control.unnamed_passed and not tests.unnamed_failed:
+        return Outcome.BROKE, f"{tests.failed[0]} failed, but had not passed before"
+    return Outcome.CAUGHT, tests.failed[0] if tests.failed else "a test failed"

@@ -1,0 +1,1 @@
+"""Breaking code or data in a scratch copy, and rerunning a check on it."""

@@ -1,0 +1,163 @@
+"""Running a command on the code with some files replaced, many times over, in scratch copies."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from queue import Empty, LifoQueue, SimpleQueue
+from typing import NamedTuple, Self, TypeVar
+
+from proofrund.core.tree import Node
+from proofrund.service import batches
+from proofrund.service.canary.stage import Stage
+from proofrund.service.observation import Observed
+from proofrund.service.runs import Plan
+from proofrund.service.worktree import Project
+from proofrund.system.files import contents
+from proofrund.system.hashing import Progress, no_progress
+from proofrund.system.process import Caller
+
+HANG_FACTOR, HANG_MARGIN_SECONDS = 5, 3
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class BudgetEndedError(Exception):
+    """The run was not started, or was cut short, and says nothing."""
+
+
+class Limits(NamedTuple):
+    jobs: int = 1
+    budget: float | None = None
+    """Seconds, for all runs together."""
+    sandbox: bool = False
+
+
+class Run(NamedTuple):
+    """Its files are there until its `with` block ends. Paths are from the worktree's root."""
+
+    seen: Observed
+    root: bytes
+
+    def path(self, file: bytes) -> bytes:
+        return os.path.join(self.root, file)
+
+    def read(self, file: bytes) -> bytes | None:
+        with suppress(OSError):
+            return contents(self.path(file))
+        return None
+
+
+class Rig:
+    """Every run starts from `tree`, the project's dependencies and `files`, which git may ignore."""
+
+    def __init__(
+        self,
+        project: Project,
+        plan: Plan,
+        tree: Node,
+        caller: Caller,
+        limits: Limits,
+        files: Sequence[bytes] = (),
+        progress: Progress = no_progress,
+    ) -> None:
+        self.project, self.plan, self.tree, self.jobs = project, plan, tree, limits.jobs
+        self.progress = progress
+        self._caller = caller
+        self._deadline = time.monotonic() + (limits.budget or float("inf"))
+        self._hang_seconds: float | None = None
+        self._worker = threading.local()
+        self._closing = ExitStack()
+        self._idle: LifoQueue[Stage] = LifoQueue()
+        for _ in range(limits.jobs):
+            self._idle.put(stage := Stage(project, tree, files, limits.sandbox))
+            self._closing.callback(stage.close)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing.close()
+
+    @contextmanager
+    def control(
+        self, argv: Sequence[str] | None = None, env: Mapping[str, str] | None = None
+    ) -> Iterator[Run]:
+        """A run with nothing replaced. Later runs count as hung after a multiple of the slowest control."""
+        with self._run({}, argv, env, self.plan.timeout) as run:
+            allowed = HANG_FACTOR * run.seen.duration_ms / 1000 + HANG_MARGIN_SECONDS
+            self._hang_seconds = max(self._hang_seconds or 0, allowed)
+            yield run
+
+    @contextmanager
+    def run(
+        self,
+        replaced: Mapping[bytes, bytes],
+        argv: Sequence[str] | None = None,
+        env: Mapping[str, str] | None = None,
+    ) -> Iterator[Run]:
+        """The check's command, or `argv`, in the check's folder. `env` adds to the check's variables."""
+        timeout = min(filter(None, (self._hang_seconds, self.plan.timeout)), default=None)
+        with self._run(replaced, argv, env, timeout) as run:
+            yield run
+
+    def each(self, items: Sequence[Item], work: Callable[[Item], Result]) -> list[Result | None]:
+        """Starts them in order, `jobs` at a time. None stands for those that the budget left undone."""
+        results: list[Result | None] = [None] * len(items)
+        waiting: SimpleQueue[int] = SimpleQueue()
+        for index in range(len(items)):
+            waiting.put(index)
+        done, counting, failed = 0, threading.Lock(), threading.Event()
+
+        def serve(_: str, caller: Caller) -> bool:
+            nonlocal done
+            self._worker.caller = caller
+            try:
+                while not failed.is_set():
+                    index = waiting.get_nowait()
+                    results[index] = work(items[index])
+                    with counting:
+                        self.progress(done := done + 1, len(items))
+            except (Empty, BudgetEndedError):
+                pass
+            except BaseException:
+                failed.set()
+                raise
+            return True
+
+        self.progress(0, len(items))
+        workers = [str(number) for number in range(min(self.jobs, len(items)))]
+        try:
+            batches.run_each(workers, self.jobs, self._caller, serve)
+        finally:
+            self.progress(len(items), len(items))
+        return results
+
+    @contextmanager
+    def _run(
+        self,
+        replaced: Mapping[bytes, bytes],
+        argv: Sequence[str] | None,
+        env: Mapping[str, str] | None,
+        timeout: float | None,
+    ) -> Iterator[Run]:
+        if (left := self._deadline - time.monotonic()) <= 0:
+            raise BudgetEndedError
+        plan = self.plan._replace(
+            argv=tuple(argv or self.plan.argv),
+            env={**self.plan.env, **(env or {})},
+            timeout=min(timeout or left, left),
+        )
+        caller: Caller = getattr(self._worker, "caller", self._caller)
+        stage = self._idle.get()
+        try:
+            root = stage.set(replaced)
+            with caller.unheard() as quiet:
+                seen = stage.run(plan, quiet)
+            if seen.failure == "timeout" and plan.timeout == left:
+                raise BudgetEndedError
+            yield Run(seen, root)
+        finally:
+            self._idle.put(stage)

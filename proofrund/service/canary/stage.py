@@ -1,0 +1,74 @@
+"""One scratch copy, put back to the unbroken code before each run."""
+
+import glob
+import os
+import stat
+from collections.abc import Mapping, Sequence
+
+from proofrund.core.config import Config
+from proofrund.core.errors import ProofRunError
+from proofrund.core.patterns import Patterns, from_root
+from proofrund.core.text import printable
+from proofrund.core.tree import Lookup, Node
+from proofrund.service.copies import Copy, archive_of
+from proofrund.service.observation import Observed
+from proofrund.service.runs import Plan
+from proofrund.service.worktree import Project
+from proofrund.system.mutation.cargo_builds import cargo_builds_kept
+from proofrund.system.process import Caller
+from proofrund.system.scratch import Scratch
+from proofrund.system.scratch.disk import create, is_within, remove
+
+
+class Stage:
+    def __init__(self, project: Project, tree: Node, files: Sequence[bytes], sandbox: bool) -> None:
+        self._tree = tree
+        self._copy = Copy(_depending_on(project, tree, files), archive_of(project), sandbox)
+        self._scratch: Scratch | None = None
+        self._crates = [os.path.dirname(path) for path, _ in tree.walk() if path.endswith(b"Cargo.toml")]
+
+    def close(self) -> None:
+        self._copy.__exit__()
+
+    def set(self, replaced: Mapping[bytes, bytes]) -> bytes:
+        """Gives the copy's root. Breakages are written straight to it, so the archive keeps none."""
+        with cargo_builds_kept(self._scratch, self._crates):
+            self._scratch = self._copy.holding(self._tree, afresh=True)
+        for file, content in replaced.items():
+            _write(self._scratch.path, file, content)
+        return self._scratch.path
+
+    def run(self, plan: Plan, caller: Caller) -> Observed:
+        junit = plan.declared.junit if plan.declared else ()
+        return self._copy.run(self._tree, plan.argv, plan.folder, plan.env, plan.timeout, caller, junit)
+
+
+def _write(root: bytes, file: bytes, content: bytes) -> None:
+    place = os.path.realpath(os.path.join(root, file))
+    if not is_within(place, os.path.realpath(root)):
+        raise ProofRunError(f"{printable(file)} leads out of the worktree, so it cannot be broken in a copy")
+    mode = stat.S_IMODE(os.stat(place).st_mode) if os.path.exists(place) else 0o666
+    os.makedirs(os.path.dirname(place), exist_ok=True)
+    remove(place)
+    create(place, content, mode)
+
+
+def _depending_on(project: Project, tree: Node, files: Sequence[bytes]) -> Project:
+    """A project whose copies also hold those of `files` that git ignores."""
+    extras = [pattern for check in project.config.checks.values() for pattern in check.extra_inputs]
+    extras = [pattern for pattern in extras if not pattern.startswith(("!", "../"))]
+    patterns = list(from_root((*project.config.dependencies, *extras), project.name))
+    for file in files:
+        if Lookup(tree).leaf(file):
+            continue
+        parts = file.split(b"/")
+        for folder in (b"/".join(parts[:depth]) for depth in range(1, len(parts))):
+            # A folder that is a dependency as a whole is overlaid, which would hide what is written in it.
+            if Patterns(tuple(patterns)).match(folder + b"/"):
+                patterns += [f"!{_exactly(folder)}/", f"{_exactly(folder)}/*"]
+        patterns.append(_exactly(file))
+    return Project(project.worktree, b"", Config(ignore=project.ignore, dependencies=tuple(patterns)))
+
+
+def _exactly(path: bytes) -> str:
+    return "/" + glob.escape(os.fsdecode(path))

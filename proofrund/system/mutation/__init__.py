@@ -1,0 +1,1 @@
+"""Making mutants of source code, and sparing their builds needless work."""
