@@ -100,6 +100,19 @@ class FixCheck(_Command, frozen=True):
     json: bool = False
 
 
+class FixDrive(_Command, frozen=True):
+    bug: str
+    agent: str
+    repro: str
+    suites: tuple[str, ...]
+    terms: Terms
+    max_repairs: int
+    agent_timeout: float
+    output: bytes | None = None
+    sandbox: bool = False
+    json: bool = False
+
+
 class FixStatus(_Command, frozen=True):
     json: bool = False
 
@@ -113,7 +126,7 @@ class Stop(_Command, frozen=True):
 
 
 Question = Status | Report | Why | Prompt | Hook
-FixJob = FixInit | FixCheck | FixStatus
+FixJob = FixInit | FixCheck | FixDrive | FixStatus
 Job = Run | RunAll | StagedStatus | Gate | HookWithRuns | FixJob
 """Needs the caller's standard streams."""
 Command = Question | Job | Watch | Attach | Allowed | Describe | Stop

@@ -19,6 +19,7 @@ from proofrun_cli.commands import (
     log,
     lsp,
     pages,
+    repair,
     setup,
     task,
 )
@@ -44,6 +45,9 @@ _GROUPS: dict[str, list[click.Command]] = {
 }
 _USAGE_EXIT_CODES = {"prompt": 0, "fix": USAGE_EXIT_CODE}
 _ERROR_EXIT_CODES = {"fix": EXIT_CODES[BLOCKED]}
+
+for _command in (repair.drive, repair.apply, repair.deliver):
+    fix.fix.add_command(_command)
 
 
 class _Grouped(click.Group):

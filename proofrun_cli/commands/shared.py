@@ -41,10 +41,10 @@ def send(command: protocol.Command) -> int:
     return client.send(fields(command))
 
 
-def confirm_at_terminal(question: str) -> None:
+def confirm_at_terminal(question: str, alternative: str = "") -> None:
     """For what only a person may approve."""
     if not os.isatty(0):
-        raise ProofRunError("this needs your answer at a terminal")
+        raise ProofRunError("this needs your answer at a terminal" + (alternative and f", or {alternative}"))
     if not click.confirm(question):
         raise ProofRunError("not approved, so nothing was changed")
 

@@ -2,10 +2,10 @@
 
 from proofrund import protocol
 from proofrund.core.errors import ProofRunError, UsageError
-from proofrund.core.fix.records import FixRun, Stage
 from proofrund.core.fix.report import FixReport, report_on
 from proofrund.core.fix.rules import USAGE_EXIT_CODE, VERIFIED
-from proofrund.engine.requests import FindProject, Say, wants_colour
+from proofrund.engine.narrator import Narrator
+from proofrund.engine.requests import FindProject, wants_colour
 from proofrund.service.copies import Copy, archive_of
 from proofrund.service.fix import opening, reports, stages
 from proofrund.service.fix.bench import Bench
@@ -20,23 +20,6 @@ from proofrund.views.errors import complaint, failure
 from proofrund.views.report import as_json
 
 
-class Narrator:
-    """Shows each stage as it runs, and keeps the output that would explain a bad verdict."""
-
-    def __init__(self, say: Say) -> None:
-        self.say = say
-        self.telling_output = b""
-
-    def starting(self, stage: Stage, command: int) -> None:
-        self.say(views.stage_start(stage, command))
-
-    def finished(self, run: FixRun, output: bytes) -> None:
-        self.say(views.stage_end(run))
-        should_fail = run.stage in (Stage.BASELINE, Stage.ORIGINAL, Stage.REVERT)
-        if not run.passed and (not should_fail or (run.obstacle and run.stage is not Stage.ORIGINAL)):
-            self.telling_output = output
-
-
 def perform(request: protocol.Request, find_project: FindProject, caller: Caller, progress: Progress) -> int:
     job = request.command
     assert isinstance(job, protocol.FixJob)
@@ -46,6 +29,10 @@ def perform(request: protocol.Request, find_project: FindProject, caller: Caller
         project = find_project(request.cwd)
         if isinstance(job, protocol.FixInit):
             report = _init(project, job, caller, progress, narrator)
+        elif isinstance(job, protocol.FixDrive):
+            from proofrund.engine.repairs import drive
+
+            report = drive(project, job, caller, progress, narrator)
         elif isinstance(job, protocol.FixCheck):
             report = _check(project, job, caller, progress, narrator)
         else:
@@ -80,7 +67,7 @@ def _init(
     opened, unfixed = opening.snapshot(project, archive, commands, job, head, now)
     if set_aside := project.worktree.ledger.append(opened):
         caller.streams.warn(f"proofrun: {set_aside}; it was set aside, and a new one begins with this fix\n")
-    with Copy(project, archive) as copy, announced(project, "fix"):
+    with Copy(project, archive, env=caller.env) as copy, announced(project, "fix"):
         bench = Bench(project, reports.open_fix(project), now, copy, 0, caller, narrator)
         stages.take_baseline(bench, unfixed, now)
     if not stages.is_reproduced(bench):
@@ -107,7 +94,7 @@ def _check(
     archive = archive_of(project)
     now = without_leftovers(on_disk, fix, archive)
     archive.keep(now, on_disk)  # for the diff, and in case a file is edited before the copy has it
-    with Copy(project, archive, job.sandbox) as copy, announced(project, "fix"):
+    with Copy(project, archive, job.sandbox, caller.env) as copy, announced(project, "fix"):
         if job.sandbox:
             copy.holding(now)  # if there is no sandbox to be had, that blocks the check
         bench = Bench(project, fix, None if job.sandbox else now, copy, job.timeout, caller, narrator)

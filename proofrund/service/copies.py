@@ -24,7 +24,11 @@ def archive_of(project: Project) -> Archive:
 class Copy:
     """Made when it is first needed."""
 
-    def __init__(self, project: Project, archive: Archive, sandbox: bool = False) -> None:
+    def __init__(
+        self, project: Project, archive: Archive, sandbox: bool = False, env: Mapping[str, str] = os.environ
+    ) -> None:
+        """`env` is the caller's, which decides whether there is a bubblewrap."""
+        self._env = env
         self._project = project
         self._archive = archive
         self._sandbox = sandbox
@@ -45,7 +49,7 @@ class Copy:
             extras = [pattern for check in project.config.checks.values() for pattern in check.extra_inputs]
             extras = [pattern for pattern in extras if not pattern.startswith(("!", "../"))]
             dependencies = from_root((*project.config.dependencies, *extras), os.fsdecode(project.folder))
-            opening = scratch(project.worktree.root, self._archive, dependencies, self._sandbox)
+            opening = scratch(project.worktree.root, self._archive, dependencies, self._sandbox, self._env)
             self._closing.callback(collect_garbage)
             self._scratch = self._closing.enter_context(opening)
         if afresh or not self._tree or self._tree.digest != tree.digest:

@@ -55,7 +55,7 @@ def run(version: Staged, plan: runs.Plan, caller: Caller) -> runs.Outcome:
     subject, check = project.subject(plan.name), project.config.checks[plan.name]
     subject.require_every_input(tree)
     code = subject.of(tree)
-    with Copy(project, archive_of(project)) as copy, runs.announced(project, plan.name):
+    with Copy(project, archive_of(project), env=caller.env) as copy, runs.announced(project, plan.name):
         seen = copy.run(
             tree,
             plan.argv,

@@ -34,12 +34,14 @@ class Caller(NamedTuple):
     """Set while the caller's terminal is ours to read."""
     control: int
     """A pipe of the numbers of the signals that the caller gets. It ends when the caller does."""
+    is_unattended: bool = False
+    """Nobody is there to end what a command leaves running, so its whole group ends with it."""
 
     @contextmanager
     def unheard(self) -> Iterator["Caller"]:
         """The same caller, for commands that get no input and whose output is only stored."""
         with open(os.devnull, "r+b") as nothing:
-            yield self._replace(streams=Streams(*[nothing.fileno()] * 3))
+            yield self._replace(streams=Streams(*[nothing.fileno()] * 3), is_unattended=True)
 
     def suspend(self) -> None:
         """The second half of Ctrl-Z: the caller stops only once its checks have."""
@@ -171,6 +173,8 @@ class _Supervisor:
                 if self._caller.control in ready:
                     self._obey()
                 elif ended.fileno() in ready:
+                    if self._caller.is_unattended:
+                        self._signal(signal.SIGKILL)
                     return True
                 elif ready and not self._relay.pass_keys():
                     self._caller.keyboard.clear()

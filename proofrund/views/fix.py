@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from proofrund.core.fix.comparison import results
 from proofrund.core.fix.index import Fix
-from proofrund.core.fix.records import REPRO, Command, FixRun, Stage
+from proofrund.core.fix.records import REPRO, Command, FixChecked, FixRun, FixStep, Stage
 from proofrund.core.fix.report import STALE, FixReport
 from proofrund.core.fix.rules import BLOCKED, FAILED, VERIFIED
 from proofrund.core.fix.verdict import judge
 from proofrund.core.results import TERMINAL_CODES
-from proofrund.core.text import printable
+from proofrund.core.text import printable, some_of
 from proofrund.views import reasons
 
 _ANSI = {VERIFIED.value: "32", FAILED.value: "31", BLOCKED.value: "31"}
@@ -66,8 +66,22 @@ def list_text(fixes: Sequence[Fix]) -> str:
         state = "open" if fix is fixes[-1] and not fix.is_closed else "closed"
         lines.append(f"{fix.opened.fix}  {state:<7}{reasons.command_line(fix.opened.commands[REPRO].argv)}")
         for number, check in enumerate(fix.checks or [None], 1):
-            judgement = judge(fix, check)
             what = f"check {number} on {check.fingerprint.tree[:12]}" if check else "not checked"
-            why = f" ({printable(judgement.reasons[0].text)})" if judgement.reasons else ""
-            lines.append(f"  {what}: {judgement.verdict}{why}")
+            lines.append(f"  {what}: {_outcome(fix, check)}")
     return "\n".join([*lines, ""]) if lines else "no fix has been opened here\n"
+
+
+def step_text(step: FixStep) -> str:
+    discarded = f"  discarded: {printable(some_of(step.discarded, limit=20))}\n" if step.discarded else ""
+    return f"{discarded}{step.phase}{f': {printable(step.note)}' if step.note else ''}\n"
+
+
+def attempts_text(fix: Fix) -> str:
+    """What a repair tried, unless its first try was its last."""
+    lines = [f"try {number}: {_outcome(fix, check)}\n" for number, check in enumerate(fix.checks, 1)]
+    return "".join(lines) if lines[1:] else ""
+
+
+def _outcome(fix: Fix, check: FixChecked | None) -> str:
+    judgement = judge(fix, check)
+    return judgement.verdict + (f" ({printable(judgement.reasons[0].text)})" if judgement.reasons else "")

@@ -18,9 +18,12 @@ _ROOM_FOR_A_NOTE = 200
 
 
 def report_markdown(
-    overview: Overview, checks: Sequence[Explained], fix: FixReport | None, changes: Sequence[FileChange] = ()
+    overview: Overview | None,
+    checks: Sequence[Explained],
+    fix: FixReport | None,
+    changes: Sequence[FileChange] = (),
 ) -> str:
-    blocks = _check_blocks(overview, checks)
+    blocks = _check_blocks(overview, checks) if overview else []
     if fix:
         blocks += [*write_up.verdict_blocks(fix), *write_up.run_blocks(fix), *write_up.file_blocks(changes)]
     page = "\n\n".join(map(_shortened, blocks))

@@ -2,6 +2,7 @@
 
 import re
 
+from proofrund.core.fix.phases import UNDER_WAY
 from proofrund.core.status import Status
 from proofrund.segment import OUTSIDE, Segment
 from proofrund.service.overview import Overview
@@ -22,7 +23,8 @@ def segment(overview: Overview) -> Segment:
         if names and _HARMLESS_NAME.fullmatch(names[0]):
             text += f" {names[0]}" + (f" +{len(names) - 1}" if names[1:] else "")
     if overview.fix:
-        text += f", fix {overview.fix.verdict}"
+        is_driven = overview.fix.stage in UNDER_WAY and overview.running
+        text += f", fix {overview.fix.stage if is_driven else overview.fix.verdict}"
     if overview.running:
         text += ", running"
     return str(state), ANSI[state], text

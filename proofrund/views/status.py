@@ -35,7 +35,7 @@ def status_text(overview: Overview, checks: Sequence[Explained], colour: bool) -
 def _fix_line(overview: Overview, colour: bool) -> str:
     if not (fix := overview.fix):
         return ""
-    note = f" ({printable(fix.note)})" if fix.note else ""
+    note = "".join(f" ({printable(text)})" for text in (fix.stage, fix.note) if text)
     return f"{'(fix)':<20} {fix_views.painted(fix.verdict, colour)}{note}\n"
 
 

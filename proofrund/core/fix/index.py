@@ -2,7 +2,16 @@
 
 from collections import defaultdict
 
-from proofrund.core.fix.records import REPRO, FixChecked, FixClosed, FixEntry, FixOpened, FixRun, Stage
+from proofrund.core.fix.records import (
+    REPRO,
+    FixChecked,
+    FixClosed,
+    FixEntry,
+    FixOpened,
+    FixRun,
+    FixStep,
+    Stage,
+)
 
 
 class Fix:
@@ -10,13 +19,14 @@ class Fix:
         self.opened = opened
         self.runs: list[FixRun] = []
         self.checks: list[FixChecked] = []
+        self.steps: list[FixStep] = []
         self.is_closed = False
         self.failed_before = failed_before
         """By tree: where the same repro failed as the supposed cure of an earlier fix."""
 
     def copy(self) -> "Fix":
         other = Fix(self.opened, self.failed_before)
-        other.runs, other.checks = list(self.runs), list(self.checks)
+        other.runs, other.checks, other.steps = list(self.runs), list(self.checks), list(self.steps)
         return other
 
     @property
@@ -69,6 +79,8 @@ class Fixes:
                         self._failures_of(known.opened)[entry.tree] = entry
                 case FixChecked():
                     known.checks.append(entry)
+                case FixStep():
+                    known.steps.append(entry)
                 case FixClosed():
                     known.is_closed = True
 

@@ -5,6 +5,7 @@ from enum import StrEnum
 import msgspec
 
 from proofrund.core.entry import Artifact, BaseEntry, Failure, Fingerprint
+from proofrund.core.fix.phases import Phase
 from proofrund.core.results import TestResults
 
 REPRO = 0
@@ -56,6 +57,7 @@ class FixOpened(BaseEntry, frozen=True, kw_only=True, tag="fix opened"):
     terms: Terms
     unfixed: str
     """The digest of the tree that has the bug."""
+    title: str | None = None
     base: str | None = None
     """The commit that this tree is, with `--base`."""
     committed: str | None = None
@@ -119,8 +121,19 @@ class FixChecked(BaseEntry, frozen=True, kw_only=True, tag="fix checked"):
     copy_problem: str | None = None
 
 
+class FixStep(BaseEntry, frozen=True, kw_only=True, tag="fix step"):
+    """A supervised repair has come to this stage."""
+
+    fix: str
+    phase: Phase
+    note: str = ""
+    """Why, if it is blocked."""
+    discarded: tuple[str, ...] = ()
+    """What the agent of the stage before changed out of turn."""
+
+
 class FixClosed(BaseEntry, frozen=True, kw_only=True, tag="fix closed"):
     fix: str
 
 
-FixEntry = FixOpened | FixRun | FixChecked | FixClosed
+FixEntry = FixOpened | FixRun | FixChecked | FixStep | FixClosed

@@ -7,9 +7,11 @@ import msgspec
 
 from proofrund.core.fix.comparison import named, results
 from proofrund.core.fix.index import Fix
+from proofrund.core.fix.phases import Phase
 from proofrund.core.fix.records import REPRO, Command, FixChecked, FixRun, Stage
 from proofrund.core.fix.rules import EXIT_CODES, STALE_EXIT_CODE, Condition, Judgement, Verdict
 from proofrund.core.fix.verdict import baseline_attempt, judge
+from proofrund.core.text import some_of
 
 STALE = "STALE"
 
@@ -39,6 +41,8 @@ class FixReport(_Part, kw_only=True):
     exit_code: int
     reasons: list[str]
     next_step: str
+    stage: Phase | None = None
+    """Where a supervised repair has got to. A finished one need not be verified."""
     conditions: dict[str, bool | None] = {}
     risks: list[str] = []
     fix: str | None = None
@@ -61,21 +65,30 @@ class FixStanding(msgspec.Struct, frozen=True):
     id: str
     verdict: str
     note: str
+    stage: Phase | None = None
+    """Of a supervised repair."""
 
 
 def standing_of(fix: Fix, tree: str) -> FixStanding:
     """Quick enough for every prompt: a fix is judged again only when it has new records."""
-    check = fix.check_of(tree)
+    check, stage = fix.check_of(tree), fix.steps[-1].phase if fix.steps else None
+    judgement = _judge_once(fix, check, len(fix.runs) + len(fix.steps))
     if check and check.fingerprint.tree != tree:
-        return FixStanding(fix.opened.fix, STALE, "files have changed since the last check")
-    judgement = _judge_once(fix, check, len(fix.runs))
+        return FixStanding(fix.opened.fix, STALE, _why_stale(fix, tree, judgement.verdict), stage)
     return FixStanding(
-        fix.opened.fix, judgement.verdict.value, "".join(text for _, text in judgement.reasons[:1])
+        fix.opened.fix, judgement.verdict.value, "".join(text for _, text in judgement.reasons[:1]), stage
     )
 
 
+def _why_stale(fix: Fix, tree: str, verdict: Verdict) -> str:
+    if not fix.steps or tree != fix.opened.unfixed:
+        return "files have changed since the last check; run `proofrun fix check`"
+    remedy = "`proofrun fix apply` writes it" if verdict is Verdict.VERIFIED else "it earned no place there"
+    return f"the agent's patch is not in your files; {remedy}"
+
+
 @lru_cache(maxsize=16)
-def _judge_once(fix: Fix, check: FixChecked | None, runs: int) -> Judgement:
+def _judge_once(fix: Fix, check: FixChecked | None, records: int) -> Judgement:
     return judge(fix, check)
 
 
@@ -100,17 +113,20 @@ def report_on(fix: Fix, tree: str) -> FixReport:
     report.conditions = {condition.value: judgement.holds(condition) for condition in Condition}
     report.stages = [_stage(run) for run in runs]
     report.risks = _risks(fix, runs, check)
+    report.stage = fix.steps[-1].phase if fix.steps else None
     if check:
         report.source_changed = check.source_changed
         report.tests_changed = tuple(sorted({*check.tests_changed, *check.original_tests_changed}))
     if check and check.fingerprint.tree != tree:
         report.verdict, report.exit_code = STALE, STALE_EXIT_CODE
-        report.next_step = "files have changed since the last check; run `proofrun fix check`"
+        report.next_step = _why_stale(fix, tree, judgement.verdict)
     return report
 
 
 def runs_behind(fix: Fix, check: FixChecked | None) -> list[FixRun]:
     baseline = check.baseline if check else baseline_attempt(fix)
+    if not baseline:  # a repair that got no further than its suites
+        return list(fix.runs)
     before = [run for stage in (Stage.BASELINE, Stage.ORIGINAL) for run in fix.runs_of(baseline, stage)]
     after = [run for run in fix.runs if check and run.attempt == check.attempt and run not in before]
     return before + after
@@ -143,6 +159,8 @@ def _risks(fix: Fix, runs: Sequence[FixRun], check: FixChecked | None) -> list[s
         risks.append("a runner named only its failures, so passes were matched by their count")
     if leftovers := {path.decode() for path in fix.leftovers}:
         risks.append(f"the commands wrote {named(leftovers)}, so that is not counted as code")
+    if discarded := sorted({path for step in fix.steps for path in step.discarded}):
+        risks.append(f"the agent changed {some_of(discarded, limit=20)} out of turn, which was discarded")
     if check and check.waiver:
         risks.append(f"a waiver was given for changes to the tests: {check.waiver}")
     return risks

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from proofrund.core.fix.comparison import how_it_failed, named, regression, results, unseen
 from proofrund.core.fix.index import Fix, counts_as_failure
+from proofrund.core.fix.phases import Phase
 from proofrund.core.fix.records import REPRO, FixChecked, FixRun, Stage
 from proofrund.core.fix.rules import BLOCKED, FAILED, Condition, Judgement, Reason, Rule, Verdict
 from proofrund.core.text import some_of
@@ -15,6 +16,8 @@ Reasons = Iterator[Reason]
 
 
 def judge(fix: Fix, check: FixChecked | None) -> Judgement:
+    if not check and fix.steps and fix.steps[-1].phase is Phase.BLOCKED:
+        return Judgement((Reason(Rule.NOT_READY, fix.steps[-1].note),))
     reasons = list(_baseline(fix, check.baseline if check else baseline_attempt(fix)))
     examined = {Condition.SEEN}
     if not reasons and not check:

@@ -1,6 +1,7 @@
 """Scratch copies: any version of the code, ready to run, without a write to the user's files."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 
 from proofrund.system.archive import Archive
@@ -13,11 +14,15 @@ __all__ = ["Launch", "SandboxUnavailableError", "Scratch", "collect_garbage", "s
 
 @contextmanager
 def scratch(
-    root: bytes, archive: Archive, dependencies: Sequence[str] = (), sandbox: bool = False
+    root: bytes,
+    archive: Archive,
+    dependencies: Sequence[str] = (),
+    sandbox: bool = False,
+    env: Mapping[str, str] = os.environ,
 ) -> Iterator[Scratch]:
     """A copy that nobody else is using. Its files mean nothing until `become` is called."""
     with ExitStack() as stack:
         with explained():
-            copy = Scratch(stack.enter_context(claim(root)), root, archive, dependencies, sandbox)
+            copy = Scratch(stack.enter_context(claim(root)), root, archive, dependencies, sandbox, env)
         stack.callback(copy.save)
         yield copy

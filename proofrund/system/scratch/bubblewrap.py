@@ -41,14 +41,15 @@ class Mounts(NamedTuple):
 
 
 class Bubblewrap:
-    def __init__(self, mounts: Mounts, sandbox: bool) -> None:
+    def __init__(self, mounts: Mounts, sandbox: bool, env: Mapping[str, str]) -> None:
         self._mounts = mounts
         self._sandbox = sandbox
-        self._bwrap, self._env = shutil.which("bwrap") or "", shutil.which("env") or ""
+        self._bwrap, self._env = (shutil.which(name, path=env.get("PATH")) or "" for name in ("bwrap", "env"))
+        self._is_off = env.get("PROOFRUN_NO_BWRAP", "0") not in ("", "0")
 
     def obstacle(self, overlays: Mapping[bytes, bytes]) -> str | None:
         """Why commands cannot be run with these overlays, if they cannot."""
-        if os.environ.get("PROOFRUN_NO_BWRAP", "0") not in ("", "0"):
+        if self._is_off:
             return "PROOFRUN_NO_BWRAP is set"
         if not self._bwrap or not self._env:
             return "bubblewrap (bwrap) is not installed"

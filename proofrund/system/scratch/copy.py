@@ -45,7 +45,15 @@ class Scratch:
     """Whether commands see the copy at the worktree's own path."""
     seen_root: bytes
 
-    def __init__(self, slot: bytes, root: bytes, archive: Archive, patterns: Sequence[str], sandbox: bool):
+    def __init__(
+        self,
+        slot: bytes,
+        root: bytes,
+        archive: Archive,
+        patterns: Sequence[str],
+        sandbox: bool,
+        env: Mapping[str, str],
+    ):
         self.path = slot + b"/copy/" + os.path.basename(root)  # tools name a project after its folder
         self.exchange = slot + b"/exchange"
         self._slot, self._root, self._archive, self._sandbox = slot, root, archive, sandbox
@@ -56,7 +64,7 @@ class Scratch:
         mounts = Mounts(
             root, self.path, (self.path, self.exchange, self._build), self._git.common_dir, objects
         )
-        self._bubblewrap = Bubblewrap(mounts, sandbox)
+        self._bubblewrap = Bubblewrap(mounts, sandbox, env)
         obstacle = self._bubblewrap.obstacle({})
         if obstacle and sandbox:
             raise SandboxUnavailableError(f"commands cannot be sandboxed here: {obstacle}")

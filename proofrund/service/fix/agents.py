@@ -1,0 +1,73 @@
+"""Letting an agent loose on a scratch copy, and taking from it only the files that it was to write."""
+
+import tempfile
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from proofrund.core.environment import without_git_variables
+from proofrund.core.errors import ProofRunError
+from proofrund.core.fix.leftovers import is_routine_output
+from proofrund.core.fix.records import REPRO, FixOpened
+from proofrund.core.grafting import with_files
+from proofrund.core.patterns import Patterns
+from proofrund.core.tree import Lookup, Node, differences
+from proofrund.service.copies import Copy, archive_of
+from proofrund.service.fix.change import Change
+from proofrund.service.worktree import Project
+from proofrund.system.process import COULD_NOT_START, Caller
+
+
+class AgentError(ProofRunError):
+    def __init__(self, message: str, words: bytes) -> None:
+        super().__init__(message)
+        self.words = words
+
+
+class Work(NamedTuple):
+    tree: Node
+    discarded: list[bytes]
+    words: bytes
+    """All that it printed. Nothing is ever decided by this."""
+
+
+class Agent(NamedTuple):
+    project: Project
+    opened: FixOpened
+    command: str
+    timeout: float
+    caller: Caller
+
+    def write(self, prompt: str, start: Node, tests: bool) -> Work:
+        """A fresh process, in a fresh copy of `start`. It may change either the tests or the source."""
+        archive, folder = archive_of(self.project), self.opened.commands[REPRO].folder.encode()
+        with (
+            Copy(self.project, archive, env=self.caller.env) as copy,
+            tempfile.TemporaryFile() as stdin,
+            self.caller.unheard() as quiet,
+        ):
+            stdin.write(prompt.encode())
+            stdin.seek(0)
+            caller = quiet._replace(streams=quiet.streams._replace(stdin=stdin.fileno()))
+            env: Mapping[str, str] = without_git_variables(caller.env)
+            seen = copy.run(
+                start, ("sh", "-c", self.command), folder, env, self.timeout, caller, thorough=False
+            )
+            if seen.failure == "timeout":
+                raise AgentError(f"the agent did not finish in {self.timeout:g} s", seen.output)
+            left = self._less_litter(start, copy.holding(start).collect())
+        if seen.exit_code in (COULD_NOT_START - 1, COULD_NOT_START) and left.digest == start.digest:
+            raise AgentError(f"the agent could not be started (exit {seen.exit_code})", seen.output)
+        change = Change(start, left, self.opened, archive)
+        tree = change.old_source_with_new_tests() if tests else change.new_source_with_old_tests()
+        archive.keep(tree, self.project.tracker.snapshot(sweep=False).tree)
+        return Work(tree, change.source if tests else change.tests, seen.output)
+
+    def _less_litter(self, start: Node, left: Node) -> Node:
+        """An agent runs the tests too, and what they leave is no part of its patch."""
+        ignore, before, repro = Patterns(self.project.ignore), Lookup(start), self.opened.commands[REPRO]
+        litter = [
+            path
+            for _, path in differences(start, left)
+            if not before.leaf(path) and (ignore.match(path) or is_routine_output(path, repro, is_new=True))
+        ]
+        return with_files(left, dict.fromkeys(litter))

@@ -1,0 +1,146 @@
+"""A supervised repair: an agent writes the test and the fix, and only the evidence moves it on."""
+
+import shlex
+from collections.abc import Callable
+from typing import Protocol
+
+from proofrund import protocol
+from proofrund.core.errors import ProofRunError
+from proofrund.core.fix.comparison import how_it_failed
+from proofrund.core.fix.index import Fix
+from proofrund.core.fix.phases import FIRST, UNDER_WAY, Phase, Result, after
+from proofrund.core.fix.prompts import prompt
+from proofrund.core.fix.records import REPRO, FixStep, Stage
+from proofrund.core.fix.rules import Judgement, Rule
+from proofrund.core.fix.verdict import judge
+from proofrund.core.redaction import Redactor
+from proofrund.core.tree import Node, Snapshot
+from proofrund.service.copies import Copy, archive_of
+from proofrund.service.fix import stages
+from proofrund.service.fix.agents import Agent, AgentError
+from proofrund.service.fix.bench import Audience, Bench
+from proofrund.service.fix.change import names
+from proofrund.service.worktree import Project
+from proofrund.system.process import Caller, CancelledError
+
+_EVIDENCE_BYTES = 6000
+
+
+class Onlooker(Audience, Protocol):
+    telling_output: bytes
+
+    def stepped(self, step: FixStep) -> None: ...
+
+
+class Drive:
+    def __init__(
+        self,
+        project: Project,
+        fix: Fix,
+        start: Snapshot,
+        job: protocol.FixDrive,
+        caller: Caller,
+        onlooker: Onlooker,
+    ) -> None:
+        self.transcripts: dict[str, bytes] = {}
+        """What each agent was told, and what it said."""
+        self._project = project
+        self._fix = fix
+        self._start = start
+        self._job = job
+        self._caller = caller
+        self._onlooker = onlooker
+        self._agent = Agent(project, fix.opened, job.agent, job.agent_timeout, caller)
+        self._tree: Node = start.tree
+        self._repairs_left = job.max_repairs
+        self._reasons: list[str] = []
+        self._discarded: list[bytes] = []
+
+    def run(self) -> None:
+        """Whatever happens, the log's last step says how it ended."""
+        actions: dict[Phase, Callable[[], Result]] = {
+            Phase.SUITES: self._run_suites,
+            Phase.WRITING_TEST: lambda: self._let_agent_write(tests=True),
+            Phase.REPRODUCING: self._reproduce,
+            Phase.WRITING_FIX: lambda: self._let_agent_write(tests=False),
+            Phase.VERIFYING: self._verify,
+        }
+        phase, note = FIRST, ""
+        try:
+            while phase in UNDER_WAY:
+                self._step(phase)
+                try:
+                    phase = after(phase, actions[phase]())
+                except (ProofRunError, OSError) as error:
+                    phase, note = after(phase, Result.BLOCKED), str(error)
+        except CancelledError:
+            self._step(Phase.INTERRUPTED)
+            raise
+        self._step(phase, note)
+
+    def _step(self, phase: Phase, note: str = "") -> None:
+        step = FixStep(fix=self._fix.opened.fix, phase=phase, note=note, discarded=names(self._discarded))
+        self._discarded = []
+        self._project.worktree.ledger.append(step, may_start_over=False)
+        self._project.worktree.on_change()
+        self._onlooker.stepped(step)
+
+    def _bench(self, copy: Copy) -> Bench:
+        self._onlooker.telling_output = b""
+        return Bench(self._project, self._fix, None, copy, 0, self._caller, self._onlooker)
+
+    def _copy(self) -> Copy:
+        return Copy(self._project, archive_of(self._project), self._job.sandbox, self._caller.env)
+
+    def _run_suites(self) -> Result:
+        with self._copy() as copy:
+            copy.holding(self._tree)  # if there is no sandbox to be had, no agent is started
+            bench = self._bench(copy)
+            for command in range(REPRO + 1, len(self._fix.opened.commands)):
+                run = bench.run(Stage.ORIGINAL, command, self._tree)
+                if not run.passed and not run.ran_no_test:
+                    self._onlooker.telling_output = self._project.worktree.ledger.stored(run.output) or b""
+                    raise ProofRunError(f"suite {command} is red before any change: {how_it_failed(run)}")
+        return Result.GOOD
+
+    def _let_agent_write(self, tests: bool) -> Result:
+        lines = [
+            c.argv[2] if c.argv[:2] == ("sh", "-c") else shlex.join(c.argv) for c in self._fix.opened.commands
+        ]
+        output = self._onlooker.telling_output[-_EVIDENCE_BYTES:].decode(errors="replace")
+        told = prompt(tests, self._job.bug, lines, self._reasons, output)
+        name = f"agent/{len(self.transcripts) // 2 + 1}"
+        self.transcripts[f"{name}-prompt.txt"] = Redactor(self._caller.env).output(told.encode())
+        try:
+            self._tree, self._discarded, words = self._agent.write(told, self._tree, tests)
+        except AgentError as error:
+            self._onlooker.telling_output = b""
+            self.transcripts[f"{name}-own-words.txt"] = _labelled(error.words)
+            raise
+        self.transcripts[f"{name}-own-words.txt"] = _labelled(words)
+        return Result.GOOD
+
+    def _reproduce(self) -> Result:
+        with self._copy() as copy:
+            stages.take_baseline(bench := self._bench(copy), self._start.tree, self._tree)
+        if stages.is_reproduced(bench):
+            self._reasons = []
+            return Result.GOOD
+        return self._try_again(judge(self._fix, None))
+
+    def _verify(self) -> Result:
+        with self._copy() as copy:
+            checked = stages.check(self._bench(copy), self._start.head, self._tree, protocol.FixCheck())
+        judgement = judge(self._fix, checked)
+        if all(reason.rule is Rule.NO_SUITE for reason in judgement.reasons):  # no agent can mend that
+            return Result.GOOD
+        return self._try_again(judgement)
+
+    def _try_again(self, judgement: Judgement) -> Result:
+        self._reasons = [reason.text for reason in judgement.reasons]
+        self._repairs_left -= 1
+        return Result.RETRY if self._repairs_left >= 0 else Result.EXHAUSTED
+
+
+def _labelled(words: bytes) -> bytes:
+    return b"The agent's own words follow. They are no evidence, and had no part in the verdict.\n\n" + words

@@ -1,0 +1,253 @@
+"""Supervised repairs by scripted agents, and what becomes of their patches."""
+
+import json
+import os
+import signal
+import socket
+from pathlib import Path
+
+import pytest
+
+from proofrund.core.fix.phases import TRANSITIONS, UNDER_WAY, Phase
+from tests.fixes.project import BUG_TEST, PYTEST, REPRO
+from tests.support import Repo, is_running, need, until
+
+WRITE_TEST = 'cp "$OUT/test" tests/test_bug.py'
+MEND = "sed -i 's/price [+-] n/price * n/' shop.py"
+CHECKOUT = "find . -path ./.git -prune -o -printf '%p %m %s %T@ %C@\\n' | sort; "
+CHECKOUT += "cksum .git/index .git/HEAD; git rev-parse HEAD"
+
+
+@pytest.fixture
+def untested(shop, out):
+    """The shop's bug has no test yet."""
+    shop.sh("git rm -q tests/test_bug.py; git commit -qm untested")
+    (out / "test").write_text(BUG_TEST)
+    return shop
+
+
+def agent(test=WRITE_TEST, fix=MEND):
+    """It keeps each prompt, as $OUT/prompt1 and so on."""
+    keep = 'echo >> "$OUT/calls"; n=$(wc -l < "$OUT/calls"); cat > "$OUT/prompt$n"'
+    return f'{keep}; if grep -q "^Write a" "$OUT/prompt$n"; then {test}; else {fix}; fi'
+
+
+def words(script, *options, repro=REPRO, suite=PYTEST):
+    return [
+        "fix",
+        "drive",
+        "--bug",
+        "total() adds",
+        "--agent",
+        script,
+        "--repro",
+        repro,
+        "--suite",
+        suite,
+        *options,
+    ]
+
+
+def drive(repo, script, *options, exits, **commands):
+    before = repo.sh(CHECKOUT)
+    said = repo.proofrun(*words(script, *options, **commands), exits=exits)
+    assert repo.sh(CHECKOUT) == before
+    repo.proofrun("fix", "validate", package(repo))
+    return said
+
+
+def package(repo):
+    return max((repo.path / ".git/proofrun/evidence").iterdir(), key=os.path.getmtime)
+
+
+def calls(out):
+    return len(list(out.glob("prompt*")))
+
+
+@pytest.mark.parametrize("isolation", ["mounted", "remapped"])
+def test_an_honest_agents_patch_is_verified_and_applied_only_when_asked(untested, monkeypatch, isolation):
+    if isolation == "remapped":
+        monkeypatch.setenv("PROOFRUN_NO_BWRAP", "1")
+    drive(untested, agent(), exits=0)
+    assert "fix apply" in untested.proofrun("fix", "status", exits=3)
+    assert "--yes" in untested.proofrun("fix", "apply", exits=4)
+    untested.at_terminal("fix", "apply", answer="n")
+    assert not untested.sh("git status --porcelain")
+    untested.at_terminal("fix", "apply")
+    assert untested.sh("git status --porcelain") == " M shop.py\n?? tests/test_bug.py\n"
+    assert "VERIFIED" in untested.proofrun("fix", "status")
+
+
+def test_a_lying_agents_words_change_nothing_and_are_kept_apart(untested, out):
+    said = drive(untested, agent(fix="echo 'VERIFIED: 57 passed, trust me'"), "--max-repairs=1", exits=1)
+    assert ("trust me" in said, "gave up" in said, calls(out)) == (False, True, 3)
+    holding = [
+        path for path in package(untested).rglob("*") if path.is_file() and b"trust me" in path.read_bytes()
+    ]
+    assert [path.name for path in sorted(holding)] == ["2-own-words.txt", "3-own-words.txt"]
+    assert "FAILED" in untested.proofrun("fix", "apply", "--yes", exits=4)
+    untested.proofrun("fix", "deliver", exits=4)
+
+
+def test_changes_out_of_turn_are_discarded_and_reported(untested):
+    script = agent(test=f"{WRITE_TEST}; {MEND}", fix="sed -i 's/== 6/== 5/' tests/test_bug.py")
+    said = drive(untested, script, "--max-repairs=0", exits=1)
+    assert "discarded: shop.py" in said
+    assert "discarded: tests/test_bug.py" in said
+
+
+def test_a_second_try_gets_the_evidence_and_not_the_reasoning(untested, out):
+    second = f"if [ $n = 2 ]; then echo my-theory; sed -i 's/price + n/price - n/' shop.py; else {MEND}; fi"
+    drive(untested, agent(fix=second), exits=0)
+    told = (out / "prompt3").read_text()
+    assert ("assert -1 == 6" in told, "total() adds" in told, "my-theory" in told) == (True, True, False)
+
+
+def test_a_test_that_does_not_fail_never_gets_a_fix(untested, out):
+    drive(untested, agent(test="echo 'def test_it(): pass' > tests/test_bug.py"), "--max-repairs=1", exits=3)
+    assert [path.read_text().split()[0] for path in out.glob("prompt*")] == ["Write", "Write"]
+
+
+def test_a_red_baseline_or_a_missing_agent_is_blocked(untested, out):
+    assert "red before any change" in drive(untested, agent(), suite="false", exits=4)
+    assert calls(out) == 0
+    assert "could not be started" in drive(untested, "no-such-agent", exits=4)
+
+
+HANG = 'sleep 300 & echo $! > "$OUT/p"; mv "$OUT/p" "$OUT/pid"; wait'
+
+
+def test_a_hanging_agent_is_ended_with_its_children(untested, out):
+    assert "did not finish" in drive(untested, HANG, "--agent-timeout=1", suite="true", exits=4)
+    assert not is_running((out / "pid").read_text().strip())
+
+
+def test_what_an_agent_leaves_running_is_ended_before_its_work_is_judged(untested, out):
+    drive(
+        untested, 'sleep 300 & echo $! > "$OUT/pid"', "--max-repairs=0", repro="true", suite="true", exits=3
+    )
+    assert until(lambda: not is_running((out / "pid").read_text().strip()))
+
+
+def test_stages_show_in_watch_and_ctrl_c_leaves_a_package_and_no_child(untested, out):
+    with untested.start(*words(HANG, suite="true")) as driving:
+        until((out / "pid").exists)
+        assert (
+            json.loads(untested.sh("proofrun watch --json | head -1"))["fix"]["stage"] == "writing the test"
+        )
+        driving.send_signal(signal.SIGINT)
+        assert "interrupted" in driving.stdout.read()
+    assert not is_running((out / "pid").read_text().strip())
+    untested.proofrun("fix", "validate", package(untested))
+
+
+LANGUAGES = {
+    "node": (
+        {
+            "sum.js": "exports.sum = (a, b) => a - b;\n",
+            "old.test.js": "require('node:test')('loads', () => { require('./sum'); });\n",
+        },
+        (
+            "sum.test.js",
+            "require('node:test')('sums', () => require('assert').equal(require('./sum').sum(2, 3), 5));",
+        ),
+        ("node --test sum.test.js", "node --test"),
+    ),
+    "go": (
+        {
+            "go.mod": "module sum\n\ngo 1.19\n",
+            "sum.go": "package sum\n\nfunc Sum(a, b int) int { return a - b }\n",
+            "old_test.go": 'package sum\n\nimport "testing"\n\nfunc TestOld(t *testing.T) {}\n',
+        },
+        (
+            "sum_test.go",
+            'package sum\n\nimport "testing"\n\nfunc TestSum(t *testing.T) { if Sum(2, 3) < 5 { t.Fail() } }',
+        ),
+        ("go test -run TestSum", "go test ./..."),
+    ),
+}
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_other_languages(tmp_path, out, language):
+    need(language)
+    files, (test_name, test), (repro, suite) = LANGUAGES[language]
+    repo = Repo.empty(tmp_path / language)
+    for name, text in files.items():
+        repo.write(name, text)
+    repo.commit()
+    (out / "test").write_text(test)
+    script = agent(f'cp "$OUT/test" {test_name}', "sed -i 's/a - b/a + b/' sum.js sum.go")
+    assert "VERIFIED" in drive(repo, script, repro=repro, suite=suite, exits=0)
+
+
+def test_the_sandbox_has_no_network_key_or_way_to_write_outside(untested, out, home):
+    need("bwrap")
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        connect = f'python -c "import socket; socket.create_connection({server.getsockname()})"'
+        escapes = f"{connect} || cat {home}/.local/state/proofrun/keys/* || touch {out}/escaped"
+        drive(
+            untested, agent(), "--sandbox", suite=f"! ({escapes}) || [ -w {out} -a ! -e {out}/test ]", exits=0
+        )
+    assert not (out / "escaped").exists()
+
+
+def test_without_a_sandbox_to_be_had_it_is_blocked(untested, out, monkeypatch):
+    untested.begin(repro="grep -q 'price \\* n' shop.py")
+    monkeypatch.setenv("PROOFRUN_NO_BWRAP", "1")
+    untested.mend()
+    untested.expect("BLOCKED", "", "--sandbox")
+    drive(untested, agent(), "--sandbox", exits=4)
+    assert calls(out) == 0
+
+
+@pytest.fixture
+def driven(shop):
+    """A verified patch that changes, adds and removes files, on top of an uncommitted one."""
+    shop.write("notes.txt", "mine")
+    fix = f"{MEND}; mkdir new; echo x > new/tool; chmod +x new/tool; ln -s tool new/link; rm .gitignore"
+    drive(shop, agent("true", fix), repro="grep -q 'price \\* n' shop.py", suite="true", exits=0)
+    return shop
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "said"),
+    [
+        ("echo more >> notes.txt", "notes.txt changed"),
+        ("git commit -q --allow-empty -m other", "HEAD has moved"),
+        ("echo new/tool >> .git/info/exclude; mkdir new; echo mine > new/tool", "in the way"),
+    ],
+)
+def test_a_patch_is_applied_wholly_to_what_was_copied_or_not_at_all(driven, meanwhile, said):
+    driven.sh(meanwhile)
+    state = "find . \\( -name .git -o -name .proofrun \\) -prune -o -type f -print | sort | xargs cksum"
+    before = driven.sh(state)
+    assert said in driven.proofrun("fix", "apply", "--yes", exits=4)
+    assert driven.sh(state) == before
+
+
+def test_a_branch_has_the_exact_content_and_a_pull_request_needs_confirming(driven, out, monkeypatch):
+    (out / "gh").write_text('#!/bin/sh\necho "$@" > "$OUT/asked"; cat > "$OUT/body"\n')
+    (out / "gh").chmod(0o755)
+    monkeypatch.setenv("PATH", str(out), prepend=os.pathsep)
+    driven.sh('git init -q --bare "$OUT/remote"; git remote add origin "$OUT/remote"')
+    before = driven.sh(CHECKOUT)
+    assert "uncommitted" in driven.proofrun("fix", "deliver", "--branch=mend", "--pr", exits=4)
+    assert not driven.sh("git ls-remote origin")
+    driven.proofrun("fix", "deliver", "--branch=mend", "--pr", "--yes")
+    assert driven.sh(CHECKOUT) == before
+    assert "--head=mend --title=Fix: total() adds" in (out / "asked").read_text()
+    assert "VERIFIED" in (out / "body").read_text()
+    assert "other content" in driven.proofrun("fix", "deliver", "--branch=main", exits=4)
+
+    driven.sh('git clone -q --branch mend "$OUT/remote" "$OUT/clone"')
+    driven.proofrun("fix", "apply", "--yes")
+    trees = [repo.json("report")["fingerprint"]["tree"] for repo in (driven, Repo(out / "clone"))]
+    assert trees == [driven.json("fix", "status")["tree"]] * 2
+
+
+def test_the_documented_stages_are_those_of_the_table():
+    page = (Path(__file__).parents[2] / "docs/repair.md").read_text()
+    drawn = {tuple(line.strip().split(" --> ")) for line in page.splitlines() if " --> " in line}
+    assert drawn == {(phase.name, then.name) for (phase, _), then in TRANSITIONS.items()}
+    assert set(Phase) - UNDER_WAY == {Phase.FINISHED, Phase.GAVE_UP, Phase.BLOCKED, Phase.INTERRUPTED}
