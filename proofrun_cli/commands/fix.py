@@ -145,7 +145,7 @@ def export(folder: Path) -> None:
     folder = folder.absolute()  # the package may take the place of the current folder
     with this_project() as project:
         report = package.export(project, folder)
-    click.echo(f"exported {report.verdict} to {printable(str(folder))}, signed by {report.key}")
+    click.echo(f"exported {report.verdict} to {printable(str(folder))}, signed by ed25519:{report.key}")
     for risk in package.risks_in(folder):
         click.echo(f"  note: {printable(risk)}")
 
@@ -175,11 +175,11 @@ def validate(evidence: str, keys: tuple[str, ...]) -> int:
         if keys and not is_signed:
             raise reports.InconsistentError("it is not signed")
         if keys and found.key not in trusted:
-            raise reports.InconsistentError(f"it was signed by {found.key}, which is not a key that you gave")
+            raise reports.InconsistentError(f"it was signed by ed25519:{found.key}, not by a key you gave")
     except reports.InconsistentError as error:
         click.echo(f"the {what} is not valid: {printable(str(error))}", err=True)
         return INCONSISTENT
-    signer = f"signed by {found.key}" if is_signed else "unsigned"
+    signer = f"signed by ed25519:{found.key}" if is_signed else "unsigned"
     click.echo(f"the {what} is {'valid' if keys else 'consistent'}: {found.verdict}, {signer}")
     if is_signed and not keys:
         click.echo("The signer was not checked: anyone could have made this. Give --key to check it.")

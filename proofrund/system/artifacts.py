@@ -2,6 +2,7 @@
 
 import glob
 import os
+import stat
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
@@ -28,19 +29,29 @@ class ArtifactFinder:
         for path, info in sorted(dict(self._matches()).items()):
             if stamp(info) != self._before.get(path) and info.st_size <= room and len(found) < MAX_ARTIFACTS:
                 with suppress(OSError):
-                    if (data := contents(path)) is not None:
+                    if (data := contents(path)) is not None and len(data) <= room:
                         found[os.path.relpath(path, self._folder)] = data
                         room -= len(data)
         return found
 
     def _matches(self) -> Iterator[tuple[bytes, os.stat_result]]:
+        seen: set[bytes] = set()
         for pattern in self._patterns:
             body = os.fsencode(pattern.lstrip("/"))
-            for match in glob.glob(body, root_dir=self._folder, recursive=True, include_hidden=True):
-                top = os.path.join(self._folder, match)
-                for path in [os.path.join(at, name) for at, _, names in os.walk(top) for name in names] or [
-                    top
-                ]:
-                    with suppress(OSError):
-                        if os.path.realpath(path).startswith(self._root):  # a link may lead to anything
-                            yield os.path.normpath(path), os.stat(path)
+            matches = glob.glob(body, root_dir=self._folder, recursive=True, include_hidden=True)
+            named = {os.path.normpath(os.path.join(self._folder, match)) for match in matches}
+            waiting = list(named)
+            while waiting:
+                if (path := waiting.pop()) in seen or not self._is_in_the_project(path):
+                    continue
+                seen.add(path)
+                with suppress(OSError):
+                    if not stat.S_ISDIR((info := os.stat(path)).st_mode):
+                        yield path, info
+                    elif path in named or not os.path.islink(path):  # links can form a loop
+                        waiting += [os.path.join(path, name) for name in os.listdir(path)]
+
+    def _is_in_the_project(self, path: bytes) -> bool:
+        """A link may lead to anything, and git's folder holds credentials and our own records."""
+        real = os.path.realpath(path) + b"/"
+        return real.startswith(self._root) and b".git" not in real.removeprefix(self._root).split(b"/")

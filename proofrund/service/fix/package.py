@@ -73,7 +73,7 @@ def validate(folder: Path) -> FixReport:
         manifest = msgspec.json.decode(package.read(MANIFEST), type=Manifest)
     except (sealed_folder.BrokenSealError, msgspec.DecodeError, OSError, ValueError) as error:
         raise InconsistentError(str(error)) from None
-    if report.key != package.signer:
+    if not report.signature or report.key != package.signer:
         raise InconsistentError("its records and its checksums were not signed by one key")
     present = {kept.sha256 for kept in manifest.kept() if kept.file}
     derived = _manifest_of(report, _fix_in(report), present.__contains__)
