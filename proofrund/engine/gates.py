@@ -1,6 +1,7 @@
 """`gate`, and what is about to be committed."""
 
 import os
+from collections.abc import Mapping
 
 from msgspec.structs import replace
 
@@ -25,6 +26,9 @@ _FILES_NAMED = 30
 
 
 def perform(project: Project, request: protocol.Request, caller: Caller, progress: Progress) -> int:
+    if (env := _outside_pre_commit(caller.env)) is not caller.env:
+        caller = caller._replace(env=env)
+        request = replace(request, env={os.fsencode(name): os.fsencode(value) for name, value in env.items()})
     match job := request.command:
         case protocol.Gate():
             return _gate(project, request, job, caller, progress)
@@ -32,6 +36,15 @@ def perform(project: Project, request: protocol.Request, caller: Caller, progres
             return _staged_status(project, request, job, caller, progress)
     assert isinstance(job, protocol.RunAll)
     return _run_staged(project, job, caller, progress)
+
+
+def _outside_pre_commit(env: Mapping[str, str]) -> Mapping[str, str]:
+    """pre-commit activates the environment that it made for us, whose `python` lacks what checks need."""
+    ours = env.get("VIRTUAL_ENV", "")
+    if "PRE_COMMIT" not in env or not os.path.basename(ours).startswith("py_env-"):
+        return env
+    path = [folder for folder in env.get("PATH", "").split(os.pathsep) if folder != ours + "/bin"]
+    return {name: env[name] for name in env if name != "VIRTUAL_ENV"} | {"PATH": os.pathsep.join(path)}
 
 
 def _gate(

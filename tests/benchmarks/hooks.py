@@ -33,10 +33,11 @@ def measure(path, home, peer, rounds):
         transcript = home / f"{exchanges}.jsonl"
         transcript.write_text("".join(json.dumps(line) + "\n" for line in EXCHANGE) * exchanges)
         stop = partial(call, cwd=path, stdin=event("Stop", transcript), check=False)
-        contenders[f"hook, {label} transcript"] = partial(stop, [PROOFRUN, "hook", "claude"])
+        # A start before each end, since a turn that has already ended has less to write down.
+        start = partial(call, [PROOFRUN, "hook", "claude"], path, stdin=event("UserPromptSubmit", transcript))
+        contenders[f"hook, {label} transcript"] = start, partial(stop, [PROOFRUN, "hook", "claude"])
         if peer:
             contenders[f"peer, {label} transcript"] = partial(stop, shlex.split(peer))
-    call([PROOFRUN, "hook", "claude"], path, stdin=event("UserPromptSubmit", transcript))
     with bench.editor(path) as edit:
         edit()
         call([PROOFRUN, "run-all"], path)
