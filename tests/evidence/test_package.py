@@ -132,3 +132,12 @@ def test_output_that_is_no_longer_stored_is_a_stated_risk(verified, out):
     shutil.rmtree(verified.path / ".git/proofrun/output")
     assert "no longer stored" in exported(verified, out / "package")["risks"][-1]
     assert package.validate(out / "package").verdict == "VERIFIED"
+
+
+def test_a_fix_from_before_a_key_rotation_is_exported_under_the_new_key(verified, out):
+    old = load_or_make_key().exported
+    verified.proofrun("key", "rotate")
+    exported(verified, out / "package")
+    validate = "fix", "validate", str(out / "package"), "--key"
+    assert "VERIFIED" in verified.proofrun(*validate, load_or_make_key().exported)
+    assert "not by a key you gave" in verified.proofrun(*validate, old, exits=3)
