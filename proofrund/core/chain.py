@@ -10,7 +10,8 @@ from typing import NamedTuple, Protocol, TypeVar
 import msgspec
 
 from proofrund.core.errors import ProofRunError
-from proofrund.core.records import FORMAT_VERSION, Entry, HeadNote, Opened, Record
+from proofrund.core.records import FORMAT_VERSION, Entry, HeadNote, KeyRotated, Opened, Record, Rotation
+from proofrund.core.rotation import came_before, leads_to, signed_by, since
 
 Signed = TypeVar("Signed", bound=msgspec.Struct)
 
@@ -18,13 +19,17 @@ _OPENING = b'{"record":'
 _CLOSING = re.compile(rb',"sig":"([0-9a-f]{128})"}')
 _CLOSING_SIZE = 138
 _ANY_VERSION = re.compile(rb'{"v":\d+,"seq":')
+_NOT_YOURS = "is signed by a key that is not yours"
+_RETIRED = "is signed by a key that had been retired"
 _RECORD = msgspec.json.Decoder(Record)
 
 
 class Key(Protocol):
     @property
     def public(self) -> str: ...
-    def verifies(self, signature: bytes, body: bytes) -> bool: ...
+    @property
+    def rotations(self) -> Sequence[Rotation]:
+        """Those that are known to have led to this key, oldest first."""
 
 
 class Signer(Key, Protocol):
@@ -53,6 +58,8 @@ class Chain:
         self._hashes: list[str] = []
         self._replaces: str | None = None
         self._skipped = 0
+        self.signer: str | None = None
+        """The key of the last record."""
 
     @classmethod
     def stretch(cls, lines: Sequence[bytes], key: Key) -> Checked:
@@ -88,19 +95,25 @@ class Chain:
     def admit(self, lines: Sequence[bytes], key: Key) -> Checked:
         """Take the lines that come next, up to the first bad one."""
         records, hashes, broken = self._linked(lines, key)
-        if records and not _is_signed(lines[len(records) - 1], key):
+        if fault := self._unvouched(records, key):
+            broken, good = fault, fault.record - self.length - 1
+            del records[good:], hashes[good:]
+        if records and not _is_signed(lines[len(records) - 1], records[-1].key):
             # A good signature vouches for all that is linked before it, so the first bad one can be bisected.
-            good = bisect_left(lines, True, hi=len(records), key=lambda line: not _is_signed(line, key))
+            good = bisect_left(
+                range(len(records)), True, key=lambda n: not _is_signed(lines[n], records[n].key)
+            )
             del records[good:], hashes[good:]
             broken = Break(self.length + good + 1, "was changed after it was signed")
         if records and not self.length and isinstance(first := records[0].entry, Opened):
             self._replaces = first.replaces
         self._hashes += hashes
+        self.signer = records[-1].key if records else self.signer
         return Checked(records, broken)
 
     def against_note(self, line: bytes, key: Key) -> Break | None:
         """A chain may run ahead of its note, never behind it or beside it."""
-        note = unseal(line, HeadNote, key)
+        note = read_note(line, key)
         if note is None:
             return Break(
                 self.length or 1, "cannot be shown to be the last: the log's head note does not verify"
@@ -113,16 +126,36 @@ class Chain:
             return Break(note.records, "is not the one that was written here: the log was replaced")
         return None
 
+    def _unvouched(self, records: Sequence[Record], key: Key) -> Break | None:
+        """A key vouches for those that handed over to it, so only the last ones need to be known."""
+        retirements = {step.old: step for step in key.rotations}
+        fault = None
+        for record in reversed(records):
+            retirement = retirements.get(record.key)
+            if record.key == key.public or (retirement and came_before(record.at, retirement)):
+                break
+            fault = Break(record.seq, _RETIRED if retirement else _NOT_YOURS)
+        return fault
+
     def _linked(self, lines: Sequence[bytes], key: Key) -> tuple[list[Record], list[str], Break | None]:
         records: list[Record] = []
         hashes: list[str] = []
-        prev = self.head
+        prev, signer = self.head, self.signer
         for seq, line in enumerate(lines, self.length + 1):
             record = _parse(line, key)
             if record is None:
                 return records, hashes, Break(seq, "is not a record")
-            if record.key != key.public:
-                return records, hashes, Break(seq, "is signed by a key that is not yours")
+            if isinstance(record.entry, KeyRotated):
+                steps = record.entry.steps
+                if signer not in (None, steps[0].old) or not leads_to(steps, record.key):
+                    return records, hashes, Break(seq, "is a change of key that was not signed by both keys")
+            elif signer not in (None, record.key):
+                return (
+                    records,
+                    hashes,
+                    Break(seq, _RETIRED if since(key.rotations, record.key) else _NOT_YOURS),
+                )
+            signer = record.key
             if (record.seq, record.prev) != (seq, prev):
                 return records, hashes, Break(seq, "does not follow the record before it")
             records.append(record)
@@ -137,10 +170,20 @@ def seal(document: msgspec.Struct, key: Signer) -> bytes:
 
 def unseal(line: bytes, kind: type[Signed], key: Key) -> Signed | None:
     """The document, if `key` signed it. Nothing is parsed before that is known."""
+    return unseal_by(line, kind, key.public)
+
+
+def unseal_by(line: bytes, kind: type[Signed], public: str) -> Signed | None:
     try:
-        return msgspec.json.decode(_body(line), type=kind) if _is_signed(line, key) else None
+        return msgspec.json.decode(_body(line), type=kind) if _is_signed(line, public) else None
     except msgspec.DecodeError:
         return None
+
+
+def read_note(line: bytes, key: Key) -> HeadNote | None:
+    """A retired key's note stands until the next write: a note can only hold a log to more."""
+    signers = key.public, *(step.old for step in reversed(key.rotations))
+    return next(filter(None, (unseal_by(line, HeadNote, signer) for signer in signers)), None)
 
 
 def _parse(line: bytes, key: Key) -> Record | None:
@@ -150,7 +193,7 @@ def _parse(line: bytes, key: Key) -> Record | None:
         record = None
     if record and record.v == FORMAT_VERSION:
         return record
-    if _ANY_VERSION.match(_body(line)) and _is_signed(line, key):
+    if _ANY_VERSION.match(_body(line)) and _is_signed(line, key.public):
         # Not a break: that would have the next run set a sound log aside.
         raise ProofRunError("the log was written by a later version of ProofRun; upgrade this one")
     return None
@@ -160,8 +203,8 @@ def _body(line: bytes) -> bytes:
     return line[len(_OPENING) : -_CLOSING_SIZE]
 
 
-def _is_signed(line: bytes, key: Key) -> bool:
+def _is_signed(line: bytes, public: str) -> bool:
     closing = _CLOSING.fullmatch(line[-_CLOSING_SIZE:])
     if not closing or not line.startswith(_OPENING):
         return False
-    return key.verifies(bytes.fromhex(closing[1].decode()), _body(line))
+    return signed_by(public, bytes.fromhex(closing[1].decode()), _body(line))

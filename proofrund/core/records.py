@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from hashlib import sha256
+from typing import Annotated
 
 import msgspec
 
@@ -91,7 +92,26 @@ class Forgotten(BaseEntry, frozen=True, kw_only=True, tag="forgotten"):
     check: str
 
 
-Entry = Opened | Receipt | WentStale | Forgotten | FixEntry | TaskEntry | CanaryResult
+Signature = Annotated[str, msgspec.Meta(pattern="^[0-9a-f]{128}$", max_length=128)]
+
+
+class Rotation(msgspec.Struct, frozen=True, gc=False):
+    """One key's retirement in favour of another, signed by both."""
+
+    old: str
+    new: str
+    at: Annotated[datetime, msgspec.Meta(tz=True)]
+    by_old: Signature
+    by_new: Signature
+
+
+class KeyRotated(BaseEntry, frozen=True, kw_only=True, tag="key rotated"):
+    """Every rotation since the record before it."""
+
+    steps: Annotated[tuple[Rotation, ...], msgspec.Meta(min_length=1)]
+
+
+Entry = Opened | Receipt | WentStale | Forgotten | KeyRotated | FixEntry | TaskEntry | CanaryResult
 
 
 class Record(msgspec.Struct, frozen=True, gc=False):

@@ -12,11 +12,12 @@ from msgspec.structs import replace
 from proofrund.core.chain import Chain, Checked, seal
 from proofrund.core.errors import ProofRunError
 from proofrund.core.history import History
-from proofrund.core.records import FORMAT_VERSION, Entry, Opened, Receipt, Spooled
+from proofrund.core.records import FORMAT_VERSION, Entry, KeyRotated, Opened, Receipt, Spooled
+from proofrund.core.rotation import since
 from proofrund.core.text import printable
 from proofrund.core.tree import Difference, Node, differences
 from proofrund.service.log_reader import LogReader, verify
-from proofrund.system.keys import SigningKey, load_key, load_or_make_key
+from proofrund.system.keys import SigningKey, held_key, load_key
 from proofrund.system.log_file import LogFile
 from proofrund.system.spool import Spool
 from proofrund.system.store import NotStoredError, Store
@@ -51,31 +52,30 @@ class Ledger:
 
     def read_all(self) -> Checked:
         """Every record, read afresh."""
-        key = load_key()
-        return verify(self.file.read(), key, Chain())
+        return verify(self.file.read(), load_key(), Chain())
 
     def record(self, receipt: Receipt) -> str | None:
         """Durable once this returns. Gives the reason if a broken log had to be set aside."""
-        key = load_or_make_key()
         if self.file.is_writable():
             return self.append(receipt)
-        with self._caught_up(to_write=True) as log:
+        with held_key() as key, self._caught_up(to_write=True) as log:
             spooled = Spooled(FORMAT_VERSION, log.file.repository, log.head, replace(receipt, spooled=True))
-        self._spool.put(receipt.id, seal(spooled, key))
+            self._spool.put(receipt.id, seal(spooled, key))
         return None
 
     def append(self, *entries: Entry, may_start_over: bool = True) -> str | None:
         """Folds the spool in first. Gives the reason if a broken log had to be set aside."""
         if not self.file.is_writable():
             raise ProofRunError(f"cannot write to {printable(self.file.folder)}")
-        key = load_or_make_key()
         # In this order, so that waiting for another process holds up no question.
-        with self.file.locked(), self._caught_up(to_write=True) as log:
+        with self.file.locked(), held_key() as key, self._caught_up(to_write=True) as log:
             broken, spooled, new = log.problem, log.spooled, [*log.waiting, *entries]
             if broken and not may_start_over:
                 return None
             if new and (broken or not log.chain.length):
                 self._start_chain(new, key)
+            elif not broken and (steps := since(key.rotations, log.chain.signer)):
+                self._extend_chain([KeyRotated(steps=tuple(steps)), *new], key)
             elif new:
                 self._extend_chain(new, key)
             self._clear_spool(spooled)
@@ -87,6 +87,15 @@ class Ledger:
             wanted = log.spooled and not log.problem
         if wanted and self.file.is_writable():
             self.append(may_start_over=False)
+
+    def follow_rotation(self) -> bool:
+        """Records a change of key now instead of at the next write. Whether there was one to record."""
+        with self._caught_up() as log:
+            signer = None if log.problem else log.chain.signer
+        wanted = bool(signer and (key := load_key()) and key.public != signer and self.file.is_writable())
+        if wanted:
+            self.append(may_start_over=False)
+        return wanted
 
     def keep_output(self, output: bytes) -> None:
         with suppress(OSError):  # a record without its output beats none

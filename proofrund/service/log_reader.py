@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from hashlib import sha256
 
-from proofrund.core.chain import Break, Chain, Checked, unseal
+from proofrund.core.chain import Break, Chain, Checked, read_note, unseal, unseal_by
 from proofrund.core.errors import NoKeyError
 from proofrund.core.history import History
-from proofrund.core.records import FORMAT_VERSION, HeadNote, Receipt, Record, Spooled
+from proofrund.core.records import FORMAT_VERSION, Receipt, Record, Spooled
+from proofrund.core.rotation import came_before, since
 from proofrund.system.files import stamp_at
 from proofrund.system.keys import SigningKey, key_path, load_key
 from proofrund.system.log_file import LogFile, Stored
@@ -56,13 +57,14 @@ class LogReader:
             return
         self.find_file()
         stamps, self._stamps = self._read_stamps(), []
+        stored = self.file.read()  # before the key, which is then as new as any that signed it
         try:
             key = load_key()
         except NoKeyError as error:
             self.start_over()
             self.problem = str(error) if spool_lines or stamp_at(self.file.path) else None
         else:
-            self._read_log(key)
+            self._read_log(stored, key)
             if key:
                 self._read_spool(spool_lines, key)
         self._stamps, self._spool_lines = stamps, spool_lines
@@ -88,14 +90,13 @@ class LogReader:
     def _read_stamps(self) -> list[bytes | None]:
         return [stamp_at(path) for path in (self._key_path, self.file.note_path, self.file.path)]
 
-    def _read_log(self, key: SigningKey | None) -> None:
-        stored = self.file.read()
+    def _read_log(self, stored: Stored, key: SigningKey | None) -> None:
         public_key = key.public if key else None
         only_grew = sha256(memoryview(stored.log)[: self.size]).digest() == self._digest.digest()
         if self.problem or self.waiting or public_key != self._public_key or not only_grew:
             self.start_over()
         self._public_key = public_key
-        note = unseal(stored.note, HeadNote, key) if key and stored.note else None
+        note = read_note(stored.note, key) if key and stored.note else None
         self._noted_head = note.head if note else None
         news = stored.log[self.size : stored.log.rfind(b"\n") + 1]
         records, broken = verify(stored._replace(log=news), key, self.chain)
@@ -114,12 +115,19 @@ class LogReader:
         self.spooled = {
             path: spooled.receipt
             for path, line in lines.items()
-            if (spooled := unseal(line, Spooled, key)) and self._belongs(spooled)
+            if (spooled := self._unseal_spooled(line, key)) and self._belongs(spooled)
         }
         new = {receipt for receipt in self.spooled.values() if receipt.id not in self.history.spooled_ids}
         self.waiting = sorted(new, key=lambda receipt: (receipt.finished_at, not receipt.passed))
         for receipt in self.waiting:
             self.history.add(receipt)
+
+    def _unseal_spooled(self, line: bytes, key: SigningKey) -> Spooled | None:
+        """A retired key's receipt counts only until the log records the rotation, which folds it in."""
+        for step in since(key.rotations, self.chain.signer) if self._has_chain else key.rotations:
+            if spooled := unseal_by(line, Spooled, step.old):
+                return spooled if came_before(spooled.receipt.started_at, step) else None
+        return unseal(line, Spooled, key)
 
     def _belongs(self, spooled: Spooled) -> bool:
         """Only a log that holds all that came after a receipt can tell whether it is the latest."""

@@ -1,14 +1,20 @@
 """The user's Ed25519 key."""
 
+import fcntl
+import os
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 
-from cryptography.exceptions import InvalidSignature
+import msgspec
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
 from proofrund.core.errors import NoKeyError, ProofRunError
+from proofrund.core.records import Rotation
+from proofrund.core.rotation import handover, leads_to, signed_by
 from proofrund.core.text import printable
-from proofrund.system.files import contents, write_atomically
+from proofrund.system.files import contents, sync_folder, write_atomically
 from proofrund.system.places import state_folder
 
 MAX_KEY_FILE_BYTES = 1 << 20
@@ -19,9 +25,11 @@ _MAYBE_PRIVATE = re.compile(r"[0-9a-fA-F]{64}|-+BEGIN .*PRIVATE KEY.*", re.DOTAL
 
 
 class PublicKey:
+    rotations: tuple[Rotation, ...] = ()
+
     def __init__(self, public: str) -> None:
         """From hex; a ValueError if that is no key."""
-        self._public = Ed25519PublicKey.from_public_bytes(bytes.fromhex(public))
+        Ed25519PublicKey.from_public_bytes(bytes.fromhex(public))
         self.public = public
 
     @property
@@ -29,17 +37,14 @@ class PublicKey:
         return _PREFIX + self.public
 
     def verifies(self, signature: bytes, body: bytes) -> bool:
-        try:
-            self._public.verify(signature, body)
-        except InvalidSignature:
-            return False
-        return True
+        return signed_by(self.public, signature, body)
 
 
 class SigningKey(PublicKey):
-    def __init__(self, private: Ed25519PrivateKey) -> None:
+    def __init__(self, private: Ed25519PrivateKey, rotations: tuple[Rotation, ...] = ()) -> None:
         super().__init__(private.public_key().public_bytes_raw().hex())
         self._private = private
+        self.rotations = rotations
 
     def sign(self, body: bytes) -> bytes:
         return self._private.sign(body)
@@ -52,15 +57,11 @@ def key_path() -> bytes:
 def load_key() -> SigningKey | None:
     """None if there is none yet."""
     try:
-        seed = contents(key_path())
-        return (
-            None
-            if seed is None
-            else SigningKey(Ed25519PrivateKey.from_private_bytes(bytes.fromhex(seed.decode())))
-        )
+        stored = contents(key_path())
+        return None if stored is None else _parse_key(stored)
     except OSError as error:
         raise NoKeyError(f"cannot read the key {printable(key_path())}: {error.strerror}") from None
-    except ValueError:
+    except (ValueError, msgspec.DecodeError):
         raise NoKeyError(
             f"the key {printable(key_path())} is damaged; restore it, or remove it to get a new one"
         ) from None
@@ -78,6 +79,54 @@ def load_or_make_key() -> SigningKey:
     if key := load_key():
         return key
     raise NoKeyError(f"the key {printable(key_path())} is not a file")
+
+
+@contextmanager
+def held_key() -> Iterator[SigningKey]:
+    """It is not retired before the block ends."""
+    load_or_make_key()
+    with _locked(fcntl.LOCK_SH):
+        yield load_or_make_key()
+
+
+def rotate_key() -> SigningKey:
+    """One rename swaps the key and notes the handover, so a crash leaves both or neither."""
+    if not load_key():
+        raise NoKeyError("there is no key to rotate; `proofrun key export` makes one")
+    with _locked(fcntl.LOCK_EX):
+        old, private, now = load_or_make_key(), Ed25519PrivateKey.generate(), datetime.now(UTC)
+        new = SigningKey(private)
+        body = handover(old.public, new.public, now)
+        step = Rotation(old.public, new.public, now, old.sign(body).hex(), new.sign(body).hex())
+        new.rotations = (*old.rotations, step)
+        lines = [private.private_bytes_raw().hex().encode(), *map(msgspec.json.encode, new.rotations), b""]
+        path = os.path.realpath(key_path())
+        try:
+            write_atomically(path, b"\n".join(lines), durable=True)
+        except OSError as error:
+            raise NoKeyError(f"cannot replace the key {printable(path)}: {error.strerror}") from None
+        sync_folder(os.path.dirname(path))
+    return new
+
+
+def _parse_key(stored: bytes) -> SigningKey:
+    seed, *steps = stored.strip().split(b"\n")
+    private = Ed25519PrivateKey.from_private_bytes(bytes.fromhex(seed.decode()))
+    key = SigningKey(private, tuple(msgspec.json.decode(step, type=Rotation) for step in steps))
+    if not leads_to(key.rotations, key.public):
+        raise ValueError("the rotations do not lead to this key")
+    return key
+
+
+@contextmanager
+def _locked(how: int) -> Iterator[None]:
+    """On the folder, since the file is replaced, and a read-only home has no room for a lock file."""
+    fd = os.open(os.path.dirname(key_path()), os.O_RDONLY)
+    try:
+        fcntl.flock(fd, how)
+        yield
+    finally:
+        os.close(fd)
 
 
 def read_public_key(argument: str) -> list[PublicKey]:

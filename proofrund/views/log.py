@@ -2,7 +2,7 @@
 
 from proofrund.core.canary.records import CanaryResult
 from proofrund.core.fix.records import FixEntry, FixRun
-from proofrund.core.records import Entry, Forgotten, Opened, Receipt, Record, WentStale
+from proofrund.core.records import Entry, Forgotten, KeyRotated, Opened, Receipt, Record, WentStale
 from proofrund.core.tasks import TaskAdded, TaskClosed
 from proofrund.core.text import printable
 from proofrund.views import reasons
@@ -17,6 +17,8 @@ def _describe(entry: Entry) -> str:
     if isinstance(entry, Opened):
         aside = f"; it is kept as {entry.set_aside_as}" if entry.set_aside_as else ""
         return f"log opened anew, because {entry.broken}{aside}" if entry.broken else "log opened"
+    if isinstance(entry, KeyRotated):
+        return f"key rotated from {entry.steps[0].old[:12]} to {entry.steps[-1].new[:12]}"
     if isinstance(entry, TaskAdded):
         return f"task added: {entry.title}"
     if isinstance(entry, TaskClosed):

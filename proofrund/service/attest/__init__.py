@@ -1,0 +1,1 @@
+"""Evidence that travels: making attestations, and checking them elsewhere."""

@@ -1,0 +1,54 @@
+"""Looking at a worktree with no cache and no feed, for evidence that leaves the machine."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+
+from proofrund.core.patterns import Patterns
+from proofrund.core.tree import EXECUTABLE, FILE, SYMLINK, Node, Snapshot
+from proofrund.system import git
+from proofrund.system.feeds.base import Feed
+from proofrund.system.files import contents
+from proofrund.system.hashing import no_progress
+from proofrund.system.repository import Repository
+from proofrund.system.scan import Scan
+
+_MODES = {FILE: b"100644", EXECUTABLE: b"100755", SYMLINK: b"120000"}
+_SUBMODULE = b"160000"
+
+
+def reread(root: bytes, ignore: tuple[str, ...]) -> Snapshot:
+    repository = Repository(root)
+    scan = Scan(repository, Patterns(ignore), Feed(), remembered={})
+    scan.update(no_progress)
+    return Snapshot(repository.head(), scan.tree)
+
+
+def is_exactly(root: bytes, commit: str, tree: Node) -> bool:
+    """Whether `tree` is the commit's, byte for byte. `git status` can be told to overlook a change."""
+    committed = {path: (mode, object_id) for path, mode, object_id in _committed(root, commit.encode())}
+    files = dict(tree.walk())
+    if committed.keys() != files.keys():
+        return False
+    for path, leaf in files.items():
+        (mode, object_id), place = committed[path], root + b"/" + path
+        if mode != _MODES.get(leaf[:1]):
+            return False
+        data = os.readlink(place) if leaf[:1] == SYMLINK else contents(place) or b""
+        blob = hashlib.new("sha1" if len(object_id) == 40 else "sha256", b"blob %d\0" % len(data))
+        blob.update(data)
+        if blob.hexdigest().encode() != object_id or hashlib.sha256(data).digest() != leaf[1:]:
+            return False
+    return True
+
+
+def _committed(folder: bytes, commit: bytes, prefix: bytes = b"") -> Iterator[tuple[bytes, bytes, bytes]]:
+    """Path, mode and object id. A submodule that cannot be listed stays one entry, matching no file."""
+    listing = git.ask(folder, "--no-replace-objects", "ls-tree", "-rz", commit, ok=(0, 128))
+    for line in listing.split(b"\0")[:-1]:
+        about, _, path = line.partition(b"\t")
+        mode, _, object_id = about.split()
+        inner = folder + b"/" + path
+        is_checked_out = mode == _SUBMODULE and os.path.lexists(inner + b"/.git")
+        entries = list(_committed(inner, object_id, prefix + path + b"/")) if is_checked_out else []
+        yield from entries or [(prefix + path, mode, object_id)]

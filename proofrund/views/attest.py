@@ -1,0 +1,36 @@
+"""What `attest` and `verify` say."""
+
+from collections.abc import Iterator
+
+from proofrund.core.text import counted, printable, some_of
+from proofrund.service.attest.signing import Signed
+from proofrund.service.attest.verifying import Verification
+
+
+def signed_lines(signed: Signed) -> Iterator[str]:
+    fix = f", and the fix verdict {signed.fix_verdict}" if signed.fix_verdict else ""
+    code = (
+        f"commit {signed.commit[:12]}" if signed.commit else "these files, which are not exactly a commit's"
+    )
+    yield printable(f"attested {some_of(signed.checks, limit=10)}{fix}, for {code}")
+    if signed.saved_as:
+        yield printable(
+            f"{signed.saved_as.path} is in the worktree: `verify` allows for that, "
+            "but `status` counts it as a change unless it is ignored"
+        )
+
+
+def verification_lines(verification: Verification) -> Iterator[str]:
+    for check, signer, mismatch in verification.findings:
+        if mismatch:
+            yield printable(f"NO    {check}: {mismatch.part}: {mismatch.reason}")
+        else:
+            yield printable(f"PASS  {check}: signed by {(signer or '')[:12]}")
+    for verdict in verification.fix_verdicts:
+        yield printable(f"fix verdict on these files: {verdict}")
+    if verification.untrusted:
+        yield f"left out {counted(verification.untrusted, 'envelope')} that no trusted key signed"
+    if verification.unreadable:
+        yield f"left out {counted(verification.unreadable, 'line')} with no ProofRun attestation"
+    parts = dict.fromkeys(each.mismatch.part for each in verification.findings if each.mismatch)
+    yield "the attestations verify" if verification.holds else f"not verified: {', '.join(parts)}"
