@@ -8,6 +8,7 @@ from proofrund.core.errors import ProofRunError
 from proofrund.engine import checks
 from proofrund.engine.requests import Worktrees, environment, progress_meter, projects_in
 from proofrund.system.hashing import Progress, no_progress
+from proofrund.system.peers import other_limits
 from proofrund.system.process import Caller, CancelledError
 from proofrund.system.streams import Streams
 from proofrund.views.errors import complaint
@@ -16,7 +17,14 @@ from proofrund.views.errors import complaint
 def perform(request: protocol.Request, worktrees: Worktrees, pid: int, streams: Streams, control: int) -> int:
     """Gives the exit code."""
     caller = Caller(
-        pid, request.cwd, environment(request), request.umask, streams, threading.Event(), control
+        pid,
+        request.cwd,
+        environment(request),
+        request.umask,
+        streams,
+        threading.Event(),
+        control,
+        other_limits(pid),
     )
     progress = progress_meter(request, streams.warn)
     try:

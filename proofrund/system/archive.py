@@ -249,7 +249,8 @@ class Archive:
                 database.executescript(_SCHEMA)
                 yield database
         except (sqlite3.Error, OSError) as error:
-            raise ProofRunError(f"cannot use the archive in {printable(self._folder)}: {error}") from None
+            cause = error.strerror if isinstance(error, OSError) else error
+            raise ProofRunError(f"this needs to write to {printable(self._folder)}: {cause}") from None
 
 
 class _Repository(NamedTuple):

@@ -1,6 +1,7 @@
 """Who is at the other end of the socket, and whether the daemon would be a way out of their sandbox."""
 
 import os
+import resource
 import socket
 import struct
 import sys
@@ -9,6 +10,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 _NAMESPACES = ("cgroup", "ipc", "mnt", "net", "pid", "time", "user", "uts")
+_LIMITS = range(16)  # every RLIMIT_ of Linux
 _CONFINING = (b"Uid", b"Gid", b"Groups", b"Cap", b"NoNewPrivs", b"Seccomp", b"Cpus_allowed:")
 _SOL_LOCAL, _LOCAL_PEERCRED, _LOCAL_PEERPID = 0, 1, 2
 
@@ -47,6 +49,16 @@ def is_confined_like_us(pid: int) -> bool:
     return _same(pid, _linux_confinement if sys.platform == "linux" else _macos_confinement)
 
 
+def other_limits(pid: int | None) -> dict[int, tuple[int, int]]:
+    """The caller's resource limits, where they are not ours. Node raises one, so most agents' are not."""
+    if sys.platform != "linux" or pid in (None, os.getpid()):
+        return {}
+    with suppress(ProcessLookupError):
+        theirs = {kind: resource.prlimit(pid or 0, kind) for kind in _LIMITS}
+        return {kind: limit for kind, limit in theirs.items() if limit != resource.getrlimit(kind)}
+    return {}
+
+
 def is_sandboxed(pid: int) -> bool:
     """On Linux, bubblewrap, Landlock and seccomp all begin by giving up new privileges."""
     if sys.platform == "linux":
@@ -82,7 +94,8 @@ def _linux_confinement(pid: int) -> object:
         os.readlink(link) for name in _NAMESPACES if os.path.lexists(link := f"/proc/{pid}/ns/{name}")
     ]
     rights = [line for line in read("status").splitlines() if line.startswith(_CONFINING)]
-    return _view(pid), namespaces, rights, label, read("limits"), os.getpriority(os.PRIO_PROCESS, pid)
+    hard_limits = [resource.prlimit(pid, kind)[1] for kind in _LIMITS]
+    return _view(pid), namespaces, rights, label, hard_limits, os.getpriority(os.PRIO_PROCESS, pid)
 
 
 def _macos_confinement(pid: int) -> object:

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import resource
 import signal
 import stat
 import subprocess
@@ -10,7 +11,7 @@ import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Literal, NamedTuple
 
 from proofrund.core.records import Executable
@@ -34,6 +35,7 @@ class Caller(NamedTuple):
     """Set while the caller's terminal is ours to read."""
     control: int
     """A pipe of the numbers of the signals that the caller gets. It ends when the caller does."""
+    limits: Mapping[int, tuple[int, int]] = {}
     is_unattended: bool = False
     """Nobody is there to end what a command leaves running, so its whole group ends with it."""
 
@@ -88,7 +90,7 @@ def execute(
     with Relay(caller.streams, capture) as relay, _guardian() as guardian:
         supervisor = _Supervisor(caller, relay)
         supervisor.obey_pending()
-        started = time.monotonic()
+        started, limits = time.monotonic(), caller.limits
         try:
             process = subprocess.Popen(
                 argv,
@@ -99,7 +101,9 @@ def execute(
                 stdout=relay.child.stdout,
                 stderr=relay.child.stderr,
                 start_new_session=True,
-                preexec_fn=_take_terminal if relay.is_interactive else None,
+                preexec_fn=partial(_prepare, relay.is_interactive, limits)
+                if relay.is_interactive or limits
+                else None,
             )
         except OSError as error:
             message = f"proofrun: cannot start {printable(argv[0])}: {error.strerror}\n".encode()
@@ -116,8 +120,12 @@ def execute(
     return Ending(process.returncode if process.returncode >= 0 else 128 - process.returncode, duration_ms)
 
 
-def _take_terminal() -> None:
-    fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+def _prepare(take_terminal: bool, limits: Mapping[int, tuple[int, int]]) -> None:
+    """In the child. Needing it makes starting a process slower."""
+    if take_terminal:
+        fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+    for kind, limit in limits.items():
+        resource.setrlimit(kind, limit)
 
 
 @contextmanager

@@ -43,3 +43,9 @@ def test_a_socket_folder_that_others_can_enter_is_not_used(repo):
     repo.green()
     assert "mode 0700" in repo.call(["proofrund"], exits=1).stderr
     assert not os.listdir(folder)
+
+
+def test_a_caller_with_other_soft_limits_is_served_and_keeps_them(repo):
+    repo.proofrun("daemon", "start")
+    said = repo.sh("ulimit -Sn 321; proofrun run x -- sh -c 'echo $PPID; ulimit -Sn'")
+    assert said.split()[:2] == [str(repo.daemon_pid()), "321"]
