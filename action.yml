@@ -10,6 +10,9 @@ inputs:
   checkout:
     description: Set to "false" if an earlier step has checked out the head and installed dependencies.
     default: "true"
+  attested:
+    description: Set to "true" to skip the gate if keys in the base's .proofrun-keys attested every required check.
+    default: "false"
 runs:
   using: composite
   steps:
@@ -33,7 +36,30 @@ runs:
       run: |
         "$PYTHON" -I -m venv "$RUNNER_TEMP/proofrun"
         "$RUNNER_TEMP/proofrun/bin/pip" install --quiet "$GITHUB_ACTION_PATH"
+    - id: attested
+      name: Verify attestations
+      if: inputs.attested == 'true' && inputs.base != ''
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        BASE: ${{ inputs.base }}
+        HEAD: ${{ github.event.pull_request.head.sha || github.sha }}
+        TOKEN: ${{ github.token }}
+      run: |
+        # shellcheck disable=SC2016 # git's own shell expands it, which keeps the token out of argv
+        helper='!f() { echo username=x-access-token; echo "password=$TOKEN"; }; f'
+        resume=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
+        echo "::stop-commands::$resume"
+        if [ "$(git rev-parse HEAD)" = "$HEAD" ] &&
+          git -c credential.helper= -c "credential.helper=$helper" \
+            fetch --quiet origin +refs/notes/proofrun:refs/notes/proofrun 2>&1 &&
+          "$RUNNER_TEMP/proofrun/bin/proofrun" verify --base "$BASE" 2>&1; then
+          echo "verified=true" >>"$GITHUB_OUTPUT"
+          echo "ProofRun ran no check: trusted keys attested them all." >>"$GITHUB_STEP_SUMMARY"
+        fi
+        printf '\n::%s::\n' "$resume"
     - name: Gate
+      if: steps.attested.outputs.verified != 'true'
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:

@@ -11,6 +11,7 @@ import yaml
 from proofrund import protocol
 from proofrund.core.fix.report import FixReport
 from proofrund.core.records import Record
+from proofrund.core.statements import Statement
 from proofrund.system.config_schema import config_schema
 from proofrund.views.gate import GateReport
 from proofrund.views.report import Report, Update
@@ -18,6 +19,7 @@ from proofrund.views.report import Report, Update
 ROOT = Path(__file__).parent.parent
 STRUCTS = {
     "log-record": Record,
+    "attestation": Statement,
     "report": Report,
     "watch": Update,
     "gate-report": GateReport,
