@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ import msgspec
 from proofrund.core.history import ANY_HEAD, History
 from proofrund.core.records import Receipt, Record
 from proofrund.service.worktree import UNDECLARED, Project
-from proofrund.system.files import stamp_at
+from proofrund.system.files import contents, stamp_at
 
 PAGE_SIZE = 25
 
@@ -32,6 +33,12 @@ class RunsPage(NamedTuple):
 
 class _Line(msgspec.Struct):
     record: Record
+
+
+@lru_cache(maxsize=1)
+def _bytes_of(path: bytes, stamp: bytes | None) -> bytes:
+    """Most updates of a live page find the log as it was."""
+    return contents(path) or b""
 
 
 class Timeline:
@@ -64,12 +71,13 @@ class Timeline:
 
     def _verified_log(self) -> tuple[bytes, str | None]:
         while True:  # until the bytes that were read are the bytes that were verified
-            file = self._ledger.file
-            stamp, log = stamp_at(file.path), file.read().log
+            path = self._ledger.file.path
+            stamp = stamp_at(path)
+            log = _bytes_of(path, stamp)
             with self._ledger.evidence() as (_, problem):
                 if problem:
                     return b"", problem
-            if stamp == stamp_at(file.path):
+            if stamp == stamp_at(path):
                 return log, None
 
     def _backwards(self, marker: bytes, end: int) -> Iterator[tuple[int, Receipt]]:

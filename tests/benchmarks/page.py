@@ -2,7 +2,10 @@
 
 import argparse
 import time
+from functools import partial
+from statistics import median
 
+from proofrund.service.timeline import PAGE_SIZE
 from tests.benchmarks import bench
 from tests.long_log import lengthen_log
 from tests.pages.browsing import chromium, serving
@@ -20,42 +23,45 @@ def shows(page, state):
     )
 
 
-def measure(repo, browser, rounds):
+def open_at(page, url):
+    page.goto(url)
+    shows(page, "PASS")
+    assert page.locator(".run").count() == PAGE_SIZE
+
+
+def cold_start(repo, page):
+    """Milliseconds until a new server prints its address, and from then until its page is open."""
+    page.goto("about:blank")
     started = time.perf_counter()
     with serving(repo) as server:
-        start_up = (time.perf_counter() - started) * 1000
-        page = browser.new_page()
+        printed = time.perf_counter()
+        open_at(page, server.url)
+        return (printed - started) * 1000, (time.perf_counter() - printed) * 1000
 
-        def open_at(url):
-            page.goto(url)
-            shows(page, "PASS")
-            assert page.locator(".run").count() == 25
 
-        def edit(text, state):
-            repo.write("src/app.txt", text)
-            shows(page, state)
+def measure(repo, page, rounds):
+    start_ups, firsts = zip(*(cold_start(repo, page) for _ in range(rounds)), strict=True)
+    times = {"`ui` prints its address": median(start_ups), "Then the page first opens": median(firsts)}
 
-        def leave():
-            page.goto("about:blank")
+    def edit(text, state):
+        repo.write("src/app.txt", text)
+        shows(page, state)
 
-        started = time.perf_counter()
-        open_at(server.url)
-        first = (time.perf_counter() - started) * 1000
+    with serving(repo) as server:
+        leave = partial(page.goto, "about:blank")
         middle = f"{server.home}?before={repo.log.stat().st_size // 2}"
-        opening = {
-            "Opening it again": (leave, lambda: open_at(server.url)),
-            "A page from the middle of the log": (leave, lambda: open_at(middle)),
-            "An edit shows as STALE": (lambda: edit("good\n", "PASS"), lambda: edit("bad\n", "STALE")),
-        }
-        times = {"`ui` prints its address": start_up, "The first opening": first}
-        for name, contender in opening.items():
+        for name, contender in {
+            "Opening it again": (leave, partial(open_at, page, server.url)),
+            "A page from the middle of the log": (leave, partial(open_at, page, middle)),
+            "An edit shows as STALE": (partial(edit, "good\n", "PASS"), partial(edit, "bad\n", "STALE")),
+        }.items():
             times |= bench.medians({name: contender}, rounds)
-        return {name: f"{milliseconds:,.0f} ms" for name, milliseconds in times.items()}
+    return {name: f"{milliseconds:,.0f} ms" for name, milliseconds in times.items()}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=10)
+    parser.add_argument("--rounds", type=int, default=7)
     rounds = parser.parse_args().rounds
     columns = {}
     with bench.own_home() as home, chromium() as browser:
@@ -64,7 +70,7 @@ def main():
             repo.green()
             lengthen_log(repo.path, records)
             assert repo.status() == "PASS"
-            columns[f"{records:,} records"] = measure(repo, browser, rounds)
+            columns[f"{records:,} records"] = measure(repo, browser.new_page(), rounds)
     bench.print_table(columns)
 
 
