@@ -71,6 +71,16 @@ class Gate(_Command, frozen=True):
     json: bool = False
 
 
+class Canary(_Command, frozen=True):
+    name: bytes
+    base: str | None = None
+    data: tuple[bytes, ...] = ()
+    budget: float = 0
+    min_caught: float = 0
+    jobs: int = 1
+    json: bool = False
+
+
 class Hook(_Command, frozen=True):
     host: str
     event: bytes
@@ -127,7 +137,7 @@ class Stop(_Command, frozen=True):
 
 Question = Status | Report | Why | Prompt | Hook
 FixJob = FixInit | FixCheck | FixDrive | FixStatus
-Job = Run | RunAll | StagedStatus | Gate | HookWithRuns | FixJob
+Job = Run | RunAll | StagedStatus | Gate | Canary | HookWithRuns | FixJob
 """Needs the caller's standard streams."""
 Command = Question | Job | Watch | Attach | Allowed | Describe | Stop
 

@@ -13,6 +13,7 @@ from proofrund.core.fix.report import FixReport
 from proofrund.core.records import Record
 from proofrund.core.statements import Statement
 from proofrund.system.config_schema import config_schema
+from proofrund.views.canary import CanaryReport
 from proofrund.views.gate import GateReport
 from proofrund.views.report import Report, Update
 
@@ -24,6 +25,7 @@ STRUCTS = {
     "watch": Update,
     "gate-report": GateReport,
     "fix-report": FixReport,
+    "canary-report": CanaryReport,
     "request": protocol.Request,
     "daemon-status": protocol.DaemonReport,
 }

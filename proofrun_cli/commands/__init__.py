@@ -8,6 +8,7 @@ import click
 
 from proofrun_cli.commands import (
     attest,
+    canary,
     checks,
     completion,
     daemon,
@@ -29,7 +30,7 @@ from proofrund.core.fix.rules import BLOCKED, EXIT_CODES, USAGE_EXIT_CODE
 
 _GROUPS: dict[str, list[click.Command]] = {
     "Every day": [setup.init, checks.run, checks.run_all, checks.status, checks.why],
-    "Agents, commits and CI": [gate.gate, fix.fix, task.task, hook.hook, gate.accept_config],
+    "Agents, commits and CI": [gate.gate, fix.fix, canary.canary, task.task, hook.hook, gate.accept_config],
     "Evidence": [
         pages.report,
         pages.ui,
@@ -43,8 +44,8 @@ _GROUPS: dict[str, list[click.Command]] = {
     "Live status": [live.watch, live.prompt, live.shell_init, lsp.lsp, live.allow, live.deny],
     "Set-up": [setup.demo, doctor.doctor, daemon.daemon],
 }
-_USAGE_EXIT_CODES = {"prompt": 0, "fix": USAGE_EXIT_CODE}
-_ERROR_EXIT_CODES = {"fix": EXIT_CODES[BLOCKED]}
+_USAGE_EXIT_CODES = {"prompt": 0, "fix": USAGE_EXIT_CODE, "canary": 2}
+_ERROR_EXIT_CODES = {"fix": EXIT_CODES[BLOCKED], "canary": 2}
 
 for _command in (repair.drive, repair.apply, repair.deliver):
     fix.fix.add_command(_command)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
+from proofrund.core.canary.records import CanaryResult
 from proofrund.core.fix.index import Fixes
 from proofrund.core.fix.records import FixEntry
 from proofrund.core.records import Entry, Forgotten, Receipt, WentStale
@@ -47,6 +48,8 @@ class History:
     def __init__(self) -> None:
         self.fixes = Fixes()
         self.tasks: defaultdict[str, TaskBook] = defaultdict(lambda: TaskBook([], {}))
+        self.canaries: dict[tuple[str, str], CanaryResult] = {}
+        """The latest, by project and check."""
         self.spooled_ids: set[str] = set()
         self._runs: dict[tuple[str, str, str], Runs] = {}
         self._latest: defaultdict[str, dict[str, Receipt]] = defaultdict(dict)
@@ -60,6 +63,8 @@ class History:
                 self._went_stale.add(entry.receipt)
             case Forgotten():
                 self._latest[entry.project].pop(entry.check, None)
+            case CanaryResult():
+                self.canaries[entry.project, entry.check] = entry
             case TaskAdded() | TaskClosed():
                 self.tasks[entry.project].add(entry)
             case _ if isinstance(entry, FixEntry):

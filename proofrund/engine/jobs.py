@@ -49,6 +49,10 @@ def _perform(request: protocol.Request, worktrees: Worktrees, caller: Caller, pr
             from proofrund.engine import gates
 
             return gates.perform(find_project(request.cwd), request, caller, progress)
+        case protocol.Canary():
+            from proofrund.engine import canary
+
+            return canary.perform(request, find_project, caller, progress)
         case protocol.HookWithRuns():
             from proofrund.engine import hooks
 

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import NamedTuple
 
+from proofrund.core.canary.records import CanaryStanding, canary_standing
 from proofrund.core.config import Check
 from proofrund.core.entry import Fingerprint
 from proofrund.core.errors import ProofRunError
@@ -29,6 +30,7 @@ class CheckStatus(NamedTuple):
     subject: Node
     last_run: Receipt | None
     """Of this invocation, on whatever code."""
+    canary: CanaryStanding | None = None
 
 
 class Overview(NamedTuple):
@@ -92,8 +94,9 @@ def overview_of(project: Project, snapshot: Snapshot) -> Overview:
             standing = derive(
                 runs, latest.get(name), subject, head, config.binds_head(check), check.max_age, now
             )
+            canary = canary_standing(history.canaries.get((project.name, name)), invocation, subject.digest)
             checks.append(
-                CheckStatus(name, declared, gates, standing, subject, runs.latest if runs else None)
+                CheckStatus(name, declared, gates, standing, subject, runs.latest if runs else None, canary)
             )
     return Overview(
         project, Fingerprint(head, tree.digest.hex()), checks, problem, running, fix_standing, tree

@@ -6,6 +6,7 @@ from typing import Literal
 
 import msgspec
 
+from proofrund.core.canary.records import CanaryStanding
 from proofrund.core.entry import Fingerprint
 from proofrund.core.fix.report import FixStanding
 from proofrund.core.records import TestCounts
@@ -33,6 +34,7 @@ class CheckReport(msgspec.Struct, kw_only=True):
     executable: str | None = None
     tests: TestCounts | None = None
     running_since: datetime | None = None
+    canary: CanaryStanding | None = None
 
 
 class Report(msgspec.Struct, kw_only=True):
@@ -98,6 +100,7 @@ def check_report(explained: Explained, overview: Overview) -> CheckReport:
         gates=gates,
         flaky=standing.flaky,
         note="; ".join(filter(None, notes)),
+        canary=explained.check.canary,
     )
     if since := overview.running.get(name):
         check.running_since = datetime.fromtimestamp(since, UTC)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from proofrund.core.status import Cause, Status
 from proofrund.core.text import counted, printable
 from proofrund.service.overview import CheckStatus, Explained, Overview
+from proofrund.views import canary as canary_views
 from proofrund.views import fix as fix_views
 from proofrund.views import reasons
 
@@ -56,6 +57,8 @@ def report_text(overview: Overview, checks: Sequence[Explained], colour: bool) -
         required = " (required)" if declared and declared.required else ""
         lines.append(f"{printable(name):<20} {painted(standing.status, colour, 8)}{required}".rstrip())
         lines += [_INDENT + note for note in (reasons.cause(explained), *reasons.remarks(explained)) if note]
+        if canary := canary_views.remark(explained.check.canary):
+            lines.append(_INDENT + canary)
         if receipt := standing.receipt:
             lines.append(
                 f"{_INDENT}command: {reasons.command_line(receipt.command)} | exit: {receipt.exit_code}"
@@ -111,4 +114,6 @@ def _line(explained: Explained, colour: bool) -> str:
         detail = reasons.result(receipt)
     parts = [f"{printable(explained.check.name):<20}", painted(status, colour, 7)]
     parts += [f"({text})" for text in (detail, reasons.tally(explained), *reasons.remarks(explained)) if text]
+    if canary := canary_views.remark(explained.check.canary):
+        parts.append(f"({canary})")
     return " ".join(parts)

@@ -29,6 +29,11 @@ class Tried(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
     note: str = ""
     """What caught it, or how it broke the run."""
 
+    @property
+    def summary(self) -> str:
+        place = f"{self.file}:{self.line}" if self.line else self.file
+        return f"{place}: {self.kind}: {self.description}"
+
 
 class Attempt(NamedTuple):
     file: bytes

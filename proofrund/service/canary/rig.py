@@ -15,13 +15,14 @@ from proofrund.service.observation import Observed
 from proofrund.service.runs import Plan
 from proofrund.service.worktree import Project
 from proofrund.system.files import contents
-from proofrund.system.hashing import Progress, no_progress
 from proofrund.system.process import Caller
 
 HANG_FACTOR, HANG_MARGIN_SECONDS = 5, 3
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Meter = Callable[[str, int, int], None]
+"""Given what is being run, how many are done, and of how many."""
 
 
 class BudgetEndedError(Exception):
@@ -61,10 +62,10 @@ class Rig:
         caller: Caller,
         limits: Limits,
         files: Sequence[bytes] = (),
-        progress: Progress = no_progress,
+        meter: Meter = lambda *_: None,
     ) -> None:
         self.project, self.plan, self.tree, self.jobs = project, plan, tree, limits.jobs
-        self.progress = progress
+        self._meter = meter
         self._caller = caller
         self._deadline = time.monotonic() + (limits.budget or float("inf"))
         self._hang_seconds: float | None = None
@@ -72,7 +73,7 @@ class Rig:
         self._closing = ExitStack()
         self._idle: LifoQueue[Stage] = LifoQueue()
         for _ in range(limits.jobs):
-            self._idle.put(stage := Stage(project, tree, files, limits.sandbox))
+            self._idle.put(stage := Stage(project, tree, files, limits.sandbox, caller.env))
             self._closing.callback(stage.close)
 
     def __enter__(self) -> Self:
@@ -103,7 +104,9 @@ class Rig:
         with self._run(replaced, argv, env, timeout) as run:
             yield run
 
-    def each(self, items: Sequence[Item], work: Callable[[Item], Result]) -> list[Result | None]:
+    def each(
+        self, items: Sequence[Item], work: Callable[[Item], Result], phase: str = "attempt"
+    ) -> list[Result | None]:
         """Starts them in order, `jobs` at a time. None stands for those that the budget left undone."""
         results: list[Result | None] = [None] * len(items)
         waiting: SimpleQueue[int] = SimpleQueue()
@@ -119,7 +122,7 @@ class Rig:
                     index = waiting.get_nowait()
                     results[index] = work(items[index])
                     with counting:
-                        self.progress(done := done + 1, len(items))
+                        self._meter(phase, done := done + 1, len(items))
             except (Empty, BudgetEndedError):
                 pass
             except BaseException:
@@ -127,12 +130,12 @@ class Rig:
                 raise
             return True
 
-        self.progress(0, len(items))
+        self._meter(phase, 0, len(items))
         workers = [str(number) for number in range(min(self.jobs, len(items)))]
         try:
             batches.run_each(workers, self.jobs, self._caller, serve)
         finally:
-            self.progress(len(items), len(items))
+            self._meter(phase, len(items), len(items))
         return results
 
     @contextmanager

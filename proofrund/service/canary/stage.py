@@ -21,9 +21,11 @@ from proofrund.system.scratch.disk import create, is_within, remove
 
 
 class Stage:
-    def __init__(self, project: Project, tree: Node, files: Sequence[bytes], sandbox: bool) -> None:
+    def __init__(
+        self, project: Project, tree: Node, files: Sequence[bytes], sandbox: bool, env: Mapping[str, str]
+    ) -> None:
         self._tree = tree
-        self._copy = Copy(_depending_on(project, tree, files), archive_of(project), sandbox)
+        self._copy = Copy(_depending_on(project, tree, files), archive_of(project), sandbox, env)
         self._scratch: Scratch | None = None
         self._crates = [os.path.dirname(path) for path, _ in tree.walk() if path.endswith(b"Cargo.toml")]
 

@@ -1,0 +1,62 @@
+"""Asking whether a check can fail."""
+
+import math
+import os
+
+import click
+
+from proofrun_cli.commands.completion import check_names
+from proofrun_cli.commands.shared import finite, json_option, send, utf8_text
+from proofrund import protocol
+
+
+@click.command()
+@click.argument("name", shell_complete=check_names)
+@click.argument("more_data", nargs=-1, metavar="")
+@click.option(
+    "--base", type=utf8_text, metavar="REV", help="Mutate the lines changed since REV. The default is HEAD."
+)
+@click.option(
+    "--data", multiple=True, metavar="FILE...", help="Corrupt these CSV or DuckDB files, instead of code."
+)
+@click.option(
+    "--budget",
+    type=click.FloatRange(min=0),
+    default=0,
+    callback=finite,
+    metavar="SECONDS",
+    help="Stop after this long. If attempts are left, it cannot tell.",
+)
+@click.option(
+    "--min-caught",
+    type=click.FloatRange(0, 1),
+    default=0,
+    metavar="FRACTION",
+    help="The share of attempts that must be caught. By default one is enough.",
+)
+@click.option(
+    "-j", "--jobs", type=click.IntRange(1, 256), default=1, metavar="N", help="Try N attempts at a time."
+)
+@json_option
+def canary(
+    name: str,
+    more_data: tuple[str, ...],
+    base: str | None,
+    data: tuple[str, ...],
+    budget: float,
+    min_caught: float,
+    jobs: int,
+    as_json: bool,
+) -> int:
+    """Break things in a scratch copy, to prove that a check can fail.
+
+    Exits 0 if it can, 1 if the canary is dead, and 2 if it cannot tell.
+    """
+    if more_data and not data:
+        raise click.UsageError("give one check's name; data files go after --data")
+    if data and base:
+        raise click.UsageError("--base chooses lines of code, so it does not go with --data")
+    if math.isnan(min_caught):
+        raise click.UsageError("--min-caught must be a number from 0 to 1")
+    files = tuple(map(os.fsencode, (*data, *more_data)))
+    return send(protocol.Canary(os.fsencode(name), base, files, budget, min_caught, jobs, as_json))

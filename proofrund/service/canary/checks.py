@@ -1,0 +1,136 @@
+"""A declared check's canary: choosing what to break, and signing what came of it."""
+
+import os
+import time
+from collections import Counter
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from proofrund.core.canary.attempts import Findings, Outcome
+from proofrund.core.canary.records import MAX_SURVIVORS_IN_LOG, CanaryResult
+from proofrund.core.canary.verdict import decide
+from proofrund.core.config import CONFIG_NAME
+from proofrund.core.entry import Fingerprint
+from proofrund.core.errors import ProofRunError
+from proofrund.core.redaction import Redactor
+from proofrund.core.text import printable, storable
+from proofrund.core.tree import EMPTY, Lookup, Node
+from proofrund.service import runs
+from proofrund.service.canary.extra import needing_the_extra
+from proofrund.service.canary.rig import Limits, Meter, Rig
+from proofrund.service.canary.trial import try_all
+from proofrund.service.copies import archive_of
+from proofrund.service.overview import swept
+from proofrund.service.worktree import Project
+from proofrund.system.hashing import Progress
+from proofrund.system.process import Caller
+
+
+class Terms(NamedTuple):
+    base: str | None
+    data: Sequence[bytes]
+    """As typed."""
+    min_caught: float
+    limits: Limits
+
+
+def run(
+    project: Project, name: str, terms: Terms, caller: Caller, hashing: Progress, meter: Meter
+) -> tuple[CanaryResult, Findings]:
+    if not (check := project.config.checks.get(name)):
+        known = ", ".join(project.config.checks) or "none"
+        raise ProofRunError(printable(f"{CONFIG_NAME} declares no check named {name}; it declares: {known}"))
+    plan = runs.plan(project, name, (), 0, caller)
+    files = list(dict.fromkeys(_in_worktree(project, caller.cwd, file) for file in terms.data))
+    started_at, started = datetime.now(UTC), time.monotonic()
+    head, tree = swept(project, hashing)
+    project.subject(name).require_every_input(tree)
+    subject, archive, base = project.subject(name).of(tree), archive_of(project), None
+    archive.keep(tree, tree)  # the user may go on editing
+    with needing_the_extra(), Rig(project, plan, tree, caller, terms.limits, files, meter) as rig:
+        from proofrund.service.canary import dbt
+
+        if dbt.is_dbt(project, check):
+            findings = dbt.hunt(rig, files)
+        elif files:
+            findings = _break_data(rig, files)
+        else:
+            base, old = archive.revision(terms.base or "HEAD", tree) if head or terms.base else (None, EMPTY)
+            findings = _break_code(rig, old, subject, terms.base or "HEAD")
+    findings = _redacted(findings, Redactor({**caller.env, **plan.env}))
+    verdict, reason = decide(findings, terms.min_caught)
+    result = CanaryResult(
+        project=project.name,
+        check=name,
+        invocation=plan.invocation,
+        fingerprint=Fingerprint(head, tree.digest.hex()),
+        subject=subject.digest.hex(),
+        started_at=started_at,
+        duration_ms=round((time.monotonic() - started) * 1000),
+        mode=findings.mode,
+        verdict=verdict,
+        reason=reason,
+        found=findings.found,
+        outcomes=dict(Counter(tried.outcome for tried in findings.tried)),
+        skipped=dict(findings.skipped),
+        survivors=tuple(findings.having(Outcome.SURVIVED)[:MAX_SURVIVORS_IN_LOG]),
+        dead_tests=findings.dead_tests,
+        base=base,
+        files=tuple(map(storable, files)),
+    )
+    return result, findings
+
+
+def record(project: Project, result: CanaryResult) -> str | None:
+    """Gives the reason if a broken log had to be set aside. Finding nothing to break displaces no result."""
+    if not result.found:
+        return None
+    set_aside = project.worktree.ledger.append(result)
+    project.worktree.on_change()
+    return set_aside
+
+
+def _break_code(rig: Rig, old: Node, subject: Node, base: str) -> Findings:
+    from proofrund.service.canary import code
+
+    changed, inputs = code.changed_source(rig.project, old, rig.tree, rig.plan), Lookup(subject)
+    lines = {path: numbers for path, numbers in changed.items() if numbers and inputs.leaf(path)}
+    if attempts := code.attempts(rig.project, rig.tree, lines):
+        return try_all(rig, "code", attempts)
+    problem = (
+        f"nothing could be mutated in the source lines changed since {base}"
+        if lines
+        else f"no line of Python, JavaScript, TypeScript, Go or Rust source has changed since {base}"
+    )
+    advice = "count from an earlier commit with `--base REV`, as in `--base HEAD~1`, or give `--data FILE`"
+    return Findings(mode="code", problem=f"{problem}; {advice}")
+
+
+def _break_data(rig: Rig, files: list[bytes]) -> Findings:
+    from proofrund.service.canary import data
+
+    if attempts := data.attempts(rig.project, files):
+        return try_all(rig, "data", attempts)
+    return Findings(mode="data", problem="the data holds nothing that could be corrupted")
+
+
+def _in_worktree(project: Project, cwd: bytes, typed: bytes) -> bytes:
+    place, top = os.path.realpath(os.path.join(cwd, typed)), project.worktree.root + b"/"
+    if not os.path.isfile(place):
+        raise ProofRunError(f"{printable(typed)} is not a file")
+    if not place.startswith(top):
+        raise ProofRunError(f"{printable(typed)} is outside the worktree, so it cannot be broken in a copy")
+    return place.removeprefix(top)
+
+
+def _redacted(findings: Findings, redactor: Redactor) -> Findings:
+    """Source lines, data and a run's last words can all hold a secret."""
+
+    def clean(text: str) -> str:
+        return storable(redactor.output(storable(text).encode()))
+
+    tried = (replace(one, description=clean(one.description), note=clean(one.note)) for one in findings.tried)
+    return replace(findings, tried=tuple(tried), problem=findings.problem and clean(findings.problem))

@@ -1,0 +1,70 @@
+"""Mutants of the source lines that differ between two versions of the code."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from itertools import groupby, zip_longest
+from typing import TypeVar
+
+from proofrund.core.canary.attempts import Attempt
+from proofrund.core.fix.classes import Classifier
+from proofrund.core.fix.drivers import drivers
+from proofrund.core.fix.records import Command
+from proofrund.core.text import storable
+from proofrund.core.tree import EXECUTABLE, FILE, Lookup, Node, differences
+from proofrund.service.canary.extra import needing_the_extra
+from proofrund.service.copies import archive_of
+from proofrund.service.runs import Plan
+from proofrund.service.worktree import Project
+from proofrund.system.archive import Archive
+from proofrund.system.mutation.changed_lines import changed_lines
+
+with needing_the_extra():
+    from proofrund.system.mutation.languages import language_of
+    from proofrund.system.mutation.mutants import Source
+
+Item = TypeVar("Item")
+Lines = Mapping[bytes, set[int]]
+
+
+def changed_source(
+    project: Project, old: Node, new: Node, plan: Plan, test_globs: Sequence[str] = ()
+) -> Lines:
+    """Neither tests nor the scripts that run them: breaking those would fail any check."""
+    archive = archive_of(project)
+    before, after = partial(_read, archive, Lookup(old)), partial(_read, archive, Lookup(new))
+    scripts = set(drivers(Command(plan.argv, storable(plan.folder)), after))
+    classifier = Classifier(project.name, test_globs)
+    versions = {
+        path: (before(path), after(path))
+        for kind, path in differences(old, new)
+        if kind != "removed" and language_of(path) and path not in scripts
+    }
+    tests = {path for path in versions if classifier.is_test(path, partial(versions.__getitem__, path))}
+    return changed_lines({path: texts for path, texts in versions.items() if path not in tests})
+
+
+def attempts(project: Project, tree: Node, lines: Lines) -> list[Attempt]:
+    """Files take turns, and every line gets one before any gets a second, so a budget covers the most."""
+    archive, files = archive_of(project), Lookup(tree)
+    by_file = []
+    for path in sorted(lines):
+        if not (language := language_of(path)):
+            continue
+        source = Source(_read(archive, files, path), language)
+        by_line = groupby(source.mutants(lines[path]), lambda mutant: mutant.line)
+        by_file.append(
+            [
+                [Attempt(path, line, m.kind, source.describe(m), partial(source.mutated, m)) for m in mutants]
+                for line, mutants in by_line
+            ]
+        )
+    return _in_turns(_in_turns(by_file))
+
+
+def _in_turns(groups: Iterable[Sequence[Item]]) -> list[Item]:
+    return [item for turn in zip_longest(*groups) for item in turn if item is not None]
+
+
+def _read(archive: Archive, tree: Lookup, path: bytes) -> bytes:
+    leaf = tree.leaf(path)
+    return archive.read(path, leaf) if leaf and leaf[:1] in (FILE, EXECUTABLE) else b""

@@ -1,0 +1,125 @@
+"""What each grammar calls the things that may be mutated, and those that may not."""
+
+import posixpath
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+import tree_sitter_go
+import tree_sitter_javascript
+import tree_sitter_python
+import tree_sitter_rust
+import tree_sitter_typescript
+
+
+class Language(NamedTuple):
+    grammar: Callable[[], object]
+    untouched: frozenset[str]
+    """Node types that hold no behaviour: imports, types, attributes."""
+    untouched_text: dict[str, re.Pattern[bytes]]
+    """By node type, how tests, assertions and the like begin."""
+    droppable: dict[str, re.Pattern[bytes]]
+    """By node type, the statements that can go without leaving a name undeclared."""
+    nothing: bytes
+    """The statement that does nothing."""
+    negated: bytes = b"!(%b)"
+    no_value: bytes | None = None
+
+
+def _starts(**patterns: bytes) -> dict[str, re.Pattern[bytes]]:
+    return {node_type: re.compile(pattern, re.DOTALL) for node_type, pattern in patterns.items()}
+
+
+def _types(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+_PYTHON = Language(
+    tree_sitter_python.language,
+    _types(
+        "import_statement import_from_statement future_import_statement type type_alias_statement"
+        " type_parameter assert_statement"
+    ),
+    _starts(
+        expression_statement=rb"[rRbBuU]{0,2}['\"].*['\"]\Z|\.\.\.\Z|__all__\b|\w+\s*:[\s\w.]*TypeAlias\b",
+        function_definition=rb"(async\s+)?def\s+test(_|\b)",
+        decorated_definition=rb"@pytest\.",
+        class_definition=rb"class\s+(Test[A-Z_]|\w+\([\w.]*TestCase\))",
+        if_statement=rb"if\s+((typing\.)?TYPE_CHECKING|__name__\s*==)",
+        call=rb"(importlib\.)?(import_module|__import__)\(|(typing\.)?(TypeVar|NewType|ParamSpec)\(",
+    ),
+    _starts(
+        expression_statement=rb"(?![\w\s,]+(:|=(?!=))|\()",
+        return_statement=rb"return\b(?!\s*(None)?\Z)",
+        raise_statement=b"",
+        break_statement=b"",
+        continue_statement=b"",
+        delete_statement=b"",
+    ),
+    b"pass",
+    b"not (%b)",
+    b"None",
+)
+_JAVASCRIPT = Language(
+    tree_sitter_javascript.language,
+    _types(
+        "import_statement export_clause type_annotation type_alias_declaration interface_declaration"
+        " type_arguments type_parameters ambient_declaration literal_type function_signature"
+    ),
+    _starts(
+        expression_statement=rb"['\"]|(test|it|describe|suite|expect|assert|console\.assert|require)\b[\w.]*\(",
+        call_expression=rb"(require|import)\s*\(",
+        variable_declarator=rb"[^=]*=\s*(await\s+)?(require|import)\s*\(",
+        if_statement=rb"if\s*\(\s*(import\.meta\.(vitest|main)|require\.main)\b",
+    ),
+    _starts(
+        expression_statement=rb"(?!(module\.)?exports\b|super\()",
+        return_statement=rb"return\b(?!\s*(undefined)?;?\Z)",
+        throw_statement=b"",
+        break_statement=b"",
+        continue_statement=b"",
+    ),
+    b"{}",
+    no_value=b"undefined",
+)
+_GO = Language(
+    tree_sitter_go.language,
+    _types("import_declaration package_clause type_declaration array_type"),
+    {},
+    _starts(
+        expression_statement=b"",
+        assignment_statement=rb"(?!_\s*=)",
+        inc_statement=b"",
+        dec_statement=b"",
+        defer_statement=b"",
+        break_statement=b"",
+        continue_statement=b"",
+    ),
+    b"{}",
+)
+_RUST = Language(
+    tree_sitter_rust.language,
+    _types(
+        "use_declaration extern_crate_declaration attribute_item inner_attribute_item type_item type_arguments"
+        " type_parameters array_type token_tree macro_definition extern_modifier"
+    ),
+    _starts(
+        expression_statement=rb"(debug_)?assert\w*!",
+        **dict.fromkeys(("source_file", "declaration_list"), rb"\{?(\s|//[^\n]*\n)*#!\[cfg\(test\)\]"),
+    ),
+    _starts(expression_statement=rb".*;\Z"),
+    b"();",
+)
+_TYPESCRIPT = _JAVASCRIPT._replace(grammar=tree_sitter_typescript.language_typescript)
+_BY_SUFFIX = {
+    b".py": _PYTHON,
+    **dict.fromkeys((b".js", b".mjs", b".cjs", b".jsx"), _JAVASCRIPT),
+    **dict.fromkeys((b".ts", b".mts", b".cts"), _TYPESCRIPT),
+    b".tsx": _JAVASCRIPT._replace(grammar=tree_sitter_typescript.language_tsx),
+    b".go": _GO,
+    b".rs": _RUST,
+}
+
+
+def language_of(path: bytes) -> Language | None:
+    return _BY_SUFFIX.get(posixpath.splitext(path)[1])
