@@ -131,7 +131,10 @@ def deliver(branch: str | None, pr: bool, remote: str, yes: bool) -> None:
         click.echo(f"the branch {printable(branch)} holds the verified content")
         if pr:
             body = report_markdown(
-                None, (), reports.signed_report(project, tree), patches.changes(project, patch.fix, tree)
+                None,
+                (),
+                reports.signed_report(project, tree, patch.fix),
+                patches.changes(project, patch.fix, tree),
             )
             if not yes:
                 confirm_at_terminal(f"Push it to {printable(remote)}, and open a pull request?", "--yes")

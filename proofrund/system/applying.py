@@ -1,9 +1,10 @@
 """Changing files in the user's worktree, all or nothing."""
 
 import os
+import signal
 import tempfile
-from collections.abc import Mapping
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 
 from proofrund.core.errors import ProofRunError
 from proofrund.core.text import printable
@@ -16,7 +17,11 @@ NewFile = tuple[bytes, bytes]
 def apply(root: bytes, old: list[bytes], new: Mapping[bytes, NewFile]) -> None:
     """Take away the `old` files and put the `new` in place."""
     # In the worktree, so that every move is a rename. The folder ignores itself.
-    with tempfile.TemporaryDirectory(dir=root, prefix=b".proofrun-") as folder, ExitStack() as undo:
+    with (
+        _uninterrupted(),
+        tempfile.TemporaryDirectory(dir=root, prefix=b".proofrun-") as folder,
+        ExitStack() as undo,
+    ):
         _write(folder + b"/.gitignore", (FILE, b"*\n"), like=b"")
         for number, (path, file) in enumerate(new.items()):
             _write(b"%b/new%d" % (folder, number), file, like=os.path.join(root, path))
@@ -32,6 +37,21 @@ def apply(root: bytes, old: list[bytes], new: Mapping[bytes, NewFile]) -> None:
                 )
             _move(b"%b/new%d" % (folder, number), place, undo)
         undo.pop_all()
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """A signal waits until the end: between a move and the note of how to undo it, it would lose a file."""
+    held: list[int] = []
+    try:
+        with ExitStack() as handlers:
+            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):
+                before = signal.signal(number, lambda caught, _: held.append(caught))
+                handlers.callback(signal.signal, number, before)
+            yield
+    finally:
+        if held:
+            signal.raise_signal(held[0])
 
 
 def _write(path: bytes, file: NewFile, like: bytes) -> None:

@@ -41,6 +41,8 @@ def commit(root: bytes, parent: str | None, changes: Mapping[bytes, NewFile | No
         lines = [_entry(root, path, file) for path, file in changes.items() if file]
         git.ask(root, "update-index", "-z", "--index-info", stdin=b"".join(lines), env=index)
         tree = git.ask(root, "write-tree", env=index).strip()
+    if not all(git.ask(root, "var", f"GIT_{role}_IDENT", ok=(0, 128)) for role in ("AUTHOR", "COMMITTER")):
+        raise ProofRunError("git has no name to commit under; set user.name and user.email with `git config`")
     parents = ["-p", parent] if parent else []
     return git.ask(root, "commit-tree", tree, *parents, stdin=message.encode()).decode().strip()
 
@@ -57,9 +59,15 @@ def _entry(root: bytes, path: bytes, file: NewFile) -> bytes:
 
 def create(root: bytes, branch: str, commit_id: str) -> None:
     """A branch that already holds this content on this parent will do, so a failed push can be retried."""
+    # Git expands a name such as @{-1} to that of another branch.
+    named = git.ask(root, "check-ref-format", "--branch", branch, ok=(0, 1, 128))
+    if os.fsdecode(named).strip() != branch:
+        raise ProofRunError(f"{printable(branch)} is not a valid name for a branch")
     existing = (
         git.ask(root, "rev-parse", "--quiet", "--verify", f"refs/heads/{branch}", ok=(0, 1)).decode().strip()
     )
+    if not existing and branch == current(root):
+        raise ProofRunError(f"making {printable(branch)} would move your HEAD; give --branch another name")
     if not existing:
         git.ask(root, "branch", "--", branch, commit_id)
     elif len({git.ask(root, "show", "-s", "--format=%T %P", each) for each in (existing, commit_id)}) > 1:
@@ -75,7 +83,7 @@ def open_pull_request(root: bytes, remote: str, branch: str, title: str, body: s
     base = current(root)
     request = ["gh", "pr", "create", f"--head={branch}", f"--title={title}", "--body-file=-"]
     for argv, stdin in (
-        (["git", "push", "--", remote, f"refs/heads/{branch}:refs/heads/{branch}"], None),
+        (["git", "push", "--no-follow-tags", "--", remote, f"refs/heads/{branch}:refs/heads/{branch}"], None),
         (request + [f"--base={base}"] * bool(base), body.encode()),
     ):
         if subprocess.run(argv, cwd=root, input=stdin, env=without_git_variables(os.environ)).returncode:

@@ -82,6 +82,21 @@ def attempts_text(fix: Fix) -> str:
     return "".join(lines) if lines[1:] else ""
 
 
+def edited_meanwhile_text(paths: Sequence[str]) -> str:
+    return (
+        f"Your own files changed meanwhile: {some_of(paths)}. The verdict is of the code as it was copied.\n"
+        "If you did not change them, the agent wrote outside its copy.\n"
+    )
+
+
+def after_repair(report: FixReport, evidence: str, agent_ran: bool, edited_meanwhile: bool) -> str:
+    if report.verdict == VERIFIED:
+        ways = "proofrun fix deliver" if edited_meanwhile else "proofrun fix apply, or proofrun fix deliver"
+        return f"read {evidence}/fix.diff, then {ways}"
+    look = "read report.md and agent/ in the evidence" if agent_ran else "mend that"
+    return f"{look}, then run proofrun fix drive again"
+
+
 def _outcome(fix: Fix, check: FixChecked | None) -> str:
     judgement = judge(fix, check)
     return judgement.verdict + (f" ({printable(judgement.reasons[0].text)})" if judgement.reasons else "")

@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 
 from proofrund.core.fix.phases import TRANSITIONS, UNDER_WAY, Phase
+from proofrund.core.tree import FILE
+from proofrund.system import applying
 from tests.fixes.project import BUG_TEST, PYTEST, REPRO
 from tests.support import Repo, is_running, need, until
 
@@ -244,6 +246,105 @@ def test_a_branch_has_the_exact_content_and_a_pull_request_needs_confirming(driv
     driven.proofrun("fix", "apply", "--yes")
     trees = [repo.json("report")["fingerprint"]["tree"] for repo in (driven, Repo(out / "clone"))]
     assert trees == [driven.json("fix", "status")["tree"]] * 2
+
+
+QUICK = {"repro": "grep -q 'price \\* n' shop.py", "suite": "true"}
+
+
+def patch(repo):
+    return (package(repo) / "fix.patch").read_text()
+
+
+def test_tidying_up_with_git_cannot_drop_uncommitted_work(shop):
+    shop.write("notes.txt", "mine")
+    shop.edit("shop.py", "x // 10", "x // 10  # mine")
+    tidy = "git stash -uq; git reset -q --hard; git clean -fdq"
+    drive(shop, agent("true", f"{tidy}; {MEND}; git commit -qam mended"), exits=0, **QUICK)
+    shop.proofrun("fix", "apply", "--yes")
+    assert shop.sh("grep -l mine notes.txt shop.py") == "notes.txt\nshop.py\n"
+
+
+def test_neither_a_failed_trys_files_nor_the_config_get_into_the_patch(shop):
+    fix = f"if [ $n = 2 ]; then echo theory > NOTES; else [ -e NOTES ] || {MEND}; fi"
+    said = drive(shop, agent("echo 'checks: {}' > .proofrun.yml", fix), exits=0, **QUICK)
+    assert "discarded: .proofrun.yml" in said
+    assert patch(shop).count("diff --git") == 1
+
+
+def test_code_that_rewrites_itself_in_the_copy_is_not_verified(shop):
+    repro = f"[ -e flag ] && {MEND}; {QUICK['repro']}"
+    said = drive(shop, agent("true", "touch flag"), "--max-repairs=0", repro=repro, suite="true", exits=3)
+    assert "shop.py changed during the check" in said
+
+
+def test_a_test_that_passed_is_not_asked_again_until_it_fails(shop):
+    flaky = f'[ -e "$OUT/seen" ] || exec touch "$OUT/seen"; {QUICK["repro"]}'
+    assert "gave up" in drive(shop, agent("true"), "--max-repairs=1", repro=flaky, suite="true", exits=3)
+
+
+@pytest.mark.parametrize("no_bwrap", ["0", "1"])
+def test_a_path_in_the_report_leads_to_the_copy_and_a_detached_child_is_ended(
+    shop, out, monkeypatch, no_bwrap
+):
+    monkeypatch.setenv("PROOFRUN_NO_BWRAP", no_bwrap)
+    detach = """setsid sh -c 'echo $$ > "$OUT/pid"; exec sleep 300' >/dev/null 2>&1 &"""
+    detach += ' until [ -s "$OUT/pid" ]; do sleep 0.01; done'
+    fix = f"""{detach}; sed -i 's/price + n/price * n/' "$(sed -n 's/^see //p' "$OUT/prompt$n")" """
+    drive(shop, agent("true", fix), f"--bug=see {shop.path}/shop.py", exits=0, **QUICK)
+    assert until(lambda: not is_running((out / "pid").read_text().strip()))
+
+
+def test_an_agent_that_fails_without_a_change_is_not_asked_again(shop, out):
+    assert "failed (exit 1)" in drive(shop, agent("false"), exits=4, **QUICK)
+    assert calls(out) == 1
+
+
+def test_without_a_suite_the_detected_tests_are_used_or_no_agent_starts(shop, out):
+    shop.sh("git rm -rq tests")
+    asked = ("fix", "drive", "--bug=adds", "--agent", agent("true"), "--repro", QUICK["repro"])
+    assert "--suite" in shop.proofrun(*asked, exits=4)
+    assert calls(out) == 0
+    need("make")
+    shop.write("Makefile", "test:\n\ttrue\n")
+    assert "make test" in shop.proofrun(*asked)
+
+
+def test_a_repair_keeps_its_own_verdict_whatever_the_user_does_meanwhile(shop, out):
+    wait = 'touch "$OUT/ready"; until [ -e "$OUT/go" ]; do sleep 0.02; done'
+    with shop.start(*words(agent("true", wait), "--max-repairs=0", **QUICK)) as driving:
+        until((out / "ready").exists)
+        shop.begin(**QUICK)
+        shop.mend()
+        shop.expect("VERIFIED")
+        (out / "go").touch()
+        assert "changed meanwhile: shop.py" in driving.stdout.read()
+        assert driving.wait() == 1
+
+
+def test_an_unusable_output_folder_is_refused_before_any_work(shop, out):
+    shop.proofrun(*words(agent(), "--output=shop.py/proof"), exits=64)
+    assert calls(out) == 0
+
+
+def test_delivering_never_moves_head_or_takes_a_revision_for_a_name(tmp_path, out):
+    repo = Repo.empty(tmp_path / "unborn")
+    repo.write("shop.py", "price + n\n")
+    repo.proofrun(*words(agent("true"), **QUICK))
+    current = repo.sh("git branch --show-current").strip()
+    assert "move your HEAD" in repo.proofrun("fix", "deliver", f"--branch={current}", exits=4)
+    for name in ("a b", "-x", "@{-1}", "HEAD"):
+        assert "not a valid name" in repo.proofrun("fix", "deliver", f"--branch={name}", exits=4)
+    repo.proofrun("fix", "deliver", "--branch=mend")
+    assert repo.sh("git show mend:shop.py") == "price * n\n"
+
+
+def test_ctrl_c_in_the_middle_of_applying_loses_no_file(tmp_path, monkeypatch):
+    (tmp_path / "a").write_text("old")
+    rename = os.rename
+    monkeypatch.setattr(os, "rename", lambda *paths: (rename(*paths), signal.raise_signal(signal.SIGINT)))
+    with pytest.raises(KeyboardInterrupt):
+        applying.apply(bytes(tmp_path), [b"a"], {b"a/b": (FILE, b"new")})
+    assert (tmp_path / "a/b").read_text() == "new"
 
 
 def test_the_documented_stages_are_those_of_the_table():

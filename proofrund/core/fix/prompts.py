@@ -23,7 +23,7 @@ _BUG = "\nYour work is judged by running these commands, not by what you say.\n\
 _EVIDENCE = """
 # The last attempt
 
-Its changes are in the files before you. It was not accepted:
+It was not accepted, and its changes have been taken back:
 
 {reasons}
 """

@@ -1,9 +1,11 @@
 """Letting an agent loose on a scratch copy, and taking from it only the files that it was to write."""
 
+import os
 import tempfile
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from proofrund.core.config import CONFIG_NAME
 from proofrund.core.environment import without_git_variables
 from proofrund.core.errors import ProofRunError
 from proofrund.core.fix.leftovers import is_routine_output
@@ -45,7 +47,9 @@ class Agent(NamedTuple):
             tempfile.TemporaryFile() as stdin,
             self.caller.unheard() as quiet,
         ):
-            stdin.write(prompt.encode())
+            scratch = copy.holding(start)
+            scratch.commit()  # or an agent that tidies up with git would undo the user's uncommitted work
+            stdin.write(scratch.as_seen(prompt.encode()))  # a pasted traceback names the user's own files
             stdin.seek(0)
             caller = quiet._replace(streams=quiet.streams._replace(stdin=stdin.fileno()))
             env: Mapping[str, str] = without_git_variables(caller.env)
@@ -54,13 +58,19 @@ class Agent(NamedTuple):
             )
             if seen.failure == "timeout":
                 raise AgentError(f"the agent did not finish in {self.timeout:g} s", seen.output)
-            left = self._less_litter(start, copy.holding(start).collect())
+            left = self._less_litter(start, scratch.collect())
         if seen.exit_code in (COULD_NOT_START - 1, COULD_NOT_START) and left.digest == start.digest:
             raise AgentError(f"the agent could not be started (exit {seen.exit_code})", seen.output)
+        if seen.exit_code and left.digest == start.digest:  # not logged in, say: another try would not help
+            raise AgentError(f"the agent failed (exit {seen.exit_code}) and changed nothing", seen.output)
+        configs = [
+            path for _, path in differences(start, left) if os.path.basename(path) == CONFIG_NAME.encode()
+        ]
+        left = with_files(left, {path: Lookup(start).leaf(path) for path in configs})
         change = Change(start, left, self.opened, archive)
         tree = change.old_source_with_new_tests() if tests else change.new_source_with_old_tests()
         archive.keep(tree, self.project.tracker.snapshot(sweep=False).tree)
-        return Work(tree, change.source if tests else change.tests, seen.output)
+        return Work(tree, configs + (change.source if tests else change.tests), seen.output)
 
     def _less_litter(self, start: Node, left: Node) -> Node:
         """An agent runs the tests too, and what they leave is no part of its patch."""

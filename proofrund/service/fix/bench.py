@@ -78,6 +78,8 @@ class Bench:
                 seen = self._copy.run(
                     tree, command.argv, folder, env, self._timeout, caller, command.junit, command.artifacts
                 )
+                if not self._live and stage in (Stage.BASELINE, Stage.FIXED):  # it stands in for the worktree
+                    written = set(self._copy.holding(tree).strayed())
             else:
                 seen, written = self._run_in_worktree(command, tree, env, caller)
         disturbed, left_behind = self._sort_out(written - self.fix.leftovers, command, stage, tree)
@@ -98,7 +100,7 @@ class Bench:
             obstacle=_obstacle(seen),
             as_expected=index == REPRO and self._is_expected(seen),
             disturbed=tuple(map(storable, disturbed[:MAX_PATHS_IN_RECEIPT])),
-            left_behind=tuple(map(storable, left_behind)),
+            left_behind=() if in_copy else tuple(map(storable, left_behind)),
         )
         seen.keep_in(self.project.worktree.ledger)
         self.sign(run)

@@ -52,6 +52,8 @@ class Drive:
         self._onlooker = onlooker
         self._agent = Agent(project, fix.opened, job.agent, job.agent_timeout, caller)
         self._tree: Node = start.tree
+        self._accepted: Node = start.tree
+        """Each try begins here: the files of a failed one would carry its reasoning, and its litter."""
         self._repairs_left = job.max_repairs
         self._reasons: list[str] = []
         self._discarded: list[bytes] = []
@@ -112,7 +114,7 @@ class Drive:
         name = f"agent/{len(self.transcripts) // 2 + 1}"
         self.transcripts[f"{name}-prompt.txt"] = Redactor(self._caller.env).output(told.encode())
         try:
-            self._tree, self._discarded, words = self._agent.write(told, self._tree, tests)
+            self._tree, self._discarded, words = self._agent.write(told, self._accepted, tests)
         except AgentError as error:
             self._onlooker.telling_output = b""
             self.transcripts[f"{name}-own-words.txt"] = _labelled(error.words)
@@ -121,10 +123,13 @@ class Drive:
         return Result.GOOD
 
     def _reproduce(self) -> Result:
+        tried = {run.tree for run in self._fix.runs if run.stage is Stage.BASELINE}
+        if self._tree.digest.hex() in tried:  # asking again would let a flaky test pass for the bug
+            return self._try_again(judge(self._fix, None))
         with self._copy() as copy:
             stages.take_baseline(bench := self._bench(copy), self._start.tree, self._tree)
         if stages.is_reproduced(bench):
-            self._reasons = []
+            self._accepted, self._reasons = self._tree, []
             return Result.GOOD
         return self._try_again(judge(self._fix, None))
 

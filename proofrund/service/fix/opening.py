@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Mapping
+from pathlib import Path
 
 from proofrund import protocol
 from proofrund.core.environment import split_narrowing, without_git_variables
@@ -17,6 +18,7 @@ from proofrund.service.worktree import Project
 from proofrund.system import git
 from proofrund.system.archive import Archive
 from proofrund.system.process import resolve
+from proofrund.system.project_detection import detect_checks
 
 _NEEDS_A_SHELL = set("();<>|&")
 
@@ -55,6 +57,12 @@ def commands_of(
             )
     _check_terms(project, options.terms)
     return commands
+
+
+def detected_suites(project: Project) -> tuple[Command, ...]:
+    """The test commands that `proofrun init` would declare."""
+    checks = detect_checks(Path(os.fsdecode(project.path)))
+    return tuple(Command(c.command, project.name, dict(c.env)) for c in checks if c.kind == "test")
 
 
 def _argv(line: str, no_shell: bool) -> tuple[str, ...]:

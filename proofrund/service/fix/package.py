@@ -8,9 +8,8 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from proofrund.core.chain import Chain
 from proofrund.core.errors import ProofRunError
-from proofrund.core.fix.index import Fix, Fixes
+from proofrund.core.fix.index import Fix
 from proofrund.core.fix.manifest import (
     DIFF,
     MANIFEST,
@@ -21,7 +20,6 @@ from proofrund.core.fix.manifest import (
     PackagedChange,
     packaged_runs,
 )
-from proofrund.core.fix.records import FixEntry
 from proofrund.core.fix.report import FixReport, runs_behind
 from proofrund.core.text import printable, some_of
 from proofrund.service.fix import patches, reports, write_up
@@ -33,13 +31,17 @@ from proofrund.system.keys import PublicKey, load_or_make_key
 
 
 def export(
-    project: Project, folder: Path, tree_digest: str | None = None, extra: Mapping[str, bytes] = {}
+    project: Project,
+    folder: Path,
+    tree_digest: str | None = None,
+    extra: Mapping[str, bytes] = {},
+    fix: Fix | None = None,
 ) -> FixReport:
-    """The open fix's verdict on `tree_digest`, or on the files as they are. `extra` is stored as given."""
+    """The verdict of `fix` (the open one) on `tree_digest` (the files now). `extra` is stored as given."""
     sealed_folder.require_vacant(folder)
     folder = folder.resolve()
     tree = tree_digest or swept(project).tree.digest.hex()
-    report = reports.signed_report(project, tree)
+    report = reports.signed_report(project, tree, fix)
     fix, stored = _fix_in(report), cache(project.worktree.ledger.stored)
     checked = patches.checked_tree(fix, tree)
     changes = patches.changes(project, fix, checked)
@@ -93,13 +95,7 @@ def risks_in(folder: Path) -> list[str]:
 
 
 def _fix_in(report: FixReport) -> Fix:
-    """From the report's own records: the log may have grown since."""
-    records, _ = Chain.stretch([line.encode() for line in report.records], PublicKey(report.key or ""))
-    fixes = Fixes(keep_all=True)
-    for record in records:
-        if isinstance(record.entry, FixEntry):
-            fixes.add(record.entry)
-    return fixes.by_id[report.fix or ""]
+    return reports.fix_in(report.records, PublicKey(report.key or ""), report.fix or "")
 
 
 def _manifest_of(report: FixReport, fix: Fix, is_stored: Callable[[str], bool]) -> Manifest:

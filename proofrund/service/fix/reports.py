@@ -34,14 +34,21 @@ def open_fix(project: Project) -> Fix:
         return fix.copy()
 
 
+def fix_by_id(project: Project, fix_id: str) -> Fix:
+    """Open or not: during a long repair, someone may close it or open another."""
+    if not (fix := next((fix for fix in all_fixes(project) if fix.opened.fix == fix_id), None)):
+        raise BrokenLogError("the log no longer holds this fix")
+    return fix
+
+
 def refusal(error: ProofRunError | OSError, text: str) -> FixReport:
     rule = Rule.BROKEN_LOG if isinstance(error, BrokenLogError) else Rule.NOT_READY
     return without_evidence(Judgement((Reason(rule, text),)))
 
 
-def signed_report(project: Project, tree: str) -> FixReport:
-    """It is derived from the very lines that it carries."""
-    fix, key = open_fix(project), load_or_make_key()
+def signed_report(project: Project, tree: str, fix: Fix | None = None) -> FixReport:
+    """Of the open fix, unless one is given. It is derived from the very lines that it carries."""
+    fix, key = fix or open_fix(project), load_or_make_key()
     log = project.worktree.ledger.file.read().log
     ids = [fix.opened.fix, *(run.fix for run in fix.failed_before.values())]
     start = log.rfind(b"\n", 0, min(log.find(b'"fix":"%b"' % name.encode()) for name in ids)) + 1
@@ -84,13 +91,18 @@ def all_fixes(project: Project) -> list[Fix]:
     return [fix for fix in _index(records).by_id.values() if fix.opened.project == project.name]
 
 
-def _derive(lines: list[str], key: PublicKey, fix_id: str, tree: str) -> FixReport:
+def fix_in(lines: list[str], key: PublicKey, fix_id: str) -> Fix:
+    """From a report's own records: the log may have grown since."""
     records, broken = Chain.stretch([line.encode() for line in lines], key)
     if broken:
         raise InconsistentError(f"its {broken}")
     if not (fix := _index(records).by_id.get(fix_id)):
         raise InconsistentError("its records do not open the fix that it names")
-    return replace(report_on(fix, tree), key=key.public, records=lines)
+    return fix
+
+
+def _derive(lines: list[str], key: PublicKey, fix_id: str, tree: str) -> FixReport:
+    return replace(report_on(fix_in(lines, key, fix_id), tree), key=key.public, records=lines)
 
 
 def _index(records: list[Record]) -> Fixes:

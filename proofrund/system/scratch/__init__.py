@@ -25,4 +25,5 @@ def scratch(
         with explained():
             copy = Scratch(stack.enter_context(claim(root)), root, archive, dependencies, sandbox, env)
         stack.callback(copy.save)
+        stack.callback(copy.end_stragglers)
         yield copy

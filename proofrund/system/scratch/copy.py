@@ -14,12 +14,12 @@ from proofrund.core.tree import EMPTY, Leaf, Lookup, Node
 from proofrund.system import git
 from proofrund.system.archive import Archive
 from proofrund.system.coverage import we_ignore
-from proofrund.system.scratch import dependencies
+from proofrund.system.scratch import dependencies, stragglers
 from proofrund.system.scratch.bubblewrap import THROWAWAY_CACHES, Bubblewrap, Mounts, SandboxUnavailableError
 from proofrund.system.scratch.contents import Contents, Sweep
 from proofrund.system.scratch.disk import await_next_tick, empty_folder, ensure_folder, is_within, remove
 from proofrund.system.scratch.mirror import Mirror
-from proofrund.system.scratch.own_git import OwnGit
+from proofrund.system.scratch.own_git import OwnGit, commit_everything
 from proofrund.system.scratch.remapping import Remapping, with_own_output
 
 
@@ -87,6 +87,7 @@ class Scratch:
         """Leave exactly the tree's files, and the worktree's dependencies."""
         if tree.unreadable:
             raise ProofRunError(f"cannot read {printable(tree.unreadable[0])}")
+        self.end_stragglers()
         seen, self._last_sweep = self._last_sweep, None
         with explained():
             ensure_folder(self._slot + b"/copy")
@@ -112,7 +113,7 @@ class Scratch:
         if not is_within(seen_folder, self.seen_root):
             raise ProofRunError(f"the folder {printable(folder)} is outside the worktree")
         cwd = self._behind(seen_folder)
-        env = with_own_output(env, self._root, self._build)
+        env = with_own_output(env, self._root, self._build) | {stragglers.MARK: os.fsdecode(self._slot)}
         if not self.mounted:
             env = self._remapping.variables(env) | {"PWD": os.fsdecode(cwd)}
             return Launch(self._remapping.words(argv), cwd, env)
@@ -131,6 +132,7 @@ class Scratch:
 
     def collect(self) -> Node:
         """The files as they are now, less dependencies and what git ignores."""
+        self.end_stragglers()
         self._last_sweep = None
         with explained():
             seen = self._contents.sweep()
@@ -141,6 +143,16 @@ class Scratch:
             for path in self._covered(list(self._contents.additions(seen))):
                 changes[path] = self._archived(path)
         return with_files(self._tree, changes)
+
+    def as_seen(self, text: bytes) -> bytes:
+        """The text, with the worktree's paths as they lead to the copy."""
+        return text if self.mounted else self._remapping.rewrite(text)
+
+    def commit(self) -> None:
+        commit_everything(self.path)
+
+    def end_stragglers(self) -> None:
+        stragglers.end(self._slot)
 
     def save(self) -> None:
         self._contents.save()

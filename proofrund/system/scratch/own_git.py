@@ -19,6 +19,12 @@ _CARRIED = (
     b"user.name",
 )
 
+_COMMITTER = {
+    f"GIT_{role}_{part}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for part, value in (("NAME", "ProofRun"), ("EMAIL", "proofrun@localhost"))
+}
+
 
 class OwnGit:
     def __init__(self, root: bytes, git_dir: bytes, mounted_objects: bytes) -> None:
@@ -53,6 +59,20 @@ class OwnGit:
         for name, data in made.items():
             if data is not None:
                 create(folder + b"/" + name, data)
+
+
+def commit_everything(copy: bytes) -> None:
+    """Make the copy's files its HEAD, so that `git stash`, `reset` and `clean` lead back to them."""
+
+    def ask(*args: str | bytes, ok: tuple[int, ...] = (0,)) -> bytes:
+        aim = (b"--git-dir=%b/.git" % copy, b"--work-tree=" + copy)
+        settings = ("-c", "core.hooksPath=" + os.devnull, "-c", "core.safecrlf=false")
+        return git.ask(copy, *aim, *settings, *args, ok=ok, env=_COMMITTER).strip()
+
+    ask("add", "--all", "--ignore-errors", ok=(0, 1))
+    head = ask("rev-parse", "--quiet", "--verify", "HEAD", ok=(0, 1))
+    parents = ("-p", head) if head else ()
+    ask("update-ref", "HEAD", ask("commit-tree", ask("write-tree"), *parents, "-m", "The code to repair"))
 
 
 def _escaped(value: bytes) -> bytes:
