@@ -84,10 +84,13 @@ class Rig:
 
     @contextmanager
     def control(
-        self, argv: Sequence[str] | None = None, env: Mapping[str, str] | None = None
+        self,
+        argv: Sequence[str] | None = None,
+        env: Mapping[str, str] | None = None,
+        added: Mapping[bytes, bytes] | None = None,
     ) -> Iterator[Run]:
-        """A run with nothing replaced. Later runs count as hung after a multiple of the slowest control."""
-        with self._run({}, argv, env, self.plan.timeout) as run:
+        """A run with nothing broken. Later runs count as hung after a multiple of the slowest control."""
+        with self._run(added or {}, argv, env, self.plan.timeout) as run:
             allowed = HANG_FACTOR * run.seen.duration_ms / 1000 + HANG_MARGIN_SECONDS
             self._hang_seconds = max(self._hang_seconds or 0, allowed)
             yield run
@@ -103,6 +106,10 @@ class Rig:
         timeout = min(filter(None, (self._hang_seconds, self.plan.timeout)), default=None)
         with self._run(replaced, argv, env, timeout) as run:
             yield run
+
+    def mind_the_budget(self) -> None:
+        if time.monotonic() >= self._deadline:
+            raise BudgetEndedError
 
     def each(
         self, items: Sequence[Item], work: Callable[[Item], Result], phase: str = "attempt"

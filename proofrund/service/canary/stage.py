@@ -14,6 +14,7 @@ from proofrund.service.copies import Copy, archive_of
 from proofrund.service.observation import Observed
 from proofrund.service.runs import Plan
 from proofrund.service.worktree import Project
+from proofrund.system.datasets.database import LOG_SUFFIX, is_database
 from proofrund.system.mutation.cargo_builds import cargo_builds_kept
 from proofrund.system.process import Caller
 from proofrund.system.scratch import Scratch
@@ -52,6 +53,8 @@ def _write(root: bytes, file: bytes, content: bytes) -> None:
     mode = stat.S_IMODE(os.stat(place).st_mode) if os.path.exists(place) else 0o666
     os.makedirs(os.path.dirname(place), exist_ok=True)
     remove(place)
+    if is_database(content):
+        remove(place + LOG_SUFFIX)  # it would be replayed over the new file
     create(place, content, mode)
 
 
@@ -60,7 +63,7 @@ def _depending_on(project: Project, tree: Node, files: Sequence[bytes]) -> Proje
     extras = [pattern for check in project.config.checks.values() for pattern in check.extra_inputs]
     extras = [pattern for pattern in extras if not pattern.startswith(("!", "../"))]
     patterns = list(from_root((*project.config.dependencies, *extras), project.name))
-    for file in files:
+    for file in (*files, *(file + LOG_SUFFIX for file in files)):
         if Lookup(tree).leaf(file):
             continue
         parts = file.split(b"/")

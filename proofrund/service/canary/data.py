@@ -1,0 +1,53 @@
+"""The corruptions of CSV files and DuckDB tables, as attempts."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from proofrund.core.canary.attempts import Attempt
+from proofrund.core.corruptions import Corruption, corruptions
+from proofrund.service.worktree import Project
+from proofrund.system.datasets.csv_file import CsvFile
+from proofrund.system.datasets.database import Database, DatabaseError
+from proofrund.system.datasets.files import read_dataset
+
+
+def attempts(project: Project, files: Sequence[bytes]) -> list[Attempt]:
+    """The files' paths are from the worktree's root."""
+    found: list[Attempt] = []
+    for file in dict.fromkeys(files):
+        dataset = read_dataset(project.worktree.root, file)
+        tables = dataset.tables() if isinstance(dataset, Database) else [dataset.table]
+        found += [attempt(file, dataset, each) for table in tables for each in corruptions(table)]
+    return found
+
+
+def attempt(file: bytes, dataset: CsvFile | Database, corruption: Corruption) -> Attempt:
+    named = partial(Attempt, file, None, corruption.kind.value, str(corruption))
+    if isinstance(dataset, CsvFile):
+        return named(partial(dataset.corrupted, corruption))
+    damage = _TableDamage(dataset, corruption)
+    return named(damage.content, damage.remains)
+
+
+class _TableDamage:
+    """A database's bytes change whenever it is opened, so the table's rows are compared."""
+
+    def __init__(self, database: Database, corruption: Corruption) -> None:
+        self._database, self._corruption = database, corruption
+        self._digest: object = None
+
+    def content(self) -> bytes | None:
+        try:
+            corrupted = self._database.corrupted(self._corruption)
+        except DatabaseError:
+            return None  # a constraint or the column's type keeps such data out
+        if corrupted is self._database:
+            return None
+        self._digest = corrupted.digest(self._corruption.table)
+        return corrupted.data
+
+    def remains(self, path: bytes) -> bool:
+        try:
+            return Database.read(path).digest(self._corruption.table) == self._digest
+        except (OSError, DatabaseError):
+            return False

@@ -1,0 +1,130 @@
+"""Which of a dbt check's green tests no corruption of its seeds and sources can fail."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from contextlib import ExitStack, suppress
+from typing import NamedTuple
+
+from proofrund.core.canary.attempts import OUT_OF_BUDGET, Findings, Tried
+from proofrund.core.config import Check
+from proofrund.core.corruptions import Corruption, Kind, corruptions, of_the_spared_row
+from proofrund.core.errors import ProofRunError
+from proofrund.service.canary.dbt_inputs import Input, find_inputs
+from proofrund.service.canary.dbt_runs import DbtRuns, last_words
+from proofrund.service.canary.dbt_search import Search
+from proofrund.service.canary.rig import BudgetEndedError, Rig
+from proofrund.service.worktree import Project
+from proofrund.system.datasets.database import Database
+from proofrund.system.datasets.dbt_artifacts import Manifest, Result
+from proofrund.system.datasets.dbt_command import parse_command
+from proofrund.system.datasets.dbt_rehearsal import Rehearsal
+
+
+class _Control(NamedTuple):
+    results: list[Result]
+    database: Database | None
+    seconds: float
+
+    @property
+    def green(self) -> set[str]:
+        tests = [result for result in self.results if result.unique_id.startswith("test.")]
+        return {test.unique_id for test in tests if test.status == "pass"}
+
+
+def is_dbt(project: Project, check: Check) -> bool:
+    return any(call.runs_tests for call in parse_command(check.command).calls)
+
+
+def hunt(rig: Rig, files: Sequence[bytes]) -> Findings:
+    """`files` are corrupted as well as the seeds and sources."""
+    try:
+        return _hunt(rig, files)
+    except BudgetEndedError:
+        return Findings(mode="dbt", problem=f"{OUT_OF_BUDGET} before the control run did")
+    except ProofRunError as error:
+        return Findings(mode="dbt", problem=str(error))
+
+
+def _hunt(rig: Rig, files: Sequence[bytes]) -> Findings:
+    runs = DbtRuns(rig)
+    manifest = runs.parse()
+    control = _control(runs)
+    if _leaves_something_unbuilt(manifest, control):
+        runs.rebuild_first = True
+        control = _control(runs)
+    green = control.green & manifest.resources.keys()
+    inputs = find_inputs(rig.project.worktree.root, runs, manifest, green, files)
+    if not inputs.found:
+        raise ProofRunError("dbt's tests read no seed, DuckDB table or CSV file that can be corrupted")
+    planned = _likeliest_first(inputs.found)
+    with ExitStack() as closing:
+        search = Search(runs, manifest, _rehearsal(runs, manifest, control, closing))
+
+        def take(step: tuple[Input, Corruption]) -> Tried | str:
+            rig.mind_the_budget()
+            return search.take(*step)
+
+        ends = rig.each(planned, take)
+    unfinished = {
+        test for (source, _), end in zip(planned, ends, strict=True) if not end for test in source.tests
+    }
+    fed = {test for source in inputs.found for test in source.tests}
+    doubtful = inputs.out_of_reach | search.denied | unfinished | (fed - search.passed)
+
+    def names(tests: Collection[str]) -> tuple[str, ...]:
+        return tuple(sorted(manifest.resources[test].name for test in tests))
+
+    return Findings(
+        mode="dbt",
+        found=len(planned),
+        tried=tuple(end for end in ends if isinstance(end, Tried)),
+        skipped=dict(Counter(end or OUT_OF_BUDGET for end in ends if not isinstance(end, Tried))),
+        live_tests=names(search.failed),
+        dead_tests=names(green - search.failed - doubtful),
+        unsettled_tests=names(doubtful - search.failed),
+    )
+
+
+def _control(runs: DbtRuns) -> _Control:
+    with runs.control() as run:
+        if not run.seen.passed:
+            again = " once seeds and models are rebuilt" * runs.rebuild_first
+            raise ProofRunError(f"the control run fails{again}, with nothing corrupted: {last_words(run)}")
+        database = None
+        if runs.profile.database:
+            with suppress(OSError):
+                database = Database.read(run.path(runs.profile.database))
+        control = _Control(runs.results(run), database, run.seen.duration_ms / 1000)
+    if not control.green:
+        raise ProofRunError("no dbt test passed in the control run")
+    return control
+
+
+def _leaves_something_unbuilt(manifest: Manifest, control: _Control) -> bool:
+    """Then a corruption would not get as far as the tests, as with `dbt test` alone."""
+    upstream = {key for test in control.green for key in manifest.upstream(test)}
+    unbuilt = (manifest.resources[key] for key in upstream - {each.unique_id for each in control.results})
+    return bool(upstream & manifest.seeded_sources) or any(
+        each.resource_type != "source" and each.materialized != "ephemeral" for each in unbuilt
+    )
+
+
+def _likeliest_first(inputs: Sequence[Input]) -> list[tuple[Input, Corruption]]:
+    planned = []
+    for source in inputs:
+        found = corruptions(source.table)
+        planned += [(source, corruption) for corruption in (*found, *of_the_spared_row(found))]
+    return sorted(planned, key=lambda step: (step[1].first_row_only, list(Kind).index(step[1].kind)))
+
+
+def _rehearsal(runs: DbtRuns, manifest: Manifest, control: _Control, closing: ExitStack) -> Rehearsal | None:
+    """None where more than the compiled SQL decides what the tests see."""
+    has_hooks = any(each.resource_type == "operation" for each in manifest.resources.values())
+    if not control.database or has_hooks or runs.command.does_more or runs.profile.has_settings:
+        return None
+    compiled = {each.unique_id: each.compiled_code for each in control.results if each.compiled_code}
+    with suppress(ProofRunError):
+        return Rehearsal(
+            *closing.enter_context(control.database.opened()), manifest, compiled, control.seconds
+        )
+    return None

@@ -1,0 +1,112 @@
+"""Trying corruptions until each green test has failed once, or none is left that could fail it."""
+
+import threading
+from collections.abc import Collection
+from typing import Final
+
+from proofrund.core.canary.attempts import Attempt, Outcome, Tried
+from proofrund.core.corruptions import Corruption
+from proofrund.core.text import some_of
+from proofrund.service.canary import data
+from proofrund.service.canary.dbt_inputs import Input
+from proofrund.service.canary.dbt_runs import DbtRuns, last_words
+from proofrund.service.canary.rig import Run
+from proofrund.system.datasets.csv_file import CsvFile
+from proofrund.system.datasets.dbt_artifacts import Manifest
+from proofrund.system.datasets.dbt_rehearsal import Rehearsal
+
+ALREADY_FAILED: Final = "every test that it reaches had already failed"
+CANNOT_FAIL: Final = "the compiled SQL of the remaining tests passes on it"
+
+
+class Search:
+    """Shared between the workers."""
+
+    def __init__(self, runs: DbtRuns, manifest: Manifest, rehearsal: Rehearsal | None) -> None:
+        self._runs, self._manifest, self._rehearsal = runs, manifest, rehearsal
+        self._lock = threading.Lock()
+        self._loads_like_dbt: dict[bytes, bool] = {}
+        self.failed: set[str] = set()
+        self.passed: set[str] = set()
+        """On corrupted data."""
+        self.denied: set[str] = set()
+        """A corruption that might have failed these never got to them."""
+
+    def take(self, source: Input, corruption: Corruption) -> Tried | str:
+        """What came of it, or why it was skipped."""
+        if not (open_tests := source.tests - self.failed):
+            return ALREADY_FAILED
+        attempt = data.attempt(source.file, source.dataset, corruption)
+        content = attempt.content()
+        if content is None or content == source.dataset.data:
+            return attempt.ended(Outcome.NO_OP)
+        unmoved = self._unmoved(source, corruption, content, open_tests)
+        self.passed.update(unmoved)
+        if unmoved == open_tests:
+            return CANNOT_FAIL
+        return self._try(attempt, content, source.tests, set(open_tests - unmoved))
+
+    def _unmoved(
+        self, source: Input, corruption: Corruption, content: bytes, tests: Collection[str]
+    ) -> set[str]:
+        if not self._rehearsal or not (resource := source.resource):
+            return set()
+        if not isinstance(source.dataset, CsvFile):
+            return self._rehearsal.unmoved_by_source(corruption, tests)
+        if resource.resource_type != "seed":
+            return set()
+        with self._lock:
+            if source.file not in self._loads_like_dbt:
+                self._loads_like_dbt[source.file] = self._rehearsal.loads_like_dbt(
+                    resource, source.dataset.data
+                )
+        return (
+            self._rehearsal.unmoved_by_seed(resource, content, tests)
+            if self._loads_like_dbt[source.file]
+            else set()
+        )
+
+    def _try(self, attempt: Attempt, content: bytes, reached: frozenset[str], waiting: set[str]) -> Tried:
+        """dbt skips what lies downstream of a failed test, so those get another run without it."""
+        caught: set[str] = set()
+        while True:
+            excluded = reached & self.failed
+            selectors = [".".join(self._manifest.resources[test].fqn) for test in sorted(excluded)]
+            with self._runs.run({attempt.file: content}, selectors) as run:
+                results = self._runs.results(run)
+                remains = _remains(attempt, content, run)
+            having = {
+                status: {result.unique_id for result in results if result.status == status}
+                for status in ("pass", "warn", "fail", "error")
+            }
+            # A failure that the check swallows, as `|| true` does, turns nothing red.
+            failed = set() if run.seen.passed or run.seen.failure else having["fail"] & reached
+            passed = having["pass"] | having["warn"] | (having["fail"] if run.seen.passed else set())
+            caught |= failed
+            self.failed.update(failed)
+            if not remains and not caught and run.seen.passed:
+                self.denied.update(waiting)
+                return attempt.ended(Outcome.UNDONE)
+            self.passed.update(passed & waiting)
+            waiting -= passed | self.failed
+            if not waiting or not failed - excluded:
+                break
+        if not having["error"]:
+            self.denied.update(waiting)  # where a model breaks, the tests behind it cannot fail either
+        if caught:
+            return attempt.ended(Outcome.CAUGHT, self._names(caught))
+        if having["error"]:
+            return attempt.ended(Outcome.BROKE, f"an error in {self._names(having['error'])}")
+        if not run.seen.passed:
+            return attempt.ended(Outcome.BROKE, run.seen.failure or last_words(run))
+        if swallowed := having["fail"]:
+            return attempt.ended(Outcome.SURVIVED, f"the check passed though {self._names(swallowed)} failed")
+        return attempt.ended(Outcome.SURVIVED, "tests already seen to fail were left out" if excluded else "")
+
+    def _names(self, keys: Collection[str]) -> str:
+        resources = self._manifest.resources
+        return some_of(sorted(resources[key].name if key in resources else key for key in keys))
+
+
+def _remains(attempt: Attempt, content: bytes, run: Run) -> bool:
+    return attempt.remains(run.path(attempt.file)) if attempt.remains else run.read(attempt.file) == content

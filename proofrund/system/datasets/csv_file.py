@@ -1,0 +1,143 @@
+"""A CSV file whose fields are edited in place. The `csv` module would respell the ones left alone."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+from uuid import UUID
+
+from proofrund.core.corruptions import (
+    FUTURE_YEAR,
+    HUGE_NUMBER,
+    UNKNOWN_WORD,
+    Column,
+    Corruption,
+    Holds,
+    Kind,
+    Table,
+)
+from proofrund.core.errors import ProofRunError
+
+SIZE_LIMIT = 50 * 2**20
+
+_SEPARATORS = ",;\t|"
+_SAMPLED_ROWS = 200
+_PREAMBLE = re.compile(r"\ufeff?(sep=.[\r\n]+)?(#[ \t][^\r\n]*[\r\n]+)*")
+_NUMBER = re.compile(r"[-+]?[$€£]?(\d[\d.,' \xa0]*|\.\d+)([eE][-+]?\d+)?\s?[%€]?")
+_DATE = re.compile(r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\w{1,3}\3\d{4})([T ]\d.*)?")
+_YEAR = re.compile(r"\d{4}")
+_UUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
+_MISSING = frozenset({"", "null", "na", "n/a", "nan", "\\n"})
+
+
+class _Line(NamedTuple):
+    fields: list[str]
+    """As written, with their quotes."""
+    end: str
+
+
+class CsvFile:
+    def __init__(self, name: str, data: bytes, separator: str | None = None) -> None:
+        if b"\0" in data:
+            raise ProofRunError(
+                f"{name} is neither a DuckDB database nor CSV; if it is UTF-16, save it as UTF-8"
+            )
+        self.data = data
+        text = data.decode(errors="surrogateescape")
+        start = match.end() if (match := _PREAMBLE.match(text)) else 0
+        self._preamble, text = text[:start], text[start:]
+        self.separator = separator or max(_SEPARATORS, key=lambda candidate: _fit(text, candidate))
+        self._lines = list(_lines(text, self.separator))
+        filled = [number for number, line in enumerate(self._lines) if any(map(_value, line.fields))]
+        if not filled:
+            raise ProofRunError(f"{name} is empty")
+        header = _header(self._lines, filled)
+        self._rows = [number for number in filled if number > header]
+        self._line_end = self._lines[header].end
+        names = self._lines[header].fields
+        columns = (_column(_value(name), self._values(position)) for position, name in enumerate(names))
+        self.table = Table((), tuple(columns), len(self._rows))
+
+    def corrupted(self, corruption: Corruption) -> bytes:
+        hit = {self._rows[row]: row for row in corruption.rows}
+        lines = []
+        for number, line in enumerate(self._lines):
+            if number not in hit:
+                lines.append(line)
+            elif corruption.kind is Kind.DUPLICATE_ROWS:
+                lines += [line._replace(end=line.end or self._line_end), line]
+            elif corruption.position is not None:
+                lines.append(self._edited(line, corruption, corruption.position, hit[number]))
+        text = "".join(self.separator.join(line.fields) + line.end for line in lines)
+        return (self._preamble + text).encode(errors="surrogateescape")
+
+    def _values(self, position: int) -> list[str]:
+        rows = (self._lines[number].fields for number in self._rows)
+        values = (_value(fields[position]) for fields in rows if position < len(fields))
+        return [value for value in values if value.lower() not in _MISSING]
+
+    def _edited(self, line: _Line, corruption: Corruption, position: int, row: int) -> _Line:
+        if position >= len(line.fields):
+            return line
+        fields = list(line.fields)
+        old = fields[position]
+        if corruption.kind is Kind.BLANK:
+            # A line with nothing on it is no row at all.
+            fields[position] = '""' if len(fields) == 1 else ""
+        elif corruption.kind is Kind.DUPLICATE_KEYS:
+            fields[position] = "".join(self._lines[self._rows[corruption.model_row]].fields[position:][:1])
+        else:
+            new = _spoiled(_value(old), corruption.kind, self.table.columns[position].holds, row)
+            fields[position] = f'"{new}"' if old.lstrip(" ").startswith('"') else new
+        return line._replace(fields=fields)
+
+
+def _lines(text: str, separator: str) -> Iterator[_Line]:
+    mark = re.escape(separator)
+    fields: list[str] = []
+    for match in re.finditer(rf'((?: *"(?:[^"]++|"")*+")?[^{mark}\r\n]*)({mark}|\r*\n|\r|\Z)', text):
+        fields.append(match[1])
+        if match[2] != separator:
+            yield _Line(fields, match[2])
+            fields = []
+
+
+def _fit(text: str, separator: str) -> tuple[int, int]:
+    """How many lines it splits into the same number of fields, and that number."""
+    widths = Counter(len(line.fields) for line in islice(_lines(text, separator), _SAMPLED_ROWS))
+    return max(((count, width) for width, count in widths.items() if width > 1), default=(0, 0))
+
+
+def _header(lines: Sequence[_Line], filled: Sequence[int]) -> int:
+    """A title above the header fills one field, where the rows fill several."""
+    widths = {n: sum(bool(_value(field)) for field in lines[n].fields) for n in filled[:_SAMPLED_ROWS]}
+    return next((number for number, width in widths.items() if width > 1), filled[0])
+
+
+def _value(field: str) -> str:
+    field = field.strip()
+    return field[1:-1] if len(field) > 1 and field[0] == field[-1] == '"' else field
+
+
+def _column(name: str, values: Sequence[str]) -> Column:
+    holds: Holds = "text"
+    if not values or all(value.lower() in ("true", "false") for value in values):
+        holds = "other"
+    elif all(map(_DATE.fullmatch, values)):
+        holds = "dates"
+    elif all(map(_NUMBER.fullmatch, values)):
+        holds = "numbers"
+    return Column(name, holds, len(set(values)) == len(values) > 1)
+
+
+def _spoiled(value: str, kind: Kind, holds: Holds, row: int) -> str:
+    if kind is Kind.FUTURE:
+        return _YEAR.sub(str(FUTURE_YEAR), value, count=1)
+    if kind is Kind.NEGATIVE:
+        return "-" + value.lstrip("+-") if re.search("[1-9]", value) else "-1"
+    if holds == "numbers":
+        return str(HUGE_NUMBER - row)
+    if kind is Kind.BROKEN_REFERENCES:
+        return str(UUID(int=HUGE_NUMBER - row)) if _UUID.fullmatch(value) else f"{UNKNOWN_WORD}-{row}"
+    return UNKNOWN_WORD
