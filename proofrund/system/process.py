@@ -23,6 +23,18 @@ from proofrund.wire import KEYS_OFF, KEYS_ON, write_all
 TIMED_OUT, COULD_NOT_START = 124, 127
 _GRACE_SECONDS = 2
 _FATAL = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT}
+# If we die between starting the check and naming it, Linux still shows who shares its private output.
+_GUARDIAN = """
+if read group; then
+    exec >&-
+    read over || kill -s KILL -- "-$group"
+else
+    for process in /proc/[0-9]*; do
+        group=${process#/proc/}
+        [ "$group" != $$ ] && [ "$process/fd/1" -ef /proc/self/fd/1 ] && kill -s KILL -- "-$group"
+    done
+fi
+"""
 
 
 class Caller(NamedTuple):
@@ -87,7 +99,7 @@ def execute(
     caller: Caller,
     capture: Take,
 ) -> Ending:
-    with Relay(caller.streams, capture) as relay, _guardian() as guardian:
+    with Relay(caller.streams, capture) as relay, _guardian(relay.child.stdout) as guardian:
         supervisor = _Supervisor(caller, relay)
         supervisor.obey_pending()
         started, limits = time.monotonic(), caller.limits
@@ -129,13 +141,12 @@ def _prepare(take_terminal: bool, limits: Mapping[int, tuple[int, int]]) -> None
 
 
 @contextmanager
-def _guardian() -> Iterator[int]:
+def _guardian(checks_output: int) -> Iterator[int]:
     """A process that ends the check's group if this one dies first, even by SIGKILL."""
-    script = 'read group && { read over || kill -s KILL -- "-$group"; }'
     with subprocess.Popen(
-        ["/bin/sh", "-c", script],
+        ["/bin/sh", "-c", _GUARDIAN],
         stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
+        stdout=checks_output,
         stderr=subprocess.DEVNULL,
         cwd="/",
         env={},
