@@ -23,20 +23,24 @@ GIT_COMMANDS = [
 class Operations:
     """`root` is a repository, `outside` an empty folder on its file system, and HOME is disposable."""
 
-    def __init__(self, root, outside, seed):
+    def __init__(self, root, outside, seed, is_alone=True):
         self.root, self.outside = Path(root), Path(outside)
         self.random = random.Random(seed)
         self.ignore = ()
         self.history = []
+        self.completed = 0
         self._made = 0
+        # Another writer could move a hard link out of sight before anyone looks, which inotify cannot follow.
+        self._weights = _WEIGHTS if is_alone else _WEIGHTS | {Operations.hard_link: 0}
 
     def step(self):
         """A few operations at once. Those that do not fit the tree as it is do nothing."""
         for _ in range(self.random.choice([1, 1, 2, 4, 8])):
-            operation = self.random.choices(list(_WEIGHTS), list(_WEIGHTS.values()))[0]
+            operation = self.random.choices(list(self._weights), list(self._weights.values()))[0]
             self.history.append([operation.__name__])
             with suppress(OSError, IndexError):
                 operation(self)
+                self.completed += 1
             if operation is Operations.hard_link:
                 break  # inotify cannot follow a link that is gone again before anyone looks
 
@@ -104,6 +108,13 @@ class Operations:
 
     def git_command(self):
         git(self._repository(), *self._pick(GIT_COMMANDS).split())
+
+    def rebase(self):
+        """Replays the last commit on a new sibling of it."""
+        repository = self._repository()
+        onto = git(repository, "commit-tree", "-p", "HEAD~", "-m", "sibling", "HEAD~^{tree}").strip()
+        git(repository, "rebase", "-q", "--autostash", onto or "main")
+        git(repository, "rebase", self._pick(["--abort", "--quit"]))
 
     def git_on_a_path(self):
         path, command = self._entry(), self._pick(["add -f", "add -f", "rm -rqf --cached"])
@@ -191,6 +202,7 @@ _WEIGHTS = {
     Operations.global_excludes: 1,
     Operations.choose_excludes_file: 1,
     Operations.git_command: 8,
+    Operations.rebase: 1,
     Operations.git_on_a_path: 5,
     Operations.nest_repository: 2,
     Operations.unnest_repository: 1,

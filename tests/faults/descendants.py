@@ -1,0 +1,72 @@
+"""The processes that a test has caused, orphans included."""
+
+import ctypes
+import os
+import signal
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+_SET_CHILD_SUBREAPER = 36
+
+
+class Process(NamedTuple):
+    pid: int
+    argv: bytes
+    """Empty for a zombie."""
+
+    @property
+    def is_daemon(self):
+        return b"\0-m\0proofrund\0" in self.argv
+
+
+class Descendants:
+    def __init__(self):
+        self._earlier = set(_children(os.getpid()))
+
+    def all(self):
+        found, waiting = [], [pid for pid in _children(os.getpid()) if pid not in self._earlier]
+        while waiting:
+            with suppress(OSError):
+                pid = waiting.pop()
+                found.append(Process(pid, Path(f"/proc/{pid}/cmdline").read_bytes()))
+                waiting += _children(pid)
+        return found
+
+    def daemons(self):
+        """Not a daemon's own child, which looks like it until it has started its program."""
+        ours = _children(os.getpid())
+        return [process.pid for process in self.all() if process.is_daemon and process.pid in ours]
+
+    def strays(self):
+        """All but the daemon, after reaping what init would have. A daemon's zombies stay in the list."""
+        for pid in set(_children(os.getpid())) - self._earlier:
+            os.waitpid(pid, os.WNOHANG)
+        return [process for process in self.all() if not process.is_daemon]
+
+
+@contextmanager
+def adopting_orphans():
+    prctl, descendants = ctypes.CDLL(None).prctl, Descendants()
+    assert prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0
+    try:
+        yield descendants
+    finally:
+        while left := descendants.all():
+            for process in left:
+                kill(process.pid)
+            descendants.strays()
+        prctl(_SET_CHILD_SUBREAPER, 0, 0, 0, 0)
+
+
+def kill(pid):
+    with suppress(ProcessLookupError):
+        os.kill(pid, signal.SIGKILL)
+
+
+def _children(pid):
+    found = []
+    for thread in os.listdir(f"/proc/{pid}/task"):
+        with suppress(OSError):
+            found += map(int, Path(f"/proc/{pid}/task/{thread}/children").read_text().split())
+    return found

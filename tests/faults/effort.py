@@ -1,0 +1,17 @@
+"""How long the trials go on. TRIALS=long gives the full counts, and TRIALS_SEED other random choices."""
+
+import os
+
+import pytest
+
+_IS_LONG = os.environ.get("TRIALS") == "long"
+_FIRST_SEED = int(os.environ.get("TRIALS_SEED", "0"))
+
+
+def count(quick, long):
+    return long if _IS_LONG else quick
+
+
+def seeds(quick, long):
+    """One test for each seed, so that a failure names its own and workers can share them."""
+    return pytest.mark.parametrize("seed", range(_FIRST_SEED, _FIRST_SEED + count(quick, long)))
