@@ -62,12 +62,12 @@ def daemon(feed):
         del os.environ["PROOFRUN_WATCHER"]
 
 
-def made_up_repository(path, files):
+def made_up_repository(path, files, largest=2000):
     chance = random.Random(files)
     for number in range(files):
         file = path / f"part{number // 4000}/area{number // 250}/unit{number // 16}/file{number}.c"
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(chance.randbytes(chance.randrange(50, 2000)).hex())
+        file.write_text(chance.randbytes(chance.randrange(50, largest)).hex())
     call(["sh", "-ec", "git init -q; git add -A; git commit -qm start"], path)
     return path
 

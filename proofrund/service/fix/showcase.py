@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from proofrund.core.errors import ProofRunError
 from proofrund.core.fix.index import Fix
-from proofrund.core.fix.records import FixRun, Stage
+from proofrund.core.fix.records import FixRun, FixStep, Stage
 from proofrund.core.fix.report import FixReport, report_on, runs_behind
 from proofrund.service.fix.patches import FileChange, changes
 from proofrund.service.overview import Overview
@@ -29,6 +29,8 @@ class Showcase(NamedTuple):
     changes: list[FileChange] | None
     """Up to the code that was checked; None if that code is no longer stored."""
     artifacts: list[BeforeAndAfter]
+    steps: list[FixStep]
+    """Of a supervised repair."""
 
 
 def copy_of_open_fix(project: Project) -> Fix | None:
@@ -52,7 +54,7 @@ def showcase(project: Project, fix: Fix, tree: str) -> Showcase:
         if run.attempt == fix.runs[-1].attempt and run.attempt not in concluded and run not in runs
     ]
     changed = _changes(project, _Same(fix), check.fingerprint.tree) if check else []
-    return Showcase(report_on(fix, tree), runs, unconcluded, changed, _paired(runs))
+    return Showcase(report_on(fix, tree), runs, unconcluded, changed, _paired(runs), fix.steps)
 
 
 class _Same:

@@ -1,0 +1,194 @@
+"""What the daemon costs idle, over time and at size (Linux): python -m tests.benchmarks.scale [TRIAL]..."""
+
+import argparse
+import hashlib
+import json
+import os
+import statistics
+import subprocess
+import time
+from functools import partial
+from pathlib import Path
+
+from proofrun_cli import client
+from tests.benchmarks import bench
+from tests.benchmarks.bench import PROOFRUN, call
+
+STATUS = [PROOFRUN, "status"]
+
+
+class Daemon:
+    def __init__(self):
+        self.proc = Path(
+            f"/proc/{json.loads(subprocess.check_output([PROOFRUN, 'daemon', 'status', '--json']))['pid']}"
+        )
+
+    def megabytes(self, field="VmRSS"):
+        return int(self.proc.joinpath("status").read_text().split(f"{field}:")[1].split()[0]) / 1024
+
+    def descriptors(self):
+        return len(os.listdir(self.proc / "fd"))
+
+    def cpu_seconds(self):
+        return time.clock_gettime((~int(self.proc.name) << 3) | 2)  # clock_getcpuclockid(pid)
+
+    def footprint(self):
+        return f"{self.megabytes():.0f} MB, {self.descriptors()} descriptors"
+
+
+def project(home, name, files, largest=2000):
+    path = bench.made_up_repository(home / name, files, largest)
+    (path / ".proofrun.yml").write_text(bench.CONFIG)
+    (path / ".gitignore").write_text("build/\n")
+    call(["sh", "-ec", "git add .proofrun.yml .gitignore; git commit -qm config"], path)
+    return path
+
+
+def seconds(act):
+    started = time.perf_counter()
+    act()
+    return time.perf_counter() - started
+
+
+def idle(home, options):
+    path = project(home, "idle", 5_000)
+    (path / "build").mkdir()
+    call([PROOFRUN, "run-all"], path)
+    daemon = Daemon()
+    for label, act in (
+        ("idle", partial(time.sleep, 130)),
+        (
+            "during a build in an ignored folder",
+            partial(
+                call,
+                ["timeout", "20", "sh", "-c", "while :; do touch build/$((n+=1)).o; done"],
+                path,
+                check=False,
+            ),
+        ),
+    ):
+        time.sleep(1)
+        before = daemon.cpu_seconds()
+        elapsed = seconds(act)
+        yield (
+            f"CPU, 5,000 files, {label}",
+            f"{100 * (daemon.cpu_seconds() - before) / elapsed:.3f}% of a core",
+        )
+
+
+def memory(home, options):
+    path = project(home, "memory", 80_000)
+    names = [os.fsdecode(name) for name in bench.tracked_files(path)[10::400]]
+    commits = "".join(f"echo x >> {name}; git commit -qm x {name}; " for name in names)
+    call(
+        [
+            "sh",
+            "-ec",
+            f"git branch base $(git commit-tree -p HEAD -m y 'HEAD^{{tree}}'); {commits}",
+        ],
+        path,
+    )
+    call([PROOFRUN, "run-all"], path)
+    daemon = Daemon()
+    yield "80,000 files, after the first run", daemon.footprint()
+    call(["git", "rebase", "base"], path)
+    call(STATUS, path)
+    yield f"after a rebase of {len(names)} commits", daemon.footprint()
+    ask = asker(path)
+    deadline, edits = time.monotonic() + 60 * options.minutes, 0
+    while time.monotonic() < deadline:
+        (path / names[edits % len(names)]).write_text(str(edits := edits + 1))
+        ask()
+        if edits % 500 == 0:
+            call([PROOFRUN, "run-all"], path)
+        time.sleep(0.02)
+    yield f"after {edits:,} edits in {options.minutes:g} minutes", daemon.footprint()
+
+
+def many_files(home, options):
+    for files in (80_000, 800_000):
+        path = project(home, f"many{files}", files, largest=100)
+        first = seconds(partial(call, STATUS, path))
+        times = bench.medians(
+            {"status": partial(call, STATUS, path), "python": partial(call, bench.BARE_PYTHON, path)}, 20
+        )
+        ratio = times["status"] / times["python"]
+        yield (
+            f"{files:,} files",
+            f"first answer {first:.1f} s, then {ratio:.2f}x bare Python; {Daemon().footprint()}",
+        )
+        call([PROOFRUN, "daemon", "stop"], "/")
+
+
+def big_things(home, options):
+    path = project(home, "big", 100)
+    call([PROOFRUN, "run-all"], path)
+    daemon = Daemon()
+    yield "peak memory, 100 files", f"{daemon.megabytes('VmHWM'):.0f} MB"
+    for megabytes in (100, 1000):
+        loud = f"yes 'a line of output from a check' | head -c {megabytes}000000"
+        took = seconds(partial(call, [PROOFRUN, "run", "loud", "--", "sh", "-c", loud], path))
+        yield f"{megabytes:,} MB of output", f"{took:.1f} s; peak {daemon.megabytes('VmHWM'):.0f} MB"
+    for megabytes in (500, 5000):
+        call(["truncate", f"--size={megabytes}MB", "huge"], path)
+        took = seconds(partial(call, STATUS, path))
+        yield f"a file of {megabytes:,} MB", f"{took:.1f} s; peak {daemon.megabytes('VmHWM'):.0f} MB"
+
+
+def asker(path):
+    return partial(client.exchange, client.request({"type": "Status"}, os.fsencode(path)))
+
+
+def crowd(home, options):
+    paths = [project(home, f"crowd{number}", 100) for number in range(49)]
+    large = project(home, "large", 80_000)
+    for path in paths:
+        call([PROOFRUN, "run-all"], path)
+    watch = partial(client.request, {"type": "Watch"})
+    subscribers = [client.connect(watch(os.fsencode(paths[n % len(paths)]))) for n in range(200)]
+    askers, took = [asker(path) for path in paths], []
+    time.sleep(1)
+    with subprocess.Popen(STATUS, cwd=large, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as hashing:
+        while hashing.poll() is None:
+            took.append(1000 * seconds(askers[len(took) % len(askers)]))
+            time.sleep(0.002)
+    percentiles = statistics.quantiles(took, n=100)
+    figures = f"median {percentiles[49]:.1f} ms, p99 {percentiles[98]:.1f} ms of {len(took):,}"
+    yield f"status beside a first hash, 50 worktrees, {len(subscribers)} subscribers", figures
+
+
+def checkout(home, options):
+    path = project(home, "checkout", 80_000)
+    changed = [path / os.fsdecode(name) for name in bench.tracked_files(path)[2::8]]
+    call(["git", "branch", "before"], path)
+    for file in changed:
+        file.write_bytes(file.read_bytes() + b"!")
+    call(["sh", "-ec", "git commit -qam after; git checkout -q before"], path)
+    call([PROOFRUN, "run-all"], path)
+    times = bench.medians(
+        {
+            "answer": (partial(call, ["git", "checkout", "-q", "-"], path), partial(call, STATUS, path)),
+            "hash": lambda: [hashlib.sha256(file.read_bytes()).digest() for file in changed],
+        },
+        7,
+    )
+    figures = f"{times['answer']:.0f} ms ({times['answer'] / times['hash']:.2f}x reading and hashing them)"
+    yield f"the answer after a checkout of {len(changed):,} files", figures
+
+
+TRIALS = {trial.__name__: trial for trial in (idle, memory, many_files, big_things, crowd, checkout)}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("trials", nargs="*", help=f"by default, all of: {', '.join(TRIALS)}")
+    parser.add_argument("--minutes", type=float, default=60, help="how long the memory trial edits")
+    options = parser.parse_args()
+    for name in options.trials or TRIALS:
+        with bench.own_home() as home, bench.daemon("inotify"):
+            for trial, result in TRIALS[name](home, options):
+                print(f"| {trial} | {result} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
