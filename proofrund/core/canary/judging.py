@@ -10,7 +10,8 @@ _KILLED = range(129, 160)
 _FAILED_IMPORT = re.compile(
     rb"(?m), in <module>\r?\n(?:  .*\n)*?  File .*, in <module>\r?$"  # Python, one module inside another
     rb"|^\S+\.py:\d+: in <module>\r?$"  # pytest, an import inside a test
-    rb"|^ +at Object\.<anonymous> .*\n(?: +at .*\n)*? +at (?:Module\.)?require \(node:"
+    rb"|^\S+\.init(?:\.\d+)?\(\)\r?$"  # Go, a panic as the package loads
+    rb"|^[# ]+at Object\.<anonymous> .*\n(?:[# ]+at .*\n)*?[# ]+at (?:Module\.)?require \(node:"
 )
 
 
@@ -20,15 +21,16 @@ def judge_failure(
     exit_code: int,
     failure: Failure | None,
     output: bytes,
+    file: bytes = b"",
 ) -> tuple[Outcome, str]:
-    """With what caught it, or why that is no catch."""
+    """With what caught it, or why that is no catch. `file` is the broken one."""
     if failure == "timeout":
         return Outcome.BROKE, "it did not end in time"
     if failure and failure != "tests failed":
         return Outcome.BROKE, failure
     if reason := obstacle(exit_code, output, tests):
         return Outcome.BROKE, reason
-    if _FAILED_IMPORT.search(output):
+    if _FAILED_IMPORT.search(output) or _es_module_failed_to_load(file, output):
         return Outcome.BROKE, "a module failed to import"
     if tests and tests.failed_count:
         return _judge_failed_tests(control, tests)
@@ -37,6 +39,11 @@ def judge_failure(
     if control and (not tests or tests.cut_short or tests.executed < control.executed):
         return Outcome.BROKE, "no test failed, and not all of them ran"
     return Outcome.CAUGHT, f"exit {exit_code}"
+
+
+def _es_module_failed_to_load(file: bytes, output: bytes) -> bool:
+    frame = rb"/%b:\d+:\d+\r?\n[# ]+at ModuleJob\.run" % re.escape(file)
+    return bool(file and re.search(frame, output))
 
 
 def _judge_failed_tests(control: TestResults | None, tests: TestResults) -> tuple[Outcome, str]:

@@ -24,7 +24,7 @@ class CanaryResult(BaseEntry, frozen=True, kw_only=True, tag="canary"):
     reason: str
     found: int
     outcomes: dict[Outcome, int]
-    skipped: dict[str, int] = {}
+    skipped: dict[str, int]
     survivors: tuple[Tried, ...] = ()
     """The first few."""
     dead_tests: tuple[str, ...] = ()

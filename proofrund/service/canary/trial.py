@@ -47,7 +47,9 @@ def _try(rig: Rig, control: Observed, attempt: Attempt) -> Tried:
         seen, left = run.seen, run.read(attempt.file)
         if not seen.passed:
             return attempt.ended(
-                *judge_failure(control.tests, seen.tests, seen.exit_code, seen.failure, seen.output)
+                *judge_failure(
+                    control.tests, seen.tests, seen.exit_code, seen.failure, seen.output, attempt.file
+                )
             )
         if left is not None and (
             sha256(left).digest() == original

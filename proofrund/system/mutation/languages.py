@@ -30,13 +30,13 @@ def _starts(**patterns: bytes) -> dict[str, re.Pattern[bytes]]:
     return {node_type: re.compile(pattern, re.DOTALL) for node_type, pattern in patterns.items()}
 
 
-def _types(names: str) -> frozenset[str]:
+def node_types(names: str) -> frozenset[str]:
     return frozenset(names.split())
 
 
 _PYTHON = Language(
     tree_sitter_python.language,
-    _types(
+    node_types(
         "import_statement import_from_statement future_import_statement type type_alias_statement"
         " type_parameter assert_statement"
     ),
@@ -62,7 +62,7 @@ _PYTHON = Language(
 )
 _JAVASCRIPT = Language(
     tree_sitter_javascript.language,
-    _types(
+    node_types(
         "import_statement export_clause type_annotation type_alias_declaration interface_declaration"
         " type_arguments type_parameters ambient_declaration literal_type function_signature"
     ),
@@ -84,7 +84,7 @@ _JAVASCRIPT = Language(
 )
 _GO = Language(
     tree_sitter_go.language,
-    _types("import_declaration package_clause type_declaration array_type"),
+    node_types("import_declaration package_clause type_declaration array_type"),
     {},
     _starts(
         expression_statement=b"",
@@ -99,9 +99,9 @@ _GO = Language(
 )
 _RUST = Language(
     tree_sitter_rust.language,
-    _types(
-        "use_declaration extern_crate_declaration attribute_item inner_attribute_item type_item type_arguments"
-        " type_parameters array_type token_tree macro_definition extern_modifier"
+    node_types(
+        "use_declaration extern_crate_declaration attribute_item inner_attribute_item type_item"
+        " type_arguments type_parameters array_type token_tree macro_definition extern_modifier"
     ),
     _starts(
         expression_statement=rb"(debug_)?assert\w*!",

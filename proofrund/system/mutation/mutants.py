@@ -9,7 +9,7 @@ import tree_sitter
 from tree_sitter import Node
 
 from proofrund.core.text import printable
-from proofrund.system.mutation.languages import Language
+from proofrund.system.mutation.languages import Language, node_types
 
 KINDS = OPERATOR, CONDITION, CONSTANT, STATEMENT, VALUE = (
     "swapped operator",
@@ -27,20 +27,17 @@ _SWAPS = {one: (other,) for pair in _OPPOSITES for one, other in (pair, pair[::-
 _SWAPS_ONE_WAY = {"%": ("*",), "//": ("*",), "**": ("*",), "^": ("&",), "??": ("&&",)}
 _COMPARISONS = {"<": (">=", "<="), "<=": (">", "<"), ">": ("<=", ">="), ">=": ("<", ">")}
 _REPLACEMENTS: dict[str, tuple[str, ...]] = {**_SWAPS, **_SWAPS_ONE_WAY, **_COMPARISONS}
-_OPERATIONS = frozenset(
+_OPERATIONS = node_types(
     "binary_operator boolean_operator comparison_operator augmented_assignment binary_expression"
     " augmented_assignment_expression update_expression assignment_statement inc_statement dec_statement"
-    " compound_assignment_expr".split()
+    " compound_assignment_expr"
 )
 _NEGATIONS = frozenset(("not_operator", "unary_operator", "unary_expression"))
-_NUMBERS = frozenset("integer float number int_literal float_literal integer_literal".split())
-_STRINGS = frozenset(
-    "string template_string interpreted_string_literal raw_string_literal string_literal".split()
-)
+_NUMBERS = node_types("integer float number int_literal float_literal integer_literal")
+_STRINGS = node_types("string template_string interpreted_string_literal raw_string_literal string_literal")
 _BOOLEANS = {b"True": b"False", b"False": b"True", b"true": b"false", b"false": b"true"}
-_BRANCHES = frozenset(
-    "if_statement elif_clause while_statement do_statement ternary_expression if_expression"
-    " while_expression".split()
+_BRANCHES = node_types(
+    "if_statement elif_clause while_statement do_statement ternary_expression if_expression while_expression"
 )
 _UNTOUCHED_FIELDS = frozenset(("type", "return_type", "result", "source"))
 _TEST_ATTRIBUTE = re.compile(rb"#\[(cfg\((all\(|any\()?test\b|[\w:]*(test|test_case|bench)\b)")
