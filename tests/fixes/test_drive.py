@@ -271,6 +271,15 @@ def test_neither_a_failed_trys_files_nor_the_config_get_into_the_patch(shop):
     assert patch(shop).count("diff --git") == 1
 
 
+def test_existing_tests_can_be_added_to_but_not_removed_or_rewritten(shop):
+    shop.write("tests/test_more.py", "from shop import tax\nassert tax(0) == 0\n")
+    test = "rm tests/test_bug.py; sed -i 's/== 5/> 0/' tests/test_rest.py; "
+    test += "sed -i '1s/$/, total/; $a assert total' tests/test_more.py"
+    said = drive(shop, agent(test), exits=0, **QUICK)
+    assert "discarded: tests/test_bug.py, tests/test_rest.py" in said
+    assert ("+assert total" in patch(shop), patch(shop).count("diff --git")) == (True, 2)
+
+
 def test_code_that_rewrites_itself_in_the_copy_is_not_verified(shop):
     repro = f"[ -e flag ] && {MEND}; {QUICK['repro']}"
     said = drive(shop, agent("true", "touch flag"), "--max-repairs=0", repro=repro, suite="true", exits=3)

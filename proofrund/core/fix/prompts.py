@@ -9,7 +9,8 @@ This command must fail on the present source because of the bug, and pass once i
 
     {repro}
 
-Change only test files. Changes to anything else are discarded. Keep the existing tests as they are.
+Change only test files, and only add to them. Changes to anything else are discarded, and so are changes
+to a file that loses or alters an existing line, other than an import.
 """
 _FIX = """\
 Fix the bug below. A regression test for it is already there, and this command must pass:

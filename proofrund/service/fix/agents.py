@@ -8,6 +8,7 @@ from typing import NamedTuple
 from proofrund.core.config import CONFIG_NAME
 from proofrund.core.environment import without_git_variables
 from proofrund.core.errors import ProofRunError
+from proofrund.core.fix.additions import only_adds
 from proofrund.core.fix.leftovers import is_routine_output
 from proofrund.core.fix.records import REPRO, FixOpened
 from proofrund.core.grafting import with_files
@@ -63,14 +64,22 @@ class Agent(NamedTuple):
             raise AgentError(f"the agent could not be started (exit {seen.exit_code})", seen.output)
         if seen.exit_code and left.digest == start.digest:  # not logged in, say: another try would not help
             raise AgentError(f"the agent failed (exit {seen.exit_code}) and changed nothing", seen.output)
-        configs = [
-            path for _, path in differences(start, left) if os.path.basename(path) == CONFIG_NAME.encode()
-        ]
-        left = with_files(left, {path: Lookup(start).leaf(path) for path in configs})
+        barred = self._barred(start, left, tests)
+        left = with_files(left, {path: Lookup(start).leaf(path) for path in barred})
         change = Change(start, left, self.opened, archive)
         tree = change.old_source_with_new_tests() if tests else change.new_source_with_old_tests()
         archive.keep(tree, self.project.tracker.snapshot(sweep=False).tree)
-        return Work(tree, configs + (change.source if tests else change.tests), seen.output)
+        return Work(tree, barred + (change.source if tests else change.tests), seen.output)
+
+    def _barred(self, start: Node, left: Node, tests: bool) -> list[bytes]:
+        """Changes that would weaken the project's checks from now on, whatever this fix is worth."""
+        change = Change(start, left, self.opened, archive_of(self.project))
+        return [
+            path
+            for path in (*change.tests, *change.source)
+            if os.path.basename(path) == CONFIG_NAME.encode()
+            or (tests and path in change.tests and not only_adds(*change.versions(path)))
+        ]
 
     def _less_litter(self, start: Node, left: Node) -> Node:
         """An agent runs the tests too, and what they leave is no part of its patch."""

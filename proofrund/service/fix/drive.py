@@ -14,6 +14,7 @@ from proofrund.core.fix.records import REPRO, FixStep, Stage
 from proofrund.core.fix.rules import Judgement, Rule
 from proofrund.core.fix.verdict import judge
 from proofrund.core.redaction import Redactor
+from proofrund.core.text import some_of
 from proofrund.core.tree import Node, Snapshot
 from proofrund.service.copies import Copy, archive_of
 from proofrund.service.fix import stages
@@ -57,6 +58,7 @@ class Drive:
         self._repairs_left = job.max_repairs
         self._reasons: list[str] = []
         self._discarded: list[bytes] = []
+        self._last_discarded: list[bytes] = []
 
     def run(self) -> None:
         """Whatever happens, the log's last step says how it ended."""
@@ -120,6 +122,7 @@ class Drive:
             self.transcripts[f"{name}-own-words.txt"] = _labelled(error.words)
             raise
         self.transcripts[f"{name}-own-words.txt"] = _labelled(words)
+        self._last_discarded = self._discarded
         return Result.GOOD
 
     def _reproduce(self) -> Result:
@@ -143,6 +146,8 @@ class Drive:
 
     def _try_again(self, judgement: Judgement) -> Result:
         self._reasons = [reason.text for reason in judgement.reasons]
+        if self._last_discarded:
+            self._reasons.append(f"changes to {some_of(names(self._last_discarded))} were discarded")
         self._repairs_left -= 1
         return Result.RETRY if self._repairs_left >= 0 else Result.EXHAUSTED
 
