@@ -48,6 +48,7 @@ def refusal(error: ProofRunError | OSError, text: str) -> FixReport:
 
 def signed_report(project: Project, tree: str, fix: Fix | None = None) -> FixReport:
     """Of the open fix, unless one is given. It is derived from the very lines that it carries."""
+    project.worktree.ledger.follow_rotation()
     fix, key = fix or open_fix(project), load_or_make_key()
     log = project.worktree.ledger.file.read().log
     ids = [fix.opened.fix, *(run.fix for run in fix.failed_before.values())]
