@@ -4,6 +4,7 @@ import json
 import signal
 import sys
 
+import pexpect
 import pytest
 
 from tests.support import PATIENCE, Repo, is_running, need, until
@@ -59,7 +60,7 @@ def test_go_catches_a_mutant_but_not_by_failing_to_compile_it(project, monkeypat
     monkeypatch.setenv("GOCACHE", str(request.config.cache.mkdir("go-build")))
     code = "package calc\nfunc Add(a, b int) int { return a + b }\n"
     code += "func Join(a, b string) string { return a + b }\n"
-    code += "var first = list[0]\nvar list = []any{nil}\n"
+    code += "var first = list[0]\nvar list = []error{nil}\n"
     test = 'package calc\nimport "testing"\nfunc TestAdd(t *testing.T) { if Add(2, 3) != 5 { t.Fail() } }\n'
     repo = project("go test ./...", {"calc.go": code, "calc_test.go": test, "go.mod": "module calc\n"})
     assert outcomes(repo, exits=0) == [(2, "caught"), (3, "broke the run"), (4, "broke the run")]
@@ -89,11 +90,18 @@ def test_a_failure_to_import_is_no_catch(project):
 
 @pytest.mark.parametrize("runner", ["node", "node --test"])
 @pytest.mark.parametrize(
-    ("suffix", "load"), [("cjs", "require('./calc.cjs')"), ("mjs", "import './calc.mjs'")]
+    ("suffix", "load"),
+    [
+        ("cjs", "require('./calc.cjs'); const test = require('node:test')"),
+        ("mjs", "import './calc.mjs'; import test from 'node:test'"),
+    ],
 )
 def test_a_module_that_throws_as_it_loads_is_no_catch(project, runner, suffix, load):
     need("node")
-    files = {f"calc.{suffix}": "const { x } = Math || missing;\n", f"a.test.{suffix}": load}
+    files = {
+        f"calc.{suffix}": "const { x } = Math || missing;\n",
+        f"a.test.{suffix}": load + "; test('a', () => {})",
+    }
     assert outcomes(project(f"{runner} a.test.{suffix}", files), exits=2) == [(1, "broke the run")]
 
 
@@ -133,6 +141,11 @@ def test_a_budget_that_ends_early_cannot_tell(project):
 def test_every_line_of_every_file_is_tried_before_any_is_tried_again(project):
     repo = project("true", {"a.py": "A = 1, 2\nB = 3\n", "b.py": "\n\nC = 4\n"})
     assert [line for line, _ in outcomes(repo, exits=1)] == [1, 3, 2, 1]
+
+
+def test_a_terminal_is_shown_progress_and_the_time_left(project):
+    said = pexpect.run("proofrun canary test", cwd=project("true").path, encoding="utf-8", timeout=PATIENCE)
+    assert "attempt 2 of 2, about" in said
 
 
 def test_min_caught_asks_for_more(project):

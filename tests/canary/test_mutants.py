@@ -34,7 +34,7 @@ def mutated(name, text, lines=EVERY_LINE):
         ("a.ts", "const x: Array<1 | 2> = %s;", "a === b", ["a !== b"]),
         ("a.ts", "function f<T>(a: 'x' = %s): -1 {}", "true", ["false"]),
         ("a.tsx", "const x = <b>{%s}</b>;", "a * b", ["a / b"]),
-        ("a.go", "package a\nfunc f(a [2]int) { %s }\n", "i++", ["i--", "{}"]),
+        ("a.go", "package a\nfunc f(a [2]int) { %s }\n", "i++", ["i--", "_ = 0"]),
         ("a.go", "package a\nfunc f(p *T) { if %s {} }\n", "ok", ["!(ok)"]),
         ("a.rs", "fn f(a: &[u8; 2]) -> Vec<u8> { %s }", "a - 1u8", ["a + 1u8", "a - 2u8"]),
         ("a.rs", "fn f() { %s }", "a += b;", ["a -= b;", "();"]),

@@ -95,7 +95,7 @@ _GO = Language(
         break_statement=b"",
         continue_statement=b"",
     ),
-    b"{}",
+    b"_ = 0",  # unlike a block, it fits the header of a loop
 )
 _RUST = Language(
     tree_sitter_rust.language,
