@@ -227,3 +227,10 @@ print(json.dumps(survivors(project, unfixed, fixed, runs.plan(project, "test", (
     repo = project("true", {"calc.py": ADD + "N = 1\n"}, {"calc.py": ADD})
     listed = json.loads(repo.call([sys.executable, "-c", script]).stdout)
     assert listed == ["calc.py:3: changed constant: `N = 1` -> `N = 2`"]
+
+
+def test_the_result_shows_in_the_pages_and_the_log(repo):
+    repo.write("orders.csv", "id,amount\n1,10\n2,20\n")
+    repo.proofrun("canary", "test", "--data", "orders.csv", exits=1)
+    for words in (["report", "--html", "-"], ["report", "--markdown"], ["log"]):
+        assert "canary DEAD" in repo.proofrun(*words)

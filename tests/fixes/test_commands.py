@@ -150,3 +150,11 @@ def test_a_check_killed_during_the_revert_leaves_the_files_as_they_were(shop, ou
 def test_ordinary_receipts_count_tests(shop, command, code, shown):
     shop.proofrun("run", "test", "--", "sh", "-c", command, exits=code)
     assert shown in shop.proofrun("status", "--strict", exits=code)
+
+
+def test_a_canary_lists_what_the_repro_misses_of_the_fix_as_a_risk(shop, out):
+    shop.begin()
+    shop.edit("shop.py", "    return price + n", "    if n > 99:\n        return 0\n    return price * n")
+    risks = shop.expect("VERIFIED", "", "--canary")["risks"]
+    assert any(risk.startswith("canary: shop.py:3") for risk in risks)
+    assert not any("shop.py:4" in risk for risk in risks)
