@@ -104,6 +104,7 @@ class FixCheck(_Command, frozen=True):
     reruns: int = 3
     no_revert: bool = False
     waiver: str | None = None
+    canary: bool = False
     timeout: float = 0
     sandbox: bool = False
     dry_run: bool = False

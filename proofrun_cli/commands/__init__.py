@@ -55,13 +55,13 @@ class _Grouped(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, commands in _GROUPS.items():
             with formatter.section(title):
-                formatter.write_dl([(f"{c.name:<13}", c.get_short_help_str(64)) for c in commands])
+                formatter.write_dl([(f"{c.name:<13}", c.get_short_help_str(200)) for c in commands])
 
 
 @click.group(
     cls=_Grouped,
     commands=[*chain(*_GROUPS.values()), completion.shell_complete, gate.gate_annotate],
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     invoke_without_command=True,
 )
 @click.version_option(__version__, "-v", "--version")

@@ -54,7 +54,9 @@ suite_option = repeatable("--suite", "suites", "CMD", "Must not regress. By defa
 
 @click.group()
 def fix() -> None:
-    """Prove a bug fix: seen to fail, now passing, nothing broken, failing again without it.
+    """Prove a bug fix, or have an agent make one.
+
+    The bug must be seen, now pass, break nothing, and come back without the fix.
 
     Exit codes: 0 VERIFIED, 1 FAILED, 2 PARTIALLY VERIFIED, 3 UNVERIFIED or STALE, 4 BLOCKED, 64 usage.
     """
@@ -89,6 +91,7 @@ def init(
 @click.option(
     "--reruns", type=click.IntRange(1, 1000), default=3, show_default=True, help="Runs of the repro."
 )
+@click.option("--canary", is_flag=True, help="Mutate the fix's lines, and list what the repro misses.")
 @click.option("--no-revert", is_flag=True, help="Do not try the repro without the fix.")
 @click.option(
     "--accept-test-change", "waiver", type=utf8_text, metavar="REASON", help="Waive the frozen tests."

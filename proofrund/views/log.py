@@ -39,6 +39,6 @@ def _describe(entry: Entry) -> str:
         case WentStale():
             return f"{name}: turned STALE  on {entry.fingerprint.tree[:12]}"
         case CanaryResult():
-            return f"{name}: canary"
+            return f"{name}: canary {entry.verdict} ({entry.reason})"
         case Forgotten():
             return f"{name}: forgotten"

@@ -9,6 +9,7 @@ from proofrund.core.text import counted
 from proofrund.service.fix import write_up
 from proofrund.service.fix.patches import FileChange
 from proofrund.service.overview import Explained, Overview
+from proofrund.views import canary
 from proofrund.views.report import check_report
 
 GITHUB_LIMIT = 65_536
@@ -55,7 +56,7 @@ def _check_blocks(overview: Overview, checks: Sequence[Explained]) -> list[str]:
             code(shlex.join(check.command)) if check.command else "",
             "" if check.exit_code is None else str(check.exit_code),
             "" if check.duration_ms is None else f"{check.duration_ms} ms",
-            text(check.note),
+            text("; ".join(filter(None, (check.note, canary.remark(check.canary))))),
         )
         for check in (check_report(explained, overview) for explained in checks)
     ]

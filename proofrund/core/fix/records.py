@@ -119,6 +119,8 @@ class FixChecked(BaseEntry, frozen=True, kw_only=True, tag="fix checked"):
     waiver: str | None = None
     no_revert: bool = False
     copy_problem: str | None = None
+    survivors: tuple[str, ...] = ()
+    """Mutants of the fix that the repro did not notice. They are a risk, and no part of the verdict."""
 
 
 class FixStep(BaseEntry, frozen=True, kw_only=True, tag="fix step"):

@@ -5,19 +5,22 @@ import re
 import tempfile
 from typing import Protocol
 
+from proofrund.core.config import Check
+from proofrund.core.errors import ProofRunError
 from proofrund.core.fix.classes import Classifier
 from proofrund.core.fix.drivers import missing_test
 from proofrund.core.fix.index import Fix
 from proofrund.core.fix.leftovers import is_routine_output
 from proofrund.core.fix.records import EXPECT_TIMEOUT, REPRO, Command, FixEntry, FixRun, Stage
 from proofrund.core.records import MAX_PATHS_IN_RECEIPT, invocation_digest
+from proofrund.core.redaction import Redactor
 from proofrund.core.results import obstacle
 from proofrund.core.text import storable
 from proofrund.core.tree import Lookup, Node, differences
 from proofrund.service.copies import Copy, archive_of
 from proofrund.service.fix.opening import environment_for
 from proofrund.service.observation import Observed, observe
-from proofrund.service.runs import shut_out_old_bytecode
+from proofrund.service.runs import Plan, shut_out_old_bytecode
 from proofrund.service.worktree import Project
 from proofrund.system.artifacts import ArtifactFinder
 from proofrund.system.hashing import no_progress
@@ -107,6 +110,22 @@ class Bench:
         self.fix.runs.append(run)
         self._audience.finished(run, seen.output)
         return run
+
+    def survivors(self, unfixed: Node, fixed: Node, sandbox: bool) -> tuple[str, ...]:
+        """The mutants of the fix's lines that the repro does not notice."""
+        from proofrund.service.canary import fixes, rig
+
+        opened = self.fix.opened
+        repro = opened.commands[REPRO]
+        env = environment_for(opened.terms, self._caller.env) | repro.env
+        check = Check(command=repro.argv, junit=repro.junit)
+        plan = Plan("repro", check, repro.argv, repro.folder.encode(), env, "", self._timeout, ())
+        limits, globs = rig.Limits(sandbox=sandbox), opened.terms.test_globs
+        try:
+            found = fixes.survivors(self.project, unfixed, fixed, plan, self._caller, limits, globs)
+        except ProofRunError as error:
+            found = [f"cannot tell: {error}"]
+        return Redactor(self._caller.env).argv(found[:MAX_PATHS_IN_RECEIPT])
 
     def sign(self, entry: FixEntry) -> None:
         self.project.worktree.ledger.append(entry, may_start_over=False)

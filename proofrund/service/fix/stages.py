@@ -6,7 +6,7 @@ from proofrund.core.entry import Fingerprint
 from proofrund.core.errors import ProofRunError
 from proofrund.core.fix.comparison import results
 from proofrund.core.fix.records import REPRO, FixChecked, Stage
-from proofrund.core.fix.rules import Rule
+from proofrund.core.fix.rules import PARTIAL, VERIFIED, Rule
 from proofrund.core.fix.verdict import baseline_attempt, is_settled, judge, why_not_the_bug
 from proofrund.core.tree import Node, differences
 from proofrund.protocol import FixCheck
@@ -67,6 +67,8 @@ def check(bench: Bench, head: str | None, now: Node, options: FixCheck) -> FixCh
                 _try_other_versions(bench, facts, now, change, since_baseline)
             except (ProofRunError, OSError) as error:
                 facts = replace(facts, copy_problem=str(error))
+    if options.canary and judge(fix, facts).verdict in (VERIFIED, PARTIAL):
+        facts = replace(facts, survivors=bench.survivors(unfixed, now, options.sandbox))
     facts = replace(facts, fingerprint=Fingerprint(head, _as_left(bench, now).digest.hex()))
     bench.sign(facts)
     return facts

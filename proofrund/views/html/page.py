@@ -16,7 +16,7 @@ from proofrund.core.text import printable
 from proofrund.service.fix.showcase import Showcase, showcase_of
 from proofrund.service.overview import Explained, Overview
 from proofrund.service.timeline import RunsPage, Timeline
-from proofrund.views import reasons
+from proofrund.views import canary, reasons
 from proofrund.views.fix import command_name
 from proofrund.views.html.diffs import diff_lines
 from proofrund.views.html.stored import Embedded, Linked
@@ -100,6 +100,7 @@ _templates = Environment(
 )
 _templates.globals.update(style=Markup(_STYLE), script=Markup(_SCRIPT), test_counts=reasons.test_counts)
 _templates.filters.update(
+    canary_remark=canary.remark,
     command_line=reasons.command_line,
     command_name=command_name,
     diff_lines=diff_lines,
