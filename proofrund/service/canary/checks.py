@@ -54,7 +54,7 @@ def run(
         from proofrund.service.canary import dbt
 
         if dbt.is_dbt(project, check):
-            findings = dbt.hunt(rig, files)
+            findings = dbt.hunt(rig, files, try_every_attempt=terms.min_caught > 0)
         elif files:
             findings = _break_data(rig, files)
         else:

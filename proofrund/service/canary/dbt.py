@@ -9,12 +9,12 @@ from proofrund.core.canary.attempts import OUT_OF_BUDGET, Findings, Tried
 from proofrund.core.config import Check
 from proofrund.core.corruptions import Corruption, Kind, corruptions, of_the_spared_row
 from proofrund.core.errors import ProofRunError
-from proofrund.service.canary.dbt_inputs import Input, find_inputs
+from proofrund.service.canary.dbt_inputs import Input, data_files, find_inputs
 from proofrund.service.canary.dbt_runs import DbtRuns, last_words
 from proofrund.service.canary.dbt_search import Search
 from proofrund.service.canary.rig import BudgetEndedError, Rig
 from proofrund.service.worktree import Project
-from proofrund.system.datasets.database import Database
+from proofrund.system.datasets.database import Database, DatabaseError
 from proofrund.system.datasets.dbt_artifacts import Manifest, Result
 from proofrund.system.datasets.dbt_command import parse_command
 from proofrund.system.datasets.dbt_rehearsal import Rehearsal
@@ -35,19 +35,20 @@ def is_dbt(project: Project, check: Check) -> bool:
     return any(call.runs_tests for call in parse_command(check.command).calls)
 
 
-def hunt(rig: Rig, files: Sequence[bytes]) -> Findings:
-    """`files` are corrupted as well as the seeds and sources."""
+def hunt(rig: Rig, files: Sequence[bytes], try_every_attempt: bool = False) -> Findings:
+    """`files` are corrupted as well as the seeds and sources. A share caught needs every attempt tried."""
     try:
-        return _hunt(rig, files)
+        return _hunt(rig, files, try_every_attempt)
     except BudgetEndedError:
         return Findings(mode="dbt", problem=f"{OUT_OF_BUDGET} before the control run did")
     except ProofRunError as error:
         return Findings(mode="dbt", problem=str(error))
 
 
-def _hunt(rig: Rig, files: Sequence[bytes]) -> Findings:
+def _hunt(rig: Rig, files: Sequence[bytes], try_every_attempt: bool) -> Findings:
     runs = DbtRuns(rig)
     manifest = runs.parse()
+    rig.hold([*files, *data_files(runs, manifest)])
     control = _control(runs)
     if _leaves_something_unbuilt(manifest, control):
         runs.rebuild_first = True
@@ -58,7 +59,8 @@ def _hunt(rig: Rig, files: Sequence[bytes]) -> Findings:
         raise ProofRunError("dbt's tests read no seed, DuckDB table or CSV file that can be corrupted")
     planned = _likeliest_first(inputs.found)
     with ExitStack() as closing:
-        search = Search(runs, manifest, _rehearsal(runs, manifest, control, closing))
+        rehearsal = None if try_every_attempt else _rehearsal(runs, manifest, control, closing)
+        search = Search(runs, manifest, rehearsal, try_every_attempt)
 
         def take(step: tuple[Input, Corruption]) -> Tried | str:
             rig.mind_the_budget()
@@ -123,7 +125,7 @@ def _rehearsal(runs: DbtRuns, manifest: Manifest, control: _Control, closing: Ex
     if not control.database or has_hooks or runs.command.does_more or runs.profile.has_settings:
         return None
     compiled = {each.unique_id: each.compiled_code for each in control.results if each.compiled_code}
-    with suppress(ProofRunError):
+    with suppress(DatabaseError):
         return Rehearsal(
             *closing.enter_context(control.database.opened()), manifest, compiled, control.seconds
         )

@@ -32,6 +32,12 @@ class Inputs(NamedTuple):
     """Tests that also read data that cannot be corrupted, so they are never called dead."""
 
 
+def data_files(runs: DbtRuns, manifest: Manifest) -> list[bytes]:
+    """What a copy must hold even if git ignores it."""
+    files = [file for resource in manifest.resources.values() for file in _files_of(resource, runs, manifest)]
+    return [file for file in (*files, runs.profile.database) if file and not file.startswith(b"../")]
+
+
 def find_inputs(
     root: bytes, runs: DbtRuns, manifest: Manifest, tests: Collection[str], files: Sequence[bytes]
 ) -> Inputs:
@@ -48,7 +54,8 @@ def find_inputs(
     for key, readers in sorted(fed.items()):
         resource, found = manifest.resources[key], []
         if resource.resource_type == "source" and resource.table in tables and not _csv_paths(resource):
-            assert runs.database and runs.profile.database
+            assert runs.database
+            assert runs.profile.database
             table = tables[resource.table]
             found.append(Input(runs.profile.database, runs.database, table, frozenset(readers), resource))
         for file in _files_of(resource, runs, manifest):

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager
 from proofrund.core.errors import ProofRunError
 from proofrund.core.text import printable
 from proofrund.service.canary.rig import Rig, Run
-from proofrund.system.datasets.database import LOG_SUFFIX, Database
+from proofrund.system.datasets.database import Database
 from proofrund.system.datasets.dbt_artifacts import Manifest, Result, read_results
 from proofrund.system.datasets.dbt_command import Call, parse_command
 from proofrund.system.datasets.dbt_profile import read_profile, stays_in_copy
@@ -37,7 +37,6 @@ class DbtRuns:
             if not isinstance(dataset := read_dataset(self._root, file), Database):
                 raise ProofRunError(f"{printable(file)} is not a DuckDB database")
             self.database = dataset
-            self._files[file] = dataset.data
 
     def parse(self) -> Manifest:
         """It opens no database, so it comes before anything that does."""
@@ -63,21 +62,15 @@ class DbtRuns:
         return manifest
 
     def control(self) -> AbstractContextManager[Run]:
-        return self._rig.control(self._argv(()), _VARIABLES, self._with({}))
+        return self._rig.control(self._argv(()), _VARIABLES, self._files)
 
     def run(self, replaced: Mapping[bytes, bytes], excluded: Collection[str]) -> AbstractContextManager[Run]:
-        return self._rig.run(self._with(replaced), self._argv(excluded), _VARIABLES)
+        return self._rig.run({**self._files, **replaced}, self._argv(excluded), _VARIABLES)
 
     def results(self, run: Run) -> list[Result]:
         folders = ["target", *map(self._target_path, self.command.calls)]
         files = (self._ours(f"{folder}/run_results.json") for folder in folders)
         return [result for file in files for result in read_results(run.read(file))]
-
-    def _with(self, replaced: Mapping[bytes, bytes]) -> dict[bytes, bytes]:
-        files = {**self._files, **replaced}
-        if (file := self.profile.database) and self.database and self.database.log and file not in replaced:
-            files[file + LOG_SUFFIX] = self.database.log
-        return files
 
     def _argv(self, excluded: Collection[str]) -> list[str]:
         def rewrite(call: Call, text: str) -> str:

@@ -22,8 +22,11 @@ CANNOT_FAIL: Final = "the compiled SQL of the remaining tests passes on it"
 class Search:
     """Shared between the workers."""
 
-    def __init__(self, runs: DbtRuns, manifest: Manifest, rehearsal: Rehearsal | None) -> None:
+    def __init__(
+        self, runs: DbtRuns, manifest: Manifest, rehearsal: Rehearsal | None, try_every_attempt: bool
+    ) -> None:
         self._runs, self._manifest, self._rehearsal = runs, manifest, rehearsal
+        self._try_every_attempt = try_every_attempt
         self._lock = threading.Lock()
         self._loads_like_dbt: dict[bytes, bool] = {}
         self.failed: set[str] = set()
@@ -34,7 +37,7 @@ class Search:
 
     def take(self, source: Input, corruption: Corruption) -> Tried | str:
         """What came of it, or why it was skipped."""
-        if not (open_tests := source.tests - self.failed):
+        if not (open_tests := source.tests - self._settled()):
             return ALREADY_FAILED
         attempt = data.attempt(source.file, source.dataset, corruption)
         content = attempt.content()
@@ -45,6 +48,9 @@ class Search:
         if unmoved == open_tests:
             return CANNOT_FAIL
         return self._try(attempt, content, source.tests, set(open_tests - unmoved))
+
+    def _settled(self) -> set[str]:
+        return set() if self._try_every_attempt else self.failed
 
     def _unmoved(
         self, source: Input, corruption: Corruption, content: bytes, tests: Collection[str]
@@ -70,7 +76,7 @@ class Search:
         """dbt skips what lies downstream of a failed test, so those get another run without it."""
         caught: set[str] = set()
         while True:
-            excluded = reached & self.failed
+            excluded = reached & (caught | self._settled())
             selectors = [".".join(self._manifest.resources[test].fqn) for test in sorted(excluded)]
             with self._runs.run({attempt.file: content}, selectors) as run:
                 results = self._runs.results(run)
@@ -91,8 +97,8 @@ class Search:
             waiting -= passed | self.failed
             if not waiting or not failed - excluded:
                 break
-        if not having["error"]:
-            self.denied.update(waiting)  # where a model breaks, the tests behind it cannot fail either
+        # A test behind a model that breaks could not have failed. Any other that did not run was denied.
+        self.denied.update([test for test in waiting if not self._manifest.upstream(test) & having["error"]])
         if caught:
             return attempt.ended(Outcome.CAUGHT, self._names(caught))
         if having["error"]:

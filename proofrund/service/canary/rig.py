@@ -71,9 +71,15 @@ class Rig:
         self._hang_seconds: float | None = None
         self._worker = threading.local()
         self._closing = ExitStack()
+        self._sandbox = limits.sandbox
+        self.hold(files)
+
+    def hold(self, files: Sequence[bytes]) -> None:
+        """Between runs, names `files` anew."""
+        self._closing.close()
         self._idle: LifoQueue[Stage] = LifoQueue()
-        for _ in range(limits.jobs):
-            self._idle.put(stage := Stage(project, tree, files, limits.sandbox, caller.env))
+        for _ in range(self.jobs):
+            self._idle.put(stage := Stage(self.project, self.tree, files, self._sandbox, self._caller.env))
             self._closing.callback(stage.close)
 
     def __enter__(self) -> Self:

@@ -58,10 +58,8 @@ class Database(NamedTuple):
     @contextmanager
     def opened(self) -> Iterator[tuple["Connection", Path]]:
         """A throwaway copy, from which SQL can reach no file outside its folder."""
-        try:
-            import duckdb
-        except ImportError:
-            raise ProofRunError("DuckDB files need an extra: pip install 'proofrund[canary]'") from None
+        import duckdb
+
         with tempfile.TemporaryDirectory(prefix="proofrun-") as folder:
             file = Path(folder, self.name)
             file.write_bytes(self.data)

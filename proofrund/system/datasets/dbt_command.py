@@ -11,9 +11,9 @@ _LAUNCHERS = re.compile(r"uvx?|poetry|pipenv|pipx|pdm|hatch|pixi|env|exec|time|n
 _QUOTED = r"""'[^']*'|"(?:\\.|[^"\\])*"|\\."""
 _SIMPLE_COMMAND = re.compile(rf"(?:{_QUOTED}|[<>]&|[^;&|()\n])+", re.DOTALL)
 _ASSIGNMENT = re.compile(r"(\w+)=(.*)", re.DOTALL)
-_VERBS = frozenset(
-    "build clean clone compile debug deps docs list ls parse retry run run-operation seed show snapshot"
-    " source test".split()
+_VERB = re.compile(
+    "build|clean|clone|compile|debug|deps|docs|list|ls|parse|retry|run|run-operation|seed|show|snapshot"
+    "|source|test"
 )
 
 
@@ -55,9 +55,9 @@ class DbtCommand(NamedTuple):
 
 def parse_command(argv: Sequence[str]) -> DbtCommand:
     for index in range(2, len(argv)):
-        if os.path.basename(argv[index - 2]) in _SHELLS and re.fullmatch(r"-\w*c", argv[index - 1]):
-            if index == 2 or _LAUNCHERS.fullmatch(os.path.basename(argv[0])):
-                return _parse_script(argv[:index], argv[index], argv[index + 1 :])
+        is_shell = os.path.basename(argv[index - 2]) in _SHELLS and re.fullmatch(r"-\w*c", argv[index - 1])
+        if is_shell and (index == 2 or _LAUNCHERS.fullmatch(os.path.basename(argv[0]))):
+            return _parse_script(argv[:index], argv[index], argv[index + 1 :])
     return _parse_script(("sh", "-c"), shlex.join(argv), ())
 
 
@@ -89,7 +89,7 @@ def _parse_script(shell: Sequence[str], script: str, arguments: Sequence[str]) -
                     match.span(),
                     launcher,
                     after,
-                    next((word for word in after if word in _VERBS), ""),
+                    next((word for word in after if _VERB.fullmatch(word)), ""),
                     os.path.normpath(os.path.join(folder, _option(before, ["--directory"]) or ".")),
                     exported | variables,
                     literal=not re.search(r"[$`#]", unquoted) and "--" not in after,

@@ -65,7 +65,8 @@ def read_profile(root: bytes, folder: bytes, call: Call, env: Mapping[str, str])
         ValueError,
         AttributeError,
     ) as error:
-        raise ProofRunError(f"cannot work out dbt's database from {file}/profiles.yml: {error}") from error
+        cause = str(error).partition("\n")[0]  # YAML goes on to quote the line, which may hold a password
+        raise ProofRunError(f"cannot work out dbt's database from {file}/profiles.yml: {cause}") from error
     pinned = yaml.safe_dump({name: {"target": target, "outputs": {target: output}}}).encode()
     return Profile(os.path.relpath(os.fsencode(project), root), database, pinned, "settings" in output)
 

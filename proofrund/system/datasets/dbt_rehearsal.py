@@ -101,7 +101,7 @@ class Rehearsal:
         self._seed_file.write_bytes(content)
         self._connection.execute(f"DELETE FROM {seed.relation_name}")
         self._connection.execute(
-            f"INSERT INTO {seed.relation_name} FROM read_csv(?, header = true, all_varchar = true, delim = ?)",
+            f"INSERT INTO {seed.relation_name} FROM read_csv(?, header=true, all_varchar=true, delim=?)",
             [str(self._seed_file), seed.config.get("delimiter", ",")],
         )
 

@@ -1,13 +1,13 @@
 """Reading a data file of either kind, if a copy can stand in for it."""
 
 import os
+from pathlib import Path
 
 from proofrund.core.errors import ProofRunError
 from proofrund.core.text import printable
 from proofrund.system.datasets import csv_file, database
 from proofrund.system.datasets.csv_file import CsvFile
 from proofrund.system.datasets.database import Database
-from proofrund.system.files import contents
 from proofrund.system.scratch.disk import is_within
 
 
@@ -31,6 +31,10 @@ def read_dataset(root: bytes, file: bytes, separator: str | None = None) -> CsvF
         limit = database.SIZE_LIMIT if is_database else csv_file.SIZE_LIMIT
         if os.path.getsize(place) > limit:
             raise ProofRunError(f"{name} is over {limit >> 20} MiB; run the check on a sample")
-        return Database.read(place) if is_database else CsvFile(name, contents(place), separator)
+        return (
+            Database.read(place)
+            if is_database
+            else CsvFile(name, Path(os.fsdecode(place)).read_bytes(), separator)
+        )
     except OSError as error:
         raise ProofRunError(f"cannot read {name}: {error.strerror}") from error
