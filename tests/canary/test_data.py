@@ -56,6 +56,12 @@ def test_a_blank_in_the_only_column_is_still_a_row():
     assert versions(b"a\n1\n2\n")["blanked values in a"] == b'a\n1\n""\n'
 
 
+@pytest.mark.parametrize("day", [b"13/01/%d", b"13 Jan %d", b"January 13 %d", b"%d-01-13T10:00:00Z"])
+def test_dates_keep_their_spelling_above_a_row_of_totals(day):
+    form = b"day,n\n%b,1\n%b,2\nTotal,3\n"
+    assert versions(form % (day % 2024, day % 2024))["future dates in day"] == form % (day % 2024, day % 2196)
+
+
 def test_utf_16_is_refused_with_the_remedy():
     with pytest.raises(ProofRunError, match="save it as UTF-8"):
         versions("a,b\n1,2\n".encode("utf-16"))

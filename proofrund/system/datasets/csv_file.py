@@ -25,7 +25,10 @@ _SEPARATORS = ",;\t|"
 _SAMPLED_ROWS = 200
 _PREAMBLE = re.compile(r"\ufeff?(sep=.[\r\n]+)?(#[ \t][^\r\n]*[\r\n]+)*")
 _NUMBER = re.compile(r"[-+]?[$€£]?(\d[\d.,' \xa0]*|\.\d+)([eE][-+]?\d+)?\s?[%€]?")
-_DATE = re.compile(r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\w{1,3}\3\d{4})([T ]\d.*)?")
+_DATE = re.compile(
+    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d{4}"
+    r"|(\d\d?\.?[- ][^\W\d]{3,9}\.?|[^\W\d]{3,9}\.? \d\d?),?[- ]\d{4})([T ]\d.*)?"
+)
 _YEAR = re.compile(r"\d{4}")
 _UUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 _MISSING = frozenset({"", "null", "na", "n/a", "nan", "\\n"})
@@ -124,11 +127,16 @@ def _column(name: str, values: Sequence[str]) -> Column:
     holds: Holds = "text"
     if not values or all(value.lower() in ("true", "false") for value in values):
         holds = "other"
-    elif all(map(_DATE.fullmatch, values)):
+    elif _mostly(_DATE, values):
         holds = "dates"
-    elif all(map(_NUMBER.fullmatch, values)):
+    elif _mostly(_NUMBER, values):
         holds = "numbers"
     return Column(name, holds, len(set(values)) == len(values) > 1)
+
+
+def _mostly(pattern: re.Pattern[str], values: Sequence[str]) -> bool:
+    """A row of totals or units does not make a column text."""
+    return 2 * sum(1 for value in values if pattern.fullmatch(value)) > len(values)
 
 
 def _spoiled(value: str, kind: Kind, holds: Holds, row: int) -> str:
