@@ -15,6 +15,7 @@ from proofrun_cli.commands import (
     doctor,
     fix,
     gate,
+    gc,
     hook,
     live,
     log,
@@ -42,7 +43,7 @@ _GROUPS: dict[str, list[click.Command]] = {
         attest.key,
     ],
     "Live status": [live.watch, live.prompt, live.shell_init, lsp.lsp, live.allow, live.deny],
-    "Set-up": [setup.demo, doctor.doctor, daemon.daemon],
+    "Set-up": [setup.demo, doctor.doctor, daemon.daemon, gc.gc],
 }
 _USAGE_EXIT_CODES = {"prompt": 0, "fix": USAGE_EXIT_CODE, "canary": 2}
 _ERROR_EXIT_CODES = {"fix": EXIT_CODES[BLOCKED], "canary": 2}

@@ -35,8 +35,8 @@ def log(ctx: click.Context, last: int | None) -> int | None:
         return None
     from proofrund.views.log import record_line
 
-    checked = _ledger().read_all()
-    click.echo("".join(record_line(record) + "\n" for record in checked.records[-(last or 0) :]), nl=False)
+    checked = _ledger().read_last(last) if last else _ledger().read_all()
+    click.echo("".join(record_line(record) + "\n" for record in checked.records), nl=False)
     return _judge(checked)
 
 
@@ -49,8 +49,9 @@ def path() -> None:
 @log.command()
 def verify() -> int:
     """Check the chain, its signatures and its head note. Exits 3, naming the first bad record."""
-    checked = _ledger().read_all()
-    if not checked.broken:
-        records = counted(len(checked.records), "record")
-        click.echo(f"the log verifies: {records}" if checked.records else "the log is empty")
+    checked = _ledger().read_all(keep=1)
+    if checked.records and not checked.broken:
+        click.echo(f"the log verifies: {counted(checked.records[-1].seq, 'record')}")
+    elif not checked.broken:
+        click.echo("the log is empty")
     return _judge(checked)

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from hashlib import sha256
 from typing import NamedTuple, Protocol, TypeVar
@@ -19,6 +19,7 @@ _OPENING = b'{"record":'
 _CLOSING = re.compile(rb',"sig":"([0-9a-f]{128})"}')
 _CLOSING_SIZE = 138
 _ANY_VERSION = re.compile(rb'{"v":\d+,"seq":')
+_MARK_SIZE = 16
 _NOT_YOURS = "is signed by a key that is not yours"
 _RETIRED = "is signed by a key that had been retired"
 _RECORD = msgspec.json.Decoder(Record)
@@ -51,35 +52,47 @@ class Checked(NamedTuple):
     broken: Break | None
 
 
+class Links(msgspec.Struct):
+    """All that a chain needs to carry on in another process."""
+
+    head: str | None = None
+    signer: str | None = None
+    """The key of the last record."""
+    replaces: str | None = None
+    marks: bytearray = bytearray()
+    """The first half of each line's hash."""
+
+
 class Chain:
     """The part of a log that has verified so far."""
 
-    def __init__(self) -> None:
-        self._hashes: list[str] = []
-        self._replaces: str | None = None
+    def __init__(self, links: Links | None = None) -> None:
+        self.links = links or Links()
         self._skipped = 0
-        self.signer: str | None = None
-        """The key of the last record."""
 
     @classmethod
     def stretch(cls, lines: Sequence[bytes], key: Key) -> Checked:
         """Lines from the middle of a log, which are taken to start where the first says."""
         chain = cls()
         if lines and (first := _parse(lines[0], key)) and first.prev:
-            chain._hashes, chain._skipped = [first.prev], first.seq - 2
+            chain.links.head, chain._skipped = first.prev, first.seq - 1
         return chain.admit(lines, key)
 
     @property
     def length(self) -> int:
-        return self._skipped + len(self._hashes)
+        return self._skipped + len(self.links.marks) // _MARK_SIZE
 
     @property
     def head(self) -> str | None:
-        return self._hashes[-1] if self._hashes else None
+        return self.links.head
+
+    @property
+    def signer(self) -> str | None:
+        return self.links.signer
 
     def descends_from(self, head: str | None) -> bool:
         """Whether all that was logged after `head` is in this chain."""
-        return head == self._replaces or head in self._hashes
+        return head == self.links.replaces or (head is not None and _mark(head) in self.links.marks)
 
     def next_lines(self, entries: Iterable[Entry], key: Signer, now: datetime) -> list[bytes]:
         """They are no part of the chain until they are admitted."""
@@ -90,7 +103,7 @@ class Chain:
         return lines
 
     def note(self, key: Signer) -> bytes:
-        return seal(HeadNote(FORMAT_VERSION, self.length, self._hashes[-1]), key)
+        return seal(HeadNote(FORMAT_VERSION, self.length, self.head or ""), key)
 
     def admit(self, lines: Sequence[bytes], key: Key) -> Checked:
         """Take the lines that come next, up to the first bad one."""
@@ -106,10 +119,25 @@ class Chain:
             del records[good:], hashes[good:]
             broken = Break(self.length + good + 1, "was changed after it was signed")
         if records and not self.length and isinstance(first := records[0].entry, Opened):
-            self._replaces = first.replaces
-        self._hashes += hashes
-        self.signer = records[-1].key if records else self.signer
+            self.links.replaces = first.replaces
+        if records:
+            self.links.marks += b"".join(map(_mark, hashes))
+            self.links.head, self.links.signer = hashes[-1], records[-1].key
         return Checked(records, broken)
+
+    def admit_each(self, chunks: Iterable[bytes], key: Key) -> Iterator[tuple[list[bytes], Checked]]:
+        """As one `admit` of the chunks' whole lines, without holding them all. It ends at a break."""
+        lines: list[bytes] = []
+        for chunk in chunks:
+            lines += chunk.split(b"\n")[:-1]
+            if lines and (last := _parse(lines[-1], key)) and self._unvouched([last], key):
+                continue  # a later key may yet vouch for this one
+            yield lines, (checked := self.admit(lines, key))
+            if checked.broken:
+                return
+            lines = []
+        if lines:
+            yield lines, self.admit(lines, key)
 
     def against_note(self, line: bytes, key: Key) -> Break | None:
         """A chain may run ahead of its note, never behind it or beside it."""
@@ -118,11 +146,11 @@ class Chain:
             return Break(
                 self.length or 1, "cannot be shown to be the last: the log's head note does not verify"
             )
-        if note.head == self._replaces:
+        if note.head == self.links.replaces:
             return None  # a new chain whose writer could not move the note on
         if note.records > self.length:
             return Break(self.length + 1, f"is missing: the log once reached record {note.records}")
-        if self._hashes[note.records - 1] != note.head:
+        if not self.links.marks.startswith(_mark(note.head), (note.records - 1) * _MARK_SIZE):
             return Break(note.records, "is not the one that was written here: the log was replaced")
         return None
 
@@ -184,6 +212,15 @@ def read_note(line: bytes, key: Key) -> HeadNote | None:
     """A retired key's note stands until the next write: a note can only hold a log to more."""
     signers = key.public, *(step.old for step in reversed(key.rotations))
     return next(filter(None, (unseal_by(line, HeadNote, signer) for signer in signers)), None)
+
+
+def entry_in(line: bytes) -> Entry:
+    """Of a line that has verified."""
+    return _RECORD.decode(_body(line)).entry
+
+
+def _mark(line_hash: str) -> bytes:
+    return bytes.fromhex(line_hash)[:_MARK_SIZE]
 
 
 def _parse(line: bytes, key: Key) -> Record | None:

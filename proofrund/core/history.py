@@ -1,16 +1,26 @@
 """The log, indexed so that a status costs the same however long it is."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from typing import NamedTuple
 
+import msgspec
+
 from proofrund.core.canary.records import CanaryResult
-from proofrund.core.fix.index import Fixes
-from proofrund.core.fix.records import FixEntry
+from proofrund.core.fix.index import Fixes, counts_as_failure
+from proofrund.core.fix.records import REPRO, FixChecked, FixEntry, FixOpened, FixRun
+from proofrund.core.packed import PackedTable
 from proofrund.core.records import Entry, Forgotten, Receipt, WentStale
 from proofrund.core.tasks import TaskAdded, TaskBook, TaskClosed
 
 ANY_HEAD = "*"
+PLACE_SIZE = 13
 _PASSED, _FAILED = 1, 2
+_UNPLACED = b"\xff" * 5
+_PRESENT = bytes(PLACE_SIZE + 1)
+
+Place = bytes
+"""Where a receipt can be read again."""
 
 
 class Result(NamedTuple):
@@ -20,81 +30,149 @@ class Result(NamedTuple):
     flaky: bool
 
 
-class Runs:
+class Summary(msgspec.Struct):
+    """All that a history needs to carry on in another process."""
+
+    rows: dict[int, bytearray] = {}
+    latest: list[Receipt] = []
+    other_entries: list[Entry] = []
+
+
+class Runs(NamedTuple):
     """The receipts of one check with one invocation."""
 
-    def __init__(self, first: Receipt) -> None:
-        self.latest = first
-        self._by_code: dict[tuple[str, str | None], Result] = {}
-        self._outcomes: dict[tuple[str, str | None], int] = {}
-
-    def on(self, subject: str, head: str | None) -> Result | None:
-        return self._by_code.get((subject, head))
-
-    def add(self, receipt: Receipt) -> None:
-        self.latest = _later(self.latest, receipt)
-        for head in (receipt.fingerprint.head, ANY_HEAD):
-            code = receipt.subject, head
-            if receipt.held_still(binds_head=head != ANY_HEAD):
-                self._outcomes[code] = self._outcomes.get(code, 0) | (_PASSED if receipt.passed else _FAILED)
-            elif receipt.passed:
-                continue  # proves nothing; a disturbed failure still casts doubt on an earlier pass
-            earlier = self._by_code.get(code)
-            decider = _later(earlier.receipt, receipt) if earlier else receipt
-            self._by_code[code] = Result(decider, flaky=self._outcomes.get(code) == _PASSED | _FAILED)
+    latest: Receipt
+    on: Callable[[str, str | None], Result | None]
+    """By subject and head."""
 
 
 class History:
-    def __init__(self) -> None:
+    """Of most receipts it keeps only the place, which `fetch` turns back into the receipt."""
+
+    def __init__(self, fetch: Callable[[Place], Receipt] | None = None, start: Summary | None = None) -> None:
+        start = start or Summary()
         self.fixes = Fixes()
         self.tasks: defaultdict[str, TaskBook] = defaultdict(lambda: TaskBook([], {}))
         self.canaries: dict[tuple[str, str], CanaryResult] = {}
         """The latest, by project and check."""
-        self.spooled_ids: set[str] = set()
-        self._runs: dict[tuple[str, str, str], Runs] = {}
+        self.unplaced: list[Receipt] = []
+        """Those that came without a place, as the spool's do. A summary cannot hold them."""
+        self._fetch = fetch
+        self._rows = PackedTable(PLACE_SIZE + 1, start.rows)
+        """A place, then the outcomes seen."""
         self._latest: defaultdict[str, dict[str, Receipt]] = defaultdict(dict)
-        self._went_stale: set[str] = set()
+        self._other_entries: list[Entry] = []
+        for receipt in start.latest:
+            self._latest[receipt.project][receipt.check] = receipt
+        for entry in start.other_entries:
+            self.add(entry)
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: Entry, place: Place | None = None) -> None:
         match entry:
             case Receipt():
-                self._add_receipt(entry)
+                self._add_receipt(entry, place)
             case WentStale():
-                self._went_stale.add(entry.receipt)
+                self._rows.put(f"stale {entry.receipt}", _PRESENT)
             case Forgotten():
                 self._latest[entry.project].pop(entry.check, None)
+            case _:
+                self._add_other(entry)
+
+    def summary(self) -> Summary:
+        return Summary(self._rows.buckets, self.all_latest(), self._other_entries)
+
+    def runs(self, project: str, check: str, invocation: str) -> Runs | None:
+        name = _name_of_runs(project, check, invocation)
+
+        def on(subject: str, head: str | None) -> Result | None:
+            row = self._rows.get(f"{name} {subject} {head}")
+            return Result(self._receipt_in(row), flaky=row[-1] == _PASSED | _FAILED) if row else None
+
+        row = self._rows.get(name)
+        return Runs(self._receipt_in(row), on) if row else None
+
+    def latest(self, project: str) -> dict[str, Receipt]:
+        """Each check's last receipt, whatever was run under its name."""
+        return self._latest[project]
+
+    def all_latest(self) -> list[Receipt]:
+        return [receipt for checks in self._latest.values() for receipt in checks.values()]
+
+    def versions_of_last_fixes(self, count: int) -> set[str]:
+        """The trees that their diffs are made from."""
+        opened = [entry for entry in self._other_entries if isinstance(entry, FixOpened)][-count:]
+        ids = {entry.fix for entry in opened}
+        checks = [e for e in self._other_entries if isinstance(e, FixChecked) and e.fix in ids]
+        before = {tree for entry in opened for tree in (entry.unfixed, entry.committed) if tree}
+        return before | {check.fingerprint.tree for check in checks}
+
+    def went_stale(self, receipt_id: str) -> bool:
+        return bool(self._rows.get(f"stale {receipt_id}"))
+
+    def has_spooled(self, receipt_id: str) -> bool:
+        return bool(self._rows.get(f"spooled {receipt_id}"))
+
+    def _add_other(self, entry: Entry) -> None:
+        """These are few, so a summary holds them whole, to be added again."""
+        self._other_entries.append(entry)
+        match entry:
             case CanaryResult():
                 self.canaries[entry.project, entry.check] = entry
             case TaskAdded() | TaskClosed():
                 self.tasks[entry.project].add(entry)
             case _ if isinstance(entry, FixEntry):
                 self.fixes.add(entry)
+        if isinstance(entry, FixOpened | CanaryResult):
+            self._other_entries = list(filter(self._still_matters, self._other_entries))
 
-    def runs(self, project: str, check: str, invocation: str) -> Runs | None:
-        return self._runs.get((project, check, invocation))
+    def _still_matters(self, entry: Entry) -> bool:
+        """Of a fix that was replaced, only its versions and the failures of its repro do."""
+        if isinstance(entry, CanaryResult):
+            return entry is self.canaries[entry.project, entry.check]
+        if not isinstance(entry, FixEntry) or entry.fix in self.fixes.by_id:
+            return True
+        if isinstance(entry, FixOpened | FixChecked):
+            return True
+        return isinstance(entry, FixRun) and entry.command == REPRO and counts_as_failure(entry)
 
-    def latest(self, project: str) -> dict[str, Receipt]:
-        """Each check's last receipt, whatever was run under its name."""
-        return self._latest[project]
-
-    def went_stale(self, receipt_id: str) -> bool:
-        return receipt_id in self._went_stale
-
-    def _add_receipt(self, receipt: Receipt) -> None:
+    def _add_receipt(self, receipt: Receipt, place: Place | None) -> None:
         if receipt.spooled:
-            if receipt.id in self.spooled_ids:
+            if self.has_spooled(receipt.id):
                 return
-            self.spooled_ids.add(receipt.id)
-        key = receipt.project, receipt.check, receipt.invocation
-        if key not in self._runs:
-            self._runs[key] = Runs(receipt)
-        self._runs[key].add(receipt)
+            self._rows.put(f"spooled {receipt.id}", _PRESENT)
+        if place is None:
+            place = _UNPLACED + len(self.unplaced).to_bytes(PLACE_SIZE - len(_UNPLACED))
+            self.unplaced.append(receipt)
+        name = _name_of_runs(receipt.project, receipt.check, receipt.invocation)
+        self._enter(name, receipt, place, 0)
+        for head in (receipt.fingerprint.head, ANY_HEAD):
+            code = f"{name} {receipt.subject} {head}"
+            if receipt.held_still(binds_head=head != ANY_HEAD):
+                self._enter(code, receipt, place, _PASSED if receipt.passed else _FAILED)
+            elif not receipt.passed:  # a disturbed pass proves nothing; a failure still casts doubt
+                self._enter(code, receipt, place, 0)
         latest = self._latest[receipt.project]
-        latest[receipt.check] = _later(latest.get(receipt.check, receipt), receipt)
+        if _displaces(receipt, latest.get(receipt.check, receipt)):
+            latest[receipt.check] = receipt
+
+    def _enter(self, name: str, receipt: Receipt, place: Place, outcome: int) -> None:
+        if row := self._rows.get(name):
+            outcome |= row[-1]
+            if receipt.spooled and not _displaces(receipt, self._receipt_in(row)):
+                place = row[:-1]
+        self._rows.put(name, place + outcome.to_bytes())
+
+    def _receipt_in(self, row: bytes) -> Receipt:
+        if self._fetch and not row.startswith(_UNPLACED):
+            return self._fetch(row[:-1])
+        return self.unplaced[int.from_bytes(row[len(_UNPLACED) : -1])]
 
 
-def _later(earlier_in_log: Receipt, receipt: Receipt) -> Receipt:
+def _name_of_runs(project: str, check: str, invocation: str) -> str:
+    return f"runs {len(project)} {len(check)} {project} {check} {invocation}"
+
+
+def _displaces(receipt: Receipt, earlier_in_log: Receipt) -> bool:
     """The log's order decides. But a spooled receipt can be held back, and may then only spoil a pass."""
     held_back = receipt.spooled and receipt.finished_at < earlier_in_log.finished_at
-    spoils = earlier_in_log.passed and not receipt.passed
-    return earlier_in_log if held_back and not spoils else receipt
+    return not held_back or (earlier_in_log.passed and not receipt.passed)

@@ -2,7 +2,9 @@
 
 import os
 import threading
-from collections.abc import Iterator
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -12,12 +14,15 @@ from msgspec.structs import replace
 from proofrund.core.chain import Chain, Checked, seal
 from proofrund.core.errors import ProofRunError
 from proofrund.core.history import History
-from proofrund.core.records import FORMAT_VERSION, Entry, KeyRotated, Opened, Receipt, Spooled
+from proofrund.core.needs import Needs, needs_of
+from proofrund.core.records import FORMAT_VERSION, Entry, KeyRotated, Opened, Receipt, Record, Spooled
 from proofrund.core.rotation import since
 from proofrund.core.text import printable
 from proofrund.core.tree import Difference, Node, differences
 from proofrund.service.log_reader import LogReader, verify
-from proofrund.system.keys import SigningKey, held_key, load_key
+from proofrund.system.expiry import DAY
+from proofrund.system.files import stamp_at, write_atomically
+from proofrund.system.keys import SigningKey, held_key, key_path, load_key
 from proofrund.system.log_file import LogFile
 from proofrund.system.spool import Spool
 from proofrund.system.store import NotStoredError, Store
@@ -35,6 +40,7 @@ class Ledger:
 
     def __init__(self, root: bytes, git_dir: bytes) -> None:
         self.git_dir = git_dir
+        self._root = root
         self._spool = Spool(root)
         self._reader = LogReader(git_dir, self._spool)
         self._store = Store(self.file.folder)
@@ -50,14 +56,33 @@ class Ledger:
         with self._caught_up() as log:
             yield Evidence(History() if log.problem else log.history, log.problem)
 
-    def read_all(self) -> Checked:
-        """Every record, read afresh."""
-        return verify(self.file.read(), load_key(), Chain())
+    def read_all(self, keep: int | None = None) -> Checked:
+        """Every record, read afresh and with no help from the index. It gives only the last `keep`."""
+        records: deque[Record] = deque(maxlen=keep)
+        broken, key_stamp = None, stamp_at(key_path())
+        with self.file.opened() as log:
+            for _, checked in verify(log, load_key(), Chain()):
+                records += checked.records
+                broken = checked.broken
+        if broken and stamp_at(key_path()) != key_stamp:
+            return self.read_all(keep)
+        return Checked(list(records), broken)
+
+    def read_last(self, count: int) -> Checked:
+        with self._caught_up() as log, log.file.opened() as stored:
+            lines = [] if log.problem else stored.last_lines(count, log.verified.size)
+        key = load_key()
+        if key and lines and not (checked := Chain.stretch(lines, key)).broken:
+            return checked
+        return self.read_all(count)
 
     def record(self, receipt: Receipt) -> str | None:
         """Durable once this returns. Gives the reason if a broken log had to be set aside."""
         if self.file.is_writable():
-            return self.append(receipt)
+            set_aside = self.append(receipt)
+            with suppress(ProofRunError, OSError):
+                self._tidy_daily()
+            return set_aside
         with held_key() as key, self._caught_up(to_write=True) as log:
             spooled = Spooled(FORMAT_VERSION, log.file.repository, log.head, replace(receipt, spooled=True))
             self._spool.put(receipt.id, seal(spooled, key))
@@ -98,12 +123,24 @@ class Ledger:
         return wanted
 
     def keep_output(self, output: bytes) -> None:
-        with suppress(OSError):  # a record without its output beats none
-            self._writable_store().put_output(output)
+        with suppress(ProofRunError, OSError):  # a record without its output beats none
+            store = self._writable_store()
+            if store.put_output(output) and (needs := self._needs()):
+                store.prune_outputs(needs.outputs)
 
     def keep_tree(self, tree: Node) -> None:
         with suppress(ProofRunError, OSError):  # it only lets `why` name files
-            self._writable_store().put_tree(tree)
+            store = self._writable_store()
+            if store.put_tree(tree) and (needs := self._needs()):
+                store.prune_trees(needs.listings)
+
+    def collect_garbage(self, shown: Sequence[Receipt]) -> dict[str, int]:
+        """The bytes freed, by kind. `shown` are the receipts behind the present statuses."""
+        from proofrund.service import housekeeping
+
+        if not self.file.is_writable():
+            raise ProofRunError(f"cannot write to {printable(self.file.folder)}")
+        return housekeeping.collect(self._root, self.git_dir, lambda: self._needs(shown))
 
     def stored(self, digest: str) -> bytes | None:
         """An output or an artifact; None if it is no longer stored, or was changed."""
@@ -134,6 +171,21 @@ class Ledger:
             self._reader.catch_up()
             yield self._reader
 
+    def _needs(self, shown: Sequence[Receipt] = ()) -> Needs | None:
+        with self.evidence() as (history, problem):
+            return None if problem else needs_of(history, shown)
+
+    def _tidy_daily(self) -> None:
+        marker = self.file.folder + b"/tidied"
+        if os.path.exists(marker):
+            if abs(time.time() - os.stat(marker).st_mtime) < DAY:
+                return
+            from proofrund.service import housekeeping  # slow to import
+
+            if not housekeeping.tidy(self._root, self.git_dir, self._needs):
+                return
+        write_atomically(marker, b"")
+
     def _writable_store(self) -> Store:
         if self.file.is_writable():
             return self._store
@@ -142,20 +194,19 @@ class Ledger:
 
     def _start_chain(self, entries: list[Entry], key: SigningKey) -> None:
         log, nonce, now = self._reader, os.urandom(16).hex(), datetime.now(UTC)
-        aside = f"broken-{now:%Y%m%dT%H%M%S}-{nonce[:6]}.jsonl" if self.file.read().log else None
+        with self.file.opened() as old:
+            has_bytes = bool(old.file.read(1))
+        aside = f"broken-{now:%Y%m%dT%H%M%S}-{nonce[:6]}.jsonl" if has_bytes else None
         opened = Opened(nonce=nonce, replaces=log.head, broken=log.problem, set_aside_as=aside)
         log.start_over()
         lines = log.chain.next_lines([opened, *entries], key, now)
         self.file.start(b"\n".join([*lines, b""]), aside)
-        self._note(lines, key)
+        log.take(lines, key)
+        self.file.write_note(log.chain.note(key))
 
     def _extend_chain(self, entries: list[Entry], key: SigningKey) -> None:
         lines = self._reader.chain.next_lines(entries, key, datetime.now(UTC))
-        self.file.append(b"\n".join([*lines, b""]), at=self._reader.size)
-        self._note(lines, key)
-
-    def _note(self, written: list[bytes], key: SigningKey) -> None:
-        self._reader.take(written, key)
+        self._reader.append(lines, key)
         self.file.write_note(self._reader.chain.note(key))
 
     def _clear_spool(self, folded: dict[bytes, Receipt]) -> None:

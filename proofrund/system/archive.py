@@ -1,11 +1,13 @@
 """The contents of versions that are no longer in the worktree, safe from `git gc`."""
 
+import fcntl
 import hashlib
 import io
 import os
 import sqlite3
 import stat
 import tempfile
+import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
@@ -20,6 +22,7 @@ from proofrund.core.tree import EXECUTABLE, FILE, FOLDER, SYMLINK, Leaf, Lookup,
 from proofrund.system import git
 from proofrund.system.files import contents, write_atomically
 
+PINS = b"refs/proofrun/trees/"
 _KINDS = {b"100644": FILE, b"100755": EXECUTABLE, b"120000": SYMLINK}
 _SUBMODULE = b"160000"
 _ATTRIBUTES = b".gitattributes"
@@ -35,12 +38,31 @@ _Entries = dict[bytes, tuple[bytes, bytes]]
 
 
 class Archive:
-    """A node is recorded only once everything below it can be had. All that is read is checked."""
+    """A node is recorded only once everything below it can be had. All that is read is checked.
+
+    From its first use until it is dropped, no other one can prune.
+    """
 
     def __init__(self, root: bytes, git_dir: bytes) -> None:
         self.root = root
         self.git_dir = git_dir
-        self._folder = git_dir + b"/proofrun/archive"
+        self.folder = git_dir + b"/proofrun/archive"
+
+    def exists(self) -> bool:
+        return os.path.isdir(self.folder)
+
+    @contextmanager
+    def alone(self) -> Iterator[bool]:
+        """Whether no other is in use. If so, none comes into use inside the block."""
+        try:
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            is_alone = True
+        except BlockingIOError:
+            is_alone = False
+        try:
+            yield is_alone
+        finally:
+            fcntl.flock(self._lock, fcntl.LOCK_SH)
 
     def keep(self, tree: Node, current: Node) -> None:
         """From now on `tree(digest)` and every file of it can be had."""
@@ -61,7 +83,7 @@ class Archive:
                     elif is_new("contents", leaf[1:]):
                         files[leaf[1:]] = prefix + name, leaf
 
-        with self._database() as database:
+        with self.database() as database:
             visit(tree, b"")
             secured = self._secure(list(files.values())) if files else []
             database.executemany("INSERT OR IGNORE INTO contents VALUES (?, ?)", sorted(secured))
@@ -73,11 +95,11 @@ class Archive:
             folders: dict[bytes, Node] = {}
             node = Node(row[0] if row and isinstance(row[0], bytes) else b"", folders)
             if node.digest != wanted:
-                raise ProofRunError(f"the snapshot {digest[:12]} is no longer in {printable(self._folder)}")
+                raise ProofRunError(f"the snapshot {digest[:12]} is no longer in {printable(self.folder)}")
             folders.update({n: load(leaf[1:]) for n, leaf in node.entries().items() if leaf[:1] == FOLDER})
             return node
 
-        with self._database() as database:
+        with self.database() as database:
             return load(bytes.fromhex(digest))
 
     def revision(self, rev: str, current: Node) -> tuple[str, Node]:
@@ -99,7 +121,7 @@ class Archive:
         return self._version(repository, repository.staged(), current)
 
     def add(self, data: bytes, kind: bytes = FILE) -> Leaf:
-        digest = sha256(data).digest()
+        digest, _ = sha256(data).digest(), self._lock
         if contents(self._path_of(digest)) != data:
             write_atomically(self._path_of(digest), data)
         return kind + digest
@@ -138,7 +160,7 @@ class Archive:
         return None
 
     def _from_git(self, files: Sequence[_File]) -> Iterator[tuple[bytes, Leaf, bytes]]:
-        with self._database() as database:
+        with self.database() as database:
             query = "SELECT object_id FROM contents WHERE digest = ?"
             rows = [database.execute(query, (leaf[1:],)).fetchone() for _, leaf in files]
         request = b"".join([(row[0] if row else b"") + b"\n" for row in rows])
@@ -177,12 +199,12 @@ class Archive:
         only = [b":(literal)" + path for path in paths] if len(paths) <= _BATCH else []
         held = {object_id for _, object_id in _Repository(self.root, {}).committed(tree, only).values()}
         if held:
-            git.ask(self.root, "update-ref", b"refs/proofrun/trees/" + tree, tree)
+            git.ask(self.root, "update-ref", PINS + tree, tree)
         return held
 
     def _version(self, repository: "_Repository", entries: _Entries, current: Node) -> Node:
         self.keep(current := with_files(current, dict.fromkeys(current.unreadable)), current)
-        with self._database() as database:
+        with self.database() as database:
             object_ids = dict(database.execute("SELECT digest, object_id FROM contents"))
         tree = with_files(current, self._changes(repository, entries, current, object_ids))
         self.keep(tree, current)
@@ -238,19 +260,27 @@ class Archive:
     def _object_format(self) -> str:
         return git.ask(self.root, "rev-parse", "--show-object-format").decode().strip()
 
+    @cached_property
+    def _lock(self) -> int:
+        os.makedirs(self.folder, 0o700, exist_ok=True)
+        fd = os.open(self.folder, os.O_RDONLY)
+        weakref.finalize(self, os.close, fd)
+        fcntl.flock(fd, fcntl.LOCK_SH)
+        return fd
+
     def _path_of(self, digest: bytes) -> bytes:
-        return self._folder + b"/contents/" + digest.hex().encode()
+        return self.folder + b"/contents/" + digest.hex().encode()
 
     @contextmanager
-    def _database(self) -> Iterator[sqlite3.Connection]:
+    def database(self) -> Iterator[sqlite3.Connection]:
         try:
-            os.makedirs(self._folder, 0o700, exist_ok=True)
-            with closing(sqlite3.connect(self._folder + b"/index.sqlite", timeout=60)) as database, database:
+            _ = self._lock
+            with closing(sqlite3.connect(self.folder + b"/index.sqlite", timeout=60)) as database, database:
                 database.executescript(_SCHEMA)
                 yield database
         except (sqlite3.Error, OSError) as error:
             cause = error.strerror if isinstance(error, OSError) else error
-            raise ProofRunError(f"this needs to write to {printable(self._folder)}: {cause}") from None
+            raise ProofRunError(f"this needs to write to {printable(self.folder)}: {cause}") from None
 
 
 class _Repository(NamedTuple):

@@ -14,6 +14,10 @@ Readings = dict[bytes, dict[bytes, Reading]]
 _FORMAT = b"hashes 1"
 
 
+def folder() -> bytes:
+    return cache_folder() + b"/hashes"
+
+
 def load(root: bytes) -> Readings:
     with suppress(OSError):
         stored = contents(_path(root)) or b""
@@ -35,4 +39,4 @@ def _checksum(body: bytes) -> bytes:
 
 
 def _path(root: bytes) -> bytes:
-    return cache_folder() + b"/hashes/" + sha256(root).hexdigest()[:32].encode()
+    return folder() + b"/" + sha256(root).hexdigest()[:32].encode()

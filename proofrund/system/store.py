@@ -3,15 +3,22 @@
 import os
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager, suppress
 from hashlib import sha256
 from urllib.parse import quote_from_bytes
 
 from proofrund.core.tree import FOLDER, Node
+from proofrund.system.expiry import Bounds, beyond
 from proofrund.system.files import contents, write_atomically
+from proofrund.system.listings import keep_reachable
 
 MAX_OUTPUTS = 500
+MAX_OUTPUT_BYTES = 256 << 20
+MAX_VERSIONS = 500
+_PRUNED_OUTPUTS = Bounds(entries=MAX_OUTPUTS * 0.9, size=MAX_OUTPUT_BYTES * 0.9)
+_SMALL = MAX_OUTPUT_BYTES // MAX_OUTPUTS // 10
+"""However many outputs of this size are added, they fit in what pruning leaves free."""
 _DIGEST = re.compile(rb"[0-9a-f]{64}")
 
 
@@ -27,15 +34,17 @@ class Store:
         self._trees = folder + b"/trees.sqlite"
         self.paths = self._outputs, self._trees
 
-    def put_output(self, output: bytes) -> None:
+    def put_output(self, output: bytes) -> bool:
+        """Whether it is time to prune."""
         if not output:
-            return
+            return False
         write_atomically(self._output_path(sha256(output).hexdigest()), output)
-        kept = [entry for entry in os.scandir(self._outputs) if _DIGEST.fullmatch(entry.name)]
-        if len(kept) > MAX_OUTPUTS:
+        return len(output) > _SMALL or len(os.listdir(self._outputs)) > MAX_OUTPUTS
+
+    def prune_outputs(self, needed: Collection[str], bounds: Bounds = _PRUNED_OUTPUTS) -> None:
+        for path in beyond(self._outputs, bounds, lambda n: not _DIGEST.fullmatch(n) or n.decode() in needed):
             with suppress(FileNotFoundError):  # another run is pruning
-                for entry in sorted(kept, key=lambda entry: entry.stat().st_mtime)[: MAX_OUTPUTS // 10]:
-                    os.unlink(entry)
+                os.unlink(path)
 
     def output(self, digest: str) -> bytes:
         output = contents(self._output_path(digest)) or b""
@@ -43,8 +52,8 @@ class Store:
             raise NotStoredError
         return output
 
-    def put_tree(self, tree: Node) -> None:
-        """Costs only the folders that are new."""
+    def put_tree(self, tree: Node) -> bool:
+        """Costs only the folders that are new. Whether it is time to prune."""
 
         def put(node: Node) -> None:
             if not database.execute("SELECT 1 FROM nodes WHERE digest = ?", (node.digest,)).fetchone():
@@ -54,15 +63,22 @@ class Store:
                 database.execute("INSERT OR IGNORE INTO nodes VALUES (?, ?)", (node.digest, node.listing))
 
         os.makedirs(os.path.dirname(self._trees), exist_ok=True)
-        try:
-            with closing(sqlite3.connect(self._trees)) as database, database:
-                database.execute("PRAGMA synchronous = OFF")
-                database.execute("CREATE TABLE IF NOT EXISTS nodes (digest BLOB PRIMARY KEY, listing BLOB)")
-                put(tree)
-        except sqlite3.OperationalError:
-            pass  # busy or full: `why` will have no list of files for this run
-        except sqlite3.DatabaseError:
-            os.unlink(self._trees)
+        with self._unless_unusable(), self._writing() as database:
+            database.execute("INSERT OR REPLACE INTO roots VALUES (?)", (tree.digest,))
+            put(tree)
+            return bool(database.execute("SELECT count(*) FROM roots").fetchone()[0] > MAX_VERSIONS)
+        return False
+
+    def prune_trees(self, needed: Collection[str], newest: int = MAX_VERSIONS // 2) -> None:
+        if not os.path.exists(self._trees):
+            return
+        with self._unless_unusable(), self._writing() as database:
+            recent = "SELECT rowid FROM roots ORDER BY rowid DESC LIMIT ?"
+            database.execute(f"DELETE FROM roots WHERE rowid NOT IN ({recent})", (newest,))
+            roots = [digest for (digest,) in database.execute("SELECT digest FROM roots")]
+            keep_reachable(database, [*roots, *map(bytes.fromhex, needed)])
+            database.commit()
+            database.execute("VACUUM")
 
     @contextmanager
     def tree(self, digest: str) -> Iterator[Node]:
@@ -89,6 +105,23 @@ class Store:
                 yield load(bytes.fromhex(digest))
         except sqlite3.Error:
             raise NotStoredError from None
+
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        with closing(sqlite3.connect(self._trees)) as database, database:
+            database.execute("PRAGMA synchronous = OFF")
+            database.execute("CREATE TABLE IF NOT EXISTS nodes (digest BLOB PRIMARY KEY, listing BLOB)")
+            database.execute("CREATE TABLE IF NOT EXISTS roots (digest BLOB PRIMARY KEY)")
+            yield database
+
+    @contextmanager
+    def _unless_unusable(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.OperationalError:
+            pass  # busy or full: `why` will have no list of files for this run
+        except sqlite3.DatabaseError:
+            os.unlink(self._trees)
 
     def _output_path(self, digest: str) -> bytes:
         return self._outputs + b"/" + digest.encode()

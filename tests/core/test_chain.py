@@ -1,3 +1,4 @@
+import io
 import json
 from datetime import UTC, datetime
 
@@ -9,7 +10,7 @@ from proofrund.core.errors import ProofRunError
 from proofrund.core.records import Forgotten, HeadNote, Opened
 from proofrund.service.log_reader import verify
 from proofrund.system.keys import SigningKey
-from proofrund.system.log_file import Stored
+from proofrund.system.log_file import OpenLog
 
 KEY, STRANGER = (SigningKey(Ed25519PrivateKey.from_private_bytes(bytes([n]) * 32)) for n in (1, 2))
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
@@ -38,7 +39,8 @@ NOTE = chain_of(LOG).note(KEY)
 
 
 def first_bad(data, note=NOTE):
-    _, broken = verify(Stored(data, note, started=True), KEY, Chain())
+    log = OpenLog(io.BytesIO(data), note, started=True)
+    broken = next((checked.broken for _, checked in verify(log, KEY, Chain()) if checked.broken), None)
     return broken and broken.record
 
 

@@ -1,11 +1,14 @@
+import os
 from concurrent.futures import ThreadPoolExecutor
+from hashlib import sha256
 
 import pytest
 
 from proofrund.core.records import Forgotten
+from proofrund.core.tree import FILE, Node
 from proofrund.service.ledger import Ledger
 from proofrund.system.log_file import LogFile
-from proofrund.system.store import MAX_OUTPUTS, Store
+from proofrund.system.store import MAX_OUTPUTS, MAX_VERSIONS
 from tests.core.test_status import passed
 
 
@@ -24,7 +27,8 @@ def checks(ledger):
 def test_evidence_reads_nothing_while_nothing_changes(new_ledger, monkeypatch):
     ledger = new_ledger()
     ledger.append(passed())
-    monkeypatch.delattr(LogFile, "read")
+    ledger.append(passed())
+    monkeypatch.delattr(LogFile, "opened")
     assert checks(ledger) == {"test"}
 
 
@@ -50,10 +54,25 @@ def test_a_spooled_receipt_that_is_removed_stops_counting(new_ledger, tmp_path, 
     assert checks(ledger) == checks(new_ledger()) == set()
 
 
-def test_old_outputs_are_pruned_and_other_files_are_not(tmp_path):
-    (tmp_path / "output").mkdir()
+def test_old_outputs_are_pruned_but_not_a_status_s_nor_other_files(new_ledger, tmp_path):
+    ledger, folder = new_ledger(), tmp_path / ".git/proofrun/output"
+    ledger.keep_output(b"needed")
+    ledger.append(passed(output=(needed := sha256(b"needed").hexdigest())))
+    os.utime(folder / needed, (0, 0))
     for name in ["notes", *(f"{n:064x}" for n in range(MAX_OUTPUTS))]:
-        (tmp_path / "output" / name).touch()
-    Store(bytes(tmp_path)).put_output(b"new")
-    assert (tmp_path / "output/notes").exists()
-    assert len(list(tmp_path.glob("output/*"))) < MAX_OUTPUTS
+        (folder / name).touch()
+    ledger.keep_output(b"new")
+    assert (folder / "notes").exists()
+    assert ledger.stored(needed) == b"needed"
+    assert len(list(folder.iterdir())) < MAX_OUTPUTS
+
+
+def test_old_listings_are_pruned_but_not_a_status_s(new_ledger, monkeypatch):
+    monkeypatch.setattr("proofrund.system.store.MAX_VERSIONS", MAX_VERSIONS // 2 + 5)
+    ledger = new_ledger()
+    versions = [Node.of({b"a": FILE + n.to_bytes(32)}, {}) for n in range(MAX_VERSIONS // 2 + 6)]
+    ledger.append(passed(versions[0]))
+    for version in versions:
+        ledger.keep_tree(version)
+    kept = [ledger.differences(passed(versions[n]), versions[0]) is not None for n in (0, 1, -1)]
+    assert kept == [True, False, True]
