@@ -115,7 +115,7 @@ def run(
 
         with (
             _chores(project, before, look_again),
-            ResultReader(folder, worktree.root, env, check.junit) as reader,
+            ResultReader(folder, worktree.root, env, check.junit, unreadable_fails=True) as reader,
         ):
             seen = observe(
                 plan.argv,
@@ -126,6 +126,8 @@ def run(
                 reader,
                 ArtifactFinder(folder, worktree.root, check.artifacts),
             )
+        if reader.refusal:
+            caller.streams.warn(f"proofrun: {reader.refusal}\n")
         end = tracker.conclude(stillness)
         after = _or_empty(subject, end.tree)
         disturbed = _disturbed(

@@ -2,11 +2,14 @@
 
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Self
 
+from proofrund.core.errors import ProofRunError
 from proofrund.core.results import TestResults
+from proofrund.core.text import printable
 from proofrund.system.results.cargo import CargoReader
 from proofrund.system.results.go import GoReader
 from proofrund.system.results.jest import JestReader
@@ -24,7 +27,8 @@ _READERS = (PytestReader, UnittestReader, NodeReader, JestReader, VitestReader, 
 class ResultReader:
     """Make one before the command starts, run it with `env`, feed it the output, then ask for results.
 
-    Unless `thorough`, it only listens. `folder` is absolute or relative to `root`.
+    Unless `thorough`, it only listens. `folder` is absolute or relative to `root`. Results that cannot be
+    read raise, or with `unreadable_fails` count as a failure, so that a receipt replaces any earlier PASS.
     """
 
     def __init__(
@@ -35,7 +39,11 @@ class ResultReader:
         junit: Sequence[str] = (),
         thorough: bool = False,
         exchange: bytes | None = None,
+        unreadable_fails: bool = False,
     ) -> None:
+        self.refusal: ProofRunError | None = None
+        """Why the results could not be read."""
+        self._unreadable_fails = unreadable_fails
         self.env = dict(env)
         self._root = os.path.normpath(os.fsdecode(root))
         self._folder = os.path.join(self._root, os.fsdecode(folder))
@@ -69,7 +77,10 @@ class ResultReader:
         """The exchange folder is the caller's to remove."""
 
     def feed(self, chunk: bytes, stream: int) -> None:
-        self._sieve.feed(chunk, stream)
+        """It never raises: the check would block on output that nobody carries away."""
+        if not self.refusal:
+            with self._noting_refusal():
+                self._sieve.feed(chunk, stream)
 
     def results(self) -> TestResults | None:
         """None if no runner was recognised. Ask once the command has ended."""
@@ -77,6 +88,24 @@ class ResultReader:
 
     @cached_property
     def _results(self) -> TestResults | None:
+        if not self.refusal:
+            with self._noting_refusal():
+                return self._read()
+        assert self.refusal
+        if not self._unreadable_fails:
+            raise self.refusal
+        return TestResults(runners=(), unloadable=("the test results could not be read",))
+
+    @contextmanager
+    def _noting_refusal(self) -> Iterator[None]:
+        try:
+            yield
+        except ProofRunError as error:
+            self.refusal = error
+        except Exception as error:
+            self.refusal = ProofRunError(f"cannot read the test results: {printable(repr(error))}")
+
+    def _read(self) -> TestResults | None:
         self._sieve.close()
         sessions = self._transcript.sessions
         if self._exchange:

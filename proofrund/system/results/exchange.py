@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from proofrund.system.results import go, jest, pytest
-from proofrund.system.results.session import Outcome, Session
+from proofrund.system.results.session import UNDECODABLE, Outcome, Session
 
 _SET_INSIDE_TESTS = ("PROOFRUN_INSIDE_TESTS", "PYTEST_CURRENT_TEST", "NODE_TEST_CONTEXT")
 
@@ -87,7 +87,7 @@ def with_recorded(exchange: str, printed: list[Session]) -> list[Session]:
 def _python_session(data: bytes) -> Session:
     try:
         record = msgspec.json.decode(data, type=_Record)
-    except msgspec.DecodeError:  # killed while writing
+    except UNDECODABLE:  # killed while writing
         return Session("pytest")
     session = Session(record.runner)
     session.tests, session.unloadable, session.nested = record.tests, record.unloadable, record.nested

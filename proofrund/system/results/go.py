@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import msgspec
 
-from proofrund.system.results.session import Outcome, Session
+from proofrund.system.results.session import UNDECODABLE, Outcome, Session
 from proofrund.system.results.transcript import TextReader, Transcript
 
 _OUTCOMES: dict[str, Outcome] = {"PASS": "passed", "FAIL": "failed", "SKIP": "skipped"}
@@ -57,7 +57,7 @@ class GoReader(TextReader):
 
     def read(self, line: str) -> None:
         if line.startswith('{"Time":'):
-            with suppress(msgspec.DecodeError):
+            with suppress(*UNDECODABLE):
                 event = msgspec.json.decode(line, type=_Event)
                 self._read(event.output.rstrip("\n"), event.package)
         else:

@@ -4,7 +4,7 @@ import re
 
 import msgspec
 
-from proofrund.system.results.session import Outcome, Session, tallies
+from proofrund.system.results.session import UNDECODABLE, Outcome, Session, tallies
 from proofrund.system.results.transcript import TextReader, Transcript
 
 _OUTCOMES: dict[str, Outcome] = {"passed": "passed", "failed": "failed"}
@@ -32,7 +32,7 @@ def from_report(runner: str, data: bytes) -> Session:
     session = Session(runner)
     try:
         report = msgspec.json.decode(data, type=_Report)
-    except msgspec.DecodeError:
+    except UNDECODABLE:
         return session
     for file in report.test_results:
         for test in file.assertion_results:
@@ -81,8 +81,7 @@ class JestReader(TextReader):
             if line == "  ● Console" or self._file in self._listed:
                 return
             name = line[4:].replace(" \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} ", " > ")
-            if (test := (f"{self._file} > {name}", "failed")) not in file.tests:  # once for each error
-                file.tests.append((test[0], "failed"))
+            file.note_failure(f"{self._file} > {name}")
         elif self.transcript.thorough and (found := re.match(_LISTED_TEST, line)):
             # These lines lack their groups' names, but a verdict needs one id for a test, pass or fail.
             self._listed.add(self._file)

@@ -11,7 +11,9 @@ from proofrund.core.text import printable
 from proofrund.system.results.session import Outcome, Session, worst
 
 MAX_BYTES = 64 << 20
-"""For all of a run's files together."""
+"""For all of a run's files together, and for the ids of their tests."""
+MAX_TESTS = 500_000
+MAX_DEPTH = 100
 
 _MARKS: dict[str, Outcome] = {"failure": "failed", "error": "failed", "skipped": "skipped"}
 _NOT_RUN = ("notrun", "skipped", "disabled", "ignored")
@@ -28,9 +30,10 @@ class JUnitFiles:
         written = {path: stamp for path, stamp in self._stamps().items() if stamp != self._before.get(path)}
         if sum(stamp[0] for stamp in written.values()) > MAX_BYTES:
             raise ProofRunError(f"the JUnit files hold more than {MAX_BYTES >> 20} MiB")
+        documents = _Documents(session)
         for path in sorted(written):
             try:
-                _Document(session).read(path)
+                documents.read(path)
             except (OSError, ValueError, LookupError, expat.ExpatError) as error:
                 raise ProofRunError(f"cannot read {printable(path)} as JUnit XML: {error}") from None
         return session
@@ -45,28 +48,33 @@ class JUnitFiles:
         return stamps
 
 
-class _Document:
+class _Documents:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._suites: list[str] = []
         self._case: str | None = None
         self._outcome: Outcome = "passed"
         self._is_unloadable = False
+        self._depth = self._characters = 0
 
     def read(self, path: str) -> None:
         parser = expat.ParserCreate()
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
-        parser.EntityDeclHandler = self._refuse_entity
+        parser.EntityDeclHandler = parser.AttlistDeclHandler = self._refuse_declaration
         with open(path, "rb") as file:
             parser.Parse(file.read(MAX_BYTES), True)
 
-    def _refuse_entity(self, *_: object) -> None:
-        raise ValueError("it declares an entity")
+    def _refuse_declaration(self, *_: object) -> None:
+        raise ValueError("it declares an entity or an attribute, which could expand without bound")
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
+        self._depth += 1
+        if self._depth > MAX_DEPTH:
+            raise ValueError(f"it is nested more than {MAX_DEPTH} levels deep")
         if tag == "testsuite":
             self._suites.append(attributes.get("name", ""))
         elif tag == "testcase":
+            self._end_case()  # one inside another must not hide its failure
             owner = attributes.get("classname", "".join(self._suites[-1:]))
             self._case = "::".join(filter(None, [owner, attributes.get("name", "")]))
             status = attributes.get("status", "")
@@ -76,14 +84,29 @@ class _Document:
             self._outcome = worst(self._outcome, _MARKS[tag])
             self._is_unloadable |= attributes.get("message") == "collection failure"
         elif _MARKS.get(tag) == "failed":  # the suite's own setup
-            self._session.tests.append(("".join(self._suites[-1:]), "failed"))
+            self._session.tests.append((self._counted("".join(self._suites[-1:])), "failed"))
 
     def _end(self, tag: str) -> None:
+        self._depth -= 1
         if tag == "testsuite":
             self._suites.pop()
-        elif tag == "testcase" and self._case is not None:
-            if self._is_unloadable:
-                self._session.unloadable.append(self._case)
-            else:
-                self._session.tests.append((self._case, self._outcome))
-            self._case = None
+        elif tag == "testcase":
+            self._end_case()
+
+    def _end_case(self) -> None:
+        if self._case is None:
+            return
+        name, self._case = self._counted(self._case), None
+        if self._is_unloadable:
+            self._session.unloadable.append(name)
+        else:
+            self._session.tests.append((name, self._outcome))
+
+    def _counted(self, name: str) -> str:
+        """Each id repeats its suite's name, so ids can add up to far more than the file."""
+        self._characters += len(name)
+        if self._characters > MAX_BYTES:
+            raise ValueError(f"the ids of the run's tests hold more than {MAX_BYTES >> 20} MiB")
+        if len(self._session.tests) + len(self._session.unloadable) >= MAX_TESTS:
+            raise ValueError(f"the run has more than {MAX_TESTS:,} tests")
+        return name

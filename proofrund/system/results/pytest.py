@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import msgspec
 
-from proofrund.system.results.session import Outcome, Session, tallies, worst
+from proofrund.system.results.session import UNDECODABLE, Outcome, Session, tallies, worst
 from proofrund.system.results.transcript import TextReader, Transcript
 
 NAMING_OPTIONS = "-vv -rA"
@@ -94,7 +94,7 @@ class PytestReader(TextReader):
 
     def _detail(self, progress: _Progress, line: str) -> None:
         progress.shows_percent |= line.endswith("%]")
-        if found := re.search(r"collected (\d+) items?(?:.* (\d+) selected)?", line):
+        if found := re.search(r"collected (\d{1,12}) items?(?:.* (\d{1,12}) selected)?", line):
             progress.selected = int(found[2] or found[1])
         elif line.startswith("run-last-failure: rerun"):
             progress.session.retry = True
@@ -181,7 +181,7 @@ def _last_part(name: str) -> str:
 def _last_failed(folder: str, root: str, since_ns: int) -> set[str] | None:
     for top in (folder, root):
         path = os.path.join(top, ".pytest_cache/v/cache/lastfailed")
-        with suppress(OSError, msgspec.DecodeError):
+        with suppress(OSError, *UNDECODABLE):
             if os.path.isfile(path) and os.stat(path).st_mtime_ns >= since_ns:
                 with open(path, "rb") as file:
                     return set(map(_last_part, msgspec.json.decode(file.read(), type=dict[str, bool])))

@@ -5,10 +5,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
+import msgspec
+
 from proofrund.core.results import TestResults
 
 Outcome = Literal["failed", "skipped", "passed"]
 WORST_FIRST: tuple[Outcome, ...] = ("failed", "skipped", "passed")
+
+
+UNDECODABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+"""All that msgspec raises for bad JSON."""
 
 
 class Session:
@@ -24,8 +30,15 @@ class Session:
         self.nested = False
         self.retry = False
         """Known to rerun earlier failures."""
+        self._failures: set[str] = set()
         self.signature: object = None
         """Equal in the printed and the recorded account of the same session."""
+
+    def note_failure(self, name: str) -> None:
+        """For runners that print it once for each error."""
+        if name not in self._failures:
+            self._failures.add(name)
+            self.tests.append((name, "failed"))
 
     def named(self, outcome: Outcome) -> list[str]:
         return [name for name, its_outcome in self.tests if its_outcome == outcome]
@@ -83,10 +96,10 @@ def add_up(sessions: Sequence[Session], roots: Sequence[str]) -> TestResults | N
 
 
 def _apply_retries(sessions: Sequence[Session]) -> None:
-    earlier: dict[tuple[str, str], list[Session]] = defaultdict(list)
-    for session in sessions:
-        peers = earlier[session.runner, session.scope]
-        if session.retry:
-            for peer in peers:
-                peer.forget(session.named("passed") + session.named("failed"))
-        peers.append(session)
+    retried_later: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for session in reversed(sessions):
+        retried = retried_later[session.runner, session.scope]
+        ran = session.named("passed") + session.named("failed") if session.retry else []
+        if retried:
+            session.forget(name for name, _ in session.tests if name in retried)
+        retried.update(ran)

@@ -31,8 +31,7 @@ class VitestReader(TextReader):
         if found := re.match(r" FAIL  (.+) \[ .+ \]$", line):
             session.unloadable.append(found[1])
         elif found := re.match(r" FAIL  (.+ > .+)", line):
-            if (found[1], "failed") not in session.tests:
-                session.tests.append((found[1], "failed"))
+            session.note_failure(found[1])
         elif found := re.match(r" (✓|↓|□) (.+? > .+?)(?: \d+ms)?(?: \(retry x\d+\))?$", line):
             session.tests.append((found[2], _MARKS[found[1]]))
 
