@@ -63,7 +63,7 @@ def _send(message: bytes) -> int:
 
 def ask_daemon(message: bytes) -> tuple[int, bytes, bytes] | None:
     """It starts one if need be. None if there is none to be had."""
-    for may_start in (True, False) if wants_daemon() else ():
+    for may_start in (True, False) if wants_daemon() and len(message) <= wire.MAX_REQUEST_BYTES else ():
         try:
             return exchange(message)
         except NoAnswerError as failure:

@@ -26,6 +26,12 @@ _REQUEST = msgspec.msgpack.Decoder(protocol.Request)
 _INSTALLED = os.fsencode(proofrund.__file__)
 
 
+def _could_be_a_process(request: protocol.Request) -> bool:
+    """The engine hands these to the system, which takes no NUL."""
+    strings = b"".join([request.cwd, *request.env, *request.env.values()])
+    return request.cwd.startswith(b"/") and b"\0" not in strings
+
+
 class Conversations:
     def __init__(self, registry: Registry, socket_path: bytes, is_retired: Callable[[], bool]) -> None:
         self._registry = registry
@@ -43,9 +49,12 @@ class Conversations:
             is_current = (
                 _GREETING.decode(message).version == proofrund.__version__ and not self.was_upgraded()
             )
-            return _REQUEST.decode(message) if is_current else wire.RETIRED
+            if not is_current:
+                return wire.RETIRED
+            request = _REQUEST.decode(message)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
             return wire.DECLINED
+        return request if _could_be_a_process(request) else wire.DECLINED
 
     def hold(self, connection: Connection, request: protocol.Request | bytes) -> None:
         """A client may ask one question after another on the same connection."""

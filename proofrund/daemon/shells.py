@@ -15,6 +15,7 @@ from proofrund.segment import formatted
 from proofrund.system import peers
 
 _LOOK_SECONDS = 5
+MAX_QUESTION_BYTES = 1 << 16
 
 logger = logging.getLogger(__name__)
 
@@ -87,7 +88,8 @@ class Shells:
                     continue
                 with suppress(BlockingIOError):  # the shell took its question back
                     *asked, unfinished = (unfinished + os.read(questions, 1 << 16)).split(b"\0")
-                    if asked:
+                    unfinished = unfinished[: MAX_QUESTION_BYTES + 1]
+                    if asked and len(asked[-1]) <= MAX_QUESTION_BYTES:
                         self._answer(asked[-1], answers, lambda: bool(waiting.poll(0)))
 
     def _answer(self, question: bytes, answers: int, is_superseded: Callable[[], bool]) -> None:

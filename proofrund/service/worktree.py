@@ -27,7 +27,7 @@ def nearest_git(cwd: bytes) -> bytes:
     """The closest folder with a `.git`. Whether git agrees that it is a worktree is `find_root`'s to ask."""
     folder = cwd
     while not os.access(folder + b"/.git", os.F_OK):
-        if folder == b"/":
+        if folder == os.path.dirname(folder):
             raise NotARepositoryError(f"{printable(cwd)} is not in a git repository; run `git init` first")
         folder = os.path.dirname(folder)
     return folder
