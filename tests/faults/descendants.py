@@ -7,6 +7,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from tests.support import until
+
 _SET_CHILD_SUBREAPER = 36
 
 
@@ -43,6 +45,12 @@ class Descendants:
         for pid in set(_children(os.getpid())) - self._earlier:
             os.waitpid(pid, os.WNOHANG)
         return [process for process in self.all() if not process.is_daemon]
+
+    def assert_no_strays(self):
+        try:
+            until(lambda: not self.strays())
+        except AssertionError:
+            raise AssertionError(f"left behind: {self.strays()}") from None
 
 
 @contextmanager

@@ -12,7 +12,7 @@ import pytest
 
 from tests.faults.descendants import kill
 from tests.faults.effort import count, seeds
-from tests.support import PATIENCE, until
+from tests.support import PATIENCE
 
 KILLS = count(quick=9, long=50)
 ENDS, NEVER_ENDS = "echo some output", "sleep 1000 & wait"
@@ -29,12 +29,6 @@ def seconds_for_a_run(repo, victim):
     began = time.monotonic()
     start(repo, "warm-up", ENDS, victim).communicate(timeout=PATIENCE)
     return time.monotonic() - began
-
-
-def assert_no_strays(descendants):
-    with suppress(AssertionError):
-        until(lambda: not descendants.strays())
-    assert not descendants.strays()
 
 
 @seeds(quick=1, long=20)
@@ -63,7 +57,7 @@ def test_kills_lose_nothing_that_was_reported(repo, descendants, seed, record_pr
         if client.returncode == 0 or "PASS" in said:
             assert script == ENDS
             reported.add(name)
-        assert_no_strays(descendants)
+        descendants.assert_no_strays()
     repo.green()
     repo.proofrun("log", "verify")
     recorded = Counter(entry["check"] for entry in repo.entries() if "exit_code" in entry)
@@ -91,4 +85,4 @@ client.send({"type": "Run", "name": b"x", "argv": [b"sleep", b"1000"]})
 @pytest.mark.parametrize("mode", ["no daemon"], indirect=True)
 def test_a_kill_in_the_instant_that_a_check_starts_leaves_no_orphan(repo, descendants, mode):
     repo.call(["python", "-c", KILLED_AS_THE_CHECK_STARTS], exits=-signal.SIGKILL)
-    assert_no_strays(descendants)
+    descendants.assert_no_strays()
