@@ -12,7 +12,8 @@ from proofrund.system.results.lines import LineSieve
 from tests.faults.mutations import cases, fuzzed, of_bytes, of_json
 
 OUTPUTS = [
-    "=== test session starts ===\ncollected 3 items / 2 selected\nt.py::a PASSED [ 50%]\nt.py::b[x] FAILED [100%]\n"
+    "=== test session starts ===\ncollected 3 items / 2 selected\nt.py::a PASSED [ 50%]\n"
+    "t.py::b[x] FAILED [100%]\n"
     "=== short test summary info ===\nFAILED t.py::b[x] - no\n=== 1 failed, 1 passed in 0.1s ===\n",
     "test_a (m.C.test_a) ... ok\nFAIL: test_b (m.C.test_b)\nRan 2 tests in 0.1s\nFAILED (failures=1)\n",
     "# Subtest: a\n    # Subtest: b\n    not ok 1 - b\nok 1 - a\n  type: 'suite'\n# tests 2\n# pass 1\n"
@@ -31,7 +32,8 @@ JUNIT = b"""<?xml version="1.0" encoding="utf-8"?>
 <testcase name="b"><failure message="m"><![CDATA[text]]></failure></testcase>
 </testsuite></testsuites>"""
 RECORDED = {
-    "a.session": b'{"runner":"pytest","nested":false,"tests":[["a","passed"]],"unloadable":[],"finished":true}',
+    "a.session": b'{"runner":"pytest","nested":false,"tests":[["a","passed"]],'
+    b'"unloadable":[],"finished":true}',
     "a.jest": b'{"testResults":[{"name":"f","status":"passed","assertionResults":'
     b'[{"ancestorTitles":["s"],"title":"a","status":"passed"}]}]}',
 }
