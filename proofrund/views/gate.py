@@ -1,10 +1,8 @@
 """The gate's verdict, for people, programs and GitHub Actions."""
 
-import html
-import re
-
 import msgspec
 
+from proofrund.core import markdown
 from proofrund.core.errors import ProofRunError
 from proofrund.core.status import Status
 from proofrund.core.text import printable, some_of
@@ -82,19 +80,17 @@ def annotations(report: GateReport) -> str:
 def summary(report: GateReport) -> str:
     rows = [(check.name, check.status.value, _origin(check), check.note) for check in report.checks]
     rows += [(name, "skipped", "", why) for name, why in report.skipped.items()]
-    lines = [f"## ProofRun gate: {report.verdict}", "", "| Check | Status | | Note |", "|---|---|---|---|"]
-    lines += ["| " + " | ".join(map(markdown_text, row)) + " |" for row in rows]
+    blocks = [
+        f"## ProofRun gate: {report.verdict}",
+        markdown.table(("Check", "Status", "", "Note"), ([*map(markdown.text, row)] for row in rows)),
+    ]
     if report.uncovered:
-        lines += ["", f"No check's inputs cover: {markdown_text(some_of(report.uncovered, limit=50))}"]
+        blocks.append(
+            f"No check's inputs cover: {some_of([*map(markdown.text, report.uncovered)], limit=50)}"
+        )
     if report.error:
-        lines += ["", markdown_text(report.error)]
-    return "\n".join([*lines, ""])
-
-
-def markdown_text(text: str) -> str:
-    return re.sub(
-        r"[][\\`*_|~@:$!]", lambda match: f"&#{ord(match[0])};", html.escape(printable(text), quote=False)
-    )
+        blocks.append(markdown.text(report.error))
+    return "\n\n".join(blocks) + "\n"
 
 
 def _origin(check: GateCheck) -> str:

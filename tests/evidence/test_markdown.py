@@ -5,9 +5,11 @@ from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
 from proofrund.core.fix.report import report_on
+from proofrund.core.status import Status
 from proofrund.service.fix.patches import FileChange
 from proofrund.service.fix.reports import open_fix
 from proofrund.service.overview import explain, overview
+from proofrund.views.gate import GateReport, summary
 from proofrund.views.markdown import GITHUB_LIMIT, report_markdown
 from tests.evidence.steps import begin, mend_and_check, project_of
 
@@ -28,7 +30,9 @@ def facts(buggy):
 def test_users_text_stays_text(facts):
     found, checks, fix = facts
     change = FileChange(MARKUP, "added", "source", MARKUP)
-    page = report_markdown(found, checks, replace(fix, risks=[MARKUP], reasons=["1. one"]), [change])
+    fix = replace(fix, risks=[MARKUP], reasons=["1. one"], stages=[replace(fix.stages[0], failure=MARKUP)])
+    page = report_markdown(found, checks, fix, [change])
+    page += "\n" + summary(GateReport(Status.FAIL, [], {MARKUP: MARKUP}, [MARKUP], MARKUP))
     html = MarkdownIt("commonmark").enable("table").render(page)
     assert "<h2>Fix: VERIFIED</h2>" in html
     assert "<strong>PASS</strong>" in html

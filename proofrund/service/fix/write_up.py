@@ -101,7 +101,7 @@ def _stage_row(run: StageReport) -> tuple[str, ...]:
         command_name(run.command),
         str(run.exit_code),
         f"{run.duration_ms} ms",
-        ", ".join(result),
+        text(", ".join(result)),
     )
 
 
