@@ -51,7 +51,11 @@ def mismatch(attested: Attested, wanted: Wanted, subjects: Collection[str]) -> M
         return Mismatch(Part.FILES, "the files here are not those that were attested")
     if binds_head and receipt.fingerprint.head != wanted.head:
         attested_at = (receipt.fingerprint.head or "no commit")[:12]
-        return Mismatch(Part.COMMIT, f"the files match, but it is bound to HEAD, and ran at {attested_at}")
+        return Mismatch(
+            Part.COMMIT,
+            f"the files match, but it is bound to HEAD, and ran at {attested_at}; "
+            "run and attest it after committing, or set `bind: content`",
+        )
     if max_age := strictest_age(then, terms):
         age = wanted.now.timestamp() - receipt.finished_at.timestamp()
         if not -_CLOCK_SLACK_SECONDS <= age <= max_age:

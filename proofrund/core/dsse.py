@@ -1,6 +1,8 @@
 """DSSE envelopes, one a line."""
 
+import json
 from base64 import b64decode, b64encode
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from typing import Annotated, NamedTuple
 
@@ -61,7 +63,10 @@ def lines_of(document: bytes) -> list[bytes]:
 
 
 def _lines(document: bytes) -> Iterator[bytes]:
-    return filter(None, map(bytes.strip, document.removeprefix(b"\xef\xbb\xbf").split(b"\n")))
+    """PowerShell's `>` writes UTF-16, and joining files leaves byte order marks in the middle."""
+    if (encoding := json.detect_encoding(document)).startswith("utf-16"):
+        document = document.decode(encoding, errors="replace").encode()
+    return filter(None, (line.removeprefix(BOM_UTF8).strip() for line in document.splitlines()))
 
 
 def _parts(line: bytes) -> tuple[bytes, list[tuple[str | None, bytes]]]:

@@ -26,20 +26,26 @@ def reread(root: bytes, ignore: tuple[str, ...]) -> Snapshot:
 
 def is_exactly(root: bytes, commit: str, tree: Node) -> bool:
     """Whether `tree` is the commit's, byte for byte. `git status` can be told to overlook a change."""
+    return not any(differences(root, commit, tree))
+
+
+def differences(root: bytes, commit: str, tree: Node) -> Iterator[bytes]:
+    """The paths at which `tree` is not the commit's, those that need no reading first."""
     committed = {path: (mode, object_id) for path, mode, object_id in _committed(root, commit.encode())}
     files = dict(tree.walk())
-    if committed.keys() != files.keys():
-        return False
+    yield from sorted(committed.keys() ^ files.keys())
     for path, leaf in files.items():
-        (mode, object_id), place = committed[path], root + b"/" + path
-        if mode != _MODES.get(leaf[:1]):
-            return False
-        data = os.readlink(place) if leaf[:1] == SYMLINK else contents(place) or b""
-        blob = hashlib.new("sha1" if len(object_id) == 40 else "sha256", b"blob %d\0" % len(data))
-        blob.update(data)
-        if blob.hexdigest().encode() != object_id or hashlib.sha256(data).digest() != leaf[1:]:
-            return False
-    return True
+        if path in committed and not _is_blob(root + b"/" + path, leaf, *committed[path]):
+            yield path
+
+
+def _is_blob(place: bytes, leaf: bytes, mode: bytes, object_id: bytes) -> bool:
+    if mode != _MODES.get(leaf[:1]):
+        return False
+    data = os.readlink(place) if leaf[:1] == SYMLINK else contents(place) or b""
+    blob = hashlib.new("sha1" if len(object_id) == 40 else "sha256", b"blob %d\0" % len(data))
+    blob.update(data)
+    return blob.hexdigest().encode() == object_id and hashlib.sha256(data).digest() == leaf[1:]
 
 
 def _committed(folder: bytes, commit: bytes, prefix: bytes = b"") -> Iterator[tuple[bytes, bytes, bytes]]:

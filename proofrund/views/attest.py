@@ -26,6 +26,10 @@ def verification_lines(verification: Verification) -> Iterator[str]:
             yield printable(f"NO    {check}: {mismatch.part}: {mismatch.reason}")
         else:
             yield printable(f"PASS  {check}: signed by {(signer or '')[:12]}")
+    if verification.uncommitted:
+        yield printable(
+            f"not byte for byte as HEAD has them here: {some_of(verification.uncommitted, limit=10)}"
+        )
     for verdict in verification.fix_verdicts:
         yield printable(f"fix verdict on these files: {verdict}")
     if verification.untrusted:

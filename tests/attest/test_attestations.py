@@ -240,3 +240,25 @@ def test_a_private_key_is_refused_without_being_shown(home, key):
         with pytest.raises(ProofRunError, match="private key") as refusal:
             read_public_key(argument)
         assert file.read_text().strip() not in str(refusal.value)
+
+
+def test_evidence_verifies_however_an_editor_or_shell_saved_it(repo, attest, verify, proof):
+    repo.sh("echo '  lint: {command: [sh, check.sh], required: true}' >>.proofrun.yml")
+    attest()
+    first, second = proof.read_text().splitlines()
+    for saved in (
+        f"{first}\r\n\r\n{second}\r\n".encode("utf-16"),
+        f"\ufeff{first}\n\ufeff{second}".encode(),
+        f"{first}\r{second}\r".encode(),
+    ):
+        proof.write_bytes(saved)
+        assert "left out" not in verify()
+    proof.write_text(first)
+    assert "was not attested" in verify(exits=1)
+
+
+def test_a_mismatch_names_the_files_that_are_not_as_committed(repo, out, attest, verify):
+    attest()
+    clone = clone_of(repo, out / "clone")
+    clone.sh("git config core.autocrlf true; rm src/app.txt; git checkout -q src/app.txt; touch alice.pub")
+    assert "as HEAD has them here: alice.pub, src/app.txt\n" in verify(at=clone, exits=1)

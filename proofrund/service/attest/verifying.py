@@ -14,6 +14,7 @@ from proofrund.core.errors import ConfigError, ProofRunError
 from proofrund.core.grafting import with_files
 from proofrund.core.policy import weakenings
 from proofrund.core.statements import TREE_DIGEST, Attested, CheckStatement, FixStatement, SavedAs, Terms
+from proofrund.core.text import storable
 from proofrund.core.tree import Lookup, Node
 from proofrund.service.attest import saved
 from proofrund.service.gate import commit_of
@@ -21,7 +22,7 @@ from proofrund.service.policies import project_at
 from proofrund.service.worktree import Project
 from proofrund.system import git, notes
 from proofrund.system.keys import PublicKey, parse_public_keys
-from proofrund.system.rereading import reread
+from proofrund.system.rereading import differences, reread
 
 KEYS_NAME = ".proofrun-keys"
 
@@ -38,6 +39,8 @@ class Verification(NamedTuple):
     fix_verdicts: list[str]
     untrusted: int
     unreadable: int
+    uncommitted: list[str]
+    """Where the files do not match: those that are not as HEAD has them, which is the usual cause."""
 
     @property
     def holds(self) -> bool:
@@ -59,6 +62,10 @@ class _Checkout:
         except ConfigError:  # the inputs match no file here
             return set()
         return {subject.digest.hex() for subject in found if not subject.unreadable}
+
+    def uncommitted(self) -> list[str]:
+        paths = differences(self._root, self.head, self.trees(None)[-1]) if self.head else ()
+        return [storable(path) for path in paths]
 
     def _trees(self, saved_as: SavedAs | None) -> list[Node]:
         """The files as they are, and as they were before the attestations were put among them."""
@@ -117,7 +124,9 @@ def verify(
         if isinstance(statement, FixStatement) and _speaks_of(statement, project, checkout)
     }
     unreadable = len(lines) - len(envelopes) + sum(statement is None for _, statement in signed)
-    return Verification(findings, sorted(verdicts), len(envelopes) - len(opened), unreadable)
+    files_differ = any(each.mismatch and each.mismatch.part is Part.FILES for each in findings)
+    uncommitted = checkout.uncommitted() if files_differ else []
+    return Verification(findings, sorted(verdicts), len(envelopes) - len(opened), unreadable, uncommitted)
 
 
 def _closest(
