@@ -61,7 +61,10 @@ class SealedFolder:
             raise BrokenSealError(f"{CHECKSUMS} is not what was signed")
         self.digests = {line[66:]: line[:64] for line in sums.decode(errors="replace").splitlines()}
         present = self._paths.keys() - {CHECKSUMS, SIGNATURE}
-        _refuse("missing", self.digests.keys() - present)
+        missing = self.digests.keys() - present
+        if self.digests.get(IGNORE_FILE) == hashlib.sha256(IGNORE_EVERYTHING).hexdigest():
+            missing.discard(IGNORE_FILE)  # it is no evidence, and `cp *` and CI uploads drop hidden files
+        _refuse("missing", missing)
         _refuse("added after signing", present - self.digests.keys())
         _refuse("changed after signing", {n for n in present if _digest(self._paths[n]) != self.digests[n]})
 

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from proofrund.core.errors import ProofRunError
-from proofrund.service.fix import package
+from proofrund.service.fix import package, reports
 from proofrund.service.fix.reports import InconsistentError
 from proofrund.system import sealed_folder
 from proofrund.system.keys import load_or_make_key
@@ -52,6 +52,23 @@ def test_a_package_holds_every_run_and_validates_elsewhere_under_its_signers_key
 def test_an_unsigned_report_does_not_pass_for_a_keys(buggy):
     report = buggy.call(["proofrun", "fix", "status", "--json"], exits=4).stdout
     assert "not signed" in buggy.proofrun("fix", "validate", "-", "--key", STRANGER, input=report, exits=3)
+
+
+def test_an_unsigned_report_can_claim_no_condition_or_signer(buggy):
+    report = buggy.json("fix", "status", exits=4)
+    assert reports.validate(json.dumps(report).encode()).signature is None
+    for claim in ({"conditions": {"repro passes": True}}, {"key": STRANGER[8:]}):
+        with pytest.raises(InconsistentError):
+            reports.validate(json.dumps(report | claim).encode())
+
+
+def test_a_report_may_be_saved_again_but_not_given_a_second_verdict(buggy):
+    begin(buggy)
+    report = json.dumps(buggy.json("fix", "status", exits=None), indent=1)
+    for encoding in ("utf-8-sig", "utf-16"):
+        assert reports.validate(report.replace("\n", "\r\n").encode(encoding)).verdict == "UNVERIFIED"
+    with pytest.raises(InconsistentError, match="appears twice"):
+        reports.validate(('{"verdict": "VERIFIED",' + report[1:]).encode())
 
 
 def test_no_file_can_be_changed_removed_added_or_linked(verified, out):
@@ -113,6 +130,11 @@ def test_a_package_in_the_worktree_ignores_itself_and_is_never_overwritten(verif
         assert done.returncode
         assert "already exists" in done.stderr
     assert files_in(verified.path / "proof") == before
+    (folder / ".gitignore").write_text("fix.patch\n")
+    with pytest.raises(InconsistentError, match="changed after signing"):
+        package.validate(folder)
+    (folder / ".gitignore").unlink()
+    assert package.validate(folder).verdict == "VERIFIED"
 
 
 def test_extra_files_are_signed_and_a_bad_one_leaves_nothing(verified, out):

@@ -1,5 +1,7 @@
 """Making a fix's signed report, and checking one."""
 
+import json
+
 import msgspec
 from msgspec.structs import replace
 
@@ -61,14 +63,11 @@ def signed_report(project: Project, tree: str, fix: Fix | None = None) -> FixRep
 def validate(document: bytes) -> FixReport:
     """The report, if it is consistent. That says nothing of whose key signed it."""
     try:
-        report = msgspec.json.decode(document.decode("utf-8-sig"), type=FixReport)
-        if not report.records and not report.signature:
-            verdict = report.last_verdict
-            if verdict in (BLOCKED, UNVERIFIED) and (report.verdict, report.exit_code) == (
-                verdict,
-                EXIT_CODES[verdict],
-            ):
-                return report  # it claims nothing
+        text = document.decode(json.detect_encoding(document))
+        report = msgspec.json.decode(text, type=FixReport)
+        json.loads(text, object_pairs_hook=_refuse_repeats)
+        if _claims_nothing(report):
+            return report
         key = PublicKey(report.key or "")
         signature = bytes.fromhex(report.signature or "")
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
@@ -100,6 +99,24 @@ def fix_in(lines: list[str], key: PublicKey, fix_id: str) -> Fix:
     if not (fix := _index(records).by_id.get(fix_id)):
         raise InconsistentError("its records do not open the fix that it names")
     return fix
+
+
+def _refuse_repeats(fields: list[tuple[str, object]]) -> None:
+    """Only the last of two `verdict`s would be checked, and a reader sees the first."""
+    if len(dict(fields)) < len(fields):
+        raise ValueError("a field appears twice")
+
+
+def _claims_nothing(report: FixReport) -> bool:
+    """Only a bare refusal needs no records: it has no conditions, stages or signer."""
+    verdict = report.last_verdict
+    return verdict in (BLOCKED, UNVERIFIED) and report == FixReport(
+        verdict=verdict.value,
+        last_verdict=verdict,
+        exit_code=EXIT_CODES[verdict],
+        reasons=report.reasons,
+        next_step=report.next_step,
+    )
 
 
 def _derive(lines: list[str], key: PublicKey, fix_id: str, tree: str) -> FixReport:
