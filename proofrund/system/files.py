@@ -156,7 +156,7 @@ class Derived(Generic[T]):
 def contents(path: bytes) -> bytes | None:
     """A regular file's bytes; None if there is none."""
     try:
-        with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+        with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
             return file.read() if stat.S_ISREG(os.fstat(file.fileno()).st_mode) else None
     except (*MISSING, IsADirectoryError):
         return None

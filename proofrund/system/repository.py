@@ -5,7 +5,9 @@ follow a symlinked dotfile or a home folder on another file system.
 """
 
 import os
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from proofrund.core.errors import GitError
@@ -14,6 +16,7 @@ from proofrund.system.files import Derived, contents
 
 _SETTINGS_THAT_DECIDE_COVERAGE = (b"core.excludesfile", b"core.ignorecase", b"core.precomposeunicode")
 _MAX_SYMBOLIC_REFS = 5
+_HEAD = rb"ref: refs/|[0-9a-f]{40}"
 
 
 class Layout(NamedTuple):
@@ -47,10 +50,11 @@ class Repository:
 
     def refresh(self) -> Shift:
         rules_changed, self._was_lost = self._was_lost, False
-        if self._layout.refresh() and self._layout.value != self.layout:
-            self.layout = layout = self._layout.value
-            rules_changed = True
-            if layout:
+        if self._layout.refresh():
+            rules_changed = True  # even if it is the same: git may have judged by a passing setting
+            before, self.layout = self.layout, (layout := self._layout.value)
+            if layout and layout != before:
+                self._is_whole = Derived(lambda: _looks_whole(layout), lambda _: _vital_parts(*layout[:2]))
                 self._excludes = Derived(lambda: None, lambda _: self._exclude_files(layout))
                 self._index = Derived(
                     lambda: git.tracked_paths(self.top), lambda _: [layout.git_dir + b"/index"]
@@ -58,6 +62,8 @@ class Repository:
                 self._head = Derived(lambda: git.head(self.top), lambda _: _head_files(layout))
         if not self.layout:
             return Shift(rules_changed)
+        if self._is_whole.refresh() and not self._is_whole.value and self.has_gone():
+            return Shift(rules_changed=True)
         rules_changed |= self._excludes.refresh()
         try:
             if self._index.refresh():
@@ -101,7 +107,6 @@ class Repository:
         except GitError as error:
             self.refusal = str(error)
             return None
-        common_dir = os.path.join(git_dir, (contents(git_dir + b"/commondir") or b".").rstrip(b"\r\n"))
         files = {file for file, _, _ in settings}
         for file, key, value in settings:
             if key.startswith((b"include.", b"includeif.")):
@@ -109,22 +114,46 @@ class Repository:
             if key.startswith(b"includeif.onbranch:"):
                 files.add(git_dir + b"/HEAD")
         deciding = {key: value for _, key, value in settings if key in _SETTINGS_THAT_DECIDE_COVERAGE}
-        return Layout(git_dir, os.path.realpath(common_dir), deciding, frozenset(files))
+        return Layout(git_dir, os.path.realpath(_common_dir(git_dir)), deciding, frozenset(files))
 
     def _layout_files(self, layout: Layout | None) -> Iterator[bytes]:
         dot_git = self.top + b"/.git"
         yield dot_git
         yield from _user_config_files()
-        git_dir, common_dir = layout[:2] if layout else (dot_git, dot_git)
+        git_dir, common_dir = layout[:2] if layout else _folders_named_by(dot_git)
         yield from (common_dir + b"/config", git_dir + b"/config.worktree")
-        yield from (
-            layout.config_files if layout else (dot_git + name for name in (b"/HEAD", b"/objects", b"/refs"))
-        )
+        yield from layout.config_files if layout else _vital_parts(git_dir, common_dir)
 
     def _exclude_files(self, layout: Layout) -> Iterator[bytes]:
         yield layout.common_dir + b"/info/exclude"
         chosen = layout.settings.get(b"core.excludesfile", _user_git_folder() + b"/ignore")
         yield os.path.join(self.top, os.path.expanduser(chosen))
+
+
+def _common_dir(git_dir: bytes) -> bytes:
+    return os.path.join(git_dir, (contents(git_dir + b"/commondir") or b".").rstrip(b"\r\n"))
+
+
+def _folders_named_by(dot_git: bytes) -> tuple[bytes, bytes]:
+    """Where the git directory and the common one would be, if git accepted them."""
+    with suppress(OSError, ValueError):
+        if (text := contents(dot_git) or b"").startswith(b"gitdir: "):
+            git_dir = os.path.join(os.path.dirname(dot_git), text[8:].rstrip(b"\r\n"))
+            return git_dir, os.path.realpath(_common_dir(git_dir))
+    return dot_git, dot_git
+
+
+def _vital_parts(git_dir: bytes, common_dir: bytes) -> tuple[bytes, bytes, bytes]:
+    """Without any one of these, git sees no repository."""
+    return git_dir + b"/HEAD", common_dir + b"/objects", common_dir + b"/refs"
+
+
+def _looks_whole(layout: Layout) -> bool:
+    """Spares asking git after each checkout."""
+    head, *folders = _vital_parts(layout.git_dir, layout.common_dir)
+    with suppress(OSError):
+        return bool(re.match(_HEAD, contents(head) or b"")) and all(map(os.path.isdir, folders))
+    return False
 
 
 def _head_files(layout: Layout) -> Iterator[bytes]:
