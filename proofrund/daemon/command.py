@@ -1,5 +1,6 @@
 """The daemon's command line and process set-up."""
 
+import ctypes
 import logging
 import os
 import signal
@@ -14,6 +15,8 @@ from proofrund.daemon.listener import AlreadyRunningError, Listener
 from proofrund.daemon.server import Daemon
 from proofrund.views.errors import complaint
 
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+_LARGE_BYTES = 1_100_000  # just over a chunk of a file being hashed
 _SWITCH_SECONDS = 0.0005
 """How long a thread that is building a tree may keep a status waiting for the interpreter."""
 
@@ -28,6 +31,7 @@ def proofrund(on_demand: bool) -> None:
     logging.basicConfig(format="proofrund: %(asctime)s %(message)s")
     sys.setswitchinterval(_SWITCH_SECONDS)
     os.chdir("/")
+    _give_memory_back()
     _reset_signals()
     try:
         listener = Listener()
@@ -39,6 +43,14 @@ def proofrund(on_demand: bool) -> None:
         os._exit(0)  # a worker may be in the midst of a run, or stuck on a dead mount
 
     anyio.run(serve)
+
+
+def _give_memory_back() -> None:
+    """By default glibc keeps, for each thread, a heap as large as the largest thing that was ever in it."""
+    if set_option := getattr(ctypes.CDLL(None), "mallopt", None):
+        set_option(_M_ARENA_MAX, 1)
+        set_option(_M_MMAP_THRESHOLD, _LARGE_BYTES)
+        set_option(_M_TRIM_THRESHOLD, 2 * _LARGE_BYTES)
 
 
 def _reset_signals() -> None:

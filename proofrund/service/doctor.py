@@ -70,7 +70,7 @@ def _feed(worktree: Worktree, daemon: DaemonReport | None) -> Iterator[Finding]:
 def _log(worktree: Worktree) -> Finding:
     ledger = worktree.ledger
     try:
-        records, broken = ledger.read_all()
+        records, broken = ledger.read_all(keep=1)
     except ProofRunError as error:
         return Finding("problem", "log", f"it cannot be verified: {error}", "no receipt counts until it can")
     if broken:
@@ -79,7 +79,9 @@ def _log(worktree: Worktree) -> Finding:
     if not ledger.file.is_writable():
         remedy = "receipts wait in .proofrun/ and still count; any run outside the sandbox folds them in"
         return Finding("note", "log", "the git directory is read-only", remedy)
-    return Finding("ok", "log", f"{counted(len(records), 'record')} in {storable(ledger.file.path)}")
+    return Finding(
+        "ok", "log", f"{counted(records[-1].seq if records else 0, 'record')} in {storable(ledger.file.path)}"
+    )
 
 
 def _project(project: Project) -> Iterator[Finding]:

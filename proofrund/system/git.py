@@ -72,8 +72,9 @@ def wholly_staged(folder: bytes, paths: Sequence[bytes], env: Mapping[str, str])
     return [path for path, found in zip(listed, hashes, strict=True) if found == in_index[path]]
 
 
-def tracked_paths(folder: bytes) -> set[bytes]:
-    return set(ask(folder, "ls-files", "-z").split(b"\0")[:-1])
+def tracked_paths(folder: bytes) -> bytes:
+    """Sorted, each once, and each followed by a NUL."""
+    return ask(folder, "ls-files", "-z", "--deduplicate")
 
 
 def ignored_paths(folder: bytes, paths: Sequence[bytes]) -> set[bytes]:

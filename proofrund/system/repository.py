@@ -6,6 +6,7 @@ follow a symlinked dotfile or a home folder on another file system.
 
 import os
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -45,6 +46,7 @@ class Repository:
         self.tracked_folders: set[bytes] = set()
         self.layout: Layout | None = None
         self.refusal = ""
+        self._listing = b""
         self._was_lost = False
         self._layout = Derived(self._ask_layout, self._layout_files)
 
@@ -87,16 +89,19 @@ class Repository:
         self._head.refresh()
         return self._head.value
 
-    def _retrack(self, tracked: set[bytes]) -> frozenset[bytes]:
-        before, self.tracked = self.tracked, tracked
-        if tracked == before:
+    def _retrack(self, listing: bytes) -> frozenset[bytes]:
+        before, now = (set(part.split(b"\0")[:-1]) for part in _differing_parts(self._listing, listing))
+        self._listing = listing
+        if before == now:
             return frozenset()
+        self.tracked -= before - now
+        self.tracked |= now - before
         folders: set[bytes] = set()
-        level = tracked
+        level = self.tracked
         while level := {path.rpartition(b"/")[0] for path in level} - folders - {b""}:
             folders |= level
         folders_before, self.tracked_folders = self.tracked_folders, folders
-        return frozenset((before ^ tracked) | (folders_before ^ folders))
+        return frozenset((before ^ now) | (folders_before ^ folders))
 
     def _ask_layout(self) -> Layout | None:
         try:
@@ -154,6 +159,16 @@ def _looks_whole(layout: Layout) -> bool:
     with suppress(OSError):
         return bool(re.match(_HEAD, contents(head) or b"")) and all(map(os.path.isdir, folders))
     return False
+
+
+def _differing_parts(old: bytes, new: bytes) -> tuple[bytes, bytes]:
+    """Two listings less the paths that both begin and end with. Most changes to an index are small."""
+    size, view = min(len(old), len(new)), memoryview(new)
+    same = bisect_left(range(1, size + 1), True, key=lambda n: not old.startswith(view[:n]))
+    start = old.rfind(b"\0", 0, same) + 1
+    same = bisect_left(range(1, size - start + 1), True, key=lambda n: not old.endswith(view[-n:]))
+    tail = len(old) - old.find(b"\0", len(old) - same) - 1 if same else 0
+    return old[start : len(old) - tail], new[start : len(new) - tail]
 
 
 def _head_files(layout: Layout) -> Iterator[bytes]:

@@ -22,6 +22,8 @@ from proofrund.system.repository import Repository
 from proofrund.system.scanned_folder import Folder, identity
 
 MAX_DEPTH = 200
+_MOST_WAITING = 4096
+"""A file that waits to be hashed takes several times the memory of one that has been."""
 
 
 class Depth(IntEnum):
@@ -41,6 +43,7 @@ class Scan:
 
     def __init__(self, repository: Repository, ignore: Patterns, feed: Feed, remembered: Readings) -> None:
         self.hashed = 0
+        self._hashed_earlier = 0
         self._root = repository.top + b"/"
         self._ignore = ignore
         self._feed = feed
@@ -115,13 +118,13 @@ class Scan:
             self.mark_events(Event(Happened.CREATED, path) for path in known.unreadable)
         if not (self._to_list or self._to_stat):
             return []
-        self._look()
+        self._look(progress)
         if self._met_new_link and not is_first:  # its other names may be covered files, not yet watched
             self.mark_folder(b"", Depth.TREE)
-            self._look()
+            self._look(progress)
         self._met_new_link = False
         self._doubted.clear()
-        self._hash(progress)
+        self._hash(progress, is_last=True)
         self._remembered = {}
         restamps, self._restamps = self._restamps, []
         return restamps
@@ -161,7 +164,7 @@ class Scan:
                 self._retire(root)
             self._open(Folder(b"", None, Scope(self._repositories[b""], b""), info), info)
 
-    def _look(self) -> None:
+    def _look(self, progress: Progress) -> None:
         while self._to_list or self._to_stat:
             while self._to_list or self._to_stat:
                 if self._to_stat:
@@ -174,6 +177,8 @@ class Scan:
                     folder, depth = self._to_list.popitem()
                     if self._is_current(folder):
                         self._list(folder, depth)
+                if len(self._to_hash) >= _MOST_WAITING:
+                    self._hash(progress, is_last=False)
             self._ask_git()
 
     def _list(self, folder: Folder, depth: Depth) -> None:
@@ -321,11 +326,19 @@ class Scan:
             for path in (folder.prefix[:-1], *(folder.prefix + name for name in folder.files)):
                 self._feed.unwatch(path)
 
-    def _hash(self, progress: Progress) -> None:
+    def _hash(self, progress: Progress, is_last: bool) -> None:
         wanted = [(path, found) for path, found in self._to_hash.items() if self._is_current(found[0])]
         self._to_hash = {}
+        before = self.hashed - self._hashed_earlier
         self.hashed += len(wanted)
-        readings = read_all([(self._root + path, found[2]) for path, found in wanted], progress)
+        # The walk has yet to say how many there are. A first one will hash about what git tracks.
+        expected = 0 if self._hashed_earlier else len(self._repositories[b""].tracked)
+        total = before + len(wanted) if is_last else max(expected, before + len(wanted) + 1)
+        paths = [(self._root + path, found[2]) for path, found in wanted]
+        readings = read_all(paths, lambda done, _: progress(before + done, total))
+        if is_last:
+            progress(total, total)
+            self._hashed_earlier = self.hashed
         for (path, (folder, name, info)), reading in zip(wanted, readings, strict=True):
             known = folder.files.get(name)
             if reading is None:
