@@ -9,12 +9,6 @@ from proofrund.core.text import printable
 
 Holds = Literal["numbers", "dates", "text", "other"]
 
-UNKNOWN_WORD = "proofrun-unknown"
-FUTURE_YEAR = 2196
-"""A leap year, so every day has its twin there, and one that a nanosecond timestamp can hold."""
-HUGE_NUMBER = 999_999_999
-"""It fits a 32-bit column."""
-
 _KEY_NAME = re.compile(r"(?i:(^|[\W_])(id|key|code|ref|sku|uuid))\s*$|[a-z]I[dD]$")
 
 

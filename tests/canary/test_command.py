@@ -234,3 +234,32 @@ def test_the_result_shows_in_the_pages_and_the_log(repo):
     repo.proofrun("canary", "test", "--data", "orders.csv", exits=1)
     for words in (["report", "--html", "-"], ["report", "--markdown"], ["log"]):
         assert "canary DEAD" in repo.proofrun(*words)
+
+
+@pytest.mark.parametrize(
+    "script", ["cksum <calc.py | cmp - sum", "{ cksum <calc.py | cmp - sum; } >/dev/null || exit 9"]
+)
+def test_a_checksum_catches_nothing(project, script):
+    repo = project(script)
+    repo.sh("cksum <calc.py >sum")
+    assert "alters no behaviour" in repo.proofrun("canary", "test", exits=2)
+
+
+@pytest.mark.parametrize(("then", "exits"), [("true", 1), (SEES_ADD, 0)])
+def test_a_formatter_catches_nothing_and_hides_no_catch(project, then, exits):
+    tidy = "if grep -qE ' $|.{15}' calc.py; then echo untidy; exit 1; fi"
+    repo = project(f"{tidy}\n{then}", {"calc.py": "add = lambda \\\n a, b: a + b\nN = 'abcdefgh'\n"})
+    assert (3, "broke the run") in outcomes(repo, exits=exits)
+
+
+def test_data_that_is_generated_anew_with_other_bytes_is_undone(project):
+    repo = project(
+        'echo >>"$OUT/n"; printf "id\\n1\\n%s\\n" $(wc -l <"$OUT/n") >a.csv', {"a.csv": "id\n90\n91\n"}
+    )
+    assert {outcome for _, outcome in outcomes(repo, "--data", "a.csv", exits=2)} == {"undone by a rebuild"}
+
+
+def test_data_is_not_corrupted_under_a_call_of_dbt_that_cannot_be_confined(project, out):
+    repo = project('touch "$OUT/ran"; DBT=false; $DBT build', {"a.csv": "id\n1\n2\n"})
+    assert "cannot be kept to the scratch copy" in repo.proofrun("canary", "test", "--data", "a.csv", exits=2)
+    assert not (out / "ran").exists()

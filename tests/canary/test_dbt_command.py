@@ -1,10 +1,12 @@
 """Finding dbt in a check's command."""
 
 import shlex
+import subprocess
 
 import pytest
 
 from proofrund.system.datasets.dbt_command import parse_command
+from proofrund.system.datasets.dbt_scripts import spelled_out
 
 
 @pytest.mark.parametrize(
@@ -30,3 +32,31 @@ def test_only_the_calls_are_rewritten():
     assert shell == ["bash", "-c"]
     assert shlex.split(script) == ["echo", "a;b", "&&", "dbt", "test", "--vars", "{a: $1}", "-x", "|", "cat"]
     assert command.calls[0].literal
+
+
+SCRIPT = '#!/bin/bash -e\n# Don\'t dbt seed.\nset -u\ncd "$(dirname "$0")/.."\ndbt build\n'
+MAKEFILE = ".PHONY: test seed\ntest: seed\n\t@cd a && dbt test\n\nseed:\n\tcd a && dbt seed\n"
+
+
+@pytest.mark.parametrize(
+    ("command", "files", "calls"),
+    [
+        ("bash ci/check", {"ci/check": SCRIPT}, [("build", ".")]),
+        ("ci/check", {"ci/check": SCRIPT}, [("build", ".")]),
+        ("make", {"Makefile": MAKEFILE}, [("seed", "a"), ("test", "a")]),
+        ("make test", {"Makefile": MAKEFILE}, [("seed", "a"), ("test", "a")]),
+        ("make seed", {"Makefile": MAKEFILE}, []),
+        ("make -i test", {"Makefile": MAKEFILE}, []),
+        ("make test", {"Makefile": "export DBT_TARGET = prod\n" + MAKEFILE}, []),
+    ],
+)
+def test_calls_are_found_behind_a_script_or_a_plain_makefile(command, files, calls):
+    argv = spelled_out(command.split(), lambda name: files.get(name, ""))
+    assert [(call.verb, call.folder) for call in parse_command(argv).calls] == calls
+
+
+def test_a_prerequisite_that_exists_is_not_made_again(tmp_path):
+    (tmp_path / "venv").mkdir()
+    makefile = "test: venv data\n\tdbt test\nvenv:\n\techo venv\ndata:\n\techo data\n"
+    argv = parse_command(spelled_out(["make"], lambda _: makefile)).rewritten(lambda *_: "echo dbt")
+    assert subprocess.check_output(argv, cwd=tmp_path, text=True).split() == ["data", "dbt"]

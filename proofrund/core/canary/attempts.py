@@ -45,6 +45,8 @@ class Attempt(NamedTuple):
     """The whole broken file. None, or the bytes that it already has, is a no-op."""
     remains: Callable[[bytes], bool] | None = None
     """Whether the file at this absolute path still holds the damage, where its bytes do not tell."""
+    placebo: Callable[[bool], bytes] | None = None
+    """The whole file with its meaning unchanged, laid out untidily if asked."""
 
     def ended(self, outcome: Outcome, note: str = "") -> Tried:
         file = self.file.decode(errors="backslashreplace")

@@ -41,6 +41,15 @@ def judge_failure(
     return Outcome.CAUGHT, f"exit {exit_code}"
 
 
+def fails_alike(placebo: TestResults | None, mutant: TestResults | None) -> bool:
+    """Of two failed runs: whether the mutant failed no test that the harmless change did not."""
+    if not mutant or not mutant.failed_count:
+        return True
+    return bool(
+        placebo and set(mutant.failed) <= set(placebo.failed) and mutant.failed_count <= placebo.failed_count
+    )
+
+
 def _es_module_failed_to_load(file: bytes, output: bytes) -> bool:
     frame = rb"/%b:\d+:\d+\r?\n[# ]+at ModuleJob\.run" % re.escape(file)
     return bool(file and re.search(frame, output))

@@ -19,6 +19,7 @@ from proofrund.core.redaction import Redactor
 from proofrund.core.text import printable, storable
 from proofrund.core.tree import EMPTY, Lookup, Node
 from proofrund.service import runs
+from proofrund.service.canary import dbt_calls
 from proofrund.service.canary.extra import needing_the_extra
 from proofrund.service.canary.rig import Limits, Meter, Rig
 from proofrund.service.canary.trial import try_all
@@ -40,7 +41,7 @@ class Terms(NamedTuple):
 def run(
     project: Project, name: str, terms: Terms, caller: Caller, hashing: Progress, meter: Meter
 ) -> tuple[CanaryResult, Findings]:
-    if not (check := project.config.checks.get(name)):
+    if name not in project.config.checks:
         known = ", ".join(project.config.checks) or "none"
         raise ProofRunError(printable(f"{CONFIG_NAME} declares no check named {name}; it declares: {known}"))
     plan = runs.plan(project, name, (), 0, caller)
@@ -53,8 +54,8 @@ def run(
     with needing_the_extra(), Rig(project, plan, tree, caller, terms.limits, files, meter) as rig:
         from proofrund.service.canary import dbt
 
-        if dbt.is_dbt(project, check):
-            findings = dbt.hunt(rig, files, try_every_attempt=terms.min_caught > 0)
+        if command := dbt_calls.testing_command(rig):
+            findings = dbt.hunt(rig, command, files, try_every_attempt=terms.min_caught > 0)
         elif files:
             findings = _break_data(rig, files)
         else:
@@ -100,6 +101,7 @@ def _break_code(rig: Rig, old: Node, subject: Node, base: str) -> Findings:
     lines = {path: numbers for path, numbers in changed.items() if numbers and inputs.leaf(path)}
     if attempts := code.attempts(rig.project, rig.tree, lines):
         return try_all(rig, "code", attempts)
+    dbt_calls.refuse_unconfined_dbt(rig)  # the advice below would not help
     problem = (
         f"nothing could be mutated in the source lines changed since {base}"
         if lines
@@ -112,6 +114,7 @@ def _break_code(rig: Rig, old: Node, subject: Node, base: str) -> Findings:
 def _break_data(rig: Rig, files: list[bytes]) -> Findings:
     from proofrund.service.canary import data
 
+    dbt_calls.refuse_unconfined_dbt(rig)
     if attempts := data.attempts(rig.project, files):
         return try_all(rig, "data", attempts)
     return Findings(mode="data", problem="the data holds nothing that could be corrupted")

@@ -54,7 +54,17 @@ def attempts(project: Project, tree: Node, lines: Lines) -> list[Attempt]:
         by_line = groupby(source.mutants(lines[path]), lambda mutant: mutant.line)
         by_file.append(
             [
-                [Attempt(path, line, m.kind, source.describe(m), partial(source.mutated, m)) for m in mutants]
+                [
+                    Attempt(
+                        path,
+                        line,
+                        m.kind,
+                        source.describe(m),
+                        partial(source.mutated, m),
+                        placebo=source.placebo,
+                    )
+                    for m in mutants
+                ]
                 for line, mutants in by_line
             ]
         )

@@ -1,5 +1,6 @@
 """The corruptions of CSV files and DuckDB tables, as attempts."""
 
+import os
 from collections.abc import Sequence
 from functools import partial
 
@@ -9,6 +10,7 @@ from proofrund.service.worktree import Project
 from proofrund.system.datasets.csv_file import CsvFile
 from proofrund.system.datasets.database import Database, DatabaseError
 from proofrund.system.datasets.files import read_dataset
+from proofrund.system.files import contents
 
 
 def attempts(project: Project, files: Sequence[bytes]) -> list[Attempt]:
@@ -24,7 +26,9 @@ def attempts(project: Project, files: Sequence[bytes]) -> list[Attempt]:
 def attempt(file: bytes, dataset: CsvFile | Database, corruption: Corruption) -> Attempt:
     named = partial(Attempt, file, None, corruption.kind.value, str(corruption))
     if isinstance(dataset, CsvFile):
-        return named(partial(dataset.corrupted, corruption))
+        content = partial(dataset.corrupted, corruption)
+        # A generator that stamps or shuffles its rows does not bring the original bytes back.
+        return named(content, lambda path: os.path.isfile(path) and contents(path) == content())
     damage = _TableDamage(dataset, corruption)
     return named(damage.content, damage.remains)
 

@@ -6,17 +6,15 @@ from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from proofrund.core.canary.attempts import OUT_OF_BUDGET, Findings, Tried
-from proofrund.core.config import Check
 from proofrund.core.corruptions import Corruption, Kind, corruptions, of_the_spared_row
 from proofrund.core.errors import ProofRunError
 from proofrund.service.canary.dbt_inputs import Input, data_files, find_inputs
 from proofrund.service.canary.dbt_runs import DbtRuns, last_words
 from proofrund.service.canary.dbt_search import Search
 from proofrund.service.canary.rig import BudgetEndedError, Rig
-from proofrund.service.worktree import Project
 from proofrund.system.datasets.database import Database, DatabaseError
 from proofrund.system.datasets.dbt_artifacts import Manifest, Result
-from proofrund.system.datasets.dbt_command import parse_command
+from proofrund.system.datasets.dbt_command import DbtCommand
 from proofrund.system.datasets.dbt_rehearsal import Rehearsal
 
 
@@ -31,22 +29,18 @@ class _Control(NamedTuple):
         return {test.unique_id for test in tests if test.status == "pass"}
 
 
-def is_dbt(project: Project, check: Check) -> bool:
-    return any(call.runs_tests for call in parse_command(check.command).calls)
-
-
-def hunt(rig: Rig, files: Sequence[bytes], try_every_attempt: bool = False) -> Findings:
+def hunt(rig: Rig, command: DbtCommand, files: Sequence[bytes], try_every_attempt: bool = False) -> Findings:
     """`files` are corrupted as well as the seeds and sources. A share caught needs every attempt tried."""
     try:
-        return _hunt(rig, files, try_every_attempt)
+        return _hunt(rig, command, files, try_every_attempt)
     except BudgetEndedError:
         return Findings(mode="dbt", problem=f"{OUT_OF_BUDGET} before the control run did")
     except ProofRunError as error:
         return Findings(mode="dbt", problem=str(error))
 
 
-def _hunt(rig: Rig, files: Sequence[bytes], try_every_attempt: bool) -> Findings:
-    runs = DbtRuns(rig)
+def _hunt(rig: Rig, command: DbtCommand, files: Sequence[bytes], try_every_attempt: bool) -> Findings:
+    runs = DbtRuns(rig, command)
     manifest = runs.parse()
     rig.hold([*files, *data_files(runs, manifest)])
     control = _control(runs)

@@ -10,7 +10,7 @@ from proofrund.core.text import printable
 from proofrund.service.canary.rig import Rig, Run
 from proofrund.system.datasets.database import Database
 from proofrund.system.datasets.dbt_artifacts import Manifest, Result, read_results
-from proofrund.system.datasets.dbt_command import Call, parse_command
+from proofrund.system.datasets.dbt_command import Call, DbtCommand
 from proofrund.system.datasets.dbt_profile import read_profile, stays_in_copy
 from proofrund.system.datasets.files import is_inside, read_dataset
 
@@ -22,9 +22,9 @@ _ALL_BUT_TESTS = "--resource-type seed --resource-type model --resource-type sna
 
 
 class DbtRuns:
-    def __init__(self, rig: Rig) -> None:
+    def __init__(self, rig: Rig, command: DbtCommand) -> None:
         self._rig, self._root = rig, rig.project.worktree.root
-        self.command = parse_command(rig.plan.argv)
+        self.command = command
         self._testing = next(call for call in self.command.calls if call.runs_tests)
         self.folder = self._folder_of(self._testing)
         """Where dbt runs, from the worktree's root."""

@@ -10,7 +10,6 @@ from proofrund.core.text import some_of
 from proofrund.service.canary import data
 from proofrund.service.canary.dbt_inputs import Input
 from proofrund.service.canary.dbt_runs import DbtRuns, last_words
-from proofrund.service.canary.rig import Run
 from proofrund.system.datasets.csv_file import CsvFile
 from proofrund.system.datasets.dbt_artifacts import Manifest
 from proofrund.system.datasets.dbt_rehearsal import Rehearsal
@@ -80,7 +79,7 @@ class Search:
             selectors = [".".join(self._manifest.resources[test].fqn) for test in sorted(excluded)]
             with self._runs.run({attempt.file: content}, selectors) as run:
                 results = self._runs.results(run)
-                remains = _remains(attempt, content, run)
+                remains = not attempt.remains or attempt.remains(run.path(attempt.file))
             having = {
                 status: {result.unique_id for result in results if result.status == status}
                 for status in ("pass", "warn", "fail", "error")
@@ -112,7 +111,3 @@ class Search:
     def _names(self, keys: Collection[str]) -> str:
         resources = self._manifest.resources
         return some_of(sorted(resources[key].name if key in resources else key for key in keys))
-
-
-def _remains(attempt: Attempt, content: bytes, run: Run) -> bool:
-    return attempt.remains(run.path(attempt.file)) if attempt.remains else run.read(attempt.file) == content

@@ -9,6 +9,7 @@ from proofrund.core.canary.judging import judge_failure
 from proofrund.core.results import obstacle
 from proofrund.core.text import some_of
 from proofrund.core.tree import Lookup
+from proofrund.service.canary.placebos import Placebos, last_line
 from proofrund.service.canary.rig import BudgetEndedError, Rig
 from proofrund.service.observation import Observed
 from proofrund.system.files import contents
@@ -26,12 +27,15 @@ def try_all(rig: Rig, mode: Mode, attempts: Sequence[Attempt]) -> Findings:
         return findings(skipped={CONTROL_FAILED: len(attempts)}, problem=problem)
     if not all(controls) or not (control := controls[0]):
         return findings(skipped={OUT_OF_BUDGET: len(attempts)})
-    results = rig.each(attempts, partial(_try, rig, control))
+    placebos = Placebos(rig)
+    results = rig.each(attempts, partial(_try, rig, control, placebos))
     tried = tuple(filter(None, results))
     if left := len(attempts) - len(tried):
         return findings(tried=tried, skipped={OUT_OF_BUDGET: left})
     caught = [attempt for attempt, one in zip(attempts, tried, strict=True) if one.outcome is Outcome.CAUGHT]
-    return findings(tried=tried, problem=_doubt(rig, control, caught[0]) if caught else None)
+    if caught:
+        return findings(tried=tried, problem=_doubt(rig, control, placebos, caught[0]))
+    return findings(tried=tried, problem=_doubt(rig, control, placebos, None) if placebos.failed else None)
 
 
 def _control(rig: Rig) -> Observed:
@@ -39,24 +43,24 @@ def _control(rig: Rig) -> Observed:
         return run.seen
 
 
-def _try(rig: Rig, control: Observed, attempt: Attempt) -> Tried:
+def _try(rig: Rig, control: Observed, placebos: Placebos, attempt: Attempt) -> Tried:
     content, original = attempt.content(), _original_digest(rig, attempt.file)
     if content is None or sha256(content).digest() == original:
         return attempt.ended(Outcome.NO_OP)
     with rig.run({attempt.file: content}) as run:
-        seen, left = run.seen, run.read(attempt.file)
-        if not seen.passed:
-            return attempt.ended(
-                *judge_failure(
-                    control.tests, seen.tests, seen.exit_code, seen.failure, seen.output, attempt.file
-                )
+        if (seen := run.seen).passed:
+            left = run.read(attempt.file)
+            undone = left is not None and (
+                sha256(left).digest() == original
+                or (attempt.remains and not attempt.remains(run.path(attempt.file)))
             )
-        if left is not None and (
-            sha256(left).digest() == original
-            or (attempt.remains and not attempt.remains(run.path(attempt.file)))
-        ):
-            return attempt.ended(Outcome.UNDONE)
-        return attempt.ended(Outcome.SURVIVED)
+            return attempt.ended(Outcome.UNDONE if undone else Outcome.SURVIVED)
+    outcome, note = judge_failure(
+        control.tests, seen.tests, seen.exit_code, seen.failure, seen.output, attempt.file
+    )
+    if outcome is Outcome.CAUGHT and (excuse := placebos.excuse(attempt, seen)):
+        return attempt.ended(Outcome.BROKE, excuse)
+    return attempt.ended(outcome, note)
 
 
 def _original_digest(rig: Rig, file: bytes) -> bytes:
@@ -65,21 +69,22 @@ def _original_digest(rig: Rig, file: bytes) -> bytes:
     return sha256(contents(rig.project.worktree.root + b"/" + file) or b"").digest()
 
 
-def _doubt(rig: Rig, control: Observed, caught: Attempt) -> str | None:
+def _doubt(rig: Rig, control: Observed, placebos: Placebos, caught: Attempt | None) -> str | None:
     """A check that fails by chance, or ever after its first run, would seem to catch things."""
     try:
-        if _try(rig, control, caught).outcome is not Outcome.CAUGHT:
+        if caught and _try(rig, control, placebos, caught).outcome is not Outcome.CAUGHT:
             return "the check is flaky: it did not repeat a catch"
         if not (again := _control(rig)).passed:
             return f"the check is flaky: it passed, then failed with nothing broken ({_how_it_failed(again)})"
     except BudgetEndedError:
         return f"{OUT_OF_BUDGET} before a catch could be confirmed"
-    return None
+    return (
+        None if caught else "the check fails on a change that alters no behaviour, so no failure was a catch"
+    )
 
 
 def _how_it_failed(seen: Observed) -> str:
     if seen.tests and seen.tests.failed:
         return f"failed: {some_of(seen.tests.failed)}"
-    last_line = seen.output.decode(errors="replace").strip().rpartition("\n")[2][:160]
-    cause = obstacle(seen.exit_code, seen.output, seen.tests) or seen.failure or last_line
+    cause = obstacle(seen.exit_code, seen.output, seen.tests) or seen.failure or last_line(seen)
     return f"exit {seen.exit_code}" + (f": {cause}" if cause else "")

@@ -5,19 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
-from uuid import UUID
 
-from proofrund.core.corruptions import (
-    FUTURE_YEAR,
-    HUGE_NUMBER,
-    UNKNOWN_WORD,
-    Column,
-    Corruption,
-    Holds,
-    Kind,
-    Table,
-)
+from proofrund.core.corruptions import Column, Corruption, Holds, Kind, Table
 from proofrund.core.errors import ProofRunError
+from proofrund.system.datasets import bad_values
 
 SIZE_LIMIT = 50 * 2**20
 
@@ -29,8 +20,6 @@ _DATE = re.compile(
     r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d{4}"
     r"|(\d\d?\.?[- ][^\W\d]{3,9}\.?|[^\W\d]{3,9}\.? \d\d?),?[- ]\d{4})([T ]\d.*)?"
 )
-_YEAR = re.compile(r"\d{4}")
-_UUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 _MISSING = frozenset({"", "null", "na", "n/a", "nan", "\\n"})
 
 
@@ -91,7 +80,7 @@ class CsvFile:
         elif corruption.kind is Kind.DUPLICATE_KEYS:
             fields[position] = "".join(self._lines[self._rows[corruption.model_row]].fields[position:][:1])
         else:
-            new = _spoiled(_value(old), corruption.kind, self.table.columns[position].holds, row)
+            new = bad_values.as_text(_value(old), corruption.kind, self.table.columns[position].holds, row)
             fields[position] = f'"{new}"' if old.lstrip(" ").startswith('"') else new
         return line._replace(fields=fields)
 
@@ -137,15 +126,3 @@ def _column(name: str, values: Sequence[str]) -> Column:
 def _mostly(pattern: re.Pattern[str], values: Sequence[str]) -> bool:
     """A row of totals or units does not make a column text."""
     return 2 * sum(1 for value in values if pattern.fullmatch(value)) > len(values)
-
-
-def _spoiled(value: str, kind: Kind, holds: Holds, row: int) -> str:
-    if kind is Kind.FUTURE:
-        return _YEAR.sub(str(FUTURE_YEAR), value, count=1)
-    if kind is Kind.NEGATIVE:
-        return "-" + value.lstrip("+-") if re.search("[1-9]", value) else "-1"
-    if holds == "numbers":
-        return str(HUGE_NUMBER - row)
-    if kind is Kind.BROKEN_REFERENCES:
-        return str(UUID(int=HUGE_NUMBER - row)) if _UUID.fullmatch(value) else f"{UNKNOWN_WORD}-{row}"
-    return UNKNOWN_WORD

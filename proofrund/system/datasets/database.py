@@ -8,17 +8,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from proofrund.core.corruptions import (
-    FUTURE_YEAR,
-    HUGE_NUMBER,
-    UNKNOWN_WORD,
-    Column,
-    Corruption,
-    Holds,
-    Kind,
-    Table,
-)
+from proofrund.core.corruptions import Column, Corruption, Holds, Kind, Table
 from proofrund.core.errors import ProofRunError
+from proofrund.system.datasets import bad_values
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
@@ -110,27 +102,10 @@ def corrupt(connection: "Connection", corruption: Corruption) -> None:
     else:
         column = quoted([corruption.column.name])
         declared = _types(connection, table)[corruption.column.name]
-        value = _spoiled(corruption.kind, column, declared)
+        value = bad_values.as_sql(corruption.kind, column, declared)
         if corruption.kind is Kind.DUPLICATE_KEYS:
             value = f"(SELECT {column} {ordered} LIMIT 1 OFFSET {corruption.model_row})"
         connection.execute(f"UPDATE {table} SET {column} = {value} WHERE {hit}")
-
-
-def _spoiled(kind: Kind, column: str, declared: str) -> str:
-    if kind in (Kind.BLANK, Kind.DUPLICATE_KEYS):
-        return "NULL"
-    if kind is Kind.FUTURE:
-        return f"{column} + to_years(({FUTURE_YEAR} - year({column}))::INTEGER)"
-    if kind is Kind.NEGATIVE:
-        return f"coalesce(-abs(nullif({column}, 0)), -1)"
-    if declared == "UUID":
-        return "md5(rowid::VARCHAR)::UUID"
-    if declared == "VARCHAR":
-        return f"'{UNKNOWN_WORD}'" + (" || '-' || rowid" if kind is Kind.BROKEN_REFERENCES else "")
-    # The largest that a narrow type can hold.
-    narrower = (str(HUGE_NUMBER // 10**digits) for digits in range(1, 9))
-    numbers = (f"{HUGE_NUMBER} - rowid", *narrower)
-    return f"coalesce({', '.join(f'TRY_CAST({number} AS {declared})' for number in numbers)})"
 
 
 def _types(connection: "Connection", table: str) -> dict[str, str]:

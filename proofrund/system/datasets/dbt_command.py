@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-_SHELLS = ("sh", "bash", "dash", "zsh")
+SHELLS = ("sh", "bash", "dash", "zsh")
 _LAUNCHERS = re.compile(r"uvx?|poetry|pipenv|pipx|pdm|hatch|pixi|env|exec|time|nice|timeout|python[\d.]*")
 _QUOTED = r"""'[^']*'|"(?:\\.|[^"\\])*"|\\."""
 _SIMPLE_COMMAND = re.compile(rf"(?:{_QUOTED}|[<>]&|[^;&|()\n])+", re.DOTALL)
@@ -54,8 +54,10 @@ class DbtCommand(NamedTuple):
 
 
 def parse_command(argv: Sequence[str]) -> DbtCommand:
+    if len(argv) > 3 and os.path.basename(argv[0]) in SHELLS and argv[1][:1] == "-" and argv[2] == "-c":
+        return _parse_script(argv[:3], argv[3], argv[4:])
     for index in range(2, len(argv)):
-        is_shell = os.path.basename(argv[index - 2]) in _SHELLS and re.fullmatch(r"-\w*c", argv[index - 1])
+        is_shell = os.path.basename(argv[index - 2]) in SHELLS and re.fullmatch(r"-\w*c", argv[index - 1])
         if is_shell and (index == 2 or _LAUNCHERS.fullmatch(os.path.basename(argv[0]))):
             return _parse_script(argv[:index], argv[index], argv[index + 1 :])
     return _parse_script(("sh", "-c"), shlex.join(argv), ())
@@ -64,7 +66,14 @@ def parse_command(argv: Sequence[str]) -> DbtCommand:
 def _parse_script(shell: Sequence[str], script: str, arguments: Sequence[str]) -> DbtCommand:
     calls, does_more = [], False
     folder, exported = _option(shell, ["--directory"]) or ".", _assignments(shell)
+    outer, end = [], 0
     for match in _SIMPLE_COMMAND.finditer(script):
+        for mark in script[end : match.start()]:  # a subshell's `cd` and `export` end with it
+            if mark == "(":
+                outer.append((folder, dict(exported)))
+            elif mark == ")" and outer:
+                folder, exported = outer.pop()
+        end = match.end()
         try:
             words = shlex.split(match[0].replace("\\\n", ""))
         except ValueError:
@@ -75,6 +84,8 @@ def _parse_script(shell: Sequence[str], script: str, arguments: Sequence[str]) -
             folder = os.path.join(folder, words[1])
         elif words[0] == "export":
             exported |= _assignments(words)
+        elif words[0] == "set":
+            continue
         elif (place := _place_of_dbt(words)) is None:
             does_more = True
         else:

@@ -24,6 +24,7 @@ class Language(NamedTuple):
     """The statement that does nothing."""
     negated: bytes = b"!(%b)"
     no_value: bytes | None = None
+    comment: bytes = b"//"
 
 
 def _starts(**patterns: bytes) -> dict[str, re.Pattern[bytes]]:
@@ -59,6 +60,7 @@ _PYTHON = Language(
     b"pass",
     b"not (%b)",
     b"None",
+    b"#",
 )
 _JAVASCRIPT = Language(
     tree_sitter_javascript.language,

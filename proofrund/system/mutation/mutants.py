@@ -76,6 +76,18 @@ class Source:
         text = self._text[: mutant.start] + mutant.replacement + self._text[mutant.end :]
         return text if _errors(self._parse(text)) <= _errors(self._root) else None
 
+    def placebo(self, untidy: bool) -> bytes:
+        """With a comment above the first statement, which leaves a shebang or a coding line in its place."""
+        code = (
+            node
+            for node in self._root.children
+            if not node.type.endswith(("comment", "hash_bang_line", "shebang"))
+        )
+        start = next(code, self._root).start_byte
+        end = b"\r\n" if b"\r\n" in self._text else b"\n"
+        comment = self._language.comment + b" Unchanged." + (b"  " + end * 5 if untidy else end)
+        return self._text[:start] + comment + self._text[start:]
+
     def describe(self, mutant: Mutant) -> str:
         if mutant.kind == STATEMENT:
             return _shown(self._text[mutant.start : mutant.end])
