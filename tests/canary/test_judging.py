@@ -53,3 +53,11 @@ def test_outcomes_add_up_to_a_verdict(outcomes, more, min_caught, expected):
 def test_findings_that_do_not_reconcile_are_refused():
     with pytest.raises(ValueError, match="found"):
         Findings(mode="code", found=1)
+
+
+@pytest.mark.parametrize(
+    "output",
+    [b"a.py:1: error: Missing return statement  [return]\n", b"  /a.py:1:5 - error: Function must return\n"],
+)
+def test_a_type_error_is_no_more_a_catch_than_an_error_in_compiling(output):
+    assert judge_failure(None, None, 1, None, output)[0] is BROKE

@@ -13,6 +13,7 @@ _FAILED_IMPORT = re.compile(
     rb"|^\S+\.init(?:\.\d+)?\(\)\r?$"  # Go, a panic as the package loads
     rb"|^[# ]+at Object\.<anonymous> .*\n(?:[# ]+at .*\n)*?[# ]+at (?:Module\.)?require \(node:"
 )
+_TYPE_ERROR = re.compile(rb"(?m)^ *\S+\.pyi?(:\d+)+(:| -) error: ")  # mypy, pyright
 
 
 def judge_failure(
@@ -34,6 +35,8 @@ def judge_failure(
         return Outcome.BROKE, "a module failed to import"
     if tests and tests.failed_count:
         return _judge_failed_tests(control, tests)
+    if _TYPE_ERROR.search(output):
+        return Outcome.BROKE, "it failed to type-check"
     if exit_code in _KILLED:
         return Outcome.BROKE, f"it was ended by signal {exit_code - 128}"
     if control and (not tests or tests.cut_short or tests.executed < control.executed):
