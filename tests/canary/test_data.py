@@ -64,7 +64,7 @@ def test_dates_keep_their_spelling_above_a_row_of_totals(day):
 
 def test_utf_16_is_refused_with_the_remedy():
     with pytest.raises(ProofRunError, match="save it as UTF-8"):
-        versions("a,b\n1,2\n".encode("utf-16"))
+        versions("a,b\n1,2\n".encode("utf-16-le"))
 
 
 def test_every_kind_changes_a_duckdb_table(tmp_path):
@@ -124,3 +124,10 @@ def test_a_file_with_no_rows_cannot_be_corrupted(project):
     project.write("a.csv", "id,amount\n")
     project.write("check.sh", "true")
     assert set(outcomes(project, "a.csv", exits=2).values()) == {"no-op"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_is_corrupted_as_utf_8_is_and_stays_utf_16(encoding):
+    marked = "\ufeff" + ORDERS.decode()
+    expected = {name: data.decode().encode(encoding) for name, data in versions(marked.encode()).items()}
+    assert versions(marked.encode(encoding)) == expected

@@ -1,6 +1,7 @@
 """A CSV file whose fields are edited in place. The `csv` module would respell the ones left alone."""
 
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -12,6 +13,9 @@ from proofrund.system.datasets import bad_values
 
 SIZE_LIMIT = 50 * 2**20
 
+# Each gives back the very bytes that it read, the byte order mark included.
+_CODECS = {BOM_UTF16_LE: ("utf-16-le", "strict"), BOM_UTF16_BE: ("utf-16-be", "strict")}
+_ANY_SUPERSET_OF_ASCII = "utf-8", "surrogateescape"
 _SEPARATORS = ",;\t|"
 _SAMPLED_ROWS = 200
 _PREAMBLE = re.compile(r"\ufeff?(sep=.[\r\n]+)?(#[ \t][^\r\n]*[\r\n]+)*")
@@ -31,12 +35,16 @@ class _Line(NamedTuple):
 
 class CsvFile:
     def __init__(self, name: str, data: bytes, separator: str | None = None) -> None:
-        if b"\0" in data:
-            raise ProofRunError(
-                f"{name} is neither a DuckDB database nor CSV; if it is UTF-16, save it as UTF-8"
-            )
         self.data = data
-        text = data.decode(errors="surrogateescape")
+        self._codec = _CODECS.get(data[:2], _ANY_SUPERSET_OF_ASCII)
+        try:
+            text = data.decode(*self._codec)
+        except UnicodeDecodeError as error:
+            raise ProofRunError(f"{name} is not valid UTF-16: {error.reason}") from None
+        if "\0" in text:
+            raise ProofRunError(
+                f"{name} is neither a DuckDB database nor CSV; UTF-16 needs a byte order mark"
+            )
         start = match.end() if (match := _PREAMBLE.match(text)) else 0
         self._preamble, text = text[:start], text[start:]
         self.separator = separator or max(_SEPARATORS, key=lambda candidate: _fit(text, candidate))
@@ -62,7 +70,7 @@ class CsvFile:
             elif corruption.position is not None:
                 lines.append(self._edited(line, corruption, corruption.position, hit[number]))
         text = "".join(self.separator.join(line.fields) + line.end for line in lines)
-        return (self._preamble + text).encode(errors="surrogateescape")
+        return (self._preamble + text).encode(*self._codec)
 
     def _values(self, position: int) -> list[str]:
         rows = (self._lines[number].fields for number in self._rows)
