@@ -211,7 +211,7 @@ def test_a_missing_extra_names_its_install_command(project):
 def test_a_fix_gets_its_survivors_as_short_strings(project):
     script = """
 import json, os, threading
-from proofrund.service import runs
+from proofrund.service import plans
 from proofrund.service.canary.fixes import survivors
 from proofrund.service.copies import archive_of
 from proofrund.service.worktree import Worktree
@@ -222,7 +222,8 @@ project = Worktree(here).project(here)
 caller = Caller(None, here, os.environ, 0o22, Streams(0, 1, 2), threading.Event(), os.pipe()[0])
 fixed = project.tracker.snapshot().tree
 unfixed = archive_of(project).revision("HEAD", fixed)[1]
-print(json.dumps(survivors(project, unfixed, fixed, runs.plan(project, "test", (), 0, caller), caller)))
+recipe = plans.plan(project, "test", (), 0, caller).recipe
+print(json.dumps(survivors(project, unfixed, fixed, recipe, caller)))
 """
     repo = project("true", {"calc.py": ADD + "N = 1\n"}, {"calc.py": ADD})
     listed = json.loads(repo.call([sys.executable, "-c", script]).stdout)

@@ -62,8 +62,8 @@ def test_dates_keep_their_spelling_above_a_row_of_totals(day):
     assert versions(form % (day % 2024, day % 2024))["future dates in day"] == form % (day % 2024, day % 2196)
 
 
-def test_utf_16_is_refused_with_the_remedy():
-    with pytest.raises(ProofRunError, match="save it as UTF-8"):
+def test_utf_16_without_its_mark_is_refused():
+    with pytest.raises(ProofRunError, match="byte order mark"):
         versions("a,b\n1,2\n".encode("utf-16-le"))
 
 
