@@ -5,20 +5,22 @@ from collections.abc import Callable, Sequence
 
 from proofrund import protocol
 from proofrund.core.errors import ProofRunError
-from proofrund.service import batches, runs
+from proofrund.service import batches, plans, runs
+from proofrund.service.plans import Plan
+from proofrund.service.receipts import Outcome
 from proofrund.service.worktree import Project
 from proofrund.system.hashing import Progress
 from proofrund.system.process import Caller
 from proofrund.views import runs as views
 from proofrund.views.errors import complaint
 
-Elsewhere = Callable[[runs.Plan, Caller], runs.Outcome]
+Elsewhere = Callable[[Plan, Caller], Outcome]
 """Runs a check on other code than the worktree's."""
 
 
 def run(project: Project, job: protocol.Run, caller: Caller, progress: Progress) -> int:
     argv = [os.fsdecode(word) for word in job.argv]
-    plan = runs.plan(project, os.fsdecode(job.name), argv, job.timeout, caller)
+    plan = plans.plan(project, os.fsdecode(job.name), argv, job.timeout, caller)
     return carry_out(project, plan, caller, progress).exit_code
 
 
@@ -39,7 +41,7 @@ def run_named(
     elsewhere: Elsewhere | None = None,
 ) -> bool:
     def run_one(name: str, caller: Caller) -> bool:
-        plan = runs.plan(project, name, (), timeout, caller)
+        plan = plans.plan(project, name, (), timeout, caller)
         caller.streams.say(views.heading(plan))
         try:
             outcome = carry_out(project, plan, caller, progress, elsewhere)
@@ -52,11 +54,12 @@ def run_named(
 
 
 def carry_out(
-    project: Project, plan: runs.Plan, caller: Caller, progress: Progress, elsewhere: Elsewhere | None = None
-) -> runs.Outcome:
+    project: Project, plan: Plan, caller: Caller, progress: Progress, elsewhere: Elsewhere | None = None
+) -> Outcome:
     caller.streams.warn(views.notices_before(plan, plan.name in project.config.checks))
     outcome = elsewhere(plan, caller) if elsewhere else runs.run(project, plan, caller, progress)
-    caller.streams.say("\n" if outcome.ended_mid_line else "")
+    if outcome.ended_mid_line:
+        caller.streams.say("\n")
     caller.streams.warn(views.notices_after(outcome))
     caller.streams.say(views.last_line(outcome))
     return outcome

@@ -12,7 +12,7 @@ from proofrund.core.errors import ProofRunError
 from proofrund.core.reruns import Reruns
 from proofrund.core.status import Cause, Status
 from proofrund.core.tree import EMPTY, Node, differences
-from proofrund.service import runs
+from proofrund.service import plans, runs
 from proofrund.service.overview import CheckStatus, overview
 from proofrund.service.worktree import Project, Worktree
 from proofrund.system import approvals
@@ -126,9 +126,8 @@ class AutoRunner:
                     os.write(cancel, bytes([signal.SIGTERM]))
 
             with suppress(CancelledError, ProofRunError, OSError):
-                outcome = runs.run(
-                    project, runs.plan(project, name, (), 0, caller), caller, no_progress, reconsider
-                )
+                plan = plans.plan(project, name, (), 0, caller)
+                outcome = runs.run(project, plan, caller, no_progress, reconsider)
                 disturbed = (
                     [path.encode() for path in outcome.receipt.disturbed] if outcome.stale_at_birth else None
                 )

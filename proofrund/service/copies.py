@@ -2,23 +2,28 @@
 
 import os
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import ExitStack
 from typing import Self
 
 from proofrund.core.patterns import from_root
 from proofrund.core.tree import Node
-from proofrund.service.observation import Observed, observe
+from proofrund.service.observation import Observed, Recipe, observe
 from proofrund.service.worktree import Project
 from proofrund.system.archive import Archive
-from proofrund.system.artifacts import ArtifactFinder
 from proofrund.system.process import Caller
-from proofrund.system.results import ResultReader
 from proofrund.system.scratch import Scratch, collect_garbage, scratch
 
 
 def archive_of(project: Project) -> Archive:
     return Archive(project.worktree.root, project.worktree.ledger.git_dir)
+
+
+def dependencies_of(project: Project) -> tuple[str, ...]:
+    """Patterns, from the root, for the ignored files that a copy needs too."""
+    extras = [pattern for check in project.config.checks.values() for pattern in check.extra_inputs]
+    extras = [pattern for pattern in extras if not pattern.startswith(("!", "../"))]
+    return from_root((*project.config.dependencies, *extras), os.fsdecode(project.folder))
 
 
 class Copy:
@@ -46,10 +51,9 @@ class Copy:
         """Unless `afresh`, what earlier commands built from this same tree stays, as in a worktree."""
         project = self._project
         if not self._scratch:
-            extras = [pattern for check in project.config.checks.values() for pattern in check.extra_inputs]
-            extras = [pattern for pattern in extras if not pattern.startswith(("!", "../"))]
-            dependencies = from_root((*project.config.dependencies, *extras), os.fsdecode(project.folder))
-            opening = scratch(project.worktree.root, self._archive, dependencies, self._sandbox, self._env)
+            opening = scratch(
+                project.worktree.root, self._archive, dependencies_of(project), self._sandbox, self._env
+            )
             self._closing.callback(collect_garbage)
             self._scratch = self._closing.enter_context(opening)
         if afresh or not self._tree or self._tree.digest != tree.digest:
@@ -58,23 +62,7 @@ class Copy:
             self._tree = tree
         return self._scratch
 
-    def run(
-        self,
-        tree: Node,
-        argv: Sequence[str],
-        folder: bytes,
-        env: Mapping[str, str],
-        timeout: float | None,
-        caller: Caller,
-        junit: Sequence[str] = (),
-        artifacts: Sequence[str] = (),
-        thorough: bool = True,
-    ) -> Observed:
+    def run(self, tree: Node, recipe: Recipe, caller: Caller, thorough: bool = True) -> Observed:
+        """Unless `thorough`, the test runners are only listened to."""
         copy = self.holding(tree)
-        exchange = tempfile.mkdtemp(dir=copy.exchange)
-        with ResultReader(
-            os.path.join(copy.path, folder), copy.seen_root, env, junit, thorough, exchange
-        ) as reader:
-            finder = ArtifactFinder(os.path.join(copy.path, folder), copy.path, artifacts)
-            launch = copy.launch(argv, folder, reader.env)
-            return observe(launch.argv, launch.cwd, launch.env, timeout, caller, reader, finder)
+        return observe(recipe, copy, caller, tempfile.mkdtemp(dir=copy.exchange) if thorough else None)

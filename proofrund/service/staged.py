@@ -5,15 +5,17 @@ from typing import NamedTuple
 
 from proofrund.core.grafting import with_files
 from proofrund.core.tree import Difference, Leaf, Lookup, Node, Snapshot, differences
-from proofrund.service import runs
 from proofrund.service.copies import Copy, archive_of
 from proofrund.service.overview import swept
+from proofrund.service.plans import Plan
 from proofrund.service.policies import project_at
+from proofrund.service.receipts import Outcome, Tested, sign
+from proofrund.service.runs import announced
 from proofrund.service.worktree import Project
 from proofrund.system import git
 from proofrund.system.archive import Archive
 from proofrund.system.hashing import Progress
-from proofrund.system.process import Caller, resolve
+from proofrund.system.process import Caller
 
 
 class Staged(NamedTuple):
@@ -46,38 +48,19 @@ def _staged_but_for_line_ends(
         one, other = in_index.leaf(path), on_disk.leaf(path)
         if kind == "changed" and one and other and one[:1] == other[:1] and path not in now.unreadable:
             texts = {archive.read(path, leaf).replace(b"\r\n", b"\n") for leaf in (one, other)}
-            alike += [path] * (len(texts) == 1)
+            if len(texts) == 1:
+                alike.append(path)
     return {path: on_disk.leaf(path) for path in git.wholly_staged(archive.root, alike, env)}
 
 
-def run(version: Staged, plan: runs.Plan, caller: Caller) -> runs.Outcome:
-    project, (head, tree) = version.project, version.snapshot
-    subject, check = project.subject(plan.name), project.config.checks[plan.name]
+def run(version: Staged, plan: Plan, caller: Caller) -> Outcome:
+    project, tree = version.project, version.snapshot.tree
+    subject = project.subject(plan.name)
     subject.require_every_input(tree)
     code = subject.of(tree)
-    with Copy(project, archive_of(project), env=caller.env) as copy, runs.announced(project, plan.name):
-        seen = copy.run(
-            tree,
-            plan.argv,
-            plan.folder,
-            plan.env,
-            plan.timeout,
-            caller,
-            check.junit,
-            check.artifacts,
-            thorough=False,
-        )
-        strayed = copy.holding(tree).strayed()
-    folder = os.path.join(project.worktree.root, plan.folder)
-    executable = resolve(plan.argv[0], folder, plan.env.get("PATH", os.defpath))
+    with Copy(project, archive_of(project), env=caller.env) as copy, announced(project, plan.name):
+        seen = copy.run(tree, plan.recipe, caller, thorough=False)
+        disturbed = list(filter(Lookup(code).leaf, copy.holding(tree).strayed()))
     project.worktree.ledger.keep_tree(code)
-    return runs.sign(
-        project,
-        plan,
-        caller,
-        seen,
-        executable,
-        Snapshot(head, tree),
-        code,
-        list(filter(Lookup(code).leaf, strayed)),
-    )
+    executable = plan.recipe.executable(project.worktree.root)
+    return sign(project, plan, caller, seen, Tested(executable, version.snapshot, code, disturbed))

@@ -4,7 +4,8 @@ import shlex
 
 from proofrund.core.redaction import Redactor
 from proofrund.core.text import printable
-from proofrund.service.runs import Outcome, Plan
+from proofrund.service.plans import Plan
+from proofrund.service.receipts import Outcome
 from proofrund.views import reasons
 from proofrund.views.errors import failure
 
@@ -12,13 +13,14 @@ _FILES_NAMED = 10
 
 
 def heading(plan: Plan) -> str:
-    return f"\n=== {printable(plan.name)}: {reasons.command_line(Redactor(plan.env).argv(plan.argv))} ===\n"
+    argv = Redactor(plan.recipe.env).argv(plan.recipe.argv)
+    return f"\n=== {printable(plan.name)}: {reasons.command_line(argv)} ===\n"
 
 
 def notices_before(plan: Plan, is_declared_name: bool) -> str:
     # Never the values: options such as --db-password hold secrets that no redaction would know.
     lines = [
-        f"{'part of ' if variable in plan.env else ''}{variable} can narrow which tests run, "
+        f"{'part of ' if variable in plan.recipe.env else ''}{variable} can narrow which tests run, "
         f"so it was kept from {printable(plan.name)}; set it in the check's `env` if it is meant"
         for variable in plan.withheld
     ]
@@ -31,6 +33,8 @@ def notices_before(plan: Plan, is_declared_name: bool) -> str:
 
 def notices_after(outcome: Outcome) -> str:
     receipt, lines = outcome.receipt, []
+    if outcome.results_problem:
+        lines.append(outcome.results_problem)
     if outcome.set_aside:
         lines.append(f"{outcome.set_aside}; it was set aside, and a new one begins with this run")
     if outcome.not_recorded:

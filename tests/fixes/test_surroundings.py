@@ -127,3 +127,10 @@ def test_a_script_drives_a_command_only_if_it_decides_the_outcome(line, decides)
 def test_rusts_inline_tests_matter_only_if_they_are_the_repro_or_were_rewritten(target, old, new, holds):
     ran = [target, "shop src/lib.rs::tests::zero"]
     assert holds_a_test(b"src/lib.rs", RUST, RUST.replace(old, new), [target], ran) == holds
+
+
+def test_results_that_cannot_be_read_reproduce_nothing(shop):
+    shop.write("check.sh", "mkdir -p ignored; echo '<testsuite>' > ignored/r.xml; exit 1")
+    shop.configure("junit: [ignored/r.xml]")
+    assert "as JUnit XML" in shop.begin(repro="sh check.sh", exits=4)
+    assert "as JUnit XML" in shop.proofrun("fix", "status", exits=4)

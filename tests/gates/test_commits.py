@@ -66,6 +66,17 @@ def test_exactly_what_is_staged_can_be_tested(hooked, mode):
     assert "FAIL" in refusal(hooked, "git commit -m x")
 
 
+def test_unreadable_results_of_what_is_staged_leave_no_earlier_pass_standing(repo, out):
+    repo.write("check.sh", "mkdir -p ignored; cp $OUT/r.xml ignored/")
+    repo.configure("junit: [ignored/r.xml]")
+    repo.sh("git add -A")
+    (out / "r.xml").write_text("<testsuite><testcase name='a'/></testsuite>")
+    repo.proofrun("run-all", "--staged")
+    (out / "r.xml").write_text("<testsuite><testcase name='cut short")
+    assert "as JUnit XML" in repo.proofrun("run-all", "--staged", exits=1)
+    assert "FAIL" in repo.proofrun("status", "--strict", "--staged", exits=1)
+
+
 def test_an_unstaged_config_does_not_judge_the_commit(hooked):
     hooked.sh("echo bad > src/app.txt; git add -A; sed -i 's/sh, check.sh/pwd/' .proofrun.yml")
     hooked.proofrun("run-all", "--staged", exits=1)

@@ -18,7 +18,7 @@ from proofrund.core.errors import ProofRunError
 from proofrund.core.redaction import Redactor
 from proofrund.core.text import printable, storable
 from proofrund.core.tree import EMPTY, Lookup, Node
-from proofrund.service import runs
+from proofrund.service import plans
 from proofrund.service.canary import dbt_calls
 from proofrund.service.canary.extra import needing_the_extra
 from proofrund.service.canary.rig import Limits, Meter, Rig
@@ -44,14 +44,14 @@ def run(
     if name not in project.config.checks:
         known = ", ".join(project.config.checks) or "none"
         raise ProofRunError(printable(f"{CONFIG_NAME} declares no check named {name}; it declares: {known}"))
-    plan = runs.plan(project, name, (), 0, caller)
+    plan = plans.plan(project, name, (), 0, caller)
     files = list(dict.fromkeys(_in_worktree(project, caller.cwd, file) for file in terms.data))
     started_at, started = datetime.now(UTC), time.monotonic()
     head, tree = swept(project, hashing)
     project.subject(name).require_every_input(tree)
     subject, archive, base = project.subject(name).of(tree), archive_of(project), None
     archive.keep(tree, tree)  # the user may go on editing
-    with needing_the_extra(), Rig(project, plan, tree, caller, terms.limits, files, meter) as rig:
+    with needing_the_extra(), Rig(project, plan.recipe, tree, caller, terms.limits, files, meter) as rig:
         from proofrund.service.canary import dbt
 
         if command := dbt_calls.testing_command(rig):
@@ -61,7 +61,7 @@ def run(
         else:
             base, old = archive.revision(terms.base or "HEAD", tree) if head or terms.base else (None, EMPTY)
             findings = _break_code(rig, old, subject, terms.base or "HEAD")
-    findings = _redacted(findings, Redactor({**caller.env, **plan.env}))
+    findings = _redacted(findings, Redactor({**caller.env, **plan.recipe.env}))
     verdict, reason = decide(findings, terms.min_caught)
     result = CanaryResult(
         project=project.name,
@@ -97,7 +97,7 @@ def record(project: Project, result: CanaryResult) -> str | None:
 def _break_code(rig: Rig, old: Node, subject: Node, base: str) -> Findings:
     from proofrund.service.canary import code
 
-    changed, inputs = code.changed_source(rig.project, old, rig.tree, rig.plan), Lookup(subject)
+    changed, inputs = code.changed_source(rig.project, old, rig.tree, rig.recipe), Lookup(subject)
     lines = {path: numbers for path, numbers in changed.items() if numbers and inputs.leaf(path)}
     if attempts := code.attempts(rig.project, rig.tree, lines):
         return try_all(rig, "code", attempts)

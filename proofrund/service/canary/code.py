@@ -13,7 +13,7 @@ from proofrund.core.text import storable
 from proofrund.core.tree import EXECUTABLE, FILE, Lookup, Node, differences
 from proofrund.service.canary.extra import needing_the_extra
 from proofrund.service.copies import archive_of
-from proofrund.service.runs import Plan
+from proofrund.service.observation import Recipe
 from proofrund.service.worktree import Project
 from proofrund.system.archive import Archive
 from proofrund.system.mutation.changed_lines import changed_lines
@@ -27,12 +27,12 @@ Lines = Mapping[bytes, set[int]]
 
 
 def changed_source(
-    project: Project, old: Node, new: Node, plan: Plan, test_globs: Sequence[str] = ()
+    project: Project, old: Node, new: Node, recipe: Recipe, test_globs: Sequence[str] = ()
 ) -> Lines:
     """Neither tests nor the scripts that run them: breaking those would fail any check."""
     archive = archive_of(project)
     before, after = partial(_read, archive, Lookup(old)), partial(_read, archive, Lookup(new))
-    scripts = set(drivers(Command(plan.argv, storable(plan.folder)), after))
+    scripts = set(drivers(Command(recipe.argv, storable(recipe.folder)), after))
     classifier = Classifier(project.name, test_globs)
     versions = {
         path: (before(path), after(path))

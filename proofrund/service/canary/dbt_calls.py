@@ -16,16 +16,16 @@ from proofrund.system.datasets.dbt_scripts import mentions_dbt, spelled_out
 
 def testing_command(rig: Rig) -> DbtCommand | None:
     def read(name: str) -> str:
-        return os.fsdecode(_read(rig, os.path.normpath(os.path.join(rig.plan.folder, os.fsencode(name)))))
+        return os.fsdecode(_read(rig, os.path.normpath(os.path.join(rig.recipe.folder, os.fsencode(name)))))
 
-    command = parse_command(spelled_out(rig.plan.argv, read))
+    command = parse_command(spelled_out(rig.recipe.argv, read))
     return command if any(call.runs_tests for call in command.calls) else None
 
 
 def refuse_unconfined_dbt(rig: Rig) -> None:
     """For a check with no `testing_command`. Its profile may name the user's own warehouse."""
-    scripts = drivers(Command(rig.plan.argv, storable(rig.plan.folder)), partial(_read, rig))
-    texts = [" ".join(rig.plan.argv), *(os.fsdecode(_read(rig, path)) for path in scripts)]
+    scripts = drivers(Command(rig.recipe.argv, storable(rig.recipe.folder)), partial(_read, rig))
+    texts = [" ".join(rig.recipe.argv), *(os.fsdecode(_read(rig, path)) for path in scripts)]
     if any(map(mentions_dbt, texts)):
         raise ProofRunError(
             "the check calls dbt in a way that cannot be kept to the scratch copy;"

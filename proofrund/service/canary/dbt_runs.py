@@ -28,7 +28,7 @@ class DbtRuns:
         self._testing = next(call for call in self.command.calls if call.runs_tests)
         self.folder = self._folder_of(self._testing)
         """Where dbt runs, from the worktree's root."""
-        self.profile = read_profile(self._root, self.folder, self._testing, rig.plan.env)
+        self.profile = read_profile(self._root, self.folder, self._testing, rig.recipe.env)
         self._refuse_strays()
         self.rebuild_first = False
         self._files = {self._ours("profiles.yml"): self.profile.pinned}
@@ -111,7 +111,7 @@ class DbtRuns:
         return os.path.normpath(os.path.join(self.folder, os.fsencode(f"{_OURS}/{name}")))
 
     def _folder_of(self, call: Call) -> bytes:
-        folder = os.path.join(self._root, self._rig.plan.folder, os.fsencode(call.folder))
+        folder = os.path.join(self._root, self._rig.recipe.folder, os.fsencode(call.folder))
         if not is_inside(self._root, folder):
             raise ProofRunError(f"dbt runs in {printable(call.folder)}, which is outside the scratch copy")
         return os.path.relpath(folder, self._root)
@@ -127,7 +127,7 @@ class DbtRuns:
                 continue
             if (
                 folder != self.folder
-                or read_profile(self._root, folder, call, self._rig.plan.env) != self.profile
+                or read_profile(self._root, folder, call, self._rig.recipe.env) != self.profile
             ):
                 raise ProofRunError(
                     "the check calls dbt on several projects or targets; make a check of each"

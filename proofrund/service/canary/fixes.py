@@ -7,7 +7,7 @@ from proofrund.core.canary.verdict import Verdict, decide
 from proofrund.core.tree import Node
 from proofrund.service.canary.rig import Limits, Rig
 from proofrund.service.canary.trial import try_all
-from proofrund.service.runs import Plan
+from proofrund.service.observation import Recipe
 from proofrund.service.worktree import Project
 from proofrund.system.process import Caller
 
@@ -16,7 +16,7 @@ def survivors(
     project: Project,
     unfixed: Node,
     fixed: Node,
-    plan: Plan,
+    recipe: Recipe,
     caller: Caller,
     limits: Limits = Limits(),  # noqa: B008 - immutable
     test_globs: Sequence[str] = (),
@@ -24,10 +24,10 @@ def survivors(
     """Of the source lines that differ. Empty only if mutants were tried and none survived."""
     from proofrund.service.canary import code
 
-    lines = code.changed_source(project, unfixed, fixed, plan, test_globs)
+    lines = code.changed_source(project, unfixed, fixed, recipe, test_globs)
     if not (attempts := code.attempts(project, fixed, lines)):
         return ["cannot tell: nothing in the fix could be mutated"]
-    with Rig(project, plan, fixed, caller, limits) as rig:
+    with Rig(project, recipe, fixed, caller, limits) as rig:
         findings = try_all(rig, "code", attempts)
     verdict, reason = decide(findings)
     doubts = [f"cannot tell: {reason}"] if verdict is Verdict.CANNOT_TELL else []

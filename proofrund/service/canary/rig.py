@@ -11,8 +11,7 @@ from typing import NamedTuple, Self, TypeVar
 from proofrund.core.tree import Node
 from proofrund.service import batches
 from proofrund.service.canary.stage import Stage
-from proofrund.service.observation import Observed
-from proofrund.service.runs import Plan
+from proofrund.service.observation import Observed, Recipe
 from proofrund.service.worktree import Project
 from proofrund.system.files import contents
 from proofrund.system.process import Caller
@@ -57,14 +56,14 @@ class Rig:
     def __init__(
         self,
         project: Project,
-        plan: Plan,
+        recipe: Recipe,
         tree: Node,
         caller: Caller,
         limits: Limits,
         files: Sequence[bytes] = (),
         meter: Meter = lambda *_: None,
     ) -> None:
-        self.project, self.plan, self.tree, self.jobs = project, plan, tree, limits.jobs
+        self.project, self.recipe, self.tree, self.jobs = project, recipe, tree, limits.jobs
         self._meter = meter
         self._caller = caller
         self._deadline = time.monotonic() + (limits.budget or float("inf"))
@@ -96,7 +95,7 @@ class Rig:
         added: Mapping[bytes, bytes] | None = None,
     ) -> Iterator[Run]:
         """A run with nothing broken. Later runs count as hung after a multiple of the slowest control."""
-        with self._run(added or {}, argv, env, self.plan.timeout) as run:
+        with self._run(added or {}, argv, env, self.recipe.timeout) as run:
             allowed = HANG_FACTOR * run.seen.duration_ms / 1000 + HANG_MARGIN_SECONDS
             self._hang_seconds = max(self._hang_seconds or 0, allowed)
             yield run
@@ -109,7 +108,7 @@ class Rig:
         env: Mapping[str, str] | None = None,
     ) -> Iterator[Run]:
         """The check's command, or `argv`, in the check's folder. `env` adds to the check's variables."""
-        timeout = min(filter(None, (self._hang_seconds, self.plan.timeout)), default=None)
+        timeout = min(filter(None, (self._hang_seconds, self.recipe.timeout)), default=None)
         with self._run(replaced, argv, env, timeout) as run:
             yield run
 
@@ -161,9 +160,9 @@ class Rig:
     ) -> Iterator[Run]:
         if (left := self._deadline - time.monotonic()) <= 0:
             raise BudgetEndedError
-        plan = self.plan._replace(
-            argv=tuple(argv or self.plan.argv),
-            env={**self.plan.env, **(env or {})},
+        recipe = self.recipe._replace(
+            argv=tuple(argv or self.recipe.argv),
+            env={**self.recipe.env, **(env or {})},
             timeout=min(timeout or left, left),
         )
         caller: Caller = getattr(self._worker, "caller", self._caller)
@@ -171,8 +170,8 @@ class Rig:
         try:
             root = stage.set(replaced)
             with caller.unheard() as quiet:
-                seen = stage.run(plan, quiet)
-            if seen.failure == "timeout" and plan.timeout == left:
+                seen = stage.run(recipe, quiet)
+            if seen.failure == "timeout" and recipe.timeout == left:
                 raise BudgetEndedError
             yield Run(seen, root)
         finally:

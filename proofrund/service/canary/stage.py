@@ -7,12 +7,11 @@ from collections.abc import Mapping, Sequence
 
 from proofrund.core.config import Config
 from proofrund.core.errors import ProofRunError
-from proofrund.core.patterns import Patterns, from_root
+from proofrund.core.patterns import Patterns
 from proofrund.core.text import printable
 from proofrund.core.tree import Lookup, Node
-from proofrund.service.copies import Copy, archive_of
-from proofrund.service.observation import Observed
-from proofrund.service.runs import Plan
+from proofrund.service.copies import Copy, archive_of, dependencies_of
+from proofrund.service.observation import Observed, Recipe
 from proofrund.service.worktree import Project
 from proofrund.system.datasets.database import LOG_SUFFIX, is_database
 from proofrund.system.mutation.cargo_builds import cargo_builds_kept
@@ -41,9 +40,8 @@ class Stage:
             _write(self._scratch.path, file, content)
         return self._scratch.path
 
-    def run(self, plan: Plan, caller: Caller) -> Observed:
-        junit = plan.declared.junit if plan.declared else ()
-        return self._copy.run(self._tree, plan.argv, plan.folder, plan.env, plan.timeout, caller, junit)
+    def run(self, recipe: Recipe, caller: Caller) -> Observed:
+        return self._copy.run(self._tree, recipe._replace(artifacts=()), caller)
 
 
 def _write(root: bytes, file: bytes, content: bytes) -> None:
@@ -60,9 +58,7 @@ def _write(root: bytes, file: bytes, content: bytes) -> None:
 
 def _depending_on(project: Project, tree: Node, files: Sequence[bytes]) -> Project:
     """A project whose copies also hold those of `files` that git ignores."""
-    extras = [pattern for check in project.config.checks.values() for pattern in check.extra_inputs]
-    extras = [pattern for pattern in extras if not pattern.startswith(("!", "../"))]
-    patterns = list(from_root((*project.config.dependencies, *extras), project.name))
+    patterns = list(dependencies_of(project))
     for file in (*files, *(file + LOG_SUFFIX for file in files)):
         if Lookup(tree).leaf(file):
             continue

@@ -55,6 +55,8 @@ def _try(rig: Rig, control: Observed, placebos: Placebos, attempt: Attempt) -> T
                 or (attempt.remains and not attempt.remains(run.path(attempt.file)))
             )
             return attempt.ended(Outcome.UNDONE if undone else Outcome.SURVIVED)
+    if seen.results_problem:
+        return attempt.ended(Outcome.BROKE, seen.results_problem)
     outcome, note = judge_failure(
         control.tests, seen.tests, seen.exit_code, seen.failure, seen.output, attempt.file
     )
@@ -86,5 +88,7 @@ def _doubt(rig: Rig, control: Observed, placebos: Placebos, caught: Attempt | No
 def _how_it_failed(seen: Observed) -> str:
     if seen.tests and seen.tests.failed:
         return f"failed: {some_of(seen.tests.failed)}"
+    if seen.results_problem:
+        return seen.results_problem
     cause = obstacle(seen.exit_code, seen.output, seen.tests) or seen.failure or last_line(seen)
     return f"exit {seen.exit_code}" + (f": {cause}" if cause else "")

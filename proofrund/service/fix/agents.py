@@ -2,7 +2,6 @@
 
 import os
 import tempfile
-from collections.abc import Mapping
 from typing import NamedTuple
 
 from proofrund.core.config import CONFIG_NAME
@@ -16,6 +15,7 @@ from proofrund.core.patterns import Patterns
 from proofrund.core.tree import Lookup, Node, differences
 from proofrund.service.copies import Copy, archive_of
 from proofrund.service.fix.change import Change
+from proofrund.service.observation import Recipe
 from proofrund.service.worktree import Project
 from proofrund.system.process import COULD_NOT_START, Caller
 
@@ -53,10 +53,10 @@ class Agent(NamedTuple):
             stdin.write(scratch.as_seen(prompt.encode()))  # a pasted traceback names the user's own files
             stdin.seek(0)
             caller = quiet._replace(streams=quiet.streams._replace(stdin=stdin.fileno()))
-            env: Mapping[str, str] = without_git_variables(caller.env)
-            seen = copy.run(
-                start, ("sh", "-c", self.command), folder, env, self.timeout, caller, thorough=False
+            recipe = Recipe(
+                ("sh", "-c", self.command), folder, without_git_variables(caller.env), self.timeout
             )
+            seen = copy.run(start, recipe, caller, thorough=False)
             if seen.failure == "timeout":
                 raise AgentError(f"the agent did not finish in {self.timeout:g} s", seen.output)
             left = self._less_litter(start, scratch.collect())

@@ -5,7 +5,6 @@ import re
 import tempfile
 from typing import Protocol
 
-from proofrund.core.config import Check
 from proofrund.core.errors import ProofRunError
 from proofrund.core.fix.classes import Classifier
 from proofrund.core.fix.drivers import missing_test
@@ -19,15 +18,14 @@ from proofrund.core.text import storable
 from proofrund.core.tree import Lookup, Node, differences
 from proofrund.service.copies import Copy, archive_of
 from proofrund.service.fix.opening import environment_for
-from proofrund.service.observation import Observed, observe
-from proofrund.service.runs import Plan, shut_out_old_bytecode
+from proofrund.service.observation import InPlace, Observed, Recipe, observe
+from proofrund.service.runs import shut_out_old_bytecode
 from proofrund.service.worktree import Project
-from proofrund.system.artifacts import ArtifactFinder
 from proofrund.system.hashing import no_progress
 from proofrund.system.process import Caller
-from proofrund.system.results import ResultReader
 
 _LOST_EVENTS = b"(files whose events were lost)"
+_MAX_PROBLEM_LENGTH = 500
 
 
 class Audience(Protocol):
@@ -38,6 +36,8 @@ class Audience(Protocol):
 def _obstacle(seen: Observed) -> str | None:
     if seen.passed:
         return None
+    if seen.results_problem:
+        return seen.results_problem[-_MAX_PROBLEM_LENGTH:]
     ran_tests = seen.tests and seen.tests.executed
     return obstacle(seen.exit_code, seen.output, seen.tests) or (
         None if ran_tests else missing_test(seen.output)
@@ -69,7 +69,7 @@ class Bench:
 
     def run(self, stage: Stage, index: int, tree: Node) -> FixRun:
         command = self.fix.opened.commands[index]
-        env = environment_for(self.fix.opened.terms, self._caller.env) | command.env
+        recipe = self._recipe(command)
         in_copy = (
             not self._live or tree.digest != self._live.digest or stage not in (Stage.BASELINE, Stage.FIXED)
         )
@@ -77,14 +77,11 @@ class Bench:
         written: set[bytes] = set()
         with self._caller.unheard() as caller:
             if in_copy:
-                folder = command.folder.encode()
-                seen = self._copy.run(
-                    tree, command.argv, folder, env, self._timeout, caller, command.junit, command.artifacts
-                )
+                seen = self._copy.run(tree, recipe, caller)
                 if not self._live and stage in (Stage.BASELINE, Stage.FIXED):  # it stands in for the worktree
                     written = set(self._copy.holding(tree).strayed())
             else:
-                seen, written = self._run_in_worktree(command, tree, env, caller)
+                seen, written = self._run_in_worktree(tree, recipe, caller)
         disturbed, left_behind = self._sort_out(written - self.fix.leftovers, command, stage, tree)
         run = FixRun(
             fix=self.fix.opened.fix,
@@ -116,13 +113,10 @@ class Bench:
         from proofrund.service.canary import fixes, rig
 
         opened = self.fix.opened
-        repro = opened.commands[REPRO]
-        env = environment_for(opened.terms, self._caller.env) | repro.env
-        check = Check(command=repro.argv, junit=repro.junit)
-        plan = Plan("repro", check, repro.argv, repro.folder.encode(), env, "", self._timeout, ())
+        repro = self._recipe(opened.commands[REPRO])
         limits, globs = rig.Limits(sandbox=sandbox), opened.terms.test_globs
         try:
-            found = fixes.survivors(self.project, unfixed, fixed, plan, self._caller, limits, globs)
+            found = fixes.survivors(self.project, unfixed, fixed, repro, self._caller, limits, globs)
         except ProofRunError as error:
             found = [f"cannot tell: {error}"]
         return Redactor(self._caller.env).argv(found[:MAX_PATHS_IN_RECEIPT])
@@ -131,19 +125,21 @@ class Bench:
         self.project.worktree.ledger.append(entry, may_start_over=False)
         self.project.worktree.on_change()
 
-    def _run_in_worktree(
-        self, command: Command, tree: Node, env: dict[str, str], caller: Caller
-    ) -> tuple[Observed, set[bytes]]:
+    def _recipe(self, command: Command) -> Recipe:
+        env = environment_for(self.fix.opened.terms, self._caller.env) | command.env
+        return Recipe(
+            command.argv, command.folder.encode(), env, self._timeout, command.junit, command.artifacts
+        )
+
+    def _run_in_worktree(self, tree: Node, recipe: Recipe, caller: Caller) -> tuple[Observed, set[bytes]]:
         worktree, tracker = self.project.worktree, self.project.tracker
-        folder = os.path.join(worktree.root, command.folder.encode())
+        here = {"PWD": os.fsdecode(os.path.join(worktree.root, recipe.folder))}
         with (
             tracker.watching(no_progress) as (start, stillness),
             tempfile.TemporaryDirectory(prefix=b"proofrun-") as exchange,
-            ResultReader(folder, worktree.root, env, command.junit, True, exchange) as reader,
         ):
-            env = reader.env | shut_out_old_bytecode(worktree, start.tree, env) | {"PWD": os.fsdecode(folder)}
-            finder = ArtifactFinder(folder, worktree.root, command.artifacts)
-            seen = observe(command.argv, folder, env, self._timeout, caller, reader, finder)
+            recipe = recipe.with_env(shut_out_old_bytecode(worktree, start.tree, recipe.env) | here)
+            seen = observe(recipe, InPlace(worktree.root), caller, exchange)
             end = tracker.conclude(stillness)
         changed = {path for version in (start, end) for _, path in differences(tree, version.tree)}
         return seen, changed | stillness.disturbed | ({_LOST_EVENTS} if stillness.lost_events else set())
