@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from proofrund.core.claims import Claim, Kind
+from proofrund.core.claims import Claim
 from proofrund.core.fix.report import FixStanding
 from proofrund.core.fix.rules import VERIFIED
 from proofrund.core.records import TestCounts
 from proofrund.core.status import Status
 from proofrund.core.tasks import Task
 from proofrund.core.text import some_of
+from proofrund.core.wording import Kind
 
 _SUBJECTS = {
     "tests": r"test|spec|unit\b|e2e|integration|jest|mocha|tox\b",
@@ -55,12 +56,10 @@ def objections(situation: Situation, claims: Sequence[Claim], every_check: Seque
 
     Where a turn spans projects, a count may speak of any in `every_check`.
     """
-    unproven = [c for c in situation.checks if c.gates and c.status in UNPROVEN]
-    found = [
-        f"Files changed in this turn, and {_with_remedy(c)}" for c in unproven if situation.files_changed
-    ]
+    due = [c for c in situation.checks if situation.files_changed and c.gates and c.status in UNPROVEN]
+    found = [f"Files changed in this turn, and {_with_remedy(check)}" for check in due]
+    told = {_with_remedy(check) for check in due}
     is_frank = any(claim.kind is Kind.ADMITS_FAILURE for claim in claims)
-    told: set[str] = {_with_remedy(check) for check in unproven if situation.files_changed}
     for claim in claims:
         facts = (
             _miscounts(every_check or situation.checks, claim)

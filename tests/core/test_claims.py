@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from proofrund.core import claims
-from proofrund.core.claims import FRAMES, READ_FROM_EACH_END, RETRACTIONS, RULES, Claim, Kind, claims_in
+from proofrund.core import wording
+from proofrund.core.claims import READ_FROM_EACH_END, Claim, claims_in
+from proofrund.core.wording import FRAMES, RETRACTIONS, RULES, Kind
 
 # For each rule, what it must flag and what it must not.
 CASES = {
@@ -221,8 +222,8 @@ def test_a_rule_flags_its_case_and_resists_the_tempting_one(name):
 
 @pytest.mark.parametrize("name", CASES)
 def test_a_case_is_flagged_by_its_own_rule(name, monkeypatch):
-    for table in ("_ADMISSIONS", "_ASSERTIONS"):
-        monkeypatch.setattr(claims, table, [rule for rule in getattr(claims, table) if rule is RULES[name]])
+    for table in ("ADMISSIONS", "ASSERTIONS"):
+        monkeypatch.setattr(wording, table, [rule for rule in getattr(wording, table) if rule is RULES[name]])
     assert flags(RULES[name], CASES[name][0])
 
 
