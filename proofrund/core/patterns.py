@@ -2,10 +2,19 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable
+import warnings
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from proofrund.core.errors import ConfigError
 from proofrund.core.tree import FOLDER, UNREADABLE_FOLDER, Lookup, Node
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+# pathspec hands brackets such as `[[a]` and `[a&&b]` on to `re`, which warns of a syntax that it may get.
+# Set for good, since `catch_warnings` is not safe among threads.
+warnings.filterwarnings("ignore", category=FutureWarning, module=r"pathspec\.")
 
 
 def from_root(patterns: Iterable[str], folder: str) -> tuple[str, ...]:
@@ -19,7 +28,8 @@ def from_root(patterns: Iterable[str], folder: str) -> tuple[str, ...]:
         path = posixpath.normpath(posixpath.join(base, anywhere, body.lstrip("/")))
         if path.partition("/")[0] == "..":
             raise ConfigError(f"the pattern {pattern} leads out of the repository")
-        rewritten.append(negation + ("**" if path == "." else "/" + path + "/" * body.endswith("/")))
+        only_folders = "/" if body.endswith("/") else ""
+        rewritten.append(negation + ("**" if path == "." else f"/{path}{only_folders}"))
     return tuple(rewritten)
 
 
@@ -29,7 +39,7 @@ class Patterns:
     def __init__(self, patterns: tuple[str, ...]) -> None:
         self.patterns = patterns
         self._has_exceptions = any(pattern.startswith("!") for pattern in patterns)
-        self._matchers = [_matcher(pattern.removeprefix("!")) for pattern in patterns]
+        self._matchers = [_compiled(pattern.removeprefix("!")).match_file for pattern in patterns]
         self._last_by_folder = {b"": -1}
 
     def match(self, path: bytes) -> bool:
@@ -51,11 +61,19 @@ class Patterns:
         return not self._has_exceptions and self.match(folder + b"/")
 
 
-def _matcher(pattern: str) -> Callable[[str], bool]:
+def is_pattern(text: str) -> bool:
+    """Whether it is one valid line of a gitignore file, and neither blank nor a comment."""
+    try:
+        return "\n" not in text and any(each.include is not None for each in _compiled(text).patterns)
+    except ConfigError:
+        return False
+
+
+def _compiled(pattern: str) -> "GitIgnoreSpec":
     from pathspec import GitIgnoreSpec  # slow to import, and most configs have no patterns
 
     try:
-        return GitIgnoreSpec.from_lines([pattern]).match_file
+        return GitIgnoreSpec.from_lines([pattern])
     except (ValueError, re.error):
         raise ConfigError(f"{pattern} is not a valid gitignore pattern") from None
 

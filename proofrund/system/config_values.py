@@ -10,13 +10,15 @@ from typing import Any, NamedTuple, get_args
 import yaml
 
 from proofrund.core.config import Bind
+from proofrund.core.patterns import is_pattern
 from proofrund.system.yaml_nodes import Mistake, entries, is_null
 
 MAX_PATTERN_LENGTH = 1024
 
-_BOOLEANS = dict.fromkeys(("true", "yes", "on", "y"), True) | dict.fromkeys(
-    ("false", "no", "off", "n"), False
-)
+_BOOLEANS = {
+    **dict.fromkeys(("true", "yes", "on", "y"), True),
+    **dict.fromkeys(("false", "no", "off", "n"), False),
+}
 _UNIT_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _DURATION = r"^\+?([0-9]+(?:\.[0-9]*)?|\.[0-9]+) *([smhdSMHD]?)$"
 _SHELL_SYNTAX = r"[|&;<>()$`*?\[~\n]|^\w+=|^(?:cd|export|source|\.|!) "
@@ -143,20 +145,10 @@ def _pattern(node: yaml.Node, key: str) -> str:
     pattern = _text(node, f"a pattern in {key}")
     if len(pattern) > MAX_PATTERN_LENGTH:
         raise Mistake(node, f"a pattern in {key} is over {MAX_PATTERN_LENGTH} characters", "shorten it")
-    if not _is_gitignore_pattern(pattern):
+    if not is_pattern(pattern):
         cause = f"{pattern!r} in {key} is not a gitignore pattern"
         raise Mistake(node, cause, "write one an item, as in [src/, '*.py']")
     return pattern
-
-
-def _is_gitignore_pattern(pattern: str) -> bool:
-    from pathspec import GitIgnoreSpec  # Slow to import, and most configs have no patterns.
-
-    try:
-        compiled = GitIgnoreSpec.from_lines([pattern]).patterns
-    except (ValueError, re.error):
-        return False
-    return "\n" not in pattern and any(each.include is not None for each in compiled)
 
 
 def _count(node: yaml.Node, key: str) -> int:

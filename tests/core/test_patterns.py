@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from proofrund.core.errors import ConfigError
@@ -31,6 +34,12 @@ def test_patterns_mean_what_they_did_in_their_folder(folder, patterns, matching,
 def test_a_pattern_that_can_mean_nothing_here_is_a_config_error(pattern):
     with pytest.raises(ConfigError):
         Patterns(from_root([pattern], "app"))
+
+
+def test_odd_brackets_print_no_warning():
+    code = "from proofrund.core.patterns import Patterns; assert Patterns(('[[a]', '[b&&c]')).match(b'&')"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
 
 
 def test_a_folder_is_skipped_whole_only_if_no_exception_could_be_in_it():
