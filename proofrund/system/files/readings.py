@@ -3,24 +3,17 @@
 import os
 import stat
 import struct
-import tempfile
 import time
-from collections.abc import Callable, Iterable
-from contextlib import suppress
 from hashlib import sha256
-from typing import Generic, TypeVar
 
 from proofrund.core.tree import EXECUTABLE, FILE, FOLDER, LEAF_SIZE, SYMLINK, UNREADABLE_FILE
-
-T = TypeVar("T")
+from proofrund.system.files.whole import MISSING
 
 Reading = bytes
 """A leaf, then the stamp it was read under, then a mark if that stamp cannot be trusted.
 
 One flat value, because there is one for each file.
 """
-
-MISSING = (FileNotFoundError, NotADirectoryError)
 
 _STAMP = struct.Struct("<QqIQQ")
 CTIME_AT = LEAF_SIZE + _STAMP.size - 8
@@ -112,76 +105,3 @@ def reread(path: bytes, known: Reading | None) -> Reading | None:
 def same_version(one: Reading | None, other: Reading | None) -> bool:
     size = LEAF_SIZE + _STAMP.size
     return one is other or (one or b"")[:size] == (other or b"")[:size]
-
-
-class Derived(Generic[T]):
-    """A value that is worked out again only when one of the files it depends on has changed.
-
-    `depends_on` is given the last value, if any, since a value may name further files.
-    """
-
-    value: T
-
-    def __init__(self, work_out: Callable[[], T], depends_on: Callable[[T | None], Iterable[bytes]]) -> None:
-        self._work_out = work_out
-        self._depends_on = depends_on
-        self._readings: dict[bytes, Reading | None] | None = None
-
-    def refresh(self) -> bool:
-        """Whether it had to be worked out again."""
-        if self._readings is not None and self._holds(self._readings):
-            return False
-        known, self._readings = self._readings or {}, None
-        paths = set(self._depends_on(getattr(self, "value", None)))
-        while True:
-            # Read first: a change that comes while the value is being worked out then shows next time.
-            readings = {path: reread(path, known.get(path)) for path in paths}
-            self.value = self._work_out()
-            if (needed := set(self._depends_on(self.value))) <= paths:
-                self._readings = {path: readings[path] for path in needed}
-                return True
-            paths |= needed
-
-    def _holds(self, readings: dict[bytes, Reading | None]) -> bool:
-        for path, known in readings.items():
-            if known is None and not os.access(path, os.F_OK):  # most are missing, and raising is slow
-                continue
-            if (reading := reread(path, known)) is not known:
-                if not same_version(reading, known):
-                    return False
-                readings[path] = reading
-        return True
-
-
-def contents(path: bytes) -> bytes | None:
-    """A regular file's bytes; None if there is none."""
-    try:
-        with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
-            return file.read() if stat.S_ISREG(os.fstat(file.fileno()).st_mode) else None
-    except (*MISSING, IsADirectoryError):
-        return None
-
-
-def write_atomically(path: bytes, data: bytes, durable: bool = False, overwrite: bool = True) -> None:
-    """Readers see all of `data` or none of it. Only the user can read the file."""
-    folder = os.path.dirname(path)
-    os.makedirs(folder, 0o700, exist_ok=True)
-    fd, temporary = tempfile.mkstemp(dir=folder, prefix=b".new-")
-    try:
-        with open(fd, "wb") as file:
-            file.write(data)
-            if durable:
-                file.flush()
-                os.fsync(fd)
-        (os.replace if overwrite else os.link)(temporary, path)
-    finally:
-        with suppress(FileNotFoundError):
-            os.unlink(temporary)
-
-
-def sync_folder(folder: bytes) -> None:
-    fd = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(fd)
-    finally:
-        os.close(fd)
