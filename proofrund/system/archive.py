@@ -1,7 +1,6 @@
 """The contents of versions that are no longer in the worktree, safe from `git gc`."""
 
 import fcntl
-import hashlib
 import io
 import os
 import sqlite3
@@ -13,28 +12,23 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from hashlib import sha256
-from typing import NamedTuple
 
 from proofrund.core.errors import ProofRunError
 from proofrund.core.grafting import with_files
 from proofrund.core.text import printable
 from proofrund.core.tree import EXECUTABLE, FILE, FOLDER, SYMLINK, Leaf, Lookup, Node
-from proofrund.system import git
+from proofrund.system import git, listings
+from proofrund.system.checkouts import ATTRIBUTES, Checkouts, is_attributes
 from proofrund.system.files import contents, write_atomically
 
 PINS = b"refs/proofrun/trees/"
-_KINDS = {b"100644": FILE, b"100755": EXECUTABLE, b"120000": SYMLINK}
-_SUBMODULE = b"160000"
-_ATTRIBUTES = b".gitattributes"
 _BATCH = 200
-_SCHEMA = """
-CREATE TABLE IF NOT EXISTS nodes (digest BLOB PRIMARY KEY, listing BLOB);
+_SCHEMA = f"""
+{listings.SCHEMA};
 CREATE TABLE IF NOT EXISTS contents (digest BLOB PRIMARY KEY, object_id BLOB) WITHOUT ROWID;
 """
 
 _File = tuple[bytes, Leaf]
-_Entries = dict[bytes, tuple[bytes, bytes]]
-"""Git's mode and object id, by path."""
 
 
 class Archive:
@@ -47,6 +41,7 @@ class Archive:
         self.root = root
         self.git_dir = git_dir
         self.folder = git_dir + b"/proofrun/archive"
+        self._locked_folder: int | None = None
 
     def exists(self) -> bool:
         return os.path.isdir(self.folder)
@@ -55,46 +50,45 @@ class Archive:
     def alone(self) -> Iterator[bool]:
         """Whether no other is in use. If so, none comes into use inside the block."""
         try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(self._lock(), fcntl.LOCK_EX | fcntl.LOCK_NB)
             is_alone = True
         except BlockingIOError:
             is_alone = False
         try:
             yield is_alone
         finally:
-            fcntl.flock(self._lock, fcntl.LOCK_SH)
+            fcntl.flock(self._lock(), fcntl.LOCK_SH)
 
     def keep(self, tree: Node, current: Node) -> None:
         """From now on `tree(digest)` and every file of it can be had."""
         if tree.unreadable:
             raise ProofRunError(f"cannot read {printable(tree.unreadable[0])}")
-        nodes: dict[bytes, bytes] = {}
+        nodes: dict[bytes, Node] = {}
         files: dict[bytes, _File] = {}
 
-        def is_new(table: str, digest: bytes) -> bool:
-            return not database.execute(f"SELECT 1 FROM {table} WHERE digest = ?", (digest,)).fetchone()
+        def has_file(digest: bytes) -> bool:
+            return bool(database.execute("SELECT 1 FROM contents WHERE digest = ?", (digest,)).fetchone())
 
         def visit(node: Node, prefix: bytes) -> None:
-            if node.digest not in nodes and is_new("nodes", node.digest):
-                nodes[node.digest] = node.listing
+            if node.digest not in nodes and not listings.has_node(database, node.digest):
+                nodes[node.digest] = node
                 for name, leaf in node.entries().items():
                     if leaf[:1] == FOLDER:
                         visit(node.folders[name], prefix + name + b"/")
-                    elif is_new("contents", leaf[1:]):
+                    elif not has_file(leaf[1:]):
                         files[leaf[1:]] = prefix + name, leaf
 
         with self.database() as database:
             visit(tree, b"")
             secured = self._secure(list(files.values())) if files else []
             database.executemany("INSERT OR IGNORE INTO contents VALUES (?, ?)", sorted(secured))
-            database.executemany("INSERT OR IGNORE INTO nodes VALUES (?, ?)", nodes.items())
+            for node in nodes.values():
+                listings.add_node(database, node)
 
     def tree(self, digest: str) -> Node:
         def load(wanted: bytes) -> Node:
-            row = database.execute("SELECT listing FROM nodes WHERE digest = ?", (wanted,)).fetchone()
             folders: dict[bytes, Node] = {}
-            node = Node(row[0] if row and isinstance(row[0], bytes) else b"", folders)
-            if node.digest != wanted:
+            if not (node := listings.load_node(database, wanted, folders)):
                 raise ProofRunError(f"the snapshot {digest[:12]} is no longer in {printable(self.folder)}")
             folders.update({n: load(leaf[1:]) for n, leaf in node.entries().items() if leaf[:1] == FOLDER})
             return node
@@ -109,19 +103,20 @@ class Archive:
         commit = found and self._object_named(found.decode() + "^{commit}")
         if not commit:
             raise ProofRunError(f"{printable(rev) or 'an empty name'} is not a commit in this repository")
-        repository = _Repository(self.root, {})
-        return commit.decode(), self._version(repository, repository.committed(commit), current)
+        checkouts = Checkouts(self.root, {})
+        return commit.decode(), self._version(checkouts, checkouts.committed(commit), current)
 
     def staged(self, index_file: bytes | None, current: Node) -> Node:
         """The tree that a checkout of the index would have."""
         env = {"GIT_INDEX_FILE": os.fsdecode(index_file)} if index_file else {}
         if index_file and not os.path.isfile(os.path.join(self.root, index_file)):
             raise ProofRunError(f"there is no index at {printable(index_file)}")
-        repository = _Repository(self.root, env)
-        return self._version(repository, repository.staged(), current)
+        checkouts = Checkouts(self.root, env)
+        return self._version(checkouts, checkouts.staged(), current)
 
     def add(self, data: bytes, kind: bytes = FILE) -> Leaf:
-        digest, _ = sha256(data).digest(), self._lock
+        self._lock()
+        digest = sha256(data).digest()
         if contents(self._path_of(digest)) != data:
             write_atomically(self._path_of(digest), data)
         return kind + digest
@@ -177,14 +172,13 @@ class Archive:
     def _secure(self, files: Sequence[_File]) -> list[tuple[bytes, bytes]]:
         """Store what HEAD's tree does not hold byte for byte. Gives each digest with git's id for it."""
         held = self._pin_head([path for path, _ in files])
-        algorithm = self._object_format
+        object_format = self._object_format
 
         def secure(batch: Sequence[_File]) -> list[tuple[bytes, bytes]]:
             rows = []
             for _, leaf, data in self.read_all(batch):
-                hasher = hashlib.new(algorithm, b"blob %d\0" % len(data), usedforsecurity=False)
-                hasher.update(data)
-                if (object_id := hasher.hexdigest().encode()) not in held:
+                object_id = git.blob_id(data, object_format)
+                if object_id not in held:
                     self.add(data)
                 rows.append((leaf[1:], object_id))
             return rows
@@ -197,25 +191,31 @@ class Archive:
         if not (tree := self._object_named("HEAD^{tree}")):
             return set()
         only = [b":(literal)" + path for path in paths] if len(paths) <= _BATCH else []
-        held = {object_id for _, object_id in _Repository(self.root, {}).committed(tree, only).values()}
+        held = {object_id for _, object_id in Checkouts(self.root, {}).committed(tree, only).values()}
         if held:
             git.ask(self.root, "update-ref", PINS + tree, tree)
         return held
 
-    def _version(self, repository: "_Repository", entries: _Entries, current: Node) -> Node:
-        self.keep(current := with_files(current, dict.fromkeys(current.unreadable)), current)
+    def _version(self, checkouts: Checkouts, entries: git.Entries, current: Node) -> Node:
+        current = with_files(current, dict.fromkeys(current.unreadable))
+        self.keep(current, current)
         with self.database() as database:
             object_ids = dict(database.execute("SELECT digest, object_id FROM contents"))
-        tree = with_files(current, self._changes(repository, entries, current, object_ids))
+        tree = with_files(current, self._changes(checkouts, entries, current, object_ids))
         self.keep(tree, current)
         return tree
 
     def _changes(
-        self, repository: "_Repository", entries: _Entries, current: Node, object_ids: Mapping[bytes, bytes]
+        self, checkouts: Checkouts, entries: git.Entries, current: Node, object_ids: Mapping[bytes, bytes]
     ) -> dict[bytes, Leaf | None]:
         """What turns `current` into a checkout of `entries`. Only files that differ are checked out."""
+
+        def is_here(path: bytes, mode: bytes, object_id: bytes) -> bool:
+            leaf = here.get(path, b"")
+            return git.MODES.get(leaf[:1]) == mode and object_ids.get(leaf[1:]) == object_id
+
         here = dict(current.walk())
-        submodules = {path: entry[1] for path, entry in entries.items() if entry[0] == _SUBMODULE}
+        submodules = {path: entry[1] for path, entry in entries.items() if entry[0] == git.SUBMODULE}
         inside = tuple(path + b"/" for path in submodules)
         changes: dict[bytes, Leaf | None] = {
             path: None
@@ -225,27 +225,22 @@ class Archive:
         differing = {
             path
             for path, (mode, object_id) in entries.items()
-            if mode != _SUBMODULE
-            and not (
-                (leaf := here.get(path))
-                and leaf[:1] == _KINDS.get(mode)
-                and object_ids.get(leaf[1:]) == object_id
-            )
+            if mode != git.SUBMODULE and not is_here(path, mode, object_id)
         }
         reattributed = tuple(
-            path.removesuffix(_ATTRIBUTES) for path in (*changes, *differing) if _is_attributes(path)
+            path.removesuffix(ATTRIBUTES) for path in (*changes, *differing) if is_attributes(path)
         )
         if reattributed:
             differing |= {path for path in entries if path.startswith(reattributed)} - submodules.keys()
         if absent := differing - here.keys():
-            differing -= absent & repository.left_out()
+            differing -= absent & checkouts.left_out()
         if differing:
             with tempfile.TemporaryDirectory(prefix=b"proofrun-") as temporary:
-                folder = repository.check_out(entries, differing, temporary, bool(reattributed))
+                folder = checkouts.check_out(entries, differing, temporary, bool(reattributed))
                 changes |= {path: self.add_file(folder + b"/" + path) for path in differing}
         for path, commit in submodules.items():
             now = Lookup(current).folder(path)
-            if inner := repository.submodule(path):
+            if inner := checkouts.submodule(path):
                 found = self._changes(inner, inner.committed(commit), now, object_ids)
             else:
                 found = dict.fromkeys(dict(now.walk()))
@@ -260,13 +255,15 @@ class Archive:
     def _object_format(self) -> str:
         return git.ask(self.root, "rev-parse", "--show-object-format").decode().strip()
 
-    @cached_property
     def _lock(self) -> int:
-        os.makedirs(self.folder, 0o700, exist_ok=True)
-        fd = os.open(self.folder, os.O_RDONLY)
-        weakref.finalize(self, os.close, fd)
-        fcntl.flock(fd, fcntl.LOCK_SH)
-        return fd
+        """Takes the shared lock, if this is the first use, and gives the descriptor that holds it."""
+        if self._locked_folder is None:
+            os.makedirs(self.folder, 0o700, exist_ok=True)
+            fd = os.open(self.folder, os.O_RDONLY)
+            weakref.finalize(self, os.close, fd)
+            fcntl.flock(fd, fcntl.LOCK_SH)
+            self._locked_folder = fd
+        return self._locked_folder
 
     def _path_of(self, digest: bytes) -> bytes:
         return self.folder + b"/contents/" + digest.hex().encode()
@@ -274,76 +271,13 @@ class Archive:
     @contextmanager
     def database(self) -> Iterator[sqlite3.Connection]:
         try:
-            _ = self._lock
+            self._lock()
             with closing(sqlite3.connect(self.folder + b"/index.sqlite", timeout=60)) as database, database:
                 database.executescript(_SCHEMA)
                 yield database
         except (sqlite3.Error, OSError) as error:
             cause = error.strerror if isinstance(error, OSError) else error
             raise ProofRunError(f"this needs to write to {printable(self.folder)}: {cause}") from None
-
-
-class _Repository(NamedTuple):
-    """The worktree's repository or a submodule's, with the variables that aim git at it."""
-
-    folder: bytes
-    env: Mapping[str, str]
-
-    def committed(self, revision: bytes, only: Sequence[bytes] = ()) -> _Entries:
-        lines = self._git("ls-tree", "-r", "-z", revision, "--", *only).split(b"\0")[:-1]
-        fields = (line.partition(b"\t") for line in lines)
-        return {path: (about[:6], about[about.rfind(b" ") + 1 :]) for about, _, path in fields}
-
-    def staged(self) -> _Entries:
-        nothing = self._git("hash-object", "-t", "tree", "--stdin").strip()
-        # Unlike `ls-files`, this leaves out what `git add -N` announced, as a commit does.
-        options = ("--cached", "--ita-invisible-in-index", "--ignore-submodules=none", "-z")
-        fields = self._git("diff-index", *options, nothing).split(b"\0")
-        entries = {}
-        for about, path in zip(fields[0::2], fields[1::2], strict=False):
-            _, mode, _, object_id, state = about.split()
-            if state == b"U":
-                raise ProofRunError(f"{printable(path)} is unmerged")
-            entries[path] = mode, object_id
-        return entries
-
-    def left_out(self) -> set[bytes]:
-        """What a sparse checkout omits."""
-        if self._git("config", "--type=bool", "--default=false", "core.sparseCheckout").strip() != b"true":
-            return set()
-        return {line[2:] for line in self._git("ls-files", "-t", "-z").split(b"\0") if line[:1] == b"S"}
-
-    def check_out(
-        self, entries: _Entries, paths: set[bytes], temporary: bytes, own_attributes: bool
-    ) -> bytes:
-        """Write `paths` through an index of their own, and give the folder that holds them."""
-        os.mkdir(folder := temporary + b"/files")
-        env = {**self.env, "GIT_INDEX_FILE": os.fsdecode(temporary + b"/index")}
-        if own_attributes:  # otherwise git stays in the worktree, where a filter may be a relative path
-            env["GIT_WORK_TREE"] = os.fsdecode(folder)
-        aside = self._replace(env=env)
-        listed = paths.union(filter(_is_attributes, entries))
-        request = b"".join([b"%b %b\t%b\0" % (*entries[path], path) for path in sorted(listed)])
-        aside._git("update-index", "-z", "--index-info", stdin=request)
-        aside._git("checkout-index", "--all", b"--prefix=" + folder + b"/")
-        return folder
-
-    def submodule(self, path: bytes) -> "_Repository | None":
-        """None if it was never initialised."""
-        if os.path.lexists(self.folder + b"/" + path + b"/.git"):
-            return _Repository(self.folder + b"/" + path, {})
-        kept = self._git("rev-parse", "--git-path", b"modules/" + path).removesuffix(b"\n")
-        kept = os.path.join(self.folder, kept)
-        if os.path.isdir(kept) and not os.path.isdir(self.folder + b"/" + path):  # since removed
-            return _Repository(kept, dict.fromkeys(("GIT_DIR", "GIT_WORK_TREE"), os.fsdecode(kept)))
-        return None
-
-    def _git(self, *args: str | bytes, stdin: bytes = b"") -> bytes:
-        return git.ask(self.folder, *args, stdin=stdin, env=self.env)
-
-
-def _is_attributes(path: bytes) -> bool:
-    return path == _ATTRIBUTES or path.endswith(b"/" + _ATTRIBUTES)
 
 
 def _batches(files: Sequence[_File]) -> list[Sequence[_File]]:

@@ -15,9 +15,8 @@ def prune(archive: Archive, trees: Iterable[str]) -> None:
     with archive.database() as database:
         files = keep_reachable(database, map(bytes.fromhex, trees))
         rows = database.execute("SELECT digest, object_id FROM contents").fetchall()
-        database.executemany(
-            "DELETE FROM contents WHERE digest = ?", [r[:1] for r in rows if r[0] not in files]
-        )
+        unneeded = [(digest,) for digest, _ in rows if digest not in files]
+        database.executemany("DELETE FROM contents WHERE digest = ?", unneeded)
         database.commit()  # before anything is removed, so that no row outlives its bytes
         database.execute("VACUUM")
     stored = set()
@@ -39,7 +38,7 @@ def _unpin_all_but(archive: Archive, needed: set[bytes]) -> None:
     spare = []
     for pin in pins:
         listing = git.ask(archive.root, "ls-tree", "-r", "-z", pin) if needed else b""
-        held = {line.split(maxsplit=3)[2] for line in listing.split(b"\0")[:-1]}
+        held = {object_id for _, object_id in git.entries_in(listing).values()}
         if needed.isdisjoint(held):
             spare.append(pin)
         needed -= held

@@ -8,10 +8,8 @@ from contextlib import contextmanager
 from itertools import groupby
 from typing import NamedTuple
 
-from proofrund.core.tree import EXECUTABLE, FILE, SYMLINK
 from proofrund.system import git
 
-_MODES = {FILE: b"100644", EXECUTABLE: b"100755", SYMLINK: b"120000"}
 # The user's prefixes, context and attributes would change what is printed.
 _NO_SETTINGS = {
     "GIT_CONFIG_GLOBAL": os.devnull,
@@ -61,5 +59,5 @@ def _commit(branch: bytes, files: Files) -> bytes:
     parts = [b"commit refs/heads/%b\ncommitter proofrun <> 0 +0000\ndata 0\n" % branch]
     for path, (kind, data) in files.items():
         quoted = b"".join(b"\\%03o" % byte for byte in path)
-        parts.append(b'M %b inline "%b"\ndata %d\n%b\n' % (_MODES[kind], quoted, len(data), data))
+        parts.append(b'M %b inline "%b"\ndata %d\n%b\n' % (git.MODES[kind], quoted, len(data), data))
     return b"".join(parts)

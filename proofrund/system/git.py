@@ -1,5 +1,6 @@
 """Asking git. It says which paths count and what HEAD is, never whether content changed."""
 
+import hashlib
 import os
 import subprocess
 from collections.abc import Collection, Mapping, Sequence
@@ -7,6 +8,13 @@ from collections.abc import Collection, Mapping, Sequence
 from proofrund.core.environment import without_git_variables
 from proofrund.core.errors import GitError
 from proofrund.core.text import printable
+from proofrund.core.tree import EXECUTABLE, FILE, SYMLINK
+
+MODES = {FILE: b"100644", EXECUTABLE: b"100755", SYMLINK: b"120000"}
+SUBMODULE = b"160000"
+
+Entries = dict[bytes, tuple[bytes, bytes]]
+"""Git's mode and object id, by path."""
 
 # Asking must run nothing that the repository chose: no hook, no fetch of missing objects.
 _SETTINGS = (
@@ -49,26 +57,54 @@ def path_of(folder: bytes, option: str) -> bytes:
     return os.path.realpath(os.path.join(folder, ask(folder, "rev-parse", option).removesuffix(b"\n")))
 
 
+def object_named(folder: bytes, name: str | bytes, env: Mapping[str, str] | None = None) -> bytes:
+    """Its id; empty if there is none."""
+    return ask(folder, "rev-parse", "--quiet", "--verify", name, ok=(0, 1), env=env).strip()
+
+
 def head(folder: bytes) -> str | None:
-    return ask(folder, "rev-parse", "--quiet", "--verify", "HEAD", ok=(0, 1)).decode().strip() or None
+    return object_named(folder, "HEAD").decode() or None
 
 
 def blob(folder: bytes, name: bytes, env: Mapping[str, str] | None = None) -> bytes | None:
     """The bytes of `REVISION:PATH`, if there is such a file."""
-    found = ask(folder, "rev-parse", "--quiet", "--verify", name, ok=(0, 1), env=env).strip()
+    found = object_named(folder, name, env)
     return ask(folder, "cat-file", "blob", found) if found else None
+
+
+def blob_id(data: bytes, object_format: str) -> bytes:
+    """What git would call these bytes."""
+    digest = hashlib.new(object_format, b"blob %d\0" % len(data), usedforsecurity=False)
+    digest.update(data)
+    return digest.hexdigest().encode()
+
+
+def entries_in(listing: bytes) -> Entries:
+    """Reads what `ls-tree -z` prints."""
+    lines = (line.partition(b"\t") for line in listing.split(b"\0")[:-1])
+    return {path: (about[:6], about[about.rfind(b" ") + 1 :]) for about, _, path in lines}
+
+
+def index_entries(folder: bytes, env: Mapping[str, str]) -> Entries:
+    lines = (line.partition(b"\t") for line in ask(folder, "ls-files", "-sz", env=env).split(b"\0")[:-1])
+    return {path: (about[:6], about.split()[1]) for about, _, path in lines}
+
+
+def add_to_index(folder: bytes, entries: Entries, env: Mapping[str, str]) -> None:
+    request = b"".join(
+        [b"%b %b\t%b\0" % (mode, object_id, path) for path, (mode, object_id) in entries.items()]
+    )
+    ask(folder, "update-index", "-z", "--index-info", stdin=request, env=env)
 
 
 def wholly_staged(folder: bytes, paths: Sequence[bytes], env: Mapping[str, str]) -> list[bytes]:
     """Those of `paths` that `git add` would leave as they are in the index. It runs their filters."""
     if not paths:
         return []
-    entries = (line.partition(b"\t") for line in ask(folder, "ls-files", "-sz", env=env).split(b"\0")[:-1])
-    in_index = {path: about.split()[1] for about, _, path in entries}
+    in_index = {path: object_id for path, (_, object_id) in index_entries(folder, env).items()}
     listed = [path for path in paths if b"\n" not in path and path in in_index]
-    hashes = ask(
-        folder, "hash-object", "--stdin-paths", stdin=b"".join(b"./%b\n" % path for path in listed)
-    ).split()
+    request = b"".join(b"./%b\n" % path for path in listed)
+    hashes = ask(folder, "hash-object", "--stdin-paths", stdin=request).split()
     return [path for path, found in zip(listed, hashes, strict=True) if found == in_index[path]]
 
 
@@ -77,10 +113,10 @@ def tracked_paths(folder: bytes) -> bytes:
     return ask(folder, "ls-files", "-z", "--deduplicate")
 
 
-def ignored_paths(folder: bytes, paths: Sequence[bytes]) -> set[bytes]:
+def ignored_paths(folder: bytes, paths: Sequence[bytes], options: Sequence[bytes] = ()) -> set[bytes]:
     """Those of `paths` that an ignore rule matches, tracked or not."""
     request = b"".join([b"./%b\0" % path for path in paths])  # "./" keeps a leading ":" from being magic
-    answer = ask(folder, "check-ignore", "--no-index", "--stdin", "-z", stdin=request, ok=(0, 1))
+    answer = ask(folder, *options, "check-ignore", "--no-index", "--stdin", "-z", stdin=request, ok=(0, 1))
     return {path[2:] for path in answer.split(b"\0")[:-1]}
 
 

@@ -76,7 +76,7 @@ class CancelledError(Exception):
 
 
 def resolve(program: str, folder: bytes, search_path: str) -> Executable | None:
-    for path in _candidates(program, folder, search_path):
+    for path in program_paths(program, folder, search_path):
         if os.access(path, os.X_OK):
             with suppress(OSError):
                 if stat.S_ISREG((info := os.stat(path)).st_mode):
@@ -85,8 +85,8 @@ def resolve(program: str, folder: bytes, search_path: str) -> Executable | None:
 
 
 @lru_cache(maxsize=256)
-def _candidates(program: str, folder: bytes, search_path: str) -> list[bytes]:
-    # Not shutil.which: relative entries are relative to the check's folder, not to this process's.
+def program_paths(program: str, folder: bytes, search_path: str) -> list[bytes]:
+    """Where it is looked for. Unlike in `shutil.which`, relative entries start at `folder`."""
     entries = [b""] if "/" in program else os.fsencode(search_path).split(b":")
     return [os.path.join(folder, entry, os.fsencode(program)) for entry in entries]
 
@@ -102,7 +102,9 @@ def execute(
     with Relay(caller.streams, capture) as relay, _guardian(relay.child.stdout) as guardian:
         supervisor = _Supervisor(caller, relay)
         supervisor.obey_pending()
-        started, limits = time.monotonic(), caller.limits
+        needs_preparing = relay.is_interactive or caller.limits
+        prepare = partial(_prepare, relay.is_interactive, caller.limits) if needs_preparing else None
+        started = time.monotonic()
         try:
             process = subprocess.Popen(
                 argv,
@@ -113,9 +115,7 @@ def execute(
                 stdout=relay.child.stdout,
                 stderr=relay.child.stderr,
                 start_new_session=True,
-                preexec_fn=partial(_prepare, relay.is_interactive, limits)
-                if relay.is_interactive or limits
-                else None,
+                preexec_fn=prepare,
             )
         except OSError as error:
             message = f"proofrun: cannot start {printable(argv[0])}: {error.strerror}\n".encode()
@@ -183,12 +183,10 @@ class _Supervisor:
         threading.Thread(target=reap, daemon=True).start()
         try:
             while (left := deadline - self._clock()) > 0:
-                keyboard = (
-                    [self._caller.streams.stdin]
-                    if self._relay.is_interactive and self._caller.keyboard.is_set()
-                    else []
-                )
-                ready = readable([self._caller.control, ended.fileno(), *keyboard], left)
+                watched = [self._caller.control, ended.fileno()]
+                if self._relay.is_interactive and self._caller.keyboard.is_set():
+                    watched.append(self._caller.streams.stdin)
+                ready = readable(watched, left)
                 if self._caller.control in ready:
                     self._obey()
                 elif ended.fileno() in ready:

@@ -5,16 +5,13 @@ import os
 from collections.abc import Iterator
 
 from proofrund.core.patterns import Patterns
-from proofrund.core.tree import EXECUTABLE, FILE, SYMLINK, Node, Snapshot
+from proofrund.core.tree import SYMLINK, Node, Snapshot
 from proofrund.system import git
 from proofrund.system.feeds.base import Feed
 from proofrund.system.files import contents
 from proofrund.system.hashing import no_progress
 from proofrund.system.repository import Repository
 from proofrund.system.scan import Scan
-
-_MODES = {FILE: b"100644", EXECUTABLE: b"100755", SYMLINK: b"120000"}
-_SUBMODULE = b"160000"
 
 
 def reread(root: bytes, ignore: tuple[str, ...]) -> Snapshot:
@@ -40,21 +37,18 @@ def differences(root: bytes, commit: str, tree: Node) -> Iterator[bytes]:
 
 
 def _is_blob(place: bytes, leaf: bytes, mode: bytes, object_id: bytes) -> bool:
-    if mode != _MODES.get(leaf[:1]):
+    if mode != git.MODES.get(leaf[:1]):
         return False
     data = os.readlink(place) if leaf[:1] == SYMLINK else contents(place) or b""
-    blob = hashlib.new("sha1" if len(object_id) == 40 else "sha256", b"blob %d\0" % len(data))
-    blob.update(data)
-    return blob.hexdigest().encode() == object_id and hashlib.sha256(data).digest() == leaf[1:]
+    object_format = "sha1" if len(object_id) == 40 else "sha256"
+    return git.blob_id(data, object_format) == object_id and hashlib.sha256(data).digest() == leaf[1:]
 
 
 def _committed(folder: bytes, commit: bytes, prefix: bytes = b"") -> Iterator[tuple[bytes, bytes, bytes]]:
     """Path, mode and object id. A submodule that cannot be listed stays one entry, matching no file."""
     listing = git.ask(folder, "--no-replace-objects", "ls-tree", "-rz", commit, ok=(0, 128))
-    for line in listing.split(b"\0")[:-1]:
-        about, _, path = line.partition(b"\t")
-        mode, _, object_id = about.split()
+    for path, (mode, object_id) in git.entries_in(listing).items():
         inner = folder + b"/" + path
-        is_checked_out = mode == _SUBMODULE and os.path.lexists(inner + b"/.git")
+        is_checked_out = mode == git.SUBMODULE and os.path.lexists(inner + b"/.git")
         entries = list(_committed(inner, object_id, prefix + path + b"/")) if is_checked_out else []
         yield from entries or [(prefix + path, mode, object_id)]

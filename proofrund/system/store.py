@@ -9,9 +9,9 @@ from hashlib import sha256
 from urllib.parse import quote_from_bytes
 
 from proofrund.core.tree import FOLDER, Node
+from proofrund.system import listings
 from proofrund.system.expiry import Bounds, beyond
 from proofrund.system.files import contents, write_atomically
-from proofrund.system.listings import keep_reachable
 
 MAX_OUTPUTS = 500
 MAX_OUTPUT_BYTES = 256 << 20
@@ -56,11 +56,11 @@ class Store:
         """Costs only the folders that are new. Whether it is time to prune."""
 
         def put(node: Node) -> None:
-            if not database.execute("SELECT 1 FROM nodes WHERE digest = ?", (node.digest,)).fetchone():
+            if not listings.has_node(database, node.digest):
                 for name, leaf in node.entries().items():
                     if leaf[:1] == FOLDER:
                         put(node.folders[name])
-                database.execute("INSERT OR IGNORE INTO nodes VALUES (?, ?)", (node.digest, node.listing))
+                listings.add_node(database, node)
 
         os.makedirs(os.path.dirname(self._trees), exist_ok=True)
         with self._unless_unusable(), self._writing() as database:
@@ -76,7 +76,7 @@ class Store:
             recent = "SELECT rowid FROM roots ORDER BY rowid DESC LIMIT ?"
             database.execute(f"DELETE FROM roots WHERE rowid NOT IN ({recent})", (newest,))
             roots = [digest for (digest,) in database.execute("SELECT digest FROM roots")]
-            keep_reachable(database, [*roots, *map(bytes.fromhex, needed)])
+            listings.keep_reachable(database, [*roots, *map(bytes.fromhex, needed)])
             database.commit()
             database.execute("VACUUM")
 
@@ -91,17 +91,15 @@ class Store:
                 return load(self.parent.entries()[name][1:])
 
         def load(wanted: bytes) -> Node:
-            row = database.execute("SELECT listing FROM nodes WHERE digest = ?", (wanted,)).fetchone()
             children = Children()
-            children.parent = Node(row[0] if row and isinstance(row[0], bytes) else b"", children)
-            if children.parent.digest != wanted:
+            if not (node := listings.load_node(database, wanted, children)):
                 raise NotStoredError
-            return children.parent
+            children.parent = node
+            return node
 
+        read_only = f"file:{quote_from_bytes(self._trees)}?mode=ro"
         try:
-            with closing(
-                sqlite3.connect(f"file:{quote_from_bytes(self._trees)}?mode=ro", uri=True)
-            ) as database:
+            with closing(sqlite3.connect(read_only, uri=True)) as database:
                 yield load(bytes.fromhex(digest))
         except sqlite3.Error:
             raise NotStoredError from None
@@ -110,7 +108,7 @@ class Store:
     def _writing(self) -> Iterator[sqlite3.Connection]:
         with closing(sqlite3.connect(self._trees)) as database, database:
             database.execute("PRAGMA synchronous = OFF")
-            database.execute("CREATE TABLE IF NOT EXISTS nodes (digest BLOB PRIMARY KEY, listing BLOB)")
+            database.execute(listings.SCHEMA)
             database.execute("CREATE TABLE IF NOT EXISTS roots (digest BLOB PRIMARY KEY)")
             yield database
 

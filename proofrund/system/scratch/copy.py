@@ -14,6 +14,7 @@ from proofrund.core.tree import EMPTY, Leaf, Lookup, Node
 from proofrund.system import git
 from proofrund.system.archive import Archive
 from proofrund.system.coverage import we_ignore
+from proofrund.system.process import program_paths
 from proofrund.system.scratch import dependencies, stragglers
 from proofrund.system.scratch.bubblewrap import THROWAWAY_CACHES, Bubblewrap, Mounts, SandboxUnavailableError
 from proofrund.system.scratch.contents import Contents, Sweep
@@ -204,8 +205,7 @@ class Scratch:
         return seen
 
     def _may_start(self, program: str, folder: bytes, search_path: str) -> bool:
-        for entry in [""] if "/" in program else search_path.split(os.pathsep):
-            seen = os.path.join(folder, os.fsencode(entry), os.fsencode(program))
+        for seen in program_paths(program, folder, search_path):
             place = self._behind(os.path.dirname(seen)) + b"/" + os.path.basename(seen)
             if os.path.islink(place) or (os.path.isfile(place) and os.access(place, os.X_OK)):
                 return True
@@ -215,11 +215,7 @@ class Scratch:
         while candidates := [entry for entry in candidates if not self._is_left_out(*entry)]:
             # The user's git directory, since a command may have rewritten the copy's config.
             aim = (b"--git-dir=" + self._archive.git_dir, b"--work-tree=" + self.path)
-            request = b"".join([b"./%b\0" % path for path, _ in candidates])
-            answer = git.ask(
-                self.path, *aim, "check-ignore", "--no-index", "--stdin", "-z", stdin=request, ok=(0, 1)
-            )
-            ignored = {path[2:] for path in answer.split(b"\0")}
+            ignored = git.ignored_paths(self.path, [path for path, _ in candidates], aim)
             level, candidates = [entry for entry in candidates if entry[0] not in ignored], []
             for path, is_folder in level:
                 if not is_folder:

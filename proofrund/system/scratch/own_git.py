@@ -66,8 +66,7 @@ def commit_everything(copy: bytes) -> None:
 
     def ask(*args: str | bytes, ok: tuple[int, ...] = (0,)) -> bytes:
         aim = (b"--git-dir=%b/.git" % copy, b"--work-tree=" + copy)
-        settings = ("-c", "core.hooksPath=" + os.devnull, "-c", "core.safecrlf=false")
-        return git.ask(copy, *aim, *settings, *args, ok=ok, env=_COMMITTER).strip()
+        return git.ask(copy, *aim, "-c", "core.safecrlf=false", *args, ok=ok, env=_COMMITTER).strip()
 
     ask("add", "--all", "--ignore-errors", ok=(0, 1))
     head = ask("rev-parse", "--quiet", "--verify", "HEAD", ok=(0, 1))
