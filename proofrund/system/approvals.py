@@ -3,13 +3,12 @@
 import os
 from collections.abc import Mapping
 from contextlib import suppress
-from hashlib import sha256
 
 import msgspec
 
 from proofrund.core.redaction import Redactor, is_secret
 from proofrund.system.files import contents, write_atomically
-from proofrund.system.places import state_folder
+from proofrund.system.places import file_name_for, state_folder
 
 
 class Approval(msgspec.Struct, frozen=True):
@@ -49,4 +48,4 @@ def find(project: bytes) -> Approval | None:
 
 
 def _path(project: bytes) -> bytes:
-    return state_folder() + b"/allowed/" + sha256(project).hexdigest()[:32].encode()
+    return state_folder() + b"/allowed/" + file_name_for(project)

@@ -6,7 +6,7 @@ from hashlib import sha256
 import msgspec
 
 from proofrund.system.files import Reading, contents, write_atomically
-from proofrund.system.places import cache_folder
+from proofrund.system.places import cache_folder, file_name_for
 
 Readings = dict[bytes, dict[bytes, Reading]]
 """By folder, then by name."""
@@ -39,4 +39,4 @@ def _checksum(body: bytes) -> bytes:
 
 
 def _path(root: bytes) -> bytes:
-    return folder() + b"/" + sha256(root).hexdigest()[:32].encode()
+    return folder() + b"/" + file_name_for(root)

@@ -1,6 +1,7 @@
 """Where ProofRun keeps what does not belong to a repository."""
 
 import os
+from hashlib import sha256
 
 import platformdirs
 
@@ -11,3 +12,8 @@ def state_folder() -> bytes:
 
 def cache_folder() -> bytes:
     return os.fsencode(platformdirs.user_cache_dir("proofrun"))
+
+
+def file_name_for(subject: bytes) -> bytes:
+    """Names what is kept about a path or a session, whatever bytes that holds."""
+    return sha256(subject).hexdigest()[:32].encode()

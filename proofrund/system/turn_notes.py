@@ -3,14 +3,13 @@
 import os
 import time
 from contextlib import suppress
-from hashlib import sha256
 from typing import TypeVar
 
 import msgspec
 
 from proofrund.core.config import Config
 from proofrund.system.files import contents, write_atomically
-from proofrund.system.places import state_folder
+from proofrund.system.places import file_name_for, state_folder
 
 _KEPT_SECONDS = 7 * 86400
 
@@ -66,4 +65,4 @@ def forget_old_turns() -> None:
 
 def _path(kind: type[Turn | Policy], name: bytes) -> bytes:
     folder = b"/turns/" if kind is Turn else b"/policies/"
-    return state_folder() + folder + sha256(name).hexdigest()[:32].encode()
+    return state_folder() + folder + file_name_for(name)
