@@ -132,7 +132,8 @@ class Chain:
             lines += chunk.split(b"\n")[:-1]
             if lines and (last := _parse(lines[-1], key)) and self._unvouched([last], key):
                 continue  # a later key may yet vouch for this one
-            yield lines, (checked := self.admit(lines, key))
+            checked = self.admit(lines, key)
+            yield lines, checked
             if checked.broken:
                 return
             lines = []
@@ -178,16 +179,13 @@ class Chain:
                 if signer not in (None, steps[0].old) or not leads_to(steps, record.key):
                     return records, hashes, Break(seq, "is a change of key that was not signed by both keys")
             elif signer not in (None, record.key):
-                return (
-                    records,
-                    hashes,
-                    Break(seq, _RETIRED if since(key.rotations, record.key) else _NOT_YOURS),
-                )
-            signer = record.key
+                cause = _RETIRED if since(key.rotations, record.key) else _NOT_YOURS
+                return records, hashes, Break(seq, cause)
             if (record.seq, record.prev) != (seq, prev):
                 return records, hashes, Break(seq, "does not follow the record before it")
+            prev, signer = sha256(line).hexdigest(), record.key
             records.append(record)
-            hashes.append(prev := sha256(line).hexdigest())
+            hashes.append(prev)
         return records, hashes, None
 
 

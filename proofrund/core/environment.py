@@ -87,7 +87,10 @@ def _split_flags(narrowing: str, value: str) -> _Split:
     kept: list[str] = []
     taken: list[str] = []
     for flag in _flags(value):
-        (taken if re.fullmatch(narrowing, re.sub("[\"']", "", flag)) else kept).append(flag)
+        if re.fullmatch(narrowing, re.sub("[\"']", "", flag)):
+            taken.append(flag)
+        else:
+            kept.append(flag)
     return kept, taken
 
 
@@ -102,8 +105,10 @@ def _split_make_flags(value: str) -> _Split:
             taken += [f"-{letter}" for letter in letters if letter in _MAKE_LETTERS]
             if others := re.sub(f"[{_MAKE_LETTERS}]", "", letters) + rest:
                 kept.append(dash + others)
+        elif re.fullmatch(_MAKE_LONG_FLAGS, word):
+            taken.append(word)
         else:
-            (taken if re.fullmatch(_MAKE_LONG_FLAGS, word) else kept).append(word)
+            kept.append(word)
     return kept, taken
 
 

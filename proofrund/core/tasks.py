@@ -77,7 +77,8 @@ class TaskBook(NamedTuple):
         found = []
         for number, added in reversed(list(enumerate(self.added, 1))):  # parts come after their whole
             state, note = _state(self.closed.get(number), parts.get(number, []), lapse)
-            found.append(task := Task(number, added.title, added.parent, state, note))
+            task = Task(number, added.title, added.parent, state, note)
+            found.append(task)
             parts.setdefault(added.parent, []).append(task)
         return found[::-1]
 

@@ -53,7 +53,8 @@ class Node:
                 for name, node in self.folders.items()
                 for path, inner in node.python_folders()
             ]
-        return self._python_folders + [(b"", self)] * (b".py\0" in self.listing)
+        own = [(b"", self)] if b".py\0" in self.listing else []  # kept out of the cache: it would be a cycle
+        return self._python_folders + own
 
     def walk(self, prefix: bytes = b"") -> Iterator[tuple[bytes, Leaf]]:
         for name, leaf in self.entries().items():
@@ -104,8 +105,10 @@ def differences(old: Node, new: Node, prefix: bytes = b"") -> Iterator[Differenc
     for name in sorted({name for name, _ in before.items() ^ after.items()}):
         was, now = before.get(name, b"")[:1], after.get(name, b"")[:1]
         was_file, is_file = was not in (b"", FOLDER), now not in (b"", FOLDER)
-        if was_file or is_file:
-            yield Difference(("changed" if is_file else "removed") if was_file else "added", prefix + name)
+        if was_file:
+            yield Difference("changed" if is_file else "removed", prefix + name)
+        elif is_file:
+            yield Difference("added", prefix + name)
         if FOLDER in (was, now):
             yield from differences(
                 old.folders[name] if was == FOLDER else EMPTY,

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import stat
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -57,14 +58,15 @@ def _uninterrupted() -> Iterator[None]:
 def _write(path: bytes, file: NewFile, like: bytes) -> None:
     kind, data = file
     if kind == SYMLINK:
-        return os.symlink(data, path)
-    with open(
-        os.open(path, os.O_WRONLY | os.O_CREAT, 0o777 if kind == EXECUTABLE else 0o666), "wb"
-    ) as written:
+        os.symlink(data, path)
+        return
+    is_executable = kind == EXECUTABLE
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o777 if is_executable else 0o666), "wb") as written:
         written.write(data)
-    if os.path.isfile(like) and bool((mode := os.stat(like).st_mode) & 0o100) == (kind == EXECUTABLE):
-        os.chmod(path, mode & 0o777)
-    return None
+    if os.path.isfile(like):
+        mode = os.stat(like).st_mode
+        if bool(mode & stat.S_IXUSR) == is_executable:
+            os.chmod(path, mode & 0o777)
 
 
 def _move(source: bytes, destination: bytes, undo: ExitStack) -> None:
@@ -75,7 +77,8 @@ def _move(source: bytes, destination: bytes, undo: ExitStack) -> None:
 def _remove_empty_folders(root: bytes, folder: bytes, undo: ExitStack) -> None:
     with suppress(OSError):
         while folder:
-            os.rmdir(place := os.path.join(root, folder))
+            place = os.path.join(root, folder)
+            os.rmdir(place)
             undo.callback(os.mkdir, place)
             folder = os.path.dirname(folder)
 

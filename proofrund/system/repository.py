@@ -54,7 +54,8 @@ class Repository:
         rules_changed, self._was_lost = self._was_lost, False
         if self._layout.refresh():
             rules_changed = True  # even if it is the same: git may have judged by a passing setting
-            before, self.layout = self.layout, (layout := self._layout.value)
+            before, layout = self.layout, self._layout.value
+            self.layout = layout
             if layout and layout != before:
                 self._is_whole = Derived(lambda: _looks_whole(layout), lambda _: _vital_parts(*layout[:2]))
                 self._excludes = Derived(lambda: None, lambda _: self._exclude_files(layout))

@@ -22,6 +22,7 @@ from proofrund.system.repository import Repository
 from proofrund.system.scanned_folder import Folder, identity
 
 MAX_DEPTH = 200
+_REPLACING = (Happened.CREATED, Happened.MOVED_IN, Happened.GONE)
 _MOST_WAITING = 4096
 """A file that waits to be hashed takes several times the memory of one that has been."""
 
@@ -93,11 +94,7 @@ class Scan:
                 continue
             if name in folder.files:  # stat misses a write within one clock tick, or through a mapping
                 folder.files[name] = files.distrusted(folder.files[name])
-            if folder.prefix + name == path and happened in (
-                Happened.CREATED,
-                Happened.MOVED_IN,
-                Happened.GONE,
-            ):
+            if folder.prefix + name == path and happened in _REPLACING:
                 folder.ignored.pop(name, None)
                 replaced.append((folder, name))
             if name == b".gitignore" and folder.rules:
@@ -167,19 +164,22 @@ class Scan:
     def _look(self, progress: Progress) -> None:
         while self._to_list or self._to_stat:
             while self._to_list or self._to_stat:
-                if self._to_stat:
-                    folder, names = self._to_stat.popitem()
-                    if self._is_current(folder):
-                        if b".gitignore" in names and self._rules_changed(folder):
-                            self.mark_folder(folder.prefix, Depth.RULES)
-                        self._stat(folder, names, Depth.FOLDER)
-                else:
-                    folder, depth = self._to_list.popitem()
-                    if self._is_current(folder):
-                        self._list(folder, depth)
+                self._look_at_next()
                 if len(self._to_hash) >= _MOST_WAITING:
                     self._hash(progress, is_last=False)
             self._ask_git()
+
+    def _look_at_next(self) -> None:
+        if self._to_stat:
+            folder, names = self._to_stat.popitem()
+            if self._is_current(folder):
+                if b".gitignore" in names and self._rules_changed(folder):
+                    self.mark_folder(folder.prefix, Depth.RULES)
+                self._stat(folder, names, Depth.FOLDER)
+        else:
+            folder, depth = self._to_list.popitem()
+            if self._is_current(folder):
+                self._list(folder, depth)
 
     def _list(self, folder: Folder, depth: Depth) -> None:
         was_readable, folder.readable = folder.readable, True
@@ -205,10 +205,8 @@ class Scan:
         self._stat(folder, names, depth)
 
     def _rules_changed(self, folder: Folder) -> bool:
-        known, folder.rules = (
-            folder.rules,
-            files.reread(self._root + folder.prefix + b".gitignore", folder.rules),
-        )
+        known = folder.rules
+        folder.rules = files.reread(self._root + folder.prefix + b".gitignore", known)
         return not files.same_version(known, folder.rules)
 
     def _scope_changed(self, folder: Folder, has_git: bool) -> bool:
@@ -294,7 +292,8 @@ class Scan:
         if info.st_nlink > 1 and self._feed.watch(path, info):
             self._met_new_link = True
             with suppress(OSError):  # a write through another name may have come before the watch
-                found = folder, name, (info := os.lstat(self._root + path))
+                info = os.lstat(self._root + path)
+                found = folder, name, info
         reading = folder.files.get(name) or self._remembered.get(folder.prefix, {}).get(name)
         if not reading or reading[LEAF_SIZE:] != files.stamp(info):
             self._to_hash[path] = found

@@ -111,9 +111,8 @@ class Relay:
         # A process that the check left behind may hold the other end open, and even keep writing.
         deadline = time.monotonic() + _LINGER_SECONDS
         for _ in range(_MAX_CHUNKS_AFTER_EXIT):
-            if not readable([source], deadline - time.monotonic()) or not self._copy_chunk(
-                source, destination
-            ):
+            has_more = readable([source], deadline - time.monotonic())
+            if not has_more or not self._copy_chunk(source, destination):
                 return
 
     def _copy_chunk(self, source: int, destination: int) -> bool:

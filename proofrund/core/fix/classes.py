@@ -23,15 +23,8 @@ TEST_LAYOUTS = (
     *("test_*", "*_test.*", "*_tests.*", "*-test.*", "test-*", "test.*", "tests.*", "*.test.*", "*.spec.*"),
     *("*_spec.rb", "*Test.java", "*Tests.java", "Test*.java", "*IT.java", "*Test.kt", "*.snap", "*.golden"),
     # Their helpers and expected results
-    *(
-        "testutil.*",
-        "testutils.*",
-        "testUtils.*",
-        "testhelper*",
-        "testHelper*",
-        "spec_helper.rb",
-        "*_spec.js",
-    ),
+    *("testutil.*", "testutils.*", "testUtils.*", "testhelper*", "testHelper*"),
+    *("spec_helper.rb", "*_spec.js"),
     *("*.snapshot", "*.ambr", "*.expected", "*.approved.*", "expected.*", "expected_output*", "*.bats"),
     # Scripts that only ever drive tests
     *("repro.*", "repro_*", "repro-*", "reproduce*", "run.sh", "check.sh"),
@@ -60,9 +53,8 @@ def _toml_part(*keys: str) -> Callable[[bytes], object]:
 def _package_json_part(commands: Sequence[Command], data: bytes) -> object:
     package = json.loads(data or b"{}")
     lines = ["test", *(word for command in commands for word in command.argv)]
-    return package_scripts(data, lines), [
-        package.get(runner) for runner in ("jest", "vitest", "mocha", "ava")
-    ]
+    settings = [package.get(runner) for runner in ("jest", "vitest", "mocha", "ava")]
+    return package_scripts(data, lines), settings
 
 
 def _vite_part(data: bytes) -> object:
@@ -107,17 +99,20 @@ def only_undoes(versions: Iterable[tuple[bytes, bytes, bytes]]) -> bool:
     """
     undid_something = False
     for committed, unfixed, fixed in versions:
+        if fixed == committed:
+            undid_something = True
+            continue
         head, old, new = map(_statements, (committed, unfixed, fixed))
-        is_new_work = bool(fixed) and not committed
-        if (
-            fixed != committed
-            and old != new
-            and (is_new_work or new - old - (head - old) or old - new - (old - head))
-        ):
+        if old == new:
+            if list(old.elements()) != list(new.elements()):
+                return False  # the same lines in another order
+            continue
+        is_new_file = bool(fixed) and not committed
+        adds_its_own = (new - old) - (head - old)
+        drops_committed = (old - new) - (old - head)
+        if is_new_file or adds_its_own or drops_committed:
             return False
-        if fixed != committed and old == new and list(old.elements()) != list(new.elements()):
-            return False  # the same lines in another order
-        undid_something |= fixed == committed or old != new
+        undid_something = True
     return undid_something
 
 

@@ -34,8 +34,9 @@ def regression(before: FixRun, after: FixRun) -> str | None:
     saw_all = before.passed or not (
         then.unloadable or then.cut_short or before.failure == "timeout" or not before.tests
     )
-    if new := set(now.failed) - set(then.failed) if saw_all else set(now.failed) & set(then.passed):
-        return f"{named(new)} failed"
+    newly_failed = set(now.failed) - set(then.failed) if saw_all else set(now.failed) & set(then.passed)
+    if newly_failed:
+        return f"{named(newly_failed)} failed"
     if before.passed:
         return None if after.ran_no_test else how_it_failed(after)
     broke_off = (

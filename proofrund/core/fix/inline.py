@@ -49,7 +49,9 @@ def _definitions(path: str, text: str, tests: Collection[str]) -> Iterator[tuple
         module = re.compile(rf"\b{re.escape(posixpath.basename(path).removesuffix('.py'))}\.")
         tests = [test for test in tests if module.search(test)]
     titles = set(map(_title, tests))
-    for pattern in _DEFINITIONS if titles else ():
+    if not titles:
+        return
+    for pattern in _DEFINITIONS:
         for found in pattern.finditer(text):
             if found["name"] in titles and (not path.endswith(".rs") or _RUST_TEST.search(found[0])):
                 yield found["name"], found[0]

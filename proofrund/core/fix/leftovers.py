@@ -5,15 +5,8 @@ from proofrund.core.patterns import Patterns, from_root
 
 _REPORTS = Patterns(
     (
-        *(
-            ".coverage",
-            ".coverage.*",
-            "coverage.xml",
-            "coverage.json",
-            "coverage.out",
-            "cover.out",
-            "htmlcov/",
-        ),
+        *(".coverage", ".coverage.*", "coverage.xml", "coverage.json"),
+        *("coverage.out", "cover.out", "htmlcov/"),
         *("lcov.info", "lcov-report/", "coverage-final.json", "clover.xml", ".nyc_output/", "*.profraw"),
         *("*junit*.xml", "*report*.xml", "*result*.xml", "TEST-*.xml", "*.log", "*.tsbuildinfo"),
         *("**/target/debug/", "CACHEDIR.TAG", ".rustc_info.json", "**/node_modules/.vite/"),

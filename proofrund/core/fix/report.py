@@ -75,9 +75,8 @@ def standing_of(fix: Fix, tree: str) -> FixStanding:
     judgement = _judge_once(fix, check, len(fix.runs) + len(fix.steps))
     if check and check.fingerprint.tree != tree:
         return FixStanding(fix.opened.fix, STALE, _why_stale(fix, tree, judgement.verdict), stage)
-    return FixStanding(
-        fix.opened.fix, judgement.verdict.value, "".join(text for _, text in judgement.reasons[:1]), stage
-    )
+    note = judgement.reasons[0].text if judgement.reasons else ""
+    return FixStanding(fix.opened.fix, judgement.verdict.value, note, stage)
 
 
 def _why_stale(fix: Fix, tree: str, verdict: Verdict) -> str:

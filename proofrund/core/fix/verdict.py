@@ -46,7 +46,8 @@ def is_settled(reasons: Iterable[Reason]) -> bool:
 def baseline_attempt(fix: Fix) -> str:
     """The first that reproduced the bug, so that its tests stay frozen; else the last."""
     attempts = [run.attempt for run in fix.runs if (run.stage, run.command) == (Stage.BASELINE, REPRO)]
-    return next((attempt for attempt in attempts if not any(_baseline(fix, attempt))), "".join(attempts[-1:]))
+    last = attempts[-1] if attempts else ""
+    return next((attempt for attempt in attempts if not any(_baseline(fix, attempt))), last)
 
 
 def why_not_the_bug(fix: Fix, run: FixRun) -> Reason | None:
@@ -54,12 +55,10 @@ def why_not_the_bug(fix: Fix, run: FixRun) -> Reason | None:
     if run.as_expected:
         return None
     if _is_blocked(run):
-        hint = (
-            " (in the scratch copy, which has only the ignored files named as `dependencies`)" * run.in_copy
-        )
-        return Reason(
-            Rule.BASELINE_BLOCKED, f"the repro did not get as far as the bug: {_obstacle(run)}{hint}"
-        )
+        text = f"the repro did not get as far as the bug: {_obstacle(run)}"
+        if run.in_copy:
+            text += " (in the scratch copy, which has only the ignored files named as `dependencies`)"
+        return Reason(Rule.BASELINE_BLOCKED, text)
     if run.ran_no_test:
         return Reason(Rule.NOT_REPRODUCED, "the repro ran no test")
     if run.passed or (run.exit_code == 0 and not results(run).failed_count):
@@ -174,7 +173,9 @@ def _frozen_tests(fix: Fix, check: FixChecked) -> Reasons:
         (check.tests_changed, Stage.BASELINE, Stage.FROZEN),
         (check.original_tests_changed, Stage.ORIGINAL, Stage.FROZEN_ORIGINAL),
     ):
-        for before in fix.runs_of(check.baseline, before_stage) if changed_tests else ():
+        if not changed_tests:
+            continue
+        for before in fix.runs_of(check.baseline, before_stage):
             yield from _frozen_run(fix, check, before, fix.run_of(check.attempt, after_stage, before.command))
 
 

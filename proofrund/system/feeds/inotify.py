@@ -95,12 +95,12 @@ class InotifyFeed(Feed):
             elif mask & _WATCH_ENDED:
                 for path in list(paths):
                     self.unwatch(path)
-            elif happened := _HAPPENED.get(
-                (changes := mask & _CHANGES) & -changes
-            ):  # the lowest bit: a write wins
+            elif changes := mask & _CHANGES:
+                happened = _HAPPENED[changes & -changes]  # the lowest bit: a write wins
                 for path, is_folder in paths.items():
                     if name:
-                        events.append(Event(happened, (path and path + b"/") + os.fsencode(name)))
+                        prefix = path + b"/" if path else b""
+                        events.append(Event(happened, prefix + os.fsencode(name)))
                     elif not is_folder:
                         events.append(Event(happened, path))
         return events

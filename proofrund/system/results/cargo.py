@@ -38,8 +38,9 @@ class CargoReader(TextReader):
         elif found := re.match(r"   Doc-tests (\S+)$", line):
             self._announced.append(f"{found[1]} doc")
         elif found := re.match(r"running (\d{1,12}) tests?$", line):
-            self._sessions.append(self.transcript.begin("cargo", "".join(self._announced[-1:])))
-            self._open.append(_Target(self._sessions[-1], int(found[1])))
+            session = self.transcript.begin("cargo", self._announced[-1] if self._announced else "")
+            self._sessions.append(session)
+            self._open.append(_Target(session, int(found[1])))
         elif found := re.match(r"error: could not compile `(.+?)` \(.*test\b", line):
             session = self.transcript.begin("cargo")
             session.unloadable, session.finished = [found[1]], True

@@ -116,7 +116,8 @@ class GoReader(TextReader):
         _skip_parents_of_only_skipped(session)
         if "failed]" in remark:
             is_absent = ("[setup" in remark and name.startswith(("./", "/"))) or name == "."
-            session.unloadable += [] if is_absent else [name]
+            if not is_absent:
+                session.unloadable.append(name)
         elif word == "FAIL" and not session.named("failed"):
             session.counts["failed"] = 1
         elif (

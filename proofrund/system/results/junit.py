@@ -8,7 +8,7 @@ from xml.parsers import expat
 
 from proofrund.core.errors import ProofRunError
 from proofrund.core.text import printable
-from proofrund.system.results.session import Outcome, Session, worst
+from proofrund.system.results.session import Outcome, Session, outcome_of, worst
 
 MAX_BYTES = 64 << 20
 """For all of a run's files together, and for the ids of their tests."""
@@ -57,6 +57,10 @@ class _Documents:
         self._is_unloadable = False
         self._depth = self._characters = 0
 
+    @property
+    def _suite(self) -> str:
+        return self._suites[-1] if self._suites else ""
+
     def read(self, path: str) -> None:
         parser = expat.ParserCreate()
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
@@ -75,16 +79,16 @@ class _Documents:
             self._suites.append(attributes.get("name", ""))
         elif tag == "testcase":
             self._end_case()  # one inside another must not hide its failure
-            owner = attributes.get("classname", "".join(self._suites[-1:]))
+            owner = attributes.get("classname", self._suite)
             self._case = "::".join(filter(None, [owner, attributes.get("name", "")]))
             status = attributes.get("status", "")
-            self._outcome = "skipped" if status in _NOT_RUN else "failed" if "fail" in status else "passed"
+            self._outcome = outcome_of(skipped=status in _NOT_RUN, failed="fail" in status)
             self._is_unloadable = False
         elif tag in _MARKS and self._case is not None:
             self._outcome = worst(self._outcome, _MARKS[tag])
             self._is_unloadable |= attributes.get("message") == "collection failure"
         elif _MARKS.get(tag) == "failed":  # the suite's own setup
-            self._session.tests.append((self._counted("".join(self._suites[-1:])), "failed"))
+            self._session.tests.append((self._counted(self._suite), "failed"))
 
     def _end(self, tag: str) -> None:
         self._depth -= 1

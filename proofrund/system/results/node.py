@@ -2,7 +2,7 @@
 
 import re
 
-from proofrund.system.results.session import Outcome, Session
+from proofrund.system.results.session import Outcome, Session, outcome_of
 from proofrund.system.results.transcript import TextReader, Transcript
 
 _FILE = r"(?:/.*|\S+)\.[cm]?[jt]s$"
@@ -52,7 +52,7 @@ class NodeReader(TextReader):
                 self._enter(depth, name)
             elif found[4] or found[5] or (mark == "✖" and name != "failing tests:"):
                 skipped = found[5] or mark in "﹣⚠"
-                self._leave(depth, name, "skipped" if skipped else "failed" if mark == "✖" else "passed")
+                self._leave(depth, name, outcome_of(skipped=bool(skipped), failed=mark == "✖"))
 
     def close(self) -> None:
         if self._session:
@@ -62,7 +62,7 @@ class NodeReader(TextReader):
     def _read_tap(self, line: str) -> None:
         if found := re.match(r"( *)(not )?ok \d+ - (.*?)( # (?:SKIP|TODO).*)?$", line):
             self._leave(
-                len(found[1]) // 4, found[3], "skipped" if found[4] else "failed" if found[2] else "passed"
+                len(found[1]) // 4, found[3], outcome_of(skipped=bool(found[4]), failed=bool(found[2]))
             )
         elif line.lstrip().startswith("duration_ms: "):
             self._has_durations = True

@@ -24,6 +24,8 @@ _OUTCOMES: dict[str, Outcome] = {
 }
 _WORD = f"({'|'.join(_OUTCOMES)})"
 _ID = r"[^\s:]+(?:::[^\s\[]+(?:\[.*?\])?)?"
+_OUTCOME_FIRST = rf"(\[gw\d+\] (?:\[.*?\] )?)?{_WORD}(?:[(\[].*?[)\]])? ({_ID})(?: - .*| *)$"
+"""As xdist's workers and the short summary print it."""
 _COUNT = r"\d+ (?:subtests )?(?:passed|failed|skipped|deselected|xfailed|xpassed|errors?|warnings?|rerun)"
 _COLLECTED = r"(?:no|[\d/]+) tests? collected(?: \(\d+ deselected\))?"
 _SUMMARY = (
@@ -98,9 +100,7 @@ class PytestReader(TextReader):
             progress.selected = int(found[2] or found[1])
         elif line.startswith("run-last-failure: rerun"):
             progress.session.retry = True
-        elif found := re.match(
-            rf"(\[gw\d+\] (?:\[.*?\] )?)?{_WORD}(?:[(\[].*?[)\]])? ({_ID})(?: - .*| *)$", line
-        ):
+        elif found := re.match(_OUTCOME_FIRST, line):
             if found[1] or progress.in_short_summary:
                 self._note(progress, found[3], found[2])
         elif found := re.match(rf"({_ID})(?: <- \S+)? {_WORD}\b", line):
@@ -114,7 +114,7 @@ class PytestReader(TextReader):
 
     def _end(self, said: Counter[str], has_header: bool, only_collected: bool) -> None:
         skipped = said["skipped"] + said["xfailed"] + said["xpassed"]
-        if not (self._open or said.keys() - {"warning", "warnings", "error", "errors"}) and said:
+        if said and not self._open and said.keys() <= {"warning", "warnings", "error", "errors"}:
             return  # a linter's or a compiler's summary
         progress = self._ending(has_header, said["passed"] + said["failed"] + skipped)
         session = progress.session

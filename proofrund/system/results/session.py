@@ -53,6 +53,12 @@ class Session:
         self.tests = [test for test in self.tests if test[0] not in gone]
 
 
+def outcome_of(*, skipped: bool, failed: bool) -> Outcome:
+    if skipped:
+        return "skipped"
+    return "failed" if failed else "passed"
+
+
 def worst(*outcomes: Outcome) -> Outcome:
     return min(outcomes, key=WORST_FIRST.index)
 

@@ -67,11 +67,12 @@ class Bubblewrap:
             options += [b"--bind", folder, folder]
         for place, source in overlays.items():
             options += [b"--overlay-src", source, b"--tmp-overlay", root + b"/" + place]
-            for cache in TOOL_CACHES if place.endswith(b"node_modules") else ():
-                if os.path.isdir(source + b"/" + cache):
+            for cache in TOOL_CACHES:
+                if place.endswith(b"node_modules") and os.path.isdir(source + b"/" + cache):
                     options += [b"--tmpfs", b"/".join((root, place, cache))]
-        for secret in _secret_folders() if self._sandbox else ():
-            options += [b"--tmpfs", secret]
+        if self._sandbox:
+            for secret in _secret_folders():
+                options += [b"--tmpfs", secret]
         return [
             # If bwrap died of a signal to the group, the command would seem over while it still tidied up.
             *(self._env, f"--ignore-signal={_SIGNALS}", self._bwrap),

@@ -24,7 +24,7 @@ def _is_named(path: bytes, is_folder: bool, patterns: Patterns) -> bool:
         name in _NAMES
         or name.startswith((b".env.", b".venv"))
         or name.endswith((b".egg-info", *_GENERATED_AT_INSTALL))
-        or patterns.match(path + b"/" * is_folder)
+        or patterns.match(path + b"/" if is_folder else path)
     )
 
 
