@@ -5,7 +5,7 @@ import signal
 import socket
 import subprocess
 import sys
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -13,21 +13,11 @@ import pytest
 from proofrun_cli import client
 from proofrund import wire
 from tests.cli.running import WAITS, finish, pid_in, started
-from tests.support import PATIENCE, is_running, need, stop_daemon, until
+from tests.support import PATIENCE, frozen, is_running, need, stop_daemon, until
 
 
 def socket_path():
     return Path(os.fsdecode(wire.socket_path()))
-
-
-@contextmanager
-def frozen(pid):
-    os.kill(pid, signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        with suppress(ProcessLookupError):
-            os.kill(pid, signal.SIGCONT)
 
 
 def test_start_status_and_stop(repo):

@@ -1,21 +1,8 @@
-import os
-import signal
-from contextlib import contextmanager
-
 from playwright.sync_api import expect
 
 from tests.pages.artifacts import MARKUP, mend, open_fix
 from tests.pages.browsing import check_row, serving
-from tests.support import PATIENCE, Repo
-
-
-@contextmanager
-def frozen(pid):
-    os.kill(pid, signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        os.kill(pid, signal.SIGCONT)
+from tests.support import PATIENCE, Repo, frozen
 
 
 def test_an_edit_turns_the_page_stale_without_a_reload_or_moving_the_reader(repo, page):
