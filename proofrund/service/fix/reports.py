@@ -1,6 +1,8 @@
 """Making a fix's signed report, and checking one."""
 
 import json
+from collections.abc import Sequence
+from itertools import dropwhile
 
 import msgspec
 from msgspec.structs import replace
@@ -52,11 +54,8 @@ def signed_report(project: Project, tree: str, fix: Fix | None = None) -> FixRep
     """Of the open fix, unless one is given. It is derived from the very lines that it carries."""
     project.worktree.ledger.follow_rotation()
     fix, key = fix or open_fix(project), load_or_make_key()
-    log = project.worktree.ledger.file.read().log
     ids = [fix.opened.fix, *(run.fix for run in fix.failed_before.values())]
-    start = log.rfind(b"\n", 0, min(log.find(b'"fix":"%b"' % name.encode()) for name in ids)) + 1
-    lines = [line.decode(errors="replace") for line in log[start:].split(b"\n")[:-1]]
-    report = _derive(lines, key, fix.opened.fix, tree)
+    report = _derive(_lines_since(project, ids), key, fix.opened.fix, tree)
     return replace(report, signature=key.sign(msgspec.json.encode(report)).hex())
 
 
@@ -72,10 +71,8 @@ def validate(document: bytes) -> FixReport:
         signature = bytes.fromhex(report.signature or "")
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise InconsistentError(f"it is not a signed fix report: {error}") from None
-    unsigned, derived = (
-        replace(report, signature=None),
-        _derive(report.records, key, report.fix or "", report.tree or ""),
-    )
+    unsigned = replace(report, signature=None)
+    derived = _derive(report.records, key, report.fix or "", report.tree or "")
     for field in FixReport.__struct_fields__:
         if getattr(unsigned, field) != getattr(derived, field):
             raise InconsistentError(f"its `{field}` is not what its records add up to ({derived.verdict})")
@@ -99,6 +96,19 @@ def fix_in(lines: list[str], key: PublicKey, fix_id: str) -> Fix:
     if not (fix := _index(records).by_id.get(fix_id)):
         raise InconsistentError("its records do not open the fix that it names")
     return fix
+
+
+def _lines_since(project: Project, fix_ids: Sequence[str]) -> list[str]:
+    """From the first that names one of these fixes. What comes before is never held whole."""
+    markers = [b'"fix":"%b"' % fix_id.encode() for fix_id in fix_ids]
+
+    def names_none(text: bytes) -> bool:
+        return not any(marker in text for marker in markers)
+
+    with project.worktree.ledger.file.opened() as log:
+        chunks = list(dropwhile(names_none, log.chunks()))
+    lines = b"".join(chunks).split(b"\n")[:-1]
+    return [line.decode(errors="replace") for line in dropwhile(names_none, lines)]
 
 
 def _refuse_repeats(fields: list[tuple[str, object]]) -> None:
