@@ -63,7 +63,9 @@ def _send(message: bytes) -> int:
 
 def ask_daemon(message: bytes) -> tuple[int, bytes, bytes] | None:
     """It starts one if need be. None if there is none to be had."""
-    for may_start in (True, False) if wants_daemon() and len(message) <= wire.MAX_REQUEST_BYTES else ():
+    if not wants_daemon() or len(message) > wire.MAX_REQUEST_BYTES:
+        return None
+    for may_start in (True, False):
         try:
             return exchange(message)
         except NoAnswerError as failure:
@@ -86,15 +88,16 @@ def current_umask() -> int:
 
 def request(command: dict[str, object], cwd: bytes | None = None) -> bytes:
     """A `protocol.Request`."""
-    env = os.environb
+    if command["type"] in _NEED_LITTLE_ENVIRONMENT:
+        env = {name: os.environb[name] for name in _FOR_QUESTIONS if name in os.environb}
+    else:
+        env = dict(os.environb)
     return pack(
         {
             "version": __version__,
             "command": command,
             "cwd": cwd or os.getcwdb(),
-            "env": dict(env)
-            if command["type"] not in _NEED_LITTLE_ENVIRONMENT
-            else {n: env[n] for n in _FOR_QUESTIONS if n in env},
+            "env": env,
             "umask": current_umask(),
             "stdout_is_terminal": os.isatty(1),
             "stderr_is_terminal": os.isatty(2),

@@ -22,7 +22,10 @@ def show(lines: Iterable[bytes]) -> None:
     with Live(get_renderable=lambda: _drawn(latest[0]) if latest else "", refresh_per_second=2) as live:
         for line in filter(None, lines):
             latest[:] = [msgspec.json.decode(line, type=Update)]
-            live.refresh() if live.console.is_terminal else live.console.print(_drawn(latest[0]))
+            if live.console.is_terminal:
+                live.refresh()
+            else:
+                live.console.print(_drawn(latest[0]))
 
 
 def _drawn(update: Update) -> RenderableType:

@@ -22,7 +22,8 @@ def updates(cwd: bytes, ticks: bool = False) -> Iterator[bytes]:
     last = b""
     for line in _from_anywhere(cwd):
         if line and line != last:
-            yield (last := line)
+            last = line
+            yield line
         elif ticks:
             yield b""
 

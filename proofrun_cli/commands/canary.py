@@ -5,8 +5,9 @@ import os
 
 import click
 
+from proofrun_cli.commands import options
 from proofrun_cli.commands.completion import check_names
-from proofrun_cli.commands.shared import finite, json_option, send, utf8_text
+from proofrun_cli.commands.shared import json_option, send, utf8_text
 from proofrund import protocol
 
 
@@ -19,14 +20,7 @@ from proofrund import protocol
 @click.option(
     "--data", multiple=True, metavar="FILE...", help="Corrupt these CSV or DuckDB files, instead of code."
 )
-@click.option(
-    "--budget",
-    type=click.FloatRange(min=0),
-    default=0,
-    callback=finite,
-    metavar="SECONDS",
-    help="Stop after this long. If attempts are left, it cannot tell.",
-)
+@options.seconds("--budget", "Stop after this long. If attempts are left, it cannot tell.")
 @click.option(
     "--min-caught",
     type=click.FloatRange(0, 1),
@@ -34,9 +28,7 @@ from proofrund import protocol
     metavar="FRACTION",
     help="The share of attempts that must be caught. By default one is enough.",
 )
-@click.option(
-    "-j", "--jobs", type=click.IntRange(1, 256), default=1, metavar="N", help="Try N attempts at a time."
-)
+@options.jobs("Try N attempts at a time.")
 @json_option
 def canary(
     name: str,

@@ -5,8 +5,9 @@ import os
 
 import click
 
+from proofrun_cli.commands import options
 from proofrun_cli.commands.completion import check_names
-from proofrun_cli.commands.shared import finite, json_option, send, this_project
+from proofrun_cli.commands.shared import json_option, send, this_project
 from proofrund import protocol
 from proofrund.wire import write_all
 
@@ -17,19 +18,6 @@ def _names(ctx: click.Context, param: click.Parameter, lists: tuple[str, ...]) -
         return tuple(name for names in lists for name in next(csv.reader([names])) or [""])
     except csv.Error:
         raise click.BadParameter("it must be check names with commas between them") from None
-
-
-jobs_option = click.option(
-    "-j", "--jobs", type=click.IntRange(1, 256), default=1, metavar="N", help="Run N checks at a time."
-)
-timeout_option = click.option(
-    "--timeout",
-    type=click.FloatRange(min=0),
-    default=0,
-    callback=finite,
-    metavar="SECONDS",
-    help="End a check after this long, as a FAIL. The default is the check's own `timeout`, or none.",
-)
 
 
 class _CommandAfterDashes(click.Command):
@@ -53,7 +41,7 @@ class _CommandAfterDashes(click.Command):
 
 @click.command(cls=_CommandAfterDashes, context_settings={"allow_extra_args": True})
 @click.argument("name", shell_complete=check_names)
-@timeout_option
+@options.check_timeout
 def run(name: str, timeout: float, argv: list[str]) -> int:
     """Run one check and sign a receipt for it.
 
@@ -73,9 +61,9 @@ def run(name: str, timeout: float, argv: list[str]) -> int:
     help="Run just these checks. Repeatable.",
 )
 @click.option("--stale", is_flag=True, help="Skip what is already PASS.")
-@jobs_option
+@options.jobs()
 @click.option("--staged", is_flag=True, help="Test exactly what is staged, in a scratch copy.")
-@timeout_option
+@options.check_timeout
 def run_all(only: tuple[str, ...], stale: bool, jobs: int, staged: bool, timeout: float) -> int:
     """Run every declared check.
 

@@ -51,7 +51,8 @@ def stop() -> None:
     try:
         connection = client.connect(client.request(fields(protocol.Stop()), cwd=b"/"), _STOP_SECONDS)
     except client.NoAnswerError:
-        return click.echo("the daemon is not running")
+        click.echo("the daemon is not running")
+        return
     with socket.socket(fileno=connection.detach()) as waiting:
         waiting.settimeout(_STOP_SECONDS)
         pid = peers.peer_of(waiting).pid
@@ -64,7 +65,7 @@ def stop() -> None:
                 waiting.recv(1)  # fails once it is gone
         except ConnectionError:
             pass
-    return click.echo("the daemon has stopped")
+    click.echo("the daemon has stopped")
 
 
 def _kill_frozen(pid: int) -> None:

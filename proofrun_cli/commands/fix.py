@@ -1,55 +1,17 @@
 """Verdicts on bug fixes."""
 
 import os
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
-from proofrun_cli.commands.shared import finite, json_option, send, this_project, utf8_text
+from proofrun_cli.commands import options
+from proofrun_cli.commands.shared import json_option, send, this_project, utf8_text
 from proofrund import protocol
 from proofrund.core.fix.records import FixClosed, Terms
 
 INCONSISTENT = 3
-Function = TypeVar("Function", bound=Callable[..., object])
-
-
-def _enter(ctx: click.Context, param: click.Parameter, folder: str | None) -> None:
-    if folder and not ctx.resilient_parsing:
-        os.chdir(folder)
-
-
-dir_option = click.option(
-    "--dir",
-    type=click.Path(exists=True, file_okay=False),
-    callback=_enter,
-    expose_value=False,
-    help="Act as if started in this folder.",
-)
-dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would run; run and write nothing.")
-sandbox_option = click.option(
-    "--sandbox", is_flag=True, help="Verify under bubblewrap, with no network or key."
-)
-
-
-def timeout_option(default: float, help: str) -> Callable[[Function], Function]:
-    seconds = click.FloatRange(min=0, min_open=bool(default))
-    return click.option(
-        "--timeout", type=seconds, default=default, callback=finite, metavar="SECONDS", help=help
-    )
-
-
-def repeatable(flag: str, name: str, metavar: str, help: str) -> Callable[[Function], Function]:
-    return click.option(
-        flag, name, type=utf8_text, multiple=True, metavar=metavar, help=f"{help} Repeatable."
-    )
-
-
-repro_option = click.option(
-    "--repro", type=utf8_text, required=True, metavar="CMD", help="Fails while the bug is there."
-)
-suite_option = repeatable("--suite", "suites", "CMD", "Must not regress. By default, the required checks.")
 
 
 @click.group()
@@ -63,21 +25,23 @@ def fix() -> None:
 
 
 @fix.command()
-@repro_option
-@suite_option
+@options.repro
+@options.suites
 @click.option("--base", type=utf8_text, metavar="REV", help="The fix is already written; REV has the bug.")
-@timeout_option(600, "For each command. The default is 600.")
-@repeatable("--test-glob", "test_globs", "GLOB", "More test files; with a leading !, source after all.")
-@repeatable("--require-env", "require_env", "NAME", "A variable that must be set. It is passed on.")
-@repeatable("--require-tool", "require_tools", "TOOL", "A program that must be on PATH.")
-@repeatable("--pass-env", "pass_env", "NAME", "A secret-looking variable that the commands may have.")
-@click.option("--no-shell", is_flag=True, help="Split commands into words, and use no shell.")
-@repeatable("--allow-exe", "allow_exe", "EXE", "With --no-shell, a program that commands may start with.")
-@click.option(
-    "--expect-failure", type=utf8_text, metavar="REGEX|timeout", help="How the repro fails on this bug."
+@options.seconds("--timeout", "For each command. The default is 600.", default=600)
+@options.repeatable(
+    "--test-glob", "test_globs", "GLOB", "More test files; with a leading !, source after all."
 )
-@dry_run_option
-@dir_option
+@options.repeatable("--require-env", "require_env", "NAME", "A variable that must be set. It is passed on.")
+@options.repeatable("--require-tool", "require_tools", "TOOL", "A program that must be on PATH.")
+@options.repeatable("--pass-env", "pass_env", "NAME", "A secret-looking variable that the commands may have.")
+@click.option("--no-shell", is_flag=True, help="Split commands into words, and use no shell.")
+@options.repeatable(
+    "--allow-exe", "allow_exe", "EXE", "With --no-shell, a program that commands may start with."
+)
+@options.expect_failure
+@options.dry_run
+@options.directory
 def init(
     repro: str, suites: tuple[str, ...], base: str | None, no_shell: bool, dry_run: bool, **terms: Any
 ) -> int:
@@ -96,26 +60,26 @@ def init(
 @click.option(
     "--accept-test-change", "waiver", type=utf8_text, metavar="REASON", help="Waive the frozen tests."
 )
-@timeout_option(0, "For each command. The default is that of `fix init`.")
-@sandbox_option
-@dry_run_option
+@options.seconds("--timeout", "For each command. The default is that of `fix init`.")
+@options.sandbox
+@options.dry_run
 @json_option
-@dir_option
-def check(as_json: bool, **options: Any) -> int:
+@options.directory
+def check(as_json: bool, **job: Any) -> int:
     """Try the fix, and give the verdict."""
-    return send(protocol.FixCheck(json=as_json, **options))
+    return send(protocol.FixCheck(json=as_json, **job))
 
 
 @fix.command()
 @json_option
-@dir_option
+@options.directory
 def status(as_json: bool) -> int:
     """Give the verdict again, or STALE once files have changed."""
     return send(protocol.FixStatus(as_json))
 
 
 @fix.command("list")
-@dir_option
+@options.directory
 def list_fixes() -> None:
     """Show every fix opened here, and every check of it."""
     from proofrund.service.fix.reports import all_fixes
@@ -126,7 +90,7 @@ def list_fixes() -> None:
 
 
 @fix.command()
-@dir_option
+@options.directory
 def close() -> None:
     """Stop showing the open fix in statuses and prompts. Its records stay."""
     from proofrund.service.fix.reports import open_fix
@@ -139,7 +103,7 @@ def close() -> None:
 
 @fix.command()
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
-@dir_option
+@options.directory
 def export(folder: Path) -> None:
     """Write the open fix's evidence to a new, signed folder. Exits 0 whatever the verdict."""
     from proofrund.core.text import printable

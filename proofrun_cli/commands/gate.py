@@ -6,7 +6,7 @@ from typing import BinaryIO
 import click
 import msgspec
 
-from proofrun_cli.commands.checks import jobs_option, timeout_option
+from proofrun_cli.commands import options
 from proofrun_cli.commands.shared import confirm_at_terminal, json_option, send, utf8_text
 from proofrund import protocol
 from proofrund.core.errors import ProofRunError
@@ -37,8 +37,8 @@ from proofrund.core.text import printable
     "--file", "files", multiple=True, metavar="FILE", help="One for each --must-contain, or one for all."
 )
 @click.option("--fresh", is_flag=True, help="Run every check, whatever the receipts say.")
-@jobs_option
-@timeout_option
+@options.jobs()
+@options.check_timeout
 @json_option
 def gate(
     base: str | None,

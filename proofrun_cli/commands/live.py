@@ -71,7 +71,8 @@ def allow() -> None:
     # Nothing is redacted, since `TOKEN=$(anything)` would hide a command. Only a terminal is shown this.
     listing = f"In {printable(project.path)}:\n"
     for name, check in project.config.checks.items():
-        listing += f"  {printable(name)}{' (auto)' * check.auto}: {command_line(check.command)}\n"
+        auto = " (auto)" if check.auto else ""
+        listing += f"  {printable(name)}{auto}: {command_line(check.command)}\n"
         for variable, value in check.env.items():
             listing += f"    with {command_line([variable])}={command_line([value])}\n"
     confirm_at_terminal(

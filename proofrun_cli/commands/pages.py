@@ -54,7 +54,8 @@ def _write_html(file: str) -> None:
         found = overview(project)
         page = saved_page(found, [explain(project, check, os.environ) for check in found.checks]).encode()
         if file == "-":
-            return click.echo(page)
+            click.echo(page)
+            return
         Path(file).write_bytes(page)
         click.echo(f"wrote {printable(file)}", err=True)
         is_inside = os.path.realpath(os.fsencode(file)).startswith(project.worktree.root + b"/")
@@ -64,7 +65,7 @@ def _write_html(file: str) -> None:
                 "move it out of the worktree or to an ignored folder, and they hold again",
                 err=True,
             )
-    return None
+    return
 
 
 @click.command()

@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from proofrun_cli.commands import fix as options
+from proofrun_cli.commands import options
 from proofrun_cli.commands.shared import (
     confirm_at_terminal,
-    finite,
     json_option,
     send,
     this_project,
@@ -26,7 +25,6 @@ if TYPE_CHECKING:
 
 _MAX_BUG_BYTES = 1 << 20
 _AGENT_SECONDS = 1800
-yes_option = click.option("--yes", is_flag=True, help="Do not ask for confirmation.")
 
 
 def _bug_report(value: str) -> str:
@@ -47,29 +45,20 @@ def _bug_report(value: str) -> str:
 @click.option(
     "--agent", type=utf8_text, required=True, metavar="CMD", help="Gets its prompt on standard input."
 )
-@options.repro_option
-@options.suite_option
+@options.repro
+@options.suites
 @click.option(
     "--max-repairs", type=click.IntRange(0, 100), default=3, show_default=True, help="Further tries."
 )
-@options.timeout_option(0, "For each command (600), and for the agent (1800).")
-@click.option(
-    "--agent-timeout",
-    type=click.FloatRange(min=0),
-    default=0,
-    callback=finite,
-    metavar="SECONDS",
-    help="For the agent alone.",
-)
+@options.seconds("--timeout", "For each command (600), and for the agent (1800).")
+@options.seconds("--agent-timeout", "For the agent alone.")
 @options.repeatable("--test-glob", "test_globs", "GLOB", "More test files.")
 @options.repeatable("--pass-env", "pass_env", "NAME", "A secret-looking variable for the repro and suites.")
-@click.option(
-    "--expect-failure", type=utf8_text, metavar="REGEX|timeout", help="How the repro fails on this bug."
-)
+@options.expect_failure
 @click.option("--output", type=os.fsencode, metavar="DIR", help="Where to leave the evidence package.")
-@options.sandbox_option
+@options.sandbox
 @json_option
-@options.dir_option
+@options.directory
 def drive(
     timeout: float,
     agent_timeout: float,
@@ -86,8 +75,8 @@ def drive(
 
 
 @click.command()
-@yes_option
-@options.dir_option
+@options.yes
+@options.directory
 def apply(yes: bool) -> None:
     """Write a VERIFIED patch into your files, if they still are what was copied."""
     from proofrund.service.fix import promotion
@@ -95,20 +84,21 @@ def apply(yes: bool) -> None:
     with this_project() as project:
         patch = promotion.verified_patch(project)
         if promotion.is_applied(patch):
-            return click.echo("your files already hold this patch")
+            click.echo("your files already hold this patch")
+            return
         _show(patch.changes)
         if not yes:
             confirm_at_terminal("Apply this to your files?", "--yes")
         promotion.apply(patch)
-    return click.echo("applied; nothing is staged or committed")
+    click.echo("applied; nothing is staged or committed")
 
 
 @click.command()
 @click.option("--branch", type=utf8_text, metavar="NAME", help="By default, proofrun/fix-ID.")
 @click.option("--pr", is_flag=True, help="Push the branch, and open a pull request with gh.")
 @click.option("--remote", default="origin", show_default=True, metavar="NAME")
-@yes_option
-@options.dir_option
+@options.yes
+@options.directory
 def deliver(branch: str | None, pr: bool, remote: str, yes: bool) -> None:
     """Put exactly the VERIFIED content on a new branch. Your checkout stays as it is."""
     from proofrund.service.fix import patches, promotion, reports

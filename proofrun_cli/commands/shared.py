@@ -1,6 +1,5 @@
 """What several commands need."""
 
-import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,12 +16,6 @@ if TYPE_CHECKING:
     from proofrund.service.worktree import Project
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-
-
-def finite(ctx: click.Context, param: click.Parameter, seconds: float) -> float:
-    if not math.isfinite(seconds):
-        raise click.BadParameter("it must be a number of seconds")
-    return seconds
 
 
 def utf8_text(value: str) -> str:
@@ -44,7 +37,8 @@ def send(command: protocol.Command) -> int:
 def confirm_at_terminal(question: str, alternative: str = "") -> None:
     """For what only a person may approve."""
     if not os.isatty(0):
-        raise ProofRunError("this needs your answer at a terminal" + (alternative and f", or {alternative}"))
+        otherwise = f", or {alternative}" if alternative else ""
+        raise ProofRunError(f"this needs your answer at a terminal{otherwise}")
     if not click.confirm(question):
         raise ProofRunError("not approved, so nothing was changed")
 

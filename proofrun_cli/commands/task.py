@@ -62,7 +62,10 @@ def done(
             is_check, is_path = word in project.config.checks, os.path.lexists(word)
             if is_check and is_path:
                 raise click.UsageError(f"{printable(word)} is a check and a path; say --check or --file")
-            checks, files = (checks, (*files, word)) if is_path else ((*checks, word), files)
+            if is_path:
+                files += (word,)
+            else:
+                checks += (word,)
         tasks.finish(project, number, checks, fix, [os.fsencode(os.path.abspath(file)) for file in files])
     click.echo(f"task {number} is done")
 

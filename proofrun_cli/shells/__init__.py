@@ -63,6 +63,8 @@ def attach(prefix: bytes, pid: int, may_start: bool) -> int:
 
 def _make_fifos(prefix: bytes, pid: int) -> None:
     os.makedirs(os.path.dirname(prefix), 0o700, exist_ok=True)
-    for path in wire.fifos(prefix, pid) if wire.is_private(prefix) else ():
+    if not wire.is_private(prefix):
+        return
+    for path in wire.fifos(prefix, pid):
         with suppress(FileExistsError):
             os.mkfifo(path, 0o600)
