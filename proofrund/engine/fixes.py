@@ -66,7 +66,7 @@ def _init(
     archive = archive_of(project)
     opened, unfixed = opening.snapshot(project, archive, commands, job, head, now)
     if set_aside := project.worktree.ledger.append(opened):
-        caller.streams.warn(f"proofrun: {set_aside}; it was set aside, and a new one begins with this fix\n")
+        caller.streams.warn(views.set_aside_text(set_aside))
     with Copy(project, archive, env=caller.env) as copy, announced(project, "fix"):
         bench = Bench(project, reports.open_fix(project), now, copy, 0, caller, narrator)
         stages.take_baseline(bench, unfixed, now)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from proofrund import protocol
 from proofrund.core.errors import ProofRunError
 from proofrund.core.status import Status
-from proofrund.core.text import printable, storable
+from proofrund.core.text import storable
 from proofrund.engine import checks
 from proofrund.engine.questions import describe
 from proofrund.engine.requests import wants_colour
@@ -21,8 +21,6 @@ from proofrund.views import gate as views
 from proofrund.views import reasons
 from proofrund.views.gate import GateCheck, GateReport
 from proofrund.views.report import as_json, check_report
-
-_FILES_NAMED = 30
 
 
 def perform(project: Project, request: protocol.Request, caller: Caller, progress: Progress) -> int:
@@ -109,7 +107,8 @@ def _text_result(cwd: bytes, text: bytes, file: bytes) -> GateCheck:
 def _results(demand: gate.Demand, caller: Caller) -> list[GateCheck]:
     found, results = overview(demand.project), []
     for name in demand.project.config.checks:
-        explained = explain(demand.project, check := found.named(name), caller.env)
+        check = found.named(name)
+        explained = explain(demand.project, check, caller.env)
         status, receipt, stale, _ = check.standing
         run = check_report(explained, found)
         notes = reasons.result(receipt) if receipt and not stale else "", reasons.tally(explained), run.note
@@ -132,21 +131,7 @@ def _staged_status(
     caller.streams.say(stdout)
     caller.streams.warn(stderr)
     if found.state is not Status.PASS:
-        words = {
-            "added": "not added",
-            "changed": "has unstaged changes",
-            "removed": "its removal is not staged",
-        }
-        differing = [f"  {printable(path)} ({words[kind]})" for kind, path in version.unstaged]
-        if differing:
-            caller.streams.warn(
-                "What is staged differs from the worktree:\n"
-                + "".join(line + "\n" for line in differing[:_FILES_NAMED])
-                + (f"  and {len(differing) - _FILES_NAMED} more\n" if differing[_FILES_NAMED:] else "")
-                + "Stage them, or test exactly what is staged: proofrun run-all --staged\n"
-            )
-        else:
-            caller.streams.warn("Next: proofrun run-all --stale\n")
+        caller.streams.warn(views.staged_advice(version.unstaged))
     return code
 
 

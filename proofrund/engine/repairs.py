@@ -45,7 +45,7 @@ def drive(
     with ledger.evidence() as (history, _):
         replaced = history.fixes.open_in(project.name)
     if set_aside := ledger.append(replace(opened, title=title.lstrip("# ")[:_TITLE_LENGTH])):
-        caller.streams.warn(f"proofrun: {set_aside}; it was set aside, and a new one begins with this fix\n")
+        caller.streams.warn(views.set_aside_text(set_aside))
     if replaced:
         narrator.say(f"This replaces the open fix {replaced.opened.fix}.\n")
     repair = Drive(project, reports.fix_by_id(project, opened.fix), start, job, caller, narrator)

@@ -47,7 +47,8 @@ class Reviewer:
         for ending, situation, unseen_failures in findings:
             found = [*unseen_failures, *objections(situation, claims, every_check)]
             against += found
-            state += shortcomings(situation) if found or ending.files_changed else []
+            if found or ending.files_changed:
+                state += shortcomings(situation)
             state += views.weakening_notice(ending)
         limit = max((finding.ending.max_repairs for finding in findings), default=0)
         return Review(list(dict.fromkeys(against)), state, limit)

@@ -56,7 +56,10 @@ def watch(
         except (ProofRunError, OSError) as error:
             line = _unknown(failure(error))
         tell(line)
-        worktree.changes.wait(changes, TICK_SECONDS) if worktree else time.sleep(TICK_SECONDS)
+        if worktree:
+            worktree.changes.wait(changes, TICK_SECONDS)
+        else:
+            time.sleep(TICK_SECONDS)
 
 
 def _line(

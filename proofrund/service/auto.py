@@ -69,9 +69,8 @@ class AutoRunner:
         for path in self._worktree.known_projects():
             with suppress(ProofRunError, OSError):  # the next question meets it, and reports it
                 project = self._worktree.project(path)
-                if any(check.auto for check in project.config.checks.values()) and (
-                    approval := approval_of(project)
-                ):
+                has_auto = any(check.auto for check in project.config.checks.values())
+                if has_auto and (approval := approval_of(project)):
                     active = self.is_active = True
                     wait = min(wait, self._step(project, approval))
         self.is_active = active
@@ -104,10 +103,8 @@ class AutoRunner:
         looks = []
         for name, declared in project.config.checks.items():
             if declared.auto:
-                check, followed = (
-                    found.named(name),
-                    self._followed.setdefault((project.name, name), _Followed()),
-                )
+                check = found.named(name)
+                followed = self._followed.setdefault((project.name, name), _Followed())
                 looks.append((check, followed, followed.look(check.subject, found.fingerprint.head)))
         return looks
 

@@ -57,7 +57,9 @@ def _key() -> Finding:
 
 
 def _feed(worktree: Worktree, daemon: DaemonReport | None) -> Iterator[Finding]:
-    for kept in daemon.worktrees if daemon else ():
+    if not daemon:
+        return
+    for kept in daemon.worktrees:
         if kept.path == storable(worktree.root) and kept.feed == "inotify":
             yield Finding("ok", "feed", "inotify: a question costs the same at any size")
         elif kept.path == storable(worktree.root) and kept.feed_reason:

@@ -90,8 +90,7 @@ class Ledger:
 
     def append(self, *entries: Entry, may_start_over: bool = True) -> str | None:
         """Folds the spool in first. Gives the reason if a broken log had to be set aside."""
-        if not self.file.is_writable():
-            raise ProofRunError(f"cannot write to {printable(self.file.folder)}")
+        self._require_writable()
         # In this order, so that waiting for another process holds up no question.
         with self.file.locked(), held_key() as key, self._caught_up(to_write=True) as log:
             broken, spooled, new = log.problem, log.spooled, [*log.waiting, *entries]
@@ -138,8 +137,7 @@ class Ledger:
         """The bytes freed, by kind. `shown` are the receipts behind the present statuses."""
         from proofrund.service import housekeeping
 
-        if not self.file.is_writable():
-            raise ProofRunError(f"cannot write to {printable(self.file.folder)}")
+        self._require_writable()
         return housekeeping.collect(self._root, self.git_dir, lambda: self._needs(shown))
 
     def stored(self, digest: str) -> bytes | None:
@@ -170,6 +168,10 @@ class Ledger:
                 self._reader.find_file()
             self._reader.catch_up()
             yield self._reader
+
+    def _require_writable(self) -> None:
+        if not self.file.is_writable():
+            raise ProofRunError(f"cannot write to {printable(self.file.folder)}")
 
     def _needs(self, shown: Sequence[Receipt] = ()) -> Needs | None:
         with self.evidence() as (history, problem):

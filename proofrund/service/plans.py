@@ -44,7 +44,7 @@ def plan(project: Project, name: str, argv: Sequence[str], timeout: float, calle
             check.command, project.folder, env, timeout or check.timeout, check.junit, check.artifacts
         )
         return Plan(name, check, recipe, project.invocations[name], withheld)
-    folder = caller.cwd[len(project.worktree.root) :].lstrip(b"/")
+    folder = project.worktree.relative(caller.cwd)
     # With the narrowing in its digest, this run cannot stand in for the same argv once that is declared.
     invocation = invocation_digest(
         argv, storable(folder), {variable: env[variable] for variable in narrowing}

@@ -26,7 +26,7 @@ def project_at(
     worktree: Worktree, cwd: bytes, revision: str, env: dict[str, str] | None = None
 ) -> Project | None:
     """That of the nearest config from `cwd` up in a commit, or in the index if `revision` is empty."""
-    folder = cwd[len(worktree.root) :].lstrip(b"/")
+    folder = worktree.relative(cwd)
     while True:
         name = b"%b:%b" % (revision.encode() or b":0", os.path.join(folder, CONFIG_NAME.encode()))
         if (source := git.blob(worktree.root, name, env)) is not None:

@@ -70,7 +70,8 @@ class Tracker:
 
     def audit(self) -> None:
         """Sweep for what the feed did not see, a few folders at a time so that questions get in."""
-        folders = scan.doubted_folders() if (scan := self._scan) else []
+        scan = self._scan
+        folders = scan.doubted_folders() if scan else []
         for start in range(0, len(folders), _FOLDERS_A_TURN):
             with self._lock:
                 self._catch_up(folders=folders[start : start + _FOLDERS_A_TURN], publish=False)
@@ -205,11 +206,8 @@ class Tracker:
         remembered = hash_cache.load(self._root) if self._remembered is None else self._remembered
         self._repository = Repository(self._root)
         self._waking_for = self._repository.layout
-        self._scan, self._remembered, self._saved = (
-            Scan(self._repository, self._ignore, self.feed, remembered),
-            None,
-            0,
-        )
+        self._scan = Scan(self._repository, self._ignore, self.feed, remembered)
+        self._remembered, self._saved = None, 0
         return self._scan
 
     def _wake_on_git(self) -> None:

@@ -74,7 +74,7 @@ class Project:
     def at(
         cls, worktree: "Worktree", path: bytes, config: Config | None, digest: str | None = None
     ) -> "Project":
-        return cls(worktree, path[len(worktree.root) :].lstrip(b"/"), config, digest)
+        return cls(worktree, worktree.relative(path), config, digest)
 
     @property
     def tracker(self) -> Tracker:
@@ -100,6 +100,10 @@ class Worktree:
         self._ledger: Ledger | None = None
         self._projects: dict[bytes, Derived[Project]] = {}
         self._trackers: dict[tuple[str, ...], Tracker] = {}
+
+    def relative(self, path: bytes) -> bytes:
+        """Of an absolute path inside it."""
+        return path[len(self.root) :].lstrip(b"/")
 
     def on_change(self) -> None:
         self.changes.announce()

@@ -30,6 +30,10 @@ def commands_text(commands: Sequence[Command]) -> str:
     return "".join(f"{command_name(n):<9}{reasons.command_line(c.argv)}\n" for n, c in enumerate(commands))
 
 
+def set_aside_text(why: str) -> str:
+    return f"proofrun: {why}; it was set aside, and a new one begins with this fix\n"
+
+
 def stage_start(stage: Stage, command: int) -> str:
     return f"  {stage:<17}{command_name(command):<9}"
 
@@ -48,12 +52,10 @@ def output_tail(output: bytes) -> str:
 
 def verdict_text(report: FixReport, colour: bool) -> str:
     heading = painted(report.verdict, colour)
-    lines = [
-        f"{heading} (the last check said {report.last_verdict.lower()})"
-        if report.verdict == STALE
-        else heading
-    ]
-    if report.verdict != STALE:
+    if report.verdict == STALE:
+        lines = [f"{heading} (the last check said {report.last_verdict.lower()})"]
+    else:
+        lines = [heading]
         lines += [f"  - {printable(reason)}" for reason in report.reasons]
         lines += [f"  {_MARKS[holds]:<4}{condition}" for condition, holds in report.conditions.items()]
         lines += [f"  note: {printable(risk)}" for risk in report.risks]

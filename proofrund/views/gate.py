@@ -1,14 +1,24 @@
 """The gate's verdict, for people, programs and GitHub Actions."""
 
+from collections.abc import Sequence
+
 import msgspec
 
 from proofrund.core import markdown
 from proofrund.core.errors import ProofRunError
 from proofrund.core.status import Status
 from proofrund.core.text import printable, some_of
+from proofrund.core.tree import Difference
 from proofrund.views.errors import failure
 from proofrund.views.report import CheckReport
 from proofrund.views.status import painted
+
+_FILES_NAMED = 30
+_NOT_STAGED = {
+    "added": "not added",
+    "changed": "has unstaged changes",
+    "removed": "its removal is not staged",
+}
 
 
 class GateCheck(msgspec.Struct):
@@ -52,29 +62,40 @@ def gate_text(report: GateReport, colour: bool) -> str:
     return "\n".join([*lines, f"gate: {painted(report.verdict, colour)}{nothing}", ""])
 
 
+def staged_advice(unstaged: Sequence[Difference]) -> str:
+    """For when what is about to be committed is not PASS."""
+    if not unstaged:
+        return "Next: proofrun run-all --stale\n"
+    lines = ["What is staged differs from the worktree:"]
+    lines += [f"  {printable(path)} ({_NOT_STAGED[kind]})" for kind, path in unstaged[:_FILES_NAMED]]
+    if len(unstaged) > _FILES_NAMED:
+        lines.append(f"  and {len(unstaged) - _FILES_NAMED} more")
+    return "\n".join([*lines, "Stage them, or test exactly what is staged: proofrun run-all --staged", ""])
+
+
 def annotations(report: GateReport) -> str:
-    def escaped(text: str) -> str:
-        return printable(text).replace("%", "%25").replace(":", "%3A").replace(",", "%2C")
-
-    def message(check: GateCheck) -> str:
-        return printable("; ".join(filter(None, (_origin(check), check.note))) or check.status).replace(
-            "%", "%25"
-        )
-
     lines = [
-        f"::{'error' if check.gates else 'warning'} title={escaped(f'{check.name} is {check.status}')}"
-        f"::{message(check)}"
+        f"::{'error' if check.gates else 'warning'} title={_as_property(f'{check.name} is {check.status}')}"
+        f"::{_as_message('; '.join(filter(None, (_origin(check), check.note))) or check.status)}"
         for check in report.checks
         if check.status is not Status.PASS
     ]
     lines += [
-        f"::warning file={escaped(path)}::No check's inputs cover this file."
+        f"::warning file={_as_property(path)}::No check's inputs cover this file."
         for path in report.uncovered[:10]
     ]
     if not report.checks:
-        problem = printable(report.error or "There is nothing to check.").replace("%", "%25")
+        problem = _as_message(report.error or "There is nothing to check.")
         lines.append(f"::error title=ProofRun::{problem}")
     return "".join(line + "\n" for line in lines)
+
+
+def _as_message(text: str) -> str:
+    return printable(text).replace("%", "%25")
+
+
+def _as_property(text: str) -> str:
+    return _as_message(text).replace(":", "%3A").replace(",", "%2C")
 
 
 def summary(report: GateReport) -> str:

@@ -33,8 +33,10 @@ def _checks(ending: Ending, cwd: bytes, env: Mapping[str, str]) -> Iterator[Seen
             yield _seen(
                 ending.now, check, env, f"{go_there}proofrun run {printable(shlex.quote(check.name))}{argv}"
             )
-    for check in ending.as_it_stood.checks if ending.as_it_stood else ():
-        if ending.as_it_stood and check.declared:
+    if not ending.as_it_stood:
+        return
+    for check in ending.as_it_stood.checks:
+        if check.declared:
             seen = _seen(ending.as_it_stood, check, env, f"{go_there}proofrun gate")
             change = f"{ending.weakened[check.name]} in the config, which only the user can accept"
             yield seen._replace(

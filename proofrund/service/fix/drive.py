@@ -130,7 +130,8 @@ class Drive:
         if self._tree.digest.hex() in tried:  # asking again would let a flaky test pass for the bug
             return self._try_again(judge(self._fix, None))
         with self._copy() as copy:
-            stages.take_baseline(bench := self._bench(copy), self._start.tree, self._tree)
+            bench = self._bench(copy)
+            stages.take_baseline(bench, self._start.tree, self._tree)
         if stages.is_reproduced(bench):
             self._accepted, self._reasons = self._tree, []
             return Result.GOOD

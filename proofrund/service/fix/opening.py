@@ -26,7 +26,7 @@ _NEEDS_A_SHELL = set("();<>|&")
 def commands_of(
     project: Project, options: protocol.FixInit, cwd: bytes, env: Mapping[str, str]
 ) -> tuple[Command, ...]:
-    folder = cwd[len(project.worktree.root) :].lstrip(b"/")
+    folder = project.worktree.relative(cwd)
     if storable(folder).encode() != folder:
         raise UsageError("the folder's name is not UTF-8, so it cannot be recorded")
     typed = [

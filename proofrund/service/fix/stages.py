@@ -23,8 +23,9 @@ def take_baseline(bench: Bench, unfixed: Node, now: Node) -> None:
         return
     for command in range(REPRO + 1, len(opened.commands)):
         bench.run(Stage.BASELINE, command, baseline)
-    for command in range(len(opened.commands)) if baseline.digest != unfixed.digest else ():
-        bench.run(Stage.ORIGINAL, command, unfixed)
+    if baseline.digest != unfixed.digest:
+        for command in range(len(opened.commands)):
+            bench.run(Stage.ORIGINAL, command, unfixed)
 
 
 def is_reproduced(bench: Bench) -> bool:
