@@ -20,19 +20,19 @@ class Project(Repo):
         """Leaves the run's exit code, output and obstacle in attributes."""
         exchange = tempfile.mkdtemp(prefix="an exchange", dir=self.path.parent).encode()
         env = os.environ | (env or {})
-        with ResultReader(bytes(self.path), bytes(self.path), env, junit, self.thorough, exchange) as reader:
-            done = subprocess.run(
-                ["sh", "-c", script],
-                cwd=self.path,
-                env=reader.env,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                timeout=4 * PATIENCE,
-            )
-            for start in range(0, len(done.stdout), 37):
-                reader.feed(done.stdout[start : start + 37], 1)
-            results = reader.results()
+        reader = ResultReader(bytes(self.path), bytes(self.path), env, junit, self.thorough, exchange)
+        done = subprocess.run(
+            ["sh", "-c", script],
+            cwd=self.path,
+            env=reader.env,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            timeout=4 * PATIENCE,
+        )
+        for start in range(0, len(done.stdout), 37):
+            reader.feed(done.stdout[start : start + 37], 1)
+        results = reader.results()
         self.exit_code, self.output = done.returncode, done.stdout.decode()
         self.obstacle = obstacle(done.returncode, done.stdout, results)
         print(self.output, results)

@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Self
 
 from proofrund.core.errors import ProofRunError
 from proofrund.core.results import TestResults
@@ -69,12 +68,6 @@ class ResultReader:
                 self.env |= install_hooks(self._exchange, env, keep_reporters=bool(junit))
                 if any(os.path.exists(f"{top}/Cargo.toml") for top in (self._folder, self._root)):
                     self.env |= install_cargo_stand_in(self._exchange, env)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        """The exchange folder is the caller's to remove."""
 
     def feed(self, chunk: bytes, stream: int) -> None:
         """It never raises: the check would block on output that nobody carries away."""
