@@ -2,7 +2,7 @@
 
 import click
 
-from proofrund.core.errors import ProofRunError
+from proofrund.core.errors import MissingExtraError
 
 
 @click.command()
@@ -12,10 +12,7 @@ def lsp() -> None:
     try:
         import pygls  # noqa: F401
     except ImportError:
-        raise ProofRunError(
-            "the language server needs pygls; in a clone of ProofRun, install it with "
-            "`uv tool install --force '.[lsp]'`, `pipx install --force '.[lsp]'` or `pip install '.[lsp]'`"
-        ) from None
+        raise MissingExtraError("pygls", "lsp") from None
     from proofrun_cli.lsp import serve
 
     serve()

@@ -7,7 +7,7 @@ import click
 
 from proofrun_cli.commands.shared import json_option, send, this_project
 from proofrund import protocol
-from proofrund.core.errors import ProofRunError
+from proofrund.core.errors import MissingExtraError
 from proofrund.core.text import printable
 
 
@@ -77,10 +77,7 @@ def ui(port: int, no_open: bool) -> None:
         import starlette  # noqa: F401
         import uvicorn  # noqa: F401
     except ImportError:
-        raise ProofRunError(
-            "the live page needs starlette and uvicorn; in a clone of ProofRun, install them with "
-            "`uv tool install --force '.[ui]'`, `pipx install --force '.[ui]'` or `pip install '.[ui]'`"
-        ) from None
+        raise MissingExtraError("starlette and uvicorn", "ui") from None
     from proofrun_cli.ui.server import serve
 
     with this_project() as project:

@@ -72,6 +72,8 @@ def is_pattern(text: str) -> bool:
 def _compiled(pattern: str) -> "GitIgnoreSpec":
     from pathspec import GitIgnoreSpec  # slow to import, and most configs have no patterns
 
+    if re.search(r"\[:[a-z]+:\]", pattern):  # pathspec would read it as other letters, and miss files
+        raise ConfigError(f"{pattern} has a named class; write a range such as [a-z] instead")
     try:
         return GitIgnoreSpec.from_lines([pattern])
     except (ValueError, re.error):

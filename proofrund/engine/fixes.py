@@ -93,7 +93,7 @@ def _check(
     opening.require_readable(on_disk)
     archive = archive_of(project)
     now = without_leftovers(on_disk, fix, archive)
-    archive.keep(now, on_disk)  # for the diff, and in case a file is edited before the copy has it
+    archive.keep(now)  # for the diff, and in case a file is edited before the copy has it
     with Copy(project, archive, job.sandbox, caller.env) as copy, announced(project, "fix"):
         if job.sandbox:
             copy.holding(now)  # if there is no sandbox to be had, that blocks the check

@@ -59,7 +59,7 @@ class Archive:
         finally:
             fcntl.flock(self._lock(), fcntl.LOCK_SH)
 
-    def keep(self, tree: Node, current: Node) -> None:
+    def keep(self, tree: Node) -> None:
         """From now on `tree(digest)` and every file of it can be had."""
         if tree.unreadable:
             raise ProofRunError(f"cannot read {printable(tree.unreadable[0])}")
@@ -198,11 +198,11 @@ class Archive:
 
     def _version(self, checkouts: Checkouts, entries: git.Entries, current: Node) -> Node:
         current = with_files(current, dict.fromkeys(current.unreadable))
-        self.keep(current, current)
+        self.keep(current)
         with self.database() as database:
             object_ids = dict(database.execute("SELECT digest, object_id FROM contents"))
         tree = with_files(current, self._changes(checkouts, entries, current, object_ids))
-        self.keep(tree, current)
+        self.keep(tree)
         return tree
 
     def _changes(

@@ -63,3 +63,8 @@ def test_a_pattern_finds_nothing_once_its_last_file_has_gone():
     selection = Selection(("*.py",))
     assert selection.finds("*.py", tree({"m.py": ""}))
     assert not selection.finds("*.py", tree({"other": ""}))
+
+
+def test_a_named_class_is_refused_since_it_would_miss_files():
+    with pytest.raises(ConfigError, match="named class"):
+        Patterns(("[[:alpha:]]*.py",))

@@ -236,3 +236,14 @@ def test_a_version_file_made_at_install_time_is_in_the_scratch_copy(shop):
     shop.mend()
     shop.begin("--base=HEAD")
     shop.expect("VERIFIED")
+
+
+def test_removing_a_test_file_that_never_loaded_hides_no_regression(shop):
+    shop.write("tests/test_broken.py", "import nowhere\n")
+    shop.write("tests/test_more.py", "def test_more():\n    pass\n")
+    shop.commit()
+    shop.begin(suite=PYTEST)
+    shop.mend()
+    shop.regress()
+    shop.sh("rm tests/test_broken.py tests/test_rest.py")
+    shop.expect("PARTIALLY VERIFIED", "as they were")

@@ -17,7 +17,7 @@ def test_a_kept_tree_outlives_its_history_and_stores_only_what_git_lacks(repo):
     repo.sh("git update-index --assume-unchanged check.sh; echo dirty >check.sh; ln -s nowhere link")
     archive, kept = archive_of(repo), current(repo)
     expected, history = texts(archive, kept), repo.sh("git log --all")
-    archive.keep(kept, kept)
+    archive.keep(kept)
     assert repo.sh("git log --all") == history
     assert len(list((repo.path / ".git/proofrun/archive/contents").iterdir())) == 2
     repo.sh("git update-ref -d HEAD; rm -r .git/index *; git reflog expire --expire=now --all")

@@ -197,6 +197,11 @@ def _frozen_run(fix: Fix, check: FixChecked, before: FixRun, after: FixRun | Non
         )
     elif gone := unseen(before, after):
         yield Reason(Rule.SUITE_UNSEEN, f"with the tests as they were, {label} shows no result for {gone}")
+    elif not after.passed and (before.stage is Stage.BASELINE or results(after).unloadable):
+        # Tests that never loaded show no regression, so removing them must not clear the way.
+        yield Reason(
+            Rule.OLD_FAILURES, f"with the tests as they were, {label} fails, as it did before the fix"
+        )
 
 
 def _copy_is_faithful(fix: Fix, check: FixChecked, command: int) -> bool:

@@ -50,7 +50,7 @@ def run(
     head, tree = swept(project, hashing)
     project.subject(name).require_every_input(tree)
     subject, archive, base = project.subject(name).of(tree), archive_of(project), None
-    archive.keep(tree, tree)  # the user may go on editing
+    archive.keep(tree)  # the user may go on editing
     with needing_the_extra(), Rig(project, plan.recipe, tree, caller, terms.limits, files, meter) as rig:
         from proofrund.service.canary import dbt
 

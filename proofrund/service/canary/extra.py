@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from proofrund.core.errors import ProofRunError
+from proofrund.core.errors import MissingExtraError
 
 
 @contextmanager
@@ -11,8 +11,4 @@ def needing_the_extra() -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise ProofRunError(
-            f"this canary needs {error.name}; in a clone of ProofRun, install it with "
-            "`uv tool install --force '.[canary]'`, `pipx install --force '.[canary]'` "
-            "or `pip install '.[canary]'`"
-        ) from None
+        raise MissingExtraError(error.name, "canary") from None

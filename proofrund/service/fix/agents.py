@@ -68,7 +68,7 @@ class Agent(NamedTuple):
         left = with_files(left, {path: Lookup(start).leaf(path) for path in barred})
         change = Change(start, left, self.opened, archive)
         tree = change.old_source_with_new_tests() if tests else change.new_source_with_old_tests()
-        archive.keep(tree, self.project.tracker.snapshot(sweep=False).tree)
+        archive.keep(tree)
         return Work(tree, barred + (change.source if tests else change.tests), seen.output)
 
     def _barred(self, start: Node, left: Node, tests: bool) -> list[bytes]:

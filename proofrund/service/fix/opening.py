@@ -145,9 +145,9 @@ def snapshot(
     if options.base is not None:
         base, unfixed = archive.revision(options.base, now)
     elif head and (at_head := archive.revision(head, now)[1]).digest != now.digest:
-        archive.keep(at_head, now)
+        archive.keep(at_head)
         committed = at_head.digest.hex()
-    archive.keep(unfixed, now)
+    archive.keep(unfixed)
     opened = FixOpened(
         fix=os.urandom(8).hex(),
         project=project.name,

@@ -18,7 +18,7 @@ def take_baseline(bench: Bench, unfixed: Node, now: Node) -> None:
     """The unfixed source under today's tests, and under its own where those differ."""
     opened = bench.fix.opened
     baseline = Change(unfixed, now, opened, bench.archive).old_source_with_new_tests()
-    bench.archive.keep(baseline, now)
+    bench.archive.keep(baseline)
     if why_not_the_bug(bench.fix, bench.run(Stage.BASELINE, REPRO, baseline)):
         return
     for command in range(REPRO + 1, len(opened.commands)):
@@ -80,7 +80,7 @@ def _as_left(bench: Bench, code: Node) -> Node:
     worktree = bench.project.tracker.snapshot().tree
     if not {path for _, path in differences(code, worktree)} <= bench.fix.leftovers:
         return code
-    bench.archive.keep(worktree, worktree)
+    bench.archive.keep(worktree)
     return worktree
 
 
