@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 from hashlib import sha256
 from typing import Literal, NamedTuple, Self
 
+from proofrund.core.ends import shared_ends
+
 Leaf = bytes
 """One byte for the kind, then a SHA-256."""
 
@@ -14,6 +16,8 @@ UNREADABLE_FILE = b"u" + bytes(32)
 UNREADABLE_FOLDER = b"U" + bytes(32)
 
 _ENTRY = re.compile(rb"(.{33})([^\0]*)\0", re.DOTALL)
+_WHOLE_ENTRIES = re.compile(rb"(?:.{33}[^\0]*+\0)*+", re.DOTALL)
+_SHORT_LISTING = 4096
 
 
 class Node:
@@ -101,7 +105,7 @@ def differences(old: Node, new: Node, prefix: bytes = b"") -> Iterator[Differenc
     """The files that differ, visiting only the folders that do."""
     if old.digest == new.digest:
         return
-    before, after = old.entries(), new.entries()
+    before, after = _differing_entries(old.listing, new.listing)
     for name in sorted({name for name, _ in before.items() ^ after.items()}):
         was, now = before.get(name, b"")[:1], after.get(name, b"")[:1]
         was_file, is_file = was not in (b"", FOLDER), now not in (b"", FOLDER)
@@ -115,3 +119,23 @@ def differences(old: Node, new: Node, prefix: bytes = b"") -> Iterator[Differenc
                 new.folders[name] if now == FOLDER else EMPTY,
                 prefix + name + b"/",
             )
+
+
+def _differing_entries(old: bytes, new: bytes) -> tuple[dict[bytes, Leaf], dict[bytes, Leaf]]:
+    """All but those that both listings begin and end with, which in a large folder is nearly all."""
+    start = tail = 0
+    if len(old) > _SHORT_LISTING:
+        first, last = shared_ends(old, new)
+        start = _last_boundary(old, 0, first)
+        # A digest may hold a NUL, so an entry's end can only be found from the front.
+        entry = _ENTRY.match(old, _last_boundary(old, start, len(old) - last))
+        tail = len(old) - entry.end() if entry else 0
+        if _last_boundary(new, start, len(new) - tail) != len(new) - tail:
+            tail = 0
+    before, after = (_ENTRY.findall(listing, start, len(listing) - tail) for listing in (old, new))
+    return {name: leaf for leaf, name in before}, {name: leaf for leaf, name in after}
+
+
+def _last_boundary(listing: bytes, start: int, end: int) -> int:
+    whole = _WHOLE_ENTRIES.match(listing, start, end)
+    return whole.end() if whole else start

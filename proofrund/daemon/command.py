@@ -1,6 +1,7 @@
 """The daemon's command line and process set-up."""
 
 import ctypes
+import gc
 import logging
 import os
 import signal
@@ -17,8 +18,10 @@ from proofrund.views.errors import complaint
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _LARGE_BYTES = 1_100_000  # just over a chunk of a file being hashed
-_SWITCH_SECONDS = 0.0005
-"""How long a thread that is building a tree may keep a status waiting for the interpreter."""
+_OBJECTS_A_COLLECTION = 20_000
+"""By default a first hash sets off full collections, each of which stops every answer for 50 ms."""
+_SWITCH_SECONDS = 0.00005
+"""How long a thread that is building a tree may keep a status waiting, after each of its system calls."""
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})
@@ -30,6 +33,8 @@ def proofrund(on_demand: bool) -> None:
     """Run the ProofRun daemon in the foreground. `proofrun` starts one by itself when it needs one."""
     logging.basicConfig(format="proofrund: %(asctime)s %(message)s")
     sys.setswitchinterval(_SWITCH_SECONDS)
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
     os.chdir("/")
     _give_memory_back()
     _reset_signals()

@@ -1,5 +1,6 @@
 """The stream behind `watch`: a line at once, and one for each change."""
 
+import random
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -57,7 +58,8 @@ def watch(
             line = _unknown(failure(error))
         tell(line)
         if worktree:
-            worktree.changes.wait(changes, TICK_SECONDS)
+            # Watchers who came together must not all wake together, or a status would queue behind them.
+            worktree.changes.wait(changes, TICK_SECONDS * random.uniform(0.6, 1))
         else:
             time.sleep(TICK_SECONDS)
 

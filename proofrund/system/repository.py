@@ -6,11 +6,11 @@ follow a symlinked dotfile or a home folder on another file system.
 
 import os
 import re
-from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from proofrund.core.ends import shared_ends
 from proofrund.core.errors import GitError
 from proofrund.system import git
 from proofrund.system.files import Derived, contents
@@ -164,11 +164,9 @@ def _looks_whole(layout: Layout) -> bool:
 
 def _differing_parts(old: bytes, new: bytes) -> tuple[bytes, bytes]:
     """Two listings less the paths that both begin and end with. Most changes to an index are small."""
-    size, view = min(len(old), len(new)), memoryview(new)
-    same = bisect_left(range(1, size + 1), True, key=lambda n: not old.startswith(view[:n]))
-    start = old.rfind(b"\0", 0, same) + 1
-    same = bisect_left(range(1, size - start + 1), True, key=lambda n: not old.endswith(view[-n:]))
-    tail = len(old) - old.find(b"\0", len(old) - same) - 1 if same else 0
+    first, last = shared_ends(old, new)
+    start = old.rfind(b"\0", 0, first) + 1
+    tail = len(old) - old.find(b"\0", len(old) - last) - 1 if last else 0
     return old[start : len(old) - tail], new[start : len(new) - tail]
 
 

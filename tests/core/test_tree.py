@@ -1,3 +1,4 @@
+import random
 from hashlib import sha256
 
 from proofrund.core.tree import EMPTY, UNREADABLE_FILE, UNREADABLE_FOLDER, Lookup, Node, differences
@@ -44,3 +45,18 @@ def test_lookup_finds_only_what_is_there():
 def test_python_folders_are_those_with_a_python_file():
     found = tree({"top.py": "", "a/b/m.py": "", "c/notes.pyc": ""}).python_folders()
     assert {path for path, _ in found} == {b"", b"/a/b"}
+
+
+def test_differences_in_a_large_folder_are_exactly_the_changed_entries():
+    chance = random.Random(1)
+
+    def some_files(count):
+        names = (b"%d" % chance.randrange(400) for _ in range(count))
+        return {name: b"f" + bytes(chance.choices(b"\0f1", k=32)) for name in names}
+
+    for _ in range(300):
+        old = some_files(300)
+        new = {name: leaf for name, leaf in old.items() if chance.random() > 0.003}
+        new |= some_files(chance.randrange(3))
+        found = [path for _, path in differences(Node.of(old, {}), Node.of(new, {}))]
+        assert found == sorted({name for name, _ in old.items() ^ new.items()})
