@@ -9,7 +9,7 @@ Progress = Callable[[int, int], None]
 """Given the files done and the files in all."""
 
 _BATCH = 256
-_THREADS = min(os.cpu_count() or 1, 4)
+_THREADS = min(max((os.cpu_count() or 1) - 1, 1), 4)  # one core stays free for questions
 
 
 def no_progress(done: int, total: int) -> None:
