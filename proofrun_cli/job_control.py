@@ -17,12 +17,13 @@ class JobControl:
         self.control, self._orders = os.pipe()
         os.set_blocking(self._orders, False)
         self._ended_by = 0
+        self._handlers: dict[int, object] = {}
         self._modes: list[object] | None = None
 
     def __enter__(self) -> "JobControl":
         for number in (*_FATAL, _signal.SIGTSTP, _signal.SIGCONT, _signal.SIGWINCH):
             if _signal.getsignal(number) != _signal.SIG_IGN:  # as under nohup
-                _signal.signal(number, self._pass_on)
+                self._handlers[number] = _signal.signal(number, self._pass_on)
         self._lend_keyboard()
         return self
 
@@ -31,6 +32,8 @@ class JobControl:
         self._take_keyboard_back()
         if self._ended_by:
             self._die()
+        for number, handler in self._handlers.items():
+            _signal.signal(number, handler)
 
     def _pass_on(self, number: int, _: object) -> None:
         if number == _signal.SIGTSTP and not self._ended_by:
