@@ -91,7 +91,8 @@ class Daemon:
             # Declined requests do not count, or a daemon that suits nobody would hold the socket for good.
             is_idle = not self._registry and time.monotonic() - self._started > IDLE_SECONDS
             is_outdated = not self._listener.is_reachable() or self._conversations.was_upgraded()
-            if is_outdated or (is_idle and self._exit_when_idle):
+            is_homeless = not os.path.isdir(os.path.expanduser("~"))  # a throwaway home has been cleared
+            if is_outdated or ((is_idle or is_homeless) and self._exit_when_idle):
                 self._retire()
 
     async def _beat(self) -> None:

@@ -160,3 +160,10 @@ def test_socket_activation_reports_readiness_and_leaves_the_socket_to_systemd(re
             activated.terminate()
     assert activated.returncode == 0
     assert socket_path().exists()
+
+
+def test_a_daemon_whose_home_has_gone_exits(repo, home):
+    repo.proofrun("status")
+    pid = repo.daemon_pid()
+    home.rename(home.with_name("gone"))
+    assert until(lambda: not is_running(pid))
