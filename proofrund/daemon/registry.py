@@ -42,11 +42,9 @@ class Kept:
         if self.auto.is_active:
             self.worth_rerunning.ring()
 
-    def is_wanted(self) -> bool:
-        in_use = (
-            self.worktree.running or self.auto.is_active or time.monotonic() - self.last_used < IDLE_SECONDS
-        )
-        return bool(in_use) and os.path.lexists(self.worktree.root + b"/.git")
+    def is_in_use(self) -> bool:
+        was_asked_lately = time.monotonic() - self.last_used < IDLE_SECONDS
+        return bool(was_asked_lately or self.worktree.running or self.auto.is_active)
 
     def audit(self) -> None:
         for tracker in self.worktree.trackers():
@@ -100,9 +98,24 @@ class Registry:
         self._may_rerun = False
 
     def _find(self, cwd: bytes) -> Kept:
-        kept = self._kept.get(nearest_git(cwd)) or self._adopt(find_root(cwd))
-        kept.last_used = time.monotonic()
-        return kept
+        nearest = nearest_git(cwd)
+        root = nearest if nearest in self._kept else find_root(cwd)
+        with self._lock:
+            if not (kept := self._kept.get(root)):
+                kept = self._kept[root] = Kept(root)
+                self._new.append(kept)
+                self._arrived.ring()
+            kept.last_used = time.monotonic()
+            return kept
+
+    def _let_go(self, kept: Kept, even_in_use: bool) -> bool:
+        """Under the lock, so that no request is handed a worktree that has been found idle."""
+        with self._lock:
+            if kept.is_in_use() and not even_in_use:
+                return False
+            if self._kept.get(kept.worktree.root) is kept:
+                del self._kept[kept.worktree.root]
+            return True
 
     def reports(self) -> list[WorktreeReport]:
         return [kept.report() for kept in list(self._kept.values())]
@@ -118,27 +131,20 @@ class Registry:
                 while self._new:
                     keepers.start_soon(self._keep, self._new.pop())
 
-    def _adopt(self, root: bytes) -> Kept:
-        with self._lock:
-            if root not in self._kept:
-                self._kept[root] = Kept(root)
-                self._new.append(self._kept[root])
-                self._arrived.ring()
-            return self._kept[root]
-
     async def _keep(self, kept: Kept) -> None:
         with kept.sparing_the_others():
             async with anyio.create_task_group() as chores:
                 chores.start_soon(self._rerun, kept)
                 await self._follow(kept)
                 chores.cancel_scope.cancel()
-        del self._kept[kept.worktree.root]
+        self._let_go(kept, even_in_use=True)
         await in_thread(kept.close)
 
     async def _follow(self, kept: Kept) -> None:
         transitions = Transitions(kept.worktree)
         audit_due = time.monotonic() + _AUDIT_SECONDS
-        while await in_thread(kept.is_wanted):
+        dot_git = kept.worktree.root + b"/.git"
+        while await in_thread(os.path.lexists, dot_git) and not self._let_go(kept, even_in_use=False):
             if await rung(kept.changed, _TICK_SECONDS):
                 await anyio.sleep(_SETTLE_SECONDS)  # whoever asked, or is watching, goes first
             await in_thread(transitions.record)

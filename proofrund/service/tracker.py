@@ -37,6 +37,7 @@ class Tracker:
         self._on_change = on_change
         self._lock = threading.RLock()
         self._following = False
+        self._is_closed = False
         self._scan: Scan | None = None
         self._remembered: hash_cache.Readings | None = None
         self._saved = 0
@@ -96,6 +97,8 @@ class Tracker:
         finally:
             with self._lock:
                 self._runs.remove(stillness)
+                if self._is_closed and not self._runs:  # nobody else will end the feed that this run began
+                    self.close()
 
     def conclude(self, stillness: Stillness) -> Snapshot:
         """The code as a run ends, once the feed has had its say about the run."""
@@ -119,7 +122,7 @@ class Tracker:
         """Let go of the feed. Questions still get right answers."""
         with self._lock:
             self.save()
-            self._following = False
+            self._following, self._is_closed = False, True
             self._start_over(Feed())
 
     def _keep_up(self) -> None:

@@ -96,6 +96,12 @@ async def test_deleted_and_idle_worktrees_are_let_go(repo, tmp_path, monkeypatch
     assert "NOT RUN" in await status(repo)
 
 
+async def test_a_worktree_that_is_let_go_at_every_turn_is_still_answered_for(repo, monkeypatch):
+    monkeypatch.setattr(registry, "IDLE_SECONDS", 0)
+    for _ in range(20):
+        assert "NOT RUN" in await status(repo)
+
+
 async def test_callers_that_it_declines_do_not_keep_it_alive(monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", "/another")
     request = framed(client.request({"type": "Status"}))

@@ -218,6 +218,13 @@ def test_a_scratch_repository_that_goes_while_git_is_asked_spoils_no_run(repo, e
     assert not stillness.lost_events
 
 
+def test_a_run_in_a_worktree_that_was_let_go_leaves_no_feed_behind(repo, exact):
+    exact.close()
+    with exact.watching(no_progress):
+        assert exact.feed.exact
+    assert exact.feed.name == "none"
+
+
 def test_a_write_through_a_mapping_older_than_the_run_disturbs_it(repo, exact):
     with open(repo.path / "src/app.txt", "r+b") as file:
         mapping = mmap.mmap(file.fileno(), 0)
