@@ -3,6 +3,7 @@
 import os
 import random
 from datetime import timedelta
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -18,7 +19,7 @@ def lengthen_log(path, records, check="test"):
     ledger, chance = Ledger(root, root + b"/.git"), random.Random(records)
     with ledger.evidence() as (history, _):
         model = history.latest("")[check]
-    missing = records - ledger.file.read().log.count(b"\n")
+    missing = records - Path(os.fsdecode(ledger.file.path)).read_bytes().count(b"\n")
 
     def earlier_run(minutes):
         tree = chance.randbytes(32).hex()

@@ -18,17 +18,11 @@ _FS_IOC_GETVERSION = 0x80087601
 _CHUNK = 1 << 18
 
 
-class Stored(NamedTuple):
-    log: bytes
-    note: bytes | None
-    started: bool
-    """Whether this git directory ever had a log. If not, a note is that of a clone that stood here before."""
-
-
 class OpenLog(NamedTuple):
     file: BinaryIO
     note: bytes | None
     started: bool
+    """Whether this git directory ever had a log. If not, a note is that of a clone that stood here before."""
 
     def stamp(self) -> bytes | None:
         """None unless any further write would change it."""
@@ -68,10 +62,6 @@ class LogFile:
         self._started = self.folder + b"/started"
         self.repository = _identity(git_dir)
         self.note_path = state_folder() + b"/heads/%b.json" % self.repository.encode()
-
-    def read(self) -> Stored:
-        with self.opened() as log:
-            return Stored(log.file.read(), log.note, log.started)
 
     @contextmanager
     def opened(self) -> Iterator[OpenLog]:
