@@ -35,6 +35,7 @@ def prompt_ms(shell, path):
 def our_question(path):
     message = client.request({"type": "Status", "strict": True}, os.fsencode(path))
     frames = client.Frames(client.connect(message))
+    frames.daemon.setblocking(True)  # as Watchman's is: a timeout costs a poll before each call
 
     def ask():
         frames.daemon.sendall(len(message).to_bytes(4) + message)
