@@ -5,16 +5,18 @@ imports what the interpreter has not already loaded, `_socket` aside. Any other 
 """
 
 import _signal  # type: ignore[import-not-found]  # `signal` imports `enum`, which is slow
+import gc
 import os
 import sys
 
-from proofrund import NO_WINDOWS
+from proofrund import NO_WINDOWS, OBJECTS_A_COLLECTION
 
 
 def main() -> None:
     if os.name == "nt":
         sys.exit(NO_WINDOWS)
     _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)  # inherited as ignored, it makes every exit code read 0
+    gc.set_threshold(OBJECTS_A_COLLECTION)
     _serve_hosts(sys.argv[1:])
     command = hot_command(sys.argv[1:])
     if command is None:

@@ -43,6 +43,15 @@ class Node:
             unreadable += [n for n, leaf in files.items() if leaf in (UNREADABLE_FILE, UNREADABLE_FOLDER)]
         return cls(listing, folders, tuple(sorted(unreadable)))
 
+    def with_replaced(self, name: bytes, old: Leaf, new: Leaf) -> "Node | None":
+        """With another leaf for one file. None where only `of` is sure to be right."""
+        entry = old + name + b"\0"
+        at = self.listing.find(entry)
+        is_ambiguous = self.listing.find(entry, at + 1) >= 0  # a name can spell out another file's entry
+        if at < 0 or is_ambiguous or self.unreadable or new == UNREADABLE_FILE:
+            return None
+        return Node(self.listing[:at] + new + self.listing[at + LEAF_SIZE :], self.folders)
+
     def entries(self) -> dict[bytes, Leaf]:
         return {name: leaf for leaf, name in _ENTRY.findall(self.listing)}
 

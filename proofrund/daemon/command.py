@@ -10,7 +10,7 @@ import sys
 import anyio
 import click
 
-from proofrund import __version__
+from proofrund import OBJECTS_A_COLLECTION, __version__
 from proofrund.core.errors import ProofRunError
 from proofrund.daemon.listener import AlreadyRunningError, Listener
 from proofrund.daemon.server import Daemon
@@ -18,8 +18,6 @@ from proofrund.views.errors import complaint
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _LARGE_BYTES = 1_100_000  # just over a chunk of a file being hashed
-_OBJECTS_A_COLLECTION = 20_000
-"""By default a first hash sets off full collections, each of which stops every answer for 50 ms."""
 _SWITCH_SECONDS = 0.00005
 """How long a thread that is building a tree may keep a status waiting, after each of its system calls."""
 
@@ -34,7 +32,7 @@ def proofrund(on_demand: bool) -> None:
     logging.basicConfig(format="proofrund: %(asctime)s %(message)s")
     sys.setswitchinterval(_SWITCH_SECONDS)
     gc.freeze()
-    gc.set_threshold(_OBJECTS_A_COLLECTION)
+    gc.set_threshold(OBJECTS_A_COLLECTION)
     os.chdir("/")
     _give_memory_back()
     _reset_signals()

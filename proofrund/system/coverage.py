@@ -2,12 +2,13 @@
 
 import os
 import stat
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from proofrund.core.errors import GitError
 from proofrund.core.patterns import Patterns
 from proofrund.system import git
+from proofrund.system.files import Reading
 from proofrund.system.repository import Repository
 
 SPOOL_NAME = b".proofrun"
@@ -23,6 +24,10 @@ class Scope(NamedTuple):
     def tracks(self, path: bytes, is_folder: bool) -> bool:
         inner = path[len(self.prefix) :]
         return inner in self.repository.tracked or (is_folder and inner in self.repository.tracked_folders)
+
+    def tracked_among(self, folder: bytes, readings: Mapping[bytes, Reading]) -> dict[bytes, Reading]:
+        inner, tracked = folder[len(self.prefix) :], self.repository.tracked
+        return {name: reading for name, reading in readings.items() if inner + name in tracked}
 
     def git_ignores(self, paths: Sequence[bytes]) -> set[bytes]:
         try:

@@ -23,6 +23,7 @@ from proofrund.system.scanned_folder import Folder, identity
 
 MAX_DEPTH = 200
 _REPLACING = (Happened.CREATED, Happened.MOVED_IN, Happened.GONE)
+_FEW_CHANGES = 4
 _MOST_WAITING = 4096
 """A file that waits to be hashed takes several times the memory of one that has been."""
 
@@ -202,7 +203,17 @@ class Scan:
         names.discard(b".git")
         for name in (folder.files.keys() | folder.folders.keys() | folder.ignored.keys()) - names:
             self._drop(folder, name)
+        if not (folder.files or self._feed.exact):  # an exact feed has to be told of each hard link
+            names.difference_update(self._recall(folder, names))
         self._stat(folder, names, depth)
+
+    def _recall(self, folder: Folder, names: set[bytes]) -> Iterable[bytes]:
+        """Takes a folder's tracked files from the cache in one go, if none has changed. Gives their names."""
+        tracked = folder.scope.tracked_among(folder.prefix, self._remembered.get(folder.prefix, {}))
+        if tracked and tracked.keys() <= names and files.all_hold(self._root + folder.prefix, tracked):
+            folder.files.update(tracked)
+            folder.outdate()
+        return folder.files
 
     def _rules_changed(self, folder: Folder) -> bool:
         known = folder.rules
@@ -343,9 +354,7 @@ class Scan:
             if reading is None:
                 self._drop(folder, name)
                 continue
-            folder.files[name] = reading
-            if not known or known[:LEAF_SIZE] != reading[:LEAF_SIZE]:
-                folder.outdate()
+            folder.keep(name, reading, is_alone=len(wanted) <= _FEW_CHANGES)
             if known and not files.same_version(known, reading):
                 only_ctime = files.differ_only_in_ctime(files.stamp_of(known), files.stamp_of(reading))
                 self._restamps.append(Restamp(path, files.tick_end_ns(info), only_ctime))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from proofrund.core.tree import LEAF_SIZE, UNREADABLE_FOLDER, Node
 from proofrund.system.coverage import Scope
-from proofrund.system.files import CTIME_AT, Reading, stamp
+from proofrund.system.files import Reading, all_hold, stamp_at
 
 
 class Folder:
@@ -40,23 +40,20 @@ class Folder:
         return name in self.folders if is_folder else len(self.files.get(name, b"")) > LEAF_SIZE
 
     def looks_unchanged(self, root: bytes) -> bool:
-        """The quickest sweep: a new name moves the folder's stamp, and a write moves its file's ctime."""
-        try:
-            fd = os.open(root + self.prefix, os.O_RDONLY | os.O_DIRECTORY)
-        except OSError:
+        """The quickest sweep, which counts on a new name to move the folder's stamp."""
+        if self.rules and b".gitignore" not in self.files:
             return False
-        try:
-            if stamp(os.fstat(fd)) != self.listed or (self.rules and b".gitignore" not in self.files):
-                return False
-            lstat = os.lstat
-            for name, reading in list(self.files.items()):
-                if reading[CTIME_AT:] != lstat(name, dir_fd=fd).st_ctime_ns.to_bytes(8, "little"):
-                    return False
-            return True
-        except (OSError, OverflowError):
-            return False
-        finally:
-            os.close(fd)
+        path = root + self.prefix
+        return bool(self.listed) and stamp_at(path) == self.listed and all_hold(path, self.files.copy())
+
+    def keep(self, name: bytes, reading: Reading, is_alone: bool) -> None:
+        """A lone change is patched into the listing, which in a large folder beats making it anew."""
+        old, new = self.files.get(name, b"")[:LEAF_SIZE], reading[:LEAF_SIZE]
+        self.files[name] = reading
+        if old != new:
+            patched = self.node.with_replaced(name, old, new) if self.node and old and is_alone else None
+            self.outdate()
+            self.node = patched
 
     def outdate(self) -> None:
         folder: Folder | None = self

@@ -36,6 +36,22 @@ def test_differences_name_files_even_where_one_became_a_folder():
     ]
 
 
+def test_a_patched_listing_is_the_one_that_would_be_made_anew():
+    patched = tree({"a": "1", "ab": "1", "b": "1", "c/f": "1"}).with_replaced(b"b", leaf("1"), leaf("2"))
+    assert patched.digest == tree({"a": "1", "ab": "1", "b": "2", "c/f": "1"}).digest
+
+
+def test_a_listing_is_not_patched_where_a_name_spells_out_the_entry():
+    old = b"f" + b"1" * 32
+    node = Node.of({b"a" + old + b"z": leaf("other"), b"z": old}, {})
+    assert node.with_replaced(b"z", old, leaf("2")) is None
+
+
+def test_a_patch_neither_hides_nor_keeps_an_unreadable_file():
+    assert tree({"f": "1"}).with_replaced(b"f", leaf("1"), UNREADABLE_FILE) is None
+    assert Node.of({b"f": UNREADABLE_FILE}, {}).with_replaced(b"f", UNREADABLE_FILE, leaf("1")) is None
+
+
 def test_lookup_finds_only_what_is_there():
     lookup = Lookup(tree({"a/b/f": "1"}))
     assert lookup.leaf(b"a/b/f") == leaf("1")

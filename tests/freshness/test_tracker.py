@@ -96,6 +96,25 @@ def test_the_hash_cache_spares_the_next_process_from_reading(repo, hashed):
     assert not hashed
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        "echo evil >src/app.txt",
+        "rm src/app.txt",
+        "git rm -q --cached src/app.txt; echo app.txt >.git/info/exclude",
+        "mv src elsewhere; ln -s elsewhere src",
+    ],
+)
+@pytest.mark.usefixtures("hashed")
+def test_the_hash_cache_hides_no_change_from_the_next_process(repo, change):
+    first = cold_tracker(repo)
+    first.snapshot()
+    first.close()
+    until(lambda: time.time() > (repo.path / "src/app.txt").stat().st_ctime + 0.05)
+    repo.sh(change)
+    assert_current(cold_tracker(repo), repo.path)
+
+
 @pytest.mark.parametrize("spoil", [lambda _: b"", lambda data: data[:-9], lambda data: data.swapcase()])
 def test_a_corrupt_hash_cache_is_not_used(repo, home, hashed, spoil):
     first = cold_tracker(repo)

@@ -2,8 +2,8 @@
 
 from proofrund.system.files.derived import Derived
 from proofrund.system.files.readings import (
-    CTIME_AT,
     Reading,
+    all_hold,
     differ_only_in_ctime,
     distrusted,
     read,
@@ -18,10 +18,10 @@ from proofrund.system.files.readings import (
 from proofrund.system.files.whole import MISSING, contents, sync_folder, write_atomically
 
 __all__ = [
-    "CTIME_AT",
     "MISSING",
     "Derived",
     "Reading",
+    "all_hold",
     "contents",
     "differ_only_in_ctime",
     "distrusted",

@@ -4,6 +4,7 @@ import os
 import stat
 import struct
 import time
+from collections.abc import Mapping
 from hashlib import sha256
 
 from proofrund.core.tree import EXECUTABLE, FILE, FOLDER, LEAF_SIZE, SYMLINK, UNREADABLE_FILE
@@ -16,7 +17,6 @@ One flat value, because there is one for each file.
 """
 
 _STAMP = struct.Struct("<QqIQQ")
-CTIME_AT = LEAF_SIZE + _STAMP.size - 8
 _64_BITS = 2**64 - 1
 _UNTRUSTED = b"?"
 _CHUNK = 1 << 20
@@ -27,6 +27,25 @@ def stamp(info: os.stat_result) -> bytes:
     return _STAMP.pack(
         info.st_ino, info.st_size, info.st_mode, info.st_mtime_ns & _64_BITS, info.st_ctime_ns & _64_BITS
     )
+
+
+def all_hold(folder: bytes, readings: Mapping[bytes, Reading]) -> bool:
+    """Whether each file in `folder` has the stamp it was read under. Sweeps spend their time here."""
+    lstat, pack = os.lstat, _STAMP.pack
+    try:
+        fd = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            for name, reading in readings.items():
+                now = lstat(name, dir_fd=fd)
+                if reading[LEAF_SIZE:] != pack(
+                    now.st_ino, now.st_size, now.st_mode, now.st_mtime_ns, now.st_ctime_ns
+                ):
+                    return False
+        finally:
+            os.close(fd)
+    except (OSError, struct.error):
+        return False
+    return True
 
 
 def stamp_at(path: bytes) -> bytes | None:
