@@ -2,28 +2,20 @@
 
 import posixpath
 import re
-import warnings
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from proofrund.core.errors import ConfigError
 from proofrund.core.tree import FOLDER, UNREADABLE_FOLDER, Lookup, Node
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
-
-# pathspec hands brackets such as `[[a]` and `[a&&b]` on to `re`, which warns of a syntax that it may get.
-# Set for good, since `catch_warnings` is not safe among threads.
-warnings.filterwarnings("ignore", category=FutureWarning, module=r"pathspec\.")
+from proofrund.core.wildcards import compiled, trimmed
 
 
 def from_root(patterns: Iterable[str], folder: str) -> tuple[str, ...]:
     """Rewrite patterns typed in `folder` so that they mean the same at the worktree's root."""
-    base = re.sub(r"([][*?\\])", r"\\\1", folder)
+    base = re.sub(r"([][*?\\ ])", r"\\\1", folder)
     rewritten = []
     for pattern in patterns:
         negation = "!" if pattern.startswith("!") else ""
-        body = pattern.removeprefix(negation)
+        body = trimmed(pattern.removeprefix(negation))
         anywhere = "" if "/" in body.rstrip("/") or body.rstrip("/") in (".", "..") else "**"
         path = posixpath.normpath(posixpath.join(base, anywhere, body.lstrip("/")))
         if path.partition("/")[0] == "..":
@@ -39,7 +31,7 @@ class Patterns:
     def __init__(self, patterns: tuple[str, ...]) -> None:
         self.patterns = patterns
         self._has_exceptions = any(pattern.startswith("!") for pattern in patterns)
-        self._matchers = [_compiled(pattern.removeprefix("!")).match_file for pattern in patterns]
+        self._matchers = [compiled(pattern.removeprefix("!")).fullmatch for pattern in patterns]
         self._last_by_folder = {b"": -1}
 
     def match(self, path: bytes) -> bool:
@@ -53,31 +45,11 @@ class Patterns:
         if folder not in self._last_by_folder:
             self._last_by_folder[folder] = self._last_matching(folder)
         inherited = self._last_by_folder[folder]
-        text = path.decode(errors="surrogateescape").replace("\n", "\r")  # pathspec's `**` stops at a newline
         later = range(len(self._matchers) - 1, inherited, -1)
-        return next((index for index in later if self._matchers[index](text)), inherited)
+        return next((index for index in later if self._matchers[index](path)), inherited)
 
     def match_all_under(self, folder: bytes) -> bool:
         return not self._has_exceptions and self.match(folder + b"/")
-
-
-def is_pattern(text: str) -> bool:
-    """Whether it is one valid line of a gitignore file, and neither blank nor a comment."""
-    try:
-        return "\n" not in text and any(each.include is not None for each in _compiled(text).patterns)
-    except ConfigError:
-        return False
-
-
-def _compiled(pattern: str) -> "GitIgnoreSpec":
-    from pathspec import GitIgnoreSpec  # slow to import, and most configs have no patterns
-
-    if re.search(r"\[:[a-z]+:\]", pattern):  # pathspec would read it as other letters, and miss files
-        raise ConfigError(f"{pattern} has a named class; write a range such as [a-z] instead")
-    try:
-        return GitIgnoreSpec.from_lines([pattern])
-    except (ValueError, re.error):
-        raise ConfigError(f"{pattern} is not a valid gitignore pattern") from None
 
 
 class Selection:

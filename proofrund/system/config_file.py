@@ -19,10 +19,6 @@ ANCHOR_KEY_PREFIXES = ("x-", ".")
 _CONTROL_CHARACTER = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 
 
-def read_config(path: str) -> Config:
-    return parse_config(config_bytes(path), path)
-
-
 def config_bytes(path: str) -> bytes:
     try:
         # Opening a pipe would wait for a writer.

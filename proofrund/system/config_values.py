@@ -10,7 +10,8 @@ from typing import Any, NamedTuple, get_args
 import yaml
 
 from proofrund.core.config import Bind
-from proofrund.core.patterns import is_pattern
+from proofrund.core.errors import ConfigError
+from proofrund.core.wildcards import compiled
 from proofrund.system.yaml_nodes import Mistake, entries, is_null
 
 MAX_PATTERN_LENGTH = 1024
@@ -145,9 +146,13 @@ def _pattern(node: yaml.Node, key: str) -> str:
     pattern = _text(node, f"a pattern in {key}")
     if len(pattern) > MAX_PATTERN_LENGTH:
         raise Mistake(node, f"a pattern in {key} is over {MAX_PATTERN_LENGTH} characters", "shorten it")
-    if not is_pattern(pattern):
+    if "\n" in pattern or pattern.startswith("#") or not pattern.removeprefix("!").strip():
         cause = f"{pattern!r} in {key} is not a gitignore pattern"
         raise Mistake(node, cause, "write one an item, as in [src/, '*.py']")
+    try:
+        compiled(pattern.removeprefix("!"))
+    except ConfigError as error:
+        raise Mistake(node, str(error), "to mean the character itself, put a backslash before it") from None
     return pattern
 
 

@@ -1,11 +1,12 @@
-import subprocess
-import sys
+import random
+import re
 
 import pytest
 
 from proofrund.core.errors import ConfigError
 from proofrund.core.patterns import Patterns, Selection, from_root
 from proofrund.core.tree import UNREADABLE_FOLDER, Node
+from proofrund.system import git
 from tests.trees import tree
 
 
@@ -22,6 +23,8 @@ from tests.trees import tree
         ("app", ["*.py"], [b"app/m.py", b"app/a/m.py"], [b"m.py"]),
         ("app", ["../lib", "."], [b"lib/f", b"app/f"], [b"f", b"a/lib/f"]),
         ("app", [".."], [b"f", b"a/f"], []),
+        ("a ", ["."], [b"a /f"], [b"a/f"]),
+        ("", ["src/ "], [b"a/src/f"], [b"src"]),
         ("[id]*", ["f"], [b"[id]*/f"], [b"i/f"]),
     ],
 )
@@ -30,20 +33,40 @@ def test_patterns_mean_what_they_did_in_their_folder(folder, patterns, matching,
     assert [path for path in matching + others if match(path)] == matching
 
 
-@pytest.mark.parametrize("pattern", ["../../lib", "!../..", "trailing\\"])
+@pytest.mark.parametrize("pattern", ["../../lib", "!../..", "trailing\\", "[a", "[[:vowel:]]"])
 def test_a_pattern_that_can_mean_nothing_here_is_a_config_error(pattern):
     with pytest.raises(ConfigError):
         Patterns(from_root([pattern], "app"))
 
 
-def test_odd_brackets_print_no_warning():
-    code = "from proofrund.core.patterns import Patterns; assert Patterns(('[[a]', '[b&&c]')).match(b'&')"
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
+def test_random_patterns_match_what_git_ignores(repo):
+    pick = random.Random(0)
+
+    def made_of(pieces, most, between=""):
+        return between.join(pick.choices(pieces, k=pick.randint(1, most)))
+
+    names = [made_of("aaabb1-[]!^\\ *?#&é\n", 2) for _ in range(100)]
+    paths = [made_of(names, 4, "/").encode() for _ in range(300)]
+    pieces = [*"aab**//?[]-!^\\ &é", "/**", "**/", "[[a]", "[a--b]", "[]-a]", "[!a]", "[[:punct:]1]", "[b-a]"]
+    for pattern in (made_of(pieces, 5) for _ in range(300)):
+        # Not patterns; and `a**/`, where some gits depart from their manual.
+        if re.search(r"^!|^ *$|[^/]\*\*/|\*\*\\/", pattern):
+            continue
+        repo.write(".gitignore", pattern)
+        try:
+            ours = set(filter(Patterns((pattern,)).match, paths))
+        except ConfigError:
+            ours = set()
+        assert ours == git.ignored_paths(bytes(repo.path), paths), pattern
+
+
+def test_many_stars_do_not_take_for_ever():
+    assert not Patterns(("*a" * 40 + "b", "**/a/" * 40 + "b")).match(b"a/" * 100 + b"a" * 200)
 
 
 def test_a_folder_is_skipped_whole_only_if_no_exception_could_be_in_it():
     assert Patterns(("build/",)).match_all_under(b"build")
+    assert Patterns(("build/**",)).match_all_under(b"build")
     assert not Patterns(("build/", "!keep")).match_all_under(b"build")
     assert not Patterns(("build/*.o",)).match_all_under(b"build")
 
@@ -63,8 +86,3 @@ def test_a_pattern_finds_nothing_once_its_last_file_has_gone():
     selection = Selection(("*.py",))
     assert selection.finds("*.py", tree({"m.py": ""}))
     assert not selection.finds("*.py", tree({"other": ""}))
-
-
-def test_a_named_class_is_refused_since_it_would_miss_files():
-    with pytest.raises(ConfigError, match="named class"):
-        Patterns(("[[:alpha:]]*.py",))

@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 from proofrun_cli.commands.hook import hook
 from proofrund.core.errors import ProofRunError
-from proofrund.system.config_file import read_config
+from proofrund.system.config_file import parse_config
 from proofrund.system.keys import load_key
 
 SETTINGS = {
@@ -205,14 +205,14 @@ def test_without_a_terminal_offers_are_only_hints():
     said = run("install", "claude", "--run")
     assert "bind: content" in said
     assert "denyRead" in said
-    assert read_config(".proofrun.yml").bind == "head"
+    assert parse_config(Path(".proofrun.yml").read_bytes(), "").bind == "head"
     assert not PERSONAL.exists()
 
 
 @pytest.mark.parametrize(("answer", "bind"), [("y\n", "content"), ("\n", "head")])
 def test_content_binding_is_added_only_on_a_yes(terminal, answer, bind):
     assert "[y/N]" in run("install", "claude", answers=answer)
-    assert read_config(".proofrun.yml").bind == bind
+    assert parse_config(Path(".proofrun.yml").read_bytes(), "").bind == bind
 
 
 def test_a_chosen_bind_is_not_questioned(repo, terminal):

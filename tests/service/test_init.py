@@ -4,12 +4,12 @@ import subprocess
 import sys
 
 import pytest
-from pathspec import GitIgnoreSpec
 
 from proofrund.core.config import CONFIG_NAME, Config
 from proofrund.core.errors import ProofRunError
+from proofrund.core.patterns import Patterns
 from proofrund.service.init import write_config
-from proofrund.system.config_file import parse_config, read_config
+from proofrund.system.config_file import parse_config
 
 PROJECTS = {
     "python3": {"tests/test_a.py": "def test_a(): pass\n"},
@@ -37,7 +37,7 @@ def test_a_first_run_passes_and_leaves_nothing_uncovered(folder, program):
     if not shutil.which(program):
         pytest.skip(f"needs {program}")
     write(folder, PROJECTS[program])
-    config = read_config(str(write_config(folder).path))
+    config = parse_config(write_config(folder).path.read_bytes(), CONFIG_NAME)
     subprocess.run(["git", "add", "."], cwd=folder, check=True)
     env = os.environ | {"PATH": os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]}
 
@@ -46,8 +46,8 @@ def test_a_first_run_passes_and_leaves_nothing_uncovered(folder, program):
         subprocess.run(check.command, cwd=folder, env=env, check=True)
 
     left = subprocess.check_output(["git", "ls-files", "-o", "--exclude-standard"], cwd=folder, text=True)
-    ignore = GitIgnoreSpec.from_lines([*config.ignore, "__pycache__/"])
-    assert [path for path in left.splitlines() if not ignore.match_file(path)] == []
+    ignore = Patterns((*config.ignore, "__pycache__/"))
+    assert [path for path in left.splitlines() if not ignore.match(path.encode())] == []
 
 
 def test_what_git_ignores_is_not_repeated(folder):
@@ -58,7 +58,7 @@ def test_what_git_ignores_is_not_repeated(folder):
 def test_what_is_written_reads_back_as_detected(folder):
     write(folder, {"package.json": '{"scripts": {"test:unit": "tsc && vitest"}}'})
     created = write_config(folder)
-    config = read_config(str(created.path))
+    config = parse_config(created.path.read_bytes(), CONFIG_NAME)
     assert config.checks["test"].command == ("npm", "run", "test:unit")
     assert config.checks["test"].env == {"CI": "true"}
     assert list(config.ignore) == created.ignore == ["node_modules/", "*.tsbuildinfo"]

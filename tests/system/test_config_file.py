@@ -7,7 +7,7 @@ import yaml
 from proofrund.core.config import Check, Config
 from proofrund.core.errors import ConfigError
 from proofrund.system import yaml_nodes
-from proofrund.system.config_file import FORMS, MAX_BYTES, parse_config, read_config
+from proofrund.system.config_file import FORMS, MAX_BYTES, config_bytes, parse_config
 from proofrund.system.config_schema import config_schema
 
 CHECK = "checks:\n  test:\n    command: [pytest]\n"
@@ -92,6 +92,7 @@ def test_a_timeout_is_seconds_or_has_a_unit(typed, seconds):
         (CHECK + "    inputs: []", 4, "empty"),
         (CHECK + "    inputs:", 4, "empty"),
         (CHECK + "    inputs: ['!']", 4, "not a gitignore pattern"),
+        (CHECK + "    inputs: ['a[b']", 4, "has a [ with no ] after it; to mean the character itself"),
         (CHECK + "    inputs: ['#a']", 4, "not a gitignore pattern"),
         (CHECK + "    inputs:\n      - *.py", 5, "* in quotes"),
         (CHECK + "    inputs:\n      - !docs/\n", 5, "! in quotes"),
@@ -137,10 +138,10 @@ def test_a_config_beyond_a_limit_is_refused(text, limit):
 def test_only_a_regular_file_is_read(tmp_path):
     (tmp_path / "file").write_text(CHECK)
     os.mkfifo(tmp_path / "pipe")
-    assert read_config(str(tmp_path / "file")) == parse(CHECK)
+    assert config_bytes(str(tmp_path / "file")) == CHECK.encode()
     for name in ("pipe", "missing", "."):
         with pytest.raises(ConfigError):
-            read_config(str(tmp_path / name))
+            config_bytes(str(tmp_path / name))
 
 
 def test_every_field_has_a_form():
