@@ -1,2 +1,0 @@
-@rem On native Windows, proofrund says to use WSL.
-@proofrund
