@@ -146,7 +146,8 @@ class Worktree:
         return list(self._trackers.values())
 
     def close(self) -> None:
-        self._live = False
+        with self._lock:  # a tracker that is being made now would be missed, and never closed
+            self._live = False
         for tracker in self.trackers():
             tracker.close()
 

@@ -109,13 +109,15 @@ def many_files(home, options):
     for files in (80_000, 800_000):
         path = project(home, f"many{files}", files, largest=100)
         first = seconds(partial(call, STATUS, path))
+        reading = seconds(partial(call, ["sh", "-c", "git ls-files -z | xargs -0 sha256sum"], path))
         times = bench.medians(
             {"status": partial(call, STATUS, path), "python": partial(call, bench.BARE_PYTHON, path)}, 20
         )
         ratio = times["status"] / times["python"]
         yield (
             f"{files:,} files",
-            f"first answer {first:.1f} s, then {ratio:.2f}x bare Python; {Daemon().footprint()}",
+            f"first answer {first:.1f} s ({first / reading:.2f}x sha256sum of them), "
+            f"then {ratio:.2f}x bare Python; {Daemon().footprint()}",
         )
         call([PROOFRUN, "daemon", "stop"], "/")
 
