@@ -52,8 +52,8 @@ class Followed:
         try:
             project = self._worktree.project(self.folder)
             timeline = Timeline(project)
-            if timeline.problem and not now.problem:  # seen here before the engine has said so
-                return Page(path, unknown_update(timeline.problem))
+            if (problem := timeline.problem()) and not now.problem:  # seen here before the engine has said so
+                return Page(path, unknown_update(problem))
             receipts = {c.name: timeline.receipt(c.name, c.started_at) for c in now.checks if c.started_at}
             return Page(path, now, receipts, timeline.page(before), _fix(project, now))
         except (ProofRunError, OSError) as error:

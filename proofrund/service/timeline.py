@@ -1,19 +1,22 @@
 """A project's runs, newest first, a page at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
-from functools import lru_cache
 from itertools import islice
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple, TypeVar
 
 import msgspec
 
+from proofrund.core.chain import entry_in
 from proofrund.core.history import ANY_HEAD, History
-from proofrund.core.records import Receipt, Record
+from proofrund.core.records import Receipt
 from proofrund.service.worktree import UNDECLARED, Project
-from proofrund.system.files import contents, stamp_at
+from proofrund.system.files import stamp_at
+from proofrund.system.line_search import lines_before, lines_from
 
 PAGE_SIZE = 25
+
+Found = TypeVar("Found")
 
 
 class PastRun(NamedTuple):
@@ -31,72 +34,62 @@ class RunsPage(NamedTuple):
     is_newest: bool = True
 
 
-class _Line(msgspec.Struct):
-    record: Record
-
-
-@lru_cache(maxsize=1)
-def _bytes_of(path: bytes, stamp: bytes | None) -> bytes:
-    """Most updates of a live page find the log as it was."""
-    return contents(path) or b""
-
-
 class Timeline:
-    """The log at one moment, or nothing if it does not verify. Only the lines that are shown get parsed."""
+    """Only a log that verifies has runs to show. Of it, only the stretch that is shown gets read."""
 
     def __init__(self, project: Project) -> None:
         self._project = project
         self._ledger = project.worktree.ledger
-        self._log, self.problem = self._verified_log()
         self._marker = b'"project":%b,"check":' % msgspec.json.encode(project.name)
+
+    def problem(self) -> str | None:
+        with self._ledger.evidence() as (_, problem):
+            return problem
 
     def page(self, before: int | None = None) -> RunsPage:
         """`before` is a byte offset, which stays good as the log grows."""
-        end = self._log.rfind(b"\n", 0, before) + 1
-        found = list(islice(self._backwards(self._marker, end), PAGE_SIZE + 1))
-        later = list(islice(self._forwards(end), PAGE_SIZE + 1))
-        with self._ledger.evidence() as (history, _):
-            runs = [self._past_run(receipt, history) for _, receipt in found[:PAGE_SIZE]]
-        return RunsPage(
-            runs,
-            older=found[PAGE_SIZE - 1][0] if len(found) > PAGE_SIZE else None,
-            newer=later[PAGE_SIZE] if len(later) > PAGE_SIZE else None,
-            is_newest=not later,
-        )
+
+        def read(log: BinaryIO, history: History) -> RunsPage:
+            found = list(islice(self._receipts(lines_before(log, before, self._marker)), PAGE_SIZE + 1))
+            # From the newest that is shown, since `before` need not be the start of a line.
+            onward = self._receipts(lines_from(log, found[0][0] if found else 0, self._marker))
+            later = [offset for offset, _ in islice(onward, PAGE_SIZE + 2)][bool(found) :]
+            return RunsPage(
+                [self._past_run(receipt, history) for _, receipt in found[:PAGE_SIZE]],
+                older=found[PAGE_SIZE - 1][0] if len(found) > PAGE_SIZE else None,
+                newer=later[PAGE_SIZE] if len(later) > PAGE_SIZE else None,
+                is_newest=not later,
+            )
+
+        return self._as_verified(read) or RunsPage([])
 
     def receipt(self, check: str, started_at: datetime) -> Receipt | None:
-        marker = b'"started_at":%b' % msgspec.json.encode(started_at)
-        found = self._backwards(marker, self._log.rfind(b"\n") + 1)
-        return next((receipt for _, receipt in found if receipt.check == check), None)
+        def read(log: BinaryIO, history: History) -> Receipt | None:
+            latest = history.latest(self._project.name).get(check)
+            if latest and latest.started_at == started_at:
+                return latest
+            lines = lines_before(log, None, b'"started_at":%b' % msgspec.json.encode(started_at))
+            return next((receipt for _, receipt in self._receipts(lines) if receipt.check == check), None)
 
-    def _verified_log(self) -> tuple[bytes, str | None]:
+        return self._as_verified(read)
+
+    def _as_verified(self, read: Callable[[BinaryIO, History], Found]) -> Found | None:
         while True:  # until the bytes that were read are the bytes that were verified
-            path = self._ledger.file.path
-            stamp = stamp_at(path)
-            log = _bytes_of(path, stamp)
-            with self._ledger.evidence() as (_, problem):
-                if problem:
-                    return b"", problem
-            if stamp == stamp_at(path):
-                return log, None
+            file = self._ledger.file
+            stamp = stamp_at(file.path)
+            with self._ledger.evidence() as (history, problem), file.opened() as log:
+                found = None if problem else read(log.file, history)
+            if problem or stamp == stamp_at(file.path):
+                return found
 
-    def _backwards(self, marker: bytes, end: int) -> Iterator[tuple[int, Receipt]]:
-        while (hit := self._log.rfind(marker, 0, end)) >= 0:
-            end = self._log.rfind(b"\n", 0, hit) + 1
-            if receipt := self._receipt_at(end):
-                yield end, receipt
-
-    def _forwards(self, start: int) -> Iterator[int]:
-        end = self._log.rfind(b"\n") + 1
-        while (hit := self._log.find(self._marker, start, end)) >= 0:
-            if self._receipt_at(line := self._log.rfind(b"\n", 0, hit) + 1):
-                yield line
-            start = self._log.index(b"\n", hit)
-
-    def _receipt_at(self, start: int) -> Receipt | None:
-        line = self._log[start : self._log.index(b"\n", start)]
-        entry = msgspec.json.decode(line, type=_Line).record.entry
-        return entry if isinstance(entry, Receipt) and entry.project == self._project.name else None
+    def _receipts(self, lines: Iterable[tuple[int, bytes]]) -> Iterator[tuple[int, Receipt]]:
+        for offset, line in lines:
+            try:
+                entry = entry_in(line)
+            except (msgspec.DecodeError, ValueError):  # written just now, as the stamp will show
+                return
+            if isinstance(entry, Receipt) and entry.project == self._project.name:
+                yield offset, entry
 
     def _past_run(self, receipt: Receipt, history: History) -> PastRun:
         config = self._project.config
