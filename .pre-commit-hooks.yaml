@@ -4,11 +4,11 @@
   language: python
   pass_filenames: false
   always_run: true
-  stages: [pre-commit]
+  stages: [pre-commit, pre-merge-commit]
 - id: proofrun-run
   name: proofrun (test what is staged)
   entry: proofrun run-all --staged --stale
   language: python
   pass_filenames: false
   always_run: true
-  stages: [pre-commit]
+  stages: [pre-commit, pre-merge-commit]

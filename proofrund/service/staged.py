@@ -4,13 +4,14 @@ import os
 from typing import NamedTuple
 
 from proofrund.core.grafting import with_files
-from proofrund.core.tree import Difference, Leaf, Lookup, Node, Snapshot, differences
+from proofrund.core.tree import FOLDER, SYMLINK, Difference, Leaf, Lookup, Node, Snapshot, differences
 from proofrund.service.copies import Copy, archive_of
+from proofrund.service.nesting import folders_below
 from proofrund.service.overview import swept
 from proofrund.service.plans import Plan
-from proofrund.service.policies import project_at
 from proofrund.service.receipts import Outcome, Tested, sign
 from proofrund.service.runs import announced
+from proofrund.service.versions import File, Version
 from proofrund.service.worktree import Project
 from proofrund.system import git
 from proofrund.system.archive import Archive
@@ -19,8 +20,8 @@ from proofrund.system.process import Caller
 
 
 class Staged(NamedTuple):
-    project: Project
-    """With the config that is about to be committed, if one is."""
+    projects: list[Project]
+    """The nearest and those below it, with the configs that are about to be committed."""
     snapshot: Snapshot
     unstaged: list[Difference]
     """How the worktree differs."""
@@ -30,12 +31,24 @@ def staged(project: Project, caller: Caller, progress: Progress) -> Staged:
     """Under `commit -a` or with a pathspec, git names a temporary index in the hook's environment."""
     index = caller.env.get("GIT_INDEX_FILE")
     env = {"GIT_INDEX_FILE": index} if index else {}
-    worktree, archive = project.worktree, archive_of(project)
-    project = project_at(worktree, caller.cwd, "", env) or project
+    archive = archive_of(project)
     head, now = swept(project, progress)
     tree = archive.staged(os.fsencode(index) if index else None, now)
     tree = with_files(tree, _staged_but_for_line_ends(archive, tree, now, env))
-    return Staged(project, Snapshot(head, tree), list(differences(tree, now)))
+    projects = _projects(project, caller.cwd, archive, tree)
+    return Staged(projects, Snapshot(head, tree), list(differences(tree, now)))
+
+
+def _projects(on_disk: Project, cwd: bytes, archive: Archive, tree: Node) -> list[Project]:
+    files = Lookup(tree)
+
+    def read(path: bytes) -> File | None:
+        leaf = files.leaf(path)
+        return File(archive.read(path, leaf), leaf[:1] == SYMLINK) if leaf and leaf[:1] != FOLDER else None
+
+    version = Version(on_disk.worktree, "staged", read)
+    top = version.nearest(on_disk.worktree.relative(cwd)) or on_disk
+    return [top, *filter(None, map(version.project_in, folders_below(top, tree)))]
 
 
 def _staged_but_for_line_ends(
@@ -53,8 +66,8 @@ def _staged_but_for_line_ends(
     return {path: on_disk.leaf(path) for path in git.wholly_staged(archive.root, alike, env)}
 
 
-def run(version: Staged, plan: Plan, caller: Caller) -> Outcome:
-    project, tree = version.project, version.snapshot.tree
+def run(project: Project, snapshot: Snapshot, plan: Plan, caller: Caller) -> Outcome:
+    tree = snapshot.tree
     subject = project.subject(plan.name)
     subject.require_every_input(tree)
     code = subject.of(tree)
@@ -63,4 +76,4 @@ def run(version: Staged, plan: Plan, caller: Caller) -> Outcome:
         disturbed = list(filter(Lookup(code).leaf, copy.holding(tree).strayed()))
     project.worktree.ledger.keep_tree(code)
     executable = plan.recipe.executable(project.worktree.root)
-    return sign(project, plan, caller, seen, Tested(executable, version.snapshot, code, disturbed))
+    return sign(project, plan, caller, seen, Tested(executable, snapshot, code, disturbed))

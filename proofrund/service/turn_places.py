@@ -8,6 +8,7 @@ from proofrund.core.config import CONFIG_NAME
 from proofrund.core.errors import GitError, NotARepositoryError
 from proofrund.core.tree import Lookup, Node
 from proofrund.nearby import in_project
+from proofrund.service.nesting import has_config
 from proofrund.service.policies import held_project
 from proofrund.service.worktree import Project, Worktree, config_folder, nearest_git
 from proofrund.system import git
@@ -47,9 +48,7 @@ def own_files(project: Project, tree: Node) -> str:
 
 def _without_projects(node: Node) -> Node:
     folders = {
-        name: _without_projects(inner)
-        for name, inner in node.folders.items()
-        if not (_CONFIG in inner.listing and _CONFIG in inner.entries())
+        name: _without_projects(inner) for name, inner in node.folders.items() if not has_config(inner)
     }
     return node if folders == node.folders else Node.of(node.files(), folders)
 

@@ -9,9 +9,10 @@ from proofrund.core.errors import ProofRunError
 from proofrund.core.policy import as_they_stood, upheld, weakenings
 from proofrund.core.tasks import Task
 from proofrund.service.overview import Overview, overview, swept_overview
-from proofrund.service.policies import declared_in, project_at
+from proofrund.service.policies import declared_in
 from proofrund.service.tasks import tasks
 from proofrund.service.turn_places import own_files
+from proofrund.service.versions import nearest_at_head
 from proofrund.service.worktree import Project, Worktree
 from proofrund.system import git, turn_notes
 from proofrund.system.turn_notes import Policy, Start
@@ -79,7 +80,7 @@ def _project(worktree: Worktree, folder: bytes, stood: Config | None) -> Project
 
 
 def _start_at_head(worktree: Worktree, folder: bytes) -> Start:
-    committed = project_at(worktree, folder, "HEAD")
+    committed = nearest_at_head(worktree, folder)
     return Start(
         git.head(worktree.root),
         "",

@@ -8,7 +8,7 @@ from proofrund.service.attest.verifying import Verification
 
 
 def signed_lines(signed: Signed) -> Iterator[str]:
-    fix = f", and the fix verdict {signed.fix_verdict}" if signed.fix_verdict else ""
+    fix = "".join(f", and the fix verdict {verdict}" for verdict in signed.fix_verdicts)
     code = (
         f"commit {signed.commit[:12]}" if signed.commit else "these files, which are not exactly a commit's"
     )

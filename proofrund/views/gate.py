@@ -9,8 +9,11 @@ from proofrund.core.errors import ProofRunError
 from proofrund.core.status import Status
 from proofrund.core.text import printable, some_of
 from proofrund.core.tree import Difference
+from proofrund.service.overview import Explained, Overview
+from proofrund.service.worktree import Project
+from proofrund.views import reasons
 from proofrund.views.errors import failure
-from proofrund.views.report import CheckReport
+from proofrund.views.report import CheckReport, check_report
 from proofrund.views.status import painted
 
 _FILES_NAMED = 30
@@ -44,14 +47,29 @@ class GateReport(msgspec.Struct):
         return cls(Status.FAIL, [], {}, [], failure(error))
 
 
+def gate_check(name: str, origin: str, explained: Explained, found: Overview) -> GateCheck:
+    status, receipt, stale, _ = explained.check.standing
+    run = check_report(explained, found)
+    notes = reasons.result(receipt) if receipt and not stale else "", reasons.tally(explained), run.note
+    return GateCheck(name, origin, status, explained.check.gates, "; ".join(filter(None, notes)), run)
+
+
+def project_heading(top: Project, project: Project) -> str:
+    """Before the runs of another project than the one that was asked about."""
+    return "" if project.folder == top.folder else f"\nIn {printable(project.name or '.')}/\n"
+
+
 def gate_text(report: GateReport, colour: bool) -> str:
+    width = max([20, *(len(printable(check.name)) for check in report.checks)])
     lines = [""]
     for check in report.checks:
         notes = [f"({printable(note)})" for note in (_origin(check), check.note) if note]
         lines.append(
-            " ".join([f"{printable(check.name):<20}", painted(check.status, colour, 7), *notes]).rstrip()
+            " ".join([f"{printable(check.name):<{width}}", painted(check.status, colour, 7), *notes]).rstrip()
         )
-    lines += [f"{printable(name):<20} skipped ({printable(why)})" for name, why in report.skipped.items()]
+    lines += [
+        f"{printable(name):<{width}} skipped ({printable(why)})" for name, why in report.skipped.items()
+    ]
     if report.uncovered:
         lines.append(
             f"No check's inputs cover these changed files: {printable(some_of(report.uncovered, limit=50))}"
@@ -65,7 +83,7 @@ def gate_text(report: GateReport, colour: bool) -> str:
 def staged_advice(unstaged: Sequence[Difference]) -> str:
     """For when what is about to be committed is not PASS."""
     if not unstaged:
-        return "Next: proofrun run-all --stale\n"
+        return "Next: proofrun gate\n"
     lines = ["What is staged differs from the worktree:"]
     lines += [f"  {printable(path)} ({_NOT_STAGED[kind]})" for kind, path in unstaged[:_FILES_NAMED]]
     if len(unstaged) > _FILES_NAMED:

@@ -82,6 +82,22 @@ def test_an_unstaged_config_does_not_judge_the_commit(hooked):
     hooked.proofrun("run-all", "--staged", exits=1)
 
 
+def test_a_clean_merge_is_held_until_its_result_is_tested(hooked):
+    hooked.sh("git checkout -qb side; touch side; git add -A; git commit -qnm side")
+    hooked.sh("git checkout -q main; touch own; git add -A; git commit -qnm own")
+    hooked.green()
+    assert "STALE" in refusal(hooked, "git merge --no-edit side")
+    hooked.sh("proofrun gate; git commit -q --no-edit; git rev-parse HEAD^2")
+    hooked.proofrun("hook", "uninstall", "git")
+    assert not [hook for hook in (hooked.path / ".git/hooks").iterdir() if hook.suffix != ".sample"]
+
+
+def test_a_merge_that_gives_tested_code_goes_through(hooked):
+    hooked.sh("git checkout -qb side")
+    hooked.configure(top="bind: content")
+    hooked.sh("proofrun gate; git commit -qam side; git checkout -q main; git merge --no-ff --no-edit side")
+
+
 def test_the_first_commit_is_gated_too(tmp_path):
     repo = Repo.empty(tmp_path / "new")
     repo.write(".proofrun.yml", "checks: {test: {command: [pwd]}}")

@@ -1,10 +1,12 @@
 """Turning the present receipts into attestations."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import msgspec
 
 from proofrund.core import dsse, statements
+from proofrund.core.entry import Fingerprint
 from proofrund.core.errors import ProofRunError
 from proofrund.core.fix.report import STALE, FixReport, report_on
 from proofrund.core.grafting import with_files
@@ -13,6 +15,7 @@ from proofrund.core.status import Status
 from proofrund.core.text import printable, some_of, storable
 from proofrund.core.tree import Lookup, Node, Snapshot
 from proofrund.service.attest import saved
+from proofrund.service.nesting import Snapshots, as_one, label, with_nested
 from proofrund.service.overview import Overview, overview_of
 from proofrund.service.policies import held_project
 from proofrund.service.worktree import Project
@@ -24,22 +27,30 @@ from proofrund.system.rereading import is_exactly, reread
 class Signed(NamedTuple):
     lines: list[bytes]
     checks: list[str]
-    fix_verdict: str | None
+    fix_verdicts: list[str]
     commit: str | None
     """Only if the files are exactly that commit's."""
     saved_as: SavedAs | None
 
 
-def attest(project: Project, output: bytes | None, as_note: bool) -> Signed:
-    root = project.worktree.root
-    if not project.config.checks:
+class _Proven(NamedTuple):
+    found: Overview
+    saved_as: SavedAs | None
+
+
+def attest(top: Project, output: bytes | None, as_note: bool) -> Signed:
+    root = top.worktree.root
+    snapshots = Snapshots(lambda project: reread(root, project.ignore))
+    head, tree = snapshots.of(top)
+    projects = with_nested(top, tree)
+    if not any(project.config.checks for project in projects):
         raise ProofRunError("only declared checks can be attested, and there are none; run `proofrun init`")
-    if held_project(project.worktree, project.path):
+    if any(held_project(top.worktree, project.path) for project in projects):
         raise ProofRunError("the checks were weakened; put them back, or run `proofrun accept-config`")
-    found, saved_as = _overview(project, saved.path_in(root, output) if output else None)
-    _require_pass(found)
-    head = found.fingerprint.head
-    signed = _sign(found, head if head and is_exactly(root, head, found.tree) else None, saved_as)
+    inside = saved.path_in(root, output) if output else None
+    proven = [_proven(project, snapshots.of(project), inside) for project in projects]
+    _require_pass(as_one([found for found, _ in proven]))
+    signed = _sign(top, [each for each in proven if each.found.project.config.checks])
     if as_note:
         # Git's word is enough for files that a filter or line-end conversion made differ from their blobs.
         if not head or (not signed.commit and git.ask(root, "status", "--porcelain", "-unormal")):
@@ -54,22 +65,21 @@ def attest(project: Project, output: bytes | None, as_note: bool) -> Signed:
     return signed
 
 
-def _overview(project: Project, output: bytes | None) -> tuple[Overview, SavedAs | None]:
+def _proven(project: Project, snapshot: Snapshot, output: bytes | None) -> _Proven:
     """Earlier attestations at `output` may or may not have been there during the runs."""
-    root = project.worktree.root
-    head, tree = snapshot = reread(root, project.ignore)
+    root, (head, tree) = project.worktree.root, snapshot
     found = overview_of(project, snapshot)
     if output is None:
-        return found, None
+        return _Proven(found, None)
     if not (leaf := Lookup(tree).leaf(output)):
-        return found, SavedAs(storable(output), None)
+        return _Proven(found, SavedAs(storable(output), None))
     lines = saved.covered_lines(root, tree, output)
     if not lines or not all(map(dsse.is_envelope, lines)):
         raise ProofRunError(f"{printable(output)} is part of the code; choose another file")
     if found.state in (Status.PASS, Status.FAIL):
-        return found, SavedAs(storable(output), leaf.hex())
+        return _Proven(found, SavedAs(storable(output), leaf.hex()))
     without = Snapshot(head, with_files(tree, {output: None}))
-    return overview_of(project, without), SavedAs(storable(output), None)
+    return _Proven(overview_of(project, without), SavedAs(storable(output), None))
 
 
 def _require_pass(found: Overview) -> None:
@@ -81,24 +91,33 @@ def _require_pass(found: Overview) -> None:
             for check in found.checks
             if check.gates and check.standing.status is not Status.PASS
         ]
-        raise ProofRunError(f"nothing was attested, because {some_of(lacking)}; run `proofrun run-all`")
+        raise ProofRunError(f"nothing was attested, because {some_of(lacking)}; run `proofrun gate`")
 
 
-def _sign(found: Overview, commit: str | None, saved_as: SavedAs | None) -> Signed:
-    project, key = found.project, load_or_make_key()
-    receipts = {
-        check.name: check.standing.receipt
-        for check in found.checks
-        if check.declared and check.standing.status is Status.PASS and check.standing.receipt
-    }
-    made = [
-        statements.of_check(receipt, Terms.of(project.config, name), commit, saved_as)
-        for name, receipt in receipts.items()
-    ]
-    if report := _fix_report(project, found.tree):
-        made.append(statements.of_fix(project.name, report, commit, saved_as))
+def _sign(top: Project, proven: Sequence[_Proven]) -> Signed:
+    made, names, verdicts = [], [], []
+    commits: dict[Fingerprint, str | None] = {}
+    for found, saved_as in proven:
+        project, fingerprint = found.project, found.fingerprint
+        if fingerprint not in commits:
+            is_clean = fingerprint.head and is_exactly(top.worktree.root, fingerprint.head, found.tree)
+            commits[fingerprint] = fingerprint.head if is_clean else None
+        for check in found.checks:
+            if (
+                check.declared
+                and check.standing.status is Status.PASS
+                and (receipt := check.standing.receipt)
+            ):
+                terms = Terms.of(project.config, check.name)
+                made.append(statements.of_check(receipt, terms, commits[fingerprint], saved_as))
+                names.append(label(top, project, check.name))
+        if report := _fix_report(project, found.tree):
+            made.append(statements.of_fix(project.name, report, commits[fingerprint], saved_as))
+            verdicts.append(report.verdict)
+    key = load_or_make_key()
     lines = [dsse.wrap(msgspec.json.encode(statement), key) for statement in made]
-    return Signed(lines, list(receipts), report.verdict if report else None, commit, saved_as)
+    commit = next(iter(commits.values())) if all(commits.values()) else None
+    return Signed(lines, names, verdicts, commit, proven[0].saved_as)
 
 
 def _fix_report(project: Project, tree: Node) -> FixReport | None:

@@ -1,0 +1,64 @@
+"""A project with the projects below it. A gate, a commit and an attestation answer to them all."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+
+from proofrund.core.config import CONFIG_NAME
+from proofrund.core.tree import Lookup, Node, Snapshot
+from proofrund.service.overview import Overview
+from proofrund.service.worktree import Project
+
+_CONFIG = CONFIG_NAME.encode()
+
+
+class Snapshots:
+    """One look at the files for all projects that ignore the same ones."""
+
+    def __init__(self, take: Callable[[Project], Snapshot]) -> None:
+        self._take = take
+        self._taken: dict[tuple[str, ...], Snapshot] = {}
+
+    def of(self, project: Project) -> Snapshot:
+        if project.ignore not in self._taken:
+            self._taken[project.ignore] = self._take(project)
+        return self._taken[project.ignore]
+
+
+def with_nested(top: Project, tree: Node) -> list[Project]:
+    """As the configs on disk declare them."""
+    worktree = top.worktree
+    return [top, *(worktree.project(worktree.root + b"/" + folder) for folder in folders_below(top, tree))]
+
+
+def folders_below(top: Project, tree: Node) -> Iterator[bytes]:
+    """Those with a config. Another repository has a log and gates of its own, so it is left out."""
+
+    def below(folder: bytes, node: Node) -> Iterator[bytes]:
+        for name, inner in sorted(node.folders.items()):
+            path = folder + b"/" + name if folder else name
+            found = [path] * has_config(inner) + list(below(path, inner))
+            if found and not os.path.lexists(b"%b/%b/.git" % (top.worktree.root, path)):
+                yield from found
+
+    return below(top.folder, Lookup(tree).folder(top.folder))
+
+
+def has_config(folder: Node) -> bool:
+    return _CONFIG in folder.listing and _CONFIG in folder.files()
+
+
+def label(top: Project, project: Project, check: str) -> str:
+    """A check's name as it is shown among those of other projects."""
+    return check if project.folder == top.folder else f"{project.name or '.'}: {check}"
+
+
+def as_one(overviews: Sequence[Overview]) -> Overview:
+    """The first, with the others' checks too. Above configs, a top that has none decides nothing."""
+    top, *nested = overviews
+    own = [] if nested and not top.project.has_config else top.checks
+    others = [
+        check._replace(name=label(top.project, found.project, check.name))
+        for found in nested
+        for check in found.checks
+    ]
+    return top._replace(checks=own + others)
