@@ -9,6 +9,7 @@ from proofrund import protocol
 from proofrund.core.errors import ProofRunError
 from proofrund.core.status import Status
 from proofrund.core.text import storable
+from proofrund.core.tree import Snapshot
 from proofrund.engine import checks
 from proofrund.engine.requests import wants_colour
 from proofrund.service import gate
@@ -78,7 +79,8 @@ class _Gatekeeper:
 
     def __init__(self, top: Project, job: protocol.Gate, caller: Caller, progress: Progress) -> None:
         self._top, self._job, self._caller, self._progress = top, job, caller, progress
-        self._snapshots = Snapshots(lambda project: swept(project, progress))
+        self._snapshots = Snapshots(self._snapshot)
+        self._swept: set[tuple[str, ...]] = set()
         self.all_recorded = True
 
     def look(self, project: Project) -> Overview:
@@ -103,9 +105,8 @@ class _Gatekeeper:
         project = demand.project
         labels = {name: label(self._top, project, name) for name in project.config.checks}
         if demand.has_no_folder:
-            yield from (
-                GateCheck(each, demand.origin, Status.NOT_RUN, True, _GONE) for each in labels.values()
-            )
+            for shown_as in labels.values():
+                yield GateCheck(shown_as, demand.origin, Status.NOT_RUN, True, _GONE)
             return
         found = self.look(project)
         for name, shown_as in labels.items():
@@ -118,9 +119,16 @@ class _Gatekeeper:
         job = self._job
         self._caller.streams.say(views.project_heading(self._top, project))
         went_well = checks.run_named(project, names, self._caller, self._progress, job.jobs, job.timeout)
-        self._snapshots = Snapshots(lambda each: each.tracker.snapshot())  # the runs have swept
+        self._snapshots = Snapshots(self._snapshot)
         # A failure that could not be recorded must not leave an earlier PASS to speak for the check.
         self.all_recorded &= went_well or not set(names) <= set(self._having(project, Status.PASS))
+
+    def _snapshot(self, project: Project) -> Snapshot:
+        """One sweep is enough, since each run makes its own."""
+        if project.ignore in self._swept:
+            return project.tracker.snapshot()
+        self._swept.add(project.ignore)
+        return swept(project, self._progress)
 
     def _having(self, project: Project, status: Status) -> list[str]:
         """In the order of the config."""

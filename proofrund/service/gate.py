@@ -48,7 +48,8 @@ def demands(
     """In running order, and the kinds of check that detection skipped. The first project is the top one."""
     top, *nested = projects
     worktree = top.worktree
-    own, skipped = Demand("config", top), {}
+    own = Demand("config", top)
+    skipped: dict[str, str] = {}
     if not top.has_config:
         from proofrund.service.detection import detect  # slow to import
 

@@ -75,11 +75,7 @@ def projects_in_base(top: Project, cwd: bytes, commit: str) -> dict[bytes, Proje
     scope = min(top.folder, nearest.folder, key=len) if nearest else top.folder
     only = [b":(literal)" + scope] if scope else []
     paths = git.ask(top.worktree.root, "ls-tree", "-rz", "--name-only", commit, "--", *only).split(b"\0")
-    folders = [
-        os.path.dirname(path)
-        for path in paths
-        if path.endswith(_CONFIG) and os.path.basename(path) == _CONFIG
-    ]
+    folders = [path.rpartition(b"/")[0] for path in paths if (b"/" + path).endswith(b"/" + _CONFIG)]
     return {folder: project for folder in sorted(folders) if (project := version.project_in(folder))}
 
 

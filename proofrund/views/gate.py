@@ -60,16 +60,13 @@ def project_heading(top: Project, project: Project) -> str:
 
 
 def gate_text(report: GateReport, colour: bool) -> str:
-    width = max([20, *(len(printable(check.name)) for check in report.checks)])
+    rows = [(c.name, painted(c.status, colour, 7), _origin(c), c.note) for c in report.checks]
+    rows += [(name, "skipped", "", why) for name, why in report.skipped.items()]
+    width = max([20, *(len(printable(name)) for name, *_ in rows)])
     lines = [""]
-    for check in report.checks:
-        notes = [f"({printable(note)})" for note in (_origin(check), check.note) if note]
-        lines.append(
-            " ".join([f"{printable(check.name):<{width}}", painted(check.status, colour, 7), *notes]).rstrip()
-        )
-    lines += [
-        f"{printable(name):<{width}} skipped ({printable(why)})" for name, why in report.skipped.items()
-    ]
+    for name, status, *notes in rows:
+        remarks = "".join(f" ({printable(note)})" for note in notes if note)
+        lines.append(f"{printable(name):<{width}} {status}{remarks}".rstrip())
     if report.uncovered:
         lines.append(
             f"No check's inputs cover these changed files: {printable(some_of(report.uncovered, limit=50))}"

@@ -103,11 +103,8 @@ def _sign(top: Project, proven: Sequence[_Proven]) -> Signed:
             is_clean = fingerprint.head and is_exactly(top.worktree.root, fingerprint.head, found.tree)
             commits[fingerprint] = fingerprint.head if is_clean else None
         for check in found.checks:
-            if (
-                check.declared
-                and check.standing.status is Status.PASS
-                and (receipt := check.standing.receipt)
-            ):
+            status, receipt, _, _ = check.standing
+            if check.declared and receipt and status is Status.PASS:
                 terms = Terms.of(project.config, check.name)
                 made.append(statements.of_check(receipt, terms, commits[fingerprint], saved_as))
                 names.append(label(top, project, check.name))
