@@ -82,11 +82,11 @@ def status(as_json: bool) -> int:
 @options.directory
 def list_fixes() -> None:
     """Show every fix opened here, and every check of it."""
-    from proofrund.service.fix.reports import all_fixes
+    from proofrund.service.fix.reports import listed
     from proofrund.views.fix import list_text
 
     with this_project() as project:
-        click.echo(list_text(all_fixes(project)), nl=False)
+        click.echo(list_text(listed(project)), nl=False)
 
 
 @fix.command()

@@ -91,6 +91,8 @@ def _check(
     project.tracker.follow()
     head, on_disk = swept(project, progress)
     opening.require_readable(on_disk)
+    if fix.patch_check and on_disk.digest.hex() == fix.opened.unfixed:  # there is nothing to check yet
+        return _report(project, fix.opened.unfixed, job.json)
     archive = archive_of(project)
     now = without_leftovers(on_disk, fix, archive)
     archive.keep(now)  # for the diff, and in case a file is edited before the copy has it

@@ -54,7 +54,7 @@ def drive(
             repair.run()
     finally:
         fix = reports.fix_by_id(project, opened.fix)
-        tree = fix.checks[-1].fingerprint.tree if fix.checks else opened.unfixed
+        tree = fix.patch_check.fingerprint.tree if fix.patch_check else opened.unfixed
         folder = folder or Path(os.fsdecode(ledger.file.folder), "evidence", opened.fix)
         report = package.export(project, folder, tree, repair.transcripts, fix)
         narrator.say(views.attempts_text(fix) + f"The evidence is in {printable(str(folder))}\n")

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 
 from proofrund.core.fix.comparison import results
 from proofrund.core.fix.index import Fix
-from proofrund.core.fix.records import REPRO, Command, FixChecked, FixRun, FixStep, Stage
+from proofrund.core.fix.records import REPRO, Command, FixChecked, FixOpened, FixRun, FixStep, Stage
 from proofrund.core.fix.report import STALE, FixReport
 from proofrund.core.fix.rules import BLOCKED, FAILED, VERIFIED
-from proofrund.core.fix.verdict import judge
 from proofrund.core.results import TERMINAL_CODES
 from proofrund.core.text import printable, some_of
 from proofrund.views import reasons
@@ -62,14 +61,15 @@ def verdict_text(report: FixReport, colour: bool) -> str:
     return "\n".join([*lines, f"Next: {report.next_step}", ""])
 
 
-def list_text(fixes: Sequence[Fix]) -> str:
+def list_text(fixes: Sequence[tuple[FixOpened, Sequence[tuple[FixChecked, str]], bool]]) -> str:
     lines = []
-    for fix in fixes:
-        state = "open" if fix is fixes[-1] and not fix.is_closed else "closed"
-        lines.append(f"{fix.opened.fix}  {state:<7}{reasons.command_line(fix.opened.commands[REPRO].argv)}")
-        for number, check in enumerate(fix.checks or [None], 1):
-            what = f"check {number} on {check.fingerprint.tree[:12]}" if check else "not checked"
-            lines.append(f"  {what}: {_outcome(fix, check)}")
+    for opened, outcomes, is_open in fixes:
+        repro = reasons.command_line(opened.commands[REPRO].argv)
+        lines.append(f"{opened.fix}  {'open' if is_open else 'closed':<7}{repro}")
+        lines += [
+            f"  check {number} on {check.fingerprint.tree[:12]}: {printable(outcome)}"
+            for number, (check, outcome) in enumerate(outcomes, 1)
+        ] or ["  not checked"]
     return "\n".join([*lines, ""]) if lines else "no fix has been opened here\n"
 
 
@@ -80,7 +80,7 @@ def step_text(step: FixStep) -> str:
 
 def attempts_text(fix: Fix) -> str:
     """What a repair tried, unless its first try was its last."""
-    lines = [f"try {number}: {_outcome(fix, check)}\n" for number, check in enumerate(fix.checks, 1)]
+    lines = [f"try {number}: {printable(check.outcome)}\n" for number, check in enumerate(fix.checks, 1)]
     return "".join(lines) if lines[1:] else ""
 
 
@@ -97,8 +97,3 @@ def after_repair(report: FixReport, evidence: str, agent_ran: bool, edited_meanw
         return f"read {evidence}/fix.diff, then {ways}"
     look = "read report.md and agent/ in the evidence" if agent_ran else "mend that"
     return f"{look}, then run proofrun fix drive again"
-
-
-def _outcome(fix: Fix, check: FixChecked | None) -> str:
-    judgement = judge(fix, check)
-    return judgement.verdict + (f" ({printable(judgement.reasons[0].text)})" if judgement.reasons else "")

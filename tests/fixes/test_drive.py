@@ -4,6 +4,8 @@ import json
 import os
 import signal
 import socket
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -278,6 +280,38 @@ def test_existing_tests_can_be_added_to_but_not_removed_or_rewritten(shop):
     said = drive(shop, agent(test), exits=0, **QUICK)
     assert "discarded: tests/test_bug.py, tests/test_rest.py" in said
     assert ("+assert total" in patch(shop), patch(shop).count("diff --git")) == (True, 2)
+
+
+def test_new_tests_that_silence_an_old_one_are_asked_for_again(untested, out):
+    silence = "echo 'import pytest; pytestmark = pytest.mark.skip' >> tests/test_rest.py"
+    drive(untested, agent(f"{WRITE_TEST}; [ $n != 1 ] || {silence}"), exits=0)
+    assert "make the runner skip" in (out / "prompt2").read_text()
+    assert "skip" not in patch(untested)
+
+
+def test_checking_your_own_files_does_not_supersede_the_agents_patch(driven):
+    assert "fix apply" in driven.proofrun("fix", "check", exits=3)
+    driven.write("notes.txt", "edited")
+    driven.expect("FAILED")
+    driven.proofrun("fix", "deliver")
+    driven.write("notes.txt", "mine")
+    driven.proofrun("fix", "apply", "--yes")
+    driven.proofrun("fix", "status")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+def test_without_bubblewrap_an_agent_still_cannot_write_to_the_checkout(shop, out, monkeypatch):
+    monkeypatch.setenv("PROOFRUN_NO_BWRAP", "1")
+    (out / "found").write_text(str(shop.path))
+    stray = f'(cd "$(cat "$OUT/found")"; {MEND}; touch new; git commit --allow-empty -m mine)'
+    drive(shop, agent("true", f"{stray}; mktemp && {MEND}"), exits=0, **QUICK)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+def test_landlock_keeps_out_of_one_folder_only(shop, out):
+    script = "import os; from proofrund.system.scratch import shield; shield.landlock([shield.Path.cwd()]); "
+    subprocess.run([sys.executable, "-c", script + "os.system('rm shop.py; : > $OUT/made')"], cwd=shop.path)
+    assert ((shop.path / "shop.py").exists(), (out / "made").exists()) == (True, True)
 
 
 def test_code_that_rewrites_itself_in_the_copy_is_not_verified(shop):

@@ -5,27 +5,9 @@ import shutil
 
 import pytest
 
-from proofrund.core.fix.drivers import drivers
-from proofrund.core.fix.inline import holds_a_test
-from proofrund.core.fix.records import Command
 from tests.fixes.project import REPRO, REST
 
 MENDED = "grep -q 'price \\* n' shop.py"
-RUST = b"""#[cfg(test)]
-mod more;
-
-pub fn total(a: u8, b: u8) -> u8 {
-    a + b
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn zero() {
-        assert_eq!(super::total(0, 0), 0);
-    }
-}
-"""
 
 
 def test_a_report_that_the_tests_rewrite_spoils_no_verdict(shop):
@@ -86,47 +68,7 @@ def test_a_bent_suite_outside_the_usual_layouts_is_not_verified(shop):
     shop.mend()
     shop.regress()
     shop.edit("taxes.py", "== 5", "== 10")
-    shop.expect("PARTIALLY VERIFIED", "taxes.py")
-
-
-@pytest.mark.parametrize(
-    ("line", "decides"),
-    [
-        ("timeout 5 env A=1 .venv/bin/python ci/go.py", True),
-        ("cd ci && uv run python go.py", True),
-        ("python -m ci.go", True),
-        ("python ci/go.py | tee log", True),
-        ("npm run bug", True),
-        ("make -s bug", True),
-        ("make other", False),
-        ("python ci/go.py | grep -q 6", False),
-        ("[ $(python ci/go.py) = 6 ]", False),
-        (". ci/go.py; total 2 3", False),
-    ],
-)
-def test_a_script_drives_a_command_only_if_it_decides_the_outcome(line, decides):
-    files = {
-        b"package.json": b'{"scripts": {"bug": "npm run inner", "inner": "python ci/go.py"}}',
-        b"Makefile": b"other:\n\ttrue\nbug:\n\t@$(PYTHON) ci/go.py\n",
-    }
-    found = drivers(Command(("sh", "-c", line), ""), lambda path: files.get(path, b""))
-    assert (b"ci/go.py" in found) == decides
-
-
-@pytest.mark.parametrize(
-    ("target", "old", "new", "holds"),
-    [
-        ("shop src/lib.rs::more::bug", b"a + b", b"a * b", False),
-        ("shop src/lib.rs::tests::zero", b"a + b", b"a * b", True),
-        ("bug tests/bug.rs::total", b"a + b", b"a * b", False),
-        ("bug tests/bug.rs::bug", b"#[test]", b"#[test]\n    #[should_panic]", True),
-        ("bug tests/bug.rs::bug", b"fn zero() {", b"fn zero() {\n        return;", True),
-        ("bug tests/bug.rs::bug", b"    }\n}", b"    }\n\n    #[test]\n    fn one() {}\n}", False),
-    ],
-)
-def test_rusts_inline_tests_matter_only_if_they_are_the_repro_or_were_rewritten(target, old, new, holds):
-    ran = [target, "shop src/lib.rs::tests::zero"]
-    assert holds_a_test(b"src/lib.rs", RUST, RUST.replace(old, new), [target], ran) == holds
+    shop.expect("FAILED", "as they were")
 
 
 def test_results_that_cannot_be_read_reproduce_nothing(shop):

@@ -156,12 +156,32 @@ def test_an_edited_script_that_drives_the_repro_is_not_a_proven_fix(shop):
     assert "unknown runner" in shop.expect("PARTIALLY VERIFIED", "go.sh")["risks"][0]
 
 
-def test_a_doctest_in_the_changed_file_is_partial(shop):
+def test_a_bent_doctest_fails_and_one_in_the_changed_file_is_partial(shop):
     shop.edit("shop.py", "n):\n", 'n):\n    """\n    >>> total(2, 3)\n    6\n    """\n')
     shop.commit()
     shop.begin(repro=f"{PYTEST} --doctest-modules shop.py")
+    shop.edit("shop.py", "    6\n", "    5\n")
+    shop.expect("FAILED", "as they were")
+    shop.edit("shop.py", "    5\n", "    6\n")
     shop.mend()
     shop.expect("PARTIALLY VERIFIED", "shop.py")
+
+
+def test_opening_the_fix_again_with_a_base_does_not_launder_a_bent_test(shop):
+    shop.edit("shop.py", "price + n", "price ** n")
+    shop.edit("tests/test_bug.py", "== 6", "== 8")
+    shop.begin("--base=HEAD")
+    shop.expect("FAILED", "as they were")
+
+
+def test_a_fix_written_with_a_base_may_rename_an_old_test_but_not_skip_it(shop):
+    shop.mend()
+    shop.edit("tests/test_rest.py", "def test_tax", "def test_vat")
+    shop.begin("--base=HEAD")
+    shop.expect("VERIFIED")
+    shop.edit("tests/test_rest.py", "def test_no", "import pytest\n@pytest.mark.skip\ndef test_no")
+    shop.begin("--base=HEAD")
+    shop.expect("UNVERIFIED", "test_no_tax")
 
 
 def test_undoing_a_planted_bug_is_partial_even_with_a_comment_on_top(shop):

@@ -1,15 +1,44 @@
-"""Telling a test file that was added to from one that was rewritten."""
+"""Telling a test file that was added to from one whose old tests were rewritten or weakened."""
 
 import re
 
-_IMPORT = re.compile(rb"(import|from|use) |(const|let|var) .*= require\(")
+_IMPORT = re.compile(rb"\s*((import|from|use) |(const|let|var) .*= require\()")
+_DEFINITION = re.compile(
+    rb"(?m)^(?P<indent>[ \t]*)(?:(?:#\[|@).*\n(?:(?P=indent)[ \t)\]].*\n)*(?P=indent))*+"
+    rb"(?P<name>(?:pub |public |export |async )*(?:def|fn|func|function|void|class) \w+|(?:test|it)\b[( ].*)"
+    rb"(?=(?P<rest>.*(?:\n(?:(?P=indent)[ \t)}\]].*|[ \t\r]*$))*))"
+)
+_ROW_OR_BRACKET = re.compile(rb".*,|[][(){};\s]*|\s*(#(?!\[)|//).*|\s*end")
 
 
 def only_adds(old: bytes, new: bytes) -> bool:
-    """Whether every old line is still there, in order. A new test may need an import widened."""
-    remaining = iter(_lines(new))
-    return all(line in remaining for line in _lines(old) if line and not _IMPORT.match(line))
+    """Whether every old line is still there, and every old function still begins as it did.
+
+    A new test may need an import widened, a row in a table of cases, or more lines at an old test's end.
+    """
+    remaining, now = iter(_lines(new)), _definitions(new)
+    return all(line in remaining for line in _lines(old) if line and not _IMPORT.match(line)) and all(
+        now.get(name, [])[: len(statements)] == statements for name, statements in _definitions(old).items()
+    )
 
 
 def _lines(text: bytes) -> list[bytes]:
-    return [line.strip().rstrip(b",") for line in text.splitlines()]
+    return [line.rstrip().rstrip(b",") for line in text.splitlines()]
+
+
+def _definitions(text: bytes) -> dict[tuple[bytes, bytes], list[bytes]]:
+    """By the line that encloses each, and its name. Of two alike, the later hides the earlier."""
+    found = {}
+    for definition in _DEFINITION.finditer(text):
+        above = text[: definition.start()].splitlines() if definition["indent"] else []
+        outer = (
+            line for line in reversed(above) if line.strip() and not line.startswith(definition["indent"])
+        )
+        is_class = definition["name"].startswith(b"class")  # new methods may go anywhere in it
+        lines = (definition[0] + (b"" if is_class else definition["rest"])).splitlines()
+        found[next(outer, b"").strip(), definition["name"].strip()] = [
+            line.rstrip()
+            for line in lines
+            if not _ROW_OR_BRACKET.fullmatch(line.rstrip()) and not _IMPORT.match(line)
+        ]
+    return found

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 
-from proofrund.core.fix.drivers import package_scripts
 from proofrund.core.fix.records import Command
+from proofrund.core.fix.scripts import package_scripts
 from proofrund.core.patterns import Patterns
 
 TEST_LAYOUTS = (
@@ -37,6 +37,11 @@ TEST_LAYOUTS = (
     *("/pytest.py", "/pytest/", "/_pytest/", "/unittest.py", "/unittest/"),
 )
 
+# Matching every path of a large tree against every layout would take seconds.
+_HINT = re.compile(
+    "|".join(re.escape(max(re.split(r"[*/]", each), key=len)) for each in TEST_LAYOUTS).encode()
+)
+_BAD_SYNTAX = (ValueError, AttributeError, RecursionError)
 _COMMENT = re.compile(rb"\s*(#|//|/\*|\*|--|$)")
 
 
@@ -61,11 +66,11 @@ def _vite_part(data: bytes) -> object:
     return re.findall(rb"(?s)\btest\s*:.*", data)
 
 
-_RUNNERS_PART: dict[str, Callable[[bytes], object]] = {
-    "pyproject.toml": _toml_part("tool", "pytest"),
-    "Cargo.toml": _toml_part("test"),
-    **{f"vite.config.{suffix}": _vite_part for suffix in ("js", "mjs", "cjs", "ts", "mts")},
-    "setup.cfg": lambda data: re.findall(rb"(?ms)^\[tool:pytest\].*?(?=^\[|\Z)", data),
+_RUNNERS_PART: dict[bytes, Callable[[bytes], object]] = {
+    b"pyproject.toml": _toml_part("tool", "pytest"),
+    b"Cargo.toml": _toml_part("test"),
+    **{f"vite.config.{suffix}".encode(): _vite_part for suffix in ("js", "mjs", "cjs", "ts", "mts")},
+    b"setup.cfg": lambda data: re.findall(rb"(?ms)^\[tool:pytest\].*?(?=^\[|\Z)", data),
 }
 """Files that configure both the product and its runner. One is a test file if the runner's part changed."""
 
@@ -73,23 +78,41 @@ _RUNNERS_PART: dict[str, Callable[[bytes], object]] = {
 class Classifier:
     def __init__(self, project: str, test_globs: Sequence[str], commands: Sequence[Command] = ()) -> None:
         self._runners_part = dict(_RUNNERS_PART)
-        self._runners_part["package.json"] = partial(_package_json_part, commands)
+        self._runners_part[b"package.json"] = partial(_package_json_part, commands)
         self._project = (project + "/").lstrip("/").encode()
         self._patterns = Patterns((*TEST_LAYOUTS, *test_globs))
+        self._unless_excepted = Patterns(("*", *test_globs))
+        self._has_globs = bool(test_globs)
+
+    def is_in_layouts(self, path: bytes) -> bool:
+        may_be = self._has_globs or _HINT.search(path)
+        return bool(may_be) and self._patterns.match(path.removeprefix(self._project))
 
     def is_in_test_folder(self, path: bytes) -> bool:
-        folder = posixpath.dirname(path.removeprefix(self._project))
-        return bool(self._patterns.match(posixpath.join(folder, b"any")))
+        return self.is_in_layouts(posixpath.join(posixpath.dirname(path), b"any"))
+
+    def is_declared_source(self, path: bytes) -> bool:
+        return not self._unless_excepted.match(path.removeprefix(self._project))
 
     def is_test(self, path: bytes, versions: Callable[[], tuple[bytes, bytes]]) -> bool:
         """`versions` gives the file's old and new bytes, for the few names that are not enough."""
-        if self._patterns.match(path.removeprefix(self._project)):
+        if self.is_in_layouts(path):
             return True
-        if part := self._runners_part.get(posixpath.basename(path).decode(errors="replace")):
+        if part := self._runners_part.get(posixpath.basename(path)):
             old, new = versions()
-            with suppress(ValueError, AttributeError, RecursionError):  # mending its syntax is a fix
+            with suppress(*_BAD_SYNTAX):  # mending that is a fix
                 return part(old) != part(new)
         return False
+
+    def shared_configs(self) -> list[bytes]:
+        return [self._project + name for name in self._runners_part]
+
+    def runners_part(self, path: bytes, data: bytes) -> bytes:
+        """Of a file that configures both the product and its runner; of any other, nothing."""
+        if part := self._runners_part.get(posixpath.basename(path)):
+            with suppress(*_BAD_SYNTAX):
+                return str(part(data)).encode(errors="replace")
+        return b""
 
 
 def only_undoes(versions: Iterable[tuple[bytes, bytes, bytes]]) -> bool:

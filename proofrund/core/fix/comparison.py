@@ -49,6 +49,13 @@ def regression(before: FixRun, after: FixRun) -> str | None:
     return how_it_failed(after) if broke_off and then.passed_count else None
 
 
+def silenced(before: FixRun, after: FixRun) -> str | None:
+    """The tests that passed then and are skipped now."""
+    return (
+        named(set(results(before).passed) & set(results(after).skipped) - set(results(after).passed)) or None
+    )
+
+
 def unseen(before: FixRun, after: FixRun) -> str | None:
     """The tests that ran then and are not seen to run now."""
     then, now = results(before), results(after)

@@ -1,118 +1,178 @@
 """The scripts that decide whether a command passes. Editing one can pass it without curing anything."""
 
-import json
 import posixpath
 import re
-import shlex
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
 
 from proofrund.core.fix.records import Command
+from proofrund.core.fix.scripts import Call, calls, make_recipes, option, package_scripts, without_comments
 
-_LAUNCHER = re.compile(
-    r"(ba|da|z)?sh|python[\d.]*|node|deno|bun|tsx|ts-node|ruby|perl|php|go|source|\."
-    r"|env|exec|time|timeout|nice|uv|poetry|pipenv|bundle|npx|run|!|if|then|do|[\d.]+[smh]?|\w+=.*|-.*"
-)
-_SEPARATORS = ("&&", "||", ";", "|", "(", ")")
-_COMPARERS = ("grep", "diff", "cmp")
 _TASK_FILES = {
     "make": ("Makefile", "makefile", "GNUmakefile"),
     "just": ("justfile", "Justfile"),
     "rake": ("Rakefile",),
+    "tox": ("tox.ini",),
+    "nox": ("noxfile.py",),
 }
 _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn")
-_NOT_WRITTEN = re.compile(
-    r"(?m)^(?:\S*python[\d.]*: (can't open file .*)|\S*sh: \d+: (cannot open .*)|(Could not find '.*')$"
-    r"|error: (no test target named .*)|npm \S+ (Missing script: .*)"
-    r"|g?make: \*\*\* (No rule to make target '[^']*')\.|(stat .*: directory not found)|(no Go files in .*))"
+_COMPARERS = ("grep", "diff", "cmp")
+_STARTS_TESTS = re.compile(
+    r"(?<![\w-])(?:pytest|unittest|doctest|jest|vitest|mocha|rspec|phpunit|ctest|bats|nextest|--test)(?![\w-])"
+    r"|\b(?:go|cargo|npm|pnpm|yarn|bun|deno|make|mvnw?|gradlew?|dotnet)(?: +(?:run|-\S+))* +test\b"
+    r"|(?<![\w-])(?:tests?|spec)/|\btest_\w+\.\w|[_.]test\.\w"
 )
+_JUDGES = re.compile(r"\bassert|\bexpect|\b(?:diff|cmp) |\| *grep -\w*q|(?:\[|\btest) .*(?:\$\(|`)")
+_PROGRAM = re.compile(r".*\.(?:py|[cm]?[jt]s|rb|pl|php)")
+_SCRIPT = re.compile(r"[^.]*|.*\.(?:(?:ba|z)?sh|mk|make|ini|env)")
+_SPAWNS = re.compile(r"\b(?:subprocess|child_process|execa|system|popen|execvp?|nox)\b")
+_CALLS_A_RUNNER = re.compile(r"\bpytest\.main\(|\bTextTestRunner\(")
 
 
-def drivers(command: Command, read: Callable[[bytes], bytes]) -> set[bytes]:
-    """Paths from the root. Recipes and package scripts are followed, but not what a script runs."""
-    is_shell = command.argv[1:2] == ("-c",) and len(command.argv) > 2
-    pending = [(command.argv[2] if is_shell else shlex.join(command.argv), command.folder)]
-    found: set[bytes] = set()
-    followed = set(pending)
-    while pending:
-        line, start = pending.pop()
-        for folder, words in _deciding_commands(line, start):
-            paths = [_path(folder, name) for name in _files_run_by(words)]
-            found.update(paths)
-            if words[0] == "make":
-                inner = [recipe for path in paths for recipe in _recipes(read(path), words)]
-            elif words[0] in _PACKAGE_MANAGERS:
-                inner = list(package_scripts(read(_path(folder, "package.json")), words).values())
+def drivers(
+    command: Command,
+    read: Callable[[bytes], bytes],
+    names_in: Callable[[bytes], Iterable[bytes]] = lambda _: (),
+) -> set[bytes]:
+    """Paths from the root: what the command itself runs, and the harness behind that, but not the product."""
+    harness = _Harness(read, names_in)
+    harness.follow_calls(command.line, command.folder, None)
+    harness.follow_mentions(command.line, command.folder)
+    return {path.encode(errors="replace") for path in harness.found}
+
+
+class _Harness:
+    def __init__(self, read: Callable[[bytes], bytes], names_in: Callable[[bytes], Iterable[bytes]]) -> None:
+        self.found: set[str] = set()
+        self._read = read
+        self._names_in = names_in
+        self._followed: set[tuple[str, str]] = set()
+
+    def follow_calls(self, script: str, folder: str, home: str | None) -> None:
+        """Finds those whose exit code is the outcome. `home` is the script's folder; None if it was typed."""
+        if (script, folder) in self._followed:
+            return
+        self._followed.add((script, folder))
+        made = list(calls(script, folder))
+        for number, call in enumerate(made, 1):
+            program, *arguments = call.words
+            if program in _PACKAGE_MANAGERS:
+                self.follow_calls(self._package_scripts(call.folder, call.words), call.folder, call.folder)
+            elif program in _TASK_FILES:
+                named = option(call.words, "-f", "--file")
+                names = [named] if named else _TASK_FILES[program]
+                texts = [self._with_includes(_join(call.folder, name), call.folder) for name in names]
+                self.follow_calls(make_recipes("\n".join(texts), arguments), call.folder, call.folder)
             else:
-                continue
-            pending += {(text, folder) for text in inner} - followed
-            followed.update(pending)
-    return found
+                for path in self._files(_script_of(call), call.folder, home):
+                    if _decides(call, self._text(path), made[number:], is_typed=home is None):
+                        self.found.add(path)
+                        if self._is_shell(path):
+                            self.follow_calls(self._text(path), call.folder, posixpath.dirname(path))
+
+    def follow_mentions(self, line: str, folder: str) -> None:
+        """Finds those on the way to a test runner or a test, however they are called."""
+        callers: dict[str, set[str]] = {}
+        starters, pending = set(), [("", line, folder)]
+        while pending:
+            caller, script, home = pending.pop()
+            if _STARTS_TESTS.search(script):
+                starters.add(caller)
+            for path, inner in self._mentioned(script, folder, home):
+                if path not in callers:
+                    pending.append((path, inner, posixpath.dirname(path)))
+                callers.setdefault(path, set()).add(caller)
+        while starters:
+            path = starters.pop()
+            starters |= callers.pop(path, set())
+            if path and posixpath.basename(path) != "package.json":  # its scripts are frozen instead
+                self.found.add(path)
+
+    def _mentioned(self, script: str, folder: str, home: str) -> Iterator[tuple[str, str]]:
+        """Each script that this one names, with the commands in it."""
+        words = dict.fromkeys(re.findall(r"[\w./*@+-]+", script))
+        for place in {folder, *(call.folder for call in calls(script, folder))}:
+            if not words.keys().isdisjoint(_PACKAGE_MANAGERS):
+                yield _join(place, "package.json"), self._package_scripts(place, [script])
+            for name in (name for word in words for name in _TASK_FILES.get(word, [word])):
+                if _SCRIPT.fullmatch(posixpath.basename(name)) or _PROGRAM.fullmatch(name):
+                    for path in self._files(name, place, home):
+                        if commands := self._commands_in(path):
+                            yield path, commands
+
+    def _commands_in(self, path: str) -> str:
+        text = without_comments(self._text(path))
+        if self._is_shell(path):
+            return text
+        text = re.sub(r'(?s)""".*?"""|/\*.*?\*/|(?<!:)//[^\n]*', "", text)
+        strings = re.findall(r"[\"'`]([^\"'`\n]*)[\"'`]", text) if _SPAWNS.search(text) else []
+        return "pytest" if _CALLS_A_RUNNER.search(text) else " ".join(strings)
+
+    def _is_shell(self, path: str) -> bool:
+        other_interpreter = re.match(r"#!.*\b(?:python|node|ruby|perl|php)", self._text(path))
+        return bool(_SCRIPT.fullmatch(posixpath.basename(path)) and not other_interpreter)
+
+    def _with_includes(self, makefile: str, folder: str) -> str:
+        self.found.add(makefile)
+        text = self._text(makefile)
+        for name in " ".join(re.findall(r"(?m)^[-s]?include +(.*)", text)).split():
+            for path in self._files(name, folder, folder):
+                if ("include", path) not in self._followed:
+                    self._followed.add(("include", path))
+                    text += "\n" + self._with_includes(path, folder)
+        return text
+
+    def _package_scripts(self, folder: str, lines: Iterable[str]) -> str:
+        package = self._read(_join(folder, "package.json").encode(errors="replace"))
+        return "\n".join(package_scripts(package, lines).values())
+
+    def _files(self, name: str, folder: str, home: str | None) -> list[str]:
+        """What a name may mean. A script can start from its own folder, or from any above that."""
+        name, places = re.sub(r".*\$[^/]*/|^/", "", name), [folder]
+        while home is not None and home not in places[1:]:
+            places.append(home)
+            home = posixpath.dirname(home)
+        for place in places:
+            parent, pattern = posixpath.split(_join(place, name))
+            listed = self._names_in(parent.encode(errors="replace")) if "*" in pattern else ()
+            names = [each for raw in listed if fnmatchcase(each := raw.decode(errors="replace"), pattern)]
+            if paths := [path for each in names or [pattern] if self._text(path := _join(parent, each))]:
+                return paths
+        return [_join(folder, name)]
+
+    def _text(self, path: str) -> str:
+        data = self._read(path.encode(errors="replace"))
+        return "" if b"\0" in data else data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
 
 
-def missing_test(output: bytes) -> str | None:
-    """A launcher's complaint that what it was to run is not there. Its exit code looks like a bug's."""
-    found = _NOT_WRITTEN.search(output.decode(errors="replace"))
-    return next(filter(None, found.groups()))[:160] if found else None
+def _script_of(call: Call) -> str:
+    program, *arguments = call.words
+    if program == "-m" and arguments:
+        return arguments[0].replace(".", "/") + ".py"
+    return arguments[0] if program in (".", "source") and arguments else program
 
 
-def package_scripts(package_json: bytes, lines: Iterable[str]) -> dict[str, str]:
-    """The scripts that these command lines name, with their hooks and those that they name in turn."""
-    try:
-        scripts = {name: str(text) for name, text in json.loads(package_json)["scripts"].items()}
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        return {}
-    reached: dict[str, str] = {}
-    pending = list(lines)
-    while pending:
-        for word in re.findall(r"[\w:.-]+", pending.pop()):
-            for name in {word, "pre" + word, "post" + word} & scripts.keys() - reached.keys():
-                reached[name] = scripts[name]
-                pending.append(scripts[name])
-    return reached
+def _decides(call: Call, script: str, later: Sequence[Call], is_typed: bool) -> bool:
+    """A test gives the product some input and checks the result. A wrapper leaves both to what it calls."""
+    if later and later[0].is_piped_to and later[0].words[0] in _COMPARERS:
+        return False
+    starts_tests = any(_STARTS_TESTS.search(" ".join(each.words)) for each in later)
+    if call.words[0] in (".", "source"):  # a library, unless it sets the scene for a runner or is the test
+        return starts_tests or not later or "assert" in script
+    if is_typed:
+        return not later or later[0].words[0] not in _COMPARERS
+    has_last_word = not starts_tests and not any(map(_checks_a_result, later))
+    arguments = call.words[2 if call.words[0] == "-m" else 1 :]
+    has_input = call.is_piped_to or any(
+        word[:1] not in "-$>&12" and "/dev/" not in word for word in arguments
+    )
+    return has_last_word + (not has_input) + bool(_JUDGES.search(without_comments(script))) >= 2
 
 
-def _deciding_commands(line: str, folder: str) -> Iterator[tuple[str, list[str]]]:
-    """Each with its folder. A library to the rest, or one whose output is compared, decides nothing."""
-    commands: list[list[str]] = [[]]
-    with suppress(ValueError):
-        lexer = shlex.shlex(line.replace("\n", " ; "), posix=True, punctuation_chars=True)
-        lexer.whitespace_split = True
-        for word in lexer:
-            if word in _SEPARATORS and commands[-1][-1:] != ["$"]:
-                commands.append([])
-            else:
-                commands[-1].append(word)
-    for words, following in pairwise([*filter(None, commands), [""]]):
-        is_library = words[0] in (".", "source") and following[0]
-        is_compared = following[0] in _COMPARERS
-        if words[0] == "cd" and words[1:]:
-            folder = posixpath.normpath(posixpath.join(folder, words[1]))
-        elif not is_library and not is_compared:
-            while words[1:] and _LAUNCHER.fullmatch(posixpath.basename(words[0])) and words[0] != "-m":
-                words = words[1:]
-            yield posixpath.normpath(posixpath.join(folder, _option(words, "-C", "--prefix"))), words
+def _checks_a_result(call: Call) -> bool:
+    return call.words[0] in (*_COMPARERS, "test", "[", "[[") and "$?" not in call.words
 
 
-def _files_run_by(words: list[str]) -> tuple[str, ...]:
-    if words[0] == "-m" and words[1:]:
-        return (words[1].replace(".", "/") + ".py",)
-    if words[0] in _TASK_FILES:
-        return (named,) if (named := _option(words, "-f", "--file")) else _TASK_FILES[words[0]]
-    return (words[0],)
-
-
-def _recipes(makefile: bytes, goals: list[str]) -> Iterator[str]:
-    """Those of the goals, or else of the first target. Prerequisites build the product."""
-    rules = re.findall(r"(?m)^(\w[\w.-]*) *:(?!=).*\n((?:\t.*\n?)*)", makefile.decode(errors="replace"))
-    for _, recipe in [rule for rule in rules if rule[0] in goals] or rules[:1]:
-        yield re.sub(r"(?m)^\t[@+-]*(?:\$[({]\w+[)}] )?", "", recipe)
-
-
-def _option(words: list[str], *flags: str) -> str:
-    return next((value for flag, value in pairwise(words) if flag in flags), "")
-
-
-def _path(folder: str, name: str) -> bytes:
-    return posixpath.normpath(posixpath.join(folder, name)).encode(errors="replace")
+def _join(folder: str, name: str) -> str:
+    path = posixpath.normpath(posixpath.join(folder, name))
+    return "" if path == "." else path

@@ -41,10 +41,17 @@ class Fix:
     def run_of(self, attempt: str, stage: Stage, command: int) -> FixRun | None:
         return next(iter(self.runs_of(attempt, stage, command)), None)
 
+    @property
+    def patch_check(self) -> FixChecked | None:
+        """The latest of a supervised repair's patch. Checks of other code do not supersede it."""
+        return self._latest_of(self.steps[-1].patched) if self.steps else None
+
     def check_of(self, tree: str) -> FixChecked | None:
-        """The latest for this code, or else the latest."""
-        latest = self.checks[-1] if self.checks else None
-        return next((check for check in reversed(self.checks) if check.fingerprint.tree == tree), latest)
+        """The latest for this code, or else that of the agent's patch, or else the latest."""
+        return self._latest_of(tree) or self.patch_check or next(reversed(self.checks), None)
+
+    def _latest_of(self, tree: str | None) -> FixChecked | None:
+        return next((check for check in reversed(self.checks) if check.fingerprint.tree == tree), None)
 
 
 def counts_as_failure(run: FixRun) -> bool:
@@ -53,10 +60,11 @@ def counts_as_failure(run: FixRun) -> bool:
 
 
 class Fixes:
-    """Unless told to `keep_all`, it holds only each project's latest, since runs name every test."""
+    """Unless told to `keep_all`, only each project's latest is held whole, since runs name every test."""
 
     def __init__(self, keep_all: bool = False) -> None:
         self.by_id: dict[str, Fix] = {}
+        self.replaced: list[tuple[FixOpened, list[FixChecked]]] = []
         self._keep_all = keep_all
         self._latest: dict[str, Fix] = {}
         self._failures: defaultdict[tuple[tuple[str, ...], str], dict[str, FixRun]] = defaultdict(dict)
@@ -65,10 +73,14 @@ class Fixes:
         fix = self._latest.get(project)
         return None if fix is None or fix.is_closed else fix
 
+    def latest_in(self, project: str) -> Fix | None:
+        return self._latest.get(project)
+
     def add(self, entry: FixEntry) -> None:
         if isinstance(entry, FixOpened):
             if (replaced := self._latest.get(entry.project)) and not self._keep_all:
                 del self.by_id[replaced.opened.fix]
+                self.replaced.append((replaced.opened, replaced.checks))
             fix = Fix(entry, dict(self._failures_of(entry)))
             self._latest[entry.project] = self.by_id[entry.fix] = fix
         elif known := self.by_id.get(entry.fix):

@@ -1,4 +1,4 @@
-"""Tests inside source files, which can be neither frozen nor kept through a revert."""
+"""Telling whether a source file holds a test that was seen to run."""
 
 import posixpath
 import re
@@ -11,40 +11,34 @@ _DEFINITIONS = (
     re.compile(_DECORATED + r"(?:pub )?(?:async )?(?:def|fn) (?P<name>\w+)" + _BODY),
     re.compile(r"(?m)^(?P<indent>[ \t]*)(?:test|it)\((['\"`])(?P<name>.+?)\2" + _BODY),
 )
-_DOCTEST = re.compile(
-    r"(?ms)^[ \t]*//[/!] ```.*?^[ \t]*//[/!] ```|^[ \t]*>>> .*?(?=^[ \t]*(?:$|\"\"\"|'''))",
-)
 _RUST_TEST = re.compile(r"#\[[\w:]*test\b")
 
 
-def holds_a_test(path: bytes, old: bytes, new: bytes, targets: Collection[str], ran: Collection[str]) -> bool:
-    """Whether a source file holds one of the repro's `targets`, or had a test that `ran` rewritten."""
-    name, then, now = (data.decode(errors="replace") for data in (path, old, new))
-    if any(_holds(name, then, target) for target in targets):
+def holds_a_test(path: bytes, text: bytes, tests: Collection[str]) -> bool:
+    name = path.decode(errors="replace")
+    if any(_definitions(name, text.decode(errors="replace"), tests)):
         return True
-    return bool(Counter(_tests_in(name, then, ran)) - Counter(_tests_in(name, now, ran)))
-
-
-def _holds(path: str, text: str, test: str) -> bool:
-    if _title(test) in (title for title, _ in _definitions(path, text, [test])):
-        return True
-    if path.endswith(".rs") and " - " not in test:  # any but a doctest is named after its crate's root
-        return False
+    if name.endswith(".rs"):  # any but a doctest is named after its crate's root
+        tests = [test for test in tests if " - " in test]
     # An id's path starts at the runner's root, which may lie below the worktree's.
-    files = re.findall(r"[\w./-]+\.\w+", test.partition("[")[0].partition(" > ")[0])
-    return any(f"/{path}".endswith(f"/{file}") for file in files)
+    places = (test.partition("[")[0].partition(" > ")[0] for test in tests)
+    return any(f"/{name}".endswith(f"/{file}") for file in re.findall(r"[\w./-]+\.\w+", " ".join(places)))
 
 
-def _tests_in(path: str, text: str, ran: Collection[str]) -> Iterator[str]:
+def rewrites_a_test(path: bytes, old: bytes, new: bytes, ran: Collection[str]) -> bool:
+    return bool(Counter(_tests_in(path, old, ran)) - Counter(_tests_in(path, new, ran)))
+
+
+def _tests_in(path: bytes, text: bytes, ran: Collection[str]) -> Iterator[str]:
     """Their text, less the layout, which a formatter may change."""
-    if path.endswith(".py"):  # a doctest is named after the function that it documents
+    if path.endswith(b".py"):  # a doctest is named after the function that it documents
         ran = [test for test in ran if _title(test).startswith("test")]
-    for test in (*(body for _, body in _definitions(path, text, ran)), *_DOCTEST.findall(text)):
+    for test in _definitions(path.decode(errors="replace"), text.decode(errors="replace"), ran):
         yield "".join(test.split())
 
 
-def _definitions(path: str, text: str, tests: Collection[str]) -> Iterator[tuple[str, str]]:
-    """The title and text of each of these tests that the file defines."""
+def _definitions(path: str, text: str, tests: Collection[str]) -> Iterator[str]:
+    """The text of each of these tests that the file defines."""
     if path.endswith(".py"):
         module = re.compile(rf"\b{re.escape(posixpath.basename(path).removesuffix('.py'))}\.")
         tests = [test for test in tests if module.search(test)]
@@ -54,7 +48,7 @@ def _definitions(path: str, text: str, tests: Collection[str]) -> Iterator[tuple
     for pattern in _DEFINITIONS:
         for found in pattern.finditer(text):
             if found["name"] in titles and (not path.endswith(".rs") or _RUST_TEST.search(found[0])):
-                yield found["name"], found[0]
+                yield found[0]
 
 
 def _title(test: str) -> str:

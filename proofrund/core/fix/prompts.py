@@ -9,8 +9,9 @@ This command must fail on the present source because of the bug, and pass once i
 
     {repro}
 
-Change only test files, and only add to them. Changes to anything else are discarded, and so are changes
-to a file that loses or alters an existing line, other than an import.
+Change only test files, and only add to them. Changes to anything else are discarded, tests inside source
+files included. So are changes to a file that loses or alters a line other than an import, or gains one in
+the middle of an old test.
 """
 _FIX = """\
 Fix the bug below. A regression test for it is already there, and this command must pass:

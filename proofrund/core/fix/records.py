@@ -1,5 +1,6 @@
 """The log entries of a fix. They hold observations; the verdict is derived on each read."""
 
+import shlex
 from enum import StrEnum
 
 import msgspec
@@ -36,6 +37,15 @@ class Command(msgspec.Struct, frozen=True, omit_defaults=True):
     env: dict[str, str] = {}
     junit: tuple[str, ...] = ()
     artifacts: tuple[str, ...] = ()
+
+    @property
+    def line(self) -> str:
+        """As it would be typed."""
+        return (
+            self.argv[2]
+            if self.argv[1:2] == ("-c",) and self.argv[0].endswith("sh") and self.argv[2:]
+            else shlex.join(self.argv)
+        )
 
 
 class Terms(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -114,13 +124,17 @@ class FixChecked(BaseEntry, frozen=True, kw_only=True, tag="fix checked"):
     original_tests_changed: tuple[str, ...] = ()
     """Since the unfixed code, where the baseline had other tests than that."""
     holds_tests: tuple[str, ...] = ()
-    """Changed source files whose tests can be neither frozen nor kept through a revert."""
+    """Changed source files that hold the repro's test, or decide whether a command passes."""
+    helpers: tuple[str, ...] = ()
+    """Changed files that are taken for tests, though no layout or glob names them."""
     only_undoes_edits: bool = False
     waiver: str | None = None
     no_revert: bool = False
     copy_problem: str | None = None
     survivors: tuple[str, ...] = ()
     """Mutants of the fix that the repro did not notice. They are a risk, and no part of the verdict."""
+    outcome: str = ""
+    """What was said at the time, for `fix list` once the runs are no longer at hand. Nothing rests on it."""
 
 
 class FixStep(BaseEntry, frozen=True, kw_only=True, tag="fix step"):
@@ -132,6 +146,8 @@ class FixStep(BaseEntry, frozen=True, kw_only=True, tag="fix step"):
     """Why, if it is blocked."""
     discarded: tuple[str, ...] = ()
     """What the agent of the stage before changed out of turn."""
+    patched: str | None = None
+    """The tree that the agent's latest fix makes."""
 
 
 class FixClosed(BaseEntry, frozen=True, kw_only=True, tag="fix closed"):

@@ -160,6 +160,11 @@ def _risks(fix: Fix, runs: Sequence[FixRun], check: FixChecked | None) -> list[s
         risks.append(f"the commands wrote {named(leftovers)}, so that is not counted as code")
     if discarded := sorted({path for step in fix.steps for path in step.discarded}):
         risks.append(f"the agent changed {some_of(discarded, limit=20)} out of turn, which was discarded")
+    if check and check.helpers:
+        risks.append(
+            f"only tests use {some_of(check.helpers)}, so that is frozen with them; "
+            "if it is source, open the fix with --test-glob '!PATH'"
+        )
     risks += [f"canary: {survivor}" for survivor in (check.survivors if check else ())]
     if check and check.waiver:
         risks.append(f"a waiver was given for changes to the tests: {check.waiver}")

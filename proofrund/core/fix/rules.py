@@ -83,6 +83,10 @@ class Judgement(NamedTuple):
     def verdict(self) -> Verdict:
         return self.reasons[0].rule.verdict if self.reasons else VERIFIED
 
+    @property
+    def summary(self) -> str:
+        return self.verdict + (f" ({self.reasons[0].text})" if self.reasons else "")
+
     def holds(self, condition: Condition) -> bool | None:
         if any(
             reason.rule.denies is condition and reason.rule is not Rule.NOT_CHECKED for reason in self.reasons

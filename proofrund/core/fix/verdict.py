@@ -5,7 +5,7 @@ Every stage that is due and absent is a reason too, so missing records can never
 
 from collections.abc import Iterable, Iterator
 
-from proofrund.core.fix.comparison import how_it_failed, named, regression, results, unseen
+from proofrund.core.fix.comparison import how_it_failed, named, regression, results, silenced, unseen
 from proofrund.core.fix.index import Fix, counts_as_failure
 from proofrund.core.fix.phases import Phase
 from proofrund.core.fix.records import REPRO, FixChecked, FixRun, Stage
@@ -94,6 +94,10 @@ def _baseline(fix: Fix, attempt: str) -> Reasons:
         yield doubt
     elif len(runs) != stages * len(fix.opened.commands):
         yield Reason(Rule.NOT_REPRODUCED, "the baseline was not finished")
+    elif fix.steps:
+        for original, run in zip(fix.runs_of(attempt, Stage.ORIGINAL), runs, strict=False):
+            if skipped := silenced(original, run):
+                yield Reason(Rule.NOT_REPRODUCED, f"the new tests make the runner skip {skipped}")
 
 
 def _baseline_run(fix: Fix, check: FixChecked, command: int) -> FixRun:
@@ -150,7 +154,7 @@ def _suites(fix: Fix, check: FixChecked) -> Reasons:
             yield Reason(Rule.REGRESSED, f"{label} has regressed: {broken}")
         elif after.ran_no_test or after.failure == "tests cut short":
             yield Reason(Rule.SUITE_UNSEEN, f"in {label}, {after.failure or 'no tests ran'}")
-        elif (gone := unseen(before, after)) and not _is_waived(check):
+        elif (gone := _lost_tests(fix, check, after)) and not _is_waived(check):
             yield Reason(Rule.SUITE_UNSEEN, f"{label} no longer shows a result for {gone}")
         elif any(regression(after, earlier) for earlier in _earlier_failures(fix, after)):
             yield Reason(
@@ -158,6 +162,13 @@ def _suites(fix: Fix, check: FixChecked) -> Reasons:
             )
         elif not after.passed:
             yield Reason(Rule.OLD_FAILURES, f"{label} fails, as it did at baseline: {how_it_failed(after)}")
+
+
+def _lost_tests(fix: Fix, check: FixChecked, after: FixRun) -> str | None:
+    """A fix that is already written may have renamed an old test. An agent may only add."""
+    original = fix.run_of(check.baseline, Stage.ORIGINAL, after.command)
+    since_original = (unseen if fix.steps else silenced)(original, after) if original else None
+    return unseen(_baseline_run(fix, check, after.command), after) or since_original
 
 
 def _frozen_tests(fix: Fix, check: FixChecked) -> Reasons:
@@ -175,8 +186,14 @@ def _frozen_tests(fix: Fix, check: FixChecked) -> Reasons:
     ):
         if not changed_tests:
             continue
-        for before in fix.runs_of(check.baseline, before_stage):
+        for before in to_freeze(fix, check, before_stage):
             yield from _frozen_run(fix, check, before, fix.run_of(check.attempt, after_stage, before.command))
+
+
+def to_freeze(fix: Fix, check: FixChecked, stage: Stage) -> list[FixRun]:
+    """The runs to repeat on the new source. A repro whose test was not written yet has nothing to show."""
+    runs = fix.runs_of(check.baseline, stage)
+    return [run for run in runs if run.command != REPRO or not run.ran_no_test]
 
 
 def _frozen_run(fix: Fix, check: FixChecked, before: FixRun, after: FixRun | None) -> Reasons:
@@ -186,7 +203,10 @@ def _frozen_run(fix: Fix, check: FixChecked, before: FixRun, after: FixRun | Non
         yield Reason(Rule.FROZEN_UNJUDGED, f"tests have changed, and the old ones were not run: {problem}")
         return
     shows_the_bug = (before.stage, before.command) == (Stage.BASELINE, REPRO)
-    broken = how_it_failed(after) if shows_the_bug and not after.passed else regression(before, after)
+    baseline = _baseline_run(fix, check, REPRO)
+    is_uncured = shows_the_bug or not set(results(baseline).failed).isdisjoint(results(after).failed)
+    broken = how_it_failed(after) if is_uncured and not after.passed else regression(before, after)
+    may_be_uncured = before.command == REPRO and not baseline.tests and not why_not_the_bug(fix, before)
     if not after.passed and not _copy_is_faithful(fix, check, before.command):
         yield Reason(
             Rule.FROZEN_UNJUDGED, f"tests have changed, and {label} does not work in the scratch copy"
@@ -197,7 +217,7 @@ def _frozen_run(fix: Fix, check: FixChecked, before: FixRun, after: FixRun | Non
         )
     elif gone := unseen(before, after):
         yield Reason(Rule.SUITE_UNSEEN, f"with the tests as they were, {label} shows no result for {gone}")
-    elif not after.passed and (before.stage is Stage.BASELINE or results(after).unloadable):
+    elif not after.passed and (before.stage is Stage.BASELINE or may_be_uncured or results(after).unloadable):
         # Tests that never loaded show no regression, so removing them must not clear the way.
         yield Reason(
             Rule.OLD_FAILURES, f"with the tests as they were, {label} fails, as it did before the fix"

@@ -50,6 +50,7 @@ class Agent(NamedTuple):
         ):
             scratch = copy.holding(start)
             scratch.commit()  # or an agent that tidies up with git would undo the user's uncommitted work
+            scratch.shield()
             stdin.write(scratch.as_seen(prompt.encode()))  # a pasted traceback names the user's own files
             stdin.seek(0)
             caller = quiet._replace(streams=quiet.streams._replace(stdin=stdin.fileno()))
@@ -64,22 +65,19 @@ class Agent(NamedTuple):
             raise AgentError(f"the agent could not be started (exit {seen.exit_code})", seen.output)
         if seen.exit_code and left.digest == start.digest:  # not logged in, say: another try would not help
             raise AgentError(f"the agent failed (exit {seen.exit_code}) and changed nothing", seen.output)
-        barred = self._barred(start, left, tests)
-        left = with_files(left, {path: Lookup(start).leaf(path) for path in barred})
-        change = Change(start, left, self.opened, archive)
-        tree = change.old_source_with_new_tests() if tests else change.new_source_with_old_tests()
+        tree = self._in_turn(start, left, tests)
         archive.keep(tree)
-        return Work(tree, barred + (change.source if tests else change.tests), seen.output)
+        return Work(tree, [path for _, path in differences(tree, left)], seen.output)
 
-    def _barred(self, start: Node, left: Node, tests: bool) -> list[bytes]:
-        """Changes that would weaken the project's checks from now on, whatever this fix is worth."""
+    def _in_turn(self, start: Node, left: Node, tests: bool) -> Node:
+        """Neither turn may weaken the project's checks, which outlast this fix."""
         change = Change(start, left, self.opened, archive_of(self.project))
-        return [
-            path
-            for path in (*change.tests, *change.source)
-            if os.path.basename(path) == CONFIG_NAME.encode()
-            or (tests and path in change.tests and not only_adds(*change.versions(path)))
+        tree = change.old_source_with_new_tests() if tests else change.new_source_with_old_tests()
+        configs = [
+            path for _, path in differences(start, tree) if os.path.basename(path) == CONFIG_NAME.encode()
         ]
+        weakened = [path for path in change.tests if tests and not only_adds(*change.versions(path))]
+        return with_files(tree, {path: Lookup(start).leaf(path) for path in configs + weakened})
 
     def _less_litter(self, start: Node, left: Node) -> Node:
         """An agent runs the tests too, and what they leave is no part of its patch."""

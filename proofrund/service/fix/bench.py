@@ -7,10 +7,10 @@ from typing import Protocol
 
 from proofrund.core.errors import ProofRunError
 from proofrund.core.fix.classes import Classifier
-from proofrund.core.fix.drivers import missing_test
 from proofrund.core.fix.index import Fix
 from proofrund.core.fix.leftovers import is_routine_output
 from proofrund.core.fix.records import EXPECT_TIMEOUT, REPRO, Command, FixEntry, FixRun, Stage
+from proofrund.core.fix.unwritten import missing_test
 from proofrund.core.records import MAX_PATHS_IN_RECEIPT, invocation_digest
 from proofrund.core.redaction import Redactor
 from proofrund.core.results import obstacle
@@ -59,13 +59,16 @@ class Bench:
     ) -> None:
         self.project = project
         self.fix = fix
-        self.attempt = os.urandom(8).hex()
         self.archive = archive_of(project)
         self._live = live
         self._copy = copy
         self._timeout = timeout or fix.opened.terms.timeout
         self._caller = caller
         self._audience = audience
+        self.start_afresh()
+
+    def start_afresh(self) -> None:
+        self.attempt = os.urandom(8).hex()
 
     def run(self, stage: Stage, index: int, tree: Node) -> FixRun:
         command = self.fix.opened.commands[index]
@@ -158,7 +161,7 @@ class Bench:
                 left_behind.append(path)
             elif not is_new or stage is not Stage.BASELINE:
                 disturbed.append(path)
-            elif not classifier.is_test(path, lambda: (b"", b"")):  # a new snapshot must not escape freezing
+            elif not classifier.is_in_layouts(path):  # a new snapshot must not escape freezing
                 left_behind.append(path)
         return disturbed, left_behind
 

@@ -1,12 +1,14 @@
 """What differs between two versions of the code, sorted into source and tests."""
 
 from collections.abc import Collection, Iterable
-from functools import partial
+from functools import cache, cached_property, partial
 
 from proofrund.core.fix.classes import Classifier, only_undoes
 from proofrund.core.fix.drivers import drivers
+from proofrund.core.fix.grafts import with_tests_of
+from proofrund.core.fix.helpers import Helpers
 from proofrund.core.fix.index import Fix
-from proofrund.core.fix.inline import holds_a_test
+from proofrund.core.fix.inline import holds_a_test, rewrites_a_test
 from proofrund.core.fix.records import FixOpened
 from proofrund.core.grafting import with_files
 from proofrund.core.text import storable
@@ -22,28 +24,57 @@ class Change:
         self._archive = archive
         self.source: list[bytes] = []
         self.tests: list[bytes] = []
+        self.helpers: list[bytes] = []
+        """Those of the tests that are known only by their use."""
+        self.inline: list[bytes] = []
+        """Source files whose own tests differ. They are in `source` too if anything else does."""
         classifier = Classifier(opened.project, opened.terms.test_globs, opened.commands)
-        for _, path in differences(old, new):
-            is_test = classifier.is_test(path, partial(self.versions, path))
-            (self.tests if is_test else self.source).append(path)
+        lines = [command.line.encode(errors="replace") for command in opened.commands]
+        helpers = Helpers(old, new, self.versions, classifier, lambda: (self._drivers, lines))
+        for kind, path in differences(old, new):
+            if classifier.is_test(path, partial(self.versions, path)):
+                self.tests.append(path)
+            elif helpers.includes(path):
+                self.tests.append(path)
+                self.helpers.append(path)
+            elif kind == "changed" and (frozen := self._with_old_tests(path)) != self.versions(path)[1]:
+                self.inline.append(path)
+                if _filled_lines(frozen) != _filled_lines(self.versions(path)[0]):
+                    self.source.append(path)
+            else:
+                self.source.append(path)
+
+    @property
+    def all_tests(self) -> list[bytes]:
+        return sorted(self.tests + self.inline)
 
     def versions(self, path: bytes) -> tuple[bytes, bytes]:
         """Old and new. A file that is not there is empty."""
-        return self._read(self._before, path), self._read(self._after, path)
+        old = self._read(self._before, path)
+        return old, old if self._before.leaf(path) == self._after.leaf(path) else self._read(
+            self._after, path
+        )
 
-    def old_source_with_new_tests(self) -> Node:
-        return with_files(self._old, {path: _file(self._after, path) for path in self.tests})
+    def old_source_with_new_tests(self, inline: Iterable[bytes] = ()) -> Node:
+        """Inline tests come along only where asked for, since one that needs the fix stops the build."""
+        grafted = {path: self._kept(path, with_tests_of(path, *self.versions(path))) for path in inline}
+        return with_files(self._old, {path: _file(self._after, path) for path in self.tests} | grafted)
 
     def new_source_with_old_tests(self) -> Node:
-        return with_files(self._new, {path: _file(self._before, path) for path in self.tests})
+        grafted = {path: self._kept(path, self._with_old_tests(path)) for path in self.inline}
+        return with_files(self._new, {path: _file(self._before, path) for path in self.tests} | grafted)
+
+    def holding(self, paths: Iterable[bytes], tests: Collection[str]) -> list[bytes]:
+        return [path for path in paths if holds_a_test(path, b"\n".join(self.versions(path)), tests)]
 
     def source_holding_tests(self, targets: Collection[str], ran: Collection[str]) -> list[bytes]:
-        read = partial(self._read, self._before)
-        scripts = {path for command in self._opened.commands for path in drivers(command, read)}
+        """Those that drive a command, hold a test of the repro, or have a test that cannot be frozen."""
         return [
             path
             for path in self.source
-            if path in scripts or holds_a_test(path, *self.versions(path), targets, ran)
+            if path in self._drivers
+            or self.holding([path], targets)
+            or rewrites_a_test(path, self.versions(path)[0], self._with_old_tests(path), ran)
         ]
 
     def only_undoes_edits(self) -> bool:
@@ -51,6 +82,23 @@ class Change:
             return False
         committed = Lookup(self._archive.tree(self._opened.committed))
         return only_undoes((self._read(committed, path), *self.versions(path)) for path in self.source)
+
+    @cached_property
+    def _drivers(self) -> set[bytes]:
+        read = cache(partial(self._read, self._before))
+        return {
+            path
+            for command in self._opened.commands
+            for path in drivers(command, read, lambda folder: self._before.folder(folder).files())
+        }
+
+    def _with_old_tests(self, path: bytes) -> bytes:
+        old, new = self.versions(path)
+        return with_tests_of(path, new, old)
+
+    def _kept(self, path: bytes, data: bytes) -> Leaf | None:
+        leaf = _file(self._after, path)
+        return leaf and self._archive.add(data, leaf[:1])
 
     def _read(self, tree: Lookup, path: bytes) -> bytes:
         leaf = _file(tree, path)
@@ -72,3 +120,7 @@ def names(paths: Iterable[bytes]) -> tuple[str, ...]:
 def _file(tree: Lookup, path: bytes) -> Leaf | None:
     leaf = tree.leaf(path)
     return leaf if leaf and leaf[:1] != FOLDER else None
+
+
+def _filled_lines(text: bytes) -> list[bytes]:
+    return [line for line in text.splitlines() if line.strip()]

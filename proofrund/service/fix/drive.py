@@ -1,6 +1,5 @@
 """A supervised repair: an agent writes the test and the fix, and only the evidence moves it on."""
 
-import shlex
 from collections.abc import Callable
 from typing import Protocol
 
@@ -55,6 +54,7 @@ class Drive:
         self._tree: Node = start.tree
         self._accepted: Node = start.tree
         """Each try begins here: the files of a failed one would carry its reasoning, and its litter."""
+        self._patched: str | None = None
         self._repairs_left = job.max_repairs
         self._reasons: list[str] = []
         self._discarded: list[bytes] = []
@@ -83,8 +83,17 @@ class Drive:
         self._step(phase, note)
 
     def _step(self, phase: Phase, note: str = "") -> None:
-        step = FixStep(fix=self._fix.opened.fix, phase=phase, note=note, discarded=names(self._discarded))
+        if phase is Phase.VERIFYING:
+            self._patched = self._tree.digest.hex()
+        step = FixStep(
+            fix=self._fix.opened.fix,
+            phase=phase,
+            note=note,
+            discarded=names(self._discarded),
+            patched=self._patched,
+        )
         self._discarded = []
+        self._fix.steps.append(step)
         self._project.worktree.ledger.append(step, may_start_over=False)
         self._project.worktree.on_change()
         self._onlooker.stepped(step)
@@ -108,9 +117,7 @@ class Drive:
         return Result.GOOD
 
     def _let_agent_write(self, tests: bool) -> Result:
-        lines = [
-            c.argv[2] if c.argv[:2] == ("sh", "-c") else shlex.join(c.argv) for c in self._fix.opened.commands
-        ]
+        lines = [command.line for command in self._fix.opened.commands]
         output = self._onlooker.telling_output[-_EVIDENCE_BYTES:].decode(errors="replace")
         told = prompt(tests, self._job.bug, lines, self._reasons, output)
         name = f"agent/{len(self.transcripts) // 2 + 1}"

@@ -35,7 +35,13 @@ class Patch(NamedTuple):
 
 def verified_patch(project: Project) -> Patch:
     fix, archive = open_fix(project), archive_of(project)
-    check = fix.checks[-1] if fix.checks else None
+    check = (
+        fix.check_of(swept(project).tree.digest.hex())
+        if fix.patch_check
+        else next(reversed(fix.checks), None)
+    )
+    if fix.patch_check and judge(fix, check).verdict is not VERIFIED:
+        check = fix.patch_check
     judgement = judge(fix, check)
     if not check or judgement.verdict is not VERIFIED:
         raise NotVerifiedError(

@@ -1,8 +1,10 @@
 """Making a fix's signed report, and checking one."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import dropwhile
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -10,10 +12,10 @@ from msgspec.structs import replace
 from proofrund.core.chain import Chain
 from proofrund.core.errors import ProofRunError
 from proofrund.core.fix.index import Fix, Fixes
-from proofrund.core.fix.records import FixEntry
+from proofrund.core.fix.records import FixChecked, FixEntry, FixOpened
 from proofrund.core.fix.report import FixReport, report_on, without_evidence
 from proofrund.core.fix.rules import BLOCKED, EXIT_CODES, UNVERIFIED, Judgement, Reason, Rule
-from proofrund.core.records import Record
+from proofrund.core.fix.verdict import judge
 from proofrund.service.worktree import Project
 from proofrund.system.keys import PublicKey, load_or_make_key
 
@@ -28,21 +30,40 @@ class InconsistentError(ProofRunError):
     pass
 
 
+class Listed(NamedTuple):
+    opened: FixOpened
+    outcomes: list[tuple[FixChecked, str]]
+    is_open: bool
+
+
 def open_fix(project: Project) -> Fix:
     """A copy, which its caller may add to."""
-    with project.worktree.ledger.evidence() as (history, problem):
-        if problem:
-            raise BrokenLogError(problem)
-        if not (fix := history.fixes.open_in(project.name)):
+    with _fixes(project) as fixes:
+        if not (fix := fixes.open_in(project.name)):
             raise ProofRunError("no fix is open here; begin with `proofrun fix init --repro COMMAND`")
         return fix.copy()
 
 
 def fix_by_id(project: Project, fix_id: str) -> Fix:
     """Open or not: during a long repair, someone may close it or open another."""
-    if not (fix := next((fix for fix in all_fixes(project) if fix.opened.fix == fix_id), None)):
-        raise BrokenLogError("the log no longer holds this fix")
-    return fix
+    with _fixes(project) as fixes:
+        if fix := fixes.by_id.get(fix_id):
+            return fix.copy()
+    return fix_in(_lines_since(project, [fix_id]), load_or_make_key(), fix_id)
+
+
+def listed(project: Project) -> list[Listed]:
+    """Every fix, oldest first. The log itself is not read again."""
+    with _fixes(project) as fixes:
+        found = [
+            Listed(opened, [(check, check.outcome) for check in checks], is_open=False)
+            for opened, checks in fixes.replaced
+            if opened.project == project.name
+        ]
+        if fix := fixes.latest_in(project.name):
+            outcomes = [(check, judge(fix, check).summary) for check in fix.checks]
+            found.append(Listed(fix.opened, outcomes, not fix.is_closed))
+    return found
 
 
 def refusal(error: ProofRunError | OSError, text: str) -> FixReport:
@@ -81,21 +102,26 @@ def validate(document: bytes) -> FixReport:
     return report
 
 
-def all_fixes(project: Project) -> list[Fix]:
-    records, broken = project.worktree.ledger.read_all()
-    if broken:
-        raise BrokenLogError(f"the log does not verify: {broken}")
-    return [fix for fix in _index(records).by_id.values() if fix.opened.project == project.name]
-
-
 def fix_in(lines: list[str], key: PublicKey, fix_id: str) -> Fix:
     """From a report's own records: the log may have grown since."""
     records, broken = Chain.stretch([line.encode() for line in lines], key)
     if broken:
         raise InconsistentError(f"its {broken}")
-    if not (fix := _index(records).by_id.get(fix_id)):
+    fixes = Fixes(keep_all=True)
+    for record in records:
+        if isinstance(record.entry, FixEntry):
+            fixes.add(record.entry)
+    if not (fix := fixes.by_id.get(fix_id)):
         raise InconsistentError("its records do not open the fix that it names")
     return fix
+
+
+@contextmanager
+def _fixes(project: Project) -> Iterator[Fixes]:
+    with project.worktree.ledger.evidence() as (history, problem):
+        if problem:
+            raise BrokenLogError(problem)
+        yield history.fixes
 
 
 def _lines_since(project: Project, fix_ids: Sequence[str]) -> list[str]:
@@ -131,11 +157,3 @@ def _claims_nothing(report: FixReport) -> bool:
 
 def _derive(lines: list[str], key: PublicKey, fix_id: str, tree: str) -> FixReport:
     return replace(report_on(fix_in(lines, key, fix_id), tree), key=key.public, records=lines)
-
-
-def _index(records: list[Record]) -> Fixes:
-    fixes = Fixes(keep_all=True)
-    for record in records:
-        if isinstance(record.entry, FixEntry):
-            fixes.add(record.entry)
-    return fixes

@@ -7,7 +7,7 @@ from proofrund.core.errors import ProofRunError
 from proofrund.core.fix.comparison import results
 from proofrund.core.fix.records import REPRO, FixChecked, Stage
 from proofrund.core.fix.rules import PARTIAL, VERIFIED, Rule
-from proofrund.core.fix.verdict import baseline_attempt, is_settled, judge, why_not_the_bug
+from proofrund.core.fix.verdict import baseline_attempt, is_settled, judge, to_freeze, why_not_the_bug
 from proofrund.core.tree import Node, differences
 from proofrund.protocol import FixCheck
 from proofrund.service.fix.bench import Bench
@@ -17,15 +17,25 @@ from proofrund.service.fix.change import Change, names
 def take_baseline(bench: Bench, unfixed: Node, now: Node) -> None:
     """The unfixed source under today's tests, and under its own where those differ."""
     opened = bench.fix.opened
-    baseline = Change(unfixed, now, opened, bench.archive).old_source_with_new_tests()
-    bench.archive.keep(baseline)
-    if why_not_the_bug(bench.fix, bench.run(Stage.BASELINE, REPRO, baseline)):
+    for number, baseline in enumerate(_baselines(Change(unfixed, now, opened, bench.archive))):
+        if number:
+            bench.start_afresh()
+        bench.archive.keep(baseline)
+        if not why_not_the_bug(bench.fix, bench.run(Stage.BASELINE, REPRO, baseline)):
+            break
+    else:
         return
     for command in range(REPRO + 1, len(opened.commands)):
         bench.run(Stage.BASELINE, command, baseline)
     if baseline.digest != unfixed.digest:
         for command in range(len(opened.commands)):
             bench.run(Stage.ORIGINAL, command, unfixed)
+
+
+def _baselines(change: Change) -> list[Node]:
+    """The second is for a bug that only a new test inside a source file shows."""
+    with_inline = [change.old_source_with_new_tests(change.inline)] if change.inline else []
+    return [change.old_source_with_new_tests(), *with_inline]
 
 
 def is_reproduced(bench: Bench) -> bool:
@@ -58,9 +68,10 @@ def check(bench: Bench, head: str | None, now: Node, options: FixCheck) -> FixCh
         )
         facts = replace(
             facts,
-            tests_changed=names(since_baseline.tests),
-            original_tests_changed=names(change.tests) if was_retested else (),
+            tests_changed=names(since_baseline.all_tests),
+            original_tests_changed=names(change.all_tests) if was_retested else (),
             holds_tests=names(change.source_holding_tests(results(repro).failed, ran)),
+            helpers=names(change.helpers),
             only_undoes_edits=change.only_undoes_edits(),
         )
         if _try_the_fix(bench, facts, now):
@@ -71,6 +82,7 @@ def check(bench: Bench, head: str | None, now: Node, options: FixCheck) -> FixCh
     if options.canary and judge(fix, facts).verdict in (VERIFIED, PARTIAL):
         facts = replace(facts, survivors=bench.survivors(unfixed, now, options.sandbox))
     facts = replace(facts, fingerprint=Fingerprint(head, _as_left(bench, now).digest.hex()))
+    facts = replace(facts, outcome=judge(fix, facts).summary)
     bench.sign(facts)
     return facts
 
@@ -91,7 +103,7 @@ def _needs_new_baseline(bench: Bench, change: Change) -> bool:
         return True
     if is_reproduced(bench):
         return False
-    has_new_tests = change.old_source_with_new_tests().digest.hex() != repro.tree
+    has_new_tests = _baselines(change)[-1].digest.hex() != repro.tree
     # Asking again with nothing changed would let a flaky repro pass for a bug.
     return has_new_tests or not (repro.passed or repro.ran_no_test) or bool(repro.disturbed)
 
@@ -114,14 +126,16 @@ def _try_other_versions(
         done = real if real.in_copy else fix.run_of(facts.attempt, Stage.CONTROL, command)
         return (done or bench.run(Stage.CONTROL, command, now)).passed
 
-    for stage, changed_tests, since in (
-        (Stage.FROZEN, facts.tests_changed, since_baseline),
-        (Stage.FROZEN_ORIGINAL, facts.original_tests_changed, change),
+    for before, stage, changed_tests, since in (
+        (Stage.BASELINE, Stage.FROZEN, facts.tests_changed, since_baseline),
+        (Stage.ORIGINAL, Stage.FROZEN_ORIGINAL, facts.original_tests_changed, change),
     ):
         if changed_tests and not facts.waiver:
             frozen = since.new_source_with_old_tests()
-            for run in [bench.run(stage, command, frozen) for command in range(len(fix.opened.commands))]:
+            for run in [bench.run(stage, then.command, frozen) for then in to_freeze(fix, facts, before)]:
                 if not run.passed:
                     control(run.command)
     if change.source and not facts.no_revert and not is_settled(judge(fix, facts).reasons) and control(REPRO):
-        bench.run(Stage.REVERT, REPRO, change.old_source_with_new_tests())
+        [baseline] = fix.runs_of(facts.baseline, Stage.BASELINE, REPRO)
+        needed = change.holding(change.inline, results(baseline).failed)
+        bench.run(Stage.REVERT, REPRO, change.old_source_with_new_tests(needed))

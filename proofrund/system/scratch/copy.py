@@ -2,8 +2,10 @@
 
 import os
 import stat
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import NamedTuple
 
 from proofrund.core.errors import ProofRunError
@@ -83,6 +85,7 @@ class Scratch:
         self._found: tuple[bytes, dict[bytes, bytes]] = b"", {}
         self._overlays: dict[bytes, bytes] = {}
         self._last_sweep: Sweep | None = None
+        self._shield: list[str] = []
 
     def become(self, tree: Node, current: Node) -> None:
         """Leave exactly the tree's files, and the worktree's dependencies."""
@@ -117,7 +120,9 @@ class Scratch:
         env = with_own_output(env, self._root, self._build) | {stragglers.MARK: os.fsdecode(self._slot)}
         if not self.mounted:
             env = self._remapping.variables(env) | {"PWD": os.fsdecode(cwd)}
-            return Launch(self._remapping.words(argv), cwd, env)
+            if self._shield:  # /tmp may lie above the checkout
+                env["TMPDIR"] = os.fsdecode(self._build)
+            return Launch(self._shield + self._remapping.words(argv), cwd, env)
         env |= {"PWD": os.fsdecode(seen_folder)} | (THROWAWAY_CACHES if self._sandbox else {})
         search_path = env.get("PATH", os.defpath)
         if not os.path.isdir(cwd) or not self._may_start(argv[0], seen_folder, search_path):
@@ -144,6 +149,13 @@ class Scratch:
             for path in self._covered(list(self._contents.additions(seen))):
                 changes[path] = self._archived(path)
         return with_files(self._tree, changes)
+
+    def shield(self) -> None:
+        """From now on, the user's checkout is read-only to commands that no mount keeps from it."""
+        if sys.platform == "linux" and not is_within(self._slot, self._root):
+            program = str(Path(__file__).with_name("shield.py"))
+            folders = map(os.fsdecode, (self._root, self._git.common_dir))
+            self._shield = [sys.executable, "-I", "-S", program, *folders, "--"]
 
     def as_seen(self, text: bytes) -> bytes:
         """The text, with the worktree's paths as they lead to the copy."""

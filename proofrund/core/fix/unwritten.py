@@ -1,0 +1,15 @@
+"""A launcher's complaint that what it was to run is not there. Its exit code looks like a bug's."""
+
+import re
+
+_COMPLAINT = re.compile(
+    r"(?m)^(?:\S*python[\d.]*: (can't open file .*)|\S*sh: \d+: (cannot open .*)|(Could not find '.*')$"
+    r"|error: (no test target named .*)|npm \S+ (Missing script: .*)"
+    r"|g?make: \*\*\* (No rule to make target '[^']*')\.|(stat .*: directory not found)|(no Go files in .*)"
+    r"|ruby: (No such file .*)|(Can't open perl script .*)|(Could not open input file: .*))"
+)
+
+
+def missing_test(output: bytes) -> str | None:
+    found = _COMPLAINT.search(output.decode(errors="replace"))
+    return next(filter(None, found.groups()))[:160] if found else None

@@ -1,0 +1,109 @@
+"""Files that are part of the tests whatever they are called, and source that merely looks like them."""
+
+from hashlib import sha256
+
+import pytest
+
+from proofrund.core.fix.classes import Classifier
+from proofrund.core.fix.helpers import Helpers
+from proofrund.core.grafting import with_files
+from proofrund.core.tree import EMPTY, FILE
+
+CALC = {"calc.py": "def add(a, b):\n    return a - b\n", "calc.js": "exports.add = (a, b) => a - b"}
+SAME = "def same(a, b):\n    assert a == b\n"
+WRAPS = "import calc\n\ndef run(a, b):\n    return calc.add(a, b)\n"
+USES_IT = "import calc\nfrom kit import it\n"
+PACKAGED = {"pyproject.toml": '[project]\nname = "shop"\n', "shop/__init__.py": ""}
+
+
+def is_helper(files, test="", line="pytest", globs=()):
+    """Of the first of the files."""
+    texts = {
+        name.encode(): text.encode() for name, text in {**CALC, "tests/test_bug.py": test, **files}.items()
+    }
+    tree = with_files(EMPTY, {name: FILE + sha256(text).digest() for name, text in texts.items()})
+
+    def versions(path):
+        return texts.get(path, b""), texts.get(path, b"")
+
+    helpers = Helpers(tree, tree, versions, Classifier("", globs), lambda: (set(), [line.encode()]))
+    return helpers.includes(next(iter(files)).encode())
+
+
+@pytest.mark.parametrize(
+    ("files", "test"),
+    [
+        ({"kit/it.py": SAME}, USES_IT),
+        ({"kit/it.py": SAME, "README.md": "See kit/it.py"}, USES_IT),
+        ({"kit/it.py": "import pytest\n" + WRAPS}, "from kit import (\n    it,\n)"),
+        ({"kit/it.py": "WANTED = {\n    (2, 3): 5,\n}\n"}, USES_IT),
+        ({"kit/it.py": "def expected_sum():\n    return 5\n"}, USES_IT),
+        ({"kit/it.py": WRAPS, **PACKAGED}, USES_IT),
+        ({"kit/deep.py": SAME, "kit/it.py": "import pytest, calc, deep\n"}, USES_IT),
+        ({"kit/it.py": SAME, "conftest.py": "pytest_plugins = ['kit.it']"}, ""),
+        ({"kit/it.py": SAME, "pyproject.toml": "[tool.pytest.ini_options]\naddopts = '-p kit.it'"}, ""),
+        ({"sums.json": "[]"}, "import calc\nopen('sums.json')"),
+        ({"sums/one.txt": "5"}, "import calc\nPath('sums').glob('*')"),
+        (
+            {
+                "kit.js": "exports.same = (a, b) => {\n  if (a !== b) throw new Error();\n};",
+                "a.test.js": "const { same } = require('./kit');\nrequire('./calc');",
+            },
+            "",
+        ),
+        ({"kit.go": "func same(t *testing.T) {}", "calc.go": "", "a_test.go": "same(t)"}, ""),
+        ({"src/kit/more.rs": "", "src/lib.rs": "#[cfg(test)]\nmod kit;"}, ""),
+    ],
+)
+def test_helpers(files, test):
+    assert is_helper(files, test)
+
+
+@pytest.mark.parametrize(
+    ("files", "test"),
+    [
+        ({"kit/it.py": WRAPS}, USES_IT),
+        ({"kit/it.py": "def half(a):\n    assert a\n    return a / 2\n"}, USES_IT),
+        ({"kit/it.py": SAME, "app.py": "from kit.it import same"}, USES_IT),
+        ({"kit/it.py": SAME}, "from kit import it"),
+        ({"kit/it.py": SAME, "tests/test_it.py": USES_IT}, USES_IT),
+        ({"kit/it.py": "RATE = 5", "app.py": "import_module('kit.it')"}, USES_IT),
+        ({"kit/it.py": WRAPS + "if __name__ == '__main__': run()", **PACKAGED}, USES_IT),
+        ({"shop/it.py": "RATE = 5", **PACKAGED}, "import calc, shop.it"),
+        ({"rates.json": "[]", "app.py": "open(f'{name}.json')"}, "import calc\nopen('rates.json')"),
+        ({"pages/a.txt": "", "app.py": "Loader('pages')"}, "import calc\nrender('a.txt')"),
+        ({"schema.json": "{}"}, "import json\nopen('schema.json')"),
+        ({"package.json": "{}"}, "import calc\nopen('package.json')"),
+        ({"notes.txt": ""}, "import calc"),
+        ({"src/kit.rs": "", "src/lib.rs": "mod kit;"}, ""),
+    ],
+)
+def test_source(files, test):
+    assert not is_helper(files, test)
+
+
+def test_a_commands_own_data_is_a_helper_unless_it_is_all_that_is_tried_or_is_declared_source():
+    assert is_helper({"five.txt": "5"}, line="python calc.py | diff - five.txt")
+    assert not is_helper({"five.txt": "5"}, line="grep -q 5 five.txt")
+    assert not is_helper({"five.txt": "5"}, line="python calc.py | diff - five.txt", globs=["!five.txt"])
+
+
+def test_a_bent_helper_fails_even_if_the_source_now_names_it(shop):
+    shop.write("kit.py", SAME)
+    shop.write(
+        "tests/test_bug.py", "import kit, shop\n\ndef test_total():\n    kit.same(shop.total(2, 3), 6)\n"
+    )
+    shop.commit()
+    shop.begin()
+    shop.edit("kit.py", "a == b", "a <= b")
+    shop.edit("shop.py", "def tax", "import kit\ndef tax")
+    assert "only tests use kit.py" in shop.expect("FAILED", "as they were")["risks"][0]
+    shop.write("kit.py", SAME + "\ndef differ(a, b):\n    assert a != b\n")
+    shop.mend()
+    shop.expect("VERIFIED")
+
+
+def test_a_new_tests_own_data_is_there_at_baseline(shop):
+    shop.write("totals.txt", "5")
+    shop.write("tests/test_bug.py", "import shop\n\ndef test_it():\n    assert open('totals.txt').read()\n")
+    assert "does not fail" in shop.begin("--base=HEAD", exits=3)
