@@ -4,6 +4,8 @@ import re
 
 import msgspec
 
+from proofrund.core.entry import Failure
+
 
 class TestResults(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     __test__ = False  # pytest would collect it by its name
@@ -36,6 +38,15 @@ class TestResults(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     @property
     def executed(self) -> int:
         return self.passed_count + self.failed_count
+
+    @property
+    def hidden_failure(self) -> Failure | None:
+        """Of a run that exited with 0, as it may through `| tee`, `--collect-only` or `os._exit(0)`."""
+        if self.failed_count or self.unloadable:
+            return "tests failed"
+        if self.cut_short:
+            return "tests cut short"
+        return None if self.executed else "no tests ran"
 
 
 TERMINAL_CODES = rb"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\([A-Z])"

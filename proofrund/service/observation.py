@@ -91,15 +91,7 @@ class Observed(NamedTuple):
 def observe(recipe: Recipe, site: Site, caller: Caller, exchange: bytes | None = None) -> Observed:
     """Given an `exchange` folder, the test runners are made to name every test there."""
     folder = os.path.join(site.path, recipe.folder)
-    reader = ResultReader(
-        folder,
-        site.seen_root,
-        recipe.env,
-        recipe.junit,
-        thorough=bool(exchange),
-        exchange=exchange,
-        unreadable_fails=True,
-    )
+    reader = ResultReader(recipe.argv, folder, site.seen_root, recipe.env, recipe.junit, exchange)
     finder = ArtifactFinder(folder, site.path, recipe.artifacts)
     argv, cwd, env = site.launch(recipe.argv, recipe.folder, reader.env)
     capture, started_at = Capture(), datetime.now(UTC)
@@ -110,10 +102,10 @@ def observe(recipe: Recipe, site: Site, caller: Caller, exchange: bytes | None =
 
     exit_code, duration_ms, stopped = execute(argv, cwd, env, recipe.timeout, caller, take)
     redactor = Redactor({**caller.env, **env})
-    if tests := reader.results():  # a parametrised test's name can hold a secret
+    if tests := reader.results(exit_code):  # a parametrised test's name can hold a secret
         named = {kind: _redacted(getattr(tests, kind), redactor) for kind in ("passed", "failed", "skipped")}
         tests = replace(tests, **named)
-    failure = stopped or (_hidden_failure(tests) if tests and exit_code == 0 else None)
+    failure = stopped or (tests.hidden_failure if tests and exit_code == 0 else None)
     artifacts = _artifacts(finder, redactor)
     problem = redactor.argv([str(reader.refusal)])[0] if reader.refusal else None
     output = capture.stored(redactor)
@@ -131,12 +123,3 @@ def _artifacts(finder: ArtifactFinder, redactor: Redactor) -> dict[Artifact, byt
 def _redacted(names: tuple[str, ...], redactor: Redactor) -> tuple[str, ...]:
     together = "\n".join(names).encode(errors="replace")
     return names if redactor.output(together) == together else redactor.argv(names)
-
-
-def _hidden_failure(tests: TestResults) -> Failure | None:
-    """Exit 0 can come from `| tee`, `--collect-only` or `os._exit(0)`."""
-    if tests.failed_count or tests.unloadable:
-        return "tests failed"
-    if not tests.executed:
-        return "no tests ran"
-    return "tests cut short" if tests.cut_short else None

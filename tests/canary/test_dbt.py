@@ -131,3 +131,26 @@ def test_a_database_outside_the_copy_is_refused_before_anything_runs(shop, out, 
 
 def test_a_call_that_a_shell_variable_hides_is_refused(shop):
     assert "spell the call out" in hunt(shop("sh", "-c", "dbt build $OPTIONS"), exits=2)["problem"]
+
+
+@pytest.mark.parametrize(
+    ("script", "options"),
+    [
+        ("env -i PATH=$PATH sh inner.sh", []),
+        ("python outer.py", ["--data", "seeds/books.csv"]),
+        ("sh inner.sh && dbt test", []),
+        ("python outer.py; dbt test", []),
+    ],
+)
+def test_dbt_behind_other_programs_never_reaches_its_database(shop, out, script, options):
+    need("dbt")
+    repo = shop("sh", "check.sh")
+    repo.write("check.sh", script)
+    repo.write("inner.sh", "dbt build --target real")
+    repo.write("outer.py", "import os\nos.system('sh inner.sh')\n")
+    real = f"    real: {{type: duckdb, path: {out}/real.duckdb}}\n"
+    repo.write("profiles.yml", (SHOP / "profiles.yml").read_text() + real)
+    repo.commit()
+    repo.write("load.py", "LIMIT = 1\n")
+    assert "cannot be kept to the scratch copy" in repo.proofrun("canary", "test", *options, exits=2)
+    assert not list(out.iterdir())

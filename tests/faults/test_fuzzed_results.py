@@ -1,12 +1,8 @@
 """Whatever a check prints or reports, reading it ends, and a failed run is recorded as one."""
 
-import os
-from contextlib import suppress
-
 import pytest
 
 from proofrun_cli import client
-from proofrund.core.errors import ProofRunError
 from proofrund.system.results import ResultReader
 from proofrund.system.results.lines import LineSieve
 from tests.faults.mutations import cases, fuzzed, of_bytes, of_json
@@ -39,7 +35,13 @@ RECORDED = {
 }
 
 
-def assert_sound(results):
+def reader_in(folder, **how):
+    return ResultReader(["check"], bytes(folder), bytes(folder), {"GOFLAGS": "-v"}, **how)
+
+
+def assert_sound(reader, may_refuse=False):
+    results = reader.results(0)
+    assert not reader.refusal or (may_refuse and "as JUnit XML" in str(reader.refusal))
     assert not results or min(results.passed_count, results.failed_count, results.skipped_count) >= 0
 
 
@@ -48,19 +50,19 @@ def assert_sound(results):
 def test_any_output_can_be_read(out, seed, thorough):
     samples = [(one + other).encode() for one in OUTPUTS for other in ("", *OUTPUTS)]
     for output in cases(samples, seed, 1500, of_bytes):
-        reader = ResultReader(b"", os.fsencode(out), {"GOFLAGS": "-v"}, thorough=thorough)
+        reader = reader_in(out, exchange=bytes(out) if thorough else None)
         reader.feed(output[: len(output) // 2], 1)
         reader.feed(output[len(output) // 2 :], 1)
-        assert_sound(reader.results())
+        assert_sound(reader)
 
 
 @pytest.mark.parametrize(
     "line", [f"collected {'9' * 5000} items", '{"Time":' + "[" * 15_000], ids=["digits", "depth"]
 )
 def test_a_line_past_pythons_own_limits_hides_no_later_failure(out, line):
-    reader = ResultReader(b"", os.fsencode(out), {})
+    reader = reader_in(out)
     reader.feed(f"=== test session starts ===\n{line}\n=== 1 failed in 0.1s ===\n".encode(), 1)
-    assert reader.results().failed_count == 1
+    assert reader.results(0).failed_count == 1
 
 
 @fuzzed
@@ -68,17 +70,16 @@ def test_a_line_past_pythons_own_limits_hides_no_later_failure(out, line):
 def test_any_account_from_a_runners_hook_can_be_read(out, seed, name):
     for account in cases([RECORDED[name]], seed, 300, of_json):
         (out / name).write_bytes(account)
-        reader = ResultReader(b"", os.fsencode(out), {}, thorough=True, exchange=os.fsencode(out))
-        assert_sound(reader.results())
+        reader = reader_in(out, exchange=bytes(out))
+        assert_sound(reader)
 
 
 @fuzzed
 def test_a_junit_file_is_read_or_refused(out, seed):
     for document in cases([JUNIT], seed, 800, of_bytes):
-        reader = ResultReader(b"", os.fsencode(out), {}, junit=["r.xml"])
+        reader = reader_in(out, junit=["r.xml"])
         (out / "r.xml").write_bytes(document)
-        with suppress(ProofRunError):
-            assert_sound(reader.results())
+        assert_sound(reader, may_refuse=True)
         (out / "r.xml").unlink()
 
 

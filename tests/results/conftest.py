@@ -20,9 +20,10 @@ class Project(Repo):
         """Leaves the run's exit code, output and obstacle in attributes."""
         exchange = tempfile.mkdtemp(prefix="an exchange", dir=self.path.parent).encode()
         env = os.environ | (env or {})
-        reader = ResultReader(bytes(self.path), bytes(self.path), env, junit, self.thorough, exchange)
+        argv, path = ["sh", "-c", script], bytes(self.path)
+        reader = ResultReader(argv, path, path, env, junit, exchange if self.thorough else None)
         done = subprocess.run(
-            ["sh", "-c", script],
+            argv,
             cwd=self.path,
             env=reader.env,
             stdin=subprocess.DEVNULL,
@@ -32,7 +33,8 @@ class Project(Repo):
         )
         for start in range(0, len(done.stdout), 37):
             reader.feed(done.stdout[start : start + 37], 1)
-        results = reader.results()
+        results = reader.results(done.returncode)
+        self.refusal = reader.refusal
         self.exit_code, self.output = done.returncode, done.stdout.decode()
         self.obstacle = obstacle(done.returncode, done.stdout, results)
         print(self.output, results)

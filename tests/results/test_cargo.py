@@ -26,6 +26,7 @@ def test_outcomes_are_told_apart_in_every_format(project):
         assert project.obstacle is None
     assert project.counts("cargo test --lib nothing") == (0, 0, 0)
     assert project.read("LEAVE=1 cargo test --lib leaves").cut_short
+    assert project.read("LEAVE=1 cargo test -q --lib leaves").cut_short
 
 
 def test_targets_add_up_and_doctests_lose_their_line_numbers(project):

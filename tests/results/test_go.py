@@ -43,6 +43,9 @@ def test_a_run_of_no_test_is_recognised(project, arguments):
 
 def test_leaving_early_is_cut_short(project):
     assert project.read("LEAVE=1 go test -v -run Leaves ./a").cut_short
+    project.write("a/init_test.go", 'package a\nimport "os"\nfunc init() { os.Exit(0) }\n')
+    assert project.read("go test -v ./a").cut_short
+    assert project.read("cd a && go test").cut_short
 
 
 def test_a_run_that_a_test_prints_does_not_count(project):

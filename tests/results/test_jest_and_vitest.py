@@ -44,7 +44,6 @@ def test_the_commands_own_report_is_still_written(project, runner):
     assert project.obstacle is None
 
 
-@pytest.mark.parametrize("project", ["thorough"], indirect=True)
 def test_leaving_early_is_no_pass(project, runner):
     project.write("a.test.js", "test('leaves', () => process.exit(0))")
     results = project.read(runner)

@@ -1,7 +1,5 @@
 import pytest
 
-from proofrund.core.errors import ProofRunError
-
 REPORT = """<testsuite name="s"><testcase classname="C" name="good"/>
 <testcase classname="C" name="same"/><testcase classname="C" name="same"><error/></testcase>
 <testcase name="skipped"><skipped/></testcase></testsuite>"""
@@ -32,5 +30,5 @@ def test_tests_both_printed_and_reported_count_once(project):
     ],
 )
 def test_a_bad_report_is_refused(project, script, why):
-    with pytest.raises(ProofRunError, match=why):
-        project.read(script, junit=["r.xml"])
+    assert project.read(script, junit=["r.xml"]).hidden_failure == "tests failed"
+    assert why in str(project.refusal)

@@ -16,20 +16,20 @@ from proofrund.system.results import ResultReader
     ],
 )
 def test_lookalike_output_is_not_recognised(output):
-    reader = ResultReader(b"", b"/project", {})
+    reader = ResultReader(["check"], b"/project", b"/project", {})
     reader.feed(output.encode(), 1)
-    assert reader.results() is None
+    assert reader.results(0) is None
 
 
 def test_listening_leaves_the_environment_alone():
-    assert ResultReader(b"", b"/project", {"A": "b"}).env == {"A": "b"}
+    assert ResultReader(["check"], b"/project", b"/project", {"A": "b"}).env == {"A": "b"}
 
 
 def test_streams_do_not_break_each_others_lines():
-    reader = ResultReader(b"", b"/project", {})
+    reader = ResultReader(["check"], b"/project", b"/project", {})
     for chunk, stream in ((b"Ran 2 te", 2), (b"noise", 1), (b"sts in 0.1s\r\n\r\n\x1b[32mOK\x1b[0m", 2)):
         reader.feed(chunk, stream)
-    assert reader.results().passed_count == 2
+    assert reader.results(0).passed_count == 2
 
 
 @pytest.mark.parametrize("project", ["passive"], indirect=True)

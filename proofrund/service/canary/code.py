@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from itertools import groupby, zip_longest
+from operator import attrgetter
 from typing import TypeVar
 
 from proofrund.core.canary.attempts import Attempt
@@ -10,17 +11,16 @@ from proofrund.core.fix.classes import Classifier
 from proofrund.core.fix.drivers import drivers
 from proofrund.core.fix.records import Command
 from proofrund.core.text import storable
-from proofrund.core.tree import EXECUTABLE, FILE, Lookup, Node, differences
+from proofrund.core.tree import Node, differences
 from proofrund.service.canary.extra import needing_the_extra
-from proofrund.service.copies import archive_of
+from proofrund.service.canary.rig import file_in
 from proofrund.service.observation import Recipe
 from proofrund.service.worktree import Project
-from proofrund.system.archive import Archive
 from proofrund.system.mutation.changed_lines import changed_lines
 
 with needing_the_extra():
     from proofrund.system.mutation.languages import language_of
-    from proofrund.system.mutation.mutants import Source
+    from proofrund.system.mutation.mutants import Mutant, Source
 
 Item = TypeVar("Item")
 Lines = Mapping[bytes, set[int]]
@@ -30,8 +30,7 @@ def changed_source(
     project: Project, old: Node, new: Node, recipe: Recipe, test_globs: Sequence[str] = ()
 ) -> Lines:
     """Neither tests nor the scripts that run them: breaking those would fail any check."""
-    archive = archive_of(project)
-    before, after = partial(_read, archive, Lookup(old)), partial(_read, archive, Lookup(new))
+    before, after = partial(file_in, project, old), partial(file_in, project, new)
     scripts = set(drivers(Command(recipe.argv, storable(recipe.folder)), after))
     classifier = Classifier(project.name, test_globs)
     versions = {
@@ -45,36 +44,23 @@ def changed_source(
 
 def attempts(project: Project, tree: Node, lines: Lines) -> list[Attempt]:
     """Files take turns, and every line gets one before any gets a second, so a budget covers the most."""
-    archive, files = archive_of(project), Lookup(tree)
-    by_file = []
-    for path in sorted(lines):
-        if not (language := language_of(path)):
-            continue
-        source = Source(_read(archive, files, path), language)
-        by_line = groupby(source.mutants(lines[path]), lambda mutant: mutant.line)
-        by_file.append(
-            [
-                [
-                    Attempt(
-                        path,
-                        line,
-                        m.kind,
-                        source.describe(m),
-                        partial(source.mutated, m),
-                        placebo=source.placebo,
-                    )
-                    for m in mutants
-                ]
-                for line, mutants in by_line
-            ]
-        )
+    by_file = [_by_line(path, file_in(project, tree, path), lines[path]) for path in sorted(lines)]
     return _in_turns(_in_turns(by_file))
+
+
+def _by_line(path: bytes, text: bytes, lines: set[int]) -> list[list[Attempt]]:
+    language = language_of(path)
+    assert language
+    source = Source(text, language)
+
+    def attempt(mutant: Mutant) -> Attempt:
+        content = partial(source.mutated, mutant)
+        return Attempt(
+            path, mutant.line, mutant.kind, source.describe(mutant), content, placebo=source.placebo
+        )
+
+    return [list(map(attempt, mutants)) for _, mutants in groupby(source.mutants(lines), attrgetter("line"))]
 
 
 def _in_turns(groups: Iterable[Sequence[Item]]) -> list[Item]:
     return [item for turn in zip_longest(*groups) for item in turn if item is not None]
-
-
-def _read(archive: Archive, tree: Lookup, path: bytes) -> bytes:
-    leaf = tree.leaf(path)
-    return archive.read(path, leaf) if leaf and leaf[:1] in (FILE, EXECUTABLE) else b""

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager
 
 from proofrund.core.errors import ProofRunError
 from proofrund.core.text import printable
+from proofrund.service.canary import dbt_guard
 from proofrund.service.canary.rig import Rig, Run
 from proofrund.system.datasets.database import Database
 from proofrund.system.datasets.dbt_artifacts import Manifest, Result, read_results
@@ -90,14 +91,14 @@ class DbtRuns:
             words.append("--full-refresh")  # an incremental model would pass over corrupted old rows
         if call.runs_tests:
             words += ["--no-fail-fast", *(["--exclude", *excluded] if excluded else ())]
-        return f"{text} {shlex.join(words)}"
+        return _past_the_tripwire(text, words)
 
     def _own_call(self, verb: str) -> str:
         words = ["--profiles-dir", _OURS, "--log-path", f"{_OURS}/logs", "--write-json"]
         words += ["--target-path", self._from_project("target")]
         for option in ("--project-dir", "--vars", "--profile", "--target"):
             words += [option, value] if (value := self._testing.option(option)) else []
-        return f"{self._testing.launcher} {verb} {shlex.join(words)}"
+        return _past_the_tripwire(f"{self._testing.launcher} {verb}", words)
 
     def _target_path(self, call: Call, from_project: bool = False) -> str:
         """One for each call, so that none overwrites another's results."""
@@ -117,6 +118,7 @@ class DbtRuns:
         return os.path.relpath(folder, self._root)
 
     def _refuse_strays(self) -> None:
+        dbt_guard.refuse_calls_in(self.command.rewritten(lambda *_: "true"), self._rig.text_of)
         for call in self.command.calls:
             if not call.literal:
                 raise ProofRunError("a shell variable or comment hides how dbt is called; spell the call out")
@@ -132,6 +134,10 @@ class DbtRuns:
                 raise ProofRunError(
                     "the check calls dbt on several projects or targets; make a check of each"
                 )
+
+
+def _past_the_tripwire(call: str, options: list[str]) -> str:
+    return f"( unset {' '.join(dbt_guard.TRIPWIRE)}; {call} {shlex.join(options)} )"
 
 
 def last_words(run: Run) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from proofrund.core.canary.attempts import Outcome
 from proofrund.core.canary.verdict import Verdict, decide
 from proofrund.core.tree import Node
+from proofrund.service.canary.dbt_guard import UnconfinedDbtError
 from proofrund.service.canary.rig import Limits, Rig
 from proofrund.service.canary.trial import try_all
 from proofrund.service.observation import Recipe
@@ -28,7 +29,10 @@ def survivors(
     if not (attempts := code.attempts(project, fixed, lines)):
         return ["cannot tell: nothing in the fix could be mutated"]
     with Rig(project, recipe, fixed, caller, limits) as rig:
-        findings = try_all(rig, "code", attempts)
+        try:
+            findings = try_all(rig, "code", attempts)
+        except UnconfinedDbtError as error:
+            return [f"cannot tell: {error}"]
     verdict, reason = decide(findings)
     doubts = [f"cannot tell: {reason}"] if verdict is Verdict.CANNOT_TELL else []
     return [*doubts, *(tried.summary for tried in findings.having(Outcome.SURVIVED))]

@@ -8,9 +8,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from queue import Empty, LifoQueue, SimpleQueue
 from typing import NamedTuple, Self, TypeVar
 
-from proofrund.core.tree import Node
+from proofrund.core.tree import EXECUTABLE, FILE, Lookup, Node
 from proofrund.service import batches
+from proofrund.service.canary import dbt_guard
 from proofrund.service.canary.stage import Stage
+from proofrund.service.copies import archive_of
 from proofrund.service.observation import Observed, Recipe
 from proofrund.service.worktree import Project
 from proofrund.system.files import contents
@@ -112,6 +114,11 @@ class Rig:
         with self._run(replaced, argv, env, timeout) as run:
             yield run
 
+    def text_of(self, path: str) -> str:
+        """Of a file of the unbroken code, from the check's folder."""
+        file = os.path.normpath(os.path.join(self.recipe.folder, os.fsencode(path)))
+        return os.fsdecode(file_in(self.project, self.tree, file))
+
     def mind_the_budget(self) -> None:
         if time.monotonic() >= self._deadline:
             raise BudgetEndedError
@@ -162,7 +169,7 @@ class Rig:
             raise BudgetEndedError
         recipe = self.recipe._replace(
             argv=tuple(argv or self.recipe.argv),
-            env={**self.recipe.env, **(env or {})},
+            env={**self.recipe.env, **(env or {}), **dbt_guard.TRIPWIRE},
             timeout=min(timeout or left, left),
         )
         caller: Caller = getattr(self._worker, "caller", self._caller)
@@ -171,8 +178,15 @@ class Rig:
             root = stage.set(replaced)
             with caller.unheard() as quiet:
                 seen = stage.run(recipe, quiet)
+            dbt_guard.refuse_if_tripped(seen.output)
             if seen.failure == "timeout" and recipe.timeout == left:
                 raise BudgetEndedError
             yield Run(seen, root)
         finally:
             self._idle.put(stage)
+
+
+def file_in(project: Project, tree: Node, path: bytes) -> bytes:
+    """Empty unless it is a regular file."""
+    leaf = Lookup(tree).leaf(path)
+    return archive_of(project).read(path, leaf) if leaf and leaf[:1] in (FILE, EXECUTABLE) else b""

@@ -6,10 +6,9 @@ import shlex
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-SHELLS = ("sh", "bash", "dash", "zsh")
+from proofrund.core.scripts import SHELLS, simple_commands
+
 _LAUNCHERS = re.compile(r"uvx?|poetry|pipenv|pipx|pdm|hatch|pixi|env|exec|time|nice|timeout|python[\d.]*")
-_QUOTED = r"""'[^']*'|"(?:\\.|[^"\\])*"|\\."""
-_SIMPLE_COMMAND = re.compile(rf"(?:{_QUOTED}|[<>]&|[^;&|()\n])+", re.DOTALL)
 _ASSIGNMENT = re.compile(r"(\w+)=(.*)", re.DOTALL)
 _VERB = re.compile(
     "build|clean|clone|compile|debug|deps|docs|list|ls|parse|retry|run|run-operation|seed|show|snapshot"
@@ -66,20 +65,13 @@ def parse_command(argv: Sequence[str]) -> DbtCommand:
 def _parse_script(shell: Sequence[str], script: str, arguments: Sequence[str]) -> DbtCommand:
     calls, does_more = [], False
     folder, exported = _option(shell, ["--directory"]) or ".", _assignments(shell)
-    outer, end = [], 0
-    for match in _SIMPLE_COMMAND.finditer(script):
-        for mark in script[end : match.start()]:  # a subshell's `cd` and `export` end with it
+    outer = []
+    for span, words, joint in simple_commands(script):
+        for mark in joint:  # a subshell's `cd` and `export` end with it
             if mark == "(":
                 outer.append((folder, dict(exported)))
             elif mark == ")" and outer:
                 folder, exported = outer.pop()
-        end = match.end()
-        try:
-            words = shlex.split(match[0].replace("\\\n", ""))
-        except ValueError:
-            words = [match[0]]
-        if not words:
-            continue
         if words[0] == "cd" and len(words) == 2:
             folder = os.path.join(folder, words[1])
         elif words[0] == "export":
@@ -94,10 +86,10 @@ def _parse_script(shell: Sequence[str], script: str, arguments: Sequence[str]) -
             launcher = shlex.join(
                 ["env", *(word for word in words[: place + 1] if word not in ("exec", "time"))]
             )
-            unquoted = re.sub(r"""'[^']*'|"[^"$`\\]*\"""", "", match[0])
+            unquoted = re.sub(r"""'[^']*'|"[^"$`\\]*\"""", "", script[slice(*span)])
             calls.append(
                 Call(
-                    match.span(),
+                    span,
                     launcher,
                     after,
                     next((word for word in after if _VERB.fullmatch(word)), ""),

@@ -4,12 +4,12 @@ import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property
 
 from proofrund.core.errors import ProofRunError
 from proofrund.core.results import TestResults
 from proofrund.core.text import printable
 from proofrund.system.results.cargo import CargoReader
+from proofrund.system.results.early_exits import Hearing, note_early_exits
 from proofrund.system.results.go import GoReader
 from proofrund.system.results.jest import JestReader
 from proofrund.system.results.lines import LineSieve
@@ -26,48 +26,37 @@ _READERS = (PytestReader, UnittestReader, NodeReader, JestReader, VitestReader, 
 class ResultReader:
     """Make one before the command starts, run it with `env`, feed it the output, then ask for results.
 
-    Unless `thorough`, it only listens. `folder` is absolute or relative to `root`. Results that cannot be
-    read raise, or with `unreadable_fails` count as a failure, so that a receipt replaces any earlier PASS.
+    It only listens, unless given an `exchange` folder, through which runners are made to name every test.
     """
 
     def __init__(
         self,
+        argv: Sequence[str],
         folder: bytes,
         root: bytes,
         env: Mapping[str, str],
         junit: Sequence[str] = (),
-        thorough: bool = False,
         exchange: bytes | None = None,
-        unreadable_fails: bool = False,
     ) -> None:
         self.refusal: ProofRunError | None = None
         """Why the results could not be read."""
-        self._unreadable_fails = unreadable_fails
         self.env = dict(env)
+        self._argv, self._folder = argv, os.fsdecode(folder)
         self._root = os.path.normpath(os.fsdecode(root))
-        self._folder = os.path.join(self._root, os.fsdecode(folder))
+        self._exchange = os.fsdecode(exchange) if exchange else None
         self._began_ns = time.time_ns()
-        self._transcript = Transcript(thorough)
+        self._transcript = Transcript(thorough=bool(exchange))
         self._sieve = LineSieve([reader(self._transcript) for reader in _READERS])
-        self._exchange = os.fsdecode(exchange) if thorough and exchange else None
         self._junit = None
         # An ordinary run does not pay for these imports.
         if junit:
             from proofrund.system.results.junit import JUnitFiles
 
             self._junit = JUnitFiles(self._folder, junit)
-        if thorough:
-            from proofrund.system.results.exchange import (
-                install_cargo_stand_in,
-                install_hooks,
-                naming_environment,
-            )
+        if self._exchange:
+            from proofrund.system.results.exchange import prepare
 
-            self.env = naming_environment(env)
-            if self._exchange:
-                self.env |= install_hooks(self._exchange, env, keep_reporters=bool(junit))
-                if any(os.path.exists(f"{top}/Cargo.toml") for top in (self._folder, self._root)):
-                    self.env |= install_cargo_stand_in(self._exchange, env)
+            self.env = prepare(self._exchange, env, (self._folder, self._root), keep_reporters=bool(junit))
 
     def feed(self, chunk: bytes, stream: int) -> None:
         """It never raises: the check would block on output that nobody carries away."""
@@ -75,18 +64,11 @@ class ResultReader:
             with self._noting_refusal():
                 self._sieve.feed(chunk, stream)
 
-    def results(self) -> TestResults | None:
-        """None if no runner was recognised. Ask once the command has ended."""
-        return self._results
-
-    @cached_property
-    def _results(self) -> TestResults | None:
+    def results(self, exit_code: int) -> TestResults | None:
+        """None if no runner was recognised. Unreadable ones are a failure, to replace any earlier PASS."""
         if not self.refusal:
             with self._noting_refusal():
-                return self._read()
-        assert self.refusal
-        if not self._unreadable_fails:
-            raise self.refusal
+                return self._read(exit_code)
         return TestResults(runners=(), unloadable=("the test results could not be read",))
 
     @contextmanager
@@ -98,7 +80,8 @@ class ResultReader:
         except Exception as error:
             self.refusal = ProofRunError(f"cannot read the test results: {printable(repr(error))}")
 
-    def _read(self) -> TestResults | None:
+    def _read(self, exit_code: int) -> TestResults | None:
+        unended = self._sieve.unended
         self._sieve.close()
         sessions = self._transcript.sessions
         if self._exchange:
@@ -106,7 +89,10 @@ class ResultReader:
 
             sessions = with_recorded(self._exchange, sessions)
         sessions = [session for session in sessions if not session.nested]
-        if not self._transcript.thorough:
+        if exit_code == 0:
+            note_early_exits(sessions, Hearing(self._argv, self._folder, self.env, self._began_ns, unended))
+        sessions = [session for session in sessions if not session.is_lookalike]
+        if not self._exchange:
             forget_mended_failures(sessions, self._folder, self._root, self._began_ns)
         if self._junit:
             sessions = [_with_trouble_from(sessions, self._junit.session())]

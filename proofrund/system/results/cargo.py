@@ -69,7 +69,7 @@ class CargoReader(TextReader):
                 session.scope = scope
         for target in self._open:
             # Prose may say "running 3 tests" too.
-            target.session.nested |= not self._announced and not target.outcomes and len(self._sessions) == 1
+            target.session.is_lookalike = not (self._announced or target.outcomes or self._sessions[1:])
             target.session.tests = [(_id(name), was) for name, was in target.outcomes.items() if was]
 
     def _end(self, line: str) -> None:

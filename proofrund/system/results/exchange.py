@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from pathlib import Path
 
@@ -25,7 +25,17 @@ class _Record(msgspec.Struct):
     signature: tuple[int, bool] | None = None
 
 
-def naming_environment(env: Mapping[str, str]) -> dict[str, str]:
+def prepare(
+    exchange: str, env: Mapping[str, str], folders: Sequence[str], keep_reporters: bool
+) -> dict[str, str]:
+    """Gives the environment for a command that runs in `folders`."""
+    prepared = _naming_environment(env) | _install_hooks(exchange, env, keep_reporters)
+    if any(os.path.exists(f"{folder}/Cargo.toml") for folder in folders):
+        prepared |= _install_cargo_stand_in(exchange, env)
+    return prepared
+
+
+def _naming_environment(env: Mapping[str, str]) -> dict[str, str]:
     """What makes runners print every name, for those that no hook reaches."""
     return {name: value for name, value in env.items() if name not in _SET_INSIDE_TESTS} | {
         "PYTEST_ADDOPTS": f"{pytest.NAMING_OPTIONS} {env.get('PYTEST_ADDOPTS', '')}".strip(),
@@ -35,7 +45,7 @@ def naming_environment(env: Mapping[str, str]) -> dict[str, str]:
     }
 
 
-def install_hooks(exchange: str, env: Mapping[str, str], keep_reporters: bool) -> dict[str, str]:
+def _install_hooks(exchange: str, env: Mapping[str, str], keep_reporters: bool) -> dict[str, str]:
     """Returns the variables that load them."""
     hooks, python, node = files(f"{__package__}.hooks"), Path(exchange, "python"), Path(exchange, "hook.cjs")
     python.mkdir(exist_ok=True)
@@ -49,7 +59,7 @@ def install_hooks(exchange: str, env: Mapping[str, str], keep_reporters: bool) -
     }
 
 
-def install_cargo_stand_in(exchange: str, env: Mapping[str, str]) -> dict[str, str]:
+def _install_cargo_stand_in(exchange: str, env: Mapping[str, str]) -> dict[str, str]:
     """No variable outranks cargo's -q, so only a program ahead of it on PATH can get the names."""
     if not shutil.which("cargo", path=env.get("PATH", "")):
         return {}

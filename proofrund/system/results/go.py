@@ -44,10 +44,11 @@ class _Package:
         """For each test that has not ended, how many results came before it began."""
         self.has_benchmarks = False
         self.is_verbose = False
+        self.said_pass = False
 
 
 class GoReader(TextReader):
-    LINES = r'=== RUN |--- [PFS]|ok  \t|FAIL\t|\?   \t|\{"Time":|Benchmark'
+    LINES = r'=== RUN |--- [PFS]|ok  \t|FAIL\t|\?   \t|\{"Time":|Benchmark|PASS(?!.)'
 
     def __init__(self, transcript: Transcript) -> None:
         super().__init__(transcript)
@@ -80,6 +81,8 @@ class GoReader(TextReader):
             self._result(key, found[2], _OUTCOMES[found[1]])
         elif re.match(r"Benchmark\S*\s+\d+\s.*/op", line):
             self._package(key).has_benchmarks = True
+        elif line == "PASS":
+            self._package(key).said_pass = True
         elif found := re.match(_PACKAGE, line):
             self._end(key, found[1].strip(), found[2], found[3])
         elif line.startswith("FAIL\t") and line.endswith(" [setup failed]"):
@@ -104,6 +107,7 @@ class GoReader(TextReader):
         del self._open[key]
         session = package.session
         session.scope = name
+        session.endings = int(word != "ok" or package.said_pass or bool(session.tests))
         if package.running:
             self._interrupted = package
             if word == "FAIL":

@@ -56,7 +56,7 @@ class JestReader(TextReader):
         self._earlier: list[Session] = []
         self._file = ""
         self._listed: set[str] = set()
-        self._saw_suites = False
+        self._saw_suites = self._was_left = False
 
     def read(self, line: str) -> None:
         if found := re.match(r" ?(?:PASS|FAIL) +(\S.*?\.[cm]?[jt]sx?)(?: \(.*\))?$", line):
@@ -67,12 +67,18 @@ class JestReader(TextReader):
         elif re.match(r"No tests found(, exiting with code \d| related to files changed.*)$", line):
             session = self.transcript.begin("jest")
             session.finished, session.signature = True, (0, False)
+        elif line.startswith("  ●  process.exit called with "):
+            self._was_left = True
         elif line.startswith("Test Suites: "):
             self._saw_suites = True
         elif self._saw_suites and re.match(r"Tests: +.*\d+ total$", line):
             self._end(line)
         elif self._file:
             self._detail(self._files[self._file], line)
+
+    def close(self) -> None:
+        if self._was_left and (self._files or not self._earlier):  # after the summary, it is a mere straggler
+            self.transcript.begin("jest")
 
     def _detail(self, file: Session, line: str) -> None:
         if line == "  ● Test suite failed to run":
@@ -102,4 +108,5 @@ class JestReader(TextReader):
                     name for name in earlier.named("failed") if name.split(" > ")[0] in self._files
                 )
         self._earlier.append(session)
-        self._files, self._file, self._listed, self._saw_suites = {}, "", set(), False
+        self._files, self._file, self._listed = {}, "", set()
+        self._saw_suites = self._was_left = False

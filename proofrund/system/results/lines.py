@@ -7,7 +7,7 @@ from proofrund.core.results import TERMINAL_CODES
 from proofrund.system.results.transcript import TextReader
 
 MAX_LINE_BYTES = 16_384
-_IN_LINES_WITHOUT_SPACE = (b"OK", b"FAIL", b'{"Time"')
+_IN_LINES_WITHOUT_SPACE = (b"OK", b"PASS", b"FAIL", b'{"Time"')
 _GO_RESULT = rb"(?m)--- (?=(?:PASS|FAIL|SKIP): \S+ \([\d.]+s\)\r?$)"
 """Go appends this to whatever a test printed last, line end or not."""
 
@@ -25,6 +25,11 @@ class LineSieve:
         self._unended[stream] = text[end : end + MAX_LINE_BYTES]
         if end:
             self._sift(text[:end])
+
+    @property
+    def unended(self) -> dict[int, bytes]:
+        """The last line of each stream that has printed anything, if it has no line end."""
+        return {stream: re.sub(TERMINAL_CODES, b"", rest[1:]) for stream, rest in self._unended.items()}
 
     def close(self) -> None:
         for stream in list(self._unended):

@@ -6,6 +6,7 @@ from proofrund.system.results.session import Outcome, Session, outcome_of
 from proofrund.system.results.transcript import TextReader, Transcript
 
 _FILE = r"(?:/.*|\S+)\.[cm]?[jt]s$"
+_SPEC_LINE = r"( *)([▶✔✖﹣⚠]) (.*?)( \([\d.]+ms\))?((?<=ms\)) # .*| # (?:SKIP|TODO))?$"
 
 
 class _Entry:
@@ -46,7 +47,7 @@ class NodeReader(TextReader):
             self._enter(len(found[1]) // 4, found[2])
         elif self._is_tap:
             self._read_tap(line)
-        elif found := re.match(r"( *)([▶✔✖﹣⚠]) (.*?)( \([\d.]+ms\))?( # .*)?$", line):
+        elif found := re.match(_SPEC_LINE, line):
             depth, mark, name = len(found[1]) // 2, found[2], found[3]
             if mark == "▶" and not found[4]:
                 self._enter(depth, name)
@@ -58,6 +59,9 @@ class NodeReader(TextReader):
         if self._session:
             self._fill(self._session)
             self._session.nested |= not self._has_durations  # other TAP producers have no such summary
+        elif self._entries and all(entry.outcome != "failed" for entry in self._entries):  # not a recap
+            self._fill(session := self.transcript.begin("node:test"))
+            session.is_lookalike = True
 
     def _read_tap(self, line: str) -> None:
         if found := re.match(r"( *)(not )?ok \d+ - (.*?)( # (?:SKIP|TODO).*)?$", line):
@@ -84,6 +88,7 @@ class NodeReader(TextReader):
     def _fill(self, session: Session) -> None:
         for entry in self._entries:
             name = " > ".join(entry.path)
+            session.outermost.add(entry.path[0])
             is_file = len(entry.path) == 1 and not entry.inside and re.match(_FILE, name)
             is_suite = entry.is_suite or (not self._is_tap and entry.inside and self._said.get("suites"))
             # A file is reported as a test of its own when it holds none, or dies.
@@ -96,13 +101,17 @@ class NodeReader(TextReader):
     def _end(self) -> None:
         session = self._session or self.transcript.begin("node:test")
         failed = self._said.get("fail", 0) + self._said.get("cancelled", 0)
+        total = self._said.get("tests", 0) + self._said.get("suites", 0)
         if not self._is_tap:
             # An earlier session's recap of failures, and whatever else printed such marks, came first.
-            del self._entries[: -(self._said.get("tests", 0) + self._said.get("suites", 0)) or None]
+            del self._entries[: -total or None]
         self._fill(session)
         if not self._entries:
             session.counts.update(passed=self._said["pass"], failed=failed)
         elif failed and not session.unloadable:
             session.counts["failed"] = 1
         self.transcript.finish(session)
+        ended = {tuple(entry.path) for entry in self._entries}
+        if len(self._entries) == total and not failed:  # a file that exits with 0 leaves its groups open
+            session.finished = all(path[:-1] in ended for path in ended if path[1:])
         self._reset()

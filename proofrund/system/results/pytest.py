@@ -81,7 +81,9 @@ class PytestReader(TextReader):
                 session.counts.update(passed=progress.marks["."], failed=progress.marks["F"])
                 session.counts["skipped"] = sum(progress.marks[mark] for mark in "sxX")
                 session.signature = progress.marks["."], bool(session.named("failed"))
-                session.nested |= not (progress.complete or session.tests or progress.lacks_file)
+                has_begun = progress.complete or session.tests or progress.lacks_file
+                session.is_lookalike = progress.shows_percent and not has_begun
+                session.nested |= not (has_begun or progress.shows_percent)
         self._claim_earlier_output()
 
     def _current(self) -> _Progress:
@@ -91,6 +93,7 @@ class PytestReader(TextReader):
 
     def _quiet_progress(self, marks: str, complete: bool) -> None:
         progress = self._current()
+        progress.session.endings += progress.complete  # -qq again
         progress.shows_percent, progress.complete = True, complete
         progress.marks.update(marks)
 

@@ -27,7 +27,13 @@ class Session:
         """What the runner's summary said, named or not."""
         self.unloadable: list[str] = []
         self.finished = False
+        self.endings = 1
+        """How many runs were seen to reach their end here."""
         self.nested = False
+        self.is_lookalike = False
+        """Other programs print the same, so it counts only if the command names its runner."""
+        self.outermost: set[str] = set()
+        """What node:test reported outside any group."""
         self.retry = False
         """Known to rerun earlier failures."""
         self._failures: set[str] = set()

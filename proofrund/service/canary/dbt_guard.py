@@ -1,0 +1,35 @@
+"""Keeping dbt from running unconfined, since its profile may name the user's own warehouse."""
+
+import re
+from collections.abc import Sequence
+
+from proofrund.core.errors import ProofRunError
+from proofrund.core.scripts import Read, calls_of, without_comments
+
+_NOT_A_NUMBER = "proofrun-canary"
+TRIPWIRE = dict.fromkeys(("DBT_PRINTER_WIDTH", "DBT_ENGINE_PRINTER_WIDTH"), _NOT_A_NUMBER)
+"""However dbt is started, it stops at these before it reads a profile. Confined calls unset them."""
+
+_MENTION = re.compile(
+    r"""(?i)\bdbt[)}"', ]+(--?[\w-]+["', ]+)*(build|test|run|seed|snapshot|retry|clone)\b"""
+)
+
+
+class UnconfinedDbtError(ProofRunError):
+    def __init__(self) -> None:
+        super().__init__(
+            "the check calls dbt in a way that cannot be kept to the scratch copy;"
+            " declare a check whose command is `dbt build` or `dbt test`"
+        )
+
+
+def refuse_calls_in(argv: Sequence[str], read: Read) -> None:
+    """For what would clear the tripwire's variables, as tox and `env -i` do, or hide that dbt stopped."""
+    calls = [call for call in calls_of(argv, read) if call.words[0] not in ("echo", "printf")]
+    if any(_MENTION.search(without_comments(call.text)) for call in calls):
+        raise UnconfinedDbtError
+
+
+def refuse_if_tripped(output: bytes) -> None:
+    if f"'{_NOT_A_NUMBER}' is not a valid integer".encode() in output:
+        raise UnconfinedDbtError
