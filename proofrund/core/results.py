@@ -86,13 +86,17 @@ _OUTSIDE_TESTS = (
 _NOT_STARTED = r"(?im)^.*(?:not found|no such file|permission denied|cannot execute|bad interpreter).*"
 
 
+def plain_text(output: bytes) -> str:
+    return re.sub(TERMINAL_CODES, b"", output).decode(errors="replace").replace("\r\n", "\n")
+
+
 def obstacle(exit_code: int, output: bytes, results: TestResults | None) -> str | None:
     """A phrase, if the run failed for lack of a tool or dependency, or to import or compile."""
     if results and results.unloadable:
         return f"{results.unloadable[0]} failed to import or compile"[-_MAX_PHRASE:]
     if exit_code == 0 and not (results and results.failed_count):
         return None
-    text = re.sub(TERMINAL_CODES, b"", output).decode(errors="replace").replace("\r\n", "\n")
+    text = plain_text(output)
     if exit_code in (126, 127):
         said = re.findall(_NOT_STARTED, text)
         return str(said[-1]).strip()[:_MAX_PHRASE] if said else "a command was not found or could not start"

@@ -1,12 +1,13 @@
 """The programs that a command goes on to call, as far as its scripts, recipes and package scripts show."""
 
-import json
 import posixpath
 import re
 import shlex
 from collections.abc import Callable, Iterator, Sequence
 from itertools import dropwhile, takewhile
 from typing import NamedTuple
+
+import msgspec
 
 Read = Callable[[str], str]
 """A file's text, given its path from the command's folder. Empty if there is none."""
@@ -192,7 +193,7 @@ class _Follower:
             place, words = place.within(words[1]), words[2:]
         name, *rest = list(dropwhile(lambda word: word in ("run", "-s", "--silent"), words)) or [""]
         try:
-            scripts = dict(json.loads(self._text("package.json", place))["scripts"])
+            scripts = dict(msgspec.json.decode(self._text("package.json", place))["scripts"])
         except (ValueError, LookupError, TypeError, RecursionError):
             return
         place = place.provided(rest[:1] in ([], ["--"]))

@@ -253,6 +253,19 @@ def test_a_formatter_catches_nothing_and_hides_no_catch(project, then, exits):
     assert (3, "broke the run") in outcomes(repo, exits=exits)
 
 
+@pytest.mark.parametrize("script", [f"LINT && {SEES_ADD}", "pytest -q && LINT"])
+def test_a_linter_catches_nothing_and_hides_no_catch(project, script):
+    need("ruff")
+    code = ADD + "def unused(a):\n    b = a\n    return b\n"
+    test = "import calc\ndef test_add():\n    assert calc.add(2, 3) == 5\n"
+    repo = project(
+        script.replace("LINT", "ruff check --select F calc.py"), {"calc.py": code, "test_a.py": test}
+    )
+    found = outcomes(repo, exits=0)
+    assert {line for line, outcome in found if outcome == "caught"} == {2}
+    assert (5, "broke the run") in found
+
+
 def test_data_that_is_generated_anew_with_other_bytes_is_undone(project):
     repo = project(
         'echo >>"$OUT/n"; printf "id\\n1\\n%s\\n" $(wc -l <"$OUT/n") >a.csv', {"a.csv": "id\n90\n91\n"}

@@ -3,7 +3,7 @@
 import pytest
 
 from proofrund.core.canary.attempts import OUT_OF_BUDGET, Findings, Outcome, Tried
-from proofrund.core.canary.judging import judge_failure
+from proofrund.core.canary.judging import Ran, judge_failure
 from proofrund.core.canary.verdict import Verdict, decide
 from proofrund.core.results import TestResults
 
@@ -18,6 +18,7 @@ CAUGHT, SURVIVED, BROKE = Outcome.CAUGHT, Outcome.SURVIVED, Outcome.BROKE
         ({"failed": ("a",)}, 0, "tests failed", CAUGHT),
         ({"passed": ("a",), "failed": ("b",)}, 1, None, BROKE),
         ({"skipped": ("a", "b")}, 0, "no tests ran", BROKE),
+        ({"passed": ("a",), "failed": ("a.py::ruff",)}, 1, None, BROKE),
         ({}, 5, None, BROKE),
         ({"unloadable": ("a.py",)}, 2, None, BROKE),
         ({"failed": ("a",)}, 124, "timeout", BROKE),
@@ -27,7 +28,9 @@ CAUGHT, SURVIVED, BROKE = Outcome.CAUGHT, Outcome.SURVIVED, Outcome.BROKE
 )
 def test_only_a_pass_that_turns_into_a_failure_is_a_catch(results, exit_code, failure, expected):
     tests = None if results is None else TestResults(("pytest",), **results)
-    assert judge_failure(CONTROL, tests, exit_code, failure, b"")[0] is expected
+    assert (
+        judge_failure(Ran(0, None, b"", CONTROL), Ran(exit_code, failure, b"", tests), "a.py")[0] is expected
+    )
 
 
 @pytest.mark.parametrize(
@@ -57,7 +60,20 @@ def test_findings_that_do_not_reconcile_are_refused():
 
 @pytest.mark.parametrize(
     "output",
-    [b"a.py:1: error: Missing return statement  [return]\n", b"  /a.py:1:5 - error: Function must return\n"],
+    [
+        b"a.py:1: error: Missing return statement  [return]\n",
+        b"  /a.py:1:5 - error: Function must return\n",
+        b"\x1b[1ma.py\x1b[0m:2:5: F841 local variable 'x' is assigned to but never used\r\n",
+        b"error: equal expressions as operands to `==`\n --> src/lib.rs:1:33\n",
+        b"/a.js\n  1:21  error    'x' is assigned a value but never used  no-unused-vars\n",
+        b"./m.go:2:29: suspect and: a == 1 && a == 2\n",
+        b"FAIL Required test coverage of 100% not reached. Total coverage: 80.00%\n",
+    ],
 )
-def test_a_type_error_is_no_more_a_catch_than_an_error_in_compiling(output):
-    assert judge_failure(None, None, 1, None, output)[0] is BROKE
+def test_only_a_new_objection_with_no_crash_after_it_excuses_a_failure(output):
+    def judged(before, after):
+        return judge_failure(Ran(0, None, before, None), Ran(1, None, after, None), "a.py")[0]
+
+    assert judged(b"", output) is BROKE
+    assert judged(output, output) is CAUGHT
+    assert judged(b"", output + b"AssertionError\n") is CAUGHT

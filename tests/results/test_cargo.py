@@ -1,5 +1,6 @@
 import pytest
 
+from proofrund.system.results import ResultReader
 from tests.support import need
 
 MIXED = """#[test] fn good() { print!("said") }
@@ -38,3 +39,29 @@ def test_a_crate_that_does_not_compile_is_an_obstacle(project):
     project.write("src/lib.rs", "#[test] fn t() { absent() }\n")
     assert project.read("cargo test").unloadable == ("c",)
     assert project.obstacle
+
+
+def test_nextest_is_read_with_its_retries():
+    output = """    Starting 3 tests across 1 binary (1 test skipped)
+        PASS [   0.018s] (1/3) c good
+  TRY 1 FAIL [   0.010s] (───) c flaky
+  TRY 2 PASS [   0.010s] (2/3) c flaky
+     SIGABRT [   0.140s] (3/3) c::it tests::bad
+    test result: FAILED. 0 passed; 1 failed; 0 ignored; 0 measured; 2 filtered out; finished in 0.13s
+     Summary [   0.144s] 3 tests run: 2 passed (1 flaky), 1 failed, 1 skipped
+     SIGABRT [   0.140s] (3/3) c::it tests::bad
+"""
+    reader = ResultReader(["check"], b"/project", b"/project", {})
+    reader.feed(output.encode(), 2)
+    results = reader.results(100)
+    assert (results.passed, results.failed) == (("c::flaky", "c::good"), ("c::it::tests::bad",))
+    assert results.skipped_count == 1
+
+
+def test_targets_keep_their_names_when_doctests_run_in_two_parts(project):
+    project.write("Cargo.toml", '[package]\nname = "c"\nversion = "0.1.0"\nedition = "2024"\n')
+    project.write(
+        "src/lib.rs",
+        "/// ```\n/// ```\n/// ```compile_fail\n/// no\n/// ```\npub fn f() {}\n#[test] fn t() {}\n",
+    )
+    assert "c src/lib.rs::t" in project.read("cargo test >later; cat later").passed

@@ -10,6 +10,8 @@ if LEAVE == "loading": os._exit(0)
 class T(unittest.TestCase):
     def test_a(self):
         if LEAVE == "first": os._exit(0)
+    @unittest.expectedFailure
+    def test_expected(self): self.fail()
     def test_b(self):
         if LEAVE == "midway": os._exit(0)
 if __name__ == "__main__": unittest.main()
@@ -27,6 +29,7 @@ passive_only = pytest.mark.parametrize("project", ["passive"], indirect=True)
 def wrappers(project):
     project.write("test_a.py", CASE)
     project.write("ci/check", '#!/bin/sh\ncd "$(dirname "$0")/.."\nif false; then :; fi\npytest -q "$@"\n')
+    project.write("package.json", '{"scripts": {"test": "npm run unit", "unit": "pytest -q"}}')
     project.write("Makefile", "PYTHON = python\nall: test\ntest:\n\t@$(PYTHON) -m unittest\n")
 
 
@@ -48,6 +51,7 @@ def failure(project, script, leave=""):
         ("for each in a; do pytest -q --color=yes; done", "midway"),
         ("sh ci/check -x", "first"),
         ("make", "loading"),
+        ("npm test", "first"),
         ("python test_a.py", "midway"),
     ],
 )
@@ -60,7 +64,7 @@ def test_a_quiet_python_runner_that_never_concludes_fails(project, script, leave
     "script",
     [
         "pytest -qq && pytest -qq && pytest -q",
-        "pytest -qqs",
+        "pytest -qqs -ra",
         "pytest -qq -o console_output_style=classic -p no:cacheprovider",
         "pytest -p no:terminal",
         "pytest -q >log; python -m unittest 2>log",

@@ -30,6 +30,12 @@ def test_outcomes_and_unloadable_files_are_told_apart(project, runner):
     assert not project.thorough or results.passed == ("a.test.js > group > good",)
 
 
+def test_stopping_at_the_first_failure_is_not_cut_short(project, runner):
+    project.write("a.test.js", MIXED)
+    project.write("b.test.js", MIXED)
+    assert project.counts(f"{runner} --bail=1")[1]
+
+
 def test_a_run_of_no_test_is_recognised(project, runner):
     assert project.counts(f"{runner} --passWithNoTests") == (0, 0, 0)
 

@@ -51,3 +51,10 @@ def test_streams_do_not_break_each_others_lines():
 def test_obstacles_are_told_from_failures(project, script, is_obstacle):
     project.read(script)
     assert bool(project.obstacle) == is_obstacle
+
+
+def test_pytest_sugars_list_of_counts_is_a_summary():
+    reader = ResultReader(["pytest"], b"/project", b"/project", {})
+    reader.feed(b"Results (0.05s):\r\n\x1b[32m       7 passed\x1b[0m\r\n       1 skipped\r\n", 1)
+    results = reader.results(0)
+    assert (results.passed_count, results.skipped_count, results.hidden_failure) == (7, 1, None)

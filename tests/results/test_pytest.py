@@ -18,6 +18,7 @@ thorough_only = pytest.mark.parametrize("project", ["thorough"], indirect=True)
     [
         "pytest",
         "pytest -qq -p no:legacypath",
+        "pytest -qq -o console_output_style=count",
         "pytest -v --color=yes -p no:cacheprovider --junitxml=own.xml",
         "PYTHONPATH=src pytest -q",
         "pytest -q -p xdist -n1",

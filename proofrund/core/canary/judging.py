@@ -1,47 +1,56 @@
 """Whether a run that failed on broken code or data noticed the breakage, or never got to try it."""
 
 import re
+from typing import NamedTuple
 
 from proofrund.core.canary.attempts import Outcome
 from proofrund.core.entry import Failure
-from proofrund.core.results import TestResults, obstacle
+from proofrund.core.results import TestResults, obstacle, plain_text
 
 _KILLED = range(129, 160)
 _FAILED_IMPORT = re.compile(
-    rb"(?m), in <module>\r?\n(?:  .*\n)*?  File .*, in <module>\r?$"  # Python, one module inside another
-    rb"|^\S+\.py:\d+: in <module>\r?$"  # pytest, an import inside a test
-    rb"|^\S+\.init(?:\.\d+)?\(\)\r?$"  # Go, a panic as the package loads
-    rb"|^[# ]+at Object\.<anonymous> .*\n(?:[# ]+at .*\n)*?[# ]+at (?:Module\.)?require \(node:"
+    r"(?m), in <module>\n(?:  .*\n)*?  File .*, in <module>$"  # Python, one module inside another
+    r"|^\S+\.py:\d+: in <module>$"  # pytest, an import inside a test
+    r"|^\S+\.init(?:\.\d+)?\(\)$"  # Go, a panic as the package loads
+    r"|^[# ]+at Object\.<anonymous> .*\n(?:[# ]+at .*\n)*?[# ]+at (?:Module\.)?require \(node:"
 )
-_TYPE_ERROR = re.compile(rb"(?m)^ *\S+\.pyi?(:\d+)+(:| -) error: ")  # mypy, pyright
+_OBJECTION = re.compile(
+    r"(?m)^ *\S+\.(?:pyi?|[cm]?[jt]sx?|go|rs):\d+(?::\d+:?|: error:) .*"  # most linters and type checkers
+    r"|^(?!warning|note|help)\S.*(?=\n +--> \S+:\d+:\d+)"  # Ruff, ty, Clippy
+    r"|^ +\d+:\d+ +error .*|^ESLint found too many warnings.*"
+    r"|(?i:^.*coverage.* (?:not reached|less than fail-under|not mee?t).*)"
+)
+_CRASH = re.compile(r"Traceback \(most recent call last\)|AssertionError|panicked at |(?m:^panic: )")
+_LINTER_AS_TEST = re.compile(r"(?i)::(mypy(-status)?|pyright|ruff(::format)?|flake-?8|pylint|black|isort)$")
 
 
-def judge_failure(
-    control: TestResults | None,
-    tests: TestResults | None,
-    exit_code: int,
-    failure: Failure | None,
-    output: bytes,
-    file: bytes = b"",
-) -> tuple[Outcome, str]:
-    """With what caught it, or why that is no catch. `file` is the broken one."""
-    if failure == "timeout":
+class Ran(NamedTuple):
+    exit_code: int
+    failure: Failure | None
+    output: bytes
+    tests: TestResults | None
+
+
+def judge_failure(control: Ran, broken: Ran, file: str) -> tuple[Outcome, str]:
+    """With what caught the breakage of `file`, or why that is no catch."""
+    tests, text = broken.tests, plain_text(broken.output)
+    if broken.failure == "timeout":
         return Outcome.BROKE, "it did not end in time"
-    if failure and failure != "tests failed":
-        return Outcome.BROKE, failure
-    if reason := obstacle(exit_code, output, tests):
+    if broken.failure and broken.failure != "tests failed":
+        return Outcome.BROKE, broken.failure
+    if reason := obstacle(broken.exit_code, broken.output, tests):
         return Outcome.BROKE, reason
-    if _FAILED_IMPORT.search(output) or _es_module_failed_to_load(file, output):
+    if _FAILED_IMPORT.search(text) or re.search(rf"/{re.escape(file)}:\d+:\d+\n[# ]+at ModuleJob\.run", text):
         return Outcome.BROKE, "a module failed to import"
     if tests and tests.failed_count:
-        return _judge_failed_tests(control, tests)
-    if _TYPE_ERROR.search(output):
-        return Outcome.BROKE, "it failed to type-check"
-    if exit_code in _KILLED:
-        return Outcome.BROKE, f"it was ended by signal {exit_code - 128}"
-    if control and (not tests or tests.cut_short or tests.executed < control.executed):
+        return _judge_failed_tests(control.tests, tests)
+    if objection := _new_objection(plain_text(control.output), text):
+        return Outcome.BROKE, f"no test failed, but a tool objected: {objection}"
+    if broken.exit_code in _KILLED:
+        return Outcome.BROKE, f"it was ended by signal {broken.exit_code - 128}"
+    if control.tests and (not tests or tests.cut_short or tests.executed < control.tests.executed):
         return Outcome.BROKE, "no test failed, and not all of them ran"
-    return Outcome.CAUGHT, f"exit {exit_code}"
+    return Outcome.CAUGHT, f"exit {broken.exit_code}"
 
 
 def fails_alike(placebo: TestResults | None, mutant: TestResults | None) -> bool:
@@ -53,14 +62,21 @@ def fails_alike(placebo: TestResults | None, mutant: TestResults | None) -> bool
     )
 
 
-def _es_module_failed_to_load(file: bytes, output: bytes) -> bool:
-    frame = rb"/%b:\d+:\d+\r?\n[# ]+at ModuleJob\.run" % re.escape(file)
-    return bool(file and re.search(frame, output))
+def _new_objection(control: str, broken: str) -> str | None:
+    """From a tool that reads the code and does not try it, unless a later step ran it and crashed."""
+    usual = set(_OBJECTION.findall(control))
+    new = [found for found in _OBJECTION.finditer(broken) if found[0] not in usual]
+    if not new or _CRASH.search(broken, new[-1].end()):
+        return None
+    return " ".join(new[0][0].split())[:120]
 
 
 def _judge_failed_tests(control: TestResults | None, tests: TestResults) -> tuple[Outcome, str]:
-    if turned := sorted(set(tests.failed).intersection(control.passed if control else ())):
+    failed = [name for name in tests.failed if not _LINTER_AS_TEST.search(name)]
+    if not failed and not tests.unnamed_failed:
+        return Outcome.BROKE, f"no test failed, but a tool objected: {tests.failed[0]}"
+    if turned := sorted(set(failed).intersection(control.passed if control else ())):
         return Outcome.CAUGHT, turned[0]
     if control and not control.unnamed_passed and not tests.unnamed_failed:
-        return Outcome.BROKE, f"{tests.failed[0]} failed, but had not passed before"
-    return Outcome.CAUGHT, tests.failed[0] if tests.failed else "a test failed"
+        return Outcome.BROKE, f"{failed[0]} failed, but had not passed before"
+    return Outcome.CAUGHT, failed[0] if failed else "a test failed"

@@ -10,9 +10,9 @@ _NOT_A_NUMBER = "proofrun-canary"
 TRIPWIRE = dict.fromkeys(("DBT_PRINTER_WIDTH", "DBT_ENGINE_PRINTER_WIDTH"), _NOT_A_NUMBER)
 """However dbt is started, it stops at these before it reads a profile. Confined calls unset them."""
 
-_MENTION = re.compile(
-    r"""(?i)\bdbt[)}"', ]+(--?[\w-]+["', ]+)*(build|test|run|seed|snapshot|retry|clone)\b"""
-)
+_CALL = r"""dbt(\.cli\.main)?[)}"', ]+(--?[\w-]+["', ]+)*(build|test|run|seed|snapshot|retry|clone)\b"""
+_IN_SHELL = re.compile(rf"(?i)\b{_CALL}")
+_IN_PROGRAM = re.compile(rf"""["']{_CALL}|\bdbtRunner\b""")
 
 
 class UnconfinedDbtError(ProofRunError):
@@ -25,9 +25,11 @@ class UnconfinedDbtError(ProofRunError):
 
 def refuse_calls_in(argv: Sequence[str], read: Read) -> None:
     """For what would clear the tripwire's variables, as tox and `env -i` do, or hide that dbt stopped."""
-    calls = [call for call in calls_of(argv, read) if call.words[0] not in ("echo", "printf")]
-    if any(_MENTION.search(without_comments(call.text)) for call in calls):
-        raise UnconfinedDbtError
+    for call in calls_of(argv, read):
+        is_program = call.words[0].endswith(".py") or call.words[0] == "node"
+        in_line = call.words[0] not in ("echo", "printf") and _IN_SHELL.search(" ".join(call.line))
+        if in_line or (_IN_PROGRAM if is_program else _IN_SHELL).search(without_comments(call.source)):
+            raise UnconfinedDbtError
 
 
 def refuse_if_tripped(output: bytes) -> None:

@@ -1,11 +1,12 @@
 """Trying each attempt against the check as a whole, between control runs."""
 
+import os
 from collections.abc import Sequence
 from functools import partial
 from hashlib import sha256
 
 from proofrund.core.canary.attempts import OUT_OF_BUDGET, Attempt, Findings, Mode, Outcome, Tried
-from proofrund.core.canary.judging import judge_failure
+from proofrund.core.canary.judging import Ran, judge_failure
 from proofrund.core.results import obstacle
 from proofrund.core.text import some_of
 from proofrund.core.tree import Lookup
@@ -59,12 +60,14 @@ def _try(rig: Rig, control: Observed, placebos: Placebos, attempt: Attempt) -> T
             return attempt.ended(Outcome.UNDONE if undone else Outcome.SURVIVED)
     if seen.results_problem:
         return attempt.ended(Outcome.BROKE, seen.results_problem)
-    outcome, note = judge_failure(
-        control.tests, seen.tests, seen.exit_code, seen.failure, seen.output, attempt.file
-    )
+    outcome, note = judge_failure(_ran(control), _ran(seen), os.fsdecode(attempt.file))
     if outcome is Outcome.CAUGHT and (excuse := placebos.excuse(attempt, seen)):
         return attempt.ended(Outcome.BROKE, excuse)
     return attempt.ended(outcome, note)
+
+
+def _ran(seen: Observed) -> Ran:
+    return Ran(seen.exit_code, seen.failure, seen.output, seen.tests)
 
 
 def _original_digest(rig: Rig, file: bytes) -> bytes:

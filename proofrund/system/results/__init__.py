@@ -13,6 +13,7 @@ from proofrund.system.results.early_exits import Hearing, note_early_exits
 from proofrund.system.results.go import GoReader
 from proofrund.system.results.jest import JestReader
 from proofrund.system.results.lines import LineSieve
+from proofrund.system.results.nextest import NextestReader
 from proofrund.system.results.node import NodeReader
 from proofrund.system.results.pytest import PytestReader, forget_mended_failures
 from proofrund.system.results.session import Session, add_up
@@ -20,7 +21,16 @@ from proofrund.system.results.transcript import Transcript
 from proofrund.system.results.unittest import UnittestReader
 from proofrund.system.results.vitest import VitestReader
 
-_READERS = (PytestReader, UnittestReader, NodeReader, JestReader, VitestReader, GoReader, CargoReader)
+_READERS = (
+    PytestReader,
+    UnittestReader,
+    NodeReader,
+    JestReader,
+    VitestReader,
+    GoReader,
+    CargoReader,
+    NextestReader,
+)
 
 
 class ResultReader:

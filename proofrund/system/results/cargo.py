@@ -64,8 +64,14 @@ class CargoReader(TextReader):
     def close(self) -> None:
         # Targets are announced on stderr and run on stdout, and two pipes keep no common order.
         sessions = [session for session in self._sessions if not session.nested]
-        if len(sessions) == len(self._announced):
-            for session, scope in zip(sessions, self._announced, strict=True):
+        scopes = list(self._announced)
+        for at, session in enumerate(sessions):
+            # Doctests that cannot be merged into one program run apart, under the same announcement.
+            is_doc = any(".rs -" in name or ".md -" in name for name, _ in session.tests)
+            if is_doc and 0 < at <= len(scopes) < len(sessions) and scopes[at - 1].endswith(" doc"):
+                scopes.insert(at, scopes[at - 1])
+        if len(sessions) == len(scopes):
+            for session, scope in zip(sessions, scopes, strict=True):
                 session.scope = scope
         for target in self._open:
             # Prose may say "running 3 tests" too.

@@ -81,14 +81,11 @@ def with_recorded(exchange: str, printed: list[Session]) -> list[Session]:
         else:
             continue
         alike = [other for other in printed if other.runner == session.runner]
-        if (
-            path.suffix != ".session"
-            and not session.finished
-            and any(s.signature == (0, False) for s in alike)
-        ):
-            continue  # it found no test, and left before writing a report
+        left_early = any(other.signature == (0, False) or other.counts["failed"] for other in alike)
+        if path.suffix != ".session" and not session.finished and left_early:
+            continue  # with no test found, or with --bail, it prints a summary but writes no report
         twins = [other for other in alike if other.signature == session.signature]
-        if twins:
+        if twins := twins or [other for other in alike if other.signature is None and other.finished]:
             printed.remove(min(twins, key=lambda twin: twin.nested != session.nested))
         recorded.append(session)
     return recorded + printed

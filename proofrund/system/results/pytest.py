@@ -43,12 +43,15 @@ class _Progress:
         self.complete = False
         self.lacks_file = False
         self.marks: Counter[str] = Counter()
+        self.listed: Counter[str] | None = None
+        """The summary as pytest-sugar and pytest-pretty print it, a count to a line."""
         self.outcomes: dict[str, Outcome] = {}
 
 
 class PytestReader(TextReader):
     LINES = (
         r"=+ |collect(?:ed|ing) |run-last-f|no tests |\d++[ /](?:[pfsdxew][a-z]++[, ]|tests? c|\d+ tests)"
+        r"|Results \(| ++\d++ [pfsxe][a-z]++(?!.)"
         r"|PASSED |FAILED |SUBFAILED|ERROR[ :]|XFAIL |XPASS |\[gw\d|[.FEsxXRu,]++(?: +\[|=)"
         r"|[^ \n]++(?:(?<=\.py) |(?= (?:PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS|SUBFAILED|<- |=)))"
     )
@@ -63,8 +66,12 @@ class PytestReader(TextReader):
             self._open.append(_Progress(self.transcript.begin("pytest"), has_header=True))
         elif summary := re.match(_SUMMARY, line):
             self._end(tallies(summary[2]), has_header=bool(summary[1]), only_collected="collected" in line)
-        elif marks := re.match(r"([.FEsxXRu,]+) +\[ *(\d+)%\]$", line):
-            self._quiet_progress(marks[1], complete=marks[2] == "100")
+        elif marks := re.match(r"([.FEsxXRu,]+) +\[ *(\d+)(?:%|/(\d+))\]$", line):
+            self._quiet_progress(marks[1], complete=marks[2] == (marks[3] or "100"))
+        elif re.match(r"Results \([\d.]+s[ (\d:)]*\):$", line):
+            self._current().listed = Counter()
+        elif re.match(rf" +{_COUNT}$", line) and self._open and self._open[-1].listed is not None:
+            self._open[-1].listed.update(tallies(line))
         elif re.match(r"=+ (short test summary info|FAILURES|ERRORS) =+$", line):
             self._current().in_short_summary = "short" in line
         elif line.startswith("ERROR: file or directory not found: ") and not self._open:
@@ -76,14 +83,11 @@ class PytestReader(TextReader):
         for progress in self._open:
             session = progress.session
             session.tests = list(progress.outcomes.items())
-            if not progress.has_header:  # -qq prints no summary
-                session.finished = progress.complete or not progress.shows_percent
-                session.counts.update(passed=progress.marks["."], failed=progress.marks["F"])
-                session.counts["skipped"] = sum(progress.marks[mark] for mark in "sxX")
-                session.signature = progress.marks["."], bool(session.named("failed"))
-                has_begun = progress.complete or session.tests or progress.lacks_file
-                session.is_lookalike = progress.shows_percent and not has_begun
-                session.nested |= not (has_begun or progress.shows_percent)
+            if progress.listed:
+                _count(session, progress.listed)
+                session.finished = True
+            elif not progress.has_header:
+                _conclude_from_marks(progress)
         self._claim_earlier_output()
 
     def _current(self) -> _Progress:
@@ -116,20 +120,13 @@ class PytestReader(TextReader):
             progress.session.unloadable.append(name)
 
     def _end(self, said: Counter[str], has_header: bool, only_collected: bool) -> None:
-        skipped = said["skipped"] + said["xfailed"] + said["xpassed"]
         if said and not self._open and said.keys() <= {"warning", "warnings", "error", "errors"}:
             return  # a linter's or a compiler's summary
-        progress = self._ending(has_header, said["passed"] + said["failed"] + skipped)
+        progress = self._ending(has_header, said["passed"] + said["failed"] + _skipped(said))
         session = progress.session
         session.tests = list(progress.outcomes.items())
-        if not (said["failed"] or said["error"] or said["errors"]):  # a test printed any such lines
-            session.forget(session.named("failed"))
-            session.unloadable.clear()
-        failed = said["failed"] + said["error"] + said["errors"] - len(session.unloadable)
-        # Subtests and teardown errors are counted apart from their test, so names are the better count.
-        named = len(session.named("failed"))
-        session.counts.update(passed=said["passed"], failed=named or failed, skipped=skipped)
-        session.signature = said["passed"], failed > 0
+        _count(session, said)
+        session.signature = said["passed"], session.counts["failed"] > 0
         self.transcript.finish(session)
         if not (has_header or progress.shows_percent or only_collected) and said["passed"]:
             self._uncaptured.append(session)
@@ -159,6 +156,33 @@ class PytestReader(TextReader):
         if outermost and not self.transcript.thorough:
             for earlier in sessions[: sessions.index(outermost[-1])]:
                 earlier.nested |= earlier not in self._uncaptured
+
+
+def _skipped(said: Counter[str]) -> int:
+    return said["skipped"] + said["xfailed"] + said["xpassed"]
+
+
+def _count(session: Session, said: Counter[str]) -> None:
+    failed = said["failed"] + said["error"] + said["errors"]
+    if not failed:  # a test printed any such lines
+        session.forget(session.named("failed"))
+        session.unloadable.clear()
+    # Subtests and teardown errors are counted apart from their test, so names are the better count.
+    failed = len(session.named("failed")) or failed - len(session.unloadable)
+    session.counts.update(passed=said["passed"], failed=failed, skipped=_skipped(said))
+
+
+def _conclude_from_marks(progress: _Progress) -> None:
+    """-qq prints no summary."""
+    session, marks = progress.session, progress.marks
+    has_failures = bool(session.named("failed"))
+    session.counts.update(passed=marks["."], failed=marks["F"], skipped=sum(marks[mark] for mark in "sxX"))
+    if progress.shows_percent:
+        session.finished, session.signature = progress.complete, (marks["."], has_failures)
+        session.is_lookalike = not (progress.complete or session.tests)
+    else:
+        session.finished = True
+        session.nested |= not (has_failures or session.named("passed") or progress.lacks_file)
 
 
 def forget_mended_failures(sessions: list[Session], folder: str, root: str, since_ns: int) -> None:
