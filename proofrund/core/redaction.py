@@ -1,9 +1,10 @@
 """Finds secrets in output and command lines, and puts `[REDACTED]` in their place."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from urllib.parse import unquote_to_bytes
+from urllib.parse import quote, quote_plus, unquote_to_bytes
 
 _Span = tuple[int, int]
 
@@ -11,12 +12,13 @@ _MARK = b"[REDACTED]"
 # Anything shorter turns up in ordinary output by chance.
 _SHORTEST_VALUE = 6
 _SHORTEST_LINE = 8
-_SWITCHES = ("enabled", "disabled", "default", "required", "optional")
+_SWITCHES = (b"enabled", b"disabled", b"default", b"required", b"optional")
 
 # Names are matched in upper case, with `_` between their parts.
 _SECRET_NAME = (
-    r"(TOKEN|SECRETS?|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|(API|ACCESS|PRIVATE)_?KEYS?)(_|\d|$)"
-    r"|(^|_)(PASS|AUTH|AUTHORIZATION|COOKIE)$|_(KEY|PWD|PAT)$"
+    r"(TOKEN|SECRETS?|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|(API|ACCESS|PRIVATE|SIGNING)_?KEYS?)(_|\d|$)"
+    r"|(^|_)(PASS|AUTH|AUTHORIZATION|COOKIE|WEBHOOK)$|_(KEY|PWD?|PAT)$"
+    r"|_(AUTH|KEY|PASS)_(CONFIG|HEADER|B64|BASE64|HEX|PEM)$"
 )
 _NAME_ABOUT_A_SECRET = (
     r"_(FILE|PATH|DIR|HOME|URL|URI|ENDPOINT|HOST|PORT|NAME|USER|USERNAME|TYPE|REGION|HELPER|COMMAND|STDIN"
@@ -25,6 +27,8 @@ _NAME_ABOUT_A_SECRET = (
 )
 
 _URL_CREDENTIALS = rb"""(?:[^\s/:@"<>]*+:([^\s/"<>]+)|([\w-]{20,}+))@"""
+# As in a connection string or a query.
+_SETTING_IN_A_VALUE = rb"""(?<![\w.-])([\w.-]++)=(?=([^\s;&"'$]{%d,512}))""" % _SHORTEST_VALUE
 _HEADER_VALUE = rb"""[\\"':=, ]{1,8}+(?i:bearer|basic|token) ([\w.~+/=-]{8,})"""
 
 # The literal that starts a shape, and what follows it. Where a group takes part, only it is secret.
@@ -46,6 +50,10 @@ _SHAPES = {
     b"ya29.": rb"[\w.-]{20,}",
     b"GOCSPX-": rb"[\w-]{20,}",
     b"npm_": rb"[A-Za-z0-9]{36,}",
+    b"hf_": rb"[A-Za-z0-9]{34,}",
+    b"dckr_pat_": rb"[\w-]{20,}",
+    b"SG.": rb"[\w-]{22}\.[\w-]{43,}",
+    b"AGE-SECRET-KEY-": rb"[A-Z0-9]{50,}",
     b"pypi-Ag": rb"[\w-]{30,}",
     # The second branch steps over a word that is no JWT.
     b"eyJ": rb"(?:[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+|[\w-]*+())",
@@ -63,15 +71,17 @@ _ONLY_AT_WORD_START = (b"sk-", b"sk_", b"rk_", b"gl", b"ASIA")
 
 def is_secret(name: str, value: str) -> bool:
     """Whether a variable looks as if its whole value were a secret."""
-    value = value.strip()
-    return len(value) >= _SHORTEST_VALUE and value.lower() not in _SWITCHES and _names_a_secret(name)
+    return _stands_out(_encode(value).strip()) and _names_a_secret(name)
 
 
 class Redactor:
-    """Hides well-known token shapes and the secrets of one environment."""
+    """Hides well-known token shapes and the secrets of one environment and command line."""
 
-    def __init__(self, env: Mapping[str, str]) -> None:
-        self._values = {secret for name, value in env.items() for secret in _secrets_in(name, value)}
+    def __init__(self, env: Mapping[str, str], argv: Sequence[str] = ()) -> None:
+        secrets = {secret for name, value in env.items() for secret in _secrets_in(name, value)}
+        for previous, data in _with_previous(argv):
+            secrets.update(data[start:end].strip(b"'\"") for start, end in _argument_spans(previous, data))
+        self._values = {form for secret in secrets if _stands_out(secret) for form in _printed_forms(secret)}
 
     def output(self, data: bytes) -> bytes:
         return _hide(data, self._spans(data))
@@ -83,8 +93,7 @@ class Redactor:
 
     def argv(self, argv: Sequence[str]) -> tuple[str, ...]:
         redacted = []
-        for previous, argument in zip(("", *argv), argv, strict=False):
-            data = _encode(argument)
+        for previous, data in _with_previous(argv):
             spans = [*self._spans(data), *_argument_spans(previous, data)]
             redacted.append(_hide(data, spans).decode(errors="surrogateescape"))
         return tuple(redacted)
@@ -105,6 +114,23 @@ def _encode(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
 
 
+def _with_previous(argv: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+    return zip(("", *argv), map(_encode, argv), strict=False)
+
+
+def _stands_out(value: bytes) -> bool:
+    return len(value) >= _SHORTEST_VALUE and value.lower() not in _SWITCHES
+
+
+def _printed_forms(secret: bytes) -> set[bytes]:
+    """As it is, and as a traceback, JSON or a URL shows it."""
+    if secret.isalnum():
+        return {secret}
+    text = secret.decode(errors="surrogateescape")
+    quoted = (repr(text), repr(secret)[1:], json.dumps(text), json.dumps(text, ensure_ascii=False))
+    return {secret, *map(_encode, (*(each[1:-1] for each in quoted), quote(secret), quote_plus(secret)))}
+
+
 def _names_a_secret(name: str) -> bool:
     parts = re.sub(r"(?<=[a-z])(?=[A-Z])|[.-]", "_", name.lstrip("-")).upper()
     if parts.endswith("WEBHOOK_URL"):
@@ -121,9 +147,10 @@ def _secrets_in(name: str, value: str) -> Iterator[bytes]:
     if b"@" in data:
         for match in _shape(b"://").finditer(data):
             password = match[1] or match[2]
-            yield from (
-                form for form in (password, unquote_to_bytes(password)) if len(form) >= _SHORTEST_VALUE
-            )
+            yield from (password, unquote_to_bytes(password))
+    for match in re.finditer(_SETTING_IN_A_VALUE, data):
+        if _names_a_secret(match[1].decode()):
+            yield match[2]
 
 
 @cache
@@ -140,6 +167,11 @@ def _argument_spans(previous: str, argument: bytes) -> Iterator[_Span]:
     """The values given to secret-looking options and variables, also within a `sh -c` script."""
     if re.fullmatch(r"--?[\w-]+", previous) and _names_a_secret(previous) and not argument.startswith(b"-"):
         yield 0, len(argument)
+    if header := re.match(rb"([\w-]++): ++", argument):
+        if _names_a_secret(header[1].decode()):
+            yield header.end(), len(argument)
+    elif previous in ("-u", "--user") and (login := re.fullmatch(rb"[^:/]*+:(?![:/]|\d+$)(.+)", argument)):
+        yield login.span(1)
     is_script = re.fullmatch(r"-[a-z]*c", previous)
     setting = re.compile(rb"(?<![\w.-])(?:([\w.-]++)=|(-[\w-]++) ++(?!-))")
     shell_word = re.compile(rb"""(?:\\.|"[^"]*+"|'[^']*+'|[^\s;&|])*+""")

@@ -1,3 +1,6 @@
+import json
+from urllib.parse import quote_plus
+
 import pytest
 
 from proofrund.core.redaction import Redactor, is_secret
@@ -7,6 +10,7 @@ PEM_START = "-----BEGIN RSA " + "PRIVATE KEY-----"
 TOKENS = [
     *(start + BODY for start in ["ghp_", "github_pat_", "glpat-", "xoxb-", "sk_live_", "rk_test_", "whsec_"]),
     *(start + BODY for start in ["sk-", "sk-proj-", "sk-ant-api03-", "AIza", "ya29.", "npm_", "pypi-AgE"]),
+    *(start + BODY for start in ["hf_", "dckr_pat_"]),
     "AKIA" + "A1B2" * 4,
     "eyJ" + BODY + ".eyJ" + BODY + "." + BODY,
     f"{PEM_START}\r\nProc-Type: 4,ENCRYPTED\r\n{BODY}\r\nAB==\r\n-----END RSA PRIVATE KEY-----",
@@ -28,6 +32,7 @@ def redact(text, **env):
         "DB_PASS",
         "apiKey",
         "SLACK_WEBHOOK_URL",
+        "DOCKER_AUTH_CONFIG",
     ],
 )
 def test_secret_looking_names_are_secrets(name):
@@ -87,6 +92,25 @@ def test_the_password_of_a_url_variable_is_hidden_on_its_own():
     assert redact("app open%20sesame, open sesame", DATABASE_URL=url) == "app [REDACTED], [REDACTED]"
 
 
+@pytest.mark.parametrize("show", [repr, json.dumps, quote_plus, lambda text: repr(text.encode())])
+def test_a_secret_is_hidden_however_it_is_escaped(show):
+    secret = "p@ss\\w'ör\"d 1"
+    assert redact(show(secret), DB_PASSWORD=secret).strip("b'\"") == "[REDACTED]"
+
+
+@pytest.mark.parametrize(
+    "template", ["host=h password={} user=u", "jdbc:x://h/db?password={}&user=u", "Name=a;AccountKey={};X=1"]
+)
+def test_the_secret_in_a_connection_string_is_hidden(template):
+    value = template.format("opensesame")
+    assert redact(value, DB=value) == template.format("[REDACTED]")
+
+
+def test_a_secret_argument_is_hidden_in_the_output_too():
+    redactor = Redactor({}, ["make", "TOKEN=opensesame", "--password", "swordfish", "--secret", "x"])
+    assert redactor.output(b"opensesame swordfish exit") == b"[REDACTED] [REDACTED] exit"
+
+
 def test_overlapping_secrets_leave_nothing():
     assert redact("<abcdefghij>", A_TOKEN="abcdefg", B_TOKEN="defghij") == "<[REDACTED]>"
 
@@ -98,6 +122,7 @@ def test_overlapping_secrets_leave_nothing():
         ["tool", "--token", "{}", "tests"],
         ["env", "API_KEY={}", "tool"],
         ["docker", "run", "--env=DB_PASS={}"],
+        ["curl", "-u", "me:{}", "-H", "X-Api-Key: {}"],
         ["mvn", "-Ddb.password={}"],
         ["sh", "-c", "API_KEY={} tool --token {}; true"],
     ],
@@ -110,6 +135,7 @@ def test_secret_arguments_are_hidden(template, secret):
 
 def test_ordinary_arguments_stay_intact():
     argv = ("t", "-k", "token", "a.py", "--pass-with-no-tests", "src", "--token-file=t", "--token", "-v", "")
+    argv += ("-u", "a.py::test_b", "--user", "1000:1000")
     assert Redactor({}).argv(argv) == argv
 
 
