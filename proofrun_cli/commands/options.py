@@ -1,6 +1,5 @@
 """Options that several commands take."""
 
-import math
 import os
 from collections.abc import Callable
 from typing import TypeVar
@@ -8,14 +7,21 @@ from typing import TypeVar
 import click
 
 from proofrun_cli.commands.shared import utf8_text
+from proofrund.core import durations
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
 
 def seconds(flag: str, help: str, default: float = 0) -> Callable[[Function], Function]:
     """Zero stands for "not given", so an option with another default refuses it."""
-    allowed = click.FloatRange(min=0, min_open=bool(default))
-    return click.option(flag, type=allowed, default=default, callback=_finite, metavar="SECONDS", help=help)
+
+    def duration(typed: str | float) -> float:
+        given = durations.seconds_in(str(typed))
+        if given is None or (default and not given):
+            raise click.BadParameter(durations.ADVICE)
+        return given
+
+    return click.option(flag, type=duration, default=default, metavar="SECONDS", help=help)
 
 
 def jobs(help: str = "Run N checks at a time.") -> Callable[[Function], Function]:
@@ -26,12 +32,6 @@ def repeatable(flag: str, name: str, metavar: str, help: str) -> Callable[[Funct
     return click.option(
         flag, name, type=utf8_text, multiple=True, metavar=metavar, help=f"{help} Repeatable."
     )
-
-
-def _finite(ctx: click.Context, param: click.Parameter, value: float) -> float:
-    if not math.isfinite(value):
-        raise click.BadParameter("it must be a number of seconds")
-    return value
 
 
 def _enter(ctx: click.Context, param: click.Parameter, path: str | None) -> None:

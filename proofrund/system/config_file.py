@@ -98,7 +98,7 @@ FORMS = {
     "timeout": values.DURATION_OR_ZERO,
     "env": values.ENVIRONMENT,
     "inputs": values.SOME_PATTERNS,
-    "extra_inputs": values.PATTERNS,
+    "extra_inputs": values.EXTRA_INPUTS,
     "regenerates": values.PATTERNS,
     "max_age": values.DURATION,
     "auto": values.BOOLEAN,

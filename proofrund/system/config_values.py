@@ -1,7 +1,6 @@
 """The ways a config's values may be typed. Each form is a reader beside the JSON Schema of what it takes."""
 
 import json
-import math
 import re
 import shlex
 from collections.abc import Callable, Iterable
@@ -9,6 +8,7 @@ from typing import Any, NamedTuple, get_args
 
 import yaml
 
+from proofrund.core import durations
 from proofrund.core.config import Bind
 from proofrund.core.errors import ConfigError
 from proofrund.core.wildcards import compiled
@@ -20,8 +20,6 @@ _BOOLEANS = {
     **dict.fromkeys(("true", "yes", "on", "y"), True),
     **dict.fromkeys(("false", "no", "off", "n"), False),
 }
-_UNIT_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
-_DURATION = r"^\+?([0-9]+(?:\.[0-9]*)?|\.[0-9]+) *([smhdSMHD]?)$"
 _SHELL_SYNTAX = r"[|&;<>()$`*?\[~\n]|^\w+=|^(?:cd|export|source|\.|!) "
 
 
@@ -69,12 +67,9 @@ def _seconds(node: yaml.Node, key: str) -> float | None:
     if is_null(node):
         return None
     text = _text(node, key)
-    match = re.match(_DURATION, text)
-    if match and math.isfinite(seconds := float(match[1]) * _UNIT_SECONDS[match[2].lower()]):
-        return seconds
-    raise Mistake(
-        node, f"{key} cannot be {text!r}", "use a positive number of seconds, or 90s, 30m, 24h or 7d"
-    )
+    if (seconds := durations.seconds_in(text)) is None:
+        raise Mistake(node, f"{key} cannot be {text!r}", durations.ADVICE)
+    return seconds
 
 
 def _positive_seconds(node: yaml.Node, key: str) -> float | None:
@@ -132,6 +127,8 @@ def _environment(node: yaml.Node, key: str) -> dict[str, str]:
 def _patterns(node: yaml.Node, key: str) -> tuple[str, ...]:
     if is_null(node):
         return ()
+    if isinstance(node, yaml.ScalarNode) and ", " in node.value:
+        raise Mistake(node, f"{key} would be one pattern", f"write {flow_list(node.value.split(', '))}")
     items = node.value if isinstance(node, yaml.SequenceNode) else [node]
     return tuple(_pattern(item, key) for item in items)
 
@@ -142,6 +139,16 @@ def _some_patterns(node: yaml.Node, key: str) -> tuple[str, ...]:
     raise Mistake(node, f"{key} is empty", "list some patterns, or leave it out to depend on every file")
 
 
+def _extra_inputs(node: yaml.Node, key: str) -> tuple[str, ...]:
+    """One may be missing, so a path that is misread would leave a PASS blind to its file for good."""
+    patterns = _patterns(node, key)
+    for pattern in patterns:
+        if re.match(r"!?(/|~/|\$[{A-Z])", pattern):
+            cause = f"{pattern!r} in {key} does not start from the config's folder"
+            raise Mistake(node, cause, "write a relative path, such as .env or ../shared/.env")
+    return patterns
+
+
 def _pattern(node: yaml.Node, key: str) -> str:
     pattern = _text(node, f"a pattern in {key}")
     if len(pattern) > MAX_PATTERN_LENGTH:
@@ -149,6 +156,10 @@ def _pattern(node: yaml.Node, key: str) -> str:
     if "\n" in pattern or pattern.startswith("#") or not pattern.removeprefix("!").strip():
         cause = f"{pattern!r} in {key} is not a gitignore pattern"
         raise Mistake(node, cause, "write one an item, as in [src/, '*.py']")
+    if re.search(r"(?<!\\)\{[^{}]*,[^{}]*\}", pattern):
+        raise Mistake(
+            node, f"the braces of {pattern!r} in {key} are not expanded", "write a pattern for each"
+        )
     try:
         compiled(pattern.removeprefix("!"))
     except ConfigError as error:
@@ -169,7 +180,7 @@ def _any_case(words: Iterable[str]) -> dict[str, Any]:
 
 
 def _duration_schema(bound: str) -> dict[str, Any]:
-    return {"type": ["number", "string", "null"], bound: 0, "pattern": _DURATION}
+    return {"type": ["number", "string", "null"], bound: 0, "pattern": durations.PATTERN}
 
 
 _SCALAR = {"type": ["string", "number", "boolean", "null"]}
@@ -186,6 +197,7 @@ ENVIRONMENT = Form(
     {"type": ["object", "null"], "propertyNames": {"pattern": "^[^=]+$"}, "additionalProperties": _SCALAR},
 )
 PATTERNS = Form(_patterns, {"anyOf": [{"type": ["array", "null"], "items": _PATTERN}, _PATTERN]})
+EXTRA_INPUTS = Form(_extra_inputs, PATTERNS.schema)
 SOME_PATTERNS = Form(
     _some_patterns, {"anyOf": [{"type": "array", "items": _PATTERN, "minItems": 1}, _PATTERN]}
 )

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Sequence
 
+from proofrund.core import durations
 from proofrund.core.records import Receipt
 from proofrund.core.redaction import Redactor
 from proofrund.core.status import Cause
@@ -27,13 +28,6 @@ def result(receipt: Receipt) -> str:
     return f"exit {receipt.exit_code}, {receipt.duration_ms}ms" + (
         f", {receipt.failure}" if receipt.failure else ""
     )
-
-
-def span(seconds: float) -> str:
-    for unit, size in (("d", 86400), ("h", 3600), ("m", 60)):
-        if seconds % size == 0:
-            return f"{seconds / size:g}{unit}"
-    return f"{seconds:g}s"
 
 
 def disturbance(receipt: Receipt, limit: int = 3) -> str:
@@ -64,7 +58,7 @@ def cause(explained: Explained) -> str:
         case Cause.UNREADABLE:
             return cannot_read(check.subject.unreadable)
         case Cause.TOO_OLD if check.declared and check.declared.max_age:
-            return f"not within its max_age of {span(check.declared.max_age)}"
+            return f"not within its max_age of {durations.spelt(check.declared.max_age)}"
         case Cause.OTHER_INVOCATION if check.declared:
             declared = tuple(Redactor(check.declared.env).argv(check.declared.command))
             if receipt.command == declared:
@@ -106,6 +100,8 @@ def tally(explained: Explained, limit: int = 3) -> str:
     if stale or not receipt or not (found := receipt.tests):
         return ""
     counts = test_counts(found.passed, found.failed, found.skipped)
+    if found.passed and not found.is_exact:
+        counts = f"at least {counts}"
     failing = printable(
         some_of(found.failing, max(found.failed, len(found.failing)), limit) if found.failing else ""
     )
