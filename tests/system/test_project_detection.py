@@ -84,5 +84,10 @@ def test_make_caches_are_what_clean_removes_short_of_broad_patterns(detect):
     assert detect({"Makefile": makefile})[0].caches == ("/app", "/out/", "/*.o")
 
 
+def test_make_caches_include_what_is_compiled_but_not_generated_source(detect):
+    makefile = "test: a.c\n\t$(CC) $< -o out/$@\n%.o: %.c\n\tcc -c $< -o $@\na.c: a.y\n\tbison $< -o $@\n"
+    assert detect({"Makefile": makefile})[0].caches == ("/out/test",)
+
+
 def test_a_runner_that_watches_on_a_terminal_is_told_not_to(detect):
     assert detect(package(test="vitest"))[0].env == {"CI": "true"}

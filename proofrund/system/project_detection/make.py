@@ -14,6 +14,9 @@ _TARGETS: dict[Kind, tuple[str, ...]] = {
 }
 _RULE = r"^([^\t\n#:=][^\n#:=]*)::?(?!:*=)(.*(?:\n\t.*)*)"
 _VARIABLE = r"^(\w+) *[:?]*= *([^#\n]*)"
+_COMPILER_OUTPUT = (
+    r"^\t[ @-]*(?:\$[({](?:CC|CXX)[)}]|g?cc|g\+\+|clang|go build)(?: [^\n;&|]*)? -o +([^\s;&|]+)"
+)
 # Narrow on purpose: a pattern that also matched source files would hide their edits.
 _PRODUCT = r"(?:\w[\w.-]*/)*(?:\.?\w[\w.-]*|\*\.(?:o|a|d|so|out|gcda|gcno|class|log))"
 
@@ -26,7 +29,7 @@ def detect(folder: Path) -> list[DetectedCheck]:
         for targets, recipe in re.findall(_RULE, makefile, re.MULTILINE)
         for target in targets.split()
     }
-    caches = _products(folder, makefile, rules.get("clean", ""))
+    caches = _products(folder, makefile, rules)
     checks = []
     for kind, targets in _TARGETS.items():
         if target := next((name for name in targets if name in rules), None):
@@ -34,13 +37,20 @@ def detect(folder: Path) -> list[DetectedCheck]:
     return checks
 
 
-def _products(folder: Path, makefile: str, clean_recipe: str) -> tuple[str, ...]:
-    """What `make clean` removes is the Makefile's own word on what its targets leave."""
+def _products(folder: Path, makefile: str, rules: dict[str, str]) -> tuple[str, ...]:
+    """What `make clean` removes, and what a compiler is told to write."""
     variables = {"RM": "rm"} | dict(re.findall(_VARIABLE, makefile, re.MULTILINE))
-    recipe = re.sub(r"\$[({](\w+)[)}]", lambda use: variables.get(use[1], use[0]).strip(), clean_recipe)
+    recipe = re.sub(
+        r"\$[({](\w+)[)}]", lambda use: variables.get(use[1], use[0]).strip(), rules.get("clean", "")
+    )
     recipe = re.sub(r"\$[({][^\n]*[)}]", "$", recipe)
     removals = re.findall(r"(?:^\t|;)[ @-]*rm +([^;&|#\n]*)", recipe, re.MULTILINE)
-    words = (word.removeprefix("./") for removal in removals for word in removal.split())
+    outputs = [
+        output.replace("$@", target)
+        for target, rule in rules.items()
+        for output in re.findall(_COMPILER_OUTPUT, rule, re.MULTILINE)
+    ]
+    words = (word.removeprefix("./") for word in " ".join(removals + outputs).split())
     products = [f"/{word}" for word in words if re.fullmatch(_PRODUCT, word.rstrip("/"))]
     if any(next(folder.glob(sources), None) for sources in ("*.c", "*.cc", "*.cpp", "src/*.c", "src/*.cpp")):
         products.append("*.o")
