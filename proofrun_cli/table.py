@@ -20,7 +20,7 @@ def show(lines: Iterable[bytes]) -> None:
     """On a terminal it is redrawn in place; elsewhere each change is printed."""
     latest: list[Update] = []
     with Live(get_renderable=lambda: _drawn(latest[0]) if latest else "", refresh_per_second=2) as live:
-        for line in filter(None, lines):
+        for line in lines:
             latest[:] = [msgspec.json.decode(line, type=Update)]
             if live.console.is_terminal:
                 live.refresh()

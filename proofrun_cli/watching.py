@@ -5,20 +5,22 @@ import queue
 import threading
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 
 import msgspec
 
 from proofrun_cli import client, spawn
 from proofrund import wire
+from proofrund.core.text import storable
+from proofrund.nearby import in_project
+from proofrund.service.worktree import nearest_git
+from proofrund.views.report import Update, unknown_update
 
 _RETRY_SECONDS = 0.5
 
 
 def updates(cwd: bytes, ticks: bool = False) -> Iterator[bytes]:
     """JSON objects, without line ends. With `ticks`, also an empty one now and then with no news."""
-    from proofrund.service.worktree import nearest_git
-
-    nearest_git(cwd)
     last = b""
     for line in _from_anywhere(cwd):
         if line and line != last:
@@ -29,7 +31,11 @@ def updates(cwd: bytes, ticks: bool = False) -> Iterator[bytes]:
 
 
 def _from_anywhere(cwd: bytes) -> Iterator[bytes]:
-    from proofrund.views.report import unknown_update
+    # An editor asks about every repository that it opens a file in. Those with no checks are not hashed.
+    root = storable(nearest_git(cwd))
+    while os.path.isdir(cwd) and not in_project(cwd):
+        yield msgspec.json.encode(Update(state="NOT RUN", summary="", project=root, problem=None, checks=[]))
+        time.sleep(_RETRY_SECONDS)
 
     message = client.request({"type": "Watch"}, cwd)
     has_spoken = False
@@ -56,13 +62,22 @@ def _from_own_engine(cwd: bytes) -> Iterator[bytes]:
     from proofrund.engine.watching import watch
 
     lines: queue.Queue[bytes] = queue.Queue(maxsize=1)
+    is_read = True
+
+    def emit(line: bytes) -> None:
+        if not is_read:
+            raise SystemExit  # ends only the engine's thread
+        lines.put(line)
+
     with worktrees(live=True) as find:
-        find_project = projects_in(find)
-        engine = threading.Thread(target=watch, args=(cwd, os.environ, find_project, lines.put), daemon=True)
+        engine = threading.Thread(target=watch, args=(cwd, os.environ, projects_in(find), emit), daemon=True)
         engine.start()
-        while True:
-            try:
-                yield lines.get(timeout=1)
-            except queue.Empty:
-                if not engine.is_alive():
-                    raise SystemExit(1) from None
+        try:
+            while engine.is_alive():
+                with suppress(queue.Empty):
+                    yield lines.get(timeout=1)
+            raise SystemExit(1)
+        finally:
+            is_read = False
+            with suppress(queue.Empty):
+                lines.get_nowait()

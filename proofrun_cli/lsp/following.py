@@ -3,22 +3,24 @@
 import asyncio
 import os
 import threading
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
 from proofrun_cli import watching
 from proofrund.core.config import CONFIG_NAME
-from proofrund.core.text import storable
+from proofrund.views.report import Update, unknown_update
 
 _RETRY_SECONDS = 1
 
-# A line of `watch --json`. A dict, so that the client also gets the fields that the server has no use for.
-Update = dict[str, Any]
+
+class Status(Update, kw_only=True):
+    """What the client is told."""
+
+    unsaved: list[str]
 
 
 class Place(NamedTuple):
@@ -37,27 +39,30 @@ def place_of(folder: Path) -> Place | None:
     return None
 
 
-def unknown(project: Path, problem: str) -> Update:
-    name = storable(bytes(project))
-    return {"state": "unknown", "summary": "unknown", "project": name, "problem": problem, "checks": []}
+def follow(project: Path, on_update: Callable[[Update], None]) -> Callable[[], None]:
+    """Calls `on_update` on the running loop, until what it returns is called."""
+    loop, stopped = asyncio.get_running_loop(), threading.Event()
 
-
-def follow(project: Path, on_update: Callable[[Update], None]) -> None:
-    """Calls `on_update` on the running loop for as long as that lasts."""
-    loop = asyncio.get_running_loop()
+    def hand_over(update: Update) -> None:
+        if not stopped.is_set():
+            on_update(update)
 
     def forward() -> None:
         with suppress(RuntimeError):  # the loop has closed
-            while True:
+            while not stopped.is_set():
                 problem = "the status stream ended"
                 try:
-                    for line in watching.updates(bytes(project)):
-                        loop.call_soon_threadsafe(on_update, msgspec.json.decode(line))
+                    for line in watching.updates(bytes(project), ticks=True):
+                        if stopped.is_set():
+                            return
+                        if line:
+                            loop.call_soon_threadsafe(hand_over, msgspec.json.decode(line, type=Update))
                 except SystemExit:
                     pass
                 except Exception as error:  # whatever it was, the last PASS must not stay on show
                     problem = str(error)
-                loop.call_soon_threadsafe(on_update, unknown(project, problem))
-                time.sleep(_RETRY_SECONDS)
+                loop.call_soon_threadsafe(hand_over, unknown_update(problem))
+                stopped.wait(_RETRY_SECONDS)
 
     threading.Thread(target=forward, daemon=True).start()
+    return stopped.set

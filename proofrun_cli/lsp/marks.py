@@ -1,38 +1,28 @@
 """A status as diagnostics and code lenses on the config."""
 
-from typing import Any
-
 from lsprotocol import types
 
-from proofrun_cli.lsp.following import Update
+from proofrun_cli.lsp.following import Status
 from proofrun_cli.lsp.outline import Outline
+from proofrund.views.report import CheckReport
 
 RUN = "proofrun.run"
 RUN_STALE = "proofrun.runStale"
 
-_SEVERITY = {
-    "FAIL": types.DiagnosticSeverity.Error,
-    "STALE": types.DiagnosticSeverity.Warning,
-    "PASS": types.DiagnosticSeverity.Hint,
-}
 
-
-def diagnostics(outline: Outline, status: Update) -> list[types.Diagnostic]:
+def diagnostics(outline: Outline, status: Status) -> list[types.Diagnostic]:
     found = []
     if mistake := outline.mistake():
         found.append(types.Diagnostic(*mistake, severity=types.DiagnosticSeverity.Error, source="proofrun"))
     for name, where in outline.checks().items():
         check = _reported(name, status)
-        state = _state(check, status)
-        note = check["note"] if check else status["problem"]
-        message = f"{name}: {state}" + (f" — {note}" if note else "")
-        shown = check["status"] if check and check["status"] != "PASS" else state
-        severity = _SEVERITY.get(shown, types.DiagnosticSeverity.Information)
-        found.append(types.Diagnostic(where, message, severity=severity, source="proofrun"))
+        note = check.note if check else status.problem
+        message = f"{name}: {_state(check, status)}" + (f" — {note}" if note else "")
+        found.append(types.Diagnostic(where, message, severity=_severity(check, status), source="proofrun"))
     return found
 
 
-def lenses(outline: Outline, status: Update, folder: str) -> list[types.CodeLens]:
+def lenses(outline: Outline, status: Status, folder: str) -> list[types.CodeLens]:
     return [
         types.CodeLens(where, types.Command(f"{_state(check, status)} · run", RUN, arguments=[folder, name]))
         for name, where in outline.checks().items()
@@ -40,7 +30,7 @@ def lenses(outline: Outline, status: Update, folder: str) -> list[types.CodeLens
     ]
 
 
-def actions(outline: Outline, status: Update, folder: str, line: int) -> list[types.Command]:
+def actions(outline: Outline, status: Status, folder: str, line: int) -> list[types.Command]:
     """For editors without code lenses: the check that `line` is in or below, then all that is stale."""
     starts = {name: where.start.line for name, where in outline.checks().items() if where.start.line <= line}
     nearest = [name for name, start in starts.items() if start == max(starts.values())]
@@ -54,11 +44,22 @@ def actions(outline: Outline, status: Update, folder: str, line: int) -> list[ty
     ]
 
 
-def _reported(name: str, status: Update) -> dict[str, Any] | None:
-    return next((check for check in status["checks"] if check["name"] == name), None)
+def _reported(name: str, status: Status) -> CheckReport | None:
+    return next((check for check in status.checks if check.name == name), None)
 
 
-def _state(check: dict[str, Any] | None, status: Update) -> str:
-    remarks = {"running": check and check["running_since"], "unsaved": status["unsaved"]}
+def _state(check: CheckReport | None, status: Status) -> str:
+    remarks = {"running": check and check.running_since, "unsaved": status.unsaved}
     said = ", ".join(remark for remark, applies in remarks.items() if applies)
-    return (check["status"] if check else "unknown") + (f" ({said})" if said else "")
+    return (check.status if check else "unknown") + (f" ({said})" if said else "")
+
+
+def _severity(check: CheckReport | None, status: Status) -> types.DiagnosticSeverity:
+    match check and check.status:
+        case "FAIL":
+            return types.DiagnosticSeverity.Error
+        case "STALE":
+            return types.DiagnosticSeverity.Warning
+        case "PASS" if _state(check, status) == "PASS":
+            return types.DiagnosticSeverity.Hint
+    return types.DiagnosticSeverity.Information

@@ -27,13 +27,15 @@ def _quit(number: int, _: object) -> None:
 @_server.feature(types.INITIALIZED)
 def _initialized(ls: Session, _: types.InitializedParams) -> None:
     for uri in ls.workspace.folders or filter(None, [ls.workspace.root_uri]):
-        ls.follow_folder(uri)
+        ls.open_folder(uri)
 
 
 @_server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
 def _folders_changed(ls: Session, params: types.DidChangeWorkspaceFoldersParams) -> None:
     for folder in params.event.added:
-        ls.follow_folder(folder.uri)
+        ls.open_folder(folder.uri)
+    for folder in params.event.removed:
+        ls.close(folder.uri)
 
 
 @_server.feature(types.TEXT_DOCUMENT_DID_OPEN)
@@ -53,7 +55,7 @@ def _saved(ls: Session, params: types.DidSaveTextDocumentParams) -> None:
 
 @_server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
 def _closed(ls: Session, params: types.DidCloseTextDocumentParams) -> None:
-    ls.close_document(params.text_document.uri)
+    ls.close(params.text_document.uri)
 
 
 @_server.feature(types.TEXT_DOCUMENT_CODE_LENS)

@@ -1,23 +1,34 @@
 """What one client has open, and what it has been told."""
 
 import os
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import msgspec
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
 from proofrun_cli.lsp import marks
 from proofrun_cli.lsp.buffers import UnsavedBuffers
-from proofrun_cli.lsp.following import Place, Update, follow, place_of, unknown
+from proofrun_cli.lsp.following import Place, Status, follow, place_of
 from proofrun_cli.lsp.outline import Outline
 from proofrun_cli.lsp.running import Runs
 from proofrund import __version__
 from proofrund.core.config import CONFIG_NAME
 from proofrund.core.text import storable
+from proofrund.views.report import Update, unknown_update
 
 STATUS = "proofrun/status"
+
+
+@dataclass
+class _Followed:
+    stop: Callable[[], None]
+    update: Update | None = None
+    told: Status | None = None
 
 
 class Session(LanguageServer):
@@ -26,61 +37,78 @@ class Session(LanguageServer):
         super().__init__("proofrun", __version__, text_document_sync_kind=types.TextDocumentSyncKind.Full)
         self.runs = Runs()
         self.configs: dict[str, Place] = {}
+        """The open configs, by URI."""
+        self._opened: dict[str, Place | None] = {}
+        """The workspace folders and open files, by URI."""
         self._unsaved = UnsavedBuffers()
-        self._updates: dict[Place, Update] = {}
-        self._told: dict[Place, Update] = {}
+        self._followed: dict[Place, _Followed] = {}
 
-    def follow_folder(self, uri: str) -> None:
+    def open_folder(self, uri: str) -> None:
         if path := to_fs_path(uri):
-            self._follow(_real(path))
+            self._opened[uri] = place_of(_real(path))
+            self._catch_up()
 
     def take_text(self, uri: str, *, edited: bool) -> None:
         if not (path := to_fs_path(uri)):
             return
-        place = self._follow(_real(os.path.dirname(path)))
+        folder = _real(os.path.dirname(path))
+        place = self._opened[uri] = place_of(folder)
         self._unsaved.compare(_real(path), self.workspace.get_text_document(uri).source, edited=edited)
         if place and os.path.basename(path) == CONFIG_NAME:
-            self.configs[uri] = Place(_real(os.path.dirname(path)), place.worktree)
+            self.configs[uri] = Place(folder, place.worktree)
             self._mark(uri)
-        self._tell_changes()
+        self._catch_up()
 
-    def close_document(self, uri: str) -> None:
+    def close(self, uri: str) -> None:
+        """Of a file or a workspace folder."""
+        self._opened.pop(uri, None)
         if self.configs.pop(uri, None):
             self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
         if path := to_fs_path(uri):
             self._unsaved.forget(_real(path))
-            self._tell_changes()
+        self._catch_up()
 
-    def status(self, place: Place) -> Update:
-        update = self._updates.get(place) or unknown(place.project, "no answer yet")
-        unsaved = [path.as_uri() for path in self._unsaved.within(place.worktree)]
-        suffix = " (unsaved)" if unsaved and update["summary"] else ""
-        return update | {"summary": update["summary"] + suffix, "unsaved": unsaved}
-
-    def marked(self, uri: str) -> tuple[Outline, Update]:
+    def marked(self, uri: str) -> tuple[Outline, Status]:
         document = self.workspace.get_text_document(uri)
-        return Outline(document.source, document.position_codec), self.status(self.configs[uri])
+        return Outline(document.source, document.position_codec), self._status(self.configs[uri])
 
-    def _follow(self, folder: Path) -> Place | None:
-        place = place_of(folder)
-        if place and place not in self._updates:
-            self._updates[place] = unknown(place.project, "no answer yet")
-            follow(place.project, partial(self._take_update, place))
-        return place
+    def _status(self, place: Place) -> Status:
+        followed = self._followed.get(place)
+        update = (followed and followed.update) or unknown_update("no answer yet")
+        unsaved = [path.as_uri() for path in self._unsaved.within(place.worktree)]
+        status = Status(**msgspec.structs.asdict(update), unsaved=unsaved)
+        status.project = status.project or storable(bytes(place.project))  # one client hears of several
+        if unsaved and status.summary:
+            status.summary += " (unsaved)"
+        return status
 
     def _take_update(self, place: Place, update: Update) -> None:
-        # An "unknown" line may name no project, and one client hears of several.
-        self._updates[place] = update | {"project": update["project"] or storable(bytes(place.project))}
-        self._tell_changes()
+        self._followed[place].update = update
+        self._catch_up()
 
-    def _tell_changes(self) -> None:
-        for place in self._updates:
-            if (status := self.status(place)) != self._told.get(place):
-                self._told[place] = status
-                self.protocol.notify(STATUS, status)
-                for uri in [uri for uri, its_place in self.configs.items() if its_place == place]:
-                    self._mark(uri)
-                    self._refresh_lenses()
+    def _catch_up(self) -> None:
+        """Follow the projects of what is open and no others, and tell the client what has changed."""
+        wanted = {place for place in self._opened.values() if place}
+        for place in self._followed.keys() - wanted:
+            dropped = self._followed[place]
+            dropped.stop()
+            dropped.update = unknown_update("none of its files is open")  # or its last PASS would stand
+            self._tell(place)
+            del self._followed[place]
+        for place in wanted:
+            if place not in self._followed:
+                self._followed[place] = _Followed(follow(place.project, partial(self._take_update, place)))
+            self._tell(place)
+
+    def _tell(self, place: Place) -> None:
+        if (status := self._status(place)) == self._followed[place].told:
+            return
+        self._followed[place].told = status
+        self.protocol.notify(STATUS, msgspec.to_builtins(status))
+        for uri, its_place in self.configs.items():
+            if its_place == place:
+                self._mark(uri)
+                self._refresh_lenses()
 
     def _mark(self, uri: str) -> None:
         found = marks.diagnostics(*self.marked(uri))

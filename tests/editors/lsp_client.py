@@ -64,7 +64,8 @@ class Client:
 
     def sees(self, summary):
         def matching():
-            return next((s for s in self.heard("proofrun/status")[-1:] if s["summary"] == summary), None)
+            latest = {status["project"]: status for status in self.heard("proofrun/status")}
+            return next((status for status in latest.values() if status["summary"] == summary), None)
 
         return until(matching, f"the summary {summary!r}")
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.editors.lsp_client import Client
 from tests.editors.processes import start_a_check_that_hangs
-from tests.support import PATIENCE, is_running, stop_daemon, until
+from tests.support import PATIENCE, Repo, is_running, stop_daemon, until
 
 
 @pytest.fixture
@@ -66,6 +66,17 @@ def test_a_buffer_is_unsaved_until_it_matches_its_file(repo, client, config, end
     assert client.sees("STALE test" if ending == "save" else "PASS")["unsaved"] == []
 
 
+def test_a_project_is_followed_only_while_something_of_it_is_open(mode, client, tmp_path):
+    other = Repo.with_one_check(tmp_path / "other")
+    other.green()
+    client.sees("NOT RUN test")
+    for _ in range(2):
+        client.open(other.path / "check.sh")
+        client.sees("PASS")
+        client.tell("textDocument/didClose", textDocument={"uri": (other.path / "check.sh").as_uri()})
+        assert client.sees("unknown")["project"] == str(other.path)
+
+
 def test_each_check_is_marked_at_its_own_name(client, config):
     lines = [
         "\ufeffx-shared: &shared",
@@ -108,7 +119,8 @@ def test_a_lens_runs_just_its_check_in_its_own_project(repo, client, name):
     client.marks(nested, "NOT RUN")
     assert client.execute(client.lenses(nested)[0]["command"]) == 0
     client.marks(nested, f"{name}: PASS")
-    assert [lens["command"]["title"] for lens in client.lenses(nested)] == ["PASS · run", "NOT RUN · run"]
+    titles = ["PASS · run", "NOT RUN · run"]
+    until(lambda: [lens["command"]["title"] for lens in client.lenses(nested)] == titles)
     assert client.heard("workspace/codeLens/refresh")
     assert repo.status() == "NOT RUN"
 

@@ -61,10 +61,10 @@ def test_the_status_line_goes_through_pass_unsaved_and_stale(repo, nvim):
     nvim.shows("PASS")
     assert nvim.lua("require('proofrun').highlight()") == "ProofRunPass"
     nvim.do("normal! Aer")
-    assert nvim.status_line() == "PASS (unsaved)"
+    nvim.shows("PASS (unsaved)")
     assert nvim.lua("require('proofrun').highlight()") == "ProofRunUnknown"
     nvim.do("edit check.sh")
-    assert nvim.status_line() == "PASS (unsaved)"
+    nvim.shows("PASS (unsaved)")
     nvim.do("wall")
     nvim.shows("STALE test")
 

@@ -9,19 +9,25 @@ import threading
 import pexpect
 import pytest
 
-from tests.support import PATIENCE, until
+from tests.support import PATIENCE, Repo, until
+
+PASSING_PROBLEMS = ("the daemon does not answer", "still hashing")
 
 
 class Stream:
     def __init__(self, repo):
         self.process = repo.start("watch", "--json")
-        self.lines = queue.Queue()
+        self.lines, self.last = queue.Queue(), None
         threading.Thread(
             target=lambda: [self.lines.put(json.loads(line)) for line in self.process.stdout]
         ).start()
 
     def next(self):
-        return self.lines.get(timeout=PATIENCE)
+        """A busy machine may put a line that only asks for patience anywhere, and the last one after it."""
+        while (line := self.lines.get(timeout=PATIENCE)) == self.last or line["problem"] in PASSING_PROBLEMS:
+            pass
+        self.last = line
+        return line
 
     def until(self, state):
         while (line := self.next())["state"] != state:
@@ -85,12 +91,12 @@ def test_it_says_unknown_without_the_daemon_and_goes_on(repo, watch, fault):
     pid = repo.daemon_pid()
     os.kill(pid, fault)
     try:
-        assert stream.next()["state"] == "unknown"
+        assert stream.lines.get(timeout=PATIENCE)["state"] == "unknown"
         repo.write("new", "")
         assert stream.until("STALE")
     finally:
         if fault == signal.SIGSTOP:
-            os.kill(pid, signal.SIGKILL)
+            repo.call(["kill", "-KILL", str(pid)], exits=None)
 
 
 def test_a_reader_that_never_reads_holds_up_nobody(repo, watch):
@@ -105,7 +111,17 @@ def test_a_reader_that_never_reads_holds_up_nobody(repo, watch):
 
 
 def test_it_ends_with_its_reader(repo):
-    assert json.loads(repo.sh("proofrun watch --json | head -1"))["state"] == "NOT RUN"
+    assert json.loads(repo.sh("proofrun watch --json | head -1"))["state"] in ("NOT RUN", "unknown")
+
+
+def test_a_repository_is_not_read_until_it_has_checks(repo, watch, tmp_path):
+    plain = Repo.empty(tmp_path / "plain")
+    repo.proofrun("daemon", "start")
+    stream = watch(plain)
+    assert stream.next()["summary"] == ""
+    assert repo.json("daemon", "status")["worktrees"] == []
+    plain.proofrun("run", "first", "--", "true")
+    assert stream.until("PASS")
 
 
 def test_outside_a_repository_it_says_so(repo, out):
