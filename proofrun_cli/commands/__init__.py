@@ -1,6 +1,7 @@
 """The click commands. Each imports the engine only if it needs it, so that `--help` stays quick."""
 
 import os
+import re
 import sys
 from itertools import chain
 
@@ -53,15 +54,35 @@ for _command in (repair.drive, repair.apply, repair.deliver):
 
 
 class _Grouped(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """ProofRun in Go lets its switches take a value, as in `--strict=$STRICT`."""
+        if args[:1] in (["status"], ["report"]):
+            args = [re.sub(r"(?i)=(1|t|true)$", "", word) for word in args]
+            args = [word for word in args if not re.fullmatch(r"(?i)--(strict|json)=(0|f|false)", word)]
+        return super().parse_args(ctx, args)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, commands in _GROUPS.items():
             with formatter.section(title):
                 formatter.write_dl([(f"{c.name:<13}", c.get_short_help_str(200)) for c in commands])
 
 
+@click.command("help", hidden=True)
+@click.argument("words", nargs=-1)
+def _help(words: tuple[str, ...]) -> None:
+    """The same as --help after WORDS."""
+    proofrun.main([*words, "--help"], prog_name="proofrun", standalone_mode=False)
+
+
 @click.group(
     cls=_Grouped,
-    commands=[*chain(*_GROUPS.values()), completion.shell_complete, gate.gate_annotate],
+    commands=[
+        *chain(*_GROUPS.values()),
+        _help,
+        completion.completion,
+        completion.shell_complete,
+        gate.gate_annotate,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     invoke_without_command=True,
 )

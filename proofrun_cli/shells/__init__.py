@@ -14,20 +14,29 @@ _START_UP_SECONDS = 0.1
 def snippet(shell: str) -> bytes:
     import shlex
 
-    def source(name: str) -> bytes:
-        with open(os.path.join(os.path.dirname(__file__), name), "rb") as file:
-            return file.read()
+    if shell == "fish":
+        return completion(shell) + _source("hook.fish")
+    fifo = os.fsencode(f"_proofrun_fifo={shlex.quote(os.fsdecode(wire.fifo_prefix()))}\n")
+    return completion(shell) + fifo + _source(f"hook.{shell}") + _source("prompt.sh")
 
-    # By path, so that a prompt keeps working after a virtualenv is left.
+
+def completion(shell: str) -> bytes:
+    """It also sets `_proofrun` to this program's path, which still works after a virtualenv is left."""
+    import shlex
+
     argv = [sys.executable, "-P", "-m", "proofrun_cli"]
     if os.path.basename(sys.argv[0]) == "proofrun":
         argv = [os.path.abspath(sys.argv[0])]
+    setting = f"_proofrun=({shlex.join(argv)})"
     if shell == "fish":
-        quoted = " ".join("'" + word.replace("\\", "\\\\").replace("'", "\\'") + "'" for word in argv)
-        return os.fsencode(f"set -g _proofrun {quoted}\n") + source("hook.fish")
-    fifo = shlex.quote(os.fsdecode(wire.fifo_prefix()))
-    settings = os.fsencode(f"_proofrun=({shlex.join(argv)}) _proofrun_fifo={fifo}\n")
-    return settings + source(f"hook.{shell}") + source("prompt.sh")
+        quoted = ("'" + word.replace("\\", "\\\\").replace("'", "\\'") + "'" for word in argv)
+        setting = f"set -g _proofrun {' '.join(quoted)}"
+    return os.fsencode(setting + "\n") + _source(f"complete.{shell}")
+
+
+def _source(name: str) -> bytes:
+    with open(os.path.join(os.path.dirname(__file__), name), "rb") as file:
+        return file.read()
 
 
 def attach(prefix: bytes, pid: int, may_start: bool) -> int:

@@ -7,13 +7,3 @@ if [[ ${PROMPT_COMMAND[*]-} != *proofrun_prompt* ]]; then
 fi
 
 _proofrun_has_unread_question() { \read -t 0 -u 8; }
-
-_proofrun_complete() {
-  local word
-  COMPREPLY=()
-  while IFS= \read -r word; do
-    \printf -v word %q "$word"
-    COMPREPLY+=("$word")
-  done < <("${_proofrun[@]}" shell-complete -- "${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null)
-}
-complete -o default -F _proofrun_complete proofrun

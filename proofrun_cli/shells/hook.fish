@@ -9,7 +9,3 @@ function proofrun_prompt --on-event fish_prompt
     test -z "$reply[3]"; or set PROOFRUN_PROMPT \e"[$reply[2]m$reply[3]"\e'[0m'
     return $last_status
 end
-
-complete -c proofrun -e
-complete -c proofrun -f -a '($_proofrun shell-complete -- (commandline -opc)[2..] (commandline -ct) 2>/dev/null)'
-complete -c proofrun -F -n 'contains -- -- (commandline -opc)'

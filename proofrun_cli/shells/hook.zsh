@@ -8,10 +8,3 @@ zmodload -F zsh/system p:sysparams 2>/dev/null && zmodload zsh/zselect 2>/dev/nu
 }
 
 _proofrun_has_unread_question() { \zselect -t 0 -a words -r 8; }
-
-_proofrun_complete() {
-  local -a found
-  found=(${(f)"$("${_proofrun[@]}" shell-complete -- "${(@Q)words[2,CURRENT]}" 2>/dev/null)"})
-  compadd -a found || _files
-}
-if (( ${+functions[compdef]} )); then compdef _proofrun_complete proofrun; fi

@@ -1,6 +1,7 @@
 """From a check's name, or a typed command, to exactly what will be started."""
 
 import os
+import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from proofrund.core.config import CONFIG_NAME, Check
 from proofrund.core.environment import split_narrowing, without_git_variables
 from proofrund.core.errors import ProofRunError
 from proofrund.core.records import invocation_digest
-from proofrund.core.text import printable, storable
+from proofrund.core.text import storable
 from proofrund.service.observation import Recipe
 from proofrund.service.worktree import Project
 from proofrund.system.process import Caller
@@ -30,10 +31,10 @@ def plan(project: Project, name: str, argv: Sequence[str], timeout: float, calle
         raise ProofRunError(f"a check's name is 1 to {MAX_NAME_LENGTH} printable characters")
     check = project.config.checks.get(name)
     if not check and not argv:
-        raise ProofRunError(
-            f"{CONFIG_NAME} declares no check named {printable(name)}; "
-            f"give its command after `--`, as in `proofrun run {printable(name)} -- pytest`"
-        )
+        declared = ", ".join(project.config.checks)
+        cause = f"{CONFIG_NAME} declares only {declared}" if declared else "no check is declared"
+        example = f"proofrun run {shlex.quote(name)} -- pytest"
+        raise ProofRunError(f"{cause}; to run {name}, give its command after `--`, as in `{example}`")
     env = without_git_variables(caller.env)
     unnarrowed, narrowing = split_narrowing(env)
     if check and (not argv or tuple(argv) == check.command):

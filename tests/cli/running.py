@@ -1,6 +1,7 @@
 """What the tests of running checks share."""
 
 import json
+import subprocess
 from contextlib import contextmanager
 
 import pytest
@@ -12,12 +13,16 @@ with_and_without_daemon = [
     pytest.mark.usefixtures("mode"),
 ]
 
-WAITS = 'echo $$ >"$OUT/leader"; sleep 100 & echo $! >"$OUT/child"; wait\n'
+WAITS = 'echo $$ >"$OUT/leader"; sleep 300 & echo $! >"$OUT/child"; wait\n'
 """A check with a child, which ends only when it is ended."""
 
 
 def pid_in(file):
     return int(until(lambda: file.exists() and file.read_text(), f"a pid in {file.name}"))
+
+
+def is_stopped(pid):
+    return subprocess.check_output(["ps", "-o", "stat=", "-p", str(pid)]).strip().startswith(b"T")
 
 
 def declare(repo, **scripts):

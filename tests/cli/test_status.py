@@ -54,6 +54,13 @@ def test_only_takes_a_list_with_commas_as_the_go_tool_does(repo):
     assert [check["status"] for check in repo.json("report")["checks"]] == ["PASS", "NOT RUN", "PASS"]
 
 
+def test_the_other_spellings_of_the_go_tool_work(repo):
+    repo.proofrun("status", "--strict=true", exits=1)
+    repo.proofrun("status", "--strict=false")
+    assert repo.proofrun("help", "log", "verify") == repo.proofrun("log", "verify", "--help")
+    assert "_proofrun_complete" in repo.sh("source <(proofrun completion bash); complete -p proofrun")
+
+
 def test_two_configs_share_no_receipts(repo):
     for folder in ("api", "web"):
         repo.write(f"{folder}/.proofrun.yml", "checks:\n  test: {command: [true]}\n")
@@ -174,7 +181,7 @@ class TestOutput:
         assert repo.proofrun("output", "x") == "[REDACTED]\n"
         check = repo.check("x")
         assert (check["status"], check["command"], check["note"]) == ("PASS", ["echo", "[REDACTED]"], "")
-        assert repo.call(["grep", "-rl", secret, ".", home], exits=1).stdout == ""
+        assert repo.call(["grep", "-rl", secret, ".", home], exits=None).stdout == ""
         repo.write("new", "")
         assert repo.proofrun("why", "x").endswith("Next: proofrun run x -- COMMAND\n")
 

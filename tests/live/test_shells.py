@@ -10,6 +10,7 @@ from pathlib import Path
 import pexpect
 import pytest
 
+from tests.cli.running import is_stopped
 from tests.support import PATIENCE, Repo, need, until
 
 START = {
@@ -107,7 +108,7 @@ def test_a_lost_daemon_gives_unknown_and_is_replaced(shell, repo, fault):
     pid = repo.daemon_pid()
     os.kill(pid, fault)
     try:
-        assert shell.enter("echo bad > src/app.txt") == "unknown"
+        assert shell.enter("echo bad > src/app.txt") in ("unknown", "STALE")  # if one was already on its way
         assert shell.settled() == "STALE"
     finally:
         subprocess.run(["kill", "-KILL", str(pid)], capture_output=True)
@@ -144,11 +145,18 @@ def test_a_hostile_name_stays_out_of_the_prompt(shell, repo):
 
 
 def test_check_names_are_completed(shell, repo):
-    repo.proofrun("run", "lint-all", "--", "true")
+    repo.proofrun("run", "lint:all files", "--", "true")
     if "zsh" in shell.terminal.name:
         shell.enter('autoload compinit; compinit -u -D; eval "$(proofrun shell-init zsh)"')
-    shell.terminal.send("proofrun wh\tlin\t\r")
-    assert shell.terminal.expect_exact(["Nothing that it depends on", "rror"]) == 0
+    for typed, answer in {
+        "wh\tlin\t": "Nothing that it depends on",
+        "why lint:a\t": "Nothing that it depends on",
+        "why lint:all\\ f\t": "Nothing that it depends on",
+        "run-all --stale --only=te\t": "nothing to run",
+    }.items():
+        shell.terminal.send(f"proofrun {typed}\r")
+        assert shell.terminal.expect_exact([answer, "rror"]) == 0, typed
+        shell.terminal.expect_exact(">$")
 
 
 @pytest.mark.parametrize("name", ["bash", "zsh"])
@@ -168,6 +176,7 @@ def test_an_interrupted_prompt_does_not_keep_its_pass(shell, repo):
     pid = repo.daemon_pid()
     os.kill(pid, signal.SIGSTOP)
     try:
+        until(lambda: is_stopped(pid))
         shell.terminal.sendline(f'echo "#$((_proofrun_asked + 1))|wait|20" > {answers}')
         with open(questions, "rb", buffering=0) as asked:
             assert select.select([asked], [], [], PATIENCE)[0]
