@@ -80,10 +80,15 @@ def allow() -> None:
         "ProofRun may then run these unasked, with this shell's environment. That runs this repository's\n"
         "code, later edits included, outside any agent's sandbox. Allow?"
     )
+    # The daemon gets the secrets first, or it could see the approval and start a check without them.
+    notice = client.request(fields(protocol.Allowed()))
+    approvals.revoke(project.path)
+    told = client.ask_daemon(notice)
     approvals.grant(project.path, project.config_digest, os.environb, client.current_umask())
     click.echo("allowed, until the config changes or `proofrun deny`")
-    told = client.ask_daemon(client.request(fields(protocol.Allowed())))
-    if not told and any(check.auto for check in project.config.checks.values()):
+    if told:
+        client.ask_daemon(notice)
+    elif any(check.auto for check in project.config.checks.values()):
         click.echo(
             "proofrun: `auto` needs the daemon, and none serves this shell; see `proofrun doctor`", err=True
         )

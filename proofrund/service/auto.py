@@ -138,18 +138,18 @@ class AutoRunner:
         """A caller with no streams, and the pipe that cancels its run."""
         secrets = self._secrets.get(project.path, {})
         env = approval.env | {name: secrets[name] for name in approval.withheld if name in secrets}
+        names = {os.fsdecode(name): os.fsdecode(value) for name, value in env.items()}
         control, cancel = os.pipe()
         with open(os.devnull, "r+b") as nothing, open(control, "rb"), open(cancel, "wb"):
             os.set_blocking(cancel, False)
-            streams = Streams(*[nothing.fileno()] * 3)
-            names = {os.fsdecode(name): os.fsdecode(value) for name, value in env.items()}
             caller = Caller(
-                None,
-                project.path,
-                names | {"PWD": os.fsdecode(project.path)},
-                approval.umask,
-                streams,
-                threading.Event(),
-                control,
+                pid=None,
+                cwd=project.path,
+                env=names | {"PWD": os.fsdecode(project.path)},
+                umask=approval.umask,
+                streams=Streams(*[nothing.fileno()] * 3),
+                keyboard=threading.Event(),
+                control=control,
+                is_unattended=True,
             )
             yield caller, cancel

@@ -30,12 +30,11 @@ def choose(project: Project, only: Sequence[str], skip_passing: bool, progress: 
         raise ProofRunError(f"no {CONFIG_NAME} here or above; run `proofrun init` first")
     if not declared:
         raise ProofRunError(f"{CONFIG_NAME} declares no checks, so there is nothing to run")
-    wanted = {name for given in only for name in ([given] if given in declared else given.split(","))}
-    if unknown := sorted(wanted - declared.keys()):
+    if unknown := sorted(set(only) - declared.keys()):
         raise ProofRunError(
             printable(f"{CONFIG_NAME} has no check named {', '.join(unknown)}, only {', '.join(declared)}")
         )
-    names = [name for name in declared if name in wanted or not only]
+    names = [name for name in declared if name in only or not only]
     if skip_passing:
         found = swept_overview(project, progress)
         names = [name for name in names if found.named(name).standing.status is not Status.PASS]
@@ -81,7 +80,7 @@ def _copies_of_control(caller: Caller, count: int) -> Iterator[list[int]]:
             while order and over.fileno() not in (ready := readable([caller.control, over.fileno()], 3600)):
                 if ready:
                     order = os.read(caller.control, 1)
-                    for _, writer in pipes:
+                    for _, writer in reversed(pipes):  # a run that waits must hear before its turn comes
                         with suppress(BlockingIOError):
                             os.write(writer, order or bytes([signal.SIGTERM]))
                     if order == bytes([signal.SIGTSTP]):

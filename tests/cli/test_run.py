@@ -62,7 +62,10 @@ def test_a_caller_that_ignores_sigchld_cannot_turn_a_failure_into_a_pass(repo):
 
 def test_a_timeout_ends_the_whole_group_and_fails(repo, out):
     repo.write("check.sh", WAITS)
-    assert "timeout" in repo.proofrun("run", "test", "--timeout", "0.5", exits=124)
+    for limit in ("0.3s", "3s", "30s"):  # until one gives it the time to start its child
+        assert "timeout" in repo.proofrun("run", "test", "--timeout", limit, exits=124)
+        if repo.sh('cat "$OUT/child"', exits=None):
+            break
     until(lambda: not is_running(pid_in(out / "child")))
     assert repo.status() == "FAIL"
 

@@ -27,15 +27,22 @@ def test_only_and_stale_choose_what_runs(repo, out):
 def test_side_by_side_checks_overlap_and_their_output_does_not(repo):
     meet = 'echo {0}1; touch "$OUT/{0}"; until [ -e "$OUT/{1}" ]; do sleep 0.01; done; echo {0}2'
     declare(repo, a=meet.format("a", "b"), b=meet.format("b", "a"))
-    said = repo.proofrun("run-all", "-j", "2", "--timeout", "30")
+    said = repo.proofrun("run-all", "-j", "2")
     assert "a1\na2\na: pass" in said
     assert "b1\nb2\nb: pass" in said
 
 
 def test_a_timeout_fails_one_check_and_the_rest_still_run(repo):
-    declare(repo, slow="sleep 100", quick="true")
-    repo.proofrun("run-all", "--timeout", "0.7", exits=1)
+    repo.write(
+        ".proofrun.yml", "checks: {slow: {command: [sleep, 300], timeout: 0.1}, quick: {command: [true]}}"
+    )
+    repo.proofrun("run-all", exits=1)
     assert statuses(repo) == {"slow": "FAIL", "quick": "PASS"}
+
+
+def test_the_timeout_option_applies_to_each_check(repo):
+    declare(repo, a="sleep 300", b="sleep 300")
+    assert repo.proofrun("run-all", "--timeout", "0.1", exits=1).count("fail (exit 124") == 2
 
 
 @pytest.mark.parametrize("jobs", ["1", "2"])

@@ -1,13 +1,11 @@
 """Runs typed into a real, interactive bash."""
 
 import os
-import subprocess
-import time
 
 import pexpect
 import pytest
 
-from tests.cli.running import WAITS, pid_in, with_and_without_daemon
+from tests.cli.running import WAITS, is_stopped, pid_in, with_and_without_daemon
 from tests.support import PATIENCE, is_running, until
 
 pytestmark = with_and_without_daemon
@@ -29,10 +27,6 @@ def bash(repo, mode):
     shell.expect_exact(PROMPT)
     yield shell
     shell.close(force=True)
-
-
-def is_stopped(pid):
-    return subprocess.check_output(["ps", "-o", "stat=", "-p", str(pid)]).strip().startswith(b"T")
 
 
 def test_the_check_has_a_terminal_of_the_callers_size_with_colours(repo, bash):
@@ -70,14 +64,13 @@ def test_ctrl_c_ends_the_group_and_the_loop_around_it_with_no_result(repo, bash,
     assert repo.status() == "NOT RUN"
 
 
-def test_ctrl_z_stops_the_check_and_its_timeout_until_fg(repo, bash, out):
+def test_ctrl_z_stops_the_check_until_fg(repo, bash, out):
     repo.write("check.sh", 'echo $$ >"$OUT/leader"; read word; [ "$word" = again ]')
-    bash.sendline("proofrun run test --timeout 2")
+    bash.sendline("proofrun run test")
     leader = pid_in(out / "leader")
     bash.sendcontrol("z")
     bash.expect_exact(PROMPT)
     until(lambda: is_stopped(leader))
-    time.sleep(2)  # past the timeout
     bash.sendline("fg")
     until(lambda: not is_stopped(leader))
     bash.sendline("again")

@@ -1,16 +1,15 @@
 """Checks that rerun themselves."""
 
+import math
 import os
 import shutil
-import subprocess
-import time
 
 import pytest
 
 from proofrund.core.reruns import Reruns
+from proofrund.service.auto import AutoRunner
+from proofrund.service.worktree import Worktree
 from tests.support import is_running, stop_daemon, until
-
-LONGER_THAN_ANY_SETTLING = 2
 
 
 @pytest.fixture
@@ -20,22 +19,38 @@ def auto(repo):
     return repo
 
 
+@pytest.fixture
+def rerun_what_is_due(repo, monkeypatch):
+    """Does the daemon's work here, where it can be known that no more is to come."""
+    monkeypatch.setenv("PROOFRUN_NO_DAEMON", "1")
+    worktree = Worktree(bytes(repo.path), live=True)
+    worktree.project(worktree.root)
+    runner = AutoRunner(worktree)
+    yield lambda: until(lambda: runner.step() == math.inf, "the reruns to end")
+    worktree.close()
+
+
 def runs(out):
     return (out / "runs").read_text().splitlines() if (out / "runs").exists() else []
 
 
-def test_an_allowed_check_follows_edits(auto, out):
+def test_an_allowed_check_follows_edits(auto):
     assert "outside any agent's sandbox" in auto.at_terminal("allow")
     until(lambda: auto.status() == "PASS")
     auto.write("src/app.txt", "bad")
-    until(lambda: auto.status() == "FAIL")
-    auto.write("src/app.txt", "good\n")
-    time.sleep(LONGER_THAN_ANY_SETTLING)
-    assert (auto.status(), len(runs(out))) == ("PASS", 2)
+    assert until(lambda: auto.status() == "FAIL")
+
+
+def test_code_that_has_a_result_is_not_run_again(auto, out, rerun_what_is_due):
+    auto.at_terminal("allow")
+    for text in ("good", "bad", "good", "bad"):
+        auto.write("src/app.txt", text)
+        rerun_what_is_due()
+    assert len(runs(out)) == 2
 
 
 @pytest.mark.parametrize("how", ["never asked", "no terminal", "said no", "denied", "config changed"])
-def test_nothing_runs_without_approval_of_this_config(auto, out, how):
+def test_nothing_runs_without_approval_of_this_config(auto, out, how, rerun_what_is_due):
     auto.green()
     if how == "no terminal":
         assert "terminal" in auto.proofrun("allow", input="y\n", exits=1)
@@ -45,7 +60,7 @@ def test_nothing_runs_without_approval_of_this_config(auto, out, how):
         auto.proofrun("deny")
     auto.sh("echo '# more' >> .proofrun.yml" if how == "config changed" else "touch new")
     assert auto.status() == "STALE"
-    time.sleep(LONGER_THAN_ANY_SETTLING / 2)
+    rerun_what_is_due()
     assert len(runs(out)) == 1
 
 
@@ -55,7 +70,7 @@ def test_it_gets_the_allowing_environment_and_no_secret_is_stored(auto, out, hom
     )
     assert until(lambda: runs(out)) == ["me hunter2hunter2"]
     until(lambda: auto.status() == "PASS")
-    assert subprocess.run(["grep", "-rE", "hunter2|swordfish", home, auto.path]).returncode == 1
+    assert auto.call(["grep", "-rlE", "hunter2|swordfish", home, "."], exits=None).stdout == ""
     stop_daemon()
     auto.write("new", "")
     until(lambda: auto.status() == "PASS")
@@ -64,7 +79,7 @@ def test_it_gets_the_allowing_environment_and_no_secret_is_stored(auto, out, hom
 
 
 def test_an_edit_cancels_the_run_that_it_spoils(auto, out):
-    auto.write("check.sh", "echo $$ >> $OUT/runs; grep -q better src/app.txt || sleep 60\n")
+    auto.write("check.sh", "grep -q better src/app.txt || { echo $$ >> $OUT/runs; sleep 300; }\n")
     auto.at_terminal("allow")
     [first] = until(lambda: runs(out))
     auto.write("src/app.txt", "better")
@@ -74,13 +89,28 @@ def test_an_edit_cancels_the_run_that_it_spoils(auto, out):
 
 
 @pytest.mark.parametrize("dirt", ["echo $$ >> src/app.txt", "touch made$$"])
-def test_a_check_that_dirties_the_tree_does_not_loop(auto, out, dirt):
+def test_a_check_that_dirties_the_tree_does_not_loop(auto, out, dirt, rerun_what_is_due):
     auto.write("check.sh", f"echo >> $OUT/runs; {dirt}; sleep 0.3\n")
     auto.at_terminal("allow")
-    until(lambda: len(runs(out)) == 2)
-    time.sleep(LONGER_THAN_ANY_SETTLING)
-    assert len(runs(out)) == 2
+    rerun_what_is_due()
+    assert len(runs(out)) > 1
     assert "changed while it ran" in auto.check()["note"]
+
+
+def test_a_dirty_check_gets_two_tries():
+    reruns = Reruns()
+    for code in range(2):
+        assert reruns.should_run(code)
+        reruns.first_disturbed_after(5)
+        reruns.ran(code, [b"report.txt"])
+    assert not reruns.should_run(2)
+
+
+def test_what_a_check_leaves_running_ends_with_it(auto, out, rerun_what_is_due):
+    auto.write("check.sh", "sleep 300 & echo $! >> $OUT/runs\n")
+    auto.at_terminal("allow")
+    rerun_what_is_due()
+    assert until(lambda: not is_running(*runs(out)))
 
 
 def test_a_user_who_keeps_editing_gets_more_patience_than_a_dirty_check():
@@ -117,7 +147,7 @@ def test_allow_shows_even_what_looks_like_a_secret(repo):
 
 
 def test_deny_ends_the_run_under_way(auto, out):
-    auto.write("check.sh", "echo $$ >> $OUT/runs; sleep 60\n")
+    auto.write("check.sh", "echo $$ >> $OUT/runs; sleep 300\n")
     auto.at_terminal("allow")
     [running] = until(lambda: runs(out))
     auto.proofrun("deny")

@@ -7,6 +7,7 @@ from unittest import mock
 import pytest
 
 from proofrund.system.bytecode import BytecodeGuard
+from tests.support import until
 
 
 @pytest.fixture
@@ -21,6 +22,8 @@ def write(path, text):
     """Every version gets the same mtime, as edits within one second do."""
     path.write_text(text)
     os.utime(path, (1e9, 1e9))
+    tick = path.parent.parent / "tick"  # what is compiled next must have a later stamp
+    until(lambda: tick.touch() or tick.stat().st_ctime_ns > path.stat().st_ctime_ns)
 
 
 def python(folder, env, *arguments):
