@@ -54,10 +54,10 @@ def test_the_hot_path_imports_next_to_nothing(repo):
 
     repo.proofrun("daemon", "start")
     ours = {"proofrund", "proofrund.wire", "proofrun_cli"}
-    ours |= {f"proofrun_cli.{name}" for name in ("launcher", "client", "job_control")}
-    allowed = imported("-c", "pass") | ours | {"_socket", "_signal"}
+    ours |= {f"proofrun_cli.{name}" for name in ("script", "launcher", "client", "job_control")}
+    allowed = imported("-c", "pass") | ours | {"_socket", "_signal", "gc"}
     for words in (["status", "--json"], ["run", "test"]):
-        assert imported("-c", "from proofrun_cli.launcher import main; main()", *words) <= allowed
+        assert imported("-c", "from proofrun_cli.script import main; main()", *words) <= allowed
 
 
 @pytest.mark.parametrize("main", [launcher.main, daemon_main.main])
