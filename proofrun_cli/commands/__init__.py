@@ -1,5 +1,6 @@
 """The click commands. Each imports the engine only if it needs it, so that `--help` stays quick."""
 
+import io
 import os
 import re
 import sys
@@ -95,6 +96,8 @@ def proofrun(ctx: click.Context) -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a locale may lack the letters of a name
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         sys.exit(proofrun.main(prog_name="proofrun", standalone_mode=False))
     except click.ClickException as error:
@@ -107,5 +110,14 @@ def main() -> None:
     except (ProofRunError, OSError) as error:
         from proofrund.views.errors import complaint
 
-        click.echo(complaint(error), err=True, nl=False)
+        click.echo(complaint(_plainer(error)), err=True, nl=False)
         sys.exit(_ERROR_EXIT_CODES.get("".join(sys.argv[1:2]), 1))
+
+
+def _plainer(error: ProofRunError | OSError) -> ProofRunError | OSError:
+    if isinstance(error, FileNotFoundError):
+        try:
+            os.getcwd()
+        except FileNotFoundError:
+            return ProofRunError("the current folder no longer exists")
+    return error

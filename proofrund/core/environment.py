@@ -44,6 +44,7 @@ _NARROWING_VARIABLES = frozenset(
         "NOXSESSION",
         "PYTEST_ADDOPTS",
         "PYTEST_PLUGINS",
+        "PYTHONOPTIMIZE",  # it drops every `assert`
         "SPEC_OPTS",
         "TESTBRIDGE_TEST_ONLY",
         "TESTOPTS",

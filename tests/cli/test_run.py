@@ -99,6 +99,11 @@ def test_git_and_narrowing_variables_are_withheld_without_showing_their_values(r
     assert "opensesame" not in said
 
 
+def test_a_callers_setting_cannot_switch_off_assertions(repo):
+    repo.write("check.sh", "python -c 'assert False'")
+    assert "PYTHONOPTIMIZE" in repo.proofrun("run", "test", env={"PYTHONOPTIMIZE": "1"}, exits=1)
+
+
 def test_a_narrowed_run_does_not_count_once_its_command_is_declared(repo):
     repo.configure(top="ignore: [.proofrun.yml]")
     repo.sh("git rm -q --cached .proofrun.yml; git commit -qm untrack; cp .proofrun.yml $OUT/config")

@@ -196,3 +196,13 @@ def test_hostile_names_and_paths_stay_text(repo):
         assert lines
         assert all(line.isprintable() and not line.startswith("fake") for line in lines), lines
     assert repo.status(name) == "STALE"
+
+
+def test_a_deleted_folder_is_named_as_the_cause(repo):
+    said = repo.sh("mkdir gone; cd gone; rmdir ../gone; proofrun log 2>&1", exits=1)
+    assert said == "error: the current folder no longer exists\n"
+
+
+def test_a_name_that_the_locale_lacks_is_escaped(repo):
+    repo.proofrun("run", "試験", "--", "true")
+    assert "\\u8a66" in repo.proofrun("log", env={"PYTHONIOENCODING": "latin-1"})
