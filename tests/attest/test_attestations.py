@@ -16,7 +16,10 @@ from securesystemslib.dsse import Envelope
 from securesystemslib.signer import SSlibKey
 
 from proofrund.core.errors import ProofRunError
+from proofrund.core.tree import LEAF_SIZE
 from proofrund.service.attest import verifying
+from proofrund.system import hash_cache
+from proofrund.system.files import stamp
 from proofrund.system.keys import load_or_make_key, read_public_key
 from tests.support import Repo
 
@@ -104,6 +107,18 @@ def test_a_dirty_tree_claims_no_commit(repo, attest, verify, proof, dirt):
     attest()
     assert list(payloads(proof)[0]["subject"][0]["digest"]) == ["proofrunTree"]
     verify()
+
+
+def test_a_cached_hash_that_hides_an_edit_attests_nothing(repo, here, proof):
+    repo.green()
+    repo.write("src/app.txt", "bad\n")
+    root = bytes(repo.path)
+    readings = hash_cache.load(root)
+    (folder,) = (names for names in readings.values() if b"app.txt" in names)
+    folder[b"app.txt"] = folder[b"app.txt"][:LEAF_SIZE] + stamp((repo.path / "src/app.txt").stat())
+    hash_cache.save(root, readings)
+    assert repo.status() == "PASS"
+    assert "STALE" in here("attest", "-o", proof, exits=1)
 
 
 def test_it_says_which_part_failed(repo, here, attest, verify, proof):

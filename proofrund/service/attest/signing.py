@@ -6,7 +6,6 @@ from typing import NamedTuple
 import msgspec
 
 from proofrund.core import dsse, statements
-from proofrund.core.entry import Fingerprint
 from proofrund.core.errors import ProofRunError
 from proofrund.core.fix.report import STALE, FixReport, report_on
 from proofrund.core.grafting import with_files
@@ -38,9 +37,30 @@ class _Proven(NamedTuple):
     saved_as: SavedAs | None
 
 
+class _Files:
+    """Reads every byte, and of a clean checkout only once."""
+
+    def __init__(self, root: bytes) -> None:
+        self._root = root
+        self._commits: dict[tuple[str | None, bytes], str | None] = {}
+
+    def read(self, project: Project) -> Snapshot:
+        """Showing that the cached hashes are HEAD's files takes reading and hashing each of them anyway."""
+        cached = project.tracker.snapshot()
+        return cached if self.commit(cached) else reread(self._root, project.ignore)
+
+    def commit(self, snapshot: Snapshot) -> str | None:
+        """HEAD, if the files are exactly its blobs."""
+        head, tree = snapshot
+        if (head, tree.digest) not in self._commits:
+            self._commits[head, tree.digest] = head if head and is_exactly(self._root, head, tree) else None
+        return self._commits[head, tree.digest]
+
+
 def attest(top: Project, output: bytes | None, as_note: bool) -> Signed:
     root = top.worktree.root
-    snapshots = Snapshots(lambda project: reread(root, project.ignore))
+    files = _Files(root)
+    snapshots = Snapshots(files.read)
     head, tree = snapshots.of(top)
     projects = with_nested(top, tree)
     if not any(project.config.checks for project in projects):
@@ -50,7 +70,7 @@ def attest(top: Project, output: bytes | None, as_note: bool) -> Signed:
     inside = saved.path_in(root, output) if output else None
     proven = [_proven(project, snapshots.of(project), inside) for project in projects]
     _require_pass(as_one([found for found, _ in proven]))
-    signed = _sign(top, [each for each in proven if each.found.project.config.checks])
+    signed = _sign(top, [each for each in proven if each.found.project.config.checks], files)
     if as_note:
         # Git's word is enough for files that a filter or line-end conversion made differ from their blobs.
         if not head or (not signed.commit and git.ask(root, "status", "--porcelain", "-unormal")):
@@ -94,27 +114,24 @@ def _require_pass(found: Overview) -> None:
         raise ProofRunError(f"nothing was attested, because {some_of(lacking)}; run `proofrun gate`")
 
 
-def _sign(top: Project, proven: Sequence[_Proven]) -> Signed:
-    made, names, verdicts = [], [], []
-    commits: dict[Fingerprint, str | None] = {}
+def _sign(top: Project, proven: Sequence[_Proven], files: _Files) -> Signed:
+    made, names, verdicts, commits = [], [], [], []
     for found, saved_as in proven:
-        project, fingerprint = found.project, found.fingerprint
-        if fingerprint not in commits:
-            is_clean = fingerprint.head and is_exactly(top.worktree.root, fingerprint.head, found.tree)
-            commits[fingerprint] = fingerprint.head if is_clean else None
+        project, commit = found.project, files.commit(Snapshot(found.fingerprint.head, found.tree))
+        commits.append(commit)
         for check in found.checks:
             status, receipt, _, _ = check.standing
             if check.declared and receipt and status is Status.PASS:
-                terms = Terms.of(project.config, check.name)
-                made.append(statements.of_check(receipt, terms, commits[fingerprint], saved_as))
+                made.append(
+                    statements.of_check(receipt, Terms.of(project.config, check.name), commit, saved_as)
+                )
                 names.append(label(top, project, check.name))
         if report := _fix_report(project, found.tree):
-            made.append(statements.of_fix(project.name, report, commits[fingerprint], saved_as))
+            made.append(statements.of_fix(project.name, report, commit, saved_as))
             verdicts.append(report.verdict)
     key = load_or_make_key()
     lines = [dsse.wrap(msgspec.json.encode(statement), key) for statement in made]
-    commit = next(iter(commits.values())) if all(commits.values()) else None
-    return Signed(lines, names, verdicts, commit, proven[0].saved_as)
+    return Signed(lines, names, verdicts, commits[0] if all(commits) else None, proven[0].saved_as)
 
 
 def _fix_report(project: Project, tree: Node) -> FixReport | None:
