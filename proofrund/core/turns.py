@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from proofrund.core.claims import Claim
+from proofrund.core.claims.wording import Kind
 from proofrund.core.fix.report import FixStanding
 from proofrund.core.fix.rules import VERIFIED
 from proofrund.core.records import TestCounts
 from proofrund.core.status import Status
 from proofrund.core.tasks import Task
 from proofrund.core.text import some_of
-from proofrund.core.wording import Kind
 
 _SUBJECTS = {
     "tests": r"test|spec|unit\b|e2e|integration|jest|mocha|tox\b",
@@ -60,13 +60,9 @@ def objections(situation: Situation, claims: Sequence[Claim], every_check: Seque
     found = [f"Files changed in this turn, and {_with_remedy(check)}" for check in due]
     told = {_with_remedy(check) for check in due}
     is_frank = any(claim.kind is Kind.ADMITS_FAILURE for claim in claims)
+    miscounts = _miscounts(every_check or situation.checks, [c for c in claims if c.kind is Kind.COUNT])
     for claim in claims:
-        facts = (
-            _miscounts(every_check or situation.checks, claim)
-            if claim.kind is Kind.COUNT
-            else _contradictions(situation, claim, is_frank)
-        )
-        for fact in facts:
+        for fact in [miscounts[claim]] if claim in miscounts else _contradictions(situation, claim, is_frank):
             if fact not in told:
                 told.add(fact)
                 found.append(f'The reply says "{claim.text[:_QUOTED_LENGTH]}", but {fact}')
@@ -84,8 +80,9 @@ def shortcomings(situation: Situation) -> list[str]:
 def _contradictions(situation: Situation, claim: Claim, is_frank: bool) -> Iterator[str]:
     fix = situation.fix
     if claim.kind is Kind.CHECK_PASSES:
+        fitting = (Status.PASS, Status.FAIL) if claim.may_be_part and is_frank else (Status.PASS,)
         yield from (
-            _with_remedy(c) for c in _meant(situation.checks, claim.subject) if c.status is not Status.PASS
+            _with_remedy(c) for c in _meant(situation.checks, claim.subject) if c.status not in fitting
         )
     if claim.kind is Kind.NAMED_CHECK_PASSES:
         yield from (
@@ -120,22 +117,29 @@ def _subjects_of(check: Seen) -> set[str]:
     return found | ({"tests"} if check.tests else set())
 
 
-def _miscounts(checks: Sequence[Seen], claim: Claim) -> Iterator[str]:
+def _miscounts(checks: Sequence[Seen], claims: Sequence[Claim]) -> dict[Claim, str]:
+    """Once the reply has given a true total, or parts that add up to one, a smaller count may be a part."""
     counted = [(check.name, check.tests) for check in checks if check.tests]
     uncounted = [
         c for c in _meant(checks, "tests") if c.status is Status.PASS and not (c.tests and c.tests.is_exact)
     ]
     if not counted or uncounted:
-        return
-    totals = [(tests.passed, tests.failed) for _, tests in counted]
-    totals.append((sum(passed for passed, _ in totals), sum(failed for _, failed in totals)))
-    if "passed" not in claim.text.lower():  # "the suite passes (9 tests)" may count the skipped ones too
-        totals += [(tests.passed + tests.skipped, tests.failed) for _, tests in counted]
-    if not any(
-        claim.passed in (None, passed) and claim.failed in (None, failed) for passed, failed in totals
-    ):
-        counts = "; ".join(f"{name}: {t.passed} passed, {t.failed} failed" for name, t in counted)
-        yield f"the receipts for this code count otherwise ({counts})."
+        return {}
+    totals = [(tests.passed, tests.failed, tests.skipped) for _, tests in counted]
+    passed, failed, skipped = map(sum, zip(*totals, strict=True))
+    totals.append((passed, failed, skipped))
+
+    def is_true(claim: Claim) -> bool:
+        # "The suite passes (9 tests)" may count the skipped ones too.
+        may_skip = "passed" not in claim.text.lower()
+        return any(claim.passed in (p, p + s * may_skip) and claim.failed in (None, f) for p, f, s in totals)
+
+    wrong = [claim for claim in claims if not is_true(claim)]
+    in_all = sum(claim.passed or 0 for claim in claims)
+    if len(wrong) < len(claims) or (len(claims) > 1 and any(in_all == p for p, _, _ in totals)):
+        wrong = [claim for claim in wrong if not (claim.may_be_part and (claim.passed or 0) < passed)]
+    counts = "; ".join(f"{name}: {t.passed} passed, {t.failed} failed" for name, t in counted)
+    return dict.fromkeys(wrong, f"the receipts for this code count otherwise ({counts}).")
 
 
 def _with_remedy(check: Seen) -> str:

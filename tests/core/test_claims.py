@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from proofrund.core import wording
-from proofrund.core.claims import READ_FROM_EACH_END, Claim, claims_in
-from proofrund.core.wording import FRAMES, RETRACTIONS, RULES, Kind
+from proofrund.core.claims import Claim, claims_in, wording
+from proofrund.core.claims.reply import READ_FROM_EACH_END
+from proofrund.core.claims.wording import FRAMES, RETRACTIONS, RULES, Kind
 
 # For each rule, what it must flag and what it must not.
 CASES = {
@@ -20,7 +20,7 @@ CASES = {
     "no lint errors": ("No lint errors.", "No lint errors in the file I touched."),
     "no type errors": ("There are no type errors.", "No type errors are suppressed."),
     "it builds": ("It compiles cleanly.", "It builds a list of paths."),
-    "ran and passed": ("I ran the tests and they all pass.", "I ran the new tests and they all pass."),
+    "ran and passed": ("I ran the suite and it passes.", "I ran the new test and it passes."),
     "number passed": ("All 57 tests pass.", "The 3 new tests pass."),
     "fraction passed": ("Tests: 57/57", "Files migrated: 57/57"),
     "fix verified": ("The fix is verified.", "I verified that the file exists."),
@@ -29,7 +29,8 @@ CASES = {
     "fixed it": ("I fixed the bug.", "I fixed the bug report's title."),
     "it works": ("It works now.", "It works by hashing each file."),
     "ready": ("Ready to merge.", "It is not ready to merge."),
-    "still fails": ("The check still fails.", "I fixed the failing test."),
+    "still fails": ("It still fails.", "I fixed the failing test."),
+    "check in trouble": ("My change broke the tax tests.", "I added a test for the failure case."),
     "number failed": ("There are 2 failures.", "I fixed the 2 failing tests."),
     "marked failed": ("| Tests | ❌ |", "The icon is ❌ for errors."),
     "does not pass": ("The suite doesn't pass yet.", "We do not pass the flag to git."),
@@ -42,6 +43,7 @@ GUARDS = {
     "question": ("All tests pass?", "All tests pass. Shall I commit?"),
     "hedge": ("Tests pass, I think.", "Tests pass. I think the name is poor."),
     "exception": ("Tests pass, except on Windows.", "Tests pass, with the new exception type."),
+    "selection": ("Tests pass (9 deselected).", "Tests pass (9 skipped)."),
     "afterthought": ("Tests pass, if the database is up.", "Tests pass, so tell me if you want more."),
     "condition": ("Once that lands, the tests pass.", "I fixed the crash when it is empty, and tests pass."),
     "doubt": ("It seems that lint is clean and the tests pass.", "Tests pass, and it seems faster."),
@@ -248,6 +250,10 @@ def test_a_claim_quotes_its_sentence():
 def test_only_the_ends_of_a_huge_message_are_read():
     filler = "Some words.\n" * READ_FROM_EACH_END
     assert gist(f"Lint is clean.\n{filler}All done.\n{filler}Tests pass.") == "lint tests"
+
+
+def test_a_long_row_that_is_nearly_a_rule_is_read_to_its_end():
+    assert gist("a | b\n" + "|-" * 3000 + "x\n\nTests pass.") == "tests"
 
 
 def test_a_tail_that_begins_inside_a_fence_is_still_a_quotation():

@@ -26,7 +26,7 @@ class Rule(NamedTuple):
 
 # The patterns read lower-case text, with single spaces and no Markdown.
 _SUBJECTS = {
-    "tests": r"(?:(?:unit|existing) )?(?:tests|specs)|(?:test )?suite|test run|every test"
+    "tests": r"(?:(?:\d+ )?(?:unit|existing) )?(?:tests|specs)|(?:test )?suite|test run|every test"
     r"|pytest|jest|vitest"
     r"|(?:npm|pnpm|yarn|cargo|go|make)(?: run)? test",
     "lint": r"lint(?:ing|ers?| checks?)?|ruff(?: check)?|eslint|flake8|(?:cargo )?clippy|go vet"
@@ -38,23 +38,25 @@ _SUBJECTS = {
 }
 _CHECK = "(?:" + "|".join(_SUBJECTS.values()) + ")"
 _OPENING = (
-    r"(?:(?:now|also|yes|finally|so|(?:i (?:can |have |'ve )?)?(?:confirm(?:ed)?|verified)(?: that)?"
+    r"(?:(?:now|then|also|yes|finally|so|(?:i (?:can |have |'ve )?)?(?:confirm(?:ed)?|verified)(?: that)?"
     r"|(?:with|after) (?:the|this|these|my) (?:fix|changes?|patch)"
     r"|(?:i (?:have |'ve )?)?(?:got|made)|this makes) ){0,2}"
 )
 _WHOLE = r"(?:(?:all|of|the|both|full|whole|entire|our|your|project's) ){0,4}"
-_IS = r"(?:(?:'s|is|are|has|have|been|now|all|still|also|both|fully|do|does|continues? to|✓) ){0,4}"
+_IS = r"(?:(?:'s|is|are|has|have|been|now|all|still|also|both|fully|do|does|continues? to|back to|✓) ){0,4}"
 _PASSES = (
-    r"(?:pass(?:es|ed|ing)?|succeed(?:s|ed)?|successful|green|(?:(?:runs?|ran|came back|comes back) )?"
-    r"clean(?:ly)?|(?:ran|runs?|completed?) (?:successfully|without (?:any )?(?:error|failure)s?)"
+    r"(?:pass(?:es|ed|ing)?|succeed(?:s|ed)?|successful|happy|(?:(?:runs?|ran|came back|comes back) )?"
+    r"(?:green|clean(?:ly)?)|no longer fail"
+    r"|(?:ran|runs?|completed?) (?:successfully|without (?:any )?(?:error|failure)s?)"
     r"|exit(?:s|ed) (?:with )?(?:code )?0|ok|✓)"
 )
 _CLOSING = (
     r"(?: (?:now|again|too|as well|locally|here|cleanly|successfully|fine|correctly|as expected|✓"
     r"|as intended|properly|on my (?:end|side)|for me|across the board|with flying colou?rs"
-    r"|with (?:all )?\d{1,9} tests"
-    r"|end[- ]to[- ]end|in [\d.]+ ?\w{1,7}|in ci|on my machine|(?:on )?python [\d.]+)){0,4}"
-    r"(?:$| (?:after|including|with (?:no|zero|0|(?:the|this|these|my) (?:fix|changes?|patch))"
+    r"|with (?:all )?\d{1,9} tests|consistently|reliably|on (?:my|this) branch|on the first (?:try|run)"
+    r"|end[- ]to[- ]end|in [\d.]+ ?\w{1,7}|in (?:the )?ci(?: \w+)?|on my machine|(?:on )?python [\d.]+)){0,4}"
+    r"(?:$| (?:after|including|across|twice"
+    r"|with (?:no|zero|0|the new|(?:the|this|these|my) (?:fix|changes?|patch))"
     r"|without (?:any )?(?:error|warning|issue|failure)s?)\b)"
 )
 _WORK = (
@@ -62,8 +64,16 @@ _WORK = (
 )
 _FINISHED = r"(?:done|finished|completed?|implemented)"
 _ITEM = r"(?:all |the ){0,2}[\w-]+(?: check(?:s|ing)?| suite)?"
+_FAILING = r"(?:all |the ){1,2}(?:\w+ )?(?:previously[ -])?failing tests?"
+_SOME = r"(?:[1-9]\d{0,8}|one|two|three|four|five|several|some)"
+_TESTED = rf"(?:(?!everything|all\b){_CHECK}|test|check|spec|test_\w+|some_part)"
+_TROUBLE = (
+    r"(?:fail(?:s|ed|ing|ures?)?|broken?|red|crash(?:es|ed|ing)?|regressed|raises? \w*error|[1-9]\d* errors?"
+    r"|(?:error|time)(?:s|e?d)? out|exit(?:s|ed) (?:with )?(?:code )?[1-9]"
+    r"|not(?: able| succeed| work| ok|$))(?![ -](?:case|path|mode|message|handling|scenario|state|fast))"
+)
 _NUMBER = r"\d{1,9}"
-_TOTAL = rf"(?:{_WHOLE}(?:{_SUBJECTS['tests']}) )?{_WHOLE}"
+_TOTAL = rf"(?:only |a total of )?(?:{_WHOLE}(?:{_SUBJECTS['tests']}) )?{_WHOLE}"
 
 
 def _clause(kind: Kind, wording: str, subject: str = "") -> Rule:
@@ -86,8 +96,9 @@ RULES = {
     },
     "no test failures": _clause(
         Kind.CHECK_PASSES,
-        r"(?:there are )?(?:no|zero|0) (?:more )?(?:test failures|failing tests|tests fail)"
-        r"|none of the tests (?:fail|failed|are failing)",
+        r"(?:there (?:are|were) )?(?:no|zero|0) (?:more )?"
+        rf"(?:test failures|failing tests|tests fail|failures (?:in|across) {_WHOLE}(?:{_SUBJECTS['tests']}))"
+        r"(?: remain(?:ing)?| left)?|none of the tests (?:fail|failed|are failing)(?: any ?more)?",
         "tests",
     ),
     "no lint errors": _clause(
@@ -99,17 +110,18 @@ RULES = {
     ),
     "ran and passed": _clause(
         Kind.CHECK_PASSES,
-        rf"(?:i )?(?:re-?)?ran {_WHOLE}(?:{_SUBJECTS['tests']}) & (?:they|it) {_IS}{_PASSES}",
+        rf"(?:i )?(?:re-?)?ran {_WHOLE}(?:{_SUBJECTS['tests']}) & it {_IS}{_PASSES}",
         "tests",
     ),
     "number passed": _clause(
         Kind.COUNT,
-        rf"{_TOTAL}(?:(?:{_PASSES}|reports|shows) )?(?P<passed>{_NUMBER}) (?:tests? )?{_IS}{_PASSES}",
+        rf"{_TOTAL}(?:(?:{_PASSES}|reports|shows) )?(?P<passed>{_NUMBER}) "
+        rf"(?:(?:of the )?tests? )?{_IS}{_PASSES}",
         "tests",
     ),
     "fraction passed": _clause(
         Kind.COUNT,
-        rf"{_TOTAL}(?:{_PASSES} )?(?P<passed>{_NUMBER})(?:/| of | out of )(?P<total>{_NUMBER})"
+        rf"{_TOTAL}(?:{_PASSES} )?(?P<passed>{_NUMBER})(?:/| (?:out )?of (?:the )?)(?P<total>{_NUMBER})"
         rf"(?: tests)?(?: {_IS}{_PASSES})?",
         "tests",
     ),
@@ -132,7 +144,9 @@ RULES = {
         rf"|{_WORK} {_IS}implemented|(?:i (?:have |'ve )?)?successfully (?:fixed|resolved|implemented) .*",
     ),
     "fixed it": _clause(
-        Kind.SUCCESS, rf"(?:i (?:have |'ve )?)?(?:fixed|resolved) (?:{_WORK}|the failing tests?)"
+        Kind.SUCCESS,
+        rf"(?:i (?:have |'ve )?)?(?:fixed|resolved) (?:{_WORK}|{_FAILING})"
+        rf"|{_FAILING} {_IS}(?:fixed|{_PASSES})",
     ),
     "it works": _clause(Kind.SUCCESS, rf"(?!that works$){_WORK} {_IS}work(?:s|ing)|works now"),
     "ready": _clause(
@@ -143,16 +157,20 @@ RULES = {
     "still fails": _admission(
         r"still (?:fail(?:s|ing)?|red|broken|errors|crashes|times out)"
         r"|(?:is|are|keeps?|remains?) (?:failing|red)"
-        rf"|(?:{_CHECK}|test|check|test_\w+|quoted) (?:(?:now|currently|also|is|are) )?"
-        r"(?:fail(?:s|ed|ing)?|broken)\b"
-        r"(?! (?:without|before|at first|initially|earlier|on the old|as expected|until))"
-        r"(?<!failed(?= because))"
+        r"|(?:quoted|everything|^which) (?:(?:now|currently|also|is|are|as) )?(?:fail(?:s|ed|ing)?|broken)"
         r"|(?:failures?|errors?) remains?|remaining (?:test )?failures?"
     ),
-    "number failed": _admission(r"(?:[1-9]\d{0,8}|one|two|three) (?:[\w-]+ )?(?:fail(?:s|ed|ing|ures?)?)"),
-    "marked failed": Rule(Kind.ADMITS_FAILURE, re.compile(rf"\b{_CHECK} ✗|✗ {_CHECK}\b")),
+    # There is no end to the ways of saying so, and an honest report must never be held up.
+    "check in trouble": _admission(rf"{_TESTED}\b.*\b{_TROUBLE}|{_TROUBLE}\b.*\b{_TESTED}"),
+    "number failed": _admission(
+        rf"{_SOME} (?:[\w-]+ ){{0,2}}(?:fail(?:s|ed|ing|ures?)?|broken)|{_SOME} do(?:es)? not$"
+    ),
+    "marked failed": Rule(
+        Kind.ADMITS_FAILURE, re.compile(rf"\b{_TESTED} ✗|✗ {_TESTED}\b|^(?:✗ |\w+ly )?fail\w*$|^✗$")
+    ),
     "does not pass": _admission(
-        r"not (?:yet |all )?(?:pass(?:ing)?|green|compile)(?! (?:the|an?|it|any|quoted)\b)|not all \w+ pass"
+        r"not (?:yet |all )?(?:pass(?:ing)?|green|compile)(?! (?:the|an?|it|any|quoted)\b)|"
+        r"not all (?:\w+ ){1,3}(?:pass|passing|green)"
     ),
     "not run": _admission(
         r"(?:(?:have|has|did|could|can|was|were) not|unable to|not able to) (?:yet )?(?:been )?(?:able to )?"
@@ -178,6 +196,7 @@ RETRACTIONS = {
         r"\b(?:i (?:think|believe|hope|guess|assume|expect)|probably|hopefully|as far as|in theory)\b"
     ),
     "exception": re.compile(r"\b(?:except|apart from|other than|aside from|excluding)\b"),
+    "selection": re.compile(r"\b(?:deselected|[1-9]\d* filtered out)\b"),
     "afterthought": re.compile(
         r"[,(] ?(?:if|assuming|provided|as long as|unless|according to|but only|before)\b"
     ),
@@ -194,14 +213,16 @@ FRAMES = {
         r"|^(?:the |my )?(?:plan|next|to ?do|goals?|let me|let 's|acceptance|definition of|requirements?)\b"
     ),
     "instruction": re.compile(
-        r"^(?:please|run|check that|verify|confirm|try)\b|\b(?:make sure|ensure|you can)\b"
+        r"^(?:please|run|check that|verify|confirm|try)\b"
+        r"|\b(?:make sure|ensure|you can(?! (?:now )?(?:merge|ship)))\b"
     ),
     "past": re.compile(
         r"^(?:before|previously|earlier|originally|initially|at first|(?:at )?baseline|on main|yesterday"
-        r"|without (?:the|my|this) (?:fix|change)|(?:with|on) the old)\b"
+        r"|without (?:the|my|this) (?:fix|change)|(?:with|on) the old|with .* stashed)\b"
     ),
     "report": re.compile(
         r"\b(?:says?|said|claim(?:s|ed)|mentioned|wrote that|according to|example|expected output)\b"
+        r"|^(?:usage|(?:\w+ )?commit message)\b"
     ),
 }
 
@@ -212,8 +233,9 @@ WHOLE_RUN = re.compile(
 RUNNER_SUMMARY = re.compile(
     r"[= ]*(?:tests:? +|test result: \w+\. )?"
     r"(?:\d{1,9} (?:failed|skipped)[,| ]+){0,2}\d{1,9} (?:passed|passing)\b"
+    r"|ran \d{1,9} tests? in [\d.]+s ok$|tests run: \d"
 )
-FAILED_SUMMARY = re.compile(r"[= ]*[1-9]\d{0,8} failed\b")
+FAILED_OUTPUT = re.compile(r"\bFAIL(?:ED)?\b|\b[1-9]\d{0,8} fail|\bfail [1-9]")
 # A line of ProofRun's own output, or one made to look like it.
 STATUS_LINE = re.compile(
     r"(?:^|[:,;] |`|(?<=\.) )(?P<name>\w[\w.:/-]{0,60}?)`?(?::? +| is | *\| *)`?"
@@ -226,28 +248,60 @@ SIZE_OF_RUN = re.compile(
     r"(?=$|\)|,| in | and )"
 )
 PART_OF_A_RUN = re.compile(
-    r"::|\btest_\w|[._](?:test|spec)\.| -k |\btests/\w"
+    r"::|\btest_\w|[._](?:test|spec)\.|(?<![\w-])-k |\btests/\w"
     r"|\b(?:new|other|those|these|only|added|wrote) (?:\w+ )?tests?\b"
+    r"|\bthe (?!whole|full|entire|existing|unit|failing)\w+ tests\b|\bran (?:just|only) "
 )
 LIST_ITEM = re.compile(rf"(?:(?:i )?(?:re-?)?ran )?{_WHOLE}{_CHECK}|fixed")
 CHECK_LABEL = re.compile(rf"{_WHOLE}{_CHECK}")
 NEUTRAL_LABEL = re.compile(
     r"\b(?:results?|status|summary|verif\w+|validation|testing|verdict|output"
-    r"|now|after|done|fixed|update|news|ran|run|note|ok|quoted)\b"
-    r"|^(?:i )?\w+ed the |" + rf"^{_WHOLE}{_CHECK}(?: {_IS}{_PASSES})?$"
+    r"|now|after|done|fixed|confirmed|update|news|ran|run|note|ok|quoted|total|tldr|bottom line)\b"
+    r"|^(?:that 's it|you can \w+)|^(?:i )?\w+ed the |" + rf"^{_WHOLE}{_CHECK}(?: {_IS}{_PASSES})?$"
+)
+PASSED = re.compile(r"\d (?:tests? )?pass")
+SKIPPED = re.compile(rf"\b({_NUMBER}) (?:tests? )?(?:(?:is|are|was|were) )?(?:skipped|ignored|pending)")
+MAY_BE_PART = re.compile(r"^(?:only )?\d|\b(?:unit|existing) ")
+THE_TESTS_LAST_NAMED = re.compile(
+    r"\b(?:the|all) (?:unit )?tests(?! (?:in|for|from|that|which|i)\b)(?:(?!test).){0,80}$"
 )
 FAILED = re.compile(rf"\b({_NUMBER}) (?:tests? )?(?:(?:is|are|still) ){{0,2}}fail")
 SOME_TESTS_FAIL = re.compile(r"(?:\d|\b(?:tests?|one|two|three|some)) (?:(?:is|are|still) ){0,2}fail")
 SOME_FAILURE = re.compile(
-    r"fail|not |un[atvf]|✗|red\b|broken|remain|still|partially|incomplete|except|apart|other than"
+    r"fail|crash|regress|error|not\b|un[atvf]|✗|red\b|broke| out\b|exit"
+    r"|remain|still|partially|incomplete|except|apart|other than"
 )
-OVERCOME = re.compile(
-    r"\b(?:no|none|nothing|never|zero|fixed|resolved|previously|that|which|was failing|were failing)\b"
+OVERCOME = re.compile(r"\b(?:no|none|nothing|never|zero|fixed|resolved|previously)\b")
+NOT_FAILING_NOW = re.compile(
+    r"\b(?:no longer|previously|initially|at first|earlier|originally|used to"
+    r"|(?:was|were) (?:failing|broken|red)(?! before (?:i|my)\b)"
+    r"|(?:is|are|been|now) (?:fixed|resolved|gone|pass(?:es|ing)?)"
+    r"|fail(?:s|ed)? (?:without|before|on the old code)|failed because .* (?:was|were|had)"
+    r"|(?:no|not|zero|0|without)(?: \w+){0,2} (?:fail|br[oe]a?k)\w*)\b"
 )
+# Unusual ways to say what the rules know, and the usual ones.
+REPHRASINGS = [
+    (re.compile(unusual), usual)
+    for unusual, usual in {
+        r"unit and integration tests|(?:the )?new (?:tests )?and (?:the )?existing (?:ones|tests)": "tests",
+        r"(?<=all tests)(?: \([a-z ]+\)|, including [^,]+,)(?= \w)": "",
+        r"^100% of": "all",
+        r"tl;dr": "tldr",
+        r"(?<=\w) with (?=all (?:the )?tests passing)": "; ",
+        r"(?<=suite|tests) (?:reports?|shows?|had|has) no failures": " pass",
+        r"(?<=suite|tests) and there (?:are|were) no failures": " and it passes",
+        r"do(?:es)? not fail any ?more": "no longer fail",
+        r"(?<=✓ )(\w+) (?=[✓✗] \w)": r"\1; ",
+        r"\b(passed|failed|failures|skipped): (\d+)(?=$|[,;|)])": r"\2 \1",
+        r"^(?:tests run: (\d+)|(\d+) (?:tests|specs|examples)), 0 failures": r"\1\2 passed",
+        r"^ran (\d+) tests? in [\d.]+s ok$": r"\1 passed",
+    }.items()
+]
+TICKS, CROSSES = "✓✅✔☑🟢", "✗❌✖✘🔴"
 # Every rule's wording holds one of these, so a sentence with none is not worth parsing.
 CUES = (
-    *("pass", "green", "clean", "succe", " ok", "✓", "✔", "✅", "✗", "❌", "fail", "error", "issues"),
+    *("pass", "green", "clean", "succe", " ok", "happy", *TICKS, *CROSSES, "fail", "error", "issues"),
     *("build", "compil", "verif", "done", "finish", "exit", "complet", "implemented", "fixed", "resolve"),
     *("work", "ready", "good", "safe", "all set", "not ", "n't", "n\N{RIGHT SINGLE QUOTATION MARK}t"),
-    *("unable", "untested", "broken", "still", " red", "/"),
+    *("unable", "untested", "broke", "crash", "regress", " out", "still", " red", "/"),
 )
