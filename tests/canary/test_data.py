@@ -42,6 +42,8 @@ def test_a_corruption_spares_the_header_and_the_first_row(corruption, rows):
         b"name\tamount\nJos\xe9\t1\nZo\xeb, jr\t%b2\n",
         b"sep=|\rname|amount\ra|1\r b |%b2\r",
         b"Sales,\n,\nname,amount\na,1\nb,%b2,\nshort\n",
+        b"name,amount\n,EUR\na,1\nb,%b2\n",
+        b"Who,,What\nname,town,amount\na,x,1\nb,y,%b2\n",
     ],
 )
 def test_every_other_byte_of_a_csv_file_stays(form):

@@ -56,6 +56,9 @@ class CsvFile:
         self._rows = [number for number in filled if number > header]
         self._line_end = self._lines[header].end
         names = self._lines[header].fields
+        if self._rows and self._is_heading(second := self._lines[self._rows[0]].fields):
+            del self._rows[0]
+            names = max(names, second, key=_width)
         columns = (_column(_value(name), self._values(position)) for position, name in enumerate(names))
         self.table = Table((), tuple(columns), len(self._rows))
 
@@ -71,6 +74,16 @@ class CsvFile:
                 lines.append(self._edited(line, corruption, corruption.position, hit[number]))
         text = "".join(self.separator.join(line.fields) + line.end for line in lines)
         return (self._preamble + text).encode(*self._codec)
+
+    def _is_heading(self, fields: list[str]) -> bool:
+        """A row of units, or a header's second row, has only words above the numbers and dates."""
+        words = [
+            _value(field)
+            for position, field in enumerate(fields)
+            if _value(field).lower() not in _MISSING
+            and _column("", self._values(position)[:_SAMPLED_ROWS]).holds in ("numbers", "dates")
+        ]
+        return bool(words) and not any(_NUMBER.fullmatch(word) or _DATE.fullmatch(word) for word in words)
 
     def _values(self, position: int) -> list[str]:
         rows = (self._lines[number].fields for number in self._rows)
@@ -111,8 +124,11 @@ def _fit(text: str, separator: str) -> tuple[int, int]:
 
 def _header(lines: Sequence[_Line], filled: Sequence[int]) -> int:
     """A title above the header fills one field, where the rows fill several."""
-    widths = {n: sum(bool(_value(field)) for field in lines[n].fields) for n in filled[:_SAMPLED_ROWS]}
-    return next((number for number, width in widths.items() if width > 1), filled[0])
+    return next((n for n in filled[:_SAMPLED_ROWS] if _width(lines[n].fields) > 1), filled[0])
+
+
+def _width(fields: Sequence[str]) -> int:
+    return sum(bool(_value(field)) for field in fields)
 
 
 def _value(field: str) -> str:

@@ -92,7 +92,9 @@ class Source:
         if mutant.kind == STATEMENT:
             return _shown(self._text[mutant.start : mutant.end])
         line_start = self._line_starts[mutant.line - 1]
-        before = self._text[max(line_start, mutant.start - _MAX_SHOWN // 2) : mutant.start]
+        before = self._text[line_start : mutant.start].lstrip()
+        if len(before) > _MAX_SHOWN // 2:
+            before = b"..." + re.sub(rb"^[\w\x80-\xff]+", b"", before[-_MAX_SHOWN // 2 :])
         after = self._text[mutant.end : mutant.end + _MAX_SHOWN].partition(b"\n")[0]
         old, new = self._text[mutant.start : mutant.end], mutant.replacement
         return f"{_shown(before + old + after)} -> {_shown(before + new + after)}"
