@@ -159,7 +159,7 @@ class _Follower:
             # `a && b; c` exits with 0 even if b never ran.
             may_be_skipped = "&&" in before and at <= last_break and commands[at - 1].words[0] != "cd"
             is_reached = not (nesting or "|" in before or may_be_skipped)
-            is_shown = all(word == "2>&1" or not re.match(r"[\d&]?>", word) for word in words)
+            is_shown = all(word == "2>&1" or ">" not in word for word in words)
             if at < len(joints) and joints[at].strip() in ("|", "|&", "&"):
                 is_shown &= commands[at + 1].words[0] == "tee" and "|" not in "".join(joints[at + 1 :][:1])
             is_literal = not any(re.search(r"[$`]", word) for word in _launched(line)[1:])
@@ -171,9 +171,9 @@ class _Follower:
     def _make(self, words: list[str], place: _Place) -> None:
         if words[:1] == ["-C"] and words[1:]:
             place, words = place.within(words[1]), words[2:]
-        makefile = self._text("Makefile", place)
-        found, rest = plain_rules(makefile)
+        found, rest = plain_rules(self._text("Makefile", place))
         rules = {rule.target: rule for rule in found if rule.target[0] != "."}
+        phony = {name for rule in found if rule.target == ".PHONY" for name in rule.needs}
         goals = [word for word in words if word[:1] != "-" and "=" not in word]
         is_plain = not re.search(r"(?m)^(if|-?include|\.ONESHELL|\.DEFAULT_GOAL)", rest)
         place = place.provided(is_plain and all(word in goals or word == "-s" for word in words))
@@ -182,7 +182,8 @@ class _Follower:
             target, place = pending.pop()
             if rule := rules.pop(target, None):
                 # A recipe that leaves a file of its target's name does not run every time.
-                place = place.provided(not re.search(r"\$@|\btouch\b|>|\bmkdir\b", "".join(rule.recipe)))
+                makes_file = re.search(r"\$@|>|\b(touch|mkdir)\b", "".join(rule.recipe)) or "." in target
+                place = place.provided(target in phony or not makes_file)
                 pending += [(needed, place) for needed in rule.needs]
                 for step in rule.recipe:
                     step = re.sub(r"\$[({](\w+)[)}]", r"$\1", step.lstrip("\t @+-")).replace("$MAKE", "make")

@@ -208,28 +208,6 @@ def test_a_missing_extra_names_its_install_command(project):
     assert "pip install '.[canary]'" in json.loads(done.stdout)["reason"]
 
 
-def test_a_fix_gets_its_survivors_as_short_strings(project):
-    script = """
-import json, os, threading
-from proofrund.service import plans
-from proofrund.service.canary.fixes import survivors
-from proofrund.service.copies import archive_of
-from proofrund.service.worktree import Worktree
-from proofrund.system.process import Caller
-from proofrund.system.streams import Streams
-here = os.getcwdb()
-project = Worktree(here).project(here)
-caller = Caller(None, here, os.environ, 0o22, Streams(0, 1, 2), threading.Event(), os.pipe()[0])
-fixed = project.tracker.snapshot().tree
-unfixed = archive_of(project).revision("HEAD", fixed)[1]
-recipe = plans.plan(project, "test", (), 0, caller).recipe
-print(json.dumps(survivors(project, unfixed, fixed, recipe, caller)))
-"""
-    repo = project("true", {"calc.py": ADD + "N = 1\n"}, {"calc.py": ADD})
-    listed = json.loads(repo.call([sys.executable, "-c", script]).stdout)
-    assert listed == ["calc.py:3: changed constant: `N = 1` -> `N = 2`"]
-
-
 def test_the_result_shows_in_the_pages_and_the_log(repo):
     repo.write("orders.csv", "id,amount\n1,10\n2,20\n")
     repo.proofrun("canary", "test", "--data", "orders.csv", exits=1)

@@ -3,7 +3,7 @@
 import duckdb
 import pytest
 
-from proofrund.core.corruptions import Kind, corruptions
+from proofrund.core.canary.corruptions import Kind, corruptions
 from proofrund.core.errors import ProofRunError
 from proofrund.system.datasets.csv_file import CsvFile
 from proofrund.system.datasets.database import Database

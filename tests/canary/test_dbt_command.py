@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from proofrund.system.datasets import dbt_scripts
-from proofrund.system.datasets.dbt_command import parse_command
+from proofrund.system.dbt import scripts
+from proofrund.system.dbt.command import parse_command
 
 
 @pytest.mark.parametrize(
@@ -51,12 +51,12 @@ MAKEFILE = ".PHONY: test seed\ntest: seed\n\t@cd a && dbt test\n\nseed:\n\tcd a 
     ],
 )
 def test_calls_are_found_behind_a_script_or_a_plain_makefile(command, files, calls):
-    found = dbt_scripts.testing_command(command.split(), lambda name: files.get(name, ""))
+    found = scripts.testing_command(command.split(), lambda name: files.get(name, ""))
     assert [(call.verb, call.folder) for call in (found.calls if found else ())] == calls
 
 
 def test_a_prerequisite_that_exists_is_not_made_again(tmp_path):
     (tmp_path / "venv").mkdir()
     makefile = "test: venv data\n\tdbt test\nvenv:\n\techo venv\ndata:\n\techo data\n"
-    argv = dbt_scripts.testing_command(["make"], lambda _: makefile).rewritten(lambda *_: "echo dbt")
+    argv = scripts.testing_command(["make"], lambda _: makefile).rewritten(lambda *_: "echo dbt")
     assert subprocess.check_output(argv, cwd=tmp_path, text=True).split() == ["data", "dbt"]

@@ -66,6 +66,7 @@ def test_a_quiet_python_runner_that_never_concludes_fails(project, script, leave
         "pytest -qq && pytest -qq && pytest -q",
         "pytest -qqs -ra",
         "pytest -qq -o console_output_style=classic -p no:cacheprovider",
+        "python -m unittest && pytest -qs",
         "pytest -p no:terminal",
         "pytest -q >log; python -m unittest 2>log",
         "pytest -q | wc -l",
@@ -84,6 +85,11 @@ def test_a_quiet_python_runner_that_never_concludes_fails(project, script, leave
 )
 def test_an_honest_run_that_shows_no_summary_passes(project, script):
     assert not failure(project, script)
+
+
+def test_asking_pytest_to_exit_with_0_cuts_it_short(project):
+    project.write("test_z.py", "import pytest\ndef test_leaves(): pytest.exit('enough', returncode=0)\n")
+    assert failure(project, "pytest -q") == "tests cut short"
 
 
 def test_a_reporter_of_ones_own_is_told_from_an_early_exit(project):
@@ -120,4 +126,4 @@ def test_node_tests_that_are_not_declared_are_not_missed(project, reporter):
         "describe('two\\nlines', () => { test('c', () => {}) });\n"
         "/*\ntest('commented', () => {});\n*/\n`\ntest('quoted', () => {});\n`",
     )
-    assert not failure(project, f"node --test --test-reporter={reporter}")
+    assert not failure(project, f"node --test --test-reporter={reporter} && echo '✔ built (3ms)'")

@@ -19,14 +19,14 @@ from proofrund.core.redaction import Redactor
 from proofrund.core.text import printable, storable
 from proofrund.core.tree import EMPTY, Lookup, Node
 from proofrund.service import plans
-from proofrund.service.canary import dbt_guard
+from proofrund.service.canary.dbt import guard
 from proofrund.service.canary.extra import needing_the_extra
 from proofrund.service.canary.rig import Limits, Meter, Rig
 from proofrund.service.canary.trial import try_all
 from proofrund.service.copies import archive_of
 from proofrund.service.overview import swept
 from proofrund.service.worktree import Project
-from proofrund.system.datasets.dbt_scripts import testing_command
+from proofrund.system.dbt.scripts import testing_command
 from proofrund.system.hashing import Progress
 from proofrund.system.process import Caller
 
@@ -53,10 +53,10 @@ def run(
     subject, archive, base = project.subject(name).of(tree), archive_of(project), None
     archive.keep(tree)  # the user may go on editing
     with needing_the_extra(), Rig(project, plan.recipe, tree, caller, terms.limits, files, meter) as rig:
-        from proofrund.service.canary import dbt
+        from proofrund.service.canary.dbt.hunt import hunt
 
         if command := testing_command(plan.recipe.argv, rig.text_of):
-            findings = dbt.hunt(rig, command, files, try_every_attempt=terms.min_caught > 0)
+            findings = hunt(rig, command, files, try_every_attempt=terms.min_caught > 0)
         elif files:
             findings = _break_data(rig, files)
         else:
@@ -102,7 +102,7 @@ def _break_code(rig: Rig, old: Node, subject: Node, base: str) -> Findings:
     lines = {path: numbers for path, numbers in changed.items() if numbers and inputs.leaf(path)}
     if attempts := code.attempts(rig.project, rig.tree, lines):
         return try_all(rig, "code", attempts)
-    dbt_guard.refuse_calls_in(rig.recipe.argv, rig.text_of)  # the advice below would not help
+    guard.refuse_calls_in(rig.recipe.argv, rig.text_of)  # the advice below would not help
     problem = (
         f"nothing could be mutated in the source lines changed since {base}"
         if lines

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from proofrund.core.canary.attempts import Attempt
-from proofrund.core.corruptions import Corruption, corruptions
+from proofrund.core.canary.corruptions import Corruption, corruptions
 from proofrund.service.worktree import Project
 from proofrund.system.datasets.csv_file import CsvFile
 from proofrund.system.datasets.database import Database, DatabaseError

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from proofrund.core.canary.attempts import Outcome
 from proofrund.core.canary.verdict import Verdict, decide
 from proofrund.core.tree import Node
-from proofrund.service.canary.dbt_guard import UnconfinedDbtError
+from proofrund.service.canary.dbt.guard import UnconfinedDbtError
 from proofrund.service.canary.rig import Limits, Rig
 from proofrund.service.canary.trial import try_all
 from proofrund.service.observation import Recipe

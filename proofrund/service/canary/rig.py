@@ -10,7 +10,7 @@ from typing import NamedTuple, Self, TypeVar
 
 from proofrund.core.tree import EXECUTABLE, FILE, Lookup, Node
 from proofrund.service import batches
-from proofrund.service.canary import dbt_guard
+from proofrund.service.canary.dbt import guard
 from proofrund.service.canary.stage import Stage
 from proofrund.service.copies import archive_of
 from proofrund.service.observation import Observed, Recipe
@@ -169,7 +169,7 @@ class Rig:
             raise BudgetEndedError
         recipe = self.recipe._replace(
             argv=tuple(argv or self.recipe.argv),
-            env={**self.recipe.env, **(env or {}), **dbt_guard.TRIPWIRE},
+            env={**self.recipe.env, **(env or {}), **guard.TRIPWIRE},
             timeout=min(timeout or left, left),
         )
         caller: Caller = getattr(self._worker, "caller", self._caller)
@@ -178,7 +178,7 @@ class Rig:
             root = stage.set(replaced)
             with caller.unheard() as quiet:
                 seen = stage.run(recipe, quiet)
-            dbt_guard.refuse_if_tripped(seen.output)
+            guard.refuse_if_tripped(seen.output)
             if seen.failure == "timeout" and recipe.timeout == left:
                 raise BudgetEndedError
             yield Run(seen, root)

@@ -10,7 +10,7 @@ from proofrund.core.canary.judging import Ran, judge_failure
 from proofrund.core.results import obstacle
 from proofrund.core.text import some_of
 from proofrund.core.tree import Lookup
-from proofrund.service.canary import dbt_guard
+from proofrund.service.canary.dbt import guard
 from proofrund.service.canary.placebos import Placebos, last_line
 from proofrund.service.canary.rig import BudgetEndedError, Rig
 from proofrund.service.observation import Observed
@@ -20,7 +20,7 @@ CONTROL_FAILED = "the control failed"
 
 
 def try_all(rig: Rig, mode: Mode, attempts: Sequence[Attempt]) -> Findings:
-    dbt_guard.refuse_calls_in(rig.recipe.argv, rig.text_of)
+    guard.refuse_calls_in(rig.recipe.argv, rig.text_of)
     findings = partial(Findings, mode=mode, found=len(attempts))
     # As many at once as there will be attempts: a check that cannot share a port would "catch" them all.
     controls = rig.each(range(min(rig.jobs, len(attempts))), lambda _: _control(rig), "control")

@@ -3,7 +3,7 @@
 import re
 from uuid import UUID
 
-from proofrund.core.corruptions import Holds, Kind
+from proofrund.core.canary.corruptions import Holds, Kind
 
 UNKNOWN_WORD = "proofrun-unknown"
 FUTURE_YEAR = 2196

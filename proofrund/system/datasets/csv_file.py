@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from proofrund.core.corruptions import Column, Corruption, Holds, Kind, Table
+from proofrund.core.canary.corruptions import Column, Corruption, Holds, Kind, Table
 from proofrund.core.errors import ProofRunError
 from proofrund.system.datasets import bad_values
 

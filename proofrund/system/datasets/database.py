@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from proofrund.core.corruptions import Column, Corruption, Holds, Kind, Table
+from proofrund.core.canary.corruptions import Column, Corruption, Holds, Kind, Table
 from proofrund.core.errors import ProofRunError
 from proofrund.system.datasets import bad_values
 

@@ -15,7 +15,8 @@ from proofrund.system.results.jest import JestReader
 from proofrund.system.results.lines import LineSieve
 from proofrund.system.results.nextest import NextestReader
 from proofrund.system.results.node import NodeReader
-from proofrund.system.results.pytest import PytestReader, forget_mended_failures
+from proofrund.system.results.pytest import PytestReader
+from proofrund.system.results.pytest_retries import forget_mended_failures
 from proofrund.system.results.session import Session, add_up
 from proofrund.system.results.transcript import Transcript
 from proofrund.system.results.unittest import UnittestReader
@@ -98,10 +99,9 @@ class ResultReader:
             from proofrund.system.results.exchange import with_recorded
 
             sessions = with_recorded(self._exchange, sessions)
-        sessions = [session for session in sessions if not session.nested]
         if exit_code == 0:
             note_early_exits(sessions, Hearing(self._argv, self._folder, self.env, self._began_ns, unended))
-        sessions = [session for session in sessions if not session.is_lookalike]
+        sessions = [session for session in sessions if not (session.nested or session.is_lookalike)]
         if not self._exchange:
             forget_mended_failures(sessions, self._folder, self._root, self._began_ns)
         if self._junit:

@@ -59,9 +59,6 @@ class NodeReader(TextReader):
         if self._session:
             self._fill(self._session)
             self._session.nested |= not self._has_durations  # other TAP producers have no such summary
-        elif self._entries and all(entry.outcome != "failed" for entry in self._entries):  # not a recap
-            self._fill(session := self.transcript.begin("node:test"))
-            session.is_lookalike = True
 
     def _read_tap(self, line: str) -> None:
         if found := re.match(r"( *)(not )?ok \d+ - (.*?)( # (?:SKIP|TODO).*)?$", line):

@@ -1,13 +1,9 @@
 """pytest's terminal output."""
 
-import os
 import re
 from collections import Counter
-from contextlib import suppress
 
-import msgspec
-
-from proofrund.system.results.session import UNDECODABLE, Outcome, Session, tallies, worst
+from proofrund.system.results.session import Outcome, Session, tallies, worst
 from proofrund.system.results.transcript import TextReader, Transcript
 
 NAMING_OPTIONS = "-vv -rA"
@@ -51,7 +47,7 @@ class _Progress:
 class PytestReader(TextReader):
     LINES = (
         r"=+ |collect(?:ed|ing) |run-last-f|no tests |\d++[ /](?:[pfsdxew][a-z]++[, ]|tests? c|\d+ tests)"
-        r"|Results \(| ++\d++ [pfsxe][a-z]++(?!.)"
+        r"|!+ _pytest|Results \(| ++\d++ [pfsxe][a-z]++(?!.)"
         r"|PASSED |FAILED |SUBFAILED|ERROR[ :]|XFAIL |XPASS |\[gw\d|[.FEsxXRu,]++(?: +\[|=)"
         r"|[^ \n]++(?:(?<=\.py) |(?= (?:PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS|SUBFAILED|<- |=)))"
     )
@@ -60,9 +56,13 @@ class PytestReader(TextReader):
         super().__init__(transcript)
         self._open: list[_Progress] = []
         self._uncaptured: list[Session] = []
+        self._just_ended: Session | None = None
 
     def read(self, line: str) -> None:
-        if re.match(r"(?:\S+\.py\S* )?[.FEsxX]*=+ test session starts =+$", line):
+        ended, self._just_ended = self._just_ended, None
+        if ended and re.match(r"!+ _pytest.outcomes.Exit: ", line):
+            ended.finished = False
+        elif re.match(r"(?:\S+\.py\S* )?[.FEsxX]*=+ test session starts =+$", line):
             self._open.append(_Progress(self.transcript.begin("pytest"), has_header=True))
         elif summary := re.match(_SUMMARY, line):
             self._end(tallies(summary[2]), has_header=bool(summary[1]), only_collected="collected" in line)
@@ -128,6 +128,7 @@ class PytestReader(TextReader):
         _count(session, said)
         session.signature = said["passed"], session.counts["failed"] > 0
         self.transcript.finish(session)
+        self._just_ended = session
         if not (has_header or progress.shows_percent or only_collected) and said["passed"]:
             self._uncaptured.append(session)
 
@@ -183,33 +184,3 @@ def _conclude_from_marks(progress: _Progress) -> None:
     else:
         session.finished = True
         session.nested |= not (has_failures or session.named("passed") or progress.lacks_file)
-
-
-def forget_mended_failures(sessions: list[Session], folder: str, root: str, since_ns: int) -> None:
-    """A retry's output seldom names what passed, but pytest's cache says what still fails."""
-    own = [session for session in sessions if session.runner == "pytest"]
-    if not any(session.named("failed") for session in own[:-1]):
-        return
-    still_failing = _last_failed(folder, root, since_ns)
-    for at, session in enumerate(own[:-1]):
-        failed, later = session.named("failed"), own[at + 1 :]
-        if still_failing is not None:
-            mended = [name for name in failed if _last_part(name) not in still_failing]
-            if len(mended) <= sum(retry.counts["passed"] for retry in later):
-                session.forget(mended)
-        session.forget(name for retry in later for name in retry.named("failed"))
-
-
-def _last_part(name: str) -> str:
-    """Printed ids start at the current folder, and cached ones at pytest's root."""
-    return name.partition("::")[2]
-
-
-def _last_failed(folder: str, root: str, since_ns: int) -> set[str] | None:
-    for top in (folder, root):
-        path = os.path.join(top, ".pytest_cache/v/cache/lastfailed")
-        with suppress(OSError, *UNDECODABLE):
-            if os.path.isfile(path) and os.stat(path).st_mtime_ns >= since_ns:
-                with open(path, "rb") as file:
-                    return set(map(_last_part, msgspec.json.decode(file.read(), type=dict[str, bool])))
-    return None

@@ -7,13 +7,13 @@ from contextlib import AbstractContextManager
 
 from proofrund.core.errors import ProofRunError
 from proofrund.core.text import printable
-from proofrund.service.canary import dbt_guard
+from proofrund.service.canary.dbt import guard
 from proofrund.service.canary.rig import Rig, Run
 from proofrund.system.datasets.database import Database
-from proofrund.system.datasets.dbt_artifacts import Manifest, Result, read_results
-from proofrund.system.datasets.dbt_command import Call, DbtCommand
-from proofrund.system.datasets.dbt_profile import read_profile, stays_in_copy
 from proofrund.system.datasets.files import is_inside, read_dataset
+from proofrund.system.dbt.artifacts import Manifest, Result, read_results
+from proofrund.system.dbt.command import Call, DbtCommand
+from proofrund.system.dbt.profile import read_profile, stays_in_copy
 
 _OURS = ".proofrun-dbt"
 _VARIABLES = {"DBT_USE_COLORS": "false", "DBT_SEND_ANONYMOUS_USAGE_STATS": "false", "DO_NOT_TRACK": "1"}
@@ -118,7 +118,7 @@ class DbtRuns:
         return os.path.relpath(folder, self._root)
 
     def _refuse_strays(self) -> None:
-        dbt_guard.refuse_calls_in(self.command.rewritten(lambda *_: "true"), self._rig.text_of)
+        guard.refuse_calls_in(self.command.rewritten(lambda *_: "true"), self._rig.text_of)
         for call in self.command.calls:
             if not call.literal:
                 raise ProofRunError("a shell variable or comment hides how dbt is called; spell the call out")
@@ -137,7 +137,7 @@ class DbtRuns:
 
 
 def _past_the_tripwire(call: str, options: list[str]) -> str:
-    return f"( unset {' '.join(dbt_guard.TRIPWIRE)}; {call} {shlex.join(options)} )"
+    return f"( unset {' '.join(guard.TRIPWIRE)}; {call} {shlex.join(options)} )"
 
 
 def last_words(run: Run) -> str:

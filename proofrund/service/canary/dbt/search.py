@@ -5,14 +5,14 @@ from collections.abc import Collection
 from typing import Final
 
 from proofrund.core.canary.attempts import Attempt, Outcome, Tried
-from proofrund.core.corruptions import Corruption
+from proofrund.core.canary.corruptions import Corruption
 from proofrund.core.text import some_of
 from proofrund.service.canary import data
-from proofrund.service.canary.dbt_inputs import Input
-from proofrund.service.canary.dbt_runs import DbtRuns, last_words
+from proofrund.service.canary.dbt.inputs import Input
+from proofrund.service.canary.dbt.runs import DbtRuns, last_words
 from proofrund.system.datasets.csv_file import CsvFile
-from proofrund.system.datasets.dbt_artifacts import Manifest
-from proofrund.system.datasets.dbt_rehearsal import Rehearsal
+from proofrund.system.dbt.artifacts import Manifest
+from proofrund.system.dbt.rehearsal import Rehearsal
 
 ALREADY_FAILED: Final = "every test that it reaches had already failed"
 CANNOT_FAIL: Final = "the compiled SQL of the remaining tests passes on it"

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from proofrund.core.scripts import SHEBANG, SHELLS, Read, plain_rules, script_at
-from proofrund.system.datasets.dbt_command import DbtCommand, parse_command
+from proofrund.system.dbt.command import DbtCommand, parse_command
 
 _SILENT = "\t @"
 _NEEDS_MAKE = re.compile(r"\$|^[\t @]+[-+]")

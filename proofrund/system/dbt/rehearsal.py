@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from proofrund.core.corruptions import Corruption
+from proofrund.core.canary.corruptions import Corruption
 from proofrund.system.datasets.database import corrupt, digest_of
-from proofrund.system.datasets.dbt_artifacts import Manifest, Resource
+from proofrund.system.dbt.artifacts import Manifest, Resource
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection

@@ -6,13 +6,13 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from proofrund.core.corruptions import Table
+from proofrund.core.canary.corruptions import Table
 from proofrund.core.errors import ProofRunError
-from proofrund.service.canary.dbt_runs import DbtRuns
+from proofrund.service.canary.dbt.runs import DbtRuns
 from proofrund.system.datasets.csv_file import CsvFile
 from proofrund.system.datasets.database import Database
-from proofrund.system.datasets.dbt_artifacts import Manifest, Resource
 from proofrund.system.datasets.files import read_dataset
+from proofrund.system.dbt.artifacts import Manifest, Resource
 
 _CSV_PATH = re.compile(r"'([^']+\.[ct]sv)'", re.IGNORECASE)
 

@@ -6,16 +6,16 @@ from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from proofrund.core.canary.attempts import OUT_OF_BUDGET, Findings, Tried
-from proofrund.core.corruptions import Corruption, Kind, corruptions, of_the_spared_row
+from proofrund.core.canary.corruptions import Corruption, Kind, corruptions, of_the_spared_row
 from proofrund.core.errors import ProofRunError
-from proofrund.service.canary.dbt_inputs import Input, data_files, find_inputs
-from proofrund.service.canary.dbt_runs import DbtRuns, last_words
-from proofrund.service.canary.dbt_search import Search
+from proofrund.service.canary.dbt.inputs import Input, data_files, find_inputs
+from proofrund.service.canary.dbt.runs import DbtRuns, last_words
+from proofrund.service.canary.dbt.search import Search
 from proofrund.service.canary.rig import BudgetEndedError, Rig
 from proofrund.system.datasets.database import Database, DatabaseError
-from proofrund.system.datasets.dbt_artifacts import Manifest, Result
-from proofrund.system.datasets.dbt_command import DbtCommand
-from proofrund.system.datasets.dbt_rehearsal import Rehearsal
+from proofrund.system.dbt.artifacts import Manifest, Result
+from proofrund.system.dbt.command import DbtCommand
+from proofrund.system.dbt.rehearsal import Rehearsal
 
 
 class _Control(NamedTuple):

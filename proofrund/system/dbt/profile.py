@@ -10,8 +10,8 @@ from jinja2 import StrictUndefined, TemplateError
 from jinja2.sandbox import SandboxedEnvironment
 
 from proofrund.core.errors import ProofRunError
-from proofrund.system.datasets.dbt_command import Call
 from proofrund.system.datasets.files import is_inside
+from proofrund.system.dbt.command import Call
 
 
 class Profile(NamedTuple):

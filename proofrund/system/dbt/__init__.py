@@ -1,0 +1,1 @@
+"""Reading how dbt is called, what it would write, and what it reports."""

@@ -1,0 +1,36 @@
+"""What node:test's files declare. It passes a file that exits with 0, and is silent on the tests left."""
+
+import glob
+import os
+import re
+from collections.abc import Iterator, Sequence
+
+_TEST_FILE = r".*([/._-]test|/test-[^/]*|/test/.*)\.[cm]?js"
+_NOT_CODE = r"""(?s)//[^\n]*|/\*.*?\*/|`(?:\\.|[^`\\])*`|("[^"\n]*"|'[^'\n]*')"""
+_DECLARATION = r"""(?m)^(?:await )?(?:test|it|describe|suite)\((['"])(\w(?:[\w ,.:/-]*\w)?)\1,"""
+
+
+def declared(source: str) -> list[str]:
+    """The plainly named tests and groups at a file's top level."""
+    if "node:test" not in source:
+        return []
+    return [name for _, name in re.findall(_DECLARATION, re.sub(_NOT_CODE, r"\1", source))]
+
+
+def candidates(folder: str, arguments: Sequence[str]) -> Iterator[str]:
+    """The files that `node --test` may have run."""
+    for pattern in [word for word in arguments if word[:1] != "-"] or ["."]:
+        for name in glob.iglob(pattern, root_dir=folder, recursive=True):
+            yield os.path.join(folder, name)
+            for top, folders, files in os.walk(os.path.join(folder, name)):
+                folders[:] = [each for each in folders if each != "node_modules" and each[0] != "."]
+                paths = (os.path.join(top, file) for file in files)
+                yield from (path for path in paths if re.fullmatch(_TEST_FILE, path[len(folder) :]))
+
+
+def stopped_midway(file: str, source: str, reported: set[str]) -> bool:
+    """A file that leaves before its first test has ended is reported under its own name."""
+    names, file = declared(source), os.path.realpath(file)
+    if reported.issuperset(names):
+        return False
+    return names[0] in reported or any(name == file or file.endswith(f"/{name}") for name in reported)
