@@ -79,8 +79,8 @@ class Redactor:
 
     def __init__(self, env: Mapping[str, str], argv: Sequence[str] = ()) -> None:
         secrets = {secret for name, value in env.items() for secret in _secrets_in(name, value)}
-        for previous, data in _with_previous(argv):
-            secrets.update(data[start:end].strip(b"'\"") for start, end in _argument_spans(previous, data))
+        for data, spans in _arguments(argv):
+            secrets.update(data[start:end].strip(b"'\"") for start, end in spans)
         self._values = {form for secret in secrets if _stands_out(secret) for form in _printed_forms(secret)}
 
     def output(self, data: bytes) -> bytes:
@@ -92,11 +92,8 @@ class Redactor:
         return _hide(data[start:end], spans)
 
     def argv(self, argv: Sequence[str]) -> tuple[str, ...]:
-        redacted = []
-        for previous, data in _with_previous(argv):
-            spans = [*self._spans(data), *_argument_spans(previous, data)]
-            redacted.append(_hide(data, spans).decode(errors="surrogateescape"))
-        return tuple(redacted)
+        hidden = (_hide(data, [*self._spans(data), *spans]) for data, spans in _arguments(argv))
+        return tuple(data.decode(errors="surrogateescape") for data in hidden)
 
     def _spans(self, data: bytes) -> Iterator[_Span]:
         for value in self._values:
@@ -112,10 +109,6 @@ class Redactor:
 
 def _encode(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
-
-
-def _with_previous(argv: Sequence[str]) -> Iterator[tuple[str, bytes]]:
-    return zip(("", *argv), map(_encode, argv), strict=False)
 
 
 def _stands_out(value: bytes) -> bool:
@@ -163,15 +156,22 @@ def _shape(literal: bytes) -> re.Pattern[bytes]:
     return re.compile(start + _SHAPES[literal])
 
 
+def _arguments(argv: Sequence[str]) -> Iterator[tuple[bytes, list[_Span]]]:
+    """Each argument, and the parts of it that the command line itself marks as secret."""
+    is_curl = any(word.rpartition("/")[2] == "curl" for word in argv)  # docker's -u names a user and a group
+    for previous, data in zip(("", *argv), map(_encode, argv), strict=False):
+        spans = list(_argument_spans(previous, data))
+        if pair := re.fullmatch(rb"([^:]*+): *+(.+)", data):
+            is_login = is_curl and previous in ("-u", "--user")
+            if is_login or (previous in ("-H", "--header") and _names_a_secret(pair[1].decode("latin-1"))):
+                spans.append(pair.span(2))
+        yield data, spans
+
+
 def _argument_spans(previous: str, argument: bytes) -> Iterator[_Span]:
     """The values given to secret-looking options and variables, also within a `sh -c` script."""
     if re.fullmatch(r"--?[\w-]+", previous) and _names_a_secret(previous) and not argument.startswith(b"-"):
         yield 0, len(argument)
-    if header := re.match(rb"([\w-]++): ++", argument):
-        if _names_a_secret(header[1].decode()):
-            yield header.end(), len(argument)
-    elif previous in ("-u", "--user") and (login := re.fullmatch(rb"[^:/]*+:(?![:/]|\d+$)(.+)", argument)):
-        yield login.span(1)
     is_script = re.fullmatch(r"-[a-z]*c", previous)
     setting = re.compile(rb"(?<![\w.-])(?:([\w.-]++)=|(-[\w-]++) ++(?!-))")
     shell_word = re.compile(rb"""(?:\\.|"[^"]*+"|'[^']*+'|[^\s;&|])*+""")

@@ -135,7 +135,7 @@ def test_secret_arguments_are_hidden(template, secret):
 
 def test_ordinary_arguments_stay_intact():
     argv = ("t", "-k", "token", "a.py", "--pass-with-no-tests", "src", "--token-file=t", "--token", "-v", "")
-    argv += ("-u", "a.py::test_b", "--user", "1000:1000")
+    argv += ("-u", "a.py::test_b", "--user", "node:node", "-m", "auth: tidy up")
     assert Redactor({}).argv(argv) == argv
 
 
