@@ -65,7 +65,6 @@ def _write_html(file: str) -> None:
                 "move it out of the worktree or to an ignored folder, and they hold again",
                 err=True,
             )
-    return
 
 
 @click.command()

@@ -1,7 +1,7 @@
 """Where each host keeps its hooks, and how it spells them."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 _PATIENCE = 60  # seconds; the first look at a large worktree hashes all of it
@@ -20,7 +20,9 @@ class Host:
     groups_handlers: bool = True
     ticks_a_second: int = 1
     settings_version: int | None = None
+    allows_comments: bool = False
     command_suffix: str = ""
+    options_at_the_end: dict[str, object] = field(default_factory=dict)
     next_step: str = ""
 
     @property
@@ -45,6 +47,8 @@ class Host:
         command = f"{program} hook {self.name}{' --run' if run else ''}{self.command_suffix}"
         seconds = _PATIENCE_WITH_CHECKS if run and event == self.turn_ends else _PATIENCE
         handler: dict[str, object] = {"command": command, "timeout": seconds * self.ticks_a_second}
+        if event == self.turn_ends:
+            handler |= self.options_at_the_end
         return {"hooks": [{"type": "command", **handler}]} if self.groups_handlers else handler
 
 
@@ -75,6 +79,8 @@ HOSTS = {
             other_events=("afterAgentResponse",),
             groups_handlers=False,
             settings_version=1,
+            # We count blocks ourselves. Cursor's cap of 5 is documented as one for a whole conversation.
+            options_at_the_end={"loop_limit": None},
         ),
         Host(
             "gemini",
@@ -82,6 +88,7 @@ HOSTS = {
             "BeforeAgent",
             "AfterAgent",
             ticks_a_second=1000,
+            allows_comments=True,
             # Gemini takes the shell's 127 for a denial, so without ProofRun it would refuse every prompt.
             command_suffix=" || exit 1",
         ),

@@ -24,7 +24,7 @@ def this_project() -> Path:
 
 
 def install(host: Host, project: Path | None, run: bool) -> None:
-    settings = Settings(host.settings(project))
+    settings = _hooks_of(host, project)
     handlers.add(settings, host, "proofrun" if project else _full_path_of_proofrun(), run)
     # An agent's sandbox cannot write to the folder that the key belongs in.
     load_or_make_key()
@@ -48,12 +48,16 @@ def install(host: Host, project: Path | None, run: bool) -> None:
 
 
 def uninstall(host: Host, project: Path | None) -> None:
-    settings = Settings(host.settings(project))
+    settings = _hooks_of(host, project)
     handlers.remove(settings, host)
     _say(f"{'removed from' if settings.save() else 'not installed in'} {settings.path}")
     if not any(_uses_skill(other, project, host.skill(project)) for other in HOSTS.values()):
         skill.uninstall(host.skill(project))
     _remove_key_denial(host, project)
+
+
+def _hooks_of(host: Host, project: Path | None) -> Settings:
+    return Settings(host.settings(project), host.allows_comments)
 
 
 def _full_path_of_proofrun() -> str:
@@ -65,7 +69,7 @@ def _full_path_of_proofrun() -> str:
 
 def _uses_skill(host: Host, project: Path | None, path: Path) -> bool:
     try:
-        return host.skill(project) == path and handlers.are_in(Settings(host.settings(project)), host)
+        return host.skill(project) == path and handlers.are_in(_hooks_of(host, project), host)
     except ProofRunError:
         return False
 

@@ -10,6 +10,7 @@ Place = tuple[Key, ...]
 _SPACE = re.compile(r"[\ufeff \t\r\n]*")
 _PUNCTUATION = re.compile(r"[ \t\r\n]*[,:]?[ \t\r\n]*")
 _INDENTATION = re.compile(r"\n([ \t]*)[^\s]")
+_STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*"|//[^\r\n]*|/\*.*?\*/', re.DOTALL)
 _DECODER = json.JSONDecoder()
 
 
@@ -27,13 +28,17 @@ class _Container(NamedTuple):
 
 
 class JsonText:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, allows_comments: bool = False) -> None:
         """A ValueError unless it is JSON with no repeated key."""
-        json.loads(text.removeprefix("\ufeff"), object_pairs_hook=_refuse_repeats, parse_constant=_refuse)
         self.text = text
+        self._bare = _STRING_OR_COMMENT.sub(_blanked_if_comment, text) if allows_comments else text
+        """With comments as spaces, so that every place in it is the same place in `text`."""
+        json.loads(
+            self._bare.removeprefix("\ufeff"), object_pairs_hook=_refuse_repeats, parse_constant=_refuse
+        )
 
     def get(self, place: Place, default: Any = None) -> Any:
-        value = json.loads(self.text.removeprefix("\ufeff"))
+        value = json.loads(self._bare.removeprefix("\ufeff"))
         for key in place:
             if isinstance(key, str) and not (isinstance(value, dict) and key in value):
                 return default
@@ -44,11 +49,11 @@ class JsonText:
         """As the last member of a list, or of an object under `key`, laid out like its neighbours."""
         opens, members, closes = self._container(place)
         newline = "\r\n" if "\r\n" in self.text else "\n"
-        first_indented = _INDENTATION.search(self.text)
+        first_indented = _INDENTATION.search(self._bare)
         step = (first_indented and first_indented[1]) or "  "
         outer = newline + self._indentation_at(opens)
         if members:
-            before = self.text[opens + 1 : members[0].start]
+            before = self._bare[opens + 1 : members[0].start]
             before = newline + self._indentation_at(members[0].start) if "\n" in before else " "
         else:
             before = outer + step if "\n" in self.text.strip() or not place else ""
@@ -56,6 +61,8 @@ class JsonText:
         member = before + (f"{json.dumps(key)}: " if key else "") + laid_out.replace("\n", before)
         if members:
             self._splice(members[-1].end, members[-1].end, "," + member)
+        elif self.inside(place).strip():  # comments, which stay
+            self._splice(opens + 1, opens + 1, member)
         else:
             self._splice(opens + 1, closes, member + (outer if before else ""))
 
@@ -80,9 +87,10 @@ class JsonText:
 
     def _splice(self, start: int, end: int, text: str) -> None:
         self.text = self.text[:start] + text + self.text[end:]
+        self._bare = self._bare[:start] + _STRING_OR_COMMENT.sub(_blanked_if_comment, text) + self._bare[end:]
 
     def _indentation_at(self, position: int) -> str:
-        line = self.text[self.text.rfind("\n", 0, position) + 1 : position]
+        line = self._bare[self._bare.rfind("\n", 0, position) + 1 : position]
         return line[: len(line) - len(line.lstrip(" \t"))]
 
     def _container(self, place: Place) -> _Container:
@@ -94,20 +102,24 @@ class JsonText:
     def _scan(self, opens: int) -> _Container:
         members: list[_Member] = []
         start = self._after(_SPACE, opens + 1)
-        while self.text[start] not in "]}":
+        while self._bare[start] not in "]}":
             key: Key = len(members)
             value_start = start
-            if self.text[opens] == "{":
-                key, key_end = _DECODER.raw_decode(self.text, start)
+            if self._bare[opens] == "{":
+                key, key_end = _DECODER.raw_decode(self._bare, start)
                 value_start = self._after(_PUNCTUATION, key_end)
-            end = _DECODER.raw_decode(self.text, value_start)[1]
+            end = _DECODER.raw_decode(self._bare, value_start)[1]
             members.append(_Member(key, start, value_start, end))
             start = self._after(_PUNCTUATION, end)
         return _Container(opens, members, start)
 
     def _after(self, skipped: re.Pattern[str], position: int) -> int:
-        match = skipped.match(self.text, position)
+        match = skipped.match(self._bare, position)
         return match.end() if match else position
+
+
+def _blanked_if_comment(found: re.Match[str]) -> str:
+    return found[0] if found[0][0] == '"' else re.sub(r"[^\r\n]", " ", found[0])
 
 
 def _refuse_repeats(pairs: list[tuple[str, object]]) -> None:

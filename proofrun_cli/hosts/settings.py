@@ -1,7 +1,6 @@
 """One settings file of a host, and a private note of what we added, so that only that is taken out."""
 
 import os
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ from proofrun_cli.hosts import files
 from proofrun_cli.hosts.json_text import JsonText
 from proofrund.core.errors import ProofRunError
 from proofrund.system.files import contents, write_atomically
-from proofrund.system.places import state_folder
+from proofrund.system.places import file_name_for, state_folder
 
 Keys = tuple[str, ...]
 
@@ -25,25 +24,24 @@ class Note(msgspec.Struct):
 
 
 class Settings:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, allows_comments: bool = False) -> None:
         self.path = path
         data = contents(os.fsencode(path))
         if data is None and os.path.lexists(path):
             raise self._refusal("it is not a regular file")
         try:
-            self.json = JsonText("{}\n" if data is None else data.decode())
+            self.json = JsonText("{}\n" if data is None else data.decode(), allows_comments)
         except (ValueError, RecursionError) as error:
             raise self._refusal(f"it is not plain JSON ({error})") from None
         self._expect((), dict)
         self._as_found = self.json.text
-        self.is_new = data is None
-        name = sha256(os.fsencode(path.resolve())).hexdigest()
-        self._note_path = state_folder() + f"/installs/{name}.json".encode()
+        self._is_new = data is None
+        self._note_path = state_folder() + b"/installs/" + file_name_for(os.fsencode(path.resolve()))
         try:
             self.note = msgspec.json.decode(contents(self._note_path) or b"{}", type=Note)
         except msgspec.DecodeError:
             self.note = Note()
-        if self.is_new:
+        if self._is_new:
             self.note = Note(made_file=True)
 
     def items(self, keys: Keys) -> list[Any]:
@@ -55,7 +53,7 @@ class Settings:
     def append(self, keys: Keys, item: object) -> None:
         self.items(keys)
         present = next(keys[:n] for n in range(len(keys), -1, -1) if self.json.get(keys[:n]) is not None)
-        if not self.json.get(present) and not self.is_new:
+        if not self.json.get(present) and not self._is_new:
             self.note.found_empty[".".join(present)] = self.json.inside(present)
         if present == keys:
             self.json.add(keys, item)

@@ -36,12 +36,14 @@ class Seen(NamedTuple):
     """Only of a run on this very code."""
     detail: str
     how_to_run: str
+    project: str = ""
 
     def is_called(self, name: str) -> bool:
         return self.name.removesuffix(AS_IT_STOOD).lower() == name.lower()
 
     def __str__(self) -> str:
-        return f"{self.name} is {self.status}" + (f" ({self.detail})" if self.detail else "")
+        where = f" in {self.project}/" if self.project else ""
+        return f"{self.name}{where} is {self.status}" + (f" ({self.detail})" if self.detail else "")
 
 
 class Situation(NamedTuple):

@@ -89,7 +89,8 @@ class _Session:
         reviewer = Reviewer(
             self.worktrees, self.places[0], environment(self.request), None if is_busy else run_checks
         )
-        objections, state, max_repairs = reviewer.review(self._worked_in(), self.event.message or turn.reply)
+        message = self.event.message or turn.reply
+        objections, state, max_repairs = reviewer.review(*self._worked_in_or_not(), message)
         if not objections:
             return self._let_end(state)
         if is_busy:
@@ -103,17 +104,18 @@ class _Session:
                 why = f"blocks cannot be counted ({failure(error)})"
         return self._let_end([f"the turn ends unproven, because {why}", *(state or objections)])
 
-    def _worked_in(self) -> dict[bytes, Start | None]:
-        """Where the agent is, where it began, and any other project whose own files have changed."""
-        found = {folder: self.turn.starts.get(folder) for folder in self.projects}
+    def _worked_in_or_not(self) -> tuple[dict[bytes, Start | None], dict[bytes, Start]]:
+        """Where the agent is, where it began, and any project whose own files changed; then the rest."""
+        worked_in = {folder: self.turn.starts.get(folder) for folder in self.projects}
+        others = {}
         for folder, start in self.turn.starts.items():
-            if (
-                folder not in found
-                and os.path.isdir(folder)
-                and turns.concerns(self.worktrees(folder), folder, start)
-            ):
-                found[folder] = start
-        return found
+            if folder in worked_in or not os.path.isdir(folder):
+                continue
+            if turns.concerns(self.worktrees(folder), folder, start):
+                worked_in[folder] = start
+            else:
+                others[folder] = start
+        return worked_in, others
 
     def _send_back(self, objections: list[str]) -> Reply:
         self.turn.blocks += 1

@@ -38,7 +38,10 @@ class Reviewer:
     env: Mapping[str, str]
     run_checks: Callable[[Project, list[str]], object] | None
 
-    def review(self, starts: Mapping[bytes, Start | None], message: str) -> Review:
+    def review(
+        self, starts: Mapping[bytes, Start | None], others: Mapping[bytes, Start], message: str
+    ) -> Review:
+        """`others` are the projects that the turn left alone."""
         claims = claims_in(message)
         findings = [self._examine(folder, start, claims) for folder, start in starts.items()]
         every_check = [check for finding in findings for check in finding.situation.checks]
@@ -49,7 +52,13 @@ class Reviewer:
             against += found
             if found or ending.files_changed:
                 state += shortcomings(situation)
-            state += views.weakening_notice(ending)
+            state += views.weakening_notice(ending, self.cwd)
+        if claims and not against and not any(each.ending.now.project.config.checks for each in findings):
+            # The reply can only be speaking of the others. They gate nothing, since nothing was done there.
+            left_alone = [self._look(folder, start) for folder, start in others.items()]
+            every_check += [c._replace(gates=False) for each in left_alone for c in each.situation.checks]
+            against = objections(Situation(False, every_check, None, []), claims)
+            findings += left_alone
         limit = max((finding.ending.max_repairs for finding in findings), default=0)
         return Review(list(dict.fromkeys(against)), state, limit)
 

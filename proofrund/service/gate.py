@@ -55,6 +55,8 @@ def demands(
 
         config, outputs, skipped = detect(top, search_path)
         own = Demand("detected", Project(worktree, top.folder, config), outputs=outputs)
+        if nested:
+            skipped = {kind: f"at the root, {why}" for kind, why in skipped.items()}
     held = [held_project(worktree, cwd), *(held_in(worktree, project.path) for project in nested)]
     found = [
         own,

@@ -8,7 +8,7 @@ from proofrund.core.fix.rules import VERIFIED
 from proofrund.core.status import Cause, Status
 from proofrund.core.tasks import Proof, Task, TaskAdded, TaskBook, TaskClosed
 from proofrund.core.text import printable, storable
-from proofrund.core.tree import Lookup
+from proofrund.core.tree import FOLDER, Leaf, Lookup
 from proofrund.service.overview import CheckStatus, Overview, overview
 from proofrund.service.worktree import Project
 
@@ -18,11 +18,8 @@ def tasks(found: Overview) -> list[Task]:
 
     def lapse(proof: Proof) -> str | None:
         if proof.kind == "file":
-            return (
-                None
-                if (files.leaf(proof.name.encode()) or b"").hex() == proof.digest
-                else f"{proof.name} has changed"
-            )
+            is_same = _leaf(files, proof.name.encode()).hex() == proof.digest
+            return None if is_same else f"{proof.name} has changed"
         if proof.kind == "fix" and found.fix and found.fix.id == proof.name:
             return None if found.fix.verdict == VERIFIED else f"its fix is {found.fix.verdict}"
         if proof.kind == "fix":
@@ -83,12 +80,19 @@ def _check_proof(check: CheckStatus) -> Proof:
 def _file_proof(found: Overview, path: bytes) -> Proof:
     folder, name = os.path.split(os.path.normpath(path))
     inner = os.path.relpath(os.path.join(os.path.realpath(folder), name), found.project.worktree.root)
-    leaf = Lookup(found.tree).leaf(inner)
-    if not leaf or inner in found.tree.unreadable or storable(inner).encode() != inner:
+    files = Lookup(found.tree)
+    leaf = _leaf(files, inner)
+    unreadable = inner in found.tree.unreadable or files.folder(b"" if inner == b"." else inner).unreadable
+    if not leaf or unreadable or storable(inner).encode() != inner:
         raise ProofRunError(
             f"{printable(inner)} is no evidence: it is missing, ignored, unreadable or outside"
         )
     return Proof("file", inner.decode(), leaf.hex())
+
+
+def _leaf(files: Lookup, path: bytes) -> Leaf:
+    """Empty if nothing is there."""
+    return FOLDER + files.folder(b"").digest if path == b"." else files.leaf(path) or b""
 
 
 def _close(project: Project, entry: TaskClosed) -> None:

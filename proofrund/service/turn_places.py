@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from proofrund.core.config import CONFIG_NAME
-from proofrund.core.errors import GitError, NotARepositoryError
+from proofrund.core.errors import ConfigError, GitError, NotARepositoryError
 from proofrund.core.tree import Lookup, Node
 from proofrund.nearby import in_project
 from proofrund.service.nesting import has_config
@@ -13,8 +13,6 @@ from proofrund.service.policies import held_project
 from proofrund.service.worktree import Project, Worktree, config_folder, nearest_git
 from proofrund.system import git
 from proofrund.system.files import contents
-
-_CONFIG = CONFIG_NAME.encode()
 
 
 def projects_around(place: bytes, worktrees: Callable[[bytes], Worktree]) -> Iterator[bytes]:
@@ -24,7 +22,7 @@ def projects_around(place: bytes, worktrees: Callable[[bytes], Worktree]) -> Ite
     with suppress(NotARepositoryError):
         worktree = worktrees(place)
         folder = config_folder(worktree.root, place)
-        if os.path.lexists(os.path.join(folder, _CONFIG)) or _has_receipts(worktree):
+        if os.path.lexists(os.path.join(folder, CONFIG_NAME.encode())) or _has_receipts(worktree):
             yield folder
         elif _is_submodule(worktree.root):
             yield from projects_around(os.path.dirname(worktree.root), worktrees)
@@ -42,8 +40,13 @@ def projects_in_repository(place: bytes) -> Iterator[bytes]:
 
 
 def own_files(project: Project, tree: Node) -> str:
-    """A digest of the files whose nearest config is this project's."""
-    return _without_projects(Lookup(tree).folder(project.folder)).digest.hex()
+    """Digests of the files whose nearest config is this project's, and of those that it names as inputs."""
+    parts = [_without_projects(Lookup(tree).folder(project.folder))]
+    for name in project.config.gating():
+        if project.config.checks[name].inputs:
+            with suppress(ConfigError):  # they match no file
+                parts.append(project.subject(name).of(tree))
+    return " ".join(part.digest.hex() for part in parts)
 
 
 def _without_projects(node: Node) -> Node:

@@ -16,16 +16,21 @@ def situation(ending: Ending, cwd: bytes, env: Mapping[str, str]) -> Situation:
     return Situation(ending.files_changed, list(_checks(ending, cwd, env)), ending.now.fix, ending.open_tasks)
 
 
-def weakening_notice(ending: Ending) -> list[str]:
+def weakening_notice(ending: Ending, cwd: bytes) -> list[str]:
+    approve = f"`{_go_there(ending, cwd)}proofrun accept-config`"
     return [
-        f"{printable(name)} is judged as it stood ({how}), until you approve with `proofrun accept-config`"
+        f"{printable(name)} is judged as it stood ({how}), until you approve with {approve}"
         for name, how in ending.weakened.items()
     ]
 
 
-def _checks(ending: Ending, cwd: bytes, env: Mapping[str, str]) -> Iterator[Seen]:
+def _go_there(ending: Ending, cwd: bytes) -> str:
     folder = ending.now.project.path
-    go_there = "" if cwd == folder else f"cd {printable(shlex.quote(folder.decode(errors='replace')))} && "
+    return "" if cwd == folder else f"cd {printable(shlex.quote(folder.decode(errors='replace')))} && "
+
+
+def _checks(ending: Ending, cwd: bytes, env: Mapping[str, str]) -> Iterator[Seen]:
+    go_there = _go_there(ending, cwd)
     for check in ending.now.checks:
         receipt = check.standing.receipt
         argv = "" if check.declared or not receipt else f" -- {reasons.command_line(receipt.command)}"
@@ -52,4 +57,5 @@ def _seen(found: Overview, check: CheckStatus, env: Mapping[str, str], how_to_ru
         detail = reasons.tally(explained, limit=20) or reasons.result(receipt)
     command = " ".join((check.declared or receipt or UNDECLARED).command)
     tests = receipt.tests if receipt and not stale else None
-    return Seen(printable(check.name), status, check.gates, command, tests, detail, how_to_run)
+    project = printable(found.project.name)
+    return Seen(printable(check.name), status, check.gates, command, tests, detail, how_to_run, project)

@@ -239,6 +239,31 @@ def test_another_project_in_the_repository_counts_once_its_own_files_change(repo
     assert f"{repo.path}/b" not in reason
 
 
+def test_another_project_counts_once_its_inputs_change(repo):
+    repo.write("a/.proofrun.yml", "checks:\n  unit: {command: [pwd], inputs: [../src/]}\n")
+    agent = Agent(repo)
+    agent.begin()
+    repo.write("notes", "")
+    assert "run unit" not in agent.objection("Updated.")
+    repo.write("src/app.txt", "bad")
+    assert "unit in a/ is NOT RUN" in agent.objection("Updated.")
+
+
+def test_above_every_project_a_claim_is_held_against_those_that_have_run(repo):
+    repo.sh("rm .proofrun.yml")
+    for name, command in (("a", "true"), ("b", "false")):
+        repo.write(f"{name}/.proofrun.yml", f"checks:\n  test: {{command: ['{command}']}}\n")
+    repo.commit()
+    agent = Agent(repo)
+    agent.begin()
+    assert "NOT RUN" in agent.objection("All tests pass.")
+    repo.proofrun("run-all", cwd="a")
+    assert not agent.objection("All tests pass.")
+    repo.proofrun("run-all", cwd="b", exits=1)
+    assert "test in b/ is FAIL" in agent.objection("All tests pass.")
+    assert not agent.objection("Done.")
+
+
 def test_the_outer_project_counts_only_for_edits_outside_the_inner_one(repo):
     repo.write("a/.proofrun.yml", "checks:\n  unit: {command: [pwd], required: true}\n")
     agent = Agent(repo)

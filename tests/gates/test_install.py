@@ -92,7 +92,9 @@ def test_cursor_gets_flat_handlers_and_the_version_that_it_requires(layout):
     path = put(Path(SETTINGS["cursor"]), layout)
     run("install", "cursor")
     assert read(path)["version"] == 1
-    assert read(path)["hooks"]["stop"] == [{"command": "proofrun hook cursor", "timeout": 60}]
+    assert read(path)["hooks"]["stop"] == [
+        {"command": "proofrun hook cursor", "timeout": 60, "loop_limit": None}
+    ]
 
 
 @pytest.mark.parametrize("host", SETTINGS)
@@ -104,6 +106,23 @@ def test_uninstall_gives_back_the_very_bytes(host, layout):
     assert f"hook {host} --run" in json.dumps(read(path))
     run("uninstall", host)
     assert path.read_bytes() == layout.encode()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '// mine\n{\n  "url": "http://a/*b" // mine\n}\n',
+        "{ // mine\n}",
+        '{"hooks": {/* mine, "x": [ */ "AfterAgent": [ /* mine */ ]}}',
+    ],
+)
+def test_comments_are_kept_for_a_host_that_allows_them(text):
+    path = put(Path(SETTINGS["gemini"]), text)
+    run("install", "gemini")
+    assert "already installed" in run("install", "gemini")
+    assert path.read_text().count("mine") == text.count("mine")
+    run("uninstall", "gemini")
+    assert path.read_text() == text
 
 
 @pytest.mark.parametrize("host", SETTINGS)

@@ -79,3 +79,10 @@ def test_reasons_and_evidence_need_no_flag_where_they_are_unambiguous(planned):
     assert "check test, file src/app.txt" in planned.proofrun("task", "list")
     planned.write("test", "")
     assert "--check or --file" in planned.proofrun("task", "done", "1", "test", exits=1)
+
+
+def test_the_whole_worktree_can_be_evidence(repo):
+    repo.sh("proofrun task add tidy; proofrun task done 1 .")
+    assert "DONE" in repo.proofrun("task")
+    repo.write("new", "")
+    assert "REOPENED" in repo.proofrun("task")

@@ -60,11 +60,11 @@ class _Evidence:
         self.fixes = [statement for _, statement in parsed if isinstance(statement, FixStatement)]
         self.untrusted = len(envelopes) - len(opened)
         self.unreadable = len(lines) - len(envelopes) + sum(statement is None for _, statement in parsed)
-        self.absence = (
-            Mismatch(Part.SIGNER, "no trusted key has attested it")
-            if self.untrusted or not opened
-            else Mismatch(Part.COMMANDS, "it is required, and was not attested")
-        )
+        self.absence = Mismatch(Part.COMMANDS, "it is required, and was not attested")
+        if not envelopes:
+            self.absence = Mismatch(Part.SIGNER, "the evidence holds no envelope on a line of its own")
+        elif self.untrusted:
+            self.absence = Mismatch(Part.SIGNER, "no trusted key has attested it")
 
     def closest(self, project: Project, name: str, base: Config, checkout: Checkout) -> Finding:
         terms, subject = Terms.of(project.config, name), project.subject(name)
