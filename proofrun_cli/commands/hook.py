@@ -2,9 +2,9 @@
 
 import click
 
-_AGENTS = ("claude", "codex", "cursor", "gemini")
+from proofrun_cli.agent_hook import HOSTS
 
-_host_argument = click.argument("host", type=click.Choice([*_AGENTS, "git"]))
+_host_argument = click.argument("host", type=click.Choice([*HOSTS, "git"]))
 _user_option = click.option("--user", is_flag=True, help="In your own settings, for every project.")
 
 

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -9,6 +10,10 @@ from proofrun_cli.commands.shared import json_option, send, this_project
 from proofrund import protocol
 from proofrund.core.errors import MissingExtraError
 from proofrund.core.text import printable
+
+if TYPE_CHECKING:
+    from proofrund.service.overview import Explained, Overview
+    from proofrund.service.worktree import Project
 
 
 @click.command()
@@ -33,33 +38,39 @@ def report(as_json: bool, markdown: bool, html: str | None) -> int:
     return 0
 
 
+def _with_nested(project: "Project") -> tuple["Overview", list["Explained"]]:
+    """What is handed on must not say PASS where the gate would not."""
+    from proofrund.service.nesting import overview_with_nested
+    from proofrund.service.overview import explain
+
+    found = overview_with_nested(project)
+    return found, [explain(project, check, os.environ) for check in found.checks]
+
+
 def _print_markdown() -> None:
     from proofrund.service.fix.showcase import showcase_of
-    from proofrund.service.overview import explain, overview
     from proofrund.views.markdown import report_markdown
 
     with this_project() as project:
-        found = overview(project)
-        checks = [explain(project, check, os.environ) for check in found.checks]
+        found, checks = _with_nested(project)
         fix = showcase_of(found)
         text = report_markdown(found, checks, fix.report if fix else None, (fix and fix.changes) or [])
     click.echo(text.encode(), nl=False)
 
 
 def _write_html(file: str) -> None:
-    from proofrund.service.overview import explain, overview
     from proofrund.views.html.page import saved_page
 
     with this_project() as project:
-        found = overview(project)
-        page = saved_page(found, [explain(project, check, os.environ) for check in found.checks]).encode()
+        found, checks = _with_nested(project)
+        page = saved_page(found, checks).encode()
         if file == "-":
             click.echo(page)
             return
         Path(file).write_bytes(page)
         click.echo(f"wrote {printable(file)}", err=True)
         is_inside = os.path.realpath(os.fsencode(file)).startswith(project.worktree.root + b"/")
-        if is_inside and overview(project).tree.digest != found.tree.digest:
+        if is_inside and project.tracker.snapshot().tree.digest != found.tree.digest:
             click.echo(
                 f"warning: {printable(file)} now counts as code, so results for the whole tree are STALE; "
                 "move it out of the worktree or to an ignored folder, and they hold again",

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from proofrund.core.config import CONFIG_NAME
 from proofrund.core.tree import Lookup, Node, Snapshot
-from proofrund.service.overview import Overview
+from proofrund.service.overview import Overview, overview_of
 from proofrund.service.worktree import Project
 
 _CONFIG = CONFIG_NAME.encode()
@@ -62,3 +62,10 @@ def as_one(overviews: Sequence[Overview]) -> Overview:
         for check in found.checks
     ]
     return top._replace(checks=own + others)
+
+
+def overview_with_nested(top: Project) -> Overview:
+    snapshots = Snapshots(lambda project: project.tracker.snapshot())
+    return as_one(
+        [overview_of(each, snapshots.of(each)) for each in with_nested(top, snapshots.of(top).tree)]
+    )

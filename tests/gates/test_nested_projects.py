@@ -28,6 +28,8 @@ def test_a_gate_holds_the_projects_below_it_and_no_others(mono):
     mono.write("apps/web/state", "bad")
     assert failing(mono.json("gate", exits=1)) == ["apps/web: test"]
     mono.proofrun("gate", cwd="api")
+    assert "checks: FAIL" in mono.proofrun("report", "--markdown")
+    assert "apps/web: test" in mono.proofrun("report", "--html", "-")
 
 
 def test_ignored_configs_and_other_repositories_are_left_out(repo):

@@ -1,5 +1,6 @@
 """All that a reader is shown of the open fix."""
 
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -53,22 +54,18 @@ def showcase(project: Project, fix: Fix, tree: str) -> Showcase:
         for run in fix.runs
         if run.attempt == fix.runs[-1].attempt and run.attempt not in concluded and run not in runs
     ]
-    changed = _changes(project, _Same(fix), check.fingerprint.tree) if check else []
+    same = _Same(fix.opened.fix, len(fix.checks), fix)
+    changed = _changes(project, same, check.fingerprint.tree) if check else []
     return Showcase(report_on(fix, tree), runs, unconcluded, changed, _paired(runs), fix.steps)
 
 
+@dataclass(frozen=True)
 class _Same:
     """Lets the copies of one fix share their diffs, which a live page asks for at every update."""
 
-    def __init__(self, fix: Fix) -> None:
-        self.fix = fix
-        self._key = fix.opened.fix, len(fix.checks)
-
-    def __hash__(self) -> int:
-        return hash(self._key)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Same) and self._key == other._key
+    id: str
+    checks: int
+    fix: Fix = field(compare=False)
 
 
 @lru_cache(maxsize=4)
