@@ -101,7 +101,7 @@ def observe(recipe: Recipe, site: Site, caller: Caller, exchange: bytes | None =
         reader.feed(chunk, stream)
 
     exit_code, duration_ms, stopped = execute(argv, cwd, env, recipe.timeout, caller, take)
-    redactor = Redactor({**caller.env, **env})
+    redactor = Redactor({**caller.env, **env}, recipe.argv)
     if tests := reader.results(exit_code):  # a parametrised test's name can hold a secret
         named = {kind: _redacted(getattr(tests, kind), redactor) for kind in ("passed", "failed", "skipped")}
         tests = replace(tests, **named)
