@@ -53,12 +53,18 @@ def send(command: dict[str, object]) -> int:
 
 def _send(message: bytes) -> int:
     if reply := ask_daemon(message):
-        wire.write_all(1, reply[1])
-        wire.write_all(2, reply[2])
-        return reply[0]
+        return show(*reply)
     from proofrun_cli.in_process import serve
 
     return serve(message)
+
+
+def show(exit_code: int, stdout: bytes, stderr: bytes = b"") -> int:
+    """An answer that could not be written, as on a full disk, is no success."""
+    if error := wire.write_all(1, stdout):
+        exit_code, stderr = exit_code or 1, stderr + f"error: {error.strerror}\n".encode()
+    wire.write_all(2, stderr)
+    return exit_code
 
 
 def ask_daemon(message: bytes) -> tuple[int, bytes, bytes] | None:

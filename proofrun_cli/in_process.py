@@ -6,13 +6,13 @@ from contextlib import contextmanager
 
 import msgspec
 
+from proofrun_cli.client import show
 from proofrun_cli.job_control import JobControl
 from proofrund import protocol
 from proofrund.engine import questions
 from proofrund.engine.requests import Worktrees
 from proofrund.service.worktree import Worktree, find_root, nearest_git
 from proofrund.system.streams import Streams
-from proofrund.wire import write_all
 
 
 @contextmanager
@@ -40,6 +40,4 @@ def serve(message: bytes) -> int:
             with JobControl() as job:
                 return perform(request, find, os.getpid(), Streams(0, 1, 2), job.control)
         answer = questions.answer(request, find, Streams(0, 1, 2).warn, lambda seconds: None)
-        write_all(1, answer.stdout.encode())
-        write_all(2, answer.stderr.encode())
-        return answer.exit_code
+        return show(answer.exit_code, answer.stdout.encode(), answer.stderr.encode())

@@ -41,10 +41,9 @@ def _serve_hosts(words: list[str]) -> None:
 
             os._exit(agent_hook.serve(words[1:]))
         case ["shell-init", "bash" | "zsh" | "fish" as shell]:
-            from proofrun_cli import shells
+            from proofrun_cli import client, shells
 
-            sys.stdout.buffer.write(shells.snippet(shell))
-            sys.exit(0)
+            sys.exit(client.show(0, shells.snippet(shell)))
         case ["shell-attach", prefix, pid, *start] if pid.isdecimal():
             from proofrun_cli import shells
 

@@ -75,8 +75,8 @@ def is_private(socket: bytes) -> bool:
     return folder.st_uid == os.getuid() and folder.st_mode & 0o170077 == 0o040000
 
 
-def write_all(fd: int, data: bytes) -> None:
-    """A reader that has gone, as `head` does, is no error."""
+def write_all(fd: int, data: bytes) -> OSError | None:
+    """Gives what stopped it. A reader that has gone, as `head` does, is no error."""
     left = memoryview(data)
     while left:
         try:
@@ -85,5 +85,6 @@ def write_all(fd: int, data: bytes) -> None:
             import time
 
             time.sleep(0.001)
-        except OSError:
-            return
+        except OSError as error:
+            return None if isinstance(error, BrokenPipeError) else error
+    return None

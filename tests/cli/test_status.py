@@ -2,6 +2,8 @@
 
 import os
 
+import pytest
+
 from proofrund.core.capture import LIMIT
 from tests.cli.unprivileged import unprivileged
 from tests.support import Repo, need
@@ -175,6 +177,10 @@ class TestOutput:
         repo.sh("for file in .git/proofrun/output/*; do echo '3 passed' >$file; done")
         assert "was changed" in repo.proofrun("output", "x", exits=1)
 
+    def test_a_secret_given_as_an_argument_is_hidden_where_it_is_echoed(self, repo):
+        repo.proofrun("run", "x", "--", "sh", "-c", 'echo "got $1"', "--password", "correct-horse")
+        assert repo.proofrun("output", "x") == "got [REDACTED]\n"
+
     def test_secrets_reach_no_file_and_cause_no_false_remark(self, repo, home):
         secret = "correct-horse-battery"
         repo.proofrun("run", "x", "--", "echo", secret, env={"DB_PASSWORD": secret})
@@ -206,3 +212,9 @@ def test_a_deleted_folder_is_named_as_the_cause(repo):
 def test_a_name_that_the_locale_lacks_is_escaped(repo):
     repo.proofrun("run", "試験", "--", "true")
     assert "\\u8a66" in repo.proofrun("log", env={"PYTHONIOENCODING": "latin-1"})
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_an_answer_that_cannot_be_written_is_an_error(repo, mode):
+    said = repo.sh("proofrun report --json 2>&1 >/dev/full", exits=1)
+    assert said == "error: No space left on device\n"
