@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Mapping
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from typing import Self
 
@@ -40,15 +41,28 @@ class Copy:
         self._closing = ExitStack()
         self._scratch: Scratch | None = None
         self._tree: Node | None = None
+        self._preparing: list[Future[Scratch]] = []
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        wait(self._preparing)
         self._closing.close()
+
+    def prepare(self, tree: Node) -> None:
+        """Gets it ready while other commands run in the worktree. A failure recurs when it is needed."""
+        if not self._preparing:
+            pool = ThreadPoolExecutor(1)
+            self._preparing.append(pool.submit(self._hold, tree, afresh=False))
+            pool.shutdown(wait=False)
 
     def holding(self, tree: Node, afresh: bool = False) -> Scratch:
         """Unless `afresh`, what earlier commands built from this same tree stays, as in a worktree."""
+        wait(self._preparing)
+        return self._hold(tree, afresh)
+
+    def _hold(self, tree: Node, afresh: bool) -> Scratch:
         project = self._project
         if not self._scratch:
             opening = scratch(

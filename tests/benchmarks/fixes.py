@@ -1,18 +1,24 @@
-"""Times `fix init` and `fix check` as whole processes: python -m tests.benchmarks.fixes
+"""Times `fix init`, `check` and `drive` as whole processes: python -m tests.benchmarks.fixes
 
-The repro and the suite take a few milliseconds, so what is timed is ProofRun's own work.
+The repro, the suite and the agent take a few milliseconds, so what is timed is ProofRun's own work.
 """
 
 import os
+import statistics
 import tempfile
 import time
 from contextlib import contextmanager
 from functools import partial
 
+from proofrund.system.scratch.slots import slots_folder
 from tests.benchmarks import bench
 from tests.benchmarks.bench import PROOFRUN, call
 
+SOURCE = "benchmark-state.c"
+COMMANDS = ["--repro", f"grep -q mended {SOURCE}", "--suite", "true"]
+AGENT = f"grep -q '^Write a' || echo mended > {SOURCE}"
 CHECK = [PROOFRUN, "fix", "check"]
+DRIVE = [PROOFRUN, "fix", "drive", "--bug=broken", "--agent", AGENT, *COMMANDS]
 
 
 def seconds(argv, path):
@@ -25,33 +31,42 @@ def seconds(argv, path):
 
 @contextmanager
 def bug(path):
-    """The command that opens a fix, and a function that mends the bug, differently each time."""
-    source = path / "benchmark-state.txt"
+    """A function that mends the bug, differently each time, or that puts it back."""
+    source = path / SOURCE
     with open(source, "x") as file:
         file.write("broken\n")
-    init = [PROOFRUN, "fix", "init", "--repro", f"grep -q mended {source.name}", "--suite", "true"]
     try:
-        yield init, lambda: source.write_text(f"mended {time.time_ns()}\n")
+        yield lambda mended=True: source.write_text(f"mended {time.time_ns()}\n" if mended else "broken\n")
     finally:
         source.unlink()
 
 
 def measure(path, home, rounds):
     files = [entry for entry in path.iterdir() if entry.name != ".git"]
-    # The plain copy is removed last, since ext4 is slow to reuse inodes that were just freed.
-    with tempfile.TemporaryDirectory(dir=home) as target, bug(path) as (init, mend), bench.daemon("inotify"):
+    plain, first = [], []
+    # Copies are removed last, since ext4 is slow to reuse inodes that were just freed.
+    with tempfile.TemporaryDirectory(dir=home) as kept, bug(path) as mend, bench.daemon("inotify"):
         call([PROOFRUN, "run-all"], path)
-        plain = seconds(["cp", "-a", *files, target], path)
-        first_init = seconds(init, path)
-        mend()
-        first_check = seconds(CHECK, path)
+        first_init = seconds([PROOFRUN, "fix", "init", *COMMANDS], path)
+        for _ in range(rounds):
+            plain.append(seconds(["cp", "-a", *files, tempfile.mkdtemp(dir=kept)], path))
+            if os.path.isdir(slots_folder()):
+                os.rename(slots_folder(), tempfile.mkdtemp(dir=kept))
+            mend()
+            first.append(seconds(CHECK, path))
         check = partial(call, CHECK, path)
-        repeated = bench.medians({"repeated check": check, "check after an edit": (mend, check)}, rounds)
+        later = {
+            "repeated check": check,
+            "check after an edit": (mend, check),
+            "a whole `fix drive`": (partial(mend, False), partial(call, DRIVE, path)),
+        }
+        times = {name: bench.medians({name: timed}, rounds)[name] for name, timed in later.items()}
+    plain, first = statistics.median(plain), statistics.median(first)
     return {
         "`cp -a` of the tree, without `.git`": f"{plain:.2f} s",
         "first init": f"{first_init:.2f} s",
-        "first check": f"{first_check:.2f} s ({first_check / plain:.2f}x `cp -a`)",
-    } | {name: f"{ms / 1000:.2f} s" for name, ms in repeated.items()}
+        "first check": f"{first:.2f} s ({first / plain:.2f}x `cp -a`)",
+    } | {name: f"{ms / 1000:.2f} s" for name, ms in times.items()}
 
 
 def main():

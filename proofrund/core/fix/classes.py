@@ -7,7 +7,7 @@ import tomllib
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 
 from proofrund.core.fix.records import Command
 from proofrund.core.fix.scripts import package_scripts
@@ -38,9 +38,11 @@ TEST_LAYOUTS = (
 )
 
 # Matching every path of a large tree against every layout would take seconds.
+_WORDS = {max(re.split(r"[*/]", layout), key=len) for layout in TEST_LAYOUTS}
 _HINT = re.compile(
-    "|".join(re.escape(max(re.split(r"[*/]", each), key=len)) for each in TEST_LAYOUTS).encode()
+    "|".join(re.escape(word) for word in _WORDS if sum(w in word for w in _WORDS) == 1).encode()
 )
+_patterns = lru_cache(maxsize=8)(Patterns)
 _BAD_SYNTAX = (ValueError, AttributeError, RecursionError)
 _COMMENT = re.compile(rb"\s*(#|//|/\*|\*|--|$)")
 
@@ -80,8 +82,8 @@ class Classifier:
         self._runners_part = dict(_RUNNERS_PART)
         self._runners_part[b"package.json"] = partial(_package_json_part, commands)
         self._project = (project + "/").lstrip("/").encode()
-        self._patterns = Patterns((*TEST_LAYOUTS, *test_globs))
-        self._unless_excepted = Patterns(("*", *test_globs))
+        self._patterns = _patterns((*TEST_LAYOUTS, *test_globs))
+        self._unless_excepted = _patterns(("*", *test_globs))
         self._has_globs = bool(test_globs)
 
     def is_in_layouts(self, path: bytes) -> bool:

@@ -10,10 +10,11 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 from proofrund.core.fix.classes import Classifier
-from proofrund.core.tree import Lookup, Node
+from proofrund.core.tree import Lookup, Node, differences
 
 _MODULE = re.compile(rb"\.(?:py|[cm]?[jt]sx?|rb)$")
-_CODE = re.compile(rb"\.(?:py|[cm]?[jt]sx?|rb|go|rs|java|kt|c|cc|cpp|php|pl|(?:ba)?sh|bats)$|(?:^|/)[^./]+$")
+_LANGUAGES = rb"py|[cm]?[jt]sx?|rb|go|rs|java|kt|c|cc|cpp|php|pl|(?:ba)?sh|bats"
+_CODE = re.compile(rb"\.(?:%b|ini)$|(?:^|/)[^./]+$" % _LANGUAGES)
 _DATA = re.compile(rb"\.(?:jsonl?|ya?ml|toml|xml|[ct]sv|txt|dat|in|out|ans|bin|png|npy|pkl|parquet)$")
 _SETTINGS = re.compile(
     rb"(?:^|/)(?:\.|(?:package|pyproject|Cargo|pom|requirements|CMakeLists|\w*config)\b[^/]*$)|lock|compose"
@@ -113,7 +114,8 @@ class Helpers:
 
     @cached_property
     def _paths(self) -> list[bytes]:
-        return list(dict.fromkeys(path for tree in (self._old, self._new) for path, _ in tree.walk()))
+        added = [path for kind, path in differences(self._old, self._new) if kind == "added"]
+        return [path for path, _ in self._old.walk()] + added
 
     @cached_property
     def _test_paths(self) -> set[bytes]:
@@ -123,7 +125,7 @@ class Helpers:
         """What can load a helper, with its text before and after."""
         yield from ((b"", line) for line in self._harness()[1])
         for path in self._test_paths:
-            if _CODE.search(path) or path.endswith(b".ini"):
+            if _CODE.search(path):
                 yield path, b"\n".join(set(self._versions(path)))
         for path in self._classifier.shared_configs():
             yield path, self._classifier.runners_part(path, self._versions(path)[0])
@@ -145,10 +147,12 @@ class Helpers:
             return True  # these reach the source without naming it
         named = re.findall(_IMPORT + rb"$|\S*[./]\S+|-m \w+", text, re.M)
         words = set(re.findall(rb"[\w-]+", b" ".join(named))) - {_stem(path), *path.split(b"/")}
-        return any(
-            _stem(other) in words and _CODE.search(other) and other not in self._test_paths
-            for other in self._paths
-        )
+        return not words.isdisjoint(self._source_names)
+
+    @cached_property
+    def _source_names(self) -> set[bytes]:
+        listed = b"\n".join(path for path in self._paths if path not in self._test_paths)
+        return set(re.findall(rb"(?m)(?:^|/)([\w-]++)(?:/__init__|/index)?\.(?:%b)$" % _LANGUAGES, listed))
 
 
 def _judges(text: bytes) -> bool:

@@ -1,6 +1,7 @@
 """A git directory for a copy. It borrows the user's objects and shares nothing else."""
 
 import os
+from functools import cached_property
 
 from proofrund.system import git
 from proofrund.system.files import contents
@@ -42,11 +43,17 @@ class OwnGit:
         empty_folder(folder)
         for name in (b"objects/info", b"refs/heads", b"refs/tags", b"info"):
             os.makedirs(folder + b"/" + name)
+        for name, data in self._files.items():
+            if data is not None:
+                create(folder + b"/" + name, data)
+
+    @cached_property
+    def _files(self) -> dict[bytes, bytes | None]:
         refs = git.ask(self._root, "show-ref", "--head", ok=(0, 1)).splitlines(keepends=True)
         head = refs.pop(0).split()[0] + b"\n" if refs and refs[0].endswith(b" HEAD\n") else b""
         branch = git.ask(self._root, "symbolic-ref", "--quiet", "HEAD", ok=(0, 1))
         indexes = [name for name in os.listdir(self._git_dir) if name.startswith(b"sharedindex.")]
-        made = {
+        return {
             b"HEAD": b"ref: " + branch if branch else head,
             b"config": self._config,
             b"packed-refs": b"".join([line for line in refs if b" refs/proofrun/" not in line]),
@@ -56,9 +63,6 @@ class OwnGit:
             **{name: contents(self._git_dir + b"/" + name) for name in (b"index", *indexes)},
             **{name: contents(self.common_dir + b"/" + name) for name in (b"shallow", b"info/exclude")},
         }
-        for name, data in made.items():
-            if data is not None:
-                create(folder + b"/" + name, data)
 
 
 def commit_everything(copy: bytes) -> None:
