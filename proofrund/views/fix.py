@@ -2,15 +2,19 @@
 
 import re
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from proofrund.core.fix.comparison import results
 from proofrund.core.fix.index import Fix
-from proofrund.core.fix.records import REPRO, Command, FixChecked, FixOpened, FixRun, FixStep, Stage
+from proofrund.core.fix.records import REPRO, Command, FixRun, FixStep, Stage
 from proofrund.core.fix.report import STALE, FixReport
 from proofrund.core.fix.rules import BLOCKED, FAILED, VERIFIED
 from proofrund.core.results import TERMINAL_CODES
 from proofrund.core.text import printable, some_of
 from proofrund.views import reasons
+
+if TYPE_CHECKING:
+    from proofrund.service.fix.reports import Listed
 
 _ANSI = {VERIFIED.value: "32", FAILED.value: "31", BLOCKED.value: "31"}
 _MARKS = {True: "yes", False: "no", None: "?"}
@@ -61,7 +65,7 @@ def verdict_text(report: FixReport, colour: bool) -> str:
     return "\n".join([*lines, f"Next: {report.next_step}", ""])
 
 
-def list_text(fixes: Sequence[tuple[FixOpened, Sequence[tuple[FixChecked, str]], bool]]) -> str:
+def list_text(fixes: Sequence["Listed"]) -> str:
     lines = []
     for opened, outcomes, is_open in fixes:
         repro = reasons.command_line(opened.commands[REPRO].argv)

@@ -44,6 +44,7 @@ def drives(line, files, path):
 def test_a_script_drives_a_command_only_if_it_decides_the_outcome(line, decides):
     files = {
         "package.json": '{"scripts": {"bug": "npm run inner", "inner": "python ci/go.py"}}',
+        "ci/go.py": "print(6)",
         "Makefile": "GO = ci/go.py\nother:\n\ttrue\nall: bug\nbug:\n\t@$(PYTHON) $(GO)\n",
     }
     assert drives(line, files, "ci/go.py") == decides
@@ -85,6 +86,8 @@ def test_a_script_behind_a_wrapper_drives_too(wrapper, inner):
         ("sh a.sh", {"a.sh": f". ./it\n{RUNNER}", "it": "export PYTEST_ADDOPTS=-q"}),
         ("sh a.sh", {"a.sh": "sh it unit", "it": CHECKER}),
         ("python a.py", {"a.py": "subprocess.run(['sh', 'it', 'unit'])", "it": "python tests/show.py"}),
+        ("python it 3", {"it": "#!/usr/bin/python\nif add(2, n) != 5:\n    print('no')\n    sys.exit(1)"}),
+        ("make", {"Makefile": "all:\n\tsh it unit", "it": "sh b.sh", "b.sh": CHECKER}),
         ("tox", {"tox.ini": "[testenv]\ncommands = sh it unit", "it": RUNNER}),
         ("make", {"Makefile": "-include it\nall:\n\ttrue"}),
     ],
@@ -99,6 +102,7 @@ def test_however_it_is_reached(line, files):
         '[ "$(sh tool.sh)" = 5 ]',
         "sh tool.sh | grep -q 5",
         "sh tool.sh 2 3 > out\ndiff out wanted",
+        "sh tool.sh > out\ndiff out wanted",
         "sh tool.sh input-that-crashes",
         '. ./tool.sh\n[ "$(add 2 3)" = 5 ]',
         f"sh tool.sh\n{RUNNER}",
@@ -108,6 +112,11 @@ def test_the_product_that_a_script_tries_or_builds_does_not(script):
     assert not drives(
         "sh try.sh", {"try.sh": script, "tool.sh": "# see tests/\necho $(($1 - $2))"}, "tool.sh"
     )
+
+
+def test_nor_does_a_program_that_crashes_on_the_repros_input():
+    program = "if __name__ == '__main__':\n    sys.exit(print(1 / int(sys.argv[1])))"
+    assert not drives("python app.py 0", {"app.py": program}, "app.py")
 
 
 def test_an_edit_behind_a_wrapper_is_no_proven_fix_and_one_of_the_source_is(shop):

@@ -26,7 +26,7 @@ def is_helper(files, test="", line="pytest", globs=()):
     def versions(path):
         return texts.get(path, b""), texts.get(path, b"")
 
-    helpers = Helpers(tree, tree, versions, Classifier("", globs), lambda: (set(), [line.encode()]))
+    helpers = Helpers(tree, tree, versions, Classifier("", globs), lambda: ({b"Makefile"}, [line.encode()]))
     return helpers.includes(next(iter(files)).encode())
 
 
@@ -42,6 +42,7 @@ def is_helper(files, test="", line="pytest", globs=()):
         ({"kit/deep.py": SAME, "kit/it.py": "import pytest, calc, deep\n"}, USES_IT),
         ({"kit/it.py": SAME, "conftest.py": "pytest_plugins = ['kit.it']"}, ""),
         ({"kit/it.py": SAME, "pyproject.toml": "[tool.pytest.ini_options]\naddopts = '-p kit.it'"}, ""),
+        ({"five.txt": "5", "Makefile": "test:\n\tpython calc.py | diff - five.txt"}, ""),
         ({"sums.json": "[]"}, "import calc\nopen('sums.json')"),
         ({"sums/one.txt": "5"}, "import calc\nPath('sums').glob('*')"),
         (
@@ -66,6 +67,8 @@ def test_helpers(files, test):
         ({"kit/it.py": "def half(a):\n    assert a\n    return a / 2\n"}, USES_IT),
         ({"kit/it.py": SAME, "app.py": "from kit.it import same"}, USES_IT),
         ({"kit/it.py": SAME}, "from kit import it"),
+        ({"kit/it.py": SAME + "def half(a):\n    same(a % 2, 0)\n    return a / 2\n"}, USES_IT),
+        ({"kit/it.py": f"import pytest\n{WRAPS}def test_run():\n    assert run(1, 1)\n"}, USES_IT),
         ({"kit/it.py": SAME, "tests/test_it.py": USES_IT}, USES_IT),
         ({"kit/it.py": "RATE = 5", "app.py": "import_module('kit.it')"}, USES_IT),
         ({"kit/it.py": WRAPS + "if __name__ == '__main__': run()", **PACKAGED}, USES_IT),
@@ -74,6 +77,7 @@ def test_helpers(files, test):
         ({"pages/a.txt": "", "app.py": "Loader('pages')"}, "import calc\nrender('a.txt')"),
         ({"schema.json": "{}"}, "import json\nopen('schema.json')"),
         ({"package.json": "{}"}, "import calc\nopen('package.json')"),
+        ({"rates.yml": "", "Makefile": "rates.c:\n\tpython calc.py rates.yml"}, ""),
         ({"notes.txt": ""}, "import calc"),
         ({"src/kit.rs": "", "src/lib.rs": "mod kit;"}, ""),
     ],
@@ -86,6 +90,33 @@ def test_a_commands_own_data_is_a_helper_unless_it_is_all_that_is_tried_or_is_de
     assert is_helper({"five.txt": "5"}, line="python calc.py | diff - five.txt")
     assert not is_helper({"five.txt": "5"}, line="grep -q 5 five.txt")
     assert not is_helper({"five.txt": "5"}, line="python calc.py | diff - five.txt", globs=["!five.txt"])
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "is_test"),
+    [
+        ("spec/kit.py", "", "", True),
+        ("tests/spec/kit.py", "", "", True),
+        ("api/spec/parser.py", "", "", False),
+        ("spec/parser.go", "", "", False),
+        ("spec/parser_test.go", "", "", True),
+        (".npmrc", "", "script-shell=/bin/true", True),
+        (".npmrc", "", "save-exact=true", False),
+        (".cargo/config.toml", "", "[target.x]\nrunner = 'true'", True),
+        ("pom.xml", "", "<skipTests>true</skipTests>", True),
+        ("build.gradle", "test {\n}", "test {\n  ignoreFailures = true\n}", True),
+        ("build.gradle", "test {\n}", "test {\n}\nversion = '2'", False),
+    ],
+)
+def test_layouts_and_shared_configs(path, old, new, is_test):
+    assert Classifier("", ()).is_test(path.encode(), lambda: (old.encode(), new.encode())) == is_test
+
+
+def test_a_new_module_that_hides_a_standard_one_is_no_fix(shop):
+    shop.edit("tests/test_bug.py", "== 6", "== __import__('colorsys').ONE_THIRD * 18")
+    shop.begin()
+    shop.write("colorsys.py", "def f():\n    return 5 / 18\n\nONE_THIRD = f()")
+    shop.expect("FAILED", "colorsys.py")
 
 
 def test_a_bent_helper_fails_even_if_the_source_now_names_it(shop):

@@ -65,6 +65,12 @@ def test_old_tests_go_back_into_the_new_source(name, text, bend, newline):
     assert with_tests_of(name.encode(), mended.replace(*bend).encode(), old.encode()) == mended.encode()
 
 
+def test_a_guide_is_a_test_when_its_examples_change():
+    guide = b"Add:\n\n>>> 2 + 3\n5\n"
+    assert with_tests_of(b"guide.md", guide.replace(b"5", b"6"), guide) == guide
+    assert with_tests_of(b"guide.md", b"More. " + guide, guide) == b"More. " + guide
+
+
 @pytest.mark.parametrize(
     ("target", "holds"),
     [

@@ -15,7 +15,8 @@ from proofrund.core.patterns import Patterns
 
 TEST_LAYOUTS = (
     # Folders of tests and their fixtures
-    *("test/", "tests/", "spec/", "specs/", "__tests__/", "__mocks__/", "__snapshots__/", "__fixtures__/"),
+    *("spec/", "specs/", "!**/spec*/**/*.go", "!**/spec*/**/*.rs", "!/*/**/spec*/**/*.py"),  # specifications
+    *("test/", "tests/", "__tests__/", "__mocks__/", "__snapshots__/", "__fixtures__/"),
     *("testdata/", "test_data/", "test-data/", "fixtures/", "e2e/", "cypress/", "benches/", "/testing/"),
     *("testFixtures/", "integrationTest/", "androidTest/"),
     *("testutil/", "testutils/", "testhelper/", "testhelpers/", "testsuite/", "golden/", "goldens/"),
@@ -38,7 +39,7 @@ TEST_LAYOUTS = (
 )
 
 # Matching every path of a large tree against every layout would take seconds.
-_WORDS = {max(re.split(r"[*/]", layout), key=len) for layout in TEST_LAYOUTS}
+_WORDS = {max(re.split(r"[*/]", layout), key=len) for layout in TEST_LAYOUTS if layout[0] != "!"}
 _HINT = re.compile(
     "|".join(re.escape(word) for word in _WORDS if sum(w in word for w in _WORDS) == 1).encode()
 )
@@ -64,15 +65,26 @@ def _package_json_part(commands: Sequence[Command], data: bytes) -> object:
     return package_scripts(data, lines), settings
 
 
-def _vite_part(data: bytes) -> object:
-    return re.findall(rb"(?s)\btest\s*:.*", data)
+def _matching(pattern: bytes) -> Callable[[bytes], object]:
+    return partial(re.findall, pattern)
 
 
 _RUNNERS_PART: dict[bytes, Callable[[bytes], object]] = {
     b"pyproject.toml": _toml_part("tool", "pytest"),
     b"Cargo.toml": _toml_part("test"),
-    **{f"vite.config.{suffix}".encode(): _vite_part for suffix in ("js", "mjs", "cjs", "ts", "mts")},
-    b"setup.cfg": lambda data: re.findall(rb"(?ms)^\[tool:pytest\].*?(?=^\[|\Z)", data),
+    b"setup.cfg": _matching(rb"(?ms)^\[tool:pytest\].*?(?=^\[|\Z)"),
+    b".npmrc": _matching(rb"(?:script-shell|node-options|ignore-scripts).*"),
+    b"config.toml": _matching(rb"(?m)^(?:runner|test) *=.*"),
+    b"pom.xml": _matching(
+        rb"(?s)maven-(?:surefire|failsafe)-plugin.*?</plugin>|<(?:skipTests|maven\.test)[^/]*"
+    ),
+    **dict.fromkeys(
+        (b"build.gradle", b"build.gradle.kts"),
+        _matching(rb"(?m)^(?:tasks\.)?(?:test\b|\w+\W+[Tt]est\b).*(?:\n[ \t].*)*"),
+    ),
+    **dict.fromkeys(
+        (b"vite.config." + suffix for suffix in b"js mjs cjs ts mts".split()), _matching(rb"(?s)\btest\s*:.*")
+    ),
 }
 """Files that configure both the product and its runner. One is a test file if the runner's part changed."""
 

@@ -6,7 +6,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from proofrund.core.fix.records import Command
-from proofrund.core.fix.scripts import Call, calls, make_recipes, option, package_scripts, without_comments
+from proofrund.core.fix.scripts import (
+    Call,
+    calls,
+    make_recipes,
+    option,
+    package_scripts,
+    short_lines,
+    without_comments,
+)
 
 _TASK_FILES = {
     "make": ("Makefile", "makefile", "GNUmakefile"),
@@ -22,7 +30,11 @@ _STARTS_TESTS = re.compile(
     r"|\b(?:go|cargo|npm|pnpm|yarn|bun|deno|make|mvnw?|gradlew?|dotnet)(?: +(?:run|-\S+))* +test\b"
     r"|(?<![\w-])(?:tests?|spec)/|\btest_\w+\.\w|[_.]test\.\w"
 )
-_JUDGES = re.compile(r"\bassert|\bexpect|\b(?:diff|cmp) |\| *grep -\w*q|(?:\[|\btest) .*(?:\$\(|`)")
+_JUDGES = re.compile(
+    r"\bassert|\bexpect|\b(?:diff|cmp) |\| *grep -\w*q|(?:\[|\btest) .*(?:\$\(|`| !?=+ | -eq | -ne )"
+    r"|\bif\b(?! *\(?(?:__name__|require\.main)).*(?:[!=]=| in |\bnot\b|\(!)(?:.*\n){0,3}?"
+    r".*(?:\b(?:exit|raise|throw|die|abort)|Exit|return 1\b)|\bexit.*[!=]="
+)
 _PROGRAM = re.compile(r".*\.(?:py|[cm]?[jt]s|rb|pl|php)")
 _SCRIPT = re.compile(r"[^.]*|.*\.(?:(?:ba|z)?sh|mk|make|ini|env)")
 _SPAWNS = re.compile(r"\b(?:subprocess|child_process|execa|system|popen|execvp?|nox)\b")
@@ -64,11 +76,27 @@ class _Harness:
                 texts = [self._with_includes(_join(call.folder, name), call.folder) for name in names]
                 self.follow_calls(make_recipes("\n".join(texts), arguments), call.folder, call.folder)
             else:
-                for path in self._files(_script_of(call), call.folder, home):
-                    if _decides(call, self._text(path), made[number:], is_typed=home is None):
-                        self.found.add(path)
-                        if self._is_shell(path):
-                            self.follow_calls(self._text(path), call.folder, posixpath.dirname(path))
+                for name in _scripts_of(call):
+                    for path in self._files(name, call.folder, home):
+                        self._follow_call(path, call, made[number:], is_typed=home is None)
+
+    def _follow_call(self, path: str, call: Call, later: Sequence[Call], is_typed: bool) -> None:
+        """A test gives the product input and checks the result. A wrapper leaves both to what it calls."""
+        if later and later[0].words[0] in _COMPARERS and (later[0].is_piped_to or ">" in call.words):
+            return
+        text, is_shell, known = without_comments(self._text(path)), self._is_shell(path), len(self.found)
+        leads_to_tests = any(_STARTS_TESTS.search(" ".join(each.words)) for each in later)
+        has_last_word = not leads_to_tests and not any(map(_checks_a_result, later))
+        is_sourced = call.words[0] in (".", "source")
+        if is_sourced:  # a library, unless it sets the scene for a runner or is the test
+            decides = leads_to_tests or not later or "assert" in text
+        else:
+            signs = has_last_word, not _has_input(call), bool(_JUDGES.search(text)) or (is_typed and is_shell)
+            decides = sum(signs) >= 2
+        if is_shell and (decides or (has_last_word and not is_sourced)):
+            self.follow_calls(text, call.folder, posixpath.dirname(path))
+        if (text or is_sourced) and (decides or len(self.found) > known):
+            self.found.add(path)
 
     def follow_mentions(self, line: str, folder: str) -> None:
         """Finds those on the way to a test runner or a test, however they are called."""
@@ -142,31 +170,20 @@ class _Harness:
 
     def _text(self, path: str) -> str:
         data = self._read(path.encode(errors="replace"))
-        return "" if b"\0" in data else data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+        return "" if b"\0" in data else short_lines(data).decode("utf-8-sig", errors="replace")
 
 
-def _script_of(call: Call) -> str:
+def _scripts_of(call: Call) -> list[str]:
     program, *arguments = call.words
     if program == "-m" and arguments:
-        return arguments[0].replace(".", "/") + ".py"
-    return arguments[0] if program in (".", "source") and arguments else program
+        return [arguments[0].replace(".", "/") + ending for ending in (".py", "/__main__.py")]
+    return arguments[:1] if program in (".", "source") else [program]
 
 
-def _decides(call: Call, script: str, later: Sequence[Call], is_typed: bool) -> bool:
-    """A test gives the product some input and checks the result. A wrapper leaves both to what it calls."""
-    if later and later[0].is_piped_to and later[0].words[0] in _COMPARERS:
-        return False
-    starts_tests = any(_STARTS_TESTS.search(" ".join(each.words)) for each in later)
-    if call.words[0] in (".", "source"):  # a library, unless it sets the scene for a runner or is the test
-        return starts_tests or not later or "assert" in script
-    if is_typed:
-        return not later or later[0].words[0] not in _COMPARERS
-    has_last_word = not starts_tests and not any(map(_checks_a_result, later))
-    arguments = call.words[2 if call.words[0] == "-m" else 1 :]
-    has_input = call.is_piped_to or any(
-        word[:1] not in "-$>&12" and "/dev/" not in word for word in arguments
-    )
-    return has_last_word + (not has_input) + bool(_JUDGES.search(without_comments(script))) >= 2
+def _has_input(call: Call) -> bool:
+    """Options, redirections and the caller's own arguments are none."""
+    words = " ".join(call.words[2 if call.words[0] == "-m" else 1 :])
+    return call.is_piped_to or bool(re.sub(r"(?:\d )?&?>[>&]? \S+|(?<!\S)(?:-\S*|\$[@*])", "", words).strip())
 
 
 def _checks_a_result(call: Call) -> bool:

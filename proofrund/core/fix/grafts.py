@@ -33,6 +33,7 @@ _MODULE_DOC = re.compile(rb"(?P<name>)\A(?:[ \t]*(?:(?:#!|//[^!/]).*)?\r?\n)*(?P
 _EXAMPLE = re.compile(
     rb"(?ms)^[ \t]*//[/!] ```.*?^[ \t]*//[/!] ```|^[ \t]*>>> .*?(?=^[ \t\r]*$|\"\"\"|'''|\Z)",
 )
+_IN_PROSE = re.compile(_EXAMPLE.pattern + rb"|^```rust.*?^```")
 
 
 def with_tests_of(path: bytes, host: bytes, donor: bytes) -> bytes:
@@ -42,6 +43,8 @@ def with_tests_of(path: bytes, host: bytes, donor: bytes) -> bytes:
         return _swap_examples(host, donor, _MODULE_DOC)
     if path.endswith(b".py"):
         return _swap_examples(_swap_tests(host, donor, _python_tests), donor, _DOCSTRING)
+    if path.endswith((b".md", b".rst", b".txt")):
+        return host if _IN_PROSE.findall(host) == _IN_PROSE.findall(donor) else donor
     if re.search(rb"\.[cm]?[jt]sx?$", path):
         return _swap_tests(host, donor, partial(_matches, _JAVASCRIPT_TEST))
     return host

@@ -6,13 +6,19 @@ unlike a product: it judges results, or only holds values, or lies outside the p
 
 import posixpath
 import re
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 from proofrund.core.fix.classes import Classifier
+from proofrund.core.fix.grafts import with_tests_of
+from proofrund.core.fix.mentions import MODULE, Mentions, names_used_in, stem_of, subject_of
+from proofrund.core.fix.scripts import short_lines
 from proofrund.core.tree import Lookup, Node, differences
 
-_MODULE = re.compile(rb"\.(?:py|[cm]?[jt]sx?|rb)$")
+_OLD, _NEW = 0, 1
+_PROGRAM = re.compile(rb"^#!|__main__")
+_MAKEFILE = re.compile(rb"[Mm]akefile$|\.mk$")
 _LANGUAGES = rb"py|[cm]?[jt]sx?|rb|go|rs|java|kt|c|cc|cpp|php|pl|(?:ba)?sh|bats"
 _CODE = re.compile(rb"\.(?:%b|ini)$|(?:^|/)[^./]+$" % _LANGUAGES)
 _DATA = re.compile(rb"\.(?:jsonl?|ya?ml|toml|xml|[ct]sv|txt|dat|in|out|ans|bin|png|npy|pkl|parquet)$")
@@ -21,16 +27,17 @@ _SETTINGS = re.compile(
 )
 _PROSE = re.compile(rb"\.(?:md|rst|adoc)$|(?:^|/)\.git\w+$")
 _ENTRY_POINT = re.compile(rb"(?:^|/)(?:index|main|__main__|app|server|cli|[aw]sgi|manage|setup)\.\w+$")
-_IMPORT = rb"\b(?:import|from|require\w*|source|pytest_plugins)\b(?: *[({\[][^)}\]]*?|[^\n#]*?)"
 _JUDGES = re.compile(
     rb"(?m)^\s*(?:import|from) +(?:pytest|unittest|hypothesis)\b|\*testing\.[TB]\b|\btesting\.TB\b"
     rb"|(?:from|require\(?) *[\"'](?:(?:node:)?(?:test|assert)|vitest|chai|sinon|@jest|rspec|minitest)[\"'/]"
     rb"|\b(?:def|function|const|exports\.) ?_?(?i:assert|expect|oracle|fake|stub|mock)"
 )
-_FUNCTION = re.compile(rb"(?m)^(?=\S).*(?:\bdef |\bfunction\b|=>).*(?:\n(?:[ \t)].*|\r?$))*")
+_FUNCTION = re.compile(
+    rb"(?m)^(?:export |async )*(?:def |function |const |(?:module\.)?exports\.)(?P<name>\w+)"
+    rb"(?=.*\().*(?:\n(?:[ \t)].*|$))*"
+)
 _ASSERTS = re.compile(rb"(?m)^\s*assert\b|AssertionError|\bexpect\(|!==?.*\)\s*\{?\s*throw\b")
 _ACTS = re.compile(rb"(?m)\b(?:def|class|function|lambda)\b|=>|^[\w.]+\(|^(?:if|for|while|with|try)\b")
-_LISTS_A_FOLDER = re.compile(rb"(?i)glob|listdir|iterdir|scandir|readdir|walk|\*\.")
 
 
 class Helpers:
@@ -46,6 +53,7 @@ class Helpers:
     ) -> None:
         """`harness` gives the scripts that drive the fix's commands, and the commands' own lines."""
         self._old, self._new = old, new
+        self._before = Lookup(old)
         self._versions = versions
         self._classifier = classifier
         self._harness = harness
@@ -58,32 +66,38 @@ class Helpers:
         return self._known[path]
 
     def _is_helper(self, path: bytes) -> bool:
-        age = 0 if Lookup(self._old).leaf(path) else 1
+        age = _OLD if self._before.leaf(path) else _NEW
         if path.endswith(b".rs"):
             return self._is_compiled_only_for_tests(path, age)
-        is_data = bool(_DATA.search(path) and not _SETTINGS.search(path))
-        if not is_data and not _MODULE.search(path) and not path.endswith(b".go"):
+        if age == _NEW and path.endswith(b".py") and _top_module(path) in sys.stdlib_module_names:
+            return True  # it would stand in for a module that the tests rely on
+        if _DATA.search(path):
+            return not _SETTINGS.search(path) and self._serves_only_tests(path, b"", age, judges=False)
+        if not MODULE.search(path) and not path.endswith(b".go"):
             return False
-        text = b"" if is_data else self._versions(path)[age]
+        text = short_lines(self._versions(path)[age])
+        if with_tests_of(path, text, b"") != text:  # its own tests are frozen, and the rest is what they try
+            return False
         judges = _judges(text)
-        if not (is_data or judges or self._is_no_product(path, text)):
-            return False
-        names, may_name = _mentions(path, text)
-        users = {user: said for user, said in self._tests() if names(said)}
+        is_unlike_a_product = judges or self._is_no_product(path, text)
+        return is_unlike_a_product and self._serves_only_tests(path, text, age, judges)
+
+    def _serves_only_tests(self, path: bytes, code: bytes, age: int, judges: bool) -> bool:
+        """What `judges` is so plainly a helper that only a plain use by source counts against it."""
+        mentions = Mentions(path, code)
+        users = {user: said for user, said in self._tests() if mentions.plainly_in(said)}
         for neighbour in self._neighbours(path):
-            if names(said := self._versions(neighbour)[age]) and self.includes(neighbour):
+            if mentions.plainly_in(said := self._versions(neighbour)[age]) and self.includes(neighbour):
                 users[neighbour] = said
-        if not is_data and any(_is_named_after(user, path, judges) for user in users):
-            return False
-        if not any(self._uses_other_source(user, said + text, path) for user, said in users.items()):
+        own_names = {stem_of(path), *(() if judges else path.split(b"/"))}
+        has_own_tests = code and not own_names.isdisjoint(map(subject_of, users))
+        if has_own_tests or not any(self._uses_other_source(*user, path, code) for user in users.items()):
             return False  # it is what the tests are about, if they use it at all
-        return not any(
-            (names if judges else may_name)(self._versions(other)[age])
-            and other not in users
-            and not (judges and _PROSE.search(other))
-            and not self.includes(other)
-            for other in self._others(path)
-        )
+        others = (other for other in self._others(path) if other not in users)
+        if judges:
+            others = (other for other in others if not _PROSE.search(other))
+        is_used_in = mentions.plainly_in if judges else mentions.maybe_in
+        return all(self.includes(other) for other in others if is_used_in(self._versions(other)[age]))
 
     def _is_compiled_only_for_tests(self, path: bytes, age: int) -> bool:
         module = path.removesuffix(b".rs").removesuffix(b"/mod")
@@ -96,21 +110,23 @@ class Helpers:
         return False
 
     def _is_no_product(self, path: bytes, text: bytes) -> bool:
-        if not _MODULE.search(path) or _ENTRY_POINT.search(path) or re.search(rb"^#!|__main__", text):
+        """Whether it is outside what the project ships or, where that is not known, only holds values."""
+        parts = path.split(b"/")
+        if b"src" in parts or path.endswith(b".go") or _ENTRY_POINT.search(path) or _PROGRAM.search(text):
             return False
-        folder, files = posixpath.dirname(path), Lookup(self._old)
-        is_in_package = files.leaf(posixpath.join(folder, b"__init__.py"))
-        while b"src" not in path.split(b"/"):
-            manifests = (posixpath.join(folder, name) for name in (b"pyproject.toml", b"package.json"))
-            if manifest := next((each for each in manifests if files.leaf(each)), None):
-                named = re.search(rb"(?m)^name *= *[\"']([\w-]+)", self._versions(manifest)[0])
-                packages = {b"src", named[1].replace(b"-", b"_").lower() if named else b"src"}
-                if shipped := packages & files.folder(folder).folders.keys():
-                    return shipped.isdisjoint(path.split(b"/"))
-            if manifest or not folder:
-                return not is_in_package and bool(text.strip()) and not _ACTS.search(text)
-            folder = posixpath.dirname(folder)
-        return False
+        if shipped := self._shipped_folders(posixpath.dirname(path)):
+            return shipped.isdisjoint(parts)
+        is_in_package = self._before.leaf(posixpath.join(posixpath.dirname(path), b"__init__.py"))
+        return bool(text.strip()) and not is_in_package and not _ACTS.search(text)
+
+    def _shipped_folders(self, folder: bytes) -> set[bytes]:
+        """Of the nearest project: `src`, and the package that bears its name."""
+        node = self._before.folder(folder)
+        if node.files().keys().isdisjoint((b"pyproject.toml", b"package.json")):
+            return self._shipped_folders(posixpath.dirname(folder)) if folder else set()
+        manifest, _ = self._versions(posixpath.join(folder, b"pyproject.toml"))
+        names = re.findall(rb"(?m)^name *= *[\"']([\w-]+)", manifest)[:1]
+        return {b"src", *(name.replace(b"-", b"_").lower() for name in names)} & node.folders.keys()
 
     @cached_property
     def _paths(self) -> list[bytes]:
@@ -119,7 +135,8 @@ class Helpers:
 
     @cached_property
     def _test_paths(self) -> set[bytes]:
-        return {path for path in self._paths if self._classifier.is_in_layouts(path)} | self._harness()[0]
+        scripts = {path for path in self._harness()[0] if not _MAKEFILE.search(path)}
+        return scripts.union(filter(self._classifier.is_in_layouts, self._paths))
 
     def _tests(self) -> Iterator[tuple[bytes, bytes]]:
         """What can load a helper, with its text before and after."""
@@ -127,14 +144,16 @@ class Helpers:
         for path in self._test_paths:
             if _CODE.search(path):
                 yield path, b"\n".join(set(self._versions(path)))
+        for path in filter(_MAKEFILE.search, self._harness()[0]):  # what else it names goes into the product
+            yield path, b"\n".join(re.findall(rb"(?m)^.*\b(?:diff|cmp) .*", self._versions(path)[_OLD]))
         for path in self._classifier.shared_configs():
-            yield path, self._classifier.runners_part(path, self._versions(path)[0])
+            yield path, self._classifier.runners_part(path, self._versions(path)[_OLD])
 
     def _neighbours(self, path: bytes) -> list[bytes]:
         folder = posixpath.dirname(path)
-        paths = (posixpath.join(folder, name) for name in Lookup(self._old).folder(folder).files())
+        paths = (posixpath.join(folder, name) for name in self._before.folder(folder).files())
         return [
-            each for each in paths if each != path and _MODULE.search(each) and each not in self._test_paths
+            each for each in paths if each != path and MODULE.search(each) and each not in self._test_paths
         ]
 
     def _others(self, path: bytes) -> list[bytes]:
@@ -142,11 +161,10 @@ class Helpers:
         others = (other for other in self._paths if other != path and other not in self._test_paths)
         return sorted(others, key=lambda other: -len(posixpath.commonprefix((other, path))))
 
-    def _uses_other_source(self, user: bytes, text: bytes, path: bytes) -> bool:
+    def _uses_other_source(self, user: bytes, said: bytes, path: bytes, code: bytes) -> bool:
         if user.endswith((b".go", b".rs", b".java", b".ini", b".toml", b".json", b"conftest.py")):
             return True  # these reach the source without naming it
-        named = re.findall(_IMPORT + rb"$|\S*[./]\S+|-m \w+", text, re.M)
-        words = set(re.findall(rb"[\w-]+", b" ".join(named))) - {_stem(path), *path.split(b"/")}
+        words = names_used_in(said + b"\n" + code) - {stem_of(path), *path.split(b"/")}
         return not words.isdisjoint(self._source_names)
 
     @cached_property
@@ -156,42 +174,14 @@ class Helpers:
 
 
 def _judges(text: bytes) -> bool:
-    """Whether it uses a test framework, or has a function that is called only for its assertions."""
-    checkers = (f for f in _FUNCTION.findall(text) if _ASSERTS.search(f))
-    return bool(_JUDGES.search(text)) or any(not re.search(rb"\b(?:return|yield) \S", f) for f in checkers)
+    """Whether it uses a test framework, or has a function that is only there for others to assert with."""
+    return bool(_JUDGES.search(text)) or any(
+        _ASSERTS.search(found[0])
+        and not re.search(rb"\b(?:return|yield) \S", found[0])
+        and not re.search(rb"(?m)^[ \t].*\b%b\(" % found["name"], text)
+        for found in _FUNCTION.finditer(text)
+    )
 
 
-def _mentions(path: bytes, text: bytes) -> tuple[Callable[[bytes], object], Callable[[bytes], object]]:
-    """Whether a text plainly names the file, and whether it might, as by a path that it puts together."""
-    folder, name = posixpath.split(path)
-    stem, parent = re.escape(_stem(path)), re.escape(posixpath.basename(folder))
-    plain = [rb"(?<![\w-])%b\b" % re.escape(name if _stem(path) in name else path)]
-    loose = [rb"[\"'`/]%b[\"'`/.:]" % each for each in (stem, parent) if each]
-    if path.endswith(b".go"):
-        plain += [rb"\b%b\(" % function for function in re.findall(rb"(?m)^func (\w+)", text)]
-    elif _MODULE.search(path):
-        plain += [_IMPORT + rb"(?<![\w-])%b(?![\w-])" % stem, rb"\b%b:\w|-[mp] [\w.]*\b%b\b" % (stem, stem)]
-        loose.append(rb"\b%b\.\w" % stem)
-    else:
-        loose.append(rb"[\"'*}]%b[\"'`]" % re.escape(posixpath.splitext(name)[1]))
-    plainly, loosely = re.compile(b"|".join(plain)), re.compile(b"|".join(plain + loose))
-    its_folder = re.compile(rb"[\"'`/ ]%b[\"'`/]" % parent) if parent and _DATA.search(path) else None
-
-    def names(said: bytes) -> object:
-        return plainly.search(said) or (
-            its_folder and its_folder.search(said) and _LISTS_A_FOLDER.search(said)
-        )
-
-    return names, loosely.search
-
-
-def _is_named_after(test: bytes, path: bytes, judges: bool) -> bool:
-    subject = re.sub(rb"^test[_-]|[_.-](?:test|spec)$", b"", posixpath.splitext(posixpath.basename(test))[0])
-    return bool(test) and (subject == _stem(path) or (not judges and subject in path.split(b"/")))
-
-
-def _stem(path: bytes) -> bytes:
-    """The name that it is imported by."""
-    folder, name = posixpath.split(path)
-    stem = posixpath.splitext(name)[0]
-    return posixpath.basename(folder) if folder and stem in (b"__init__", b"index") else stem
+def _top_module(path: bytes) -> str:
+    return path.removesuffix(b".py").removesuffix(b"/__init__").decode(errors="replace")

@@ -41,11 +41,10 @@ class Command(msgspec.Struct, frozen=True, omit_defaults=True):
     @property
     def line(self) -> str:
         """As it would be typed."""
-        return (
-            self.argv[2]
-            if self.argv[1:2] == ("-c",) and self.argv[0].endswith("sh") and self.argv[2:]
-            else shlex.join(self.argv)
-        )
+        match self.argv:
+            case ["sh" | "bash", "-c", script, *_]:
+                return script
+        return shlex.join(self.argv)
 
 
 class Terms(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -9,6 +9,7 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple
 
+_LONGEST_LINE = 2000
 _LAUNCHER = re.compile(
     r"(ba|da|z)?sh|python[\d.]*|node|deno|bun|tsx|ts-node|ruby|perl|php|go|env|exec|eval|command|time|timeout"
     r"|nice|uv|poetry|pipenv|bundle|npx|run|!|\{|if|elif|while|then|else|do|\d[\d.]*[smh]?|\w+=.*|-.*|\$[^/]*"
@@ -48,6 +49,11 @@ def calls(script: str, folder: str) -> Iterator[Call]:
             else:
                 place = posixpath.normpath(posixpath.join(folder, option(words, "-C", "--prefix")))
                 yield Call(place, words, separator == "|")
+
+
+def short_lines(text: bytes) -> bytes:
+    """Minified code would take a pattern that backtracks for ever."""
+    return b"\n".join(line[:_LONGEST_LINE] for line in text.splitlines())
 
 
 def without_comments(script: str) -> str:

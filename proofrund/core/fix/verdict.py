@@ -212,9 +212,11 @@ def _frozen_run(fix: Fix, check: FixChecked, before: FixRun, after: FixRun | Non
             Rule.FROZEN_UNJUDGED, f"tests have changed, and {label} does not work in the scratch copy"
         )
     elif broken:
-        yield Reason(
-            Rule.FROZEN_FAILS, f"with the tests as they were, {label} fails on the new source: {broken}"
+        changed = named(
+            check.tests_changed if before.stage is Stage.BASELINE else check.original_tests_changed
         )
+        text = f"with the tests as they were ({changed}), {label} fails on the new source: {broken}"
+        yield Reason(Rule.FROZEN_FAILS, text)
     elif gone := unseen(before, after):
         yield Reason(Rule.SUITE_UNSEEN, f"with the tests as they were, {label} shows no result for {gone}")
     elif not after.passed and (before.stage is Stage.BASELINE or may_be_uncured or results(after).unloadable):

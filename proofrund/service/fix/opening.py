@@ -10,7 +10,7 @@ from proofrund import protocol
 from proofrund.core.environment import split_narrowing, without_git_variables
 from proofrund.core.errors import ConfigError, ProofRunError, UsageError
 from proofrund.core.fix.classes import Classifier
-from proofrund.core.fix.records import EXPECT_TIMEOUT, Command, FixOpened, Terms
+from proofrund.core.fix.records import Command, FixOpened, Terms
 from proofrund.core.redaction import Redactor, is_secret
 from proofrund.core.text import some_of, storable
 from proofrund.core.tree import Node
@@ -29,25 +29,17 @@ def commands_of(
     folder = project.worktree.relative(cwd)
     if storable(folder).encode() != folder:
         raise UsageError("the folder's name is not UTF-8, so it cannot be recorded")
-    typed = [
-        Command(_argv(line, options.no_shell), folder.decode()) for line in (options.repro, *options.suites)
-    ]
+    checks = project.config.checks.values()
     declared = [
-        Command(check.command, project.name, check.env, check.junit, check.artifacts)
-        for check in project.config.checks.values()
+        Command(check.command, project.name, check.env, check.junit, check.artifacts) for check in checks
     ]
-    required = [
-        c for c, check in zip(declared, project.config.checks.values(), strict=True) if check.required
+    here = [command for command in declared if command.folder == folder.decode()]
+    commands = [
+        _typed(line, _argv(line, options.no_shell), folder.decode(), here)
+        for line in (options.repro, *options.suites)
     ]
-    # A typed command may be a declared check's, narrowed; its reports and artifacts land in the same places.
-    here = [command for command in declared if command.folder == typed[0].folder]
-    artifacts = tuple(dict.fromkeys(pattern for command in here for pattern in command.artifacts))
-    typed = [
-        next((same for same in here if shlex.join(same.argv) == line or same.argv == command.argv), None)
-        or Command(command.argv, command.folder, artifacts=artifacts)
-        for line, command in zip((options.repro, *options.suites), typed, strict=True)
-    ]
-    commands = (*typed, *([] if options.suites else required))
+    if not options.suites:
+        commands += [command for command, check in zip(declared, checks, strict=True) if check.required]
     redactor = Redactor(env)
     for command in commands:
         if redactor.argv(command.argv) != command.argv:
@@ -56,13 +48,20 @@ def commands_of(
                 "put it in a variable, and name that with --pass-env"
             )
     _check_terms(project, options.terms)
-    return commands
+    return tuple(commands)
 
 
 def detected_suites(project: Project) -> tuple[Command, ...]:
     """The test commands that `proofrun init` would declare."""
     checks = detect_checks(Path(os.fsdecode(project.path)))
     return tuple(Command(c.command, project.name, dict(c.env)) for c in checks if c.kind == "test")
+
+
+def _typed(line: str, argv: tuple[str, ...], folder: str, declared: list[Command]) -> Command:
+    """It may be a declared check's, or that narrowed; its reports and artifacts land in the same places."""
+    artifacts = tuple(dict.fromkeys(pattern for command in declared for pattern in command.artifacts))
+    same = (command for command in declared if shlex.join(command.argv) == line or command.argv == argv)
+    return next(same, Command(argv, folder, artifacts=artifacts))
 
 
 def _argv(line: str, no_shell: bool) -> tuple[str, ...]:
@@ -82,8 +81,7 @@ def _argv(line: str, no_shell: bool) -> tuple[str, ...]:
 def _check_terms(project: Project, terms: Terms) -> None:
     try:
         Classifier(project.name, terms.test_globs)
-        if terms.expect_failure not in (None, EXPECT_TIMEOUT):
-            re.compile(terms.expect_failure or "")
+        re.compile(terms.expect_failure or "")
     except ConfigError as error:
         raise UsageError(f"--test-glob: {error}") from None
     except re.error as error:

@@ -43,7 +43,7 @@ def changes(
     archive = archive_of(project)
     old, new = _trees(archive, fix, tree_digest)
     found = list(differences(old, new))
-    tests = set(Change(old, new, fix.opened, archive).tests)
+    source = set(Change(old, new, fix.opened, archive).source)
     before, after = _versions(archive, old, new, found)
     redactor = Redactor(env)
     unreadable, secret = set(), set()
@@ -61,7 +61,7 @@ def changes(
         FileChange(
             storable(path),
             kind,
-            "test" if path in tests else "source",
+            "source" if path in source else "test",
             None if path in unreadable else storable(diffs.get(path, b"")),
             path in secret,
         )

@@ -35,11 +35,7 @@ class Patch(NamedTuple):
 
 def verified_patch(project: Project) -> Patch:
     fix, archive = open_fix(project), archive_of(project)
-    check = (
-        fix.check_of(swept(project).tree.digest.hex())
-        if fix.patch_check
-        else next(reversed(fix.checks), None)
-    )
+    check = fix.checks[-1] if fix.checks else None
     if fix.patch_check and judge(fix, check).verdict is not VERIFIED:
         check = fix.patch_check
     judgement = judge(fix, check)

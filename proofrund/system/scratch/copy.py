@@ -120,8 +120,10 @@ class Scratch:
         env = with_own_output(env, self._root, self._build) | {stragglers.MARK: os.fsdecode(self._slot)}
         if not self.mounted:
             env = self._remapping.variables(env) | {"PWD": os.fsdecode(cwd)}
-            if self._shield:  # /tmp may lie above the checkout
-                env["TMPDIR"] = os.fsdecode(self._build)
+            if self._shield and is_within(
+                self._root, os.fsencode(os.path.realpath(env.get("TMPDIR", "/tmp")))
+            ):
+                env["TMPDIR"] = os.fsdecode(self._build)  # under Landlock, nothing could be made there
             return Launch(self._shield + self._remapping.words(argv), cwd, env)
         env |= {"PWD": os.fsdecode(seen_folder)} | (THROWAWAY_CACHES if self._sandbox else {})
         search_path = env.get("PATH", os.defpath)
