@@ -61,6 +61,14 @@ def hot_command(words: list[str]) -> dict[str, object] | None:
             return {"type": "Report", "json": bool(flags)}
         case ["fix", "check" | "status" as verb, *flags] if flags in ([], ["--json"]):
             return {"type": "Fix" + verb.title(), "json": bool(flags)}
+        case ["gate"]:
+            return {"type": "Gate"}
+        case ["task", "list", *flags] if flags in ([], ["--json"]):
+            return {"type": "TaskList", "json": bool(flags)}
+        case ["task", "add", title] if title[:1].isalnum() and title.isprintable():
+            return {"type": "TaskAdd", "titles": [title]}
+        case ["task", "done", number, "--check", name] if number.isdecimal() and len(number) < 10:
+            return {"type": "TaskDone", "number": int(number), "checks": [os.fsencode(name)]}
         case ["why", name] if not name.startswith("-"):
             return {"type": "Why", "name": os.fsencode(name)}
         case ["run-all", *flags] if flags in ([], ["--stale"]):

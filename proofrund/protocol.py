@@ -71,6 +71,29 @@ class Gate(_Command, frozen=True):
     json: bool = False
 
 
+class TaskAdd(_Command, frozen=True):
+    titles: tuple[str, ...]
+    parent: int | None = None
+
+
+class TaskDone(_Command, frozen=True):
+    number: int
+    checks: tuple[bytes, ...] = ()
+    files: tuple[bytes, ...] = ()
+    words: tuple[bytes, ...] = ()
+    """Each a check or a path."""
+    fix: bool = False
+
+
+class TaskSkip(_Command, frozen=True):
+    number: int
+    reason: str
+
+
+class TaskList(_Command, frozen=True):
+    json: bool = False
+
+
 class Canary(_Command, frozen=True):
     name: bytes
     base: str | None = None
@@ -138,7 +161,8 @@ class Stop(_Command, frozen=True):
 
 Question = Status | Report | Why | Prompt | Hook
 FixJob = FixInit | FixCheck | FixDrive | FixStatus
-Job = Run | RunAll | StagedStatus | Gate | Canary | HookWithRuns | FixJob
+TaskJob = TaskAdd | TaskDone | TaskSkip | TaskList
+Job = Run | RunAll | StagedStatus | Gate | Canary | HookWithRuns | FixJob | TaskJob
 """Needs the caller's standard streams."""
 Command = Question | Job | Watch | Attach | Allowed | Describe | Stop
 

@@ -49,6 +49,11 @@ def _perform(request: protocol.Request, worktrees: Worktrees, caller: Caller, pr
             from proofrund.engine import gates
 
             return gates.perform(find_project(request.cwd), request, caller, progress)
+        case protocol.TaskAdd() | protocol.TaskDone() | protocol.TaskSkip() | protocol.TaskList():
+            from proofrund.engine import tasks
+
+            caller.streams.say(tasks.perform(find_project(request.cwd), job, request.cwd, progress))
+            return 0
         case protocol.Canary():
             from proofrund.engine import canary
 

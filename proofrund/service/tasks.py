@@ -34,7 +34,7 @@ def tasks(found: Overview) -> list[Task]:
 
 def add(project: Project, titles: Sequence[str], parent: int | None = None) -> list[int]:
     """Gives their numbers."""
-    if parent:
+    if parent is not None:
         _require_task(_book(project), parent)
     entries = [
         TaskAdded(project=project.name, nonce=os.urandom(8).hex(), title=t, parent=parent) for t in titles
@@ -49,6 +49,8 @@ def skip(project: Project, number: int, reason: str) -> None:
 
 def finish(project: Project, number: int, checks: Sequence[str], fix: bool, files: Sequence[bytes]) -> None:
     """`files` are absolute."""
+    if not (checks or fix or files):  # with no proofs it would be recorded as skipped
+        raise ProofRunError("a task is done only on evidence")
     found = overview(project)
     proofs = [_check_proof(found.named(name)) for name in checks] + [
         _file_proof(found, path) for path in files
