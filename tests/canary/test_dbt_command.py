@@ -18,6 +18,7 @@ from proofrund.system.dbt.command import parse_command
         ("python -m dbt.cli.main test", [("test", ".")]),
         ("bash -ec 'cd a; X=1 dbt run 2>&1 | cat && poetry run dbt test'", [("run", "a"), ("test", "a")]),
         ("uv run sh -c 'dbt build'", [("build", ".")]),
+        ("bash -e -o pipefail -c 'dbt build | tee log'", [("build", ".")]),
         ("pytest dbt test", []),
         ("sh -c 'echo \"; dbt test\"'", []),
     ],
@@ -43,6 +44,8 @@ MAKEFILE = ".PHONY: test seed\ntest: seed\n\t@cd a && dbt test\n\nseed:\n\tcd a 
     [
         ("bash ci/check", {"ci/check": SCRIPT}, [("build", ".")]),
         ("ci/check", {"ci/check": SCRIPT}, [("build", ".")]),
+        ("make", {"Makefile": "all:\n\tsh a\n", "a": "exec ci/check", "ci/check": SCRIPT}, [("build", ".")]),
+        ("sh a", {"a": "sh a"}, []),
         ("make", {"Makefile": MAKEFILE}, [("seed", "a"), ("test", "a")]),
         ("make test", {"Makefile": MAKEFILE}, [("seed", "a"), ("test", "a")]),
         ("make seed", {"Makefile": MAKEFILE}, []),

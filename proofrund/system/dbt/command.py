@@ -42,7 +42,7 @@ class DbtCommand(NamedTuple):
     arguments: Sequence[str]
     calls: list[Call]
     does_more: bool
-    """Whether it also runs other programs."""
+    """Whether it also runs programs that could change the data."""
 
     def rewritten(self, rewrite: Callable[[Call, str], str]) -> list[str]:
         script = self.script
@@ -53,12 +53,11 @@ class DbtCommand(NamedTuple):
 
 
 def parse_command(argv: Sequence[str]) -> DbtCommand:
-    if len(argv) > 3 and os.path.basename(argv[0]) in SHELLS and argv[1][:1] == "-" and argv[2] == "-c":
-        return _parse_script(argv[:3], argv[3], argv[4:])
-    for index in range(2, len(argv)):
-        is_shell = os.path.basename(argv[index - 2]) in SHELLS and re.fullmatch(r"-\w*c", argv[index - 1])
-        if is_shell and (index == 2 or _LAUNCHERS.fullmatch(os.path.basename(argv[0]))):
-            return _parse_script(argv[:index], argv[index], argv[index + 1 :])
+    is_launched = _LAUNCHERS.fullmatch(os.path.basename(argv[0]))
+    for index, word in enumerate(argv[:-1]):
+        programs = [os.path.basename(each) for each in argv[: index if is_launched else 1]]
+        if re.fullmatch(r"-\w*c", word) and set(programs).intersection(SHELLS):
+            return _parse_script(argv[: index + 1], argv[index + 1], argv[index + 2 :])
     return _parse_script(("sh", "-c"), shlex.join(argv), ())
 
 
@@ -76,7 +75,7 @@ def _parse_script(shell: Sequence[str], script: str, arguments: Sequence[str]) -
             folder = os.path.join(folder, words[1])
         elif words[0] == "export":
             exported |= _assignments(words)
-        elif words[0] == "set":
+        elif words[0] in ("set", "echo", "printf", "tee") and ">" not in "".join(words):
             continue
         elif (place := _place_of_dbt(words)) is None:
             does_more = True

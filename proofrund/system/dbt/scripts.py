@@ -4,22 +4,36 @@ import posixpath
 import re
 from collections.abc import Sequence
 
-from proofrund.core.scripts import SHEBANG, SHELLS, Read, plain_rules, script_at
+from proofrund.core.scripts import SHEBANG, SHELLS, Read, plain_rules, script_at, simple_commands
 from proofrund.system.dbt.command import DbtCommand, parse_command
 
+_MAX_DEPTH = 5
 _SILENT = "\t @"
 _NEEDS_MAKE = re.compile(r"\$|^[\t @]+[-+]")
 
 
 def testing_command(argv: Sequence[str], read: Read) -> DbtCommand | None:
     """One that does the same as `argv`, with dbt's tests in plain sight."""
-    shown = _recipes(argv[1:], read("Makefile")) if argv[0] == "make" else _script(argv, read)
-    commands = map(parse_command, filter(None, (shown, argv)))
-    return next((each for each in commands if any(call.runs_tests for call in each.calls)), None)
+    for _ in range(_MAX_DEPTH):
+        shown = _recipes(argv[1:], read("Makefile")) if argv[0] == "make" else _script(argv, read)
+        command = parse_command(shown or argv)
+        if any(call.runs_tests for call in command.calls):
+            return command
+        if not (argv := _handed_over_to(command.script)):
+            break
+    return None
+
+
+def _handed_over_to(script: str) -> list[str]:
+    """The words of a script's only step, if they mean the same without the shell."""
+    steps = [step.words for step in simple_commands(script) if step.words[0] != "set"]
+    if len(steps) != 1 or re.search(r"[$`<>*?~#]", script):
+        return []
+    return steps[0][steps[0][0] == "exec" :]
 
 
 def _script(argv: Sequence[str], read: Read) -> list[str] | None:
-    if posixpath.basename(argv[0]) in SHELLS and argv[1:]:
+    if posixpath.basename(argv[0]) in SHELLS and argv[1:] and argv[1][:1] != "-":
         shell, words = [argv[0]], argv[1:]
     elif "/" in argv[0] and (shebang := SHEBANG.match(read(argv[0]))):
         shell, words = [shebang[1], *shebang[2].split()], argv
