@@ -1,14 +1,14 @@
 # The line is split anew, since COMP_WORDS also breaks at the `:` of test:unit. Readline replaces only
 # what follows that, which is $2.
 _proofrun_complete() {
-  \local word words typed settled
-  IFS=$' \t' \read -a words <<<"${COMP_LINE:0:COMP_POINT}." # the dot keeps an empty last word
-  typed=${words[${#words[@]} - 1]%.}
-  settled=${typed%"${2//\\/}"}
+  \local _pr_word _pr_words _pr_typed _pr_settled
+  IFS=$' \t' \builtin read -a _pr_words <<<"${COMP_LINE:0:COMP_POINT}." # the dot keeps an empty last word
+  _pr_typed=${_pr_words[${#_pr_words[@]} - 1]%.}
+  _pr_settled=${_pr_typed%"${2//\\/}"}
   COMPREPLY=()
-  while IFS= \read -r word; do
-    \printf -v word %q "${word#"$settled"}"
-    COMPREPLY+=("$word")
-  done < <("${_proofrun[@]}" shell-complete -- "${words[@]:1:${#words[@]}-2}" "$typed" 2>/dev/null)
+  while IFS= \builtin read -r _pr_word; do
+    \builtin printf -v _pr_word %q "${_pr_word#"$_pr_settled"}"
+    COMPREPLY+=("$_pr_word")
+  done < <("${_proofrun[@]}" shell-complete -- "${_pr_words[@]:1:${#_pr_words[@]}-2}" "$_pr_typed" 2>/dev/null)
 }
 \complete -o default -F _proofrun_complete proofrun

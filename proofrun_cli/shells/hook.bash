@@ -6,4 +6,4 @@ if [[ ${PROMPT_COMMAND[*]-} != *proofrun_prompt* ]]; then
   PROMPT_COMMAND='${_proofrun_fifo:+proofrun_prompt} && :'${PROMPT_COMMAND:+$'\n'$PROMPT_COMMAND}
 fi
 
-_proofrun_has_unread_question() { \read -t 0 -u 8; }
+_proofrun_has_unread_question() { \builtin read -t 0 -u 8; }

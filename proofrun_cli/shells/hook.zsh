@@ -7,4 +7,4 @@ zmodload -F zsh/system p:sysparams 2>/dev/null && zmodload zsh/zselect 2>/dev/nu
   precmd_functions=(proofrun_prompt ${precmd_functions:#proofrun_prompt})
 }
 
-_proofrun_has_unread_question() { \zselect -t 0 -a words -r 8; }
+_proofrun_has_unread_question() { \zselect -t 0 -a _pr_words -r 8; }

@@ -70,6 +70,13 @@ def test_options_and_aliases_do_not_disturb_it(script):
     assert script("answer; touch new; answer", before) == ["PASS", "STALE"]
 
 
+@pytest.mark.parametrize("env", [{}, {"PROOFRUN_NO_DAEMON": "1"}])
+def test_read_only_variables_and_functions_do_not_disturb_it(script, env):
+    names = "pid id state text colour folder seconds words reply last_status"
+    before = f"readonly {names}; read() {{ false; }}; printf() {{ false; }}"
+    assert script("answer; touch new; answer", before, env=env) == ["PASS", "STALE"]
+
+
 def test_other_hooks_are_kept_and_it_is_added_once(script):
     before = "setopt ksh_arrays; precmd_functions=(a b)" if script.shell == "zsh" else "PROMPT_COMMAND=(a b)"
     again = (
