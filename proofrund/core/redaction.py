@@ -13,6 +13,8 @@ _MARK = b"[REDACTED]"
 _SHORTEST_VALUE = 6
 _SHORTEST_LINE = 8
 _SWITCHES = (b"enabled", b"disabled", b"default", b"required", b"optional")
+# Test services come with these. Hiding them would protect nothing, and garble the names of tests.
+_STOCK_PASSWORDS = {b"password", b"postgres", b"testing"}
 
 # Names are matched in upper case, with `_` between their parts.
 _SECRET_NAME = (
@@ -22,14 +24,14 @@ _SECRET_NAME = (
 )
 _NAME_ABOUT_A_SECRET = (
     r"_(FILE|PATH|DIR|HOME|URL|URI|ENDPOINT|HOST|PORT|NAME|USER|USERNAME|TYPE|REGION|HELPER|COMMAND|STDIN"
-    r"|TTL|TIMEOUT|SECONDS|LIMIT|LENGTH|COUNT|DIRECTORY)$|^NO_"
+    r"|TTL|TIMEOUT|SECONDS|LIMIT|LENGTH|COUNT|DIRECTORY)$|^(NO|SKIP|ENABLE|DISABLE)_"
     r"|(^|_)(PUBLIC|CACHE|SORT|PRIMARY|PARTITION|PROJECT)_KEY$|^GOOGLE_APPLICATION_CREDENTIALS$"
 )
 
 _URL_CREDENTIALS = rb"""(?:[^\s/:@"<>]*+:([^\s/"<>]+)|([\w-]{20,}+))@"""
 # As in a connection string or a query.
 _SETTING_IN_A_VALUE = rb"""(?<![\w.-])([\w.-]++)=(?=([^\s;&"'$]{%d,512}))""" % _SHORTEST_VALUE
-_HEADER_VALUE = rb"""[\\"':=, ]{1,8}+(?i:bearer|basic|token) ([\w.~+/=-]{8,})"""
+_HEADER_VALUE = rb"""(?! +\w)[\\"':=, ]{1,8}+(?i:bearer|basic|token) ([\w.~+/=-]{8,})"""
 
 # The literal that starts a shape, and what follows it. Where a group takes part, only it is secret.
 # No pattern may scan past its own literal and then fail: repeating that would take quadratic time.
@@ -81,6 +83,7 @@ class Redactor:
         secrets = {secret for name, value in env.items() for secret in _secrets_in(name, value)}
         for data, spans in _arguments(argv):
             secrets.update(data[start:end].strip(b"'\"") for start, end in spans)
+        secrets -= _STOCK_PASSWORDS
         self._values = {form for secret in secrets if _stands_out(secret) for form in _printed_forms(secret)}
 
     def output(self, data: bytes) -> bytes:

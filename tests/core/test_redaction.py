@@ -75,11 +75,16 @@ def test_ordinary_output_stays_intact():
     text = f"""
         /work/tests/test_token.py::test_task_test_averyveryverylongname PASSED
         task-{BODY} disk-admin-settings-page-renders-quickly sha256:{BODY} eyJ{BODY}
-        Basic functionality works; Bearer authentication-is-required
+        Basic functionality works; Bearer authentication-is-required; Authorization token required
         http://localhost:8000/users/me@example.com ssh://git@example.com:22/repo
         -----BEGIN CERTIFICATE-----
     """
     assert redact(text, PWD="/work/tests", CI_TOKEN="1") == text
+
+
+def test_the_stock_password_of_a_test_service_does_not_garble_names():
+    env = {"DATABASE_URL": "postgres://postgres:postgres@db/main", "AWS_SECRET_ACCESS_KEY": "testing"}
+    assert redact("testing/test_postgres.py", **env) == "testing/test_postgres.py"
 
 
 def test_each_line_of_a_secret_is_hidden():
@@ -135,7 +140,7 @@ def test_secret_arguments_are_hidden(template, secret):
 
 def test_ordinary_arguments_stay_intact():
     argv = ("t", "-k", "token", "a.py", "--pass-with-no-tests", "src", "--token-file=t", "--token", "-v", "")
-    argv += ("-u", "a.py::test_b", "--user", "node:node", "-m", "auth: tidy up")
+    argv += ("-u", "a.py::test_b", "--user", "node:node", "-m", "auth: tidy up", "--skip-auth", "tests/")
     assert Redactor({}).argv(argv) == argv
 
 
