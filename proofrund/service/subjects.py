@@ -1,6 +1,5 @@
 """The part of the code that a check's receipts are bound to."""
 
-import glob
 import os
 import threading
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ from proofrund.core.config import Check
 from proofrund.core.errors import ConfigError
 from proofrund.core.patterns import Selection, from_root
 from proofrund.core.tree import FOLDER, LEAF_SIZE, UNREADABLE_FOLDER, Node
-from proofrund.system import files
+from proofrund.system import extra_inputs, files
 from proofrund.system.files import Reading
 
 EXTRA = b"/"
@@ -43,6 +42,8 @@ class Subject:
 
     def require_every_input(self, tree: Node) -> None:
         """One misspelt pattern among good ones would leave a PASS blind to the files it meant."""
+        for typed in self._check.extra_inputs:
+            extra_inputs.refuse_absolute(self._folder, typed)
         with self._lock:
             for typed, pattern in zip(self._check.inputs, self._inputs, strict=True):
                 if not typed.startswith("!") and not self._selection.finds(pattern, tree):
@@ -54,24 +55,12 @@ class Subject:
         )
 
     def _read_extras(self) -> Iterator[tuple[bytes, Reading]]:
-        for path in self._extra_paths():
+        for path in extra_inputs.paths(self._folder, self._check.extra_inputs):
             name = EXTRA + os.path.relpath(path, self._root)
             reading = files.reread(path, self.extra_readings.get(name))
             if reading and reading[:1] != FOLDER:
                 yield name, reading
             elif reading and not os.access(path, os.R_OK):
                 yield name, UNREADABLE_FOLDER
-
-    def _extra_paths(self) -> set[bytes]:
-        paths: set[bytes] = set()
-        for pattern in self._check.extra_inputs:
-            body = os.fsencode(pattern.removeprefix("!").lstrip("/"))
-            found = set()
-            matches = glob.glob(body, root_dir=self._folder, recursive=True, include_hidden=True)
-            # As typed too: a name may hold brackets, or lie in a folder that cannot be searched.
-            for match in {body, *matches}:
-                found.add(top := os.path.normpath(os.path.join(self._folder, match)))
-                for folder, folders, names in os.walk(top):
-                    found.update(os.path.join(folder, name) for name in folders + names)
-            paths = paths - found if pattern.startswith("!") else paths | found
-        return paths
+            elif reading and (link := files.read_link(path)):  # as `latest` in a folder of releases
+                yield name, link

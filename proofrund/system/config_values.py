@@ -143,9 +143,9 @@ def _extra_inputs(node: yaml.Node, key: str) -> tuple[str, ...]:
     """One may be missing, so a path that is misread would leave a PASS blind to its file for good."""
     patterns = _patterns(node, key)
     for pattern in patterns:
-        if re.match(r"!?(/|~/|\$[{A-Z])", pattern):
-            cause = f"{pattern!r} in {key} does not start from the config's folder"
-            raise Mistake(node, cause, "write a relative path, such as .env or ../shared/.env")
+        if re.match(r"!?\$[{A-Z]", pattern):
+            cause = f"the variable of {pattern!r} in {key} is not expanded"
+            raise Mistake(node, cause, "write a path such as .env, ../shared/.env or ~/.npmrc")
     return patterns
 
 

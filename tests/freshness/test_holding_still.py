@@ -1,5 +1,7 @@
 """A run counts only for code that held still, and only the code that its check depends on."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.support import Repo
@@ -97,6 +99,38 @@ def test_extra_inputs_count_although_git_ignores_them(repo):
     assert repo.status() == "STALE"
     flip = "echo c >'ignored/[prod].env'; echo b >'ignored/[prod].env'"
     assert status_after(repo, flip, keys) == "STALE"
+
+
+@pytest.mark.parametrize("mode", ["inotify"], indirect=True)
+@pytest.mark.parametrize(
+    "pattern", ["/ignored/a1", "/ignored/", r"ignored/\a1", "ignored/[^b]1", "./**/a[[:digit:]]", "~/a1"]
+)
+def test_an_extra_input_is_found_however_it_is_spelt(repo, pattern):
+    path = Path.home() / "a1" if pattern.startswith("~") else repo.path / "ignored/a1"
+    repo.write("ignored/b", "")
+    path.write_text("one")
+    assert status_after(repo, "true", f"extra_inputs: ['{pattern}']") == "PASS"
+    repo.write("ignored/b", "other")
+    assert repo.status() == ("STALE" if pattern.endswith("/") else "PASS")
+    path.write_text("two")
+    assert repo.status() == "STALE"
+
+
+@pytest.mark.parametrize("mode", ["inotify"], indirect=True)
+def test_a_link_to_a_folder_counts_among_extra_inputs(repo):
+    repo.write("ignored/v1/data", "one")
+    repo.write("ignored/v2/data", "two")
+    (repo.path / "ignored/latest").symlink_to("v1")
+    assert status_after(repo, "true", "extra_inputs: [ignored/]") == "PASS"
+    repo.call(["ln", "-sfn", "v2", "ignored/latest"])
+    assert repo.status() == "STALE"
+
+
+@pytest.mark.parametrize("mode", ["inotify"], indirect=True)
+def test_a_missing_extra_input_is_an_error_only_if_it_looks_absolute(repo):
+    assert status_after(repo, "true", "extra_inputs: [/.env, /ignored/later]") == "PASS"
+    repo.configure("extra_inputs: [/etc/hosts]")
+    assert "looks like an absolute path" in repo.call(["proofrun", "run", "test"], exits=1).stderr
 
 
 @pytest.mark.parametrize(("bind", "status"), [((), "STALE"), (("bind: content",), "PASS")])

@@ -121,6 +121,14 @@ def reread(path: bytes, known: Reading | None) -> Reading | None:
     return known if known and known[LEAF_SIZE:] == stamp(info) else read(path, info, follow=True)
 
 
+def read_link(path: bytes) -> Reading | None:
+    """Its text alone, with no stamp. None if it is no symlink."""
+    try:
+        return SYMLINK + sha256(os.readlink(path)).digest()
+    except OSError:
+        return None
+
+
 def same_version(one: Reading | None, other: Reading | None) -> bool:
     size = LEAF_SIZE + _STAMP.size
     return one is other or (one or b"")[:size] == (other or b"")[:size]
