@@ -101,7 +101,7 @@ def _project(project: Project) -> Iterator[Finding]:
         yield Finding("note", "config", f"there is no {CONFIG_NAME}", "`proofrun init` writes one")
         return
     for name in project.config.checks:
-        project.subject(name).require_every_input(tree)
+        project.require_every_input(name, tree)
     yield Finding(
         "ok",
         "config",

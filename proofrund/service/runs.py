@@ -29,9 +29,10 @@ def run(
     project: Project, plan: Plan, caller: Caller, progress: Progress, reconsider: Reconsider | None = None
 ) -> Outcome:
     worktree, tracker, check = project.worktree, project.tracker, plan.declared or UNDECLARED
-    subject = project.subject(plan.name if plan.declared else None)
+    declared_name = plan.name if plan.declared else None
+    subject = project.subject(declared_name)
     with tracker.watching(progress) as (start, stillness), announced(project, plan.name):
-        subject.require_every_input(start.tree)
+        project.require_every_input(declared_name, start.tree)
         before, extras_before = subject.of(start.tree), subject.extra_readings
         recipe = plan.recipe.with_env(shut_out_old_bytecode(worktree, start.tree, plan.recipe.env))
         executable = recipe.executable(worktree.root)

@@ -68,9 +68,8 @@ def _staged_but_for_line_ends(
 
 def run(project: Project, snapshot: Snapshot, plan: Plan, caller: Caller) -> Outcome:
     tree = snapshot.tree
-    subject = project.subject(plan.name)
-    subject.require_every_input(tree)
-    code = subject.of(tree)
+    project.require_every_input(plan.name, tree)
+    code = project.subject(plan.name).of(tree)
     with Copy(project, archive_of(project), env=caller.env) as copy, announced(project, plan.name):
         seen = copy.run(tree, plan.recipe, caller, thorough=False)
         disturbed = list(filter(Lookup(code).leaf, copy.holding(tree).strayed()))

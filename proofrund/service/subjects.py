@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from proofrund.core.config import Check
 from proofrund.core.errors import ConfigError
@@ -40,10 +40,11 @@ class Subject:
             extras = {name: reading[:LEAF_SIZE] for name, reading in self.extra_readings.items()}
             return Node.of(tree.files() | extras, tree.folders)
 
-    def require_every_input(self, tree: Node) -> None:
+    def require_every_input(self, tree: Node, ignored: Callable[[], list[bytes]]) -> None:
         """One misspelt pattern among good ones would leave a PASS blind to the files it meant."""
         for typed in self._check.extra_inputs:
             extra_inputs.refuse_absolute(self._folder, typed)
+            extra_inputs.refuse_shallow(self._folder, typed, ignored)
         with self._lock:
             for typed, pattern in zip(self._check.inputs, self._inputs, strict=True):
                 if not typed.startswith("!") and not self._selection.finds(pattern, tree):

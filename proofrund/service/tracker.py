@@ -69,6 +69,11 @@ class Tracker:
         finally:
             self._lock.release()
 
+    def ignored(self, under: bytes) -> list[bytes]:
+        """As of the last snapshot."""
+        with self._lock:
+            return self._scan.ignored(under) if self._scan else []
+
     def audit(self) -> None:
         """Sweep for what the feed did not see, a few folders at a time so that questions get in."""
         scan = self._scan

@@ -10,6 +10,7 @@ from proofrund.core.errors import GitError, NotARepositoryError
 from proofrund.core.patterns import from_root
 from proofrund.core.records import invocation_digest
 from proofrund.core.text import printable, storable
+from proofrund.core.tree import Node
 from proofrund.service.changes import Changes
 from proofrund.service.ledger import Ledger
 from proofrund.service.subjects import Subject
@@ -82,6 +83,9 @@ class Project:
 
     def subject(self, name: str | None) -> Subject:
         return self._whole if name is None else self._subjects.get(name, self._whole)
+
+    def require_every_input(self, name: str | None, tree: Node) -> None:
+        self.subject(name).require_every_input(tree, lambda: self.tracker.ignored(self.folder))
 
 
 class Worktree:

@@ -3,9 +3,10 @@
 import glob
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from proofrund.core.errors import ConfigError
+from proofrund.core.text import printable
 from proofrund.core.wildcards import compiled, trimmed
 
 _NAME_THAT_GLOB_MISREADS = rb"(?<![^/])[^/\[\\]*+[\[\\][^/]*+"
@@ -31,6 +32,19 @@ def refuse_absolute(folder: bytes, pattern: str) -> None:
             f"the extra input {pattern} looks like an absolute path, and is not in the config's folder; "
             f"write {pattern.lstrip('/')} for a file that will be, or start with ../ or ~/ for one outside"
         )
+
+
+def refuse_shallow(folder: bytes, pattern: str, ignored: Callable[[], Iterable[bytes]]) -> None:
+    """A line copied from .gitignore means any depth, and a glob does not. `ignored` start from `folder`."""
+    is_plain_name = os.path.lexists(os.path.join(folder, os.fsencode(pattern)))
+    if is_plain_name or "/" in pattern.rstrip("/") or pattern.startswith("!"):
+        return
+    for path in filter(compiled(pattern).fullmatch, ignored()):
+        if b"/" in path.rstrip(b"/"):
+            raise ConfigError(
+                f"the extra input {pattern} would miss {printable(path)}; "
+                f"write **/{pattern} for any depth, or /{pattern} for the config's folder alone"
+            )
 
 
 def _matches(folder: bytes, pattern: str) -> set[bytes]:

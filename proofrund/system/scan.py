@@ -67,6 +67,16 @@ class Scan:
     def folders(self) -> list[bytes]:
         return list(self._folders)
 
+    def ignored(self, under: bytes) -> list[bytes]:
+        """From the folder `under`. A folder's path ends in a slash, and stands for all that is in it."""
+        if not (top := self._folders.get(under + b"/" if under else b"")):
+            return []
+        return [
+            folder.prefix[len(top.prefix) :] + name + b"/" * is_folder
+            for folder in top.with_descendants()
+            for name, is_folder in folder.ignored.items()
+        ]
+
     def doubted_folders(self) -> list[bytes]:
         """It changes nothing, so it needs no lock."""
         return [

@@ -136,3 +136,16 @@ def test_a_missing_extra_input_is_an_error_only_if_it_looks_absolute(repo):
 @pytest.mark.parametrize(("bind", "status"), [((), "STALE"), (("bind: content",), "PASS")])
 def test_a_commit_during_the_run_matters_unless_bound_to_content(repo, bind, status):
     assert status_after(repo, "git commit -qam during", *bind) == status
+
+
+@pytest.mark.parametrize("pattern", ["*.pem", "a.pem"])
+def test_an_extra_input_copied_from_gitignore_is_refused_where_it_would_miss_a_file(repo, mode, pattern):
+    repo.write(".gitignore", pattern)
+    repo.write("certs/a.pem", "")
+    repo.configure(f"extra_inputs: ['{pattern}']")
+    assert "would miss certs/a.pem" in repo.proofrun("run", "test", exits=1)
+    for start, after_an_edit in (("/", "PASS"), ("**/", "STALE")):
+        repo.configure(f"extra_inputs: ['{start}{pattern}']")
+        repo.green()
+        repo.write("certs/a.pem", start)
+        assert repo.status() == after_an_edit

@@ -49,7 +49,7 @@ def run(
     files = list(dict.fromkeys(_in_worktree(project, caller.cwd, file) for file in terms.data))
     started_at, started = datetime.now(UTC), time.monotonic()
     head, tree = swept(project, hashing)
-    project.subject(name).require_every_input(tree)
+    project.require_every_input(name, tree)
     subject, archive, base = project.subject(name).of(tree), archive_of(project), None
     archive.keep(tree)  # the user may go on editing
     with needing_the_extra(), Rig(project, plan.recipe, tree, caller, terms.limits, files, meter) as rig:
