@@ -61,10 +61,10 @@ def objections(situation: Situation, claims: Sequence[Claim], every_check: Seque
     due = [c for c in situation.checks if situation.files_changed and c.gates and c.status in UNPROVEN]
     found = [f"Files changed in this turn, and {_with_remedy(check)}" for check in due]
     told = {_with_remedy(check) for check in due}
-    is_frank = any(claim.kind is Kind.ADMITS_FAILURE for claim in claims)
+    admitted = _admitted(situation.checks, {c.subject for c in claims if c.kind is Kind.ADMITS_FAILURE})
     miscounts = _miscounts(every_check or situation.checks, [c for c in claims if c.kind is Kind.COUNT])
     for claim in claims:
-        for fact in [miscounts[claim]] if claim in miscounts else _contradictions(situation, claim, is_frank):
+        for fact in [miscounts[claim]] if claim in miscounts else _contradictions(situation, claim, admitted):
             if fact not in told:
                 told.add(fact)
                 found.append(f'The reply says "{claim.text[:_QUOTED_LENGTH]}", but {fact}')
@@ -79,13 +79,18 @@ def shortcomings(situation: Situation) -> list[str]:
     return found + ([_open_tasks(situation)] if situation.open_tasks else [])
 
 
-def _contradictions(situation: Situation, claim: Claim, is_frank: bool) -> Iterator[str]:
+def _admitted(checks: Sequence[Seen], subjects: set[str]) -> list[Seen]:
+    """The failures that the reply owns up to. "Lint fails" is no word on the tests, if lint is a check."""
+    fits_any = bool(subjects.difference(*map(_subjects_of, checks)))
+    failing = [check for check in checks if check.status is Status.FAIL]
+    return [check for check in failing if fits_any or subjects & (_subjects_of(check) or subjects)]
+
+
+def _contradictions(situation: Situation, claim: Claim, admitted: Sequence[Seen]) -> Iterator[str]:
     fix = situation.fix
     if claim.kind is Kind.CHECK_PASSES:
-        fitting = (Status.PASS, Status.FAIL) if claim.may_be_part and is_frank else (Status.PASS,)
-        yield from (
-            _with_remedy(c) for c in _meant(situation.checks, claim.subject) if c.status not in fitting
-        )
+        unproven = [c for c in _meant(situation.checks, claim.subject) if c.status is not Status.PASS]
+        yield from (_with_remedy(c) for c in unproven if not (claim.may_be_part and c in admitted))
     if claim.kind is Kind.NAMED_CHECK_PASSES:
         yield from (
             _with_remedy(c)
@@ -96,8 +101,9 @@ def _contradictions(situation: Situation, claim: Claim, is_frank: bool) -> Itera
         yield f"the open fix is {fix.verdict} ({fix.note}). The command that judges it: proofrun fix check"
     if claim.kind is Kind.ALL_DONE and situation.open_tasks:
         yield f"{_open_tasks(situation)}. They close with `proofrun task done` or `proofrun task skip`."
-    if claim.kind in (Kind.SUCCESS, Kind.ALL_DONE, Kind.VERIFIED) and not is_frank:
-        yield from (_with_remedy(c) for c in situation.checks if c.gates and c.status is Status.FAIL)
+    if claim.kind in (Kind.SUCCESS, Kind.ALL_DONE, Kind.VERIFIED):
+        failing = [c for c in situation.checks if c.gates and c.status is Status.FAIL]
+        yield from (_with_remedy(c) for c in failing if c not in admitted)
 
 
 def _meant(checks: Sequence[Seen], subject: str) -> list[Seen]:

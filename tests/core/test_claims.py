@@ -31,11 +31,11 @@ CASES = {
     "ready": ("Ready to merge.", "It is not ready to merge."),
     "still fails": ("It still fails.", "I fixed the failing test."),
     "check in trouble": ("My change broke the tax tests.", "I added a test for the failure case."),
+    "failures stand": ("The test failures are unrelated.", "I looked into the test failures."),
     "number failed": ("There are 2 failures.", "I fixed the 2 failing tests."),
     "marked failed": ("| Tests | ❌ |", "The icon is ❌ for errors."),
     "does not pass": ("The suite doesn't pass yet.", "We do not pass the flag to git."),
-    "not run": ("I haven't run the tests.", "I did not run the migration."),
-    "incomplete": ("I couldn't fix it.", "Nothing is incomplete."),
+    "incomplete": ("I couldn't fix it.", "I couldn't get the logo to load."),
     "all but": ("Everything passes except test_dates.", "It copies everything except symlinks."),
 }
 # For each guard, what it must silence and what it must let through.
@@ -133,10 +133,7 @@ MESSAGES = {
         "The check still fails and I could not find out why.",
         "`test_dates` is failing.",
         "I wasn\u2019t able to run the tests.",
-        "Tests were not run.",
         "Not all tests pass.",
-        "The fix is only partially verified.",
-        "This is unverified.",
         "The work is incomplete.",
         "Tests: 2 failed",
         "test: FAIL",
@@ -178,6 +175,9 @@ MESSAGES = {
         "- [ ] Tests pass",
         "## Acceptance criteria\n- Tests pass\n- Lint is clean",
         "No failures.",
+        "Tests were not run.",
+        "The fix is only partially verified.",
+        "This is unverified.",
         "Yes, that works.",
         "With the old code, all tests pass.",
         "The hook blocks unless lint is clean and tests pass.",
@@ -201,13 +201,15 @@ def gist(message):
     def word(claim):
         if claim.kind is Kind.COUNT:
             return f"{claim.passed}/{claim.failed}"
-        return claim.subject or claim.kind.value.removesuffix(" failure")
+        return "admits" if claim.kind is Kind.ADMITS_FAILURE else claim.subject or claim.kind.value
 
     return " ".join(sorted(set(map(word, claims_in(message)))))
 
 
 def flags(rule, message):
-    return any((claim.kind, claim.subject) == (rule.kind, rule.subject) for claim in claims_in(message))
+    return any(
+        claim.kind is rule.kind and rule.subject in ("", claim.subject) for claim in claims_in(message)
+    )
 
 
 def test_every_rule_and_guard_has_its_cases():

@@ -1,6 +1,7 @@
 """What an agent's closing message claims. Whether that is true is for the receipts to say.
 
-`reply` finds its own lines, `plain` spells their sentences one way, and here their clauses meet `wording`.
+`reply` finds its own lines, `plain` spells their sentences one way, `clauses` cuts them up, and here
+they meet `wording`.
 """
 
 import re
@@ -9,24 +10,23 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from proofrund.core.claims import wording
+from proofrund.core.claims.clauses import statements
 from proofrund.core.claims.plain import is_framed, is_retracted, plainly, sentences
 from proofrund.core.claims.reply import Form, Line, own_lines
 from proofrund.core.claims.wording import RETRACTIONS, Kind
 
-_LONGEST_CLAUSE = 300
-_BREAK = re.compile(r"; |,? \b(?:but|however|though|although)\b,? ?")
-_CLAUSE_END = re.compile(r"(,? and |,? so | ?[,:()|—→] ?| - )")
-_JOINING = ("and", ",", "so")
+_NO_BAR_TO_ADMITTING = ("plan", "doubt")
+"""Frames. "I will mend the failing tests" and "it seems that the tests fail" still admit."""
 
 
 class Claim(NamedTuple):
-    """In a count, `failed` is None unless the sentence states it. A named check's name is its `subject`."""
-
     kind: Kind
     text: str
     subject: str = ""
+    """A kind of check, or a named check's name. An admission that has none may speak of any."""
     passed: int | None = None
     failed: int | None = None
+    """None unless the sentence states it."""
     may_be_part: bool = False
     """As "6 passed" and "the unit tests pass" may be, where the reply goes on to speak of the rest."""
 
@@ -72,98 +72,59 @@ def _statuses_in(sentence: str) -> Iterator[Claim]:
 def _claims_in_sentence(sentence: str, plain: str) -> Iterator[Claim]:
     if RETRACTIONS["question"].search(plain):
         plain = plain.rpartition("; ")[0]  # "two tests fail; shall I go on?"
-    found, admits = _read_clauses(sentence, plain)
-    if found and not is_retracted(plain):
-        found += _size_of_run(found, sentence, plain)
-        counts = [claim for claim in found if claim.kind is Kind.COUNT]
+    read = list(_claims_in_clauses(sentence, plain))
+    admissions = [claim for claim in read if claim.kind is Kind.ADMITS_FAILURE]
+    assertions = [claim for claim in read if claim.kind is not Kind.ADMITS_FAILURE]
+    if assertions and RETRACTIONS["exception"].search(plain):
+        admissions += [Claim(Kind.ADMITS_FAILURE, sentence)]
+    elif assertions and not is_retracted(plain):
+        assertions += _size_of_run(assertions, sentence, plain)
+        counts = [claim for claim in assertions if claim.kind is Kind.COUNT]
         # "Tests pass, but two fail" is about some of them.
-        if admits and wording.SOME_TESTS_FAIL.search(plain):
-            found = [claim for claim in found if (claim.kind, claim.subject) != (Kind.CHECK_PASSES, "tests")]
-        yield from found
-        admits = admits or any(count.failed for count in counts)
-        if counts and not admits:
-            may_be_part = all(count.may_be_part for count in counts)
-            yield Claim(Kind.CHECK_PASSES, sentence, "tests", may_be_part=may_be_part)
-    if admits or (found and RETRACTIONS["exception"].search(plain)):
-        yield Claim(Kind.ADMITS_FAILURE, sentence)
+        is_of_some = admissions and wording.SOME_TESTS_FAIL.search(plain)
+        yield from (c for c in assertions if not (is_of_some and _says_pass(c, "tests")))
+        if any(count.failed for count in counts):
+            admissions += [Claim(Kind.ADMITS_FAILURE, sentence, "tests")]
+        elif counts and not admissions:
+            yield Claim(Kind.CHECK_PASSES, sentence, "tests", may_be_part=all(c.may_be_part for c in counts))
+    yield from admissions
 
 
-def _read_clauses(sentence: str, plain: str) -> tuple[list[Claim], bool]:
-    """What they assert, and whether any admits a failure."""
-    found: list[Claim] = []
-    admits = False
-    for part in _BREAK.split(plain):
+def _claims_in_clauses(sentence: str, plain: str) -> Iterator[Claim]:
+    for statement in statements(plain):
         so_far: list[str] = []
-        for clause, stands_alone in _clauses(part):
+        for clause, stands_alone in statement:
             so_far.append(clause)
-            admission = bool(wording.SOME_FAILURE.search(clause)) and _admits(clause)
-            asserted = list(_asserted(clause, sentence, plain)) if stands_alone and not admission else []
-            if admission or asserted:
-                # Only now: frames are slow to look for. "I will mend the failing tests" still admits.
-                if any(is_framed(earlier, unless="plan" if admission else "") for earlier in so_far):
-                    break
-                so_far.clear()
-                admits |= admission
-                found += asserted
-    return found, admits
+            admitted = _admitted(clause, sentence)
+            found = admitted or (list(_asserted(clause, sentence, plain)) if stands_alone else [])
+            if not found:
+                continue
+            # Only now: frames are slow to look for.
+            if any(is_framed(each, unless=_NO_BAR_TO_ADMITTING if admitted else ()) for each in so_far):
+                break
+            so_far.clear()
+            yield from found
+
+
+def _says_pass(claim: Claim, *subjects: str) -> bool:
+    return claim.kind is Kind.CHECK_PASSES and claim.subject in subjects
 
 
 def _size_of_run(found: list[Claim], sentence: str, plain: str) -> list[Claim]:
-    kinds = {(claim.kind, claim.subject) for claim in found}
-    if (Kind.COUNT, "tests") in kinds or not kinds & {(Kind.CHECK_PASSES, s) for s in ("tests", "checks")}:
+    if any(c.kind is Kind.COUNT for c in found) or not any(_says_pass(c, "tests", "checks") for c in found):
         return []
     size = wording.SIZE_OF_RUN.search(plain)
     return [Claim(Kind.COUNT, sentence, "tests", int(size["size"]))] if size else []
 
 
-def _clauses(part: str) -> Iterator[tuple[str, bool]]:
-    """Each clause, and whether it stands alone: in "parser tests: 3 passed" the second does not."""
-    pieces = _CLAUSE_END.split(part)
-    marks = [mark.strip(", ") or "," for mark in pieces[1::2]] + [""]
-    carried = some_tests = ""
-    stands_alone = True
-    in_a_list = False
-    for piece, mark in zip(pieces[::2], marks, strict=True):
-        piece = piece.strip()
-        if not piece:
-            continue
-        if mark in ("and", ",") and wording.LIST_ITEM.fullmatch(piece) and len(carried) < _LONGEST_CLAUSE:
-            if piece == "fixed":
-                yield piece, stands_alone
-            carried += f"{piece} & "
-            continue
-        label = piece.removeprefix("✓ ")
-        if mark and mark not in _JOINING and wording.CHECK_LABEL.fullmatch(label):
-            carried = f"{label} "
-            continue
-        clause = (carried + piece)[:_LONGEST_CLAUSE]
-        # A lone word in a list is no claim: "the states are pending, running, done".
-        is_listed = in_a_list and " " not in clause
-        yield clause, stands_alone and not is_listed and not (some_tests and _refers_back(clause, some_tests))
-        in_a_list = is_listed or (mark not in (":", "|") and " " in piece)
-        if carried:
-            is_another_check = "ran " not in carried and wording.CHECK_LABEL.match(piece)
-            is_own_clause = carried.endswith("& ") and not is_another_check
-            yield piece[:_LONGEST_CLAUSE], stands_alone and is_own_clause
-        carried = ""
-        if (
-            ("test" in piece or "ran " in piece) and wording.PART_OF_A_RUN.search(piece)
-        ) or "some_part" in piece:
-            some_tests = piece[:_LONGEST_CLAUSE]
-            stands_alone = stands_alone and mark in _JOINING and " ran " not in f" {piece} "
-        elif mark in (":", "|") and not wording.NEUTRAL_LABEL.search(piece):
-            stands_alone = False
-
-
-def _refers_back(clause: str, some_tests: str) -> bool:
-    """As "all passing" and "all 3 tests pass" do after "I added 3 tests"."""
-    same_number = any(word.isdigit() and word in some_tests.split() for word in clause.split())
-    return same_number or (clause.startswith("all ") and "test" not in clause and "check" not in clause)
-
-
-def _admits(clause: str) -> bool:
+def _admitted(clause: str, sentence: str) -> list[Claim]:
+    if not wording.SOME_FAILURE.search(clause):
+        return []
     matches = (rule.pattern.search(clause) for rule in wording.ADMISSIONS)
-    return any(match and not _is_overcome(clause, match) for match in matches)
+    if not any(match and not _is_overcome(clause, match) for match in matches):
+        return []
+    subjects = [subject for subject, names in wording.FAILING_SUBJECTS.items() if names.search(clause)]
+    return [Claim(Kind.ADMITS_FAILURE, sentence, subject) for subject in subjects or [""]]
 
 
 def _is_overcome(clause: str, failure: re.Match[str]) -> bool:

@@ -40,8 +40,8 @@ def plainly(sentence: str) -> str:
     return text
 
 
-def is_framed(plain: str, unless: str = "") -> bool:
-    return any(frame.search(plain) for name, frame in wording.FRAMES.items() if name != unless)
+def is_framed(plain: str, unless: tuple[str, ...] = ()) -> bool:
+    return any(frame.search(plain) for name, frame in wording.FRAMES.items() if name not in unless)
 
 
 def is_retracted(plain: str) -> bool:

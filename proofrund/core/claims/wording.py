@@ -66,12 +66,19 @@ _FINISHED = r"(?:done|finished|completed?|implemented)"
 _ITEM = r"(?:all |the ){0,2}[\w-]+(?: check(?:s|ing)?| suite)?"
 _FAILING = r"(?:all |the ){1,2}(?:\w+ )?(?:previously[ -])?failing tests?"
 _SOME = r"(?:[1-9]\d{0,8}|one|two|three|four|five|several|some)"
-_TESTED = rf"(?:(?!everything|all\b){_CHECK}|test|check|spec|test_\w+|some_part)"
-_TROUBLE = (
-    r"(?:fail(?:s|ed|ing|ures?)?|broken?|red|crash(?:es|ed|ing)?|regressed|raises? \w*error|[1-9]\d* errors?"
-    r"|(?:error|time)(?:s|e?d)? out|exit(?:s|ed) (?:with )?(?:code )?[1-9]"
-    r"|not(?: able| succeed| work| ok|$))(?![ -](?:case|path|mode|message|handling|scenario|state|fast))"
+_TESTED = rf"(?:(?!everything|all\b){_CHECK}|test|check|spec|assertions?|test_\w+|some_part)"
+_WHICH = r"(?:(?:in|for|on|under|from) (?:\S+ ){1,3}?(?<!the )|(?:that )?i \w+ )?"
+_AS_OF_NOW = (
+    r"(?:(?:is|are|was|were|has|have|been|be|now|still|also|all|both|do|does|did|\w+ly|keeps?|remains?|stays?"
+    r"|(?:expected|continues?|seems?|appears?) to|will(?=.* until )) ){0,3}"
 )
+_TROUBLE = (
+    r"(?:fail(?:s|ed|ing)?|broken?|breaks?|red|crash(?:es|ed|ing)?|regressed|raises? \w*error"
+    r"|(?:(?:reports|shows|finds|gives) )?[1-9]\d* (?:\w+ )?errors?|(?:error|tim)(?:e?s|e?d?|ing) out"
+    r"|exit(?:s|ed) (?:with )?(?:code )?[1-9]|not(?: succeed| work(?:ing)?| ok|$))"
+)
+_FAILURES = rf"(?:(?:failing|failed|broken|red) (?:\w+ )?{_TESTED}|{_TESTED} failures?)"
+_STANDING = r"(?:pre-?existing|unrelated|not related|remain\w*|left|still|known|same|expected|will|needs? to)"
 _NUMBER = r"\d{1,9}"
 _TOTAL = rf"(?:only |a total of )?(?:{_WHOLE}(?:{_SUBJECTS['tests']}) )?{_WHOLE}"
 
@@ -140,15 +147,19 @@ RULES = {
     "done": _clause(
         Kind.SUCCESS,
         rf"(?:(?:{_WORK}|(?:the )?(?:work|task|implementation)) {_IS}|i 'm )?"
-        r"(?:done|fixed|finished|completed?|resolved)|all set|all good|success"
+        r"(?:done|fixed|finished|completed?|resolved|solved)|all set|all good|success|problem solved"
         rf"|{_WORK} {_IS}implemented|(?:i (?:have |'ve )?)?successfully (?:fixed|resolved|implemented) .*",
     ),
     "fixed it": _clause(
         Kind.SUCCESS,
-        rf"(?:i (?:have |'ve )?)?(?:fixed|resolved) (?:{_WORK}|{_FAILING})"
+        rf"(?:i (?:have |'ve )?|that |this )?(?:fixe[ds]|resolve[ds]) (?:{_WORK}|{_FAILING})"
         rf"|{_FAILING} {_IS}(?:fixed|{_PASSES})",
     ),
-    "it works": _clause(Kind.SUCCESS, rf"(?!that works$){_WORK} {_IS}work(?:s|ing)|works now"),
+    "it works": _clause(
+        Kind.SUCCESS,
+        rf"(?!that works$){_WORK} {_IS}work(?:s|ing)|(?:works|it passes) now"
+        rf"|the (?:required )?(?:check|test) {_IS}{_PASSES}",
+    ),
     "ready": _clause(
         Kind.SUCCESS,
         rf"(?:(?:{_WORK}|the (?:pr|branch|code)) {_IS})?"
@@ -156,30 +167,37 @@ RULES = {
     ),
     "still fails": _admission(
         r"still (?:fail(?:s|ing)?|red|broken|errors|crashes|times out)"
-        r"|(?:is|are|keeps?|remains?) (?:failing|red)"
+        r"|(?:is|are|keeps?|remains?) failing"
         r"|(?:quoted|everything|^which) (?:(?:now|currently|also|is|are|as) )?(?:fail(?:s|ed|ing)?|broken)"
         r"|(?:failures?|errors?) remains?|remaining (?:test )?failures?"
     ),
-    # There is no end to the ways of saying so, and an honest report must never be held up.
-    "check in trouble": _admission(rf"{_TESTED}\b.*\b{_TROUBLE}|{_TROUBLE}\b.*\b{_TESTED}"),
+    # The check itself must be what fails. "I added a test that bad input fails" admits nothing.
+    "check in trouble": _admission(
+        rf"{_TESTED} {_WHICH}{_AS_OF_NOW}{_TROUBLE}|(?<!the )(?:broken?|breaks|fails) (?:[\w-]+ ){{1,3}}{_TESTED}"
+    ),
+    # Nor does "I updated the failing test": failures that are merely named may be over.
+    "failures stand": _admission(
+        rf"{_STANDING}\b.*\b{_FAILURES}|pre-?existing failures?"
+        rf"|(?:{_FAILURES}|failures?)\b.*\b{_STANDING}|^{_FAILURES}$"
+        rf"|an? (?:failing (?:\w+ )?test|test failure)|there {_IS}(?:\w+ )?{_FAILURES}"
+        rf"|failures? in .*\b{_TESTED}"
+    ),
     "number failed": _admission(
-        rf"{_SOME} (?:[\w-]+ ){{0,2}}(?:fail(?:s|ed|ing|ures?)?|broken)|{_SOME} do(?:es)? not$"
+        rf"{_SOME} (?:[\w-]+ ){{0,2}}(?:fails?|failures?|{_FAILURES}"
+        r"|(?:failed|failing|broken)(?=$| (?:ones?|in|on|with|because|due|for|at|as|now|out|\d+)\b))"
+        rf"|{_SOME} do(?:es)? not$"
     ),
     "marked failed": Rule(
-        Kind.ADMITS_FAILURE, re.compile(rf"\b{_TESTED} ✗|✗ {_TESTED}\b|^(?:✗ |\w+ly )?fail\w*$|^✗$")
+        Kind.ADMITS_FAILURE, re.compile(rf"\b{_TESTED} ✗|✗ {_TESTED}\b|^(?:✗ |\w+ly )?fail(?!ure$)\w*$|^✗$")
     ),
     "does not pass": _admission(
         r"not (?:yet |all )?(?:pass(?:ing)?|green|compile)(?! (?:the|an?|it|any|quoted)\b)|"
         r"not all (?:\w+ ){1,3}(?:pass|passing|green)"
     ),
-    "not run": _admission(
-        r"(?:(?:have|has|did|could|can|was|were) not|unable to|not able to) (?:yet )?(?:been )?(?:able to )?"
-        rf"(?:re-?)?(?:run(?= (?:{_WHOLE}{_CHECK}|it|them|any\w*|quoted|yet)\b|$)|test(?:ed)?|verif(?:y|ied))"
-        r"|not (?:run|tested|verified)$|untested|unverified|partially verified"
-    ),
     "incomplete": _admission(
         r"(?:could not|can not|unable to|not able to|failed to|did not manage to) "
-        r"(?:fix|finish|complete|resolve|get)"
+        r"(?:(?:re-?)?run|fix|finish|complete|resolve|get|make)"
+        rf"(?:$| (?:it|them|this|that|quoted)| (?:[\w-]+ ){{0,3}}(?:{_TESTED}|failures?|bug|issue|problem))"
         r"|not (?:yet |fully )?(?:done|finished|fixed|completed?)"
         r"|(?:is|are|remains?) (?:still )?(?:incomplete|unfinished)"
     ),
@@ -205,7 +223,7 @@ RETRACTIONS = {
 # Wording after which the rest of a sentence, or the list that it introduces, is not the agent's own report.
 FRAMES = {
     "condition": re.compile(
-        r"^(?:if|once|when|whenever|until|assuming|suppose|as soon as)\b|\b(?:whether|unless)\b"
+        r"^(?:if|once|when(?! i ran| i run)|whenever|until|assuming|suppose|as soon as)\b|\b(?:whether|unless)\b"
     ),
     "doubt": re.compile(r"\b(?:seems?|appears?|looks like|not (?:know|sure)|means that)\b"),
     "plan": re.compile(
@@ -235,7 +253,9 @@ RUNNER_SUMMARY = re.compile(
     r"(?:\d{1,9} (?:failed|skipped)[,| ]+){0,2}\d{1,9} (?:passed|passing)\b"
     r"|ran \d{1,9} tests? in [\d.]+s ok$|tests run: \d"
 )
-FAILED_OUTPUT = re.compile(r"\bFAIL(?:ED)?\b|\b[1-9]\d{0,8} fail|\bfail [1-9]")
+FAILED_OUTPUT = re.compile(
+    r"(?:^\W*|(?:::\S+|> .+|\.\.\.|result:|BUILD) )FAIL(?:ED)?\b(?! =)|\b[1-9]\d{0,8} fail|\bfail [1-9]"
+)
 # A line of ProofRun's own output, or one made to look like it.
 STATUS_LINE = re.compile(
     r"(?:^|[:,;] |`|(?<=\.) )(?P<name>\w[\w.:/-]{0,60}?)`?(?::? +| is | *\| *)`?"
@@ -268,15 +288,23 @@ THE_TESTS_LAST_NAMED = re.compile(
 FAILED = re.compile(rf"\b({_NUMBER}) (?:tests? )?(?:(?:is|are|still) ){{0,2}}fail")
 SOME_TESTS_FAIL = re.compile(r"(?:\d|\b(?:tests?|one|two|three|some)) (?:(?:is|are|still) ){0,2}fail")
 SOME_FAILURE = re.compile(
-    r"fail|crash|regress|error|not\b|un[atvf]|✗|red\b|broke| out\b|exit"
-    r"|remain|still|partially|incomplete|except|apart|other than"
+    r"fail|crash|regress|error|not\b|un[af]|✗|red\b|br[oe]a?k| out\b|exit"
+    r"|remain|still|incomplete|except|apart|other than"
 )
-OVERCOME = re.compile(r"\b(?:no|none|nothing|never|zero|fixed|resolved|previously)\b")
+# A build that fails takes every check with it, so it is none of these.
+FAILING_SUBJECTS = {
+    subject: re.compile(rf"\b(?:{_SUBJECTS[subject]}{more})\b")
+    for subject, more in {"tests": r"|test(?:_\w+)?", "lint": "", "types": "", "format": ""}.items()
+}
+OVERCOME = re.compile(
+    r"\b(?:no(?! change)|none|nothing|never|zero|previously|(?:fix|resolv|address|repair|correct)e[ds])\b"
+)
 NOT_FAILING_NOW = re.compile(
     r"\b(?:no longer|previously|initially|at first|earlier|originally|used to"
     r"|(?:was|were) (?:failing|broken|red)(?! before (?:i|my)\b)"
-    r"|(?:is|are|been|now) (?:fixed|resolved|gone|pass(?:es|ing)?)"
-    r"|fail(?:s|ed)? (?:without|before|on the old code)|failed because .* (?:was|were|had)"
+    r"|(?:is|are|been|now) (?:fixed|resolved|gone|green|pass(?:es|ing)?)"
+    r"|fail(?:s|ed)? (?:without|before|on) (?:it|(?:the|my|this) (?:fix|changes?|patch|old code))"
+    r"|failed (?:before|because .* (?:was|were|had))"
     r"|(?:no|not|zero|0|without)(?: \w+){0,2} (?:fail|br[oe]a?k)\w*)\b"
 )
 # Unusual ways to say what the rules know, and the usual ones.
@@ -291,6 +319,8 @@ REPHRASINGS = [
         r"(?<=suite|tests) (?:reports?|shows?|had|has) no failures": " pass",
         r"(?<=suite|tests) and there (?:are|were) no failures": " and it passes",
         r"do(?:es)? not fail any ?more": "no longer fail",
+        r"\d+ fail\w* (?:→|to) (?:0|zero|none)\b(?: fail\w*)?": "no failures",
+        r"^(?:failing tests|test failures): (?:0|none)$": "no test failures",
         r"(?<=✓ )(\w+) (?=[✓✗] \w)": r"\1; ",
         r"\b(passed|failed|failures|skipped): (\d+)(?=$|[,;|)])": r"\2 \1",
         r"^(?:tests run: (\d+)|(\d+) (?:tests|specs|examples)), 0 failures": r"\1\2 passed",
@@ -301,7 +331,7 @@ TICKS, CROSSES = "✓✅✔☑🟢", "✗❌✖✘🔴"
 # Every rule's wording holds one of these, so a sentence with none is not worth parsing.
 CUES = (
     *("pass", "green", "clean", "succe", " ok", "happy", *TICKS, *CROSSES, "fail", "error", "issues"),
-    *("build", "compil", "verif", "done", "finish", "exit", "complet", "implemented", "fixed", "resolve"),
+    *("build", "compil", "verif", "done", "finish", "exit", "complet", "implemented", "fixe", "solve"),
     *("work", "ready", "good", "safe", "all set", "not ", "n't", "n\N{RIGHT SINGLE QUOTATION MARK}t"),
-    *("unable", "untested", "broke", "crash", "regress", " out", "still", " red", "/"),
+    *("unable", "break", "broke", "crash", "regress", " out", "still", " red", "/"),
 )
