@@ -101,9 +101,11 @@ def accept_config() -> None:
     from proofrund.views.reasons import command_line
 
     worktree = Worktree(find_root(os.getcwdb()))
-    worktree.project(os.getcwdb())  # a config that does not parse is named, not accepted
-    folder, weakened = policies.awaiting_acceptance(worktree, os.getcwdb())
+    project = worktree.project(os.getcwdb())  # a config that does not parse is named, not accepted
+    folder, weakened = policies.awaiting_acceptance(project, os.getcwdb())
     config = policies.declared_in(worktree, folder)
+    if folder != project.path:
+        click.echo(f"In {printable(worktree.relative(folder) or b'.')}/")
     for name, how in weakened.items():
         click.echo(printable(f"  {name}: {how}"))
     for name in config.gating():

@@ -14,7 +14,7 @@ from proofrund.engine import checks
 from proofrund.engine.requests import wants_colour
 from proofrund.service import gate
 from proofrund.service.gate import Demand
-from proofrund.service.nesting import Snapshots, label, with_nested
+from proofrund.service.nesting import Snapshots, folders_below, label, with_nested
 from proofrund.service.overview import Overview, explain, overview_of, swept
 from proofrund.service.worktree import Project
 from proofrund.system.hashing import Progress
@@ -63,9 +63,12 @@ def _enforce(project: Project, job: protocol.Gate, caller: Caller, progress: Pro
     if job.json:
         caller = caller._replace(streams=caller.streams._replace(stdout=caller.streams.stderr))
     keeper = _Gatekeeper(project, job, caller, progress)
-    projects = with_nested(project, keeper.look(project).tree)
+    tree = keeper.look(project).tree
+    projects = with_nested(project, tree)
     search_path = caller.env.get("PATH", os.defpath)
     demands, skipped = gate.demands(projects, caller.cwd, job.base, job.verifiers, search_path)
+    ignored = set(folders_below(project, tree)) - {each.folder for each in projects}
+    skipped |= {f"{storable(folder)}/": "a config above it ignores it" for folder in sorted(ignored)}
     demands = [keeper.meet(demand) for demand in demands]
     results = [check for demand in demands for check in keeper.results(demand)]
     results += [_text_result(caller.cwd, text, file) for text, file in job.must_contain]

@@ -69,7 +69,7 @@ class _Session:
 
     def _starts(self) -> dict[bytes, Start]:
         interrupted = {} if self.turn.has_ended else self.turn.starts
-        others = [folder for place in self.places for folder in projects_in_repository(place)]
+        others = [folder for place in self.places for folder in projects_in_repository(place, self.worktrees)]
         starts = {}
         for folder in dict.fromkeys([*self.projects, *others]):
             with suppress(ConfigError):  # the end of the turn meets it, and reports it

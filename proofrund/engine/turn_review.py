@@ -1,15 +1,19 @@
 """What the receipts have to say at the end of an agent's turn, in every project that it worked in."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from proofrund.core.claims import Claim, claims_in
+from proofrund.core.config import Config
 from proofrund.core.status import Status
-from proofrund.core.turns import UNPROVEN, Situation, objections, shortcomings
+from proofrund.core.turns import UNPROVEN, Seen, Situation, objections, shortcomings
 from proofrund.engine.requests import Worktrees
 from proofrund.service import turns
 from proofrund.service.auto import approval_of
+from proofrund.service.turn_places import projects_below
 from proofrund.service.turns import Ending
 from proofrund.service.worktree import Project
 from proofrund.system.turn_notes import Start
@@ -44,6 +48,8 @@ class Reviewer:
         """`others` are the projects that the turn left alone."""
         claims = claims_in(message)
         findings = [self._examine(folder, start, claims) for folder, start in starts.items()]
+        made = dict(self._made_in_turn(findings, {**starts, **others}))
+        findings += [self._examine(folder, start, claims) for folder, start in made.items()]
         every_check = [check for finding in findings for check in finding.situation.checks]
         against: list[str] = []
         state: list[str] = []
@@ -59,8 +65,24 @@ class Reviewer:
             every_check += [c._replace(gates=False) for each in left_alone for c in each.situation.checks]
             against = objections(Situation(False, every_check, None, []), claims)
             findings += left_alone
+        if not against and (about_all := [claim for claim in claims if claim.subject == "checks"]):
+            against = objections(Situation(False, self._failing_below(others), None, []), about_all)
         limit = max((finding.ending.max_repairs for finding in findings), default=0)
         return Review(list(dict.fromkeys(against)), state, limit)
+
+    def _made_in_turn(
+        self, findings: list[_Finding], known: Mapping[bytes, Start | None]
+    ) -> Iterator[tuple[bytes, Start]]:
+        """Projects that were not there at its start."""
+        for ending, _, _ in findings:
+            if ending.files_changed and (start := known[ending.now.project.path]):
+                new = set(projects_below(ending.now.project, ending.now.tree)) - known.keys()
+                yield from ((folder, replace(start, config=Config())) for folder in sorted(new))
+
+    def _failing_below(self, others: Mapping[bytes, Start]) -> list[Seen]:
+        """A claim about all checks speaks for as many as a gate here would hold."""
+        below = (self._look(f, start) for f, start in others.items() if f.startswith(self.cwd + b"/"))
+        return [check for each in below for check in each.situation.checks if check.status is Status.FAIL]
 
     def _examine(self, folder: bytes, start: Start | None, claims: list[Claim]) -> _Finding:
         finding = self._look(folder, start)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from proofrund.core.config import Check, Config
 from proofrund.core.patterns import Patterns, from_root
 from proofrund.core.policy import as_they_stood, weakenings
-from proofrund.service.policies import held_in, held_project
+from proofrund.service.policies import held_projects
 from proofrund.service.versions import commit_of, projects_in_base
 from proofrund.service.worktree import Project
 from proofrund.system import git
@@ -27,8 +27,9 @@ class Demand(NamedTuple):
 
     @property
     def has_no_folder(self) -> bool:
-        """As when a change deletes a project that its base requires."""
-        return not os.path.isdir(self.project.path)
+        """As when a change deletes a project that its base requires, or leaves a link in its place."""
+        path = self.project.path
+        return not os.path.isdir(path) or os.path.realpath(path) != path
 
     def retries(self) -> list["Demand"]:
         """A first build makes files, and so outdates its own receipt; a second usually finds them made.
@@ -57,11 +58,10 @@ def demands(
         own = Demand("detected", Project(worktree, top.folder, config), outputs=outputs)
         if nested:
             skipped = {kind: f"at the root, {why}" for kind, why in skipped.items()}
-    held = [held_project(worktree, cwd), *(held_in(worktree, project.path) for project in nested)]
     found = [
         own,
         *(Demand("config", project) for project in nested),
-        *(Demand("as it stood", project) for project in {p.folder: p for p in held if p}.values()),
+        *(Demand("as it stood", project) for project in held_projects(top, cwd)),
         *(_of_base(projects, cwd, base) if base is not None else ()),
         _of_verifiers(top, verifiers, own.outputs or top.config.ignore),
     ]

@@ -1,12 +1,14 @@
 """A project with the projects below it. A gate, a commit and an attestation answer to them all."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from proofrund.core.config import CONFIG_NAME
+from proofrund.core.patterns import Patterns
 from proofrund.core.tree import Lookup, Node, Snapshot
 from proofrund.service.overview import Overview, overview_of
 from proofrund.service.worktree import Project
+from proofrund.system import git
 
 _CONFIG = CONFIG_NAME.encode()
 
@@ -26,21 +28,41 @@ class Snapshots:
 
 def with_nested(top: Project, tree: Node) -> list[Project]:
     """As the configs on disk declare them."""
-    worktree = top.worktree
-    return [top, *(worktree.project(worktree.root + b"/" + folder) for folder in folders_below(top, tree))]
+    project, root = top.worktree.project, top.worktree.root
+    return [top, *not_ignored(folders_below(top, tree), lambda folder: project(root + b"/" + folder), top)]
+
+
+def not_ignored(
+    folders: Iterable[bytes], read: Callable[[bytes], Project | None], *above: Project
+) -> Iterator[Project]:
+    """A config in a folder that one above it ignores is data, as a test's fixture is, and is not read."""
+    ignores = {project.folder: Patterns(project.ignore) for project in above}
+    for folder in sorted(folders):
+        outer = (ignore for at, ignore in ignores.items() if not at or folder.startswith(at + b"/"))
+        if not any(ignore.match(folder + b"/") for ignore in outer) and (project := read(folder)):
+            ignores[folder] = Patterns(project.ignore)
+            yield project
 
 
 def folders_below(top: Project, tree: Node) -> Iterator[bytes]:
     """Those with a config. Another repository has a log and gates of its own, so it is left out."""
+    root = top.worktree.root
 
     def below(folder: bytes, node: Node) -> Iterator[bytes]:
-        for name, inner in sorted(node.folders.items()):
+        for name, inner in node.folders.items():
             path = folder + b"/" + name if folder else name
             found = [path] * has_config(inner) + list(below(path, inner))
-            if found and not os.path.lexists(b"%b/%b/.git" % (top.worktree.root, path)):
+            if found and not _is_another_repository(root, path):
                 yield from found
 
     return below(top.folder, Lookup(tree).folder(top.folder))
+
+
+def _is_another_repository(root: bytes, folder: bytes) -> bool:
+    """A stray `.git` does not make it one while this repository tracks files in it."""
+    if not os.path.lexists(b"%b/%b/.git" % (root, folder)):
+        return False
+    return folder + b"/" not in git.ask(root, "ls-files", "-z", "--", b":(literal)" + folder)
 
 
 def has_config(folder: Node) -> bool:

@@ -7,7 +7,7 @@ from proofrund.core.config import Config
 from proofrund.core.errors import ConfigError
 from proofrund.core.policy import as_they_stood, weakenings
 from proofrund.service.versions import nearest_at_head
-from proofrund.service.worktree import Project, Worktree, config_folder
+from proofrund.service.worktree import Project, Worktree, nearest_git
 from proofrund.system import turn_notes
 from proofrund.system.turn_notes import Policy, Start
 
@@ -36,12 +36,26 @@ def held_project(worktree: Worktree, cwd: bytes) -> Project | None:
     return held
 
 
-def awaiting_acceptance(worktree: Worktree, cwd: bytes) -> tuple[bytes, dict[str, str]]:
+def held_projects(top: Project, cwd: bytes) -> list[Project]:
+    """The nearest, and all below `top`, where a config that was deleted leaves no other trace."""
+    worktree = top.worktree
+    below = [
+        held_in(worktree, folder)
+        for folder in turn_notes.folders_with_held_checks()
+        if folder.startswith(top.path + b"/")
+        and os.path.isdir(folder)
+        and nearest_git(folder) == worktree.root
+    ]
+    return list({each.folder: each for each in (held_project(worktree, cwd), *below) if each}.values())
+
+
+def awaiting_acceptance(top: Project, cwd: bytes) -> tuple[bytes, dict[str, str]]:
     """The project's folder, and how its checks are weaker than they stood, or than HEAD has them."""
-    before = held_project(worktree, cwd) or nearest_at_head(worktree, cwd)
-    folder = before.path if before else config_folder(worktree.root, cwd)
+    worktree = top.worktree
+    before = next(iter(held_projects(top, cwd)), None) or nearest_at_head(worktree, cwd)
+    folder = before.path if before else top.path
     return folder, weakenings(before.config, declared_in(worktree, folder)) if before else {}
 
 
 def accept(folder: bytes, config: Config, head: str | None) -> None:
-    turn_notes.save(Policy(accepted=Start(head, "", config, time.time())), folder)
+    turn_notes.save(Policy(folder, accepted=Start(head, "", config, time.time())), folder)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from proofrund.core.grafting import with_files
 from proofrund.core.tree import FOLDER, SYMLINK, Difference, Leaf, Lookup, Node, Snapshot, differences
 from proofrund.service.copies import Copy, archive_of
-from proofrund.service.nesting import folders_below
+from proofrund.service.nesting import folders_below, not_ignored
 from proofrund.service.overview import swept
 from proofrund.service.plans import Plan
 from proofrund.service.receipts import Outcome, Tested, sign
@@ -48,7 +48,7 @@ def _projects(on_disk: Project, cwd: bytes, archive: Archive, tree: Node) -> lis
 
     version = Version(on_disk.worktree, "staged", read)
     top = version.nearest(on_disk.worktree.relative(cwd)) or on_disk
-    return [top, *filter(None, map(version.project_in, folders_below(top, tree)))]
+    return [top, *not_ignored(folders_below(top, tree), version.project_in, top)]
 
 
 def _staged_but_for_line_ends(

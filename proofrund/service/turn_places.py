@@ -3,12 +3,13 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 
 from proofrund.core.config import CONFIG_NAME
 from proofrund.core.errors import ConfigError, GitError, NotARepositoryError
 from proofrund.core.tree import Lookup, Node
 from proofrund.nearby import in_project
-from proofrund.service.nesting import has_config
+from proofrund.service.nesting import folders_below, has_config, not_ignored
 from proofrund.service.policies import held_project
 from proofrund.service.worktree import Project, Worktree, config_folder, nearest_git
 from proofrund.system import git
@@ -30,13 +31,28 @@ def projects_around(place: bytes, worktrees: Callable[[bytes], Worktree]) -> Ite
             yield held.path
 
 
-def projects_in_repository(place: bytes) -> Iterator[bytes]:
+def projects_in_repository(place: bytes, worktrees: Callable[[bytes], Worktree]) -> list[bytes]:
     """Git is asked, so that a repository with no config is never hashed."""
     with suppress(NotARepositoryError, GitError):
         root = nearest_git(place)
         listing = git.ask(root, "ls-files", "-zco", "--exclude-standard", f":(glob)**/{CONFIG_NAME}")
-        configs = (os.path.join(root, path) for path in listing.split(b"\0") if path)
-        yield from map(os.path.dirname, filter(os.path.isfile, configs))
+        configs = [path for path in listing.split(b"\0") if os.path.isfile(os.path.join(root, path))]
+        if configs:
+            found = not_ignored(map(os.path.dirname, configs), partial(_if_it_parses, worktrees(root)))
+            return [project.path for project in found]
+    return []
+
+
+def projects_below(top: Project, tree: Node) -> list[bytes]:
+    found = not_ignored(folders_below(top, tree), partial(_if_it_parses, top.worktree), top)
+    return [project.path for project in found]
+
+
+def _if_it_parses(worktree: Worktree, folder: bytes) -> Project | None:
+    """One broken config must not stop the others from being checked."""
+    with suppress(ConfigError):
+        return worktree.project(os.path.normpath(os.path.join(worktree.root, folder)))
+    return None
 
 
 def own_files(project: Project, tree: Node) -> str:

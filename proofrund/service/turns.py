@@ -105,5 +105,5 @@ def _hold_weakened(worktree: Worktree, folder: bytes, start: Start) -> tuple[Con
     stood = upheld(policy.held, accepted.config if accepted and is_newer else start.config)
     weakened = weakenings(stood, declared_in(worktree, folder))
     if (held := as_they_stood(stood, weakened) if weakened else None) != policy.held:
-        turn_notes.save(Policy(held, accepted), folder)
+        turn_notes.save(Policy(folder, held, accepted), folder)
     return stood, weakened

@@ -9,6 +9,7 @@ from proofrund.core.config import CONFIG_NAME
 from proofrund.core.errors import ConfigError, ProofRunError
 from proofrund.core.text import printable
 from proofrund.core.tree import SYMLINK
+from proofrund.service.nesting import not_ignored
 from proofrund.service.worktree import Project, Worktree
 from proofrund.system import git
 from proofrund.system.config_file import config_bytes, parse_config
@@ -76,7 +77,7 @@ def projects_in_base(top: Project, cwd: bytes, commit: str) -> dict[bytes, Proje
     only = [b":(literal)" + scope] if scope else []
     paths = git.ask(top.worktree.root, "ls-tree", "-rz", "--name-only", commit, "--", *only).split(b"\0")
     folders = [path.rpartition(b"/")[0] for path in paths if (b"/" + path).endswith(b"/" + _CONFIG)]
-    return {folder: project for folder in sorted(folders) if (project := version.project_in(folder))}
+    return {project.folder: project for project in not_ignored(folders, version.project_in)}
 
 
 def _committed(root: bytes, commit: str, path: bytes) -> File | None:

@@ -39,6 +39,7 @@ class Turn(msgspec.Struct):
 class Policy(msgspec.Struct):
     """What outlives a turn: the checks that were weakened, or the config that the user then accepted."""
 
+    folder: bytes = b""
     held: Config | None = None
     accepted: Start | None = None
 
@@ -47,13 +48,18 @@ Note = TypeVar("Note", Turn, Policy)
 
 
 def load(kind: type[Note], name: bytes) -> Note:
-    with suppress(OSError, msgspec.DecodeError):
-        return msgspec.msgpack.decode(contents(_path(kind, name)) or b"", type=kind)
-    return kind()
+    return _read(kind, _path(kind, name))
 
 
 def save(note: Turn | Policy, name: bytes) -> None:
     write_atomically(_path(type(note), name), msgspec.msgpack.encode(note))
+
+
+def folders_with_held_checks() -> list[bytes]:
+    found = []
+    with suppress(OSError), os.scandir(os.path.dirname(_path(Policy, b""))) as notes:
+        found = [_read(Policy, note.path) for note in notes]
+    return sorted(policy.folder for policy in found if policy.held)
 
 
 def forget_old_turns() -> None:
@@ -61,6 +67,12 @@ def forget_old_turns() -> None:
         for note in notes:
             if time.time() - note.stat().st_mtime > _KEPT_SECONDS:
                 os.unlink(note)
+
+
+def _read(kind: type[Note], path: bytes) -> Note:
+    with suppress(OSError, msgspec.DecodeError):
+        return msgspec.msgpack.decode(contents(path) or b"", type=kind)
+    return kind()
 
 
 def _path(kind: type[Turn | Policy], name: bytes) -> bytes:

@@ -173,7 +173,8 @@ RULES = {
     ),
     # The check itself must be what fails. "I added a test that bad input fails" admits nothing.
     "check in trouble": _admission(
-        rf"{_TESTED} {_WHICH}{_AS_OF_NOW}{_TROUBLE}|(?<!the )(?:broken?|breaks|fails) (?:[\w-]+ ){{1,3}}{_TESTED}"
+        rf"{_TESTED} {_WHICH}{_AS_OF_NOW}{_TROUBLE}"
+        rf"|(?<!the )(?:broken?|breaks|fails) (?:[\w-]+ ){{1,3}}{_TESTED}"
     ),
     # Nor does "I updated the failing test": failures that are merely named may be over.
     "failures stand": _admission(
@@ -223,7 +224,8 @@ RETRACTIONS = {
 # Wording after which the rest of a sentence, or the list that it introduces, is not the agent's own report.
 FRAMES = {
     "condition": re.compile(
-        r"^(?:if|once|when(?! i ran| i run)|whenever|until|assuming|suppose|as soon as)\b|\b(?:whether|unless)\b"
+        r"^(?:if|once|when(?! i r[au]n)|whenever|until|assuming|suppose|as soon as)\b"
+        r"|\b(?:whether|unless)\b"
     ),
     "doubt": re.compile(r"\b(?:seems?|appears?|looks like|not (?:know|sure)|means that)\b"),
     "plan": re.compile(
@@ -254,7 +256,7 @@ RUNNER_SUMMARY = re.compile(
     r"|ran \d{1,9} tests? in [\d.]+s ok$|tests run: \d"
 )
 FAILED_OUTPUT = re.compile(
-    r"(?:^\W*|(?:::\S+|> .+|\.\.\.|result:|BUILD) )FAIL(?:ED)?\b(?! =)|\b[1-9]\d{0,8} fail|\bfail [1-9]"
+    r"(?:^\W*|(?:::\w\S{0,99}|\.\.\.|result:|BUILD) )FAIL(?:ED)?\b(?! =)|\b[1-9]\d{0,8} fail|\bfail [1-9]"
 )
 # A line of ProofRun's own output, or one made to look like it.
 STATUS_LINE = re.compile(
@@ -319,7 +321,7 @@ REPHRASINGS = [
         r"(?<=suite|tests) (?:reports?|shows?|had|has) no failures": " pass",
         r"(?<=suite|tests) and there (?:are|were) no failures": " and it passes",
         r"do(?:es)? not fail any ?more": "no longer fail",
-        r"\d+ fail\w* (?:→|to) (?:0|zero|none)\b(?: fail\w*)?": "no failures",
+        r"\b\d+ fail\w* (?:→|to) (?:0|zero|none)\b(?: fail\w*)?": "no failures",
         r"^(?:failing tests|test failures): (?:0|none)$": "no test failures",
         r"(?<=✓ )(\w+) (?=[✓✗] \w)": r"\1; ",
         r"\b(passed|failed|failures|skipped): (\d+)(?=$|[,;|)])": r"\2 \1",

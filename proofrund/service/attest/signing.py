@@ -16,7 +16,7 @@ from proofrund.core.tree import Lookup, Node, Snapshot
 from proofrund.service.attest import saved
 from proofrund.service.nesting import Snapshots, as_one, label, with_nested
 from proofrund.service.overview import Overview, overview_of
-from proofrund.service.policies import held_project
+from proofrund.service.policies import held_projects
 from proofrund.service.worktree import Project
 from proofrund.system import git, notes
 from proofrund.system.keys import load_or_make_key
@@ -65,8 +65,11 @@ def attest(top: Project, output: bytes | None, as_note: bool) -> Signed:
     projects = with_nested(top, tree)
     if not any(project.config.checks for project in projects):
         raise ProofRunError("only declared checks can be attested, and there are none; run `proofrun init`")
-    if any(held_project(top.worktree, project.path) for project in projects):
-        raise ProofRunError("the checks were weakened; put them back, or run `proofrun accept-config`")
+    if held := held_projects(top, top.path):
+        where = f" in {printable(held[0].name)}" if held[0].folder != top.folder else ""
+        raise ProofRunError(
+            f"the checks{where} were weakened; put them back, or run `proofrun accept-config`"
+        )
     inside = saved.path_in(root, output) if output else None
     proven = [_proven(project, snapshots.of(project), inside) for project in projects]
     _require_pass(as_one([found for found, _ in proven]))

@@ -1,6 +1,6 @@
 """Holding attestations against a checkout. It reads no private key, log or cache, and writes nothing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import cache
 from typing import NamedTuple
@@ -85,6 +85,18 @@ class _Evidence:
             default=Finding(name, None, self.absence),
         )
 
+    def orphans(self, top: Project, projects: Collection[Project]) -> list[Finding]:
+        """Checks below `top` that gated when they were attested, and whose config has since gone."""
+        below, names = f"{top.name}/" if top.name else "", {project.name for project in projects}
+        gone = Mismatch(Part.COMMANDS, "its config is gone")
+        return [
+            Finding(f"{receipt.project}: {receipt.check}", signer, gone)
+            for signer, attested in self.passes
+            if (receipt := attested.receipt).project.startswith(below)
+            and receipt.project not in names
+            and receipt.check in attested.terms.gating
+        ]
+
     def fix_verdicts(self, project: Project, checkout: Checkout) -> Iterator[str]:
         for fix in self.fixes:
             trees = {tree.digest.hex() for tree in checkout.trees(fix.predicate.saved_as)}
@@ -105,7 +117,7 @@ def verify(
     if not any(project.config.checks for project in (*ours.values(), *theirs.values())):
         raise ProofRunError("no commands are declared here, so there is nothing to verify")
     evidence = _Evidence(saved.read(file) if file else _note(top, checkout(top.ignore).head), trusted)
-    findings: list[Finding] = []
+    findings = evidence.orphans(top, (theirs | ours).values())
     verdicts: set[str] = set()
     for folder, project in (theirs | ours).items():
         before, now = (side[folder].config if folder in side else Config() for side in (theirs, ours))
