@@ -45,6 +45,15 @@ def test_a_revert_that_once_passed_cannot_be_retried_until_it_fails(shop, out):
     shop.expect("UNVERIFIED", "earlier check")
 
 
+def test_old_tests_that_once_failed_cannot_be_retried_until_they_pass(shop, out):
+    shop.begin(repro=MENDED, suite=f"! {MENDED} || [ -e tests/new ] || [ -e $OUT/lucky ]")
+    shop.mend()
+    shop.write("tests/new", "")
+    shop.expect("FAILED", "as they were")
+    (out / "lucky").touch()
+    shop.expect("UNVERIFIED", "earlier check")
+
+
 def test_a_script_that_is_not_written_yet_shows_no_bug(shop):
     shop.begin(repro="python tests/show.py", suite="true", exits=4)
     shop.write("tests/show.py", "assert 'price * n' in open('shop.py').read()\n")

@@ -207,7 +207,7 @@ def _frozen_run(fix: Fix, check: FixChecked, before: FixRun, after: FixRun | Non
     is_uncured = shows_the_bug or not set(results(baseline).failed).isdisjoint(results(after).failed)
     broken = how_it_failed(after) if is_uncured and not after.passed else regression(before, after)
     may_be_uncured = before.command == REPRO and not baseline.tests and not why_not_the_bug(fix, before)
-    if not after.passed and not _copy_is_faithful(fix, check, before.command):
+    if not after.passed and not _copy_is_faithful(fix, check.attempt, before.command):
         yield Reason(
             Rule.FROZEN_UNJUDGED, f"tests have changed, and {label} does not work in the scratch copy"
         )
@@ -219,6 +219,11 @@ def _frozen_run(fix: Fix, check: FixChecked, before: FixRun, after: FixRun | Non
         yield Reason(Rule.FROZEN_FAILS, text)
     elif gone := unseen(before, after):
         yield Reason(Rule.SUITE_UNSEEN, f"with the tests as they were, {label} shows no result for {gone}")
+    elif any(
+        regression(after, earlier) and _copy_is_faithful(fix, earlier.attempt, earlier.command)
+        for earlier in _other_tries(fix, after)
+    ):
+        yield Reason(Rule.SUITE_FLAKY, f"with the tests as they were, {label} failed in an earlier check")
     elif not after.passed and (before.stage is Stage.BASELINE or may_be_uncured or results(after).unloadable):
         # Tests that never loaded show no regression, so removing them must not clear the way.
         yield Reason(
@@ -226,9 +231,9 @@ def _frozen_run(fix: Fix, check: FixChecked, before: FixRun, after: FixRun | Non
         )
 
 
-def _copy_is_faithful(fix: Fix, check: FixChecked, command: int) -> bool:
+def _copy_is_faithful(fix: Fix, attempt: str, command: int) -> bool:
     """Whether the command does in the copy what it does in the worktree."""
-    real, control = (fix.run_of(check.attempt, stage, command) for stage in (Stage.FIXED, Stage.CONTROL))
+    real, control = (fix.run_of(attempt, stage, command) for stage in (Stage.FIXED, Stage.CONTROL))
     if not real or not control:
         return bool(real and real.in_copy)
     return (control.passed or not real.passed) and not regression(real, control) and not unseen(real, control)
@@ -244,7 +249,7 @@ def _revert(fix: Fix, check: FixChecked) -> Reasons:
         yield Reason(Rule.REVERT_SKIPPED, "the revert was skipped, so the fix may not be what made it pass")
     elif check.copy_problem:
         yield Reason(Rule.REVERT_INCONCLUSIVE, f"the revert was impossible: {check.copy_problem}")
-    elif not revert or not _copy_is_faithful(fix, check, REPRO):
+    elif not revert or not _copy_is_faithful(fix, check.attempt, REPRO):
         yield Reason(
             Rule.REVERT_INCONCLUSIVE, "even with the fix, the repro does not pass in the scratch copy"
         )
