@@ -95,10 +95,12 @@ def _check(
         return _report(project, fix.opened.unfixed, job.json)
     archive = archive_of(project)
     now = without_leftovers(on_disk, fix, archive)
-    archive.keep(now)  # for the diff, and in case a file is edited before the copy has it
     with Copy(project, archive, job.sandbox, caller.env) as copy, announced(project, "fix"):
         if job.sandbox:
             copy.holding(now)  # if there is no sandbox to be had, that blocks the check
+        elif not job.no_revert:
+            copy.prepare(now)
+        archive.keep(now)  # for the diff, and in case a file is edited before the copy has it
         bench = Bench(project, fix, None if job.sandbox else now, copy, job.timeout, caller, narrator)
         checked = stages.check(bench, head, now, job)
     # If a file was edited during the later stages, this is STALE; if during the first, the verdict says so.

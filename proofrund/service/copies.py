@@ -52,10 +52,9 @@ class Copy:
 
     def prepare(self, tree: Node) -> None:
         """Gets it ready while other commands run in the worktree. A failure recurs when it is needed."""
-        if not self._preparing:
-            pool = ThreadPoolExecutor(1)
-            self._preparing.append(pool.submit(self._hold, tree, afresh=False))
-            pool.shutdown(wait=False)
+        pool = ThreadPoolExecutor(1)
+        self._preparing = [pool.submit(self._hold, tree, afresh=False)]
+        pool.shutdown(wait=False)
 
     def holding(self, tree: Node, afresh: bool = False) -> Scratch:
         """Unless `afresh`, what earlier commands built from this same tree stays, as in a worktree."""

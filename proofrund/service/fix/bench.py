@@ -61,7 +61,7 @@ class Bench:
         self.fix = fix
         self.archive = archive_of(project)
         self._live = live
-        self.copy = copy
+        self._copy = copy
         self._timeout = timeout or fix.opened.terms.timeout
         self._caller = caller
         self._audience = audience
@@ -80,9 +80,9 @@ class Bench:
         written: set[bytes] = set()
         with self._caller.unheard() as caller:
             if in_copy:
-                seen = self.copy.run(tree, recipe, caller)
+                seen = self._copy.run(tree, recipe, caller)
                 if not self._live and stage in (Stage.BASELINE, Stage.FIXED):  # it stands in for the worktree
-                    written = set(self.copy.holding(tree).strayed())
+                    written = set(self._copy.holding(tree).strayed())
             else:
                 seen, written = self._run_in_worktree(tree, recipe, caller)
         disturbed, left_behind = self._sort_out(written - self.fix.leftovers, command, stage, tree)

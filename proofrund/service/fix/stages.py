@@ -111,11 +111,8 @@ def _needs_new_baseline(bench: Bench, change: Change) -> bool:
 def _try_the_fix(bench: Bench, facts: FixChecked, now: Node) -> bool:
     """Whether it is worth going on."""
     for command in [REPRO] * facts.reruns + list(range(REPRO + 1, len(bench.fix.opened.commands))):
-        run = bench.run(Stage.FIXED, command, now)
-        if run.disturbed or is_settled(judge(bench.fix, facts).reasons):
+        if bench.run(Stage.FIXED, command, now).disturbed or is_settled(judge(bench.fix, facts).reasons):
             return False
-        if run.passed and not run.in_copy and not facts.no_revert:
-            bench.copy.prepare(now)
     return True
 
 
