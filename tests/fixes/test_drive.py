@@ -362,6 +362,7 @@ def test_a_repair_keeps_its_own_verdict_whatever_the_user_does_meanwhile(shop, o
         (out / "go").touch()
         assert "changed meanwhile: shop.py" in driving.stdout.read()
         assert driving.wait() == 1
+    assert "FAILED" in shop.proofrun("fix", "list")
 
 
 def test_an_unusable_output_folder_is_refused_before_any_work(shop, out):

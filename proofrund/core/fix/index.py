@@ -64,7 +64,7 @@ class Fixes:
 
     def __init__(self, keep_all: bool = False) -> None:
         self.by_id: dict[str, Fix] = {}
-        self.replaced: list[tuple[FixOpened, list[FixChecked]]] = []
+        self.replaced: dict[str, tuple[FixOpened, list[FixChecked]]] = {}
         self._keep_all = keep_all
         self._latest: dict[str, Fix] = {}
         self._failures: defaultdict[tuple[tuple[str, ...], str], dict[str, FixRun]] = defaultdict(dict)
@@ -80,9 +80,11 @@ class Fixes:
         if isinstance(entry, FixOpened):
             if (replaced := self._latest.get(entry.project)) and not self._keep_all:
                 del self.by_id[replaced.opened.fix]
-                self.replaced.append((replaced.opened, replaced.checks))
+                self.replaced[replaced.opened.fix] = replaced.opened, replaced.checks
             fix = Fix(entry, dict(self._failures_of(entry)))
             self._latest[entry.project] = self.by_id[entry.fix] = fix
+        elif isinstance(entry, FixChecked) and entry.fix in self.replaced:  # a repair can outlast its place
+            self.replaced[entry.fix][1].append(entry)
         elif known := self.by_id.get(entry.fix):
             match entry:
                 case FixRun():

@@ -57,7 +57,7 @@ def listed(project: Project) -> list[Listed]:
     with _fixes(project) as fixes:
         found = [
             Listed(opened, [(check, check.outcome) for check in checks], is_open=False)
-            for opened, checks in fixes.replaced
+            for opened, checks in fixes.replaced.values()
             if opened.project == project.name
         ]
         if fix := fixes.latest_in(project.name):
