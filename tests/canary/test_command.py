@@ -83,6 +83,13 @@ def test_cargo_rebuilds_each_mutant_and_its_dependencies_only_once(project, out)
     assert (out / "all").read_text().count("Compiling dep") == 1
 
 
+@pytest.mark.parametrize(("script", "exits"), [("pytest -q >log || true", 1), ("pytest -q | cat", 0)])
+def test_a_failed_test_is_a_catch_only_if_an_ordinary_run_would_fail(project, script, exits):
+    test = "import calc\ndef test_add():\n    assert calc.add(2, 3) == 5\n"
+    found = outcomes(project(script, {"calc.py": ADD, "test_calc.py": test}), exits=exits)
+    assert set(found) == {(2, "survived" if exits else "caught")}
+
+
 def test_a_failure_to_import_is_no_catch(project):
     repo = project("python -c 'import calc'", {"calc.py": "a, b = 'xy'\n"})
     assert outcomes(repo, exits=2) == [(1, "broke the run")]

@@ -108,10 +108,11 @@ class Rig:
         replaced: Mapping[bytes, bytes],
         argv: Sequence[str] | None = None,
         env: Mapping[str, str] | None = None,
+        thorough: bool = True,
     ) -> Iterator[Run]:
         """The check's command, or `argv`, in the check's folder. `env` adds to the check's variables."""
         timeout = min(filter(None, (self._hang_seconds, self.recipe.timeout)), default=None)
-        with self._run(replaced, argv, env, timeout) as run:
+        with self._run(replaced, argv, env, timeout, thorough) as run:
             yield run
 
     def text_of(self, path: str) -> str:
@@ -164,6 +165,7 @@ class Rig:
         argv: Sequence[str] | None,
         env: Mapping[str, str] | None,
         timeout: float | None,
+        thorough: bool = True,
     ) -> Iterator[Run]:
         if (left := self._deadline - time.monotonic()) <= 0:
             raise BudgetEndedError
@@ -177,7 +179,7 @@ class Rig:
         try:
             root = stage.set(replaced)
             with caller.unheard() as quiet:
-                seen = stage.run(recipe, quiet)
+                seen = stage.run(recipe, quiet, thorough)
             guard.refuse_if_tripped(seen.output)
             if seen.failure == "timeout" and recipe.timeout == left:
                 raise BudgetEndedError

@@ -40,8 +40,8 @@ class Stage:
             _write(self._scratch.path, file, content)
         return self._scratch.path
 
-    def run(self, recipe: Recipe, caller: Caller) -> Observed:
-        return self._copy.run(self._tree, recipe._replace(artifacts=()), caller)
+    def run(self, recipe: Recipe, caller: Caller, thorough: bool) -> Observed:
+        return self._copy.run(self._tree, recipe._replace(artifacts=()), caller, thorough)
 
 
 def _write(root: bytes, file: bytes, content: bytes) -> None:

@@ -60,6 +60,10 @@ def _try(rig: Rig, control: Observed, placebos: Placebos, attempt: Attempt) -> T
             return attempt.ended(Outcome.UNDONE if undone else Outcome.SURVIVED)
     if seen.results_problem:
         return attempt.ended(Outcome.BROKE, seen.results_problem)
+    if seen.exit_code == 0:  # hooks hear of failures that never reach the check's output
+        with rig.run({attempt.file: content}, thorough=False) as ordinary:
+            if ordinary.seen.passed:
+                return attempt.ended(Outcome.SURVIVED, "the check hides how its tests end")
     outcome, note = judge_failure(_ran(control), _ran(seen), os.fsdecode(attempt.file))
     if outcome is Outcome.CAUGHT and (excuse := placebos.excuse(attempt, seen)):
         return attempt.ended(Outcome.BROKE, excuse)
