@@ -79,6 +79,30 @@ def test_every_kind_changes_a_duckdb_table(tmp_path):
     assert len(digests - {str(database.digest(table))}) == len(corruptions(table))
 
 
+@pytest.mark.parametrize("data", [b'[\n {"id": 1},\n {"id": 2}\n]', b'{"id":1,"n":2}\n', b"<?xml ?>\n<a/>"])
+def test_json_and_xml_are_not_taken_for_csv(data):
+    with pytest.raises(ProofRunError, match="JSON or XML"):
+        versions(data)
+    assert "negative amounts in [n]" in versions(b"[id],[n]\n1,2\n")
+
+
+@pytest.mark.parametrize(
+    ("columns", "value", "corruption"),
+    [
+        ("twice AS (2 * n), n INT", "1", "duplicate rows in main.t"),
+        ("n INT[]", "[]", "blanked values in main.t.n"),
+        ("n STRUCT(a INT)", "{a: NULL}", "blanked values in main.t.n"),
+        ("n TEXT", "'NULL'", "blanked values in main.t.n"),
+    ],
+)
+def test_unusual_duckdb_columns_are_corrupted_too(tmp_path, columns, value, corruption):
+    with duckdb.connect(tmp_path / "a.duckdb") as connection:
+        connection.execute(f"CREATE TABLE t ({columns}); INSERT INTO t (n) VALUES ({value})")
+    database = Database.read(bytes(tmp_path / "a.duckdb"))
+    [chosen] = [each for each in corruptions(*database.tables()) if str(each) == corruption]
+    assert database.corrupted(chosen) is not database
+
+
 @pytest.fixture
 def project(tmp_path, monkeypatch):
     monkeypatch.setenv("PROOFRUN_NO_DAEMON", "1")

@@ -19,6 +19,7 @@ _ANY_SUPERSET_OF_ASCII = "utf-8", "surrogateescape"
 _SEPARATORS = ",;\t|"
 _SAMPLED_ROWS = 200
 _PREAMBLE = re.compile(r"\ufeff?(sep=.[\r\n]+)?(#[ \t][^\r\n]*[\r\n]+)*")
+_OTHER_FORMAT = re.compile(r'\ufeff?\s*(\{\s*"|\[\s*[{\[]|<\?xml)')
 _NUMBER = re.compile(r"[-+]?[$€£]?(\d[\d.,' \xa0]*|\.\d+)([eE][-+]?\d+)?\s?[%€]?")
 _DATE = re.compile(
     r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d{4}"
@@ -45,6 +46,8 @@ class CsvFile:
             raise ProofRunError(
                 f"{name} is neither a DuckDB database nor CSV; UTF-16 needs a byte order mark"
             )
+        if _OTHER_FORMAT.match(text):  # a check would fail on the broken syntax, whatever the values
+            raise ProofRunError(f"{name} holds JSON or XML; only CSV and DuckDB files can be corrupted")
         start = match.end() if (match := _PREAMBLE.match(text)) else 0
         self._preamble, text = text[:start], text[start:]
         self.separator = separator or max(_SEPARATORS, key=lambda candidate: _fit(text, candidate))

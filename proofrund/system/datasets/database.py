@@ -96,7 +96,8 @@ def corrupt(connection: "Connection", corruption: Corruption) -> None:
     ordered = f"FROM {table} ORDER BY rowid"
     hit = f"rowid IN (SELECT rowid {ordered} LIMIT {len(rows)} OFFSET {rows.start})"
     if corruption.kind is Kind.DUPLICATE_ROWS:
-        connection.execute(f"INSERT INTO {table} SELECT * FROM {table}")
+        stored = (quoted([name]) for name in _types(connection, table) if _is_stored(connection, table, name))
+        connection.execute(f"INSERT INTO {table} BY NAME SELECT {', '.join(stored)} FROM {table}")
     elif not corruption.column:
         connection.execute(f"DELETE FROM {table} WHERE {hit}")
     else:
@@ -112,6 +113,17 @@ def _types(connection: "Connection", table: str) -> dict[str, str]:
     return {name: declared for name, declared, *_ in connection.execute(f"DESCRIBE {table}").fetchall()}
 
 
+def _is_stored(connection: "Connection", table: str, name: str) -> bool:
+    """DuckDB's catalog does not say which columns are generated, but it refuses to update one."""
+    import duckdb
+
+    try:
+        connection.execute(f"EXPLAIN UPDATE {table} SET {quoted([name])} = NULL")
+    except duckdb.BinderException as error:
+        return "generated column" not in str(error)
+    return True
+
+
 def _table(connection: "Connection", name: tuple[str, ...]) -> Table:
     types = _types(connection, quoted(name))
     columns = [quoted([column]) for column in types]
@@ -125,5 +137,6 @@ def _holds(declared: str) -> Holds:
 
 
 def digest_of(connection: "Connection", name: Sequence[str]) -> object:
-    query = f"SELECT count(*), sum(hash(whole_row)) FROM {quoted(name)} AS whole_row"
+    """As text too, since an empty list has the hash of NULL."""
+    query = f"SELECT count(*), sum(hash(*COLUMNS(*), row(*COLUMNS(*))::VARCHAR)) FROM {quoted(name)}"
     return connection.execute(query).fetchall()
