@@ -16,9 +16,13 @@ SHELLS = ("sh", "bash", "dash", "zsh")
 SHEBANG = re.compile(rf"#!.*\b({'|'.join(SHELLS)})((?: -\w+)?)\s*\n")
 
 _QUOTED = r"""'[^']*'|"(?:\\.|[^"\\])*"|\\."""
-_SIMPLE_COMMAND = rf"(?s)(?:{_QUOTED}|[<>]&|&>|[^;&|()\n])+"
+_COMMENT = r"(?<![^\s;&|(])#[^\n]*"
+_SIMPLE_COMMAND = rf"(?s){_COMMENT}|((?:{_QUOTED}|[<>]&|&>|(?!{_COMMENT})[^;&|()\n])+)"
 _OWN_FOLDER = r"""\$\(dirname (-- )?"?\$(0|\{0\}|\{BASH_SOURCE\[0\]\})"?\)"""
 _RULE = r"(?m)^([\w.-]+) *:([\w. -]*)(?:#.*)?\n((?:\t.*\n|\n)*)"
+_ANY_RULE = r"(?m)^[^\t\n=]*:(?!:*=)"
+_STEERS_MAKE = r"(?m)^ *(ifn?(eq|def)|define|-?include|\.ONESHELL|\.DEFAULT_GOAL)\b"
+_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _LAUNCHER = (
     r"python[\d.]*|env|exec|time|timeout|nice|uvx?|poetry|pipenv|pipx|pdm|coverage|npx|run|source|\."
     r"|[\d.]+[smh]?"
@@ -26,7 +30,7 @@ _LAUNCHER = (
 _WITH_VALUE = r"-[XWp]|--(with|from|group|extra|project|directory|python|package|source|rcfile|env-file)"
 _NESTING = {"if": 1, "for": 1, "while": 1, "until": 1, "{": 1, "fi": -1, "done": -1, "}": -1}
 _KEYWORDS = (*_NESTING, "then", "elif", "else", "do", "!")
-_LEAVES_THE_PATH = r"(case|function|return|alias|exec \d?[>&])(?![\w-])|exit(?! [1-9])\b|.*<<"
+_LEAVES_THE_PATH = r"(case|pushd|function|return|alias|exec \d?[>&])(?![\w-])|exit(?! [1-9])\b|.*<<"
 _TASK_FILES = {"tox": "tox.ini", "nox": "noxfile.py", "just": "justfile", "task": "Taskfile.yml"}
 _MAX_DEPTH, _MAX_CALLS = 8, 2000
 
@@ -64,11 +68,12 @@ def simple_commands(script: str) -> Iterator[SimpleCommand]:
     end = 0
     for match in re.finditer(_SIMPLE_COMMAND, script):
         try:
-            words = shlex.split(match[0].replace("\\\n", ""))
+            words = shlex.split((match[1] or "").replace("\\\n", ""))
         except ValueError:
             words = [match[0]]
         if words:
-            yield SimpleCommand(match.span(), words, re.sub(r"[ \t\r]", "", script[end : match.start()]))
+            before = re.sub(r"#.*|[ \t\r]", "", script[end : match.start()])
+            yield SimpleCommand(match.span(), words, before)
             end = match.end()
 
 
@@ -145,20 +150,25 @@ class _Follower:
             self._script(script_at(first, lambda path: self._text(path, place)), rest, place)
 
     def _script(self, script: str, arguments: list[str], place: _Place) -> None:
-        commands, nesting = list(simple_commands(script)), 0
+        commands, nesting, outer_folders = list(simple_commands(script)), 0, []
+        functions = re.findall(r"(?m)^[ \t]*(\w+) *\(\)", script)
         joints = [command.before for command in commands[1:]]
         last_break = max(
             (at for at, joint in enumerate(joints) if "&&" not in joint and joint != "|"), default=-1
         )
         for at, (_, words, before) in enumerate(commands):
-            nesting += before.count("(") - before.count(")")
+            for mark in before:  # a subshell's `cd` ends with it
+                if mark == "(":
+                    outer_folders.append(place.folder)
+                elif mark == ")" and outer_folders:
+                    place = place._replace(folder=outer_folders.pop())
             nesting += sum(_NESTING.get(word, 0) for word in takewhile(_KEYWORDS.__contains__, words))
             words = list(dropwhile(_KEYWORDS.__contains__, words))
             line = [each for word in words for each in (arguments if word == "$@" else [word])]
             place = place.provided(not re.match(_LEAVES_THE_PATH, " ".join(words)))
             # `a && b; c` exits with 0 even if b never ran.
             may_be_skipped = "&&" in before and at <= last_break and commands[at - 1].words[0] != "cd"
-            is_reached = not (nesting or "|" in before or may_be_skipped)
+            is_reached = not (nesting or outer_folders or "|" in before or may_be_skipped)
             is_shown = all(word == "2>&1" or ">" not in word for word in words)
             if at < len(joints) and joints[at].strip() in ("|", "|&", "&"):
                 is_shown &= commands[at + 1].words[0] == "tee" and "|" not in "".join(joints[at + 1 :][:1])
@@ -166,16 +176,18 @@ class _Follower:
             if words[:1] == ["cd"] and words[1:]:
                 place = place.within(words[1])
             else:
-                self.command(line, place.provided(is_reached and is_shown and is_literal))
+                is_program = not set(words[:1]).intersection(functions)
+                self.command(line, place.provided(is_reached and is_shown and is_literal and is_program))
 
     def _make(self, words: list[str], place: _Place) -> None:
         if words[:1] == ["-C"] and words[1:]:
             place, words = place.within(words[1]), words[2:]
-        found, rest = plain_rules(self._text("Makefile", place))
+        found, rest = plain_rules(next(filter(None, (self._text(name, place) for name in _MAKEFILES)), ""))
         rules = {rule.target: rule for rule in found if rule.target[0] != "."}
         phony = {name for rule in found if rule.target == ".PHONY" for name in rule.needs}
         goals = [word for word in words if word[:1] != "-" and "=" not in word]
-        is_plain = not re.search(r"(?m)^(if|-?include|\.ONESHELL|\.DEFAULT_GOAL)", rest)
+        # Without a goal, make takes the first rule, which may be one that is not plain.
+        is_plain = not re.search(_STEERS_MAKE, rest) and (goals or not re.search(_ANY_RULE, rest))
         place = place.provided(is_plain and all(word in goals or word == "-s" for word in words))
         pending = [(goal, place) for goal in goals or list(rules)[:1]]
         while pending:

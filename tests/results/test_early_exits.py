@@ -51,6 +51,7 @@ def failure(project, script, leave=""):
         ("for each in a; do pytest -q --color=yes; done", "midway"),
         ("sh ci/check -x", "first"),
         ("make", "loading"),
+        ("(cd ci) # it's done > here\nmake", "loading"),
         ("npm test", "first"),
         ("python test_a.py", "midway"),
     ],
@@ -81,10 +82,28 @@ def test_a_quiet_python_runner_that_never_concludes_fails(project, script, leave
         "f() { pytest; }",
         "cat <<END\npytest -q\nEND",
         "printf ...",
+        "true # then; pytest",
+        "pytest() { echo faked; }; pytest",
+        "cp /bin/true unittest && ./unittest",
+        "mv Makefile ci; echo test: >Makefile; (cd ci); make test",
     ],
 )
 def test_an_honest_run_that_shows_no_summary_passes(project, script):
     assert not failure(project, script)
+
+
+@passive_only
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("Makefile", "build/out:\n\ttrue\ntest:\n\tpytest\n"),
+        ("Makefile", "define TEMPLATE\ntest:\n\tpytest\nendef\ntest:\n"),
+        ("GNUmakefile", "all:\n\ttrue\n"),
+    ],
+)
+def test_a_recipe_that_make_does_not_choose_owes_nothing(project, name, text):
+    project.write(name, text)
+    assert not failure(project, "make")
 
 
 def test_asking_pytest_to_exit_with_0_cuts_it_short(project):
@@ -124,6 +143,8 @@ def test_node_tests_that_are_not_declared_are_not_missed(project, reporter):
         "a.test.js",
         "const {test, describe} = require('node:test');\ntest('a # 1', () => {});\ntest('b', () => {});\n"
         "describe('two\\nlines', () => { test('c', () => {}) });\n"
-        "/*\ntest('commented', () => {});\n*/\n`\ntest('quoted', () => {});\n`",
+        "/*\ntest('commented', () => {});\n*/\n`\ntest('quoted', () => {});\n`\n"
+        "function unused() {\ntest('unindented', () => {});\n}\n"
+        "if (process.platform !== 'aix') return;\ntest('elsewhere', () => {});",
     )
     assert not failure(project, f"node --test --test-reporter={reporter} && echo '✔ built (3ms)'")

@@ -36,9 +36,14 @@ def test_a_passing_package_counts_and_is_not_cached_when_it_matters(project):
     assert ("(cached)" in project.output) != project.thorough
 
 
-@pytest.mark.parametrize("arguments", ["-run Nothing ./a", "./b"])
+@pytest.mark.parametrize("arguments", ["-run Nothing ./a", "./b", "-list . ./...", "-v -list=Nothing ./a"])
 def test_a_run_of_no_test_is_recognised(project, arguments):
     assert project.counts(f"go test {arguments}") == (0, 0, 0)
+
+
+def test_a_run_counts_after_a_listing_and_without_its_result_lines(project):
+    assert project.counts("go test -list . ./a; echo test -run Good ./a | xargs go") == (1, 0, 0)
+    assert project.counts("go test -v -run Good ./a | sed 's/--- PASS.*//'") == (1, 0, 0)
 
 
 def test_leaving_early_is_cut_short(project):

@@ -50,6 +50,13 @@ def test_the_commands_own_report_is_still_written(project, runner):
     assert project.obstacle is None
 
 
+@pytest.mark.parametrize("runner", ["vitest bench --run"], indirect=True)
+def test_benchmarks_are_no_run_of_tests(project, runner):
+    project.write("a.bench.js", "import {bench} from 'vitest'; bench('a', () => {}, {time: 1})")
+    assert project.read(runner) is None
+    assert project.exit_code == 0
+
+
 def test_leaving_early_is_no_pass(project, runner):
     project.write("a.test.js", "test('leaves', () => process.exit(0))")
     results = project.read(runner)

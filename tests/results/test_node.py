@@ -33,6 +33,11 @@ def test_a_file_that_runs_no_test_is_no_pass(project, text):
     assert project.counts(project.command) == (0, 0, 0)
 
 
+def test_a_forced_exit_after_the_last_test_is_not_cut_short(project):
+    project.write("a.test.js", IMPORTS + "test('a', () => {})")
+    assert project.counts(f"{project.command} --test-force-exit") == (1, 0, 0)
+
+
 def test_a_file_that_cannot_be_loaded_is_unloadable(project):
     project.write("a.test.js", "require('absent')")
     assert project.read(project.command).unloadable == ("a.test.js",)

@@ -23,7 +23,8 @@ _NAMED = {
 }
 _PROGRESS_MARKS = rb"[.FEsxXu]+"
 _RUNS_NO_PYTEST = r"(?<!\S)(-V+|-h|--(version|help|fixtures|funcargs|markers|cache-show|co|collect-?only))\b"
-_RUNS_NO_GO_TEST = r"--?(c|n|h|help|list|exec)(=|$)"
+_LISTS_GO_TESTS = r"--?(list(=|$)|count=0$)"
+_RUNS_NO_GO_TEST = rf"--?(c|n|h|help|exec)(=|$)|{_LISTS_GO_TESTS}"
 _HIDES_NODE_TESTS = r"--test-(name|skip|only|shard|rerun|reporter[= ](?!tap|spec))"
 _PYTEST_CONFIGS = ("pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
 
@@ -41,6 +42,7 @@ def note_early_exits(sessions: list[Session], run: Hearing) -> None:
     """For a command that exited with 0. Leaves an unfinished session for each."""
     calls = calls_of(run.argv, lambda path: _read(os.path.join(run.folder, path)))
     _heed_faint_beginnings(sessions, "\n".join(call.text for call in calls), run)
+    _discount_go_listings(sessions, calls)
     certain = [call for call in calls if call.is_certain]
     endings: Counter[str] = Counter()
     for session in sessions:
@@ -65,13 +67,23 @@ def _heed_faint_beginnings(sessions: list[Session], scripts: str, run: Hearing) 
         session.is_lookalike = session.is_lookalike and not re.search(_NAMED[session.runner], scripts)
 
 
+def _discount_go_listings(sessions: list[Session], calls: list[Call]) -> None:
+    """`go test -list` prints the same `ok` for a package as a run does."""
+    options = [call.words[2:] for call in calls if call.words[:2] == ["go", "test"]]
+    if options and all(any(re.match(_LISTS_GO_TESTS, word) for word in each) for each in options):
+        # A second `ok` comes from a program that went on to run the tests.
+        first = {session.scope: session for session in reversed(sessions) if session.runner == "go"}
+        for session in first.values():
+            session.counts["passed"] = 0
+
+
 def _owing_an_ending(call: Call, run: Hearing, endings: Counter[str]) -> str | None:
     """The runner that is called, if it is sure to print one."""
     options = call.words[1:]
     match os.path.basename(call.words[0]), *options[:1]:
         case "pytest" | "py.test", *_ if _pytest_reports_as_usual(call, run, bool(endings["pytest"])):
             return "pytest"
-        case "unittest", *_ if not {"-h", "--help"}.intersection(options):
+        case "unittest", *_ if "/" not in call.words[0] and not {"-h", "--help"}.intersection(options):
             return "unittest"
         case "go", "test" if not options[1:] or {"-v", "-json"}.intersection(options):
             # Given packages and no -v, Go shows nothing of a test binary that exits with 0.

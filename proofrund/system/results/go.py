@@ -112,6 +112,8 @@ class GoReader(TextReader):
             self._interrupted = package
             if word == "FAIL":
                 session.tests += [(test, "failed") for test in package.running]
+            elif package.said_pass:  # `grep -v` took out the tests' results
+                session.finished, session.counts["passed"], package.said_pass = True, 1, False
             return
         if key:  # -json interleaves packages
             session.finished = True

@@ -19,7 +19,7 @@ class _Entry:
 
 class NodeReader(TextReader):
     LINES = (
-        "# (?:tests|suites|pass|fail|cancelled|duration_ms) "
+        "# (?:tests|suites|pass|fail|cancelled|todo) "
         "| *+(?:# Subtest: |(?:not )?ok [0-9]|type: 'suite'|duration_ms: |▶|✔|✖|﹣|⚠|\N{INFORMATION SOURCE})"
     )
 
@@ -38,7 +38,8 @@ class NodeReader(TextReader):
     def read(self, line: str) -> None:
         if found := re.match("[#\N{INFORMATION SOURCE}] (\\w+) (\\d{1,12})[.\\d]*$", line):
             self._said[found[1]] = int(found[2])
-            if found[1] == "duration_ms" and "pass" in self._said:
+            # --test-force-exit drops the last line, the duration.
+            if self._said.keys() >= {"pass", "cancelled", "todo"}:
                 self._end()
         elif found := re.match(r"( *)# Subtest: (.*)", line):
             if not self._is_tap:

@@ -8,13 +8,20 @@ from collections.abc import Iterator, Sequence
 _TEST_FILE = r".*([/._-]test|/test-[^/]*|/test/.*)\.[cm]?js"
 _NOT_CODE = r"""(?s)//[^\n]*|/\*.*?\*/|`(?:\\.|[^`\\])*`|("[^"\n]*"|'[^'\n]*')"""
 _DECLARATION = r"""(?m)^(?:await )?(?:test|it|describe|suite)\((['"])(\w(?:[\w ,.:/-]*\w)?)\1,"""
+_MAY_SKIP_THE_REST = r"(?m)^if\b"
 
 
 def declared(source: str) -> list[str]:
-    """The plainly named tests and groups at a file's top level."""
+    """The plainly named tests and groups that a file is sure to declare at its top level."""
     if "node:test" not in source:
         return []
-    return [name for _, name in re.findall(_DECLARATION, re.sub(_NOT_CODE, r"\1", source))]
+    code = re.split(_MAY_SKIP_THE_REST, re.sub(_NOT_CODE, r"\1", source))[0]
+    names, depth = [], 0
+    for found in re.finditer(rf"{_DECLARATION}|[{{}}]", code):
+        depth += (found[0] == "{") - (found[0] == "}")
+        if found[2] and not depth:
+            names.append(found[2])
+    return names
 
 
 def candidates(folder: str, arguments: Sequence[str]) -> Iterator[str]:

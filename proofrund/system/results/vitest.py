@@ -9,7 +9,7 @@ _MARKS: dict[str, Outcome] = {"✓": "passed", "↓": "skipped", "□": "skipped
 
 
 class VitestReader(TextReader):
-    LINES = r" (?:RUN|DEV|FAIL)  | (?:✓|↓|□) |      Tests  |No test files found"
+    LINES = r" (?:RUN|DEV|FAIL|BENCH)  | (?:✓|↓|□) |      Tests  |No test files found"
 
     def __init__(self, transcript: Transcript) -> None:
         super().__init__(transcript)
@@ -24,6 +24,8 @@ class VitestReader(TextReader):
             self._end("")
         elif self._open and line.startswith("      Tests  "):
             self._end(line)
+        elif self._open and line.startswith(" BENCH  Summary"):  # no run of tests
+            self.transcript.sessions.remove(self._open.pop())
         elif self._last:  # failures go to stderr, and may be read after the summary
             self._detail(self._open[-1] if self._open else self._last, line)
 
