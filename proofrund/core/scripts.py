@@ -152,10 +152,6 @@ class _Follower:
     def _script(self, script: str, arguments: list[str], place: _Place) -> None:
         commands, nesting, outer_folders = list(simple_commands(script)), 0, []
         functions = re.findall(r"(?m)^[ \t]*(\w+) *\(\)", script)
-        joints = [command.before for command in commands[1:]]
-        last_break = max(
-            (at for at, joint in enumerate(joints) if "&&" not in joint and joint != "|"), default=-1
-        )
         for at, (_, words, before) in enumerate(commands):
             for mark in before:  # a subshell's `cd` ends with it
                 if mark == "(":
@@ -166,18 +162,13 @@ class _Follower:
             words = list(dropwhile(_KEYWORDS.__contains__, words))
             line = [each for word in words for each in (arguments if word == "$@" else [word])]
             place = place.provided(not re.match(_LEAVES_THE_PATH, " ".join(words)))
-            # `a && b; c` exits with 0 even if b never ran.
-            may_be_skipped = "&&" in before and at <= last_break and commands[at - 1].words[0] != "cd"
-            is_reached = not (nesting or outer_folders or "|" in before or may_be_skipped)
-            is_shown = all(word == "2>&1" or ">" not in word for word in words)
-            if at < len(joints) and joints[at].strip() in ("|", "|&", "&"):
-                is_shown &= commands[at + 1].words[0] == "tee" and "|" not in "".join(joints[at + 1 :][:1])
-            is_literal = not any(re.search(r"[$`]", word) for word in _launched(line)[1:])
             if words[:1] == ["cd"] and words[1:]:
                 place = place.within(words[1])
-            else:
-                is_program = not set(words[:1]).intersection(functions)
-                self.command(line, place.provided(is_reached and is_shown and is_literal and is_program))
+            elif words:
+                is_plain = words[0] not in functions and _is_shown(commands, at)
+                is_reached = not (nesting or outer_folders or _may_be_skipped(commands, at))
+                is_literal = not re.search(r"[$`]", "".join(_launched(line)[1:]))
+                self.command(line, place.provided(is_plain and is_reached and is_literal))
 
     def _make(self, words: list[str], place: _Place) -> None:
         if words[:1] == ["-C"] and words[1:]:
@@ -214,6 +205,23 @@ class _Follower:
             if name in scripts and each in scripts:
                 added = shlex.join(rest[1:] if each == name else ())
                 self._script(f"{scripts[each]} {added}", [], place.provided(each == name))
+
+
+def _may_be_skipped(commands: list[SimpleCommand], at: int) -> bool:
+    """Or is fed by a pipe. `a && b; c` exits with 0 even if b never ran."""
+    if "&&" in commands[at].before and commands[at - 1].words[0] != "cd":
+        return any("&&" not in later.before and later.before != "|" for later in commands[at + 1 :])
+    return "|" in commands[at].before
+
+
+def _is_shown(commands: list[SimpleCommand], at: int) -> bool:
+    """Whether its output goes nowhere else, unless through `tee`."""
+    command, *later = commands[at : at + 3]
+    if any(">" in word and word != "2>&1" for word in command.words):
+        return False
+    if later and later[0].before.strip() in ("|", "|&", "&"):
+        return later[0].words[0] == "tee" and not any("|" in each.before for each in later[1:])
+    return True
 
 
 def _launched(words: list[str]) -> list[str]:

@@ -6,7 +6,7 @@ from tests.support import need
 
 MIXED = """package a
 import ("fmt"; "syscall"; "os"; "testing")
-func TestGood(t *testing.T) { fmt.Print("no line end") }
+func TestGood(t *testing.T) { fmt.Print("PASS\\nno line end") }
 func TestParts(t *testing.T) { t.Run("bad", func(t *testing.T) { t.Fail() }) }
 func TestSkipped(t *testing.T) { t.Skip() }
 func TestLeaves(t *testing.T) { if os.Getenv("LEAVE") != "" { syscall.Exit(0) } }
@@ -47,7 +47,7 @@ def test_a_run_counts_after_a_listing_and_without_its_result_lines(project):
 
 
 def test_leaving_early_is_cut_short(project):
-    assert project.read("LEAVE=1 go test -v -run Leaves ./a").cut_short
+    assert project.read("LEAVE=1 go test -v -run 'Good|Leaves' ./a").cut_short
     project.write("a/init_test.go", 'package a\nimport "os"\nfunc init() { os.Exit(0) }\n')
     assert project.read("go test -v ./a").cut_short
     assert project.read("cd a && go test").cut_short

@@ -39,7 +39,7 @@ class Hearing(NamedTuple):
 
 
 def note_early_exits(sessions: list[Session], run: Hearing) -> None:
-    """For a command that exited with 0. Leaves an unfinished session for each."""
+    """For a command that exited with 0. Leaves an unfinished session for each, and no pass for a listing."""
     calls = calls_of(run.argv, lambda path: _read(os.path.join(run.folder, path)))
     _heed_faint_beginnings(sessions, "\n".join(call.text for call in calls), run)
     _discount_go_listings(sessions, calls)

@@ -45,6 +45,7 @@ class _Package:
         self.has_benchmarks = False
         self.is_verbose = False
         self.said_pass = False
+        """Since its last test began."""
 
 
 class GoReader(TextReader):
@@ -77,6 +78,7 @@ class GoReader(TextReader):
         if found := re.match(r"=== RUN   (\S+)$", line):
             package = self._package(key)
             package.running[found[1]], package.is_verbose = len(package.session.tests), True
+            package.said_pass = False
         elif found := re.search(r"--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$", line):
             self._result(key, found[2], _OUTCOMES[found[1]])
         elif re.match(r"Benchmark\S*\s+\d+\s.*/op", line):
@@ -113,7 +115,8 @@ class GoReader(TextReader):
             if word == "FAIL":
                 session.tests += [(test, "failed") for test in package.running]
             elif package.said_pass:  # `grep -v` took out the tests' results
-                session.finished, session.counts["passed"], package.said_pass = True, 1, False
+                session.finished, session.counts["passed"] = True, 1
+                package.said_pass = False
             return
         if key:  # -json interleaves packages
             session.finished = True

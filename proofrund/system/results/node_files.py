@@ -9,6 +9,7 @@ _TEST_FILE = r".*([/._-]test|/test-[^/]*|/test/.*)\.[cm]?js"
 _NOT_CODE = r"""(?s)//[^\n]*|/\*.*?\*/|`(?:\\.|[^`\\])*`|("[^"\n]*"|'[^'\n]*')"""
 _DECLARATION = r"""(?m)^(?:await )?(?:test|it|describe|suite)\((['"])(\w(?:[\w ,.:/-]*\w)?)\1,"""
 _MAY_SKIP_THE_REST = r"(?m)^if\b"
+"""As `if (isWindows) return` does."""
 
 
 def declared(source: str) -> list[str]:
