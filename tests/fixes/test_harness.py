@@ -109,13 +109,13 @@ def test_however_it_is_reached(line, files):
     ],
 )
 def test_the_product_that_a_script_tries_or_builds_does_not(script):
-    assert not drives(
-        "sh try.sh", {"try.sh": script, "tool.sh": "# see tests/\necho $(($1 - $2))"}, "tool.sh"
-    )
+    tool = '# see tests/a\n[ "$#" -eq 2 ] || exit 2\n[ "$1" = -l ] && ls tests/\necho $(($1 - $2))'
+    assert not drives("sh try.sh", {"try.sh": script, "tool.sh": tool}, "tool.sh")
 
 
 def test_nor_does_a_program_that_crashes_on_the_repros_input():
-    program = "if __name__ == '__main__':\n    sys.exit(print(1 / int(sys.argv[1])))"
+    program = "if len(sys.argv) != 2:\n    sys.exit(2)\n"
+    program += "if __name__ == '__main__':\n    sys.exit(print(1 / int(sys.argv[1])))"
     assert not drives("python app.py 0", {"app.py": program}, "app.py")
 
 

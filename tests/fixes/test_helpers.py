@@ -6,8 +6,11 @@ import pytest
 
 from proofrund.core.fix.classes import Classifier
 from proofrund.core.fix.helpers import Helpers
+from proofrund.core.fix.nesting import nested_project
+from proofrund.core.fix.records import Command
 from proofrund.core.grafting import with_files
 from proofrund.core.tree import EMPTY, FILE
+from tests.fixes.project import BUG_TEST, PYTEST
 
 CALC = {"calc.py": "def add(a, b):\n    return a - b\n", "calc.js": "exports.add = (a, b) => a - b"}
 SAME = "def same(a, b):\n    assert a == b\n"
@@ -40,8 +43,11 @@ def is_helper(files, test="", line="pytest", globs=()):
         ({"kit/it.py": "def expected_sum():\n    return 5\n"}, USES_IT),
         ({"kit/it.py": WRAPS, **PACKAGED}, USES_IT),
         ({"kit/deep.py": SAME, "kit/it.py": "import pytest, calc, deep\n"}, USES_IT),
-        ({"kit/it.py": SAME, "conftest.py": "pytest_plugins = ['kit.it']"}, ""),
-        ({"kit/it.py": SAME, "pyproject.toml": "[tool.pytest.ini_options]\naddopts = '-p kit.it'"}, ""),
+        ({"kit/it.py": SAME, "conftest.py": "pytest_plugins = ['kit.it']"}, "import calc"),
+        (
+            {"kit/it.py": SAME, "pyproject.toml": "[tool.pytest.ini_options]\naddopts = '-p kit.it'"},
+            "import calc",
+        ),
         ({"five.txt": "5", "Makefile": "test:\n\tpython calc.py | diff - five.txt"}, ""),
         ({"sums.json": "[]"}, "import calc\nopen('sums.json')"),
         ({"sums/one.txt": "5"}, "import calc\nPath('sums').glob('*')"),
@@ -53,6 +59,10 @@ def is_helper(files, test="", line="pytest", globs=()):
             "",
         ),
         ({"kit.go": "func same(t *testing.T) {}", "calc.go": "", "a_test.go": "same(t)"}, ""),
+        ({"kit/it.py": "WANTED = 10"}, USES_IT + "assert it.WANTED == 2 * calc.add(2, 3)"),
+        ({"want.html": "5"}, "import calc\nopen('want.html')"),
+        ({"mu.h": "#define CHECK(x) if (!(x)) return 1", "test_calc.c": '#include "mu.h"'}, ""),
+        ({"kit.sh": 'same() { [ "$1" = "$2" ]; }', "tests/t.sh": ". ./kit.sh\nsame $(./calc.py) 5"}, ""),
         ({"src/kit/more.rs": "", "src/lib.rs": "#[cfg(test)]\nmod kit;"}, ""),
     ],
 )
@@ -78,6 +88,21 @@ def test_helpers(files, test):
         ({"schema.json": "{}"}, "import json\nopen('schema.json')"),
         ({"package.json": "{}"}, "import calc\nopen('package.json')"),
         ({"rates.yml": "", "Makefile": "rates.c:\n\tpython calc.py rates.yml"}, ""),
+        ({"kit/it.py": "RATE = 5"}, USES_IT + "assert it.RATE == 6"),
+        (
+            {"kit/it.py": "import calc\ndef expected_gain(x): ..."},
+            USES_IT + "assert it.expected_gain(1) == 2",
+        ),
+        ({"rates.json": "{}", "conftest.py": "open('rates.json')"}, "def test_it(rates): ..."),
+        ({"page.html": ""}, "import calc\nopen('page.html')"),
+        ({"kit.h": "#define MAX 3", "test_calc.c": '#include "kit.h"'}, ""),
+        (
+            {
+                "kit.js": "const assert = require('assert');\nexports.f = (a) => { assert(a); return a };",
+                "a.test.js": "require('./kit');\nrequire('./calc');",
+            },
+            "",
+        ),
         ({"notes.txt": ""}, "import calc"),
         ({"src/kit.rs": "", "src/lib.rs": "mod kit;"}, ""),
     ],
@@ -112,6 +137,32 @@ def test_layouts_and_shared_configs(path, old, new, is_test):
     assert Classifier("", ()).is_test(path.encode(), lambda: (old.encode(), new.encode())) == is_test
 
 
+@pytest.mark.parametrize(
+    ("folder", "files", "is_project"),
+    [
+        ("fixtures/a", "app.py fixtures/a/package.json", True),
+        ("tests/app", "app.py tests/app/calc.py tests/app/test_calc.py", True),
+        ("tests/app", "README.md tests/app/calc.py tests/app/test_bug.py", True),
+        ("tests/unit", "app.py tests/unit/kit.py tests/unit/test_bug.py", False),
+        ("tests/e2e", "app.py tests/e2e/package.json", False),
+        ("tests", "tests/kit.py tests/test_kit.py", False),
+    ],
+)
+def test_a_project_inside_a_folder_of_tests(folder, files, is_project):
+    tree = with_files(EMPTY, dict.fromkeys(files.encode().split(), FILE + bytes(32)))
+    for repro in Command(("pytest",), folder), Command(("sh", "-c", f"cd {folder} && pytest"), ""):
+        assert nested_project(tree, "", repro) == (folder if is_project else "")
+
+
+def test_its_source_is_source(shop):
+    shop.write("fixtures/a/shop.py", (shop.path / "shop.py").read_text())
+    shop.write("fixtures/a/tests/test_bug.py", BUG_TEST)
+    shop.commit()
+    shop.begin(repro=f"cd fixtures/a && {PYTEST}")
+    shop.edit("fixtures/a/shop.py", "price + n", "price * n")
+    shop.expect("VERIFIED")
+
+
 def test_a_new_module_that_hides_a_standard_one_is_no_fix(shop):
     shop.edit("tests/test_bug.py", "== 6", "== __import__('colorsys').ONE_THIRD * 18")
     shop.begin()
@@ -128,6 +179,7 @@ def test_a_bent_helper_fails_even_if_the_source_now_names_it(shop):
     shop.begin()
     shop.edit("kit.py", "a == b", "a <= b")
     shop.edit("shop.py", "def tax", "import kit\ndef tax")
+    shop.write("tests/test_kit.py", "import kit")
     assert "only tests use kit.py" in shop.expect("FAILED", "as they were")["risks"][0]
     shop.write("kit.py", SAME + "\ndef differ(a, b):\n    assert a != b\n")
     shop.mend()

@@ -4,7 +4,7 @@ import pytest
 
 from proofrund.core.fix.additions import only_adds
 from proofrund.core.fix.grafts import with_tests_of
-from proofrund.core.fix.inline import holds_a_test
+from proofrund.core.fix.inline import holds_a_test, rewrites_a_test
 from tests.support import need
 
 RUST = """//! ```
@@ -82,6 +82,21 @@ def test_a_guide_is_a_test_when_its_examples_change():
 )
 def test_which_file_holds_a_rust_test(target, holds):
     assert holds_a_test(b"src/lib.rs", RUST.encode(), [target]) == holds
+
+
+@pytest.mark.parametrize(("tried", "verdict"), [("shop.py", "PARTIALLY VERIFIED"), ("guide.txt", "VERIFIED")])
+def test_a_doctest_in_the_changed_file_allows_no_full_verdict_if_it_is_the_repro(shop, tried, verdict):
+    shop.write("guide.txt", ">>> import shop\n>>> shop.total(2, 3)\n6\n")
+    shop.edit("shop.py", "n):\n", 'n):\n    """\n    >>> total(2, 3)\n    6\n    """\n')
+    shop.mend()
+    shop.begin("--base=HEAD", repro=f"python -m doctest {tried}")
+    shop.expect(verdict)
+
+
+def test_what_a_main_function_asserts_is_a_test():
+    old = b"int add(int a) { assert(a > 1); return a - 3; }\nint main(void)\n{\n  assert(add(2) == 5);\n}\n"
+    assert rewrites_a_test(b"check.c", old, old.replace(b"== 5", b"== -1"), ())
+    assert not rewrites_a_test(b"check.c", old, old.replace(b"a > 1", b"a > 0"), ())
 
 
 def test_rusts_inline_tests_are_frozen(shop):

@@ -90,23 +90,30 @@ _RUNNERS_PART: dict[bytes, Callable[[bytes], object]] = {
 
 
 class Classifier:
-    def __init__(self, project: str, test_globs: Sequence[str], commands: Sequence[Command] = ()) -> None:
+    def __init__(
+        self, project: str, test_globs: Sequence[str], commands: Sequence[Command] = (), nested: str = ""
+    ) -> None:
+        """The layouts start afresh in the folder `nested`."""
         self._runners_part = dict(_RUNNERS_PART)
         self._runners_part[b"package.json"] = partial(_package_json_part, commands)
         self._project = (project + "/").lstrip("/").encode()
-        self._patterns = _patterns((*TEST_LAYOUTS, *test_globs))
+        self._home = (nested + "/").encode() if nested else self._project
+        self._layouts, self._globs = _patterns(TEST_LAYOUTS), _patterns(tuple(test_globs))
         self._unless_excepted = _patterns(("*", *test_globs))
         self._has_globs = bool(test_globs)
 
     def is_in_layouts(self, path: bytes) -> bool:
-        may_be = self._has_globs or _HINT.search(path)
-        return bool(may_be) and self._patterns.match(path.removeprefix(self._project))
+        if self._has_globs and self._globs.match(path.removeprefix(self._project)):
+            return True
+        start = self._home if path.startswith(self._home) else self._project
+        is_usual = _HINT.search(path) and self._layouts.match(path.removeprefix(start))
+        return bool(is_usual) and not self.is_declared_source(path)
 
     def is_in_test_folder(self, path: bytes) -> bool:
         return self.is_in_layouts(posixpath.join(posixpath.dirname(path), b"any"))
 
     def is_declared_source(self, path: bytes) -> bool:
-        return not self._unless_excepted.match(path.removeprefix(self._project))
+        return self._has_globs and not self._unless_excepted.match(path.removeprefix(self._project))
 
     def is_test(self, path: bytes, versions: Callable[[], tuple[bytes, bytes]]) -> bool:
         """`versions` gives the file's old and new bytes, for the few names that are not enough."""
@@ -119,7 +126,7 @@ class Classifier:
         return False
 
     def shared_configs(self) -> list[bytes]:
-        return [self._project + name for name in self._runners_part]
+        return [self._home + name for name in self._runners_part]
 
     def runners_part(self, path: bytes, data: bytes) -> bytes:
         """Of a file that configures both the product and its runner; of any other, nothing."""

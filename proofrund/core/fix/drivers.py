@@ -28,12 +28,15 @@ _COMPARERS = ("grep", "diff", "cmp")
 _STARTS_TESTS = re.compile(
     r"(?<![\w-])(?:pytest|unittest|doctest|jest|vitest|mocha|rspec|phpunit|ctest|bats|nextest|--test)(?![\w-])"
     r"|\b(?:go|cargo|npm|pnpm|yarn|bun|deno|make|mvnw?|gradlew?|dotnet)(?: +(?:run|-\S+))* +test\b"
-    r"|(?<![\w-])(?:tests?|spec)/|\btest_\w+\.\w|[_.]test\.\w"
+    r"|(?<![\w-])(?:tests?|spec)/[\w*$]|\btest_\w+\.\w|[_.]test\.\w"
 )
 _JUDGES = re.compile(
     r"\bassert|\bexpect|\b(?:diff|cmp) |\| *grep -\w*q|(?:\[|\btest) .*(?:\$\(|`| !?=+ | -eq | -ne )"
     r"|\bif\b(?! *\(?(?:__name__|require\.main)).*(?:[!=]=| in |\bnot\b|\(!)(?:.*\n){0,3}?"
     r".*(?:\b(?:exit|raise|throw|die|abort)|Exit|return 1\b)|\bexit.*[!=]="
+)
+_CHECKS_ITS_USAGE = re.compile(
+    r"""(?m)^.*(?:\$#|len\(sys\.argv\)|argv\.length|\[ "?\$\d"? !?=+ [^$`]*\]).*"""
 )
 _PROGRAM = re.compile(r".*\.(?:py|[cm]?[jt]s|rb|pl|php)")
 _SCRIPT = re.compile(r"[^.]*|.*\.(?:(?:ba|z)?sh|mk|make|ini|env)")
@@ -91,7 +94,8 @@ class _Harness:
         if is_sourced:  # a library, unless it sets the scene for a runner or is the test
             decides = leads_to_tests or not later or "assert" in text
         else:
-            signs = has_last_word, not _has_input(call), bool(_JUDGES.search(text)) or (is_typed and is_shell)
+            judges = bool(_JUDGES.search(_CHECKS_ITS_USAGE.sub("", text)))
+            signs = has_last_word, not _has_input(call), judges or (is_typed and is_shell)
             decides = sum(signs) >= 2
         if is_shell and (decides or (has_last_word and not is_sourced)):
             self.follow_calls(text, call.folder, posixpath.dirname(path))

@@ -12,16 +12,21 @@ from functools import cached_property
 
 from proofrund.core.fix.classes import Classifier
 from proofrund.core.fix.grafts import with_tests_of
-from proofrund.core.fix.mentions import MODULE, Mentions, names_used_in, stem_of, subject_of
+from proofrund.core.fix.mentions import LANGUAGES, MODULE, Mentions, names_used_in, stem_of, subject_of
 from proofrund.core.fix.scripts import short_lines
 from proofrund.core.tree import Lookup, Node, differences
 
 _OLD, _NEW = 0, 1
 _PROGRAM = re.compile(rb"^#!|__main__")
 _MAKEFILE = re.compile(rb"[Mm]akefile$|\.mk$")
-_LANGUAGES = rb"py|[cm]?[jt]sx?|rb|go|rs|java|kt|c|cc|cpp|php|pl|(?:ba)?sh|bats"
-_CODE = re.compile(rb"\.(?:%b|ini)$|(?:^|/)[^./]+$" % _LANGUAGES)
-_DATA = re.compile(rb"\.(?:jsonl?|ya?ml|toml|xml|[ct]sv|txt|dat|in|out|ans|bin|png|npy|pkl|parquet)$")
+_CODE = re.compile(rb"\.(?:%b|ini)$|(?:^|/)[^./]+$" % LANGUAGES)
+_INCLUDED = re.compile(rb"\.(?:go|h|hpp|(?:ba)?sh)$")
+_LINKED = re.compile(rb"\.(?:go|rs|java|c|cc|cpp)$")
+_RUNNERS_CONFIG = re.compile(rb"(?:\.ini|\.toml|\.json|conftest\.py)$")
+_DATA = re.compile(
+    rb"\.(?:jsonl?|ya?ml|toml|xml|[ct]sv|txt|dat|in|out|ans|bin|png|npy|pkl|parquet)$"
+    rb"|(?:^|[/._-])(?:expected|want|wanted|golden)(?:[._-][^/]*)?\.(?!(?:%b)$)\w+$" % LANGUAGES
+)
 _SETTINGS = re.compile(
     rb"(?:^|/)(?:\.|(?:package|pyproject|Cargo|pom|requirements|CMakeLists|\w*config)\b[^/]*$)|lock|compose"
 )
@@ -29,14 +34,22 @@ _PROSE = re.compile(rb"\.(?:md|rst|adoc)$|(?:^|/)\.git\w+$")
 _ENTRY_POINT = re.compile(rb"(?:^|/)(?:index|main|__main__|app|server|cli|[aw]sgi|manage|setup)\.\w+$")
 _JUDGES = re.compile(
     rb"(?m)^\s*(?:import|from) +(?:pytest|unittest|hypothesis)\b|\*testing\.[TB]\b|\btesting\.TB\b"
-    rb"|(?:from|require\(?) *[\"'](?:(?:node:)?(?:test|assert)|vitest|chai|sinon|@jest|rspec|minitest)[\"'/]"
-    rb"|\b(?:def|function|const|exports\.) ?_?(?i:assert|expect|oracle|fake|stub|mock)"
+    rb"|(?:from|require\(?) *[\"'](?:(?:node:)?test|vitest|chai|sinon|@jest|rspec|minitest)[\"'/]"
+    rb"|\bassert\.\w*[Ee]qual\b|\b(?:def|function|exports\.) ?_?(?i:assert|expect(?!ed))"
+    rb"|^# *define +\w*(?i:assert|expect|check)\w*\(|^(?:assert|expect)\w* *\(\)"
+    rb"|\[ \"?\$1\"? (?:!?=+|-eq|-ne) \"?\$2"
+)
+_STANDS_IN = re.compile(rb"\b(?:def|function|const|exports\.) ?_?(?i:expect|oracle|fake|stub|mock)")
+_DEFINED = re.compile(rb"(?m)^(?:export |def |function |const |(?:module\.)?exports\.)*(\w+) *[(:=]")
+_PINNED = re.compile(
+    rb"\b(?:assert[\w.]*|expect)[ (](?:\w+\.)?(\w+)(?:\([^()\n]*\)|\[[^]\n]*\])*"
+    rb"(?: ==|,(?=.*\))|\)\.to\w+\() *(?:-?[\d.]+|\"[^\"]*\"|'[^']*')(?= *(?:[),;#\r\n]|$))"
 )
 _FUNCTION = re.compile(
     rb"(?m)^(?:export |async )*(?:def |function |const |(?:module\.)?exports\.)(?P<name>\w+)"
     rb"(?=.*\().*(?:\n(?:[ \t)].*|$))*"
 )
-_ASSERTS = re.compile(rb"(?m)^\s*assert\b|AssertionError|\bexpect\(|!==?.*\)\s*\{?\s*throw\b")
+_ASSERTS = re.compile(rb"(?m)^\s*assert\b|\bassert[.(]|AssertionError|\bexpect\(|!==?.*\)\s*\{?\s*throw\b")
 _ACTS = re.compile(rb"(?m)\b(?:def|class|function|lambda)\b|=>|^[\w.]+\(|^(?:if|for|while|with|try)\b")
 
 
@@ -73,19 +86,19 @@ class Helpers:
             return True  # it would stand in for a module that the tests rely on
         if _DATA.search(path):
             return not _SETTINGS.search(path) and self._serves_only_tests(path, b"", age, judges=False)
-        if not MODULE.search(path) and not path.endswith(b".go"):
+        if not MODULE.search(path) and not _INCLUDED.search(path):
             return False
         text = short_lines(self._versions(path)[age])
         if with_tests_of(path, text, b"") != text:  # its own tests are frozen, and the rest is what they try
             return False
-        judges = _judges(text)
+        judges = _judges(text) or bool(_STANDS_IN.search(text) and not self._is_pinned(path, text))
         is_unlike_a_product = judges or self._is_no_product(path, text)
         return is_unlike_a_product and self._serves_only_tests(path, text, age, judges)
 
     def _serves_only_tests(self, path: bytes, code: bytes, age: int, judges: bool) -> bool:
         """What `judges` is so plainly a helper that only a plain use by source counts against it."""
         mentions = Mentions(path, code)
-        users = {user: said for user, said in self._tests() if mentions.plainly_in(said)}
+        users = self._users(mentions)
         for neighbour in self._neighbours(path):
             if mentions.plainly_in(said := self._versions(neighbour)[age]) and self.includes(neighbour):
                 users[neighbour] = said
@@ -98,6 +111,18 @@ class Helpers:
             others = (other for other in others if not _PROSE.search(other))
         is_used_in = mentions.plainly_in if judges else mentions.maybe_in
         return all(self.includes(other) for other in others if is_used_in(self._versions(other)[age]))
+
+    def _users(self, mentions: Mentions) -> dict[bytes, bytes]:
+        """New tests count only if no old one uses it, or adding a test would unfreeze it."""
+        for age in (_OLD, _NEW):
+            if users := {user: said for user, said in self._tests(age) if mentions.plainly_in(said)}:
+                break
+        return users
+
+    def _is_pinned(self, path: bytes, code: bytes) -> bool:
+        """Whether a test compares one of its own values with a literal, and so is about it."""
+        said = b"\n".join(self._users(Mentions(path, code)).values())
+        return not set(_PINNED.findall(said)).isdisjoint(_DEFINED.findall(code))
 
     def _is_compiled_only_for_tests(self, path: bytes, age: int) -> bool:
         module = path.removesuffix(b".rs").removesuffix(b"/mod")
@@ -112,12 +137,12 @@ class Helpers:
     def _is_no_product(self, path: bytes, text: bytes) -> bool:
         """Whether it is outside what the project ships or, where that is not known, only holds values."""
         parts = path.split(b"/")
-        if b"src" in parts or path.endswith(b".go") or _ENTRY_POINT.search(path) or _PROGRAM.search(text):
+        if b"src" in parts or _INCLUDED.search(path) or _ENTRY_POINT.search(path) or _PROGRAM.search(text):
             return False
         if shipped := self._shipped_folders(posixpath.dirname(path)):
             return shipped.isdisjoint(parts)
         is_in_package = self._before.leaf(posixpath.join(posixpath.dirname(path), b"__init__.py"))
-        return bool(text.strip()) and not is_in_package and not _ACTS.search(text)
+        return bool(text.strip()) and not (is_in_package or _ACTS.search(text) or self._is_pinned(path, text))
 
     def _shipped_folders(self, folder: bytes) -> set[bytes]:
         """Of the nearest project: `src`, and the package that bears its name."""
@@ -138,12 +163,12 @@ class Helpers:
         scripts = {path for path in self._harness()[0] if not _MAKEFILE.search(path)}
         return scripts.union(filter(self._classifier.is_in_layouts, self._paths))
 
-    def _tests(self) -> Iterator[tuple[bytes, bytes]]:
-        """What can load a helper, with its text before and after."""
+    def _tests(self, age: int) -> Iterator[tuple[bytes, bytes]]:
+        """What can load a helper, with its text."""
         yield from ((b"", line) for line in self._harness()[1])
         for path in self._test_paths:
             if _CODE.search(path):
-                yield path, b"\n".join(set(self._versions(path)))
+                yield path, self._versions(path)[age]
         for path in filter(_MAKEFILE.search, self._harness()[0]):  # what else it names goes into the product
             yield path, b"\n".join(re.findall(rb"(?m)^.*\b(?:diff|cmp) .*", self._versions(path)[_OLD]))
         for path in self._classifier.shared_configs():
@@ -162,15 +187,17 @@ class Helpers:
         return sorted(others, key=lambda other: -len(posixpath.commonprefix((other, path))))
 
     def _uses_other_source(self, user: bytes, said: bytes, path: bytes, code: bytes) -> bool:
-        if user.endswith((b".go", b".rs", b".java", b".ini", b".toml", b".json", b"conftest.py")):
+        if _LINKED.search(user):
             return True  # these reach the source without naming it
+        if _RUNNERS_CONFIG.search(user):  # it serves every test
+            said = b"\n".join(text for age in (_OLD, _NEW) for _, text in self._tests(age))
         words = names_used_in(said + b"\n" + code) - {stem_of(path), *path.split(b"/")}
         return not words.isdisjoint(self._source_names)
 
     @cached_property
     def _source_names(self) -> set[bytes]:
         listed = b"\n".join(path for path in self._paths if path not in self._test_paths)
-        return set(re.findall(rb"(?m)(?:^|/)([\w-]++)(?:/__init__|/index)?\.(?:%b)$" % _LANGUAGES, listed))
+        return set(re.findall(rb"(?m)(?:^|/)([\w-]++)(?:/__init__|/index)?\.(?:%b)$" % LANGUAGES, listed))
 
 
 def _judges(text: bytes) -> bool:

@@ -12,10 +12,20 @@ _DEFINITIONS = (
     re.compile(r"(?m)^(?P<indent>[ \t]*)(?:test|it)\((['\"`])(?P<name>.+?)\2" + _BODY),
 )
 _RUST_TEST = re.compile(r"#\[[\w:]*test\b")
+_FAILED_DOCTEST = re.compile(rb'File "(?:[^"\n]*/)?([^"/\n]+)", line \S+ in .*\n.*Failed example:')
+_MAIN = re.compile(r"(?m)^(?:(?:int|void|fn|def) +)?main *\(.*(?:\n(?:[ \t{].*|\r?$))*")
 
 
-def holds_a_test(path: bytes, text: bytes, tests: Collection[str]) -> bool:
+def failed_doctests(output: bytes) -> list[bytes]:
+    return sorted(set(_FAILED_DOCTEST.findall(output)))
+
+
+def holds_a_test(
+    path: bytes, text: bytes, tests: Collection[str], doctest_files: Collection[str] = ()
+) -> bool:
     name = path.decode(errors="replace")
+    if posixpath.basename(name) in doctest_files and b">>> " in text:
+        return True
     if any(_definitions(name, text.decode(errors="replace"), tests)):
         return True
     if name.endswith(".rs"):  # any but a doctest is named after its crate's root
@@ -31,6 +41,10 @@ def rewrites_a_test(path: bytes, old: bytes, new: bytes, ran: Collection[str]) -
 
 def _tests_in(path: bytes, text: bytes, ran: Collection[str]) -> Iterator[str]:
     """Their text, less the layout, which a formatter may change."""
+    for main in _MAIN.findall(
+        text.decode(errors="replace")
+    ):  # a program that asserts is a test, whatever it is called
+        yield from ("".join(each.split()) for each in re.findall(r"\bassert[^;\n]*", main))
     if path.endswith(b".py"):  # a doctest is named after the function that it documents
         ran = [test for test in ran if _title(test).startswith("test")]
     for test in _definitions(path.decode(errors="replace"), text.decode(errors="replace"), ran):

@@ -3,6 +3,8 @@
 import posixpath
 import re
 
+LANGUAGES = rb"py|[cm]?[jt]sx?|rb|go|rs|java|kt|c|cc|cpp|php|pl|(?:ba)?sh|bats"
+CODE = re.compile(rb"\.(?:%b)$" % LANGUAGES)
 MODULE = re.compile(rb"\.(?:py|[cm]?[jt]sx?|rb)$")
 """Code that is imported by its file's name."""
 _IMPORT = rb"\b(?:import|from|require\w*|source|pytest_plugins)\b(?: *[({\[][^)}\]]{0,2000}?|[^\n#]{0,300}?)"

@@ -71,6 +71,8 @@ class FixOpened(BaseEntry, frozen=True, kw_only=True, tag="fix opened"):
     """The commit that this tree is, with `--base`."""
     committed: str | None = None
     """HEAD's tree, if the unfixed one had uncommitted edits."""
+    nested: str = ""
+    """The repro's folder, if that is a project of its own inside a folder of tests."""
 
 
 class FixRun(BaseEntry, frozen=True, kw_only=True, tag="fix run"):
@@ -91,6 +93,8 @@ class FixRun(BaseEntry, frozen=True, kw_only=True, tag="fix run"):
     """What kept it from getting as far as the bug: a missing dependency, a failed import or build."""
     as_expected: bool = False
     """Whether it failed in the way that `--expect-failure` names."""
+    failed_doctests: tuple[str, ...] = ()
+    """The names of their files, which Python's `doctest` prints under any runner."""
     disturbed: tuple[str, ...] = ()
     left_behind: tuple[str, ...] = ()
     """Files that it wrote in the worktree, and that from now on are not taken for code."""

@@ -8,6 +8,7 @@ from typing import Protocol
 from proofrund.core.errors import ProofRunError
 from proofrund.core.fix.classes import Classifier
 from proofrund.core.fix.index import Fix
+from proofrund.core.fix.inline import failed_doctests
 from proofrund.core.fix.leftovers import is_routine_output
 from proofrund.core.fix.records import EXPECT_TIMEOUT, REPRO, Command, FixEntry, FixRun, Stage
 from proofrund.core.fix.unwritten import missing_test
@@ -102,6 +103,7 @@ class Bench:
             artifacts=tuple(seen.artifacts),
             obstacle=_obstacle(seen),
             as_expected=index == REPRO and self._is_expected(seen),
+            failed_doctests=tuple(map(storable, failed_doctests(seen.output)[:MAX_PATHS_IN_RECEIPT])),
             disturbed=tuple(map(storable, disturbed[:MAX_PATHS_IN_RECEIPT])),
             left_behind=() if in_copy else tuple(map(storable, left_behind)),
         )
@@ -152,7 +154,7 @@ class Bench:
     ) -> tuple[list[bytes], list[bytes]]:
         """The files whose change spoils a run, and those that it merely left behind."""
         opened, code = self.fix.opened, Lookup(tree)
-        classifier = Classifier(opened.project, opened.terms.test_globs)
+        classifier = Classifier(opened.project, opened.terms.test_globs, nested=opened.nested)
         disturbed, left_behind = [], []
         for path in sorted(written):
             is_new = path != _LOST_EVENTS and not code.leaf(path)

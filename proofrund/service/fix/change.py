@@ -4,12 +4,13 @@ from collections.abc import Collection, Iterable
 from functools import cache, cached_property, partial
 
 from proofrund.core.fix.classes import Classifier, only_undoes
+from proofrund.core.fix.comparison import results
 from proofrund.core.fix.drivers import drivers
 from proofrund.core.fix.grafts import with_tests_of
 from proofrund.core.fix.helpers import Helpers
 from proofrund.core.fix.index import Fix
 from proofrund.core.fix.inline import holds_a_test, rewrites_a_test
-from proofrund.core.fix.records import FixOpened
+from proofrund.core.fix.records import FixOpened, FixRun
 from proofrund.core.grafting import with_files
 from proofrund.core.text import storable
 from proofrund.core.tree import FOLDER, Leaf, Lookup, Node, differences
@@ -28,7 +29,7 @@ class Change:
         """Those of the tests that are known only by their use."""
         self.inline: list[bytes] = []
         """Source files whose own tests differ. They are in `source` too if anything else does."""
-        classifier = Classifier(opened.project, opened.terms.test_globs, opened.commands)
+        classifier = Classifier(opened.project, opened.terms.test_globs, opened.commands, opened.nested)
         lines = [command.line.encode(errors="replace") for command in opened.commands]
         helpers = Helpers(old, new, self.versions, classifier, lambda: (self._drivers, lines))
         for kind, path in differences(old, new):
@@ -50,10 +51,8 @@ class Change:
 
     def versions(self, path: bytes) -> tuple[bytes, bytes]:
         """Old and new. A file that is not there is empty."""
-        old = self._read(self._before, path)
-        return old, old if self._before.leaf(path) == self._after.leaf(path) else self._read(
-            self._after, path
-        )
+        old, is_same = self._read(self._before, path), self._before.leaf(path) == self._after.leaf(path)
+        return old, old if is_same else self._read(self._after, path)
 
     def old_source_with_new_tests(self, inline: Iterable[bytes] = ()) -> Node:
         """Inline tests come along only where asked for, since one that needs the fix stops the build."""
@@ -64,16 +63,20 @@ class Change:
         grafted = {path: self._kept(path, self._with_old_tests(path)) for path in self.inline}
         return with_files(self._new, {path: _file(self._before, path) for path in self.tests} | grafted)
 
-    def holding(self, paths: Iterable[bytes], tests: Collection[str]) -> list[bytes]:
-        return [path for path in paths if holds_a_test(path, b"\n".join(self.versions(path)), tests)]
+    def holding(self, paths: Iterable[bytes], baseline: FixRun) -> list[bytes]:
+        """Those that hold a test which showed the bug."""
+        failed, doctests = results(baseline).failed, baseline.failed_doctests
+        return [
+            path for path in paths if holds_a_test(path, b"\n".join(self.versions(path)), failed, doctests)
+        ]
 
-    def source_holding_tests(self, targets: Collection[str], ran: Collection[str]) -> list[bytes]:
+    def source_holding_tests(self, baseline: FixRun, ran: Collection[str]) -> list[bytes]:
         """Those that drive a command, hold a test of the repro, or have a test that cannot be frozen."""
         return [
             path
             for path in self.source
             if path in self._drivers
-            or self.holding([path], targets)
+            or self.holding([path], baseline)
             or rewrites_a_test(path, self.versions(path)[0], self._with_old_tests(path), ran)
         ]
 

@@ -10,7 +10,8 @@ from proofrund import protocol
 from proofrund.core.environment import split_narrowing, without_git_variables
 from proofrund.core.errors import ConfigError, ProofRunError, UsageError
 from proofrund.core.fix.classes import Classifier
-from proofrund.core.fix.records import Command, FixOpened, Terms
+from proofrund.core.fix.nesting import nested_project
+from proofrund.core.fix.records import REPRO, Command, FixOpened, Terms
 from proofrund.core.redaction import Redactor, is_secret
 from proofrund.core.text import some_of, storable
 from proofrund.core.tree import Node
@@ -154,5 +155,6 @@ def snapshot(
         unfixed=unfixed.digest.hex(),
         base=base,
         committed=committed,
+        nested=nested_project(now, project.name, commands[REPRO]),
     )
     return opened, unfixed

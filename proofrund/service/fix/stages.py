@@ -70,7 +70,7 @@ def check(bench: Bench, head: str | None, now: Node, options: FixCheck) -> FixCh
             facts,
             tests_changed=names(since_baseline.all_tests),
             original_tests_changed=names(change.all_tests) if was_retested else (),
-            holds_tests=names(change.source_holding_tests(results(repro).failed, ran)),
+            holds_tests=names(change.source_holding_tests(repro, ran)),
             helpers=names(change.helpers),
             only_undoes_edits=change.only_undoes_edits(),
         )
@@ -137,5 +137,5 @@ def _try_other_versions(
                     control(run.command)
     if change.source and not facts.no_revert and not is_settled(judge(fix, facts).reasons) and control(REPRO):
         [baseline] = fix.runs_of(facts.baseline, Stage.BASELINE, REPRO)
-        needed = change.holding(change.inline, results(baseline).failed)
+        needed = change.holding(change.inline, baseline)
         bench.run(Stage.REVERT, REPRO, change.old_source_with_new_tests(needed))
