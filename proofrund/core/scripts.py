@@ -1,5 +1,6 @@
 """The programs that a command goes on to call, as far as its scripts, recipes and package scripts show."""
 
+import json
 import posixpath
 import re
 import shlex
@@ -7,12 +8,13 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
-import msgspec
-
 Read = Callable[[str], str]
 """A file's text, given its path from the command's folder. Empty if there is none."""
 
 SHELLS = ("sh", "bash", "dash", "zsh")
+PACKAGE_MANAGERS = ("npm", "pnpm", "yarn")
+MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+TASK_FILES = {"tox": "tox.ini", "nox": "noxfile.py", "just": "justfile", "task": "Taskfile.yml"}
 SHEBANG = re.compile(rf"#!.*\b({'|'.join(SHELLS)})((?: -\w+)?)\s*\n")
 
 _QUOTED = r"""'[^']*'|"(?:\\.|[^"\\])*"|\\."""
@@ -22,7 +24,6 @@ _OWN_FOLDER = r"""\$\(dirname (-- )?"?\$(0|\{0\}|\{BASH_SOURCE\[0\]\})"?\)"""
 _RULE = r"(?m)^([\w.-]+) *:([\w. -]*)(?:#.*)?\n((?:\t.*\n|\n)*)"
 _ANY_RULE = r"(?m)^[^\t\n=]*:(?!:*=)"
 _STEERS_MAKE = r"(?m)^ *(ifn?(eq|def)|define|-?include|\.ONESHELL|\.DEFAULT_GOAL)\b"
-_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _LAUNCHER = (
     r"python[\d.]*|env|exec|time|timeout|nice|uvx?|poetry|pipenv|pipx|pdm|coverage|npx|run|source|\."
     r"|[\d.]+[smh]?"
@@ -31,7 +32,6 @@ _WITH_VALUE = r"-[XWp]|--(with|from|group|extra|project|directory|python|package
 _NESTING = {"if": 1, "for": 1, "while": 1, "until": 1, "{": 1, "fi": -1, "done": -1, "}": -1}
 _KEYWORDS = (*_NESTING, "then", "elif", "else", "do", "!")
 _LEAVES_THE_PATH = r"(case|pushd|function|return|alias|exec \d?[>&])(?![\w-])|exit(?! [1-9])\b|.*<<"
-_TASK_FILES = {"tox": "tox.ini", "nox": "noxfile.py", "just": "justfile", "task": "Taskfile.yml"}
 _MAX_DEPTH, _MAX_CALLS = 8, 2000
 
 
@@ -96,6 +96,18 @@ def plain_rules(makefile: str) -> tuple[list[Rule], str]:
     return rules, re.sub(_RULE, "", makefile).strip()
 
 
+def scripts_in(package_json: str | bytes) -> dict[str, str]:
+    try:
+        return {name: str(text) for name, text in json.loads(package_json)["scripts"].items()}
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return {}
+
+
+def after_option(words: list[str]) -> list[str]:
+    """Less the first, and its value if it is a launcher's option that takes one."""
+    return words[2 if re.fullmatch(_WITH_VALUE, words[0]) else 1 :]
+
+
 def calls_of(argv: Sequence[str], read: Read) -> list[Call]:
     follower = _Follower(read)
     follower.command(list(argv), _Place(".", is_certain=True, depth=0))
@@ -128,13 +140,13 @@ class _Follower:
             self._shell(words[1:], inner)
         elif program == "make":
             self._make(words[1:], inner)
-        elif program in ("npm", "pnpm", "yarn"):
+        elif program in PACKAGE_MANAGERS:
             self._package_script(words[1:], inner)
         elif SHEBANG.match(self._text(words[0], place)) or program.endswith(".sh"):
             self._shell(words, inner)
         else:
             script = next((word for word in words[1:] if word[:1] != "-"), "") if program == "node" else None
-            source = self._text(script or _TASK_FILES.get(program, words[0]), place)
+            source = self._text(script or TASK_FILES.get(program, words[0]), place)
             self.calls.append(Call(place.folder, line, words, place.is_certain, source))
 
     def _text(self, path: str, place: _Place) -> str:
@@ -173,7 +185,7 @@ class _Follower:
     def _make(self, words: list[str], place: _Place) -> None:
         if words[:1] == ["-C"] and words[1:]:
             place, words = place.within(words[1]), words[2:]
-        found, rest = plain_rules(next(filter(None, (self._text(name, place) for name in _MAKEFILES)), ""))
+        found, rest = plain_rules(next(filter(None, (self._text(name, place) for name in MAKEFILES)), ""))
         rules = {rule.target: rule for rule in found if rule.target[0] != "."}
         phony = {name for rule in found if rule.target == ".PHONY" for name in rule.needs}
         goals = [word for word in words if word[:1] != "-" and "=" not in word]
@@ -196,10 +208,7 @@ class _Follower:
         if words[:1] == ["--prefix"] and words[1:]:
             place, words = place.within(words[1]), words[2:]
         name, *rest = list(dropwhile(lambda word: word in ("run", "-s", "--silent"), words)) or [""]
-        try:
-            scripts = dict(msgspec.json.decode(self._text("package.json", place))["scripts"])
-        except (ValueError, LookupError, TypeError, RecursionError):
-            return
+        scripts = scripts_in(self._text("package.json", place))
         place = place.provided(rest[:1] in ([], ["--"]))
         for each in (f"pre{name}", name, f"post{name}"):
             if name in scripts and each in scripts:
@@ -228,7 +237,7 @@ def _launched(words: list[str]) -> list[str]:
     while words[1:] and (re.fullmatch(_LAUNCHER, posixpath.basename(words[0])) or _is_setting(words)):
         words = words[1:]
         while words[1:] and words[0][:1] == "-":
-            words = words[2 if re.fullmatch(_WITH_VALUE, words[0]) else 1 :]
+            words = after_option(words)
     return words
 
 

@@ -30,6 +30,7 @@ def drives(line, files, path):
         ("timeout 5 env A=1 .venv/bin/python ci/go.py", True),
         ("cd ci && uv run python go.py", True),
         ("python -m ci.go", True),
+        ("uv run --with rich python -X dev ci/go.py>log 2>&1", True),
         ("python ci/go.py | tee log", True),
         ("bash -ec 'python ci/go.py'", True),
         ("npm run bug", True),

@@ -15,15 +15,10 @@ from proofrund.core.fix.scripts import (
     short_lines,
     without_comments,
 )
+from proofrund.core.scripts import MAKEFILES, PACKAGE_MANAGERS, TASK_FILES
 
-_TASK_FILES = {
-    "make": ("Makefile", "makefile", "GNUmakefile"),
-    "just": ("justfile", "Justfile"),
-    "rake": ("Rakefile",),
-    "tox": ("tox.ini",),
-    "nox": ("noxfile.py",),
-}
-_PACKAGE_MANAGERS = ("npm", "pnpm", "yarn")
+_TASK_FILES: dict[str, Sequence[str]] = {tool: (name, name.capitalize()) for tool, name in TASK_FILES.items()}
+_TASK_FILES |= {"make": MAKEFILES, "rake": ("Rakefile",)}
 _COMPARERS = ("grep", "diff", "cmp")
 _STARTS_TESTS = re.compile(
     r"(?<![\w-])(?:pytest|unittest|doctest|jest|vitest|mocha|rspec|phpunit|ctest|bats|nextest|--test)(?![\w-])"
@@ -71,7 +66,7 @@ class _Harness:
         made = list(calls(script, folder))
         for number, call in enumerate(made, 1):
             program, *arguments = call.words
-            if program in _PACKAGE_MANAGERS:
+            if program in PACKAGE_MANAGERS:
                 self.follow_calls(self._package_scripts(call.folder, call.words), call.folder, call.folder)
             elif program in _TASK_FILES:
                 named = option(call.words, "-f", "--file")
@@ -124,7 +119,7 @@ class _Harness:
         """Each script that this one names, with the commands in it."""
         words = dict.fromkeys(re.findall(r"[\w./*@+-]+", script))
         for place in {folder, *(call.folder for call in calls(script, folder))}:
-            if not words.keys().isdisjoint(_PACKAGE_MANAGERS):
+            if not words.keys().isdisjoint(PACKAGE_MANAGERS):
                 yield _join(place, "package.json"), self._package_scripts(place, [script])
             for name in (name for word in words for name in _TASK_FILES.get(word, [word])):
                 if _SCRIPT.fullmatch(posixpath.basename(name)) or _PROGRAM.fullmatch(name):

@@ -1,20 +1,19 @@
-"""Reading shell scripts, makefiles and package scripts, as far as it takes to see what they call."""
+"""What a shell script, makefile or package script may call. `core.scripts` tells what it is sure to call."""
 
-import json
 import posixpath
 import re
-import shlex
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple
+
+from proofrund.core.scripts import after_option, scripts_in, simple_commands
 
 _LONGEST_LINE = 2000
 _LAUNCHER = re.compile(
     r"(ba|da|z)?sh|python[\d.]*|node|deno|bun|tsx|ts-node|ruby|perl|php|go|env|exec|eval|command|time|timeout"
     r"|nice|uv|poetry|pipenv|bundle|npx|run|!|\{|if|elif|while|then|else|do|\d[\d.]*[smh]?|\w+=.*|-.*|\$[^/]*"
 )
-_SEPARATORS = ("&&", "||", ";", ";;", "|", "&", "(", ")")
+_REDIRECTION = re.compile(r"(&?[<>]+&?)")
 _A_FOLDER = re.compile(
     r"\$\((?:cd|dirname|realpath|readlink|git rev-parse|pwd)\b(?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
     r"|`(?:cd|dirname|pwd)\b[^`]*`|\$\{[^}]*%[^}]*\}"
@@ -37,15 +36,14 @@ def calls(script: str, folder: str) -> Iterator[Call]:
     values = {name or looped: value for name, looped, value in _SHELL_VARIABLE.findall(script)}
     plain = {name: value for name, value in values.items() if "(" not in value and "`" not in value}
     for line in _expanded(script, plain).splitlines():
-        for separator, words in _simple_commands(line):
+        for separator, words in _commands(line):
             while words[1:] and words[0] != "-m" and _LAUNCHER.fullmatch(words[0].rpartition("bin/")[2]):
-                is_script, words = re.fullmatch(r"-\w*c|eval", words[0]) and " " in words[1], words[1:]
+                is_script = re.fullmatch(r"-\w*c|eval", words[0]) and " " in words[1]
+                words = after_option(words) or words[1:]
                 if is_script:
                     yield from calls(words[0], folder)
             if words[0] == "cd" and words[1:]:
-                folder = (
-                    posixpath.normpath(posixpath.join(folder, words[1])) if "$" not in words[1] else folder
-                )
+                folder = posixpath.normpath(posixpath.join(folder, "." if "$" in words[1] else words[1]))
             else:
                 place = posixpath.normpath(posixpath.join(folder, option(words, "-C", "--prefix")))
                 yield Call(place, words, separator == "|")
@@ -82,10 +80,7 @@ def make_recipes(makefile: str, goals: Iterable[str]) -> str:
 
 def package_scripts(package_json: bytes, lines: Iterable[str]) -> dict[str, str]:
     """The scripts that these command lines name, with their hooks and those that they name in turn."""
-    try:
-        scripts = {name: str(text) for name, text in json.loads(package_json)["scripts"].items()}
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        return {}
+    scripts = scripts_in(package_json)
     reached: dict[str, str] = {}
     pending = list(lines)
     while pending:
@@ -104,16 +99,15 @@ def _expanded(text: str, values: dict[str, str]) -> str:
     return text
 
 
-def _simple_commands(line: str) -> list[tuple[str, list[str]]]:
-    """Each with the separator before it."""
-    commands: list[tuple[str, list[str]]] = [("", [])]
-    with suppress(ValueError):
-        lexer = shlex.shlex(line, posix=True, punctuation_chars=True)
-        lexer.whitespace_split, lexer.commenters = True, ""
-        for word in lexer:
-            words = commands[-1][1]
-            if word in _SEPARATORS and not (words and words[-1].endswith("$")):
-                commands.append((word, []))
-            else:
-                words.append(word)
-    return [command for command in commands if command[1]]
+def _commands(line: str) -> list[tuple[str, list[str]]]:
+    """Each with the separator before it. A redirection is a word of its own."""
+    commands: list[tuple[str, list[str]]] = []
+    for _, written, before in simple_commands(line):
+        words = [
+            part for word in written for part in ([word] if " " in word else _REDIRECTION.split(word)) if part
+        ]
+        if before[:1] == "(" and commands and commands[-1][1][-1].endswith("$"):
+            commands[-1][1].extend(words)
+        elif words:
+            commands.append((before, words))
+    return commands
