@@ -46,8 +46,10 @@ class Copy:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        wait(self._preparing)
+    def __exit__(self, error: object = None, *_: object) -> None:
+        while wait(self._preparing, timeout=0.05).not_done:
+            if error and self._scratch:  # Ctrl-C should not have to wait for it
+                self._scratch.abandon()
         self._closing.close()
 
     def prepare(self, tree: Node) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from proofrund.core.errors import ProofRunError
 from proofrund.core.grafting import with_files
 from proofrund.system.scratch import collect_garbage
 from proofrund.system.scratch.slots import MAX_IDLE_COPIES
@@ -26,6 +27,18 @@ def way(request, monkeypatch):
 def edited(repo, path, text):
     now = current(repo)
     return with_files(now, {path: archive_of(repo).add(text)}), now
+
+
+def test_an_abandoned_copy_stops_short_and_serves_the_next_check(repo):
+    now = current(repo)
+    with copy_of(repo) as copy:
+        copy.abandon()
+        with pytest.raises(ProofRunError, match="no longer wanted"):
+            copy.become(now, now)
+        assert not os.path.exists(copy.path + b"/src/app.txt")
+    with copy_of(repo) as copy:
+        copy.become(now, now)
+        assert os.path.exists(copy.path + b"/src/app.txt")
 
 
 def test_become_undoes_whatever_commands_did(repo, way):

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 
 import msgspec
@@ -69,7 +69,7 @@ class Contents:
                 os.close(fd)
         return seen
 
-    def become(self, tree: Node, seen: Sweep, spared: Collection[bytes]) -> None:
+    def become(self, tree: Node, seen: Sweep, spared: Collection[bytes], go_on: Callable[[], None]) -> None:
         """Leave the tree's files and nothing else, but for the paths in `spared`."""
         written: dict[bytes, _Written] = {}
         missing: list[tuple[bytes, Leaf]] = []
@@ -97,6 +97,7 @@ class Contents:
 
         visit(tree, b"")
         for path, leaf, data in self._archive.read_all(missing):
+            go_on()
             folder, slash, name = path.rpartition(b"/")
             written[folder + slash].stamps[name] = files.stamp(self._write(path, leaf, data))
         self._written = written

@@ -77,15 +77,16 @@ class Scratch:
         self._remapping = Remapping(root, self.path, slot)
         self._contents = Contents(self.path, slot + b"/contents", archive)
         if self.mounted:
-            self._mirror = Mirror(root, self.path, slot + b"/mirrored", lambda text: text)
+            self._mirror = Mirror(root, self.path, slot + b"/mirrored", lambda text: text, self._go_on)
         else:
-            self._mirror = Mirror(root, self.path, slot + b"/remapped", self._remapping.rewrite)
+            self._mirror = Mirror(root, self.path, slot + b"/remapped", self._remapping.rewrite, self._go_on)
         self._tree = EMPTY
         self._dependencies: dict[bytes, bytes] = {}
         self._found: tuple[bytes, dict[bytes, bytes]] = b"", {}
         self._overlays: dict[bytes, bytes] = {}
         self._last_sweep: Sweep | None = None
         self._shield: list[str] = []
+        self._is_abandoned = False
 
     def become(self, tree: Node, current: Node) -> None:
         """Leave exactly the tree's files, and the worktree's dependencies."""
@@ -99,7 +100,8 @@ class Scratch:
                 remove(self._slot + b"/copy/" + name)  # tools look for their config in parent folders
             self._dependencies = self._dependencies_of(tree, current)
             leading = {path: _way_to(path, tree) for path in self._dependencies}
-            self._contents.become(tree, seen or self._contents.sweep(), {way[0] for way in leading.values()})
+            spared = {way[0] for way in leading.values()}
+            self._contents.become(tree, seen or self._contents.sweep(), spared, self._go_on)
             self._clear_ways(leading)
             self._provide_dependencies(current)
             self._git.write(self.path + b"/.git")
@@ -109,6 +111,14 @@ class Scratch:
                 self._remapping.install_python_hook()
             await_next_tick(self._slot)
         self._tree = tree
+
+    def abandon(self) -> None:
+        """Makes a `become` in another thread give up at its next file."""
+        self._is_abandoned = True
+
+    def _go_on(self) -> None:
+        if self._is_abandoned:
+            raise ProofRunError("the scratch copy is no longer wanted")
 
     def launch(self, argv: Sequence[str], folder: bytes, env: Mapping[str, str]) -> Launch:
         """What to execute, once, to run `argv` in a folder of the copy."""

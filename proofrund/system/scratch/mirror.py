@@ -18,12 +18,18 @@ _MAX_SCRIPT_BYTES = 1 << 20
 
 class Mirror:
     def __init__(
-        self, root: bytes, copy: bytes, state_file: bytes, rewrite: Callable[[bytes], bytes]
+        self,
+        root: bytes,
+        copy: bytes,
+        state_file: bytes,
+        rewrite: Callable[[bytes], bytes],
+        go_on: Callable[[], None],
     ) -> None:
         self._root = root
         self._copy = copy
         self._state_file = state_file
         self._rewrite = rewrite
+        self._go_on = go_on
         self._stamps: dict[bytes, bytes] = {}
         """The source's stamp, then the copy's."""
         with suppress(msgspec.DecodeError):
@@ -38,6 +44,7 @@ class Mirror:
             files.write_atomically(self._state_file, msgspec.msgpack.encode(stamps))
 
     def _update(self, path: bytes, source: bytes, top: bytes, stamps: dict[bytes, bytes]) -> None:
+        self._go_on()
         target = self._copy + b"/" + path
         info = os.lstat(source)
         if stat.S_ISDIR(info.st_mode):
