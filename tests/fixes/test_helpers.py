@@ -60,8 +60,15 @@ def is_helper(files, test="", line="pytest", globs=()):
         ),
         ({"kit.go": "func same(t *testing.T) {}", "calc.go": "", "a_test.go": "same(t)"}, ""),
         ({"kit/it.py": "WANTED = 10"}, USES_IT + "assert it.WANTED == 2 * calc.add(2, 3)"),
+        (
+            {
+                "kit.js": "import ok from 'node:assert';\nexport class Kit { same(a, b) { ok(a == b) } }",
+                "a.test.js": "import { Kit } from './kit';\nimport './calc';",
+            },
+            "",
+        ),
         ({"want.html": "5"}, "import calc\nopen('want.html')"),
-        ({"mu.h": "#define CHECK(x) if (!(x)) return 1", "test_calc.c": '#include "mu.h"'}, ""),
+        ({"mu.h": "#define CHECK(x) if (!(x)) return 1", "test_calc.c": '#include "mu.h"\nCHECK(1);'}, ""),
         ({"kit.sh": 'same() { [ "$1" = "$2" ]; }', "tests/t.sh": ". ./kit.sh\nsame $(./calc.py) 5"}, ""),
         ({"src/kit/more.rs": "", "src/lib.rs": "#[cfg(test)]\nmod kit;"}, ""),
     ],
@@ -95,7 +102,8 @@ def test_helpers(files, test):
         ),
         ({"rates.json": "{}", "conftest.py": "open('rates.json')"}, "def test_it(rates): ..."),
         ({"page.html": ""}, "import calc\nopen('page.html')"),
-        ({"kit.h": "#define MAX 3", "test_calc.c": '#include "kit.h"'}, ""),
+        ({"kit.h": "#define KIT_ASSERT(x) abort()", "test_calc.c": '#include "kit.h"'}, ""),
+        ({"kit.sh": 'if [ "$1" = "$2" ]; then echo 0; fi', "tests/t.sh": "sh kit.sh; ./calc.py"}, ""),
         (
             {
                 "kit.js": "const assert = require('assert');\nexports.f = (a) => { assert(a); return a };",

@@ -84,7 +84,10 @@ def test_which_file_holds_a_rust_test(target, holds):
     assert holds_a_test(b"src/lib.rs", RUST.encode(), [target]) == holds
 
 
-@pytest.mark.parametrize(("tried", "verdict"), [("shop.py", "PARTIALLY VERIFIED"), ("guide.txt", "VERIFIED")])
+@pytest.mark.parametrize(
+    ("tried", "verdict"),
+    [("*.py", "PARTIALLY VERIFIED"), ("shop.py >/dev/null", "PARTIALLY VERIFIED"), ("guide.txt", "VERIFIED")],
+)
 def test_a_doctest_in_the_changed_file_allows_no_full_verdict_if_it_is_the_repro(shop, tried, verdict):
     shop.write("guide.txt", ">>> import shop\n>>> shop.total(2, 3)\n6\n")
     shop.edit("shop.py", "n):\n", 'n):\n    """\n    >>> total(2, 3)\n    6\n    """\n')

@@ -36,9 +36,10 @@ _JUDGES = re.compile(
     rb"(?m)^\s*(?:import|from) +(?:pytest|unittest|hypothesis)\b|\*testing\.[TB]\b|\btesting\.TB\b"
     rb"|(?:from|require\(?) *[\"'](?:(?:node:)?test|vitest|chai|sinon|@jest|rspec|minitest)[\"'/]"
     rb"|\bassert\.\w*[Ee]qual\b|\b(?:def|function|exports\.) ?_?(?i:assert|expect(?!ed))"
-    rb"|^# *define +\w*(?i:assert|expect|check)\w*\(|^(?:assert|expect)\w* *\(\)"
-    rb"|\[ \"?\$1\"? (?:!?=+|-eq|-ne) \"?\$2"
+    rb"|^(?:assert|expect)\w* *\(\)"  # a shell function, by its name or by what it does
+    rb"|\[ \"?\$1\"? (?:!?=+|-eq|-ne) \"?\$2\"? \]+(?:;? *\}?$|(?:.*\n){0,3}?.*\b(?:exit|return) 1)"
 )
+_JUDGING_MACRO = re.compile(rb"(?m)^# *define +(\w*(?i:assert|expect|check)\w*\()")
 _STANDS_IN = re.compile(rb"\b(?:def|function|const|exports\.) ?_?(?i:expect|oracle|fake|stub|mock)")
 _DEFINED = re.compile(rb"(?m)^(?:export |def |function |const |(?:module\.)?exports\.)*(\w+) *[(:=]")
 _PINNED = re.compile(
@@ -50,6 +51,8 @@ _FUNCTION = re.compile(
     rb"(?=.*\().*(?:\n(?:[ \t)].*|$))*"
 )
 _ASSERTS = re.compile(rb"(?m)^\s*assert\b|\bassert[.(]|AssertionError|\bexpect\(|!==?.*\)\s*\{?\s*throw\b")
+_NODES_ASSERT = re.compile(rb"[\"'](?:node:)?assert[\"'/]")
+_GIVES_A_VALUE = re.compile(rb"(?:\breturn|\byield|=>) (?!assert)[^{\s]")
 _ACTS = re.compile(rb"(?m)\b(?:def|class|function|lambda)\b|=>|^[\w.]+\(|^(?:if|for|while|with|try)\b")
 
 
@@ -91,7 +94,11 @@ class Helpers:
         text = short_lines(self._versions(path)[age])
         if with_tests_of(path, text, b"") != text:  # its own tests are frozen, and the rest is what they try
             return False
-        judges = _judges(text) or bool(_STANDS_IN.search(text) and not self._is_pinned(path, text))
+        judges = (
+            _judges(text)
+            or any(macro in self._said_by_users(path, text) for macro in _JUDGING_MACRO.findall(text))
+            or bool(_STANDS_IN.search(text) and not self._is_pinned(path, text))
+        )
         is_unlike_a_product = judges or self._is_no_product(path, text)
         return is_unlike_a_product and self._serves_only_tests(path, text, age, judges)
 
@@ -119,10 +126,12 @@ class Helpers:
                 break
         return users
 
+    def _said_by_users(self, path: bytes, code: bytes) -> bytes:
+        return b"\n".join(self._users(Mentions(path, code)).values())
+
     def _is_pinned(self, path: bytes, code: bytes) -> bool:
         """Whether a test compares one of its own values with a literal, and so is about it."""
-        said = b"\n".join(self._users(Mentions(path, code)).values())
-        return not set(_PINNED.findall(said)).isdisjoint(_DEFINED.findall(code))
+        return not set(_PINNED.findall(self._said_by_users(path, code))).isdisjoint(_DEFINED.findall(code))
 
     def _is_compiled_only_for_tests(self, path: bytes, age: int) -> bool:
         module = path.removesuffix(b".rs").removesuffix(b"/mod")
@@ -202,7 +211,9 @@ class Helpers:
 
 def _judges(text: bytes) -> bool:
     """Whether it uses a test framework, or has a function that is only there for others to assert with."""
-    return bool(_JUDGES.search(text)) or any(
+    if _JUDGES.search(text) or (_NODES_ASSERT.search(text) and not _GIVES_A_VALUE.search(text)):
+        return True
+    return any(
         _ASSERTS.search(found[0])
         and not re.search(rb"\b(?:return|yield) \S", found[0])
         and not re.search(rb"(?m)^[ \t].*\b%b\(" % found["name"], text)

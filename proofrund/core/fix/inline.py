@@ -16,8 +16,10 @@ _FAILED_DOCTEST = re.compile(rb'File "(?:[^"\n]*/)?([^"/\n]+)", line \S+ in .*\n
 _MAIN = re.compile(r"(?m)^(?:(?:int|void|fn|def) +)?main *\(.*(?:\n(?:[ \t{].*|\r?$))*")
 
 
-def failed_doctests(output: bytes) -> list[bytes]:
-    return sorted(set(_FAILED_DOCTEST.findall(output)))
+def failed_doctests(line: str, output: bytes) -> list[bytes]:
+    """The names of their files. If the output is hidden, any that the command line tries."""
+    tried = b" ".join(re.findall(rb"-m doctest [^;&|]*", line.encode(errors="replace")))
+    return sorted(set(_FAILED_DOCTEST.findall(output) or re.findall(rb"[\w-]+\.py\b", tried)))
 
 
 def holds_a_test(

@@ -87,6 +87,7 @@ class Bench:
             else:
                 seen, written = self._run_in_worktree(tree, recipe, caller)
         disturbed, left_behind = self._sort_out(written - self.fix.leftovers, command, stage, tree)
+        doctests = [] if seen.passed else failed_doctests(command.line, seen.output)
         run = FixRun(
             fix=self.fix.opened.fix,
             attempt=self.attempt,
@@ -103,7 +104,7 @@ class Bench:
             artifacts=tuple(seen.artifacts),
             obstacle=_obstacle(seen),
             as_expected=index == REPRO and self._is_expected(seen),
-            failed_doctests=tuple(map(storable, failed_doctests(seen.output)[:MAX_PATHS_IN_RECEIPT])),
+            failed_doctests=tuple(map(storable, doctests[:MAX_PATHS_IN_RECEIPT])),
             disturbed=tuple(map(storable, disturbed[:MAX_PATHS_IN_RECEIPT])),
             left_behind=() if in_copy else tuple(map(storable, left_behind)),
         )
