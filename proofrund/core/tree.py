@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from hashlib import sha256
+from itertools import starmap
 from typing import Literal, NamedTuple, Self
 
 from proofrund.core.ends import shared_ends
@@ -14,6 +15,8 @@ LEAF_SIZE = 33
 FILE, EXECUTABLE, SYMLINK, FOLDER = b"f", b"x", b"l", b"d"
 UNREADABLE_FILE = b"u" + bytes(32)
 UNREADABLE_FOLDER = b"U" + bytes(32)
+EXTRA = b"/"
+"""Starts the name under which an extra input is listed at a subject's root. No file's name can."""
 
 _ENTRY = re.compile(rb"(.{33})([^\0]*)\0", re.DOTALL)
 _WHOLE_ENTRIES = re.compile(rb"(?:.{33}[^\0]*+\0)*+", re.DOTALL)
@@ -109,23 +112,31 @@ class Difference(NamedTuple):
     kind: Literal["added", "changed", "removed"]
     path: bytes
 
+    @classmethod
+    def of(cls, path: bytes, was: Leaf | None, now: Leaf | None) -> Self:
+        return cls("changed" if was and now else "added" if now else "removed", path)
+
 
 def differences(old: Node, new: Node, prefix: bytes = b"") -> Iterator[Difference]:
-    """The files that differ, visiting only the folders that do."""
+    return starmap(Difference.of, differing_leaves(old, new, prefix))
+
+
+def differing_leaves(
+    old: Node, new: Node, prefix: bytes = b""
+) -> Iterator[tuple[bytes, Leaf | None, Leaf | None]]:
+    """Each file that differs, with what it was and is. It visits only the folders that differ."""
     if old.digest == new.digest:
         return
     before, after = _differing_entries(old.listing, new.listing)
     for name in sorted({name for name, _ in before.items() ^ after.items()}):
-        was, now = before.get(name, b"")[:1], after.get(name, b"")[:1]
-        was_file, is_file = was not in (b"", FOLDER), now not in (b"", FOLDER)
-        if was_file:
-            yield Difference("changed" if is_file else "removed", prefix + name)
-        elif is_file:
-            yield Difference("added", prefix + name)
-        if FOLDER in (was, now):
-            yield from differences(
-                old.folders[name] if was == FOLDER else EMPTY,
-                new.folders[name] if now == FOLDER else EMPTY,
+        was_folder, is_folder = (entries.get(name, b"")[:1] == FOLDER for entries in (before, after))
+        was, now = None if was_folder else before.get(name), None if is_folder else after.get(name)
+        if was or now:
+            yield prefix + name, was, now
+        if was_folder or is_folder:
+            yield from differing_leaves(
+                old.folders[name] if was_folder else EMPTY,
+                new.folders[name] if is_folder else EMPTY,
                 prefix + name + b"/",
             )
 

@@ -12,13 +12,14 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from proofrund.core.chain import Chain, Checked, seal
+from proofrund.core.drift import Drift
 from proofrund.core.errors import ProofRunError
 from proofrund.core.history import History
 from proofrund.core.needs import Needs, needs_of
 from proofrund.core.records import FORMAT_VERSION, Entry, KeyRotated, Opened, Receipt, Record, Spooled
 from proofrund.core.rotation import since
 from proofrund.core.text import printable
-from proofrund.core.tree import Difference, Node, differences
+from proofrund.core.tree import Difference, Node
 from proofrund.service.log_reader import LogReader, verify
 from proofrund.system.expiry import DAY
 from proofrund.system.files import stamp_at, write_atomically
@@ -45,6 +46,8 @@ class Ledger:
         self._reader = LogReader(git_dir, self._spool)
         self._store = Store(self.file.folder)
         self._lock = threading.Lock()
+        self._drifts: dict[tuple[str, str], tuple[str, Drift]] = {}
+        """By project and check: the subject last compared with, and the drift from it."""
 
     @property
     def file(self) -> LogFile:
@@ -154,11 +157,22 @@ class Ledger:
             )
         return output
 
-    def differences(self, receipt: Receipt, subject: Node) -> list[Difference] | None:
+    def differences(self, receipt: Receipt, subject: Node) -> Sequence[Difference] | None:
         """From the code that `receipt` is for; None if its listing was not kept."""
+        start, known = self._drifts.get((receipt.project, receipt.check), (None, None))
+        if known and start == receipt.subject:
+            drift = known.to(subject)
+        elif stored := self._drift_from(receipt.subject, subject):
+            drift = stored
+        else:
+            return None
+        self._drifts[receipt.project, receipt.check] = receipt.subject, drift
+        return drift.differences
+
+    def _drift_from(self, digest: str, subject: Node) -> Drift | None:
         for store in (self._store, self._spool.store):
-            with suppress(NotStoredError), store.tree(receipt.subject) as then:
-                return list(differences(then, subject))
+            with suppress(NotStoredError), store.tree(digest) as then:
+                return Drift(then).to(subject)
         return None
 
     @contextmanager

@@ -1,9 +1,8 @@
 """The status of every check in a project, and the reasons for it."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
-from functools import lru_cache
 from typing import NamedTuple
 
 from proofrund.core.canary.records import CanaryStanding, canary_standing
@@ -15,8 +14,6 @@ from proofrund.core.records import Executable, Forgotten, Receipt
 from proofrund.core.status import Cause, Standing, Status, derive, overall
 from proofrund.core.text import printable
 from proofrund.core.tree import EXECUTABLE, Difference, Lookup, Node, Snapshot
-from proofrund.service.ledger import Ledger
-from proofrund.service.subjects import EXTRA
 from proofrund.service.worktree import UNDECLARED, Project
 from proofrund.system.hashing import Progress, no_progress
 from proofrund.system.process import resolve
@@ -59,7 +56,7 @@ class Overview(NamedTuple):
 
 class Explained(NamedTuple):
     check: CheckStatus
-    differences: list[Difference] | None
+    differences: Sequence[Difference] | None
     """The files changed since the receipt, if that is the cause and its listing was kept."""
     other_executable: Executable | None
     """What the command would start now, if that is not what ran."""
@@ -120,9 +117,7 @@ def explain(project: Project, check: CheckStatus, env: Mapping[str, str]) -> Exp
     if not receipt or cause is Cause.OTHER_INVOCATION:
         return Explained(check, None, None)
     changes = (
-        _differences(project.worktree.ledger, receipt, check.subject)
-        if cause is Cause.FILES_CHANGED
-        else None
+        project.worktree.ledger.differences(receipt, check.subject) if cause is Cause.FILES_CHANGED else None
     )
     return Explained(check, changes, _other_executable(project, check, receipt, env))
 
@@ -139,12 +134,6 @@ def _other_executable(
     path = now.path.encode().removeprefix(root + b"/")
     is_covered = (Lookup(check.subject).leaf(path) or b"")[:1] == EXECUTABLE
     return None if is_covered and receipt.executable.path.encode().endswith(b"/" + path) else now
-
-
-@lru_cache(maxsize=16)
-def _differences(ledger: Ledger, receipt: Receipt, subject: Node) -> list[Difference] | None:
-    found = ledger.differences(receipt, subject)
-    return found and list(dict.fromkeys(Difference(kind, path.removeprefix(EXTRA)) for kind, path in found))
 
 
 def stored_output(project: Project, name: str) -> bytes:

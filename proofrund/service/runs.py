@@ -9,11 +9,11 @@ from contextlib import contextmanager, suppress
 from proofrund.core.errors import ConfigError, ProofRunError
 from proofrund.core.patterns import Patterns, from_root
 from proofrund.core.stillness import Stillness
-from proofrund.core.tree import EMPTY, Lookup, Node, Snapshot, differences
+from proofrund.core.tree import EMPTY, EXTRA, Lookup, Node, Snapshot, differences
 from proofrund.service.observation import InPlace, observe
 from proofrund.service.plans import Plan
 from proofrund.service.receipts import Outcome, Tested, sign
-from proofrund.service.subjects import EXTRA, Subject
+from proofrund.service.subjects import Subject
 from proofrund.service.worktree import UNDECLARED, Project, Worktree
 from proofrund.system.files import Reading, same_version
 from proofrund.system.hashing import Progress

@@ -7,12 +7,9 @@ from collections.abc import Callable, Iterator
 from proofrund.core.config import Check
 from proofrund.core.errors import ConfigError
 from proofrund.core.patterns import Selection, from_root
-from proofrund.core.tree import FOLDER, LEAF_SIZE, UNREADABLE_FOLDER, Node
+from proofrund.core.tree import EXTRA, FOLDER, LEAF_SIZE, UNREADABLE_FOLDER, Node
 from proofrund.system import extra_inputs, files
 from proofrund.system.files import Reading
-
-EXTRA = b"/"
-"""Starts the name under which an extra input is listed at a subject's root. No file's name can."""
 
 
 class Subject:
