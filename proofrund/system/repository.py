@@ -6,7 +6,7 @@ follow a symlinked dotfile or a home folder on another file system.
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -31,7 +31,7 @@ class Shift(NamedTuple):
     """How the set of covered paths may have changed."""
 
     rules_changed: bool = False
-    paths: frozenset[bytes] = frozenset()
+    paths: Sequence[bytes] = ()
 
 
 _NO_SHIFT = Shift()
@@ -90,19 +90,18 @@ class Repository:
         self._head.refresh()
         return self._head.value
 
-    def _retrack(self, listing: bytes) -> frozenset[bytes]:
-        before, now = (set(part.split(b"\0")[:-1]) for part in _differing_parts(self._listing, listing))
+    def _retrack(self, listing: bytes) -> list[bytes]:
+        """Gives the files and folders that became tracked, or ceased to be."""
+        before, now = (part.split(b"\0")[:-1] for part in _differing_parts(self._listing, listing))
         self._listing = listing
-        if before == now:
-            return frozenset()
-        self.tracked -= before - now
-        self.tracked |= now - before
-        folders: set[bytes] = set()
-        level = self.tracked
-        while level := {path.rpartition(b"/")[0] for path in level} - folders - {b""}:
-            folders |= level
+        gone = set(before).difference(now) if before else set()
+        new = [path for path in now if path not in self.tracked]
+        self.tracked -= gone
+        for path in new:  # in one call, the first index of a large tree would hold up every other thread
+            self.tracked.add(path)
+        folders = _folders_of(self.tracked) if gone else self.tracked_folders | _folders_of(new)
         folders_before, self.tracked_folders = self.tracked_folders, folders
-        return frozenset((before ^ now) | (folders_before ^ folders))
+        return [*gone, *new, *(folders_before ^ folders)]
 
     def _ask_layout(self) -> Layout | None:
         try:
@@ -134,6 +133,13 @@ class Repository:
         yield layout.common_dir + b"/info/exclude"
         chosen = layout.settings.get(b"core.excludesfile", _user_git_folder() + b"/ignore")
         yield os.path.join(self.top, os.path.expanduser(chosen))
+
+
+def _folders_of(paths: Iterable[bytes]) -> set[bytes]:
+    folders: set[bytes] = set()
+    while paths := {path.rpartition(b"/")[0] for path in paths} - folders - {b""}:
+        folders |= paths
+    return folders
 
 
 def _common_dir(git_dir: bytes) -> bytes:
