@@ -108,8 +108,9 @@ def memory(home, options):
 def many_files(home, options):
     for files in (80_000, 800_000):
         path = project(home, f"many{files}", files, largest=100)
-        first = seconds(partial(call, STATUS, path))
-        reading = seconds(partial(call, ["sh", "-c", "git ls-files -z | xargs -0 sha256sum"], path))
+        hash_all = partial(call, ["sh", "-c", "git ls-files -z | xargs -0 sha256sum"], path)
+        hash_all()  # or whichever went first would wait for the disk
+        reading, first = seconds(hash_all), seconds(partial(call, STATUS, path))
         times = bench.medians(
             {"status": partial(call, STATUS, path), "python": partial(call, bench.BARE_PYTHON, path)}, 20
         )
