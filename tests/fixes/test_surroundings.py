@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from tests.fixes.project import REPRO, REST
+from tests.support import need
 
 MENDED = "grep -q 'price \\* n' shop.py"
 
@@ -52,6 +53,12 @@ def test_old_tests_that_once_failed_cannot_be_retried_until_they_pass(shop, out)
     shop.expect("FAILED", "as they were")
     (out / "lucky").touch()
     shop.expect("UNVERIFIED", "earlier check")
+
+
+@pytest.mark.parametrize("repro", ["go test .", "cargo test", "npm --no-update-notifier test"])
+def test_a_runner_that_finds_no_project_shows_no_bug(shop, repro):
+    need(repro.split()[0])
+    shop.begin(repro=repro, suite="true", exits=4)
 
 
 def test_a_script_that_is_not_written_yet_shows_no_bug(shop):

@@ -6,7 +6,9 @@ _COMPLAINT = re.compile(
     r"(?m)^(?:\S*python[\d.]*: (can't open file .*)|\S*sh: \d+: (cannot open .*)|(Could not find '.*')$"
     r"|error: (no test target named .*)|npm \S+ (Missing script: .*)"
     r"|g?make: \*\*\* (No rule to make target '[^']*')\.|(stat .*: directory not found)|(no Go files in .*)"
-    r"|ruby: (No such file .*)|(Can't open perl script .*)|(Could not open input file: .*))"
+    r"|ruby: (No such file .*)|(Can't open perl script .*)|(Could not open input file: .*)"
+    r"|go: ((?:go\.mod file not found|cannot find main module).*)|error: (could not find `Cargo\.toml`.*)"
+    r"|npm \S+ enoent (.*package\.json.*))"
 )
 
 
