@@ -117,8 +117,8 @@ class Difference(NamedTuple):
         return cls("changed" if was and now else "added" if now else "removed", path)
 
 
-def differences(old: Node, new: Node, prefix: bytes = b"") -> Iterator[Difference]:
-    return starmap(Difference.of, differing_leaves(old, new, prefix))
+def differences(old: Node, new: Node) -> Iterator[Difference]:
+    return starmap(Difference.of, differing_leaves(old, new))
 
 
 def differing_leaves(

@@ -1,6 +1,7 @@
 """Moving the tests inside a source file from one version of it to another, so that they can be frozen."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
@@ -77,9 +78,9 @@ def _docs(documented: re.Pattern[bytes], text: bytes) -> Iterator[tuple[bytes, i
     """A method goes by the name of its class too."""
     for found in documented.finditer(text):
         line = text.rfind(b"\n", 0, max(found.start("name"), 0)) + 1
-        owner = re.match(rb"(?s).*^((?:class|impl)\b[^\n(:{]*)", text[:line], re.M)
-        is_method = owner and text[line : line + 1] in (b" ", b"\t")
-        yield (owner[1] if owner and is_method else b"") + (found["name"] or b""), *found.span("doc")
+        is_indented = text[line : line + 1] in (b" ", b"\t")
+        owner = is_indented and re.match(rb"(?s).*^((?:class|impl)\b[^\n(:{]*)", text[:line], re.M)
+        yield (owner[1] if owner else b"") + (found["name"] or b""), *found.span("doc")
 
 
 def _python_tests(text: bytes) -> Iterator[tuple[bytes, int, int]]:
@@ -107,8 +108,10 @@ def _rust_tests(text: bytes) -> Iterator[tuple[bytes, int, int]]:
 
 def _numbered(found: Iterable[tuple[bytes, int, int]]) -> _Spans:
     spans: _Spans = {}
+    seen: Counter[bytes] = Counter()
     for name, start, end in found:
-        spans[name, sum(name == earlier for earlier, _ in spans)] = start, end
+        spans[name, seen[name]] = start, end
+        seen[name] += 1
     return spans
 
 
