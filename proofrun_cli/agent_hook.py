@@ -17,7 +17,7 @@ def serve(words: list[str]) -> int:
         if not os.access(".", os.F_OK) or not os.stat(".").st_nlink:
             os.chdir("/")
         command = {"type": "HookWithRuns" if words[1:] else "Hook", "host": words[0], "event": event}
-        if client.send(dict(command)):
+        if client.send(dict(command), whole_environment=bool(words[1:])):
             raise RuntimeError("the checks were interrupted")
     except BaseException as error:
         import json

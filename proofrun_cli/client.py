@@ -5,25 +5,14 @@ This is on the launcher's path, so whatever the usual case does not need is impo
 
 import _socket
 import os
-import sys
 
+from proofrun_cli import host
 from proofrund import __version__, wire
 
 SILENCE_SECONDS = 1.5
 """A working daemon sends a heartbeat several times in this."""
 _SILENCES_IN_A_RUN = 20
 _FOR_QUESTIONS = (b"PATH", b"NO_COLOR", b"TERM", *wire.CONTEXT)
-_NEED_LITTLE_ENVIRONMENT = (
-    "Status",
-    "Report",
-    "Why",
-    "Prompt",
-    "Hook",
-    "Watch",
-    "Attach",
-    "Describe",
-    "Stop",
-)
 
 
 class NoAnswerError(Exception):
@@ -34,29 +23,31 @@ class NoAnswerError(Exception):
         self.was_heard = was_heard
 
 
-def send(command: dict[str, object]) -> int:
+def send(command: dict[str, object], whole_environment: bool, in_this_process: bool = False) -> int:
+    """Has a message served, prints the answer, and returns the exit code."""
     for fd in (0, 1, 2):  # or a socket would take a closed stream's number, and be handed to the check
         try:
             os.fstat(fd)
         except OSError:
             os.open(os.devnull, os.O_RDWR)
     try:
-        message = request(command)
+        message = request(command, whole_environment=whole_environment)
     except FileNotFoundError:
         wire.write_all(2, b"error: the current folder no longer exists\n")
         return 1
     try:
-        return _send(message)
+        return show(*answer(message, in_this_process))
     except KeyboardInterrupt:
         return 130
 
 
-def _send(message: bytes) -> int:
-    if reply := ask_daemon(message):
-        return show(*reply)
+def answer(message: bytes, in_this_process: bool = False) -> tuple[int, bytes, bytes]:
+    """Returns the exit code, standard output and standard error."""
+    if not in_this_process and (reply := ask_daemon(message)):
+        return reply
     from proofrun_cli.in_process import serve
 
-    return serve(message)
+    return serve(message, ask_daemon)
 
 
 def show(exit_code: int, stdout: bytes, stderr: bytes = b"") -> int:
@@ -92,12 +83,12 @@ def current_umask() -> int:
     return umask
 
 
-def request(command: dict[str, object], cwd: bytes | None = None) -> bytes:
-    """A `protocol.Request`."""
-    if command["type"] in _NEED_LITTLE_ENVIRONMENT:
-        env = {name: os.environb[name] for name in _FOR_QUESTIONS if name in os.environb}
+def request(command: dict[str, object], cwd: bytes | None = None, whole_environment: bool = False) -> bytes:
+    """Packs a `protocol.Request`. A question gets only the variables that it needs, so no secrets."""
+    if whole_environment:
+        env = dict(host.ENVIRONMENT)
     else:
-        env = dict(os.environb)
+        env = {name: host.ENVIRONMENT[name] for name in _FOR_QUESTIONS if name in host.ENVIRONMENT}
     return pack(
         {
             "version": __version__,
@@ -138,7 +129,7 @@ def connect(message: bytes, patience: float = SILENCE_SECONDS) -> _socket.socket
     try:
         if not wire.is_private(path):
             raise NoAnswerError(start_another=False)
-        daemon = _socket.socket(_socket.AF_UNIX)
+        daemon = host.local_socket()
         daemon.settimeout(patience)
         daemon.connect(path)
         daemon.sendall(len(message).to_bytes(4) + message)
@@ -201,13 +192,12 @@ class Frames:
 
 
 def _follow_job(frames: Frames) -> int:
-    from proofrun_cli.job_control import JobControl
+    from proofrun_cli.host.job_control import JobControl
 
     with JobControl() as job:
-        fds = b"".join([fd.to_bytes(4, sys.byteorder) for fd in (0, 1, 2, job.control)])
         silences = 0
         try:
-            frames.daemon.sendmsg([b"!"], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, fds)])
+            host.send_descriptors(frames.daemon, (0, 1, 2, job.control))
             while silences < _SILENCES_IN_A_RUN:
                 try:
                     kind, payload = frames.next()

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import click
 
-from proofrund.core.environment import without_git_variables
-from proofrund.system import git
+from proofrund.kernel.host import git
+from proofrund.kernel.runner.environment import without_git_variables
 
 _SOURCE = "def add(a, b):\n    return a + b\n"
 _TEST = "from calc import add\n\nassert add(2, 3) == 5, 'add is wrong'\nprint('add works')\n"

@@ -1,43 +1,37 @@
-"""The engine in the client's own process. It starts no event loop, which some sandboxes would hang."""
+"""Serves a request in the client's own process. It starts no event loop, which some sandboxes would hang."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import closing
 
 import msgspec
+from msgspec.structs import replace
 
-from proofrun_cli.client import show
-from proofrun_cli.job_control import JobControl
-from proofrund import protocol
-from proofrund.engine import questions
-from proofrund.engine.requests import Worktrees
-from proofrund.service.worktree import Worktree, find_root, nearest_git
-from proofrund.system.streams import Streams
-
-
-@contextmanager
-def worktrees(live: bool = False) -> Iterator[Worktrees]:
-    found: dict[bytes, Worktree] = {}
-
-    def find(cwd: bytes) -> Worktree:
-        if (folder := nearest_git(cwd)) not in found:
-            found[folder] = Worktree(find_root(cwd), live)
-        return found[folder]
-
-    try:
-        yield find
-    finally:
-        for worktree in found.values():
-            worktree.close()
+from proofrun_cli.host.job_control import JobControl
+from proofrund import dispatch
+from proofrund.kernel.host.streams import Streams
+from proofrund.kernel.requester import JobRequester, LocalRequester, Requester
+from proofrund.kernel.worktree import OpenWorktrees
+from proofrund.log_format import LOG_FORMAT
+from proofrund.protocol import Message, Request
 
 
-def serve(message: bytes) -> int:
-    request = msgspec.msgpack.decode(message, type=protocol.Request)
-    with worktrees() as find:
-        if isinstance(request.command, protocol.Job):
-            from proofrund.engine.jobs import perform
+def serve(packed: bytes, ask_daemon: Callable[[bytes], object]) -> tuple[int, bytes, bytes]:
+    """Returns the exit code, and what is still to be written to standard output and standard error."""
+    request = msgspec.msgpack.decode(packed, type=Request)
+    message, streams = dispatch.read(request), Streams(0, 1, 2)
+    kind = dispatch.ROUTES[type(message).__name__].kind
 
+    def tell_daemon(other: Message) -> bool:
+        encode = msgspec.msgpack.encode
+        return bool(ask_daemon(encode(replace(request, command=msgspec.Raw(encode(other))))))
+
+    with closing(OpenWorktrees(LOG_FORMAT)) as worktrees:
+        if kind is dispatch.JOB:
             with JobControl() as job:
-                return perform(request, find, os.getpid(), Streams(0, 1, 2), job.control)
-        answer = questions.answer(request, find, Streams(0, 1, 2).warn, lambda seconds: None)
-        return show(answer.exit_code, answer.stdout.encode(), answer.stderr.encode())
+                sender = JobRequester(request, worktrees, streams, os.getpid(), job.control)
+                return dispatch.handle(message, sender), b"", b""
+        if kind is dispatch.LOCAL:
+            return dispatch.handle(message, LocalRequester(request, worktrees, tell_daemon)), b"", b""
+        requester = Requester(request, worktrees, streams.warn)
+        return dispatch.handle(message, requester), bytes(requester.stdout), bytes(requester.stderr)

@@ -4,7 +4,6 @@ Importing `re` would double the time of `status`, and click would quadruple it. 
 imports what the interpreter has not already loaded, `_socket` aside. Any other spelling goes to click.
 """
 
-import _signal  # type: ignore[import-not-found]  # `signal` imports `enum`, which is slow
 import gc
 import os
 import sys
@@ -15,18 +14,20 @@ from proofrund import NO_WINDOWS, OBJECTS_A_COLLECTION
 def main() -> None:
     if os.name == "nt":
         sys.exit(NO_WINDOWS)
-    _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)  # inherited as ignored, it makes every exit code read 0
+    from proofrun_cli.host import expect_exit_codes  # only now: it needs what Windows lacks
+
+    expect_exit_codes()
     gc.set_threshold(OBJECTS_A_COLLECTION)
     _serve_hosts(sys.argv[1:])
-    command = hot_command(sys.argv[1:])
-    if command is None:
-        from proofrun_cli.commands import main as with_click
-
-        with_click()
-    else:
+    question = hot_question(sys.argv[1:])
+    if command := question or hot_job(sys.argv[1:]):
         from proofrun_cli.client import send
 
-        os._exit(send(command))  # skips the interpreter's teardown; nothing is buffered
+        # `_exit` skips the interpreter's teardown; nothing is buffered.
+        os._exit(send(command, whole_environment=not question))
+    from proofrun_cli.commands import main as with_click
+
+    with_click()
 
 
 def _serve_hosts(words: list[str]) -> None:
@@ -50,15 +51,22 @@ def _serve_hosts(words: list[str]) -> None:
             os._exit(shells.attach(os.fsencode(prefix), int(pid), may_start=bool(start)))
 
 
-def hot_command(words: list[str]) -> dict[str, object] | None:
-    """The fields of a `protocol.Command`."""
+def hot_question(words: list[str]) -> dict[str, object] | None:
+    """Returns the fields of the message that click would make of these words. A test compares the two."""
     match words:
         case ["status", *flags] if {"--strict", "--json"}.issuperset(flags):
             return {"type": "Status", "strict": "--strict" in flags, "json": "--json" in flags}
-        case ["status", "--strict", "--staged"]:
-            return {"type": "StagedStatus", "strict": True}
         case ["report", *flags] if flags in ([], ["--json"]):
             return {"type": "Report", "json": bool(flags)}
+        case ["why", name] if not name.startswith("-"):
+            return {"type": "Why", "name": os.fsencode(name)}
+    return None
+
+
+def hot_job(words: list[str]) -> dict[str, object] | None:
+    match words:
+        case ["status", "--strict", "--staged"]:
+            return {"type": "StagedStatus", "strict": True}
         case ["fix", "check" | "status" as verb, *flags] if flags in ([], ["--json"]):
             return {"type": "Fix" + verb.title(), "json": bool(flags)}
         case ["gate"]:
@@ -69,8 +77,6 @@ def hot_command(words: list[str]) -> dict[str, object] | None:
             return {"type": "TaskAdd", "titles": [title]}
         case ["task", "done", number, "--check", name] if number.isdecimal() and len(number) < 10:
             return {"type": "TaskDone", "number": int(number), "checks": [os.fsencode(name)]}
-        case ["why", name] if not name.startswith("-"):
-            return {"type": "Why", "name": os.fsencode(name)}
         case ["run-all", *flags] if flags in ([], ["--stale"]):
             return {"type": "RunAll", "stale": bool(flags)}
         case ["run", name, *rest] if not name.startswith("-"):

@@ -5,7 +5,7 @@ import time
 
 from proofrun_cli import client
 from proofrund import wire
-from proofrund.nearby import in_project
+from proofrund.project_probe import in_project
 from proofrund.segment import OUTSIDE, UNKNOWN, formatted
 
 FORMATS = ("plain", "ansi", "tmux", "json", "shell")
@@ -32,7 +32,9 @@ def _ask(style: str) -> str:
             if failure.was_heard:
                 return formatted(UNKNOWN, style)
             if time.monotonic() >= deadline:
-                _replace_daemon_in_background()
+                from proofrun_cli.host.processes import in_background
+
+                in_background(_replace_daemon)  # the prompt's time is spent
                 return formatted(UNKNOWN, style)
             if failure.start_another:
                 from proofrun_cli import spawn
@@ -43,29 +45,17 @@ def _ask(style: str) -> str:
     return _ask_own_engine(message, style)
 
 
-def _replace_daemon_in_background() -> None:
-    """The prompt's time is spent, and the imports alone would take as long again."""
-    if os.fork():
-        return
-    try:
-        nothing = os.open(os.devnull, os.O_RDWR)
-        for stream in (0, 1, 2):
-            os.dup2(nothing, stream)
-        os.closerange(3, 256)
-        os.setsid()
-        from proofrun_cli import spawn
+def _replace_daemon() -> None:
+    from proofrun_cli import spawn
 
-        spawn.start_daemon(wait=False)
-    finally:
-        os._exit(0)
+    spawn.start_daemon(wait=False)
 
 
 def _ask_own_engine(message: bytes, style: str) -> str:
     import threading
 
-    from proofrun_cli.in_process import serve
-
-    engine = threading.Thread(target=serve, args=(message,), daemon=True)
+    answers: list[tuple[int, bytes, bytes]] = []
+    engine = threading.Thread(target=lambda: answers.append(client.answer(message, True)), daemon=True)
     engine.start()
     engine.join(_WITHOUT_A_DAEMON_SECONDS)
-    return formatted(UNKNOWN, style) if engine.is_alive() else ""
+    return answers[0][1].decode() if answers else formatted(UNKNOWN, style)

@@ -6,8 +6,10 @@ import sys
 import time
 from contextlib import suppress
 
+from proofrun_cli import host
+from proofrun_cli.host import processes
 from proofrund import wire
-from proofrund.system import peers
+from proofrund.kernel.host import peers
 
 _START_SECONDS = 10
 _RESTART_NS = 1_500_000_000
@@ -43,12 +45,12 @@ def start_daemon(asked: bool = False, wait: bool = True) -> bool:
         with open(log_path(), "wb") as log:
             daemon = subprocess.Popen(
                 [*daemon_argv(), "--on-demand"],
-                env={name: value for name, value in os.environb.items() if name in _KEPT},
+                env={name: value for name, value in host.ENVIRONMENT.items() if name in _KEPT},
                 cwd="/",
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                start_new_session=True,
+                **processes.DETACHED,
             )
     except OSError:
         return False

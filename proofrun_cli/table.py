@@ -10,8 +10,8 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from proofrund.core.text import printable
-from proofrund.views.report import CheckReport, Update
+from proofrund.checks.json_report import CheckReport, Update
+from proofrund.kernel.text import printable
 
 _STYLES = {"PASS": "green", "FAIL": "red", "STALE": "yellow"}
 

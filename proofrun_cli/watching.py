@@ -5,16 +5,16 @@ import queue
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import msgspec
 
 from proofrun_cli import client, spawn
 from proofrund import wire
-from proofrund.core.text import storable
-from proofrund.nearby import in_project
-from proofrund.service.worktree import nearest_git
-from proofrund.views.report import Update, unknown_update
+from proofrund.checks.json_report import Update, unknown_update
+from proofrund.kernel.text import storable
+from proofrund.kernel.worktree import OpenWorktrees, nearest_git
+from proofrund.project_probe import in_project
 
 _RETRY_SECONDS = 0.5
 
@@ -37,7 +37,7 @@ def _from_anywhere(cwd: bytes) -> Iterator[bytes]:
         yield msgspec.json.encode(Update(state="NOT RUN", summary="", project=root, problem=None, checks=[]))
         time.sleep(_RETRY_SECONDS)
 
-    message = client.request({"type": "Watch"}, cwd)
+    message = client.request({"type": "Watch"}, cwd=cwd)
     has_spoken = False
     while client.wants_daemon():
         try:
@@ -57,9 +57,8 @@ def _from_anywhere(cwd: bytes) -> Iterator[bytes]:
 
 
 def _from_own_engine(cwd: bytes) -> Iterator[bytes]:
-    from proofrun_cli.in_process import worktrees
-    from proofrund.engine.requests import projects_in
-    from proofrund.engine.watching import watch
+    from proofrund.checks.watching import watch
+    from proofrund.log_format import LOG_FORMAT
 
     lines: queue.Queue[bytes] = queue.Queue(maxsize=1)
     is_read = True
@@ -69,8 +68,8 @@ def _from_own_engine(cwd: bytes) -> Iterator[bytes]:
             raise SystemExit  # ends only the engine's thread
         lines.put(line)
 
-    with worktrees(live=True) as find:
-        engine = threading.Thread(target=watch, args=(cwd, os.environ, projects_in(find), emit), daemon=True)
+    with closing(OpenWorktrees(LOG_FORMAT, live=True)) as worktrees:
+        engine = threading.Thread(target=watch, args=(cwd, os.environ, worktrees, emit), daemon=True)
         engine.start()
         try:
             while engine.is_alive():

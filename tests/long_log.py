@@ -7,7 +7,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from proofrund.service.ledger import Ledger
+from proofrund.kernel.log.signed_log import SignedLog
+from proofrund.log_format import LOG_FORMAT
 
 
 def lengthen_log(path, records, check="test"):
@@ -16,10 +17,10 @@ def lengthen_log(path, records, check="test"):
     The ledger signs them with one `Chain.next_lines`, and writes them at once.
     """
     root = os.fsencode(path)
-    ledger, chance = Ledger(root, root + b"/.git"), random.Random(records)
-    with ledger.evidence() as (history, _):
+    log, chance = SignedLog(root, root + b"/.git", LOG_FORMAT), random.Random(records)
+    with log.evidence() as (history, _):
         model = history.latest("")[check]
-    missing = records - Path(os.fsdecode(ledger.file.path)).read_bytes().count(b"\n")
+    missing = records - Path(os.fsdecode(log.file.path)).read_bytes().count(b"\n")
 
     def earlier_run(minutes):
         tree = chance.randbytes(32).hex()
@@ -33,4 +34,4 @@ def lengthen_log(path, records, check="test"):
             exit_code=int(chance.random() < 0.2),
         )
 
-    ledger.append(*map(earlier_run, range(missing - 1, 0, -1)), replace(model, id=chance.randbytes(8).hex()))
+    log.append(*map(earlier_run, range(missing - 1, 0, -1)), replace(model, id=chance.randbytes(8).hex()))

@@ -13,6 +13,7 @@ import pexpect
 import pytest
 
 PATIENCE = 30
+ROOT = Path(__file__).parents[1]
 
 
 def need(*programs):

@@ -1,6 +1,8 @@
 """schemas/ is generated from the structs. To write it anew: python -m tests.test_schemas"""
 
 import json
+from functools import reduce
+from operator import or_
 from pathlib import Path
 
 import jsonschema
@@ -8,16 +10,19 @@ import msgspec
 import pytest
 import yaml
 
-from proofrund import protocol
-from proofrund.core.fix.report import FixReport
-from proofrund.core.records import Record
-from proofrund.core.statements import Statement
-from proofrund.system.config_schema import config_schema
-from proofrund.views.canary import CanaryReport
-from proofrund.views.gate import GateReport
-from proofrund.views.report import Report, Update
+from proofrund import dispatch, protocol
+from proofrund.attest.statements import Statement
+from proofrund.canary.views import CanaryReport
+from proofrund.checks.json_report import Report, Update
+from proofrund.fix.report import FixReport
+from proofrund.gate.views import GateReport
+from proofrund.kernel.config.schema import config_schema
+from proofrund.log_format import Record
 
 ROOT = Path(__file__).parent.parent
+SENT = [name for name, route in dispatch.ROUTES.items() if route.kind is not dispatch.LOCAL]
+MESSAGE = reduce(or_, map(dispatch.message_class, [*SENT, *protocol.DAEMON_MESSAGES]))
+Request = msgspec.defstruct("Request", [("command", MESSAGE)], bases=(protocol.Request,), frozen=True)
 STRUCTS = {
     "log-record": Record,
     "attestation": Statement,
@@ -26,7 +31,7 @@ STRUCTS = {
     "gate-report": GateReport,
     "fix-report": FixReport,
     "canary-report": CanaryReport,
-    "request": protocol.Request,
+    "request": Request,
     "daemon-status": protocol.DaemonReport,
 }
 SCHEMAS = {"config": config_schema()} | {

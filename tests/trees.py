@@ -2,7 +2,7 @@
 
 from hashlib import sha256
 
-from proofrund.core.tree import FILE, Node
+from proofrund.kernel.fingerprint.tree import FILE, Node
 
 
 def leaf(text):

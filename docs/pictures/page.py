@@ -5,8 +5,8 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from tests.benchmarks.bench import own_home
-from tests.fixes.project import Shop
-from tests.pages.browsing import chromium, serving
+from tests.fix.project import Shop
+from tests.report.browsing import chromium, serving
 from tests.support import Repo
 
 CONFIG = """\

@@ -4,7 +4,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from tests.editors import code_server
+from tests.cli.editors import code_server
 from tests.support import Repo, stop_daemon
 
 CONFIG = """\

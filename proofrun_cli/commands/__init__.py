@@ -1,57 +1,37 @@
-"""The click commands. Each imports the engine only if it needs it, so that `--help` stays quick."""
+"""Puts the click commands together, parses the command line, and sends the message that results.
+
+The commands in this package are about the client or the daemon. All others are in each feature's `cli`.
+"""
 
 import io
 import os
 import re
 import sys
-from itertools import chain
+from importlib import import_module
 
 import click
 
-from proofrun_cli.commands import (
-    attest,
-    canary,
-    checks,
-    completion,
-    daemon,
-    doctor,
-    fix,
-    gate,
-    gc,
-    hook,
-    live,
-    log,
-    lsp,
-    pages,
-    repair,
-    setup,
-    task,
-)
-from proofrund import __version__
-from proofrund.core.errors import ProofRunError
-from proofrund.core.fix.rules import BLOCKED, EXIT_CODES, USAGE_EXIT_CODE
+from proofrun_cli import sending
+from proofrun_cli.commands import completion, daemon, demo, doctor, live, lsp, ui
+from proofrund import __version__, dispatch
+from proofrund.kernel.errors import ProofRunError, complaint
+from proofrund.kernel.options import Listed, Section
+from proofrund.protocol import Message
 
-_GROUPS: dict[str, list[click.Command]] = {
-    "Every day": [setup.init, checks.run, checks.run_all, checks.status, checks.why],
-    "Agents, commits and CI": [gate.gate, fix.fix, canary.canary, task.task, hook.hook, gate.accept_config],
-    "Evidence": [
-        pages.report,
-        pages.ui,
-        checks.output,
-        checks.forget,
-        log.log,
-        attest.attest,
-        attest.verify,
-        attest.key,
-    ],
-    "Live status": [live.watch, live.prompt, live.shell_init, lsp.lsp, live.allow, live.deny],
-    "Set-up": [setup.demo, doctor.doctor, daemon.daemon, gc.gc],
-}
-_USAGE_EXIT_CODES = {"prompt": 0, "fix": USAGE_EXIT_CODE, "canary": 2}
-_ERROR_EXIT_CODES = {"fix": EXIT_CODES[BLOCKED], "canary": 2}
-
-for _command in (repair.drive, repair.apply, repair.deliver):
-    fix.fix.add_command(_command)
+_FEATURES = dict.fromkeys(route.feature for route in dispatch.ROUTES.values())
+_COMMANDS: list[Listed] = [
+    Listed(live.watch, Section.LIVE),
+    Listed(live.prompt, Section.LIVE, usage_exit_code=0),
+    Listed(live.shell_init, Section.LIVE),
+    Listed(lsp.lsp, Section.LIVE),
+    Listed(demo.demo, Section.SET_UP),
+    Listed(doctor.doctor, Section.SET_UP),
+    Listed(daemon.daemon, Section.SET_UP),
+    *(listed for feature in _FEATURES for listed in import_module(f"proofrund.{feature}.cli").COMMANDS),
+    Listed(ui.ui, Section.EVIDENCE),
+    Listed(completion.completion, None),
+    Listed(completion.shell_complete, None),
+]
 
 
 class _Grouped(click.Group):
@@ -63,8 +43,9 @@ class _Grouped(click.Group):
         return super().parse_args(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, commands in _GROUPS.items():
-            with formatter.section(title):
+        for section in Section:
+            commands = [listed.command for listed in _COMMANDS if listed.section is section]
+            with formatter.section(section):
                 formatter.write_dl([(f"{c.name:<13}", c.get_short_help_str(200)) for c in commands])
 
 
@@ -77,13 +58,7 @@ def _help(words: tuple[str, ...]) -> None:
 
 @click.group(
     cls=_Grouped,
-    commands=[
-        *chain(*_GROUPS.values()),
-        _help,
-        completion.completion,
-        completion.shell_complete,
-        gate.gate_annotate,
-    ],
+    commands=[*(listed.command for listed in _COMMANDS), _help],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     invoke_without_command=True,
 )
@@ -99,19 +74,19 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a locale may lack the letters of a name
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        sys.exit(proofrun.main(prog_name="proofrun", standalone_mode=False))
+        result = proofrun.main(prog_name="proofrun", standalone_mode=False)
+        sys.exit(sending.send(result) if isinstance(result, Message) else result)
     except click.ClickException as error:
         error.show()
-        sys.exit(_USAGE_EXIT_CODES.get("".join(sys.argv[1:2]), 1))  # 1, not click's 2, as in ProofRun in Go
+        codes = {listed.command.name: listed.usage_exit_code for listed in _COMMANDS}
+        sys.exit(codes.get("".join(sys.argv[1:2]), 1))
     except click.Abort:
         sys.exit(130)
     except BrokenPipeError:
         os._exit(0)
     except (ProofRunError, OSError) as error:
-        from proofrund.views.errors import complaint
-
         click.echo(complaint(_plainer(error)), err=True, nl=False)
-        sys.exit(_ERROR_EXIT_CODES.get("".join(sys.argv[1:2]), 1))
+        sys.exit(1)
 
 
 def _plainer(error: ProofRunError | OSError) -> ProofRunError | OSError:

@@ -5,18 +5,8 @@ from contextlib import suppress
 import click
 from click.shell_completion import ShellComplete
 
-from proofrun_cli import shells
-from proofrun_cli.commands.shared import this_project
-from proofrund.core.errors import ProofRunError
-
-
-def check_names(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
-    names: set[str] = set()
-    with suppress(ProofRunError, OSError), this_project() as project:
-        names.update(project.config.checks)
-        with project.worktree.ledger.evidence() as (history, _):
-            names.update(history.latest(project.name))
-    return sorted(name for name in names if name.startswith(typed))
+from proofrun_cli import client, sending, shells
+from proofrund.checks.messages import CheckNames
 
 
 @click.command(hidden=True)
@@ -34,6 +24,15 @@ def shell_complete(ctx: click.Context, words: tuple[str, ...]) -> None:
     *before, typed = words or ("",)
     option = typed[: typed.find("=") + 1] if typed.startswith("--") else ""
     if "--" not in before:
-        for item in ShellComplete(ctx.find_root().command, {}, "proofrun", "").get_completions(before, typed):
+        for item in ShellComplete(
+            ctx.find_root().command, {"obj": _check_names}, "proofrun", ""
+        ).get_completions(before, typed):
             if item.type == "plain":
                 click.echo(option + item.value)
+
+
+def _check_names() -> list[str]:
+    """Returns none outside a project. Completion starts no daemon."""
+    with suppress(OSError):
+        return client.answer(sending.request(CheckNames()), in_this_process=True)[1].decode().splitlines()
+    return []

@@ -1,7 +1,6 @@
 """Starting, stopping and inspecting the daemon."""
 
 import os
-import signal
 import socket
 import subprocess
 from contextlib import suppress
@@ -9,19 +8,20 @@ from contextlib import suppress
 import click
 import msgspec
 
-from proofrun_cli import client, spawn
-from proofrun_cli.commands.shared import fields, json_option
+from proofrun_cli import client, sending, spawn
+from proofrun_cli.host import processes
 from proofrund import protocol
-from proofrund.core.errors import ProofRunError
-from proofrund.core.text import printable
-from proofrund.system import peers, systemd
+from proofrund.kernel.errors import ProofRunError
+from proofrund.kernel.host import peers, systemd
+from proofrund.kernel.options import json_option
+from proofrund.kernel.text import printable
 
 _STOP_SECONDS = 4
 
 
 def describe() -> protocol.DaemonReport | None:
     try:
-        _, stdout, _ = client.exchange(client.request(fields(protocol.Describe()), cwd=b"/"))
+        _, stdout, _ = client.exchange(sending.request(protocol.Describe(), cwd=b"/"))
     except client.NoAnswerError:
         return None
     return msgspec.json.decode(stdout, type=protocol.DaemonReport)
@@ -49,7 +49,7 @@ def start() -> None:
 def stop() -> None:
     """Stop the daemon, and any check that it is running."""
     try:
-        connection = client.connect(client.request(fields(protocol.Stop()), cwd=b"/"), _STOP_SECONDS)
+        connection = client.connect(sending.request(protocol.Stop(), cwd=b"/"), _STOP_SECONDS)
     except client.NoAnswerError:
         click.echo("the daemon is not running")
         return
@@ -73,8 +73,7 @@ def _kill_frozen(pid: int) -> None:
     command = subprocess.run(["ps", "-ww", "-o", "args=", "-p", str(pid)], capture_output=True).stdout
     if b"proofrund" not in command:
         raise ProofRunError("the daemon does not answer; stop it with `systemctl --user stop proofrund`")
-    with suppress(ProcessLookupError):
-        os.kill(pid, signal.SIGKILL)
+    processes.kill(pid)
 
 
 @daemon.command()

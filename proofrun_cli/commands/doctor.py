@@ -1,46 +1,36 @@
-"""`proofrun doctor`."""
+"""Spells `doctor`, and examines what only the client can: the daemon and the launcher."""
 
 import os
-from typing import TYPE_CHECKING
+import sys
+from collections.abc import Iterator
 
 import click
 
-from proofrun_cli import client, spawn
+from proofrun_cli import client, sending, spawn
 from proofrun_cli.commands.daemon import describe
-from proofrun_cli.commands.shared import fields
-from proofrund import protocol
-from proofrund.core.text import printable
-
-if TYPE_CHECKING:
-    from proofrund.service.doctor import Finding
-
-_COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
+from proofrund.checks.messages import Status
+from proofrund.kernel.host.files import contents
+from proofrund.kernel.text import storable
+from proofrund.maintenance.messages import Doctor, Finding
+from proofrund.protocol import Message
 
 
 @click.command()
-def doctor() -> int:
+def doctor() -> Message:
     """Explain the daemon, feed, key, log and config, with a remedy for each problem.
 
     Exits 1 if there is a problem.
     """
-    from proofrund.service.doctor import examine
-
-    findings = [_daemon(), *examine(os.getcwdb(), describe())]
-    for level, topic, text, remedy in findings:
-        click.echo(f"{click.style(f'{level:<8}', fg=_COLOURS[level])}{topic:<8}{printable(text)}")
-        if remedy:
-            click.echo(f"{'':<16}{printable(remedy)}")
-    return int(any(finding.level == "problem" for finding in findings))
+    findings = _daemon(), *_launcher()
+    return Doctor(findings, describe())
 
 
-def _daemon() -> "Finding":
-    from proofrund.service.doctor import Finding
-
+def _daemon() -> Finding:
     if not client.wants_daemon():
         return Finding(
             "note", "daemon", "PROOFRUN_NO_DAEMON is set", "unset it for quick prompts and for `auto`"
         )
-    serves_us = client.ask_daemon(client.request(fields(protocol.Status())))
+    serves_us = client.ask_daemon(sending.request(Status()))
     report = describe()
     if report and serves_us:
         return Finding("ok", "daemon", f"pid {report.pid}, version {report.version}, at {report.socket}")
@@ -53,3 +43,11 @@ def _daemon() -> "Finding":
         text = "none is started in CI, a sandbox or a read-only home"
         return Finding("note", "daemon", text, "commands run the engine themselves, with the same answers")
     return Finding("problem", "daemon", "it does not start", "run `proofrund` to see why")
+
+
+def _launcher() -> Iterator[Finding]:
+    """Older pips and some other installers write a script that imports `re` for the sake of Windows."""
+    script = os.fsencode(sys.argv[0])
+    if b"\nimport re\n" in (contents(script) or b""):
+        text = f"{storable(script)} imports `re`, which about doubles the time of `status`"
+        yield Finding("note", "start", text, "upgrade pip, or use uv, and install ProofRun again")

@@ -1,17 +1,14 @@
-"""Status that stays on screen, and checks that rerun themselves."""
+"""Spells the commands that keep a status on screen."""
 
 import os
-import select
 from collections.abc import Iterator
 
 import click
 
-from proofrun_cli import client, shells
 from proofrun_cli import prompt as prompts
-from proofrun_cli.commands.shared import confirm_at_terminal, fields, json_option, this_project
-from proofrund import protocol
-from proofrund.core.errors import ProofRunError
-from proofrund.core.text import printable
+from proofrun_cli import shells
+from proofrun_cli.host import processes
+from proofrund.kernel.options import json_option
 
 
 @click.command()
@@ -31,10 +28,8 @@ def _while_read() -> Iterator[bytes]:
     """It ends with its reader, even if there is nothing more to write."""
     from proofrun_cli.watching import updates
 
-    reader = select.poll()
-    reader.register(1, 0)
     for line in updates(os.getcwdb(), ticks=True):
-        if any(event & (select.POLLERR | select.POLLHUP) for _, event in reader.poll(0)):
+        if processes.reader_has_gone(1):
             return
         if line:
             yield line
@@ -57,48 +52,3 @@ def shell_init(shell: str) -> None:
     fish:       proofrun shell-init fish | source
     """
     click.echo(shells.snippet(shell), nl=False)
-
-
-@click.command()
-def allow() -> None:
-    """Let this exact config's checks run unasked."""
-    from proofrund.system import approvals
-    from proofrund.views.reasons import command_line
-
-    with this_project() as project:
-        if not project.config_digest:
-            raise ProofRunError("there is no .proofrun.yml here or above to allow")
-    # Nothing is redacted, since `TOKEN=$(anything)` would hide a command. Only a terminal is shown this.
-    listing = f"In {printable(project.path)}:\n"
-    for name, check in project.config.checks.items():
-        auto = " (auto)" if check.auto else ""
-        listing += f"  {printable(name)}{auto}: {command_line(check.command)}\n"
-        for variable, value in check.env.items():
-            listing += f"    with {command_line([variable])}={command_line([value])}\n"
-    confirm_at_terminal(
-        f"{listing}"
-        "ProofRun may then run these unasked, with this shell's environment. That runs this repository's\n"
-        "code, later edits included, outside any agent's sandbox. Allow?"
-    )
-    # The daemon gets the secrets first, or it could see the approval and start a check without them.
-    notice = client.request(fields(protocol.Allowed()))
-    approvals.revoke(project.path)
-    told = client.ask_daemon(notice)
-    approvals.grant(project.path, project.config_digest, os.environb, client.current_umask())
-    click.echo("allowed, until the config changes or `proofrun deny`")
-    if told:
-        client.ask_daemon(notice)
-    elif any(check.auto for check in project.config.checks.values()):
-        click.echo(
-            "proofrun: `auto` needs the daemon, and none serves this shell; see `proofrun doctor`", err=True
-        )
-
-
-@click.command()
-def deny() -> None:
-    """Undo `allow`."""
-    from proofrund.service.worktree import config_folder, find_root
-    from proofrund.system import approvals
-
-    was_allowed = approvals.revoke(config_folder(find_root(os.getcwdb()), os.getcwdb()))
-    click.echo("denied: nothing here runs unasked" if was_allowed else "this config was not allowed")

@@ -2,7 +2,7 @@
 
 import click
 
-from proofrund.core.errors import MissingExtraError
+from proofrund.kernel.errors import MissingExtraError
 
 
 @click.command()

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import msgspec
 
 from proofrun_cli import watching
-from proofrund.core.config import CONFIG_NAME
-from proofrund.views.report import Update, unknown_update
+from proofrund.checks.json_report import Update, unknown_update
+from proofrund.kernel.config.model import CONFIG_NAME
 
 _RETRY_SECONDS = 1
 

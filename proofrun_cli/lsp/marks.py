@@ -4,7 +4,7 @@ from lsprotocol import types
 
 from proofrun_cli.lsp.following import Status
 from proofrun_cli.lsp.outline import Outline
-from proofrund.views.report import CheckReport
+from proofrund.checks.json_report import CheckReport
 
 RUN = "proofrun.run"
 RUN_STALE = "proofrun.runStale"

@@ -7,9 +7,9 @@ from typing import Any
 from lsprotocol import types
 from pygls.workspace import PositionCodec
 
-from proofrund.core.errors import ConfigError
-from proofrund.system.config_file import parse_config
-from proofrund.system.yaml_nodes import Mistake, compose, entries
+from proofrund.kernel.config.file import parse_config
+from proofrund.kernel.config.yaml_nodes import Mistake, compose, entries
+from proofrund.kernel.errors import ConfigError
 
 # YAML ends a line at three more characters than editors do.
 _YAML_LINE_END = r"^\ufeff?|\r\n|[\r\n\x85\u2028\u2029]"

@@ -7,6 +7,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from subprocess import DEVNULL, PIPE, STDOUT
 
+from proofrun_cli.host import processes
+
 _CHUNK_BYTES = 65536
 
 
@@ -27,7 +29,7 @@ class Runs:
             stdin=DEVNULL,
             stdout=PIPE,
             stderr=STDOUT,
-            start_new_session=True,  # or a check could draw on the terminal of the editor
+            **processes.DETACHED,  # or a check could draw on the terminal of the editor
         )
         self._processes.add(process)
         try:

@@ -5,6 +5,7 @@ import signal
 
 from lsprotocol import types
 
+from proofrun_cli.host import processes
 from proofrun_cli.lsp import marks
 from proofrun_cli.lsp.running import only
 from proofrun_cli.lsp.session import Session
@@ -14,7 +15,7 @@ _server = Session()
 
 def serve() -> None:
     """Until the client says `exit`, closes stdin or sends a signal."""
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+    for number in processes.ENDING_SIGNALS:
         signal.signal(number, _quit)
     _server.start_io()
 

@@ -17,9 +17,9 @@ from proofrun_cli.lsp.following import Place, Status, follow, place_of
 from proofrun_cli.lsp.outline import Outline
 from proofrun_cli.lsp.running import Runs
 from proofrund import __version__
-from proofrund.core.config import CONFIG_NAME
-from proofrund.core.text import storable
-from proofrund.views.report import Update, unknown_update
+from proofrund.checks.json_report import Update, unknown_update
+from proofrund.kernel.config.model import CONFIG_NAME
+from proofrund.kernel.text import storable
 
 STATUS = "proofrun/status"
 

@@ -5,7 +5,7 @@ import sys
 from contextlib import suppress
 
 from proofrund import wire
-from proofrund.nearby import in_project
+from proofrund.project_probe import in_project
 
 SHELLS = ("bash", "zsh", "fish")
 _START_UP_SECONDS = 0.1
@@ -71,9 +71,10 @@ def attach(prefix: bytes, pid: int, may_start: bool) -> int:
 
 
 def _make_fifos(prefix: bytes, pid: int) -> None:
+    from proofrun_cli.host.processes import make_private_fifo
+
     os.makedirs(os.path.dirname(prefix), 0o700, exist_ok=True)
     if not wire.is_private(prefix):
         return
     for path in wire.fifos(prefix, pid):
-        with suppress(FileExistsError):
-            os.mkfifo(path, 0o600)
+        make_private_fifo(path)

@@ -12,17 +12,17 @@ from msgspec.structs import replace
 from proofrun_cli import client
 from proofrun_cli.commands.daemon import describe
 from proofrun_cli.watching import updates
-from proofrund.core.errors import ProofRunError
-from proofrund.core.fix.report import STALE
-from proofrund.core.text import storable
-from proofrund.service.fix.showcase import Showcase, copy_of_open_fix, showcase
-from proofrund.service.timeline import Timeline
-from proofrund.service.worktree import Project, Worktree, find_root
-from proofrund.system.files import stamp_at
-from proofrund.views.errors import failure
-from proofrund.views.html.page import Page, Place
-from proofrund.views.html.stored import Linked
-from proofrund.views.report import Update, unknown_update
+from proofrund.checks.json_report import Update, unknown_update
+from proofrund.fix.evidence.summary import FixSummary, copy_of_open_fix, summary_of
+from proofrund.fix.report import STALE
+from proofrund.kernel.errors import ProofRunError, failure
+from proofrund.kernel.host.files import stamp_at
+from proofrund.kernel.text import storable
+from proofrund.kernel.worktree import Project, Worktree, find_root
+from proofrund.log_format import LOG_FORMAT
+from proofrund.report.html.page import Page, Place
+from proofrund.report.html.stored import Linked
+from proofrund.report.timeline import Timeline
 
 _LISTING_SECONDS = 1
 
@@ -35,8 +35,8 @@ class Followed:
         self.folder = folder
         self.now = unknown_update("waiting for the first answer")
         self.is_over = False
-        self._worktree = Worktree(find_root(folder))
-        self._log_path = self._worktree.ledger.file.path
+        self._worktree = Worktree(find_root(folder), LOG_FORMAT)
+        self._log_path = self._worktree.log.file.path
         self.linked = Linked(self.stored)
         threading.Thread(target=self._follow, daemon=True).start()
 
@@ -45,7 +45,7 @@ class Followed:
         return self.now, stamp_at(self._log_path)
 
     def stored(self, digest: str) -> bytes | None:
-        return self._worktree.ledger.stored(digest)
+        return self._worktree.log.stored(digest)
 
     def page(self, before: int | None = None) -> Page:
         path, now = storable(self.folder), self.now
@@ -78,11 +78,11 @@ class Followed:
         self.now = news
 
 
-def _fix(project: Project, now: Update) -> Showcase | None:
+def _fix(project: Project, now: Update) -> FixSummary | None:
     if not (fix := copy_of_open_fix(project)):
         return None
     matches_a_check = fix.checks and now.fix and now.fix.verdict != STALE
-    return showcase(project, fix, project.tracker.snapshot().tree.digest.hex() if matches_a_check else "")
+    return summary_of(project, fix, project.tracker.snapshot().tree.digest.hex() if matches_a_check else "")
 
 
 class Following:

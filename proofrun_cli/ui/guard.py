@@ -6,7 +6,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from proofrund.views.html.page import LIVE_POLICY
+from proofrund.report.html.page import LIVE_POLICY
 
 _HEADERS = {
     "Content-Security-Policy": LIVE_POLICY,

@@ -14,8 +14,8 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response, Stream
 from starlette.routing import Route
 
 from proofrun_cli.ui.following import Followed, Following
-from proofrund.views.html.page import live_page
-from proofrund.views.html.stored import OPAQUE, media_type, output_markup
+from proofrund.report.html.page import live_page
+from proofrund.report.html.stored import OPAQUE, media_type, output_markup
 
 _LOOK_SECONDS = 0.05
 _ALIVE_SECONDS = 1

@@ -13,7 +13,7 @@ import uvicorn
 from proofrun_cli.ui.following import Following
 from proofrun_cli.ui.guard import Guard
 from proofrun_cli.ui.routes import Site
-from proofrund.core.errors import ProofRunError
+from proofrund.kernel.errors import ProofRunError
 
 
 def serve(folder: bytes, port: int, open_browser: bool) -> None:

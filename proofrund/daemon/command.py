@@ -1,23 +1,19 @@
 """The daemon's command line and process set-up."""
 
-import ctypes
 import gc
 import logging
 import os
-import signal
 import sys
 
 import anyio
 import click
 
 from proofrund import OBJECTS_A_COLLECTION, __version__
-from proofrund.core.errors import ProofRunError
-from proofrund.daemon.listener import AlreadyRunningError, Listener
 from proofrund.daemon.server import Daemon
-from proofrund.views.errors import complaint
+from proofrund.kernel.errors import ProofRunError, complaint
+from proofrund.kernel.host import memory, signals
+from proofrund.kernel.host.listener import AlreadyRunningError, Listener
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
-_LARGE_BYTES = 1_100_000  # just over a chunk of a file being hashed
 _SWITCH_SECONDS = 0.00005
 """How long a thread that is building a tree may keep a status waiting, after each of its system calls."""
 
@@ -34,8 +30,8 @@ def proofrund(on_demand: bool) -> None:
     gc.freeze()
     gc.set_threshold(OBJECTS_A_COLLECTION)
     os.chdir("/")
-    _give_memory_back()
-    _reset_signals()
+    memory.give_memory_back()
+    signals.reset_inherited()
     try:
         listener = Listener()
     except (ProofRunError, OSError) as error:
@@ -46,22 +42,3 @@ def proofrund(on_demand: bool) -> None:
         os._exit(0)  # a worker may be in the midst of a run, or stuck on a dead mount
 
     anyio.run(serve)
-
-
-def _give_memory_back() -> None:
-    """By default glibc keeps, for each thread, a heap as large as the largest thing that was ever in it."""
-    if set_option := getattr(ctypes.CDLL(None), "mallopt", None):
-        set_option(_M_ARENA_MAX, 1)
-        set_option(_M_MMAP_THRESHOLD, _LARGE_BYTES)
-        set_option(_M_TRIM_THRESHOLD, 2 * _LARGE_BYTES)
-
-
-def _reset_signals() -> None:
-    """Checks would inherit what our starter ignored or blocked, and without SIGCHLD all would exit 0."""
-    signal.pthread_sigmask(signal.SIG_SETMASK, ())
-    for number in signal.valid_signals() - {
-        signal.SIGPIPE,
-        signal.SIGXFSZ,
-    }:  # Python's own, and it restores them
-        if signal.getsignal(number) == signal.SIG_IGN:
-            signal.signal(number, signal.SIG_DFL)

@@ -9,7 +9,8 @@ from contextlib import contextmanager, suppress
 import anyio
 
 from proofrund import wire
-from proofrund.system.peers import peer_of
+from proofrund.kernel.host import sockets
+from proofrund.kernel.host.peers import peer_of
 
 _REQUEST_SECONDS = 10
 _DESCRIPTORS = 4
@@ -55,14 +56,14 @@ class Connection:
         """For the loop, which must never wait on a client."""
         if self._sending.acquire(blocking=False):
             with suppress(OSError):
-                self.socket.send(wire.frame(kind), socket.MSG_DONTWAIT)
+                sockets.send_at_once(self.socket, wire.frame(kind))
             self._sending.release()
 
     @contextmanager
     def descriptors(self) -> Iterator[list[int]]:
         """Standard input, output and error, and the control pipe."""
         self.send(wire.frame(wire.SEND_STREAMS))
-        _, fds, _, _ = socket.recv_fds(self.socket, 1, _DESCRIPTORS)
+        fds = sockets.receive_descriptors(self.socket, _DESCRIPTORS)
         try:
             if len(fds) != _DESCRIPTORS:
                 raise ConnectionError("the client left before its run began")
@@ -75,7 +76,7 @@ class Connection:
         data = bytearray()
         while len(data) < size:
             try:
-                chunk = self.socket.recv(size - len(data), socket.MSG_DONTWAIT)
+                chunk = sockets.receive_at_once(self.socket, size - len(data))
             except BlockingIOError:
                 await anyio.wait_readable(self.socket)
                 continue

@@ -2,28 +2,39 @@
 
 import os
 from collections.abc import Callable
+from typing import NamedTuple
 
 import msgspec
 
 import proofrund
-from proofrund import protocol, wire
-from proofrund.core.errors import ProofRunError
-from proofrund.core.text import storable
+from proofrund import dispatch, protocol, wire
+from proofrund.checks.watching import watch
 from proofrund.daemon.connection import Connection
 from proofrund.daemon.registry import Registry
 from proofrund.daemon.shells import Shells
-from proofrund.engine.jobs import perform
-from proofrund.engine.questions import Answer, answer
-from proofrund.engine.requests import environment
-from proofrund.engine.watching import watch
-from proofrund.system import peers
-from proofrund.system.files import stamp_at
-from proofrund.system.streams import Streams
-from proofrund.views.errors import complaint
+from proofrund.kernel.errors import ProofRunError, complaint
+from proofrund.kernel.host import peers
+from proofrund.kernel.host.files import stamp_at
+from proofrund.kernel.host.places import variable
+from proofrund.kernel.host.streams import Streams
+from proofrund.kernel.requester import JobRequester, Requester, environment
+from proofrund.kernel.text import storable
 
 _GREETING = msgspec.msgpack.Decoder(protocol.Greeting)
 _REQUEST = msgspec.msgpack.Decoder(protocol.Request)
 _INSTALLED = os.fsencode(proofrund.__file__)
+
+
+class Asked(NamedTuple):
+    """A decoded request."""
+
+    request: protocol.Request
+    message: protocol.Message
+    route: dispatch.Route | None
+
+    @property
+    def kind(self) -> dispatch.Kind | None:
+        return self.route.kind if self.route else None
 
 
 def _could_be_a_process(request: protocol.Request) -> bool:
@@ -37,13 +48,13 @@ class Conversations:
         self._registry = registry
         self._socket_path = socket_path
         self._installed = stamp_at(_INSTALLED)
-        self._context = [os.environb.get(name) or None for name in wire.CONTEXT]
+        self._context = [variable(name) or None for name in wire.CONTEXT]
         self.shells = Shells(registry.project, lambda: not is_retired() and not self.was_upgraded())
 
     def was_upgraded(self) -> bool:
         return stamp_at(_INSTALLED) != self._installed
 
-    def read(self, message: bytes) -> protocol.Request | bytes:
+    def read(self, message: bytes) -> Asked | bytes:
         """The request, or the kind of frame that refuses it."""
         try:
             is_current = (
@@ -52,61 +63,66 @@ class Conversations:
             if not is_current:
                 return wire.RETIRED
             request = _REQUEST.decode(message)
+            asked = dispatch.read(request)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
             return wire.DECLINED
-        return request if _could_be_a_process(request) else wire.DECLINED
+        return (
+            Asked(request, asked, dispatch.route_of(asked)) if _could_be_a_process(request) else wire.DECLINED
+        )
 
-    def hold(self, connection: Connection, request: protocol.Request | bytes) -> None:
+    def hold(self, connection: Connection, asked: Asked | bytes) -> None:
         """A client may ask one question after another on the same connection."""
         sees_our_files = peers.sees_our_files(connection.peer.pid)
-        while isinstance(request, protocol.Request) and self._may_serve(connection, request, sees_our_files):
+        while isinstance(asked, Asked) and self._may_serve(connection, asked, sees_our_files):
             connection.is_owed_an_answer = True
-            code, stdout, stderr = self._reply(connection, request)
+            code, stdout, stderr = self._reply(connection, asked)
             connection.is_owed_an_answer = False
-            warning = wire.frame(wire.STDERR, stderr.encode()) if stderr else b""
-            connection.send(warning + wire.frame(wire.EXIT, bytes([code]) + stdout.encode()))
-            if not isinstance(request.command, protocol.Question):
+            warning = wire.frame(wire.STDERR, stderr) if stderr else b""
+            connection.send(warning + wire.frame(wire.EXIT, bytes([code]) + stdout))
+            if asked.kind is not dispatch.QUESTION:
                 return
-            request = self.read(connection.wait_for_request())
+            asked = self.read(connection.wait_for_request())
         connection.send(wire.frame(wire.DECLINED))
 
-    def _may_serve(self, connection: Connection, request: protocol.Request, sees_our_files: bool) -> bool:
-        if isinstance(request.command, protocol.Describe | protocol.Attach):
+    def _may_serve(self, connection: Connection, asked: Asked, sees_our_files: bool) -> bool:
+        (request, message, route), pid = asked, connection.peer.pid
+        if isinstance(message, protocol.Describe | protocol.Attach):
             return True
         if [request.env.get(name) or None for name in wire.CONTEXT] != self._context:
             return False
-        if isinstance(request.command, protocol.Job | protocol.Allowed):
-            return peers.is_confined_like_us(connection.peer.pid)
-        if isinstance(request.command, protocol.Hook) and peers.is_sandboxed(connection.peer.pid):
-            return False  # or an agent could begin a new turn for itself
-        return sees_our_files and not isinstance(request.command, protocol.Stop)
+        if asked.kind is dispatch.JOB or isinstance(message, protocol.Allowed):
+            return peers.is_confined_like_us(pid)
+        if route and not route.from_sandbox and peers.is_sandboxed(pid):
+            return False
+        return sees_our_files and (asked.kind is dispatch.QUESTION or isinstance(message, protocol.Watch))
 
-    def _reply(self, connection: Connection, request: protocol.Request) -> Answer:
-        command, find_project = request.command, self._registry.project
-        if isinstance(command, protocol.Question):
-            if isinstance(command, protocol.Prompt):
-                connection.send(wire.frame(wire.HEARTBEAT))  # so that it does not start another daemon
-            return answer(
+    def _reply(self, connection: Connection, asked: Asked) -> tuple[int, bytes, bytes]:
+        """Returns the exit code, standard output and standard error."""
+        request, message, _ = asked
+        if asked.kind is dispatch.QUESTION:
+            requester = Requester(
                 request,
-                self._registry.worktree,
+                self._registry,
                 lambda text: connection.send(wire.frame(wire.PROGRESS, text.encode())),
                 lambda seconds: connection.send(wire.frame(wire.WAIT, b"%f" % seconds)),
             )
-        if isinstance(command, protocol.Job):
+            return dispatch.handle(message, requester), bytes(requester.stdout), bytes(requester.stderr)
+        if asked.kind is dispatch.JOB:
             connection.is_running_a_job = True
             with connection.descriptors() as (*streams, control):
-                return Answer(
-                    perform(request, self._registry.worktree, connection.peer.pid, Streams(*streams), control)
+                sender = JobRequester(
+                    request, self._registry, Streams(*streams), connection.peer.pid, control
                 )
-        if isinstance(command, protocol.Watch):
-            watch(request.cwd, environment(request), find_project, connection.send_update)
-        if isinstance(command, protocol.Attach):
+                return dispatch.handle(message, sender), b"", b""
+        if isinstance(message, protocol.Watch):
+            watch(request.cwd, environment(request), self._registry, connection.send_update)
+        if isinstance(message, protocol.Attach):
             self.shells.adopt()
-        if isinstance(command, protocol.Allowed):
+        if isinstance(message, protocol.Allowed):
             try:
                 self._registry.allowed(request.cwd, request.env)
             except (ProofRunError, OSError) as error:
-                return Answer(1, stderr=complaint(error))
+                return 1, b"", complaint(error).encode()
         path = storable(self._socket_path)
         report = protocol.DaemonReport(os.getpid(), proofrund.__version__, path, self._registry.reports())
-        return Answer(0, msgspec.json.encode(report).decode())
+        return 0, msgspec.json.encode(report), b""

@@ -9,14 +9,15 @@ from contextlib import contextmanager, suppress
 
 import anyio
 
-from proofrund.core.errors import ProofRunError
-from proofrund.core.text import storable
+from proofrund.checks.auto_runner import AutoRunner
+from proofrund.checks.transitions import Transitions
 from proofrund.daemon.threads import in_thread, rung
+from proofrund.kernel.errors import ProofRunError
+from proofrund.kernel.host.wakeup_pipe import WakeupPipe
+from proofrund.kernel.text import storable
+from proofrund.kernel.worktree import Project, Worktree, find_root, nearest_git
+from proofrund.log_format import LOG_FORMAT
 from proofrund.protocol import WorktreeReport
-from proofrund.service.auto import AutoRunner
-from proofrund.service.transitions import Transitions
-from proofrund.service.worktree import Project, Worktree, find_root, nearest_git
-from proofrund.system.bell import Bell
 
 IDLE_SECONDS = 3600
 _TICK_SECONDS = 5
@@ -29,11 +30,11 @@ _AUDIT_SHARE = 1 / 2000
 logger = logging.getLogger(__name__)
 
 
-class Kept:
+class ServedWorktree:
     def __init__(self, root: bytes) -> None:
-        self.changed = Bell()
-        self.worth_rerunning = Bell()
-        self.worktree = Worktree(root, live=True, on_change=self._ring)
+        self.changed = WakeupPipe()
+        self.worth_rerunning = WakeupPipe()
+        self.worktree = Worktree(root, LOG_FORMAT, live=True, on_change=self._ring)
         self.auto = AutoRunner(self.worktree)
         self.last_used = time.monotonic()
 
@@ -72,11 +73,13 @@ class Kept:
 
 
 class Registry:
+    log_format = LOG_FORMAT
+
     def __init__(self) -> None:
-        self._kept: dict[bytes, Kept] = {}
-        self._new: list[Kept] = []
+        self._kept: dict[bytes, ServedWorktree] = {}
+        self._new: list[ServedWorktree] = []
         self._lock = threading.Lock()
-        self._arrived = Bell()
+        self._arrived = WakeupPipe()
         self._may_rerun = True
 
     def __len__(self) -> int:
@@ -86,7 +89,7 @@ class Registry:
         """Blocks, so it is for worker threads."""
         return self._find(cwd).worktree.project(cwd)
 
-    def worktree(self, cwd: bytes) -> Worktree:
+    def __call__(self, cwd: bytes) -> Worktree:
         return self._find(cwd).worktree
 
     def allowed(self, cwd: bytes, env: dict[bytes, bytes]) -> None:
@@ -97,18 +100,18 @@ class Registry:
     def stop_reruns(self) -> None:
         self._may_rerun = False
 
-    def _find(self, cwd: bytes) -> Kept:
+    def _find(self, cwd: bytes) -> ServedWorktree:
         nearest = nearest_git(cwd)
         root = nearest if nearest in self._kept else find_root(cwd)
         with self._lock:
             if not (kept := self._kept.get(root)):
-                kept = self._kept[root] = Kept(root)
+                kept = self._kept[root] = ServedWorktree(root)
                 self._new.append(kept)
                 self._arrived.ring()
             kept.last_used = time.monotonic()
             return kept
 
-    def _let_go(self, kept: Kept, even_in_use: bool) -> bool:
+    def _let_go(self, kept: ServedWorktree, even_in_use: bool) -> bool:
         """Under the lock, so that no request is handed a worktree that has been found idle."""
         with self._lock:
             if kept.is_in_use() and not even_in_use:
@@ -131,7 +134,7 @@ class Registry:
                 while self._new:
                     keepers.start_soon(self._keep, self._new.pop())
 
-    async def _keep(self, kept: Kept) -> None:
+    async def _keep(self, kept: ServedWorktree) -> None:
         with kept.sparing_the_others():
             async with anyio.create_task_group() as chores:
                 chores.start_soon(self._rerun, kept)
@@ -140,7 +143,7 @@ class Registry:
         self._let_go(kept, even_in_use=True)
         await in_thread(kept.close)
 
-    async def _follow(self, kept: Kept) -> None:
+    async def _follow(self, kept: ServedWorktree) -> None:
         transitions = Transitions(kept.worktree)
         audit_due = time.monotonic() + _AUDIT_SECONDS
         dot_git = kept.worktree.root + b"/.git"
@@ -152,7 +155,7 @@ class Registry:
                 await in_thread(kept.audit)
                 audit_due = started + max(_AUDIT_SECONDS, (time.monotonic() - started) / _AUDIT_SHARE)
 
-    async def _rerun(self, kept: Kept) -> None:
+    async def _rerun(self, kept: ServedWorktree) -> None:
         wait = _FIRST_RERUN_SECONDS
         while True:
             await rung(kept.worth_rerunning, min(wait, _TICK_SECONDS))

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import signal
 import socket
 import time
 from contextlib import suppress
@@ -12,10 +11,10 @@ import anyio
 from proofrund import protocol, wire
 from proofrund.daemon.connection import Connection
 from proofrund.daemon.conversation import Conversations
-from proofrund.daemon.listener import Listener
 from proofrund.daemon.registry import IDLE_SECONDS, Registry
 from proofrund.daemon.threads import in_thread
-from proofrund.system import systemd
+from proofrund.kernel.host import signals, systemd
+from proofrund.kernel.host.listener import Listener
 
 _TICK_SECONDS = 2
 _HEARTBEAT_SECONDS = 0.25
@@ -78,10 +77,8 @@ class Daemon:
                 await anyio.sleep(0.1)
 
     async def _watch_signals(self) -> None:
-        with anyio.open_signal_receiver(
-            signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT
-        ) as signals:
-            async for _ in signals:
+        with anyio.open_signal_receiver(*signals.ENDING) as received:
+            async for _ in received:
                 self._stop()
 
     async def _watch_self(self) -> None:
@@ -106,7 +103,7 @@ class Daemon:
         try:
             with client, suppress(ConnectionError, TimeoutError):
                 connection = Connection(client)
-                if connection.peer.uid == os.getuid():
+                if connection.peer.is_our_user:
                     await self._serve_request(connection, await connection.receive_request())
         except Exception:
             logger.exception("a request failed")
@@ -117,7 +114,7 @@ class Daemon:
             if request == wire.RETIRED:
                 self._retire()
             connection.send_at_once(request)
-        elif isinstance(request.command, protocol.Stop):
+        elif isinstance(request.message, protocol.Stop):
             self._stoppers.append(connection.socket.dup())  # its end tells the client that we are gone
             connection.send_at_once(wire.HEARTBEAT)
             self._stop()

@@ -2,33 +2,23 @@
 
 import logging
 import os
-import select
 import stat
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 
 from proofrund import wire
-from proofrund.engine.questions import glance
-from proofrund.engine.requests import FindProject
+from proofrund.checks.status_handlers import glance
+from proofrund.kernel.host import peers
+from proofrund.kernel.host.fifos import FifoPair
+from proofrund.kernel.host.folders import real_path
+from proofrund.kernel.requester import FindProject
 from proofrund.segment import formatted
-from proofrund.system import peers
 
 _LOOK_SECONDS = 5
 MAX_QUESTION_BYTES = 1 << 16
 
 logger = logging.getLogger(__name__)
-
-
-def _real_path(folder: bytes) -> bytes:
-    """Linux can say it at once, where `realpath` takes a call for each level."""
-    with suppress(OSError, AttributeError):
-        fd = os.open(folder, os.O_PATH)
-        try:
-            return os.readlink(b"/proc/self/fd/%d" % fd)
-        finally:
-            os.close(fd)
-    return os.path.realpath(folder)
 
 
 class Shells:
@@ -61,36 +51,34 @@ class Shells:
             and peers.sees_our_files(pid)
         ):
             with ExitStack() as closing:
-                # Holding both ends means no end-of-file between prompts, and no SIGPIPE.
-                fds = [os.open(path, os.O_RDWR | os.O_NONBLOCK) for path in (ask, answer)]
-                for fd in fds:
-                    closing.callback(os.close, fd)
+                fifos = FifoPair(ask, answer)
+                closing.callback(fifos.close)
                 self._served.add((pid, info.st_ino))
                 closing.callback(self._served.discard, (pid, info.st_ino))
-                threading.Thread(target=self._serve, args=(pid, *fds, closing.pop_all()), daemon=True).start()
+                threading.Thread(
+                    target=self._serve, args=(pid, fifos, closing.pop_all()), daemon=True
+                ).start()
         return None
 
-    def _serve(self, pid: int, questions: int, answers: int, closing: ExitStack) -> None:
-        waiting = select.poll()
-        waiting.register(questions, select.POLLIN)
+    def _serve(self, pid: int, fifos: FifoPair, closing: ExitStack) -> None:
         with closing:
             unfinished = b""
             while True:
-                was_asked = waiting.poll(_LOOK_SECONDS * 1000)
+                was_asked = fifos.has_input(_LOOK_SECONDS)
                 if not self._may_answer():  # the question is left for the next daemon
                     return None
                 if not was_asked:
                     unfinished = b""
                     if not peers.is_alive(pid):
                         return self._remove(pid)
-                    if not os.fstat(questions).st_nlink:
+                    if not os.fstat(fifos.incoming).st_nlink:
                         return None
                     continue
                 with suppress(BlockingIOError):  # the shell took its question back
-                    *asked, unfinished = (unfinished + os.read(questions, 1 << 16)).split(b"\0")
+                    *asked, unfinished = (unfinished + os.read(fifos.incoming, 1 << 16)).split(b"\0")
                     unfinished = unfinished[: MAX_QUESTION_BYTES + 1]
                     if asked and len(asked[-1]) <= MAX_QUESTION_BYTES:
-                        self._answer(asked[-1], answers, lambda: bool(waiting.poll(0)))
+                        self._answer(asked[-1], fifos.outgoing, fifos.has_input)
 
     def _answer(self, question: bytes, answers: int, is_superseded: Callable[[], bool]) -> None:
         question_id, _, folder = question.partition(b" ")
@@ -100,7 +88,7 @@ class Shells:
                 os.write(answers, b"%b|%b" % (question_id, line.encode()))
 
         try:
-            cwd = _real_path(folder)
+            cwd = real_path(folder)
             shown = glance(cwd, self._find_project, lambda seconds: say(f"wait|{seconds:.3f}\n"))
             say(formatted(shown, "shell"))
         except BlockingIOError:

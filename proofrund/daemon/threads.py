@@ -6,7 +6,7 @@ from typing import TypeVar, TypeVarTuple
 
 import anyio
 
-from proofrund.system.bell import Bell
+from proofrund.kernel.host.wakeup_pipe import WakeupPipe
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
@@ -19,7 +19,7 @@ async def in_thread(function: Callable[[*Arguments], T], *arguments: *Arguments)
     )
 
 
-async def rung(bell: Bell, seconds: float = math.inf) -> bool:
+async def rung(bell: WakeupPipe, seconds: float = math.inf) -> bool:
     with anyio.move_on_after(seconds):
         await anyio.wait_readable(bell.fileno())
         bell.clear()

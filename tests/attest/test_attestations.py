@@ -2,7 +2,6 @@ import json
 import shutil
 from base64 import b64decode, b64encode
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 from types import SimpleNamespace
 
 import jsonschema
@@ -15,15 +14,14 @@ from in_toto_attestation.v1.statement import Statement
 from securesystemslib.dsse import Envelope
 from securesystemslib.signer import SSlibKey
 
-from proofrund.core.errors import ProofRunError
-from proofrund.core.tree import LEAF_SIZE
-from proofrund.service.attest import verifying
-from proofrund.system import hash_cache
-from proofrund.system.files import stamp
-from proofrund.system.keys import load_or_make_key, read_public_key
-from tests.support import Repo
+from proofrund.attest import verifying
+from proofrund.kernel.errors import ProofRunError
+from proofrund.kernel.fingerprint import hash_cache
+from proofrund.kernel.fingerprint.tree import LEAF_SIZE
+from proofrund.kernel.host.files import stamp
+from proofrund.kernel.log.keys import load_or_make_key, read_public_key
+from tests.support import ROOT, Repo
 
-ROOT = Path(__file__).parents[2]
 STRANGER = "ed25519:8a88e3dd7409f195fd52db2d3cba5d72ca6709bf1d94121bf3748801b40f6f5c"
 
 

@@ -10,7 +10,7 @@ import time
 from contextlib import contextmanager
 from functools import partial
 
-from proofrund.system.scratch.slots import slots_folder
+from proofrund.kernel.scratch.slots import slots_folder
 from tests.benchmarks import bench
 from tests.benchmarks.bench import PROOFRUN, call
 

@@ -5,10 +5,10 @@ import time
 from functools import partial
 from statistics import median
 
-from proofrund.service.timeline import PAGE_SIZE
+from proofrund.report.timeline import PAGE_SIZE
 from tests.benchmarks import bench
 from tests.long_log import lengthen_log
-from tests.pages.browsing import chromium, serving
+from tests.report.browsing import chromium, serving
 from tests.support import Repo
 
 

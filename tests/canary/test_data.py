@@ -3,10 +3,10 @@
 import duckdb
 import pytest
 
-from proofrund.core.canary.corruptions import Kind, corruptions
-from proofrund.core.errors import ProofRunError
-from proofrund.system.datasets.csv_file import CsvFile
-from proofrund.system.datasets.database import Database
+from proofrund.canary.corruptions import Kind, corruptions
+from proofrund.canary.datasets.csv_file import CsvFile
+from proofrund.canary.datasets.database import Database
+from proofrund.kernel.errors import ProofRunError
 from tests.support import Repo
 
 ORDERS = b"id,state,amount,day\n1,new,5.50,2024-02-29\n2,new,5.50,2024-02-29\n"

@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from proofrund.system.dbt import scripts
-from proofrund.system.dbt.command import parse_command
+from proofrund.canary.dbt import scripts
+from proofrund.canary.dbt.command import parse_command
 
 
 @pytest.mark.parametrize(

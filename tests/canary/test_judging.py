@@ -2,10 +2,10 @@
 
 import pytest
 
-from proofrund.core.canary.attempts import OUT_OF_BUDGET, Findings, Outcome, Tried
-from proofrund.core.canary.judging import Ran, judge_failure
-from proofrund.core.canary.verdict import Verdict, decide
-from proofrund.core.results import TestResults
+from proofrund.canary.attempts import OUT_OF_BUDGET, Findings, Outcome, Tried
+from proofrund.canary.judging import Ran, judge_failure
+from proofrund.canary.verdict import Verdict, decide
+from proofrund.kernel.runner.results.outcomes import TestResults
 
 CONTROL = TestResults(("pytest",), passed=("a",), skipped=("b",))
 CAUGHT, SURVIVED, BROKE = Outcome.CAUGHT, Outcome.SURVIVED, Outcome.BROKE

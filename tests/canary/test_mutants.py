@@ -4,9 +4,9 @@ import ast
 
 import pytest
 
-from proofrund.system.mutation.changed_lines import changed_lines
-from proofrund.system.mutation.languages import language_of
-from proofrund.system.mutation.mutants import Source
+from proofrund.canary.mutation.changed_lines import changed_lines
+from proofrund.canary.mutation.languages import language_of
+from proofrund.canary.mutation.mutants import Source
 
 EVERY_LINE = range(1, 1000)
 

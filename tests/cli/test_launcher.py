@@ -4,13 +4,14 @@ import sys
 import msgspec
 import pytest
 
-from proofrun_cli import client, commands, launcher
+from proofrun_cli import client, commands, launcher, sending
 from proofrund import __main__ as daemon_main
-from proofrund import protocol
+from proofrund import dispatch, protocol
+from proofrund.checks.messages import Status
 
 
-def decoded(command):
-    return msgspec.msgpack.decode(client.request(command), type=protocol.Request)
+def decoded(fields):
+    return dispatch.read(msgspec.msgpack.decode(client.request(fields), type=protocol.Request))
 
 
 @pytest.mark.parametrize(
@@ -22,6 +23,9 @@ def decoded(command):
         "report --json",
         "why tëst",
         "gate",
+        "status --strict --staged",
+        "fix check --json",
+        "fix status",
         "task list --json",
         "task add tïtle",
         "task done 3 --check test",
@@ -32,23 +36,22 @@ def decoded(command):
         "run test --timeout 5 -- go test --help -- caf\udce9",
     ],
 )
-def test_a_hot_spelling_means_what_click_would_make_of_it(line, monkeypatch):
-    sent = []
-    monkeypatch.setattr(client, "send", sent.append)
-    commands.proofrun.main(line.split(), standalone_mode=False)
-    assert decoded(launcher.hot_command(line.split())) == decoded(*sent)
+def test_a_hot_spelling_means_what_click_would_make_of_it(line):
+    message = commands.proofrun.main(line.split(), standalone_mode=False)
+    is_question = dispatch.route_of(message).kind is dispatch.QUESTION
+    assert decoded((launcher.hot_question if is_question else launcher.hot_job)(line.split())) == message
 
 
 @pytest.mark.parametrize(
     "line", ["", "status -h", "run", "run -h", "run x pytest", "run x --", "run x --timeout -1", "why a b"]
 )
 def test_any_other_spelling_is_left_to_click(line):
-    assert launcher.hot_command(line.split()) is None
+    assert launcher.hot_question(line.split()) is launcher.hot_job(line.split()) is None
 
 
 def test_a_question_carries_no_secrets(monkeypatch):
     monkeypatch.setenv("API_TOKEN", "opensesame")
-    assert b"opensesame" not in client.request({"type": "Status"})
+    assert b"opensesame" not in sending.request(Status())
 
 
 def test_the_hot_path_imports_next_to_nothing(repo):
@@ -58,10 +61,10 @@ def test_the_hot_path_imports_next_to_nothing(repo):
 
     repo.proofrun("daemon", "start")
     ours = {"proofrund", "proofrund.wire", "proofrun_cli"}
-    ours |= {f"proofrun_cli.{name}" for name in ("script", "launcher", "client", "job_control")}
+    ours |= {f"proofrun_cli.{name}" for name in ("launcher", "client", "host", "host.job_control")}
     allowed = imported("-c", "pass") | ours | {"_socket", "_signal", "gc"}
     for words in (["status", "--json"], ["run", "test"]):
-        assert imported("-c", "from proofrun_cli.script import main; main()", *words) <= allowed
+        assert imported("-c", "from proofrun_cli.launcher import main; main()", *words) <= allowed
 
 
 @pytest.mark.parametrize("main", [launcher.main, daemon_main.main])

@@ -1,7 +1,7 @@
 import re
 from pathlib import Path
 
-from proofrund.system.keys import key_path
+from proofrund.kernel.log.keys import key_path
 from tests.support import Repo
 
 

@@ -12,7 +12,7 @@ import pytest
 
 from proofrun_cli import client
 from proofrund import wire
-from tests.cli.running import WAITS, finish, pid_in, started
+from tests.checks.running import WAITS, finish, pid_in, started
 from tests.support import PATIENCE, frozen, is_running, need, stop_daemon, until
 
 
@@ -138,7 +138,7 @@ def test_none_is_started_in_ci(repo):
 def test_without_a_daemon_no_event_loop_is_even_imported(repo):
     said = repo.proofrun("run-all", env={"PROOFRUN_NO_DAEMON": "1", "PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.split("|")[-1].strip() for line in said.splitlines()}
-    assert "proofrund.engine" in imported
+    assert "proofrund.dispatch" in imported
     assert not imported & {"asyncio", "anyio"}
     assert not socket_path().parent.exists()
 

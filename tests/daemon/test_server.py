@@ -11,11 +11,11 @@ import pytest
 from proofrun_cli import client
 from proofrund import protocol, wire
 from proofrund.daemon import connection, conversation, registry, server
-from proofrund.daemon.listener import Listener
 from proofrund.daemon.threads import in_thread
-from proofrund.engine import requests
-from proofrund.service.worktree import Worktree
-from proofrund.system.peers import Peer
+from proofrund.kernel import requester
+from proofrund.kernel.host.listener import Listener
+from proofrund.kernel.host.peers import Peer
+from proofrund.kernel.worktree import Worktree
 from tests.support import PATIENCE, Repo, until
 
 pytestmark = [pytest.mark.anyio, pytest.mark.usefixtures("daemon")]
@@ -130,7 +130,7 @@ async def test_one_worktrees_failure_spares_the_others(repo, tmp_path, monkeypat
 
 
 async def test_a_first_hash_shows_progress(repo, monkeypatch, capfd):
-    monkeypatch.setattr(requests, "QUIET_SECONDS", 0)
+    monkeypatch.setattr(requester, "QUIET_SECONDS", 0)
     for number in range(600):
         repo.write(f"many/{number}", "text")
     await status(repo)

@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass, field
 from functools import cache
-from pathlib import Path
 
 from markdown_it import MarkdownIt
 
-ROOT = Path(__file__).parents[2]
+from tests.support import ROOT
+
 SKILL = "proofrun_cli/hosts/SKILL.md"
 MANUAL = ["README.md", *sorted(f"docs/{path.name}" for path in ROOT.glob("docs/*.md"))]
 PAGES = [*MANUAL, "CHANGELOG.md", SKILL]

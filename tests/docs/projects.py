@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from tests.docs.manual import ROOT
-from tests.fixes.project import Shop
+from tests.fix.project import Shop
 from tests.support import Repo, need
 
 MEND = """text=$(sed 's/price + /price * /' "$1"); printf '%s\\n' "$text" > "$1\""""

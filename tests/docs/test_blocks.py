@@ -11,7 +11,7 @@ from tests.docs import projects
 from tests.docs.manual import MANUAL, ROOT, SKILL, blocks, commands
 from tests.support import PATIENCE, Repo, need, until
 
-INSTALL = "python3 -m venv .venv && .venv/bin/pip install -q . && .venv/bin/proofrun demo"
+INSTALL = "python3 -m venv --upgrade-deps .venv && .venv/bin/pip install -q . && .venv/bin/proofrun demo"
 PROJECTS = {
     "README.md": projects.calculator,
     "docs/attestations.md": projects.with_notes_on_its_remote,
@@ -30,7 +30,7 @@ ELSEWHERE = {
         ([INSTALL], "tests/docs/test_blocks.py", "def test_the_first_command_installs"),
         (
             [
-                "python3 -m venv .venv && .venv/bin/pip install -q -r requirements.lock -e . "
+                "python3 -m venv --upgrade-deps .venv && .venv/bin/pip install -q -r requirements.lock -e . "
                 "&& .venv/bin/pytest -n auto"
             ],
             ".ci/run",
@@ -60,11 +60,11 @@ ELSEWHERE = {
     ],
     "docs/test-runners.md": [
         (
-            ["(cd tests/results && npm install --no-package-lock)"],
+            ["(cd tests/kernel/runner/results && npm install --no-package-lock)"],
             ".ci/install-tools",
-            "npm install --prefix tests/results",
+            "npm install --prefix tests/kernel/runner/results",
         ),
-        (["pytest tests/results"], ".ci/run", ".venv/bin/pytest"),
+        (["pytest tests/kernel/runner/results"], ".ci/run", ".venv/bin/pytest"),
     ],
     "docs/trials.md": [
         (["TRIALS=long pytest tests/faults -n 2"], ".ci/run", ".venv/bin/pytest")

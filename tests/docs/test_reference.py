@@ -11,7 +11,7 @@ import yaml
 
 from proofrun_cli.agent_hook import HOSTS
 from proofrun_cli.commands import proofrun
-from proofrund.system.config_file import parse_config
+from proofrund.kernel.config.file import parse_config
 from tests.docs.manual import MANUAL, PAGES, ROOT, anchors, blocks, commands, links, spans
 
 SIGNED_TEXT = "proofrun key rotation ["  # reads like a command, and is none

@@ -9,8 +9,8 @@ import pytest
 
 from tests.faults.asking import ask, assert_daemon_met_no_bug, report
 from tests.faults.effort import count, seeds
-from tests.freshness.operations import Operations
-from tests.freshness.oracle import cold_fingerprint
+from tests.kernel.fingerprint.operations import Operations
+from tests.kernel.fingerprint.oracle import cold_fingerprint
 
 WRITERS = 3
 OPERATIONS = count(quick=300, long=1000)

@@ -8,13 +8,14 @@ from contextlib import suppress
 import pytest
 
 from proofrun_cli import client
-from proofrund.core import dsse
-from proofrund.core.errors import ConfigError, ProofRunError
-from proofrund.service.attest.verifying import verify
-from proofrund.service.fix import reports
-from proofrund.system.keys import PublicKey, load_or_make_key
-from tests.evidence.steps import project_of
+from proofrund.attest import dsse
+from proofrund.attest.verifying import verify
+from proofrund.fix import signed_reports
+from proofrund.kernel.errors import ConfigError, ProofRunError
+from proofrund.kernel.log.keys import PublicKey, load_or_make_key
+from proofrund.log_format import LOG_FORMAT
 from tests.faults.mutations import cases, fuzzed, of_bytes, of_json
+from tests.fix.evidence.steps import project_of
 
 pytestmark = [
     fuzzed,
@@ -83,8 +84,8 @@ def test_a_fix_report_is_refused_unless_it_says_the_same(repo, seed):
     repo.proofrun("fix", "init", "--repro", "sh check.sh", "--suite", "true")
     repo.write("src/app.txt", "good\n")
     sound = json.dumps(repo.json("fix", "check", "--reruns=1", exits=None)).encode()
-    original = reports.validate(sound)
+    original = signed_reports.validate(LOG_FORMAT, sound)
     assert original.signature
     for document in cases([sound], seed, 400, of_json):
-        with suppress(reports.InconsistentError):
-            assert reports.validate(document) == original
+        with suppress(signed_reports.InconsistentError):
+            assert signed_reports.validate(LOG_FORMAT, document) == original

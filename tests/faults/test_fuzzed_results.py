@@ -3,8 +3,8 @@
 import pytest
 
 from proofrun_cli import client
-from proofrund.system.results import ResultReader
-from proofrund.system.results.lines import LineSieve
+from proofrund.kernel.runner.results import ResultReader
+from proofrund.kernel.runner.results.lines import LineSieve
 from tests.faults.mutations import cases, fuzzed, of_bytes, of_json
 
 OUTPUTS = [

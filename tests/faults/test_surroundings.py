@@ -9,15 +9,15 @@ import subprocess
 import pytest
 
 from proofrund import wire
-from proofrund.system.feeds.inotify import InotifyFeed
-from proofrund.system.feeds.portable import WatchfilesFeed
-from proofrund.system.keys import key_path
+from proofrund.kernel.fingerprint.feeds.portable import WatchfilesFeed
+from proofrund.kernel.host.inotify_feed import InotifyFeed
+from proofrund.kernel.log.keys import key_path
 from tests.faults.asking import assert_daemon_met_no_bug, status
 from tests.faults.effort import count, seeds
 from tests.faults.mutations import of_bytes
-from tests.freshness.operations import Operations
-from tests.freshness.oracle import cold_fingerprint
-from tests.freshness.tracking import assert_current, following
+from tests.kernel.fingerprint.operations import Operations
+from tests.kernel.fingerprint.oracle import cold_fingerprint
+from tests.kernel.fingerprint.tracking import assert_current, following
 from tests.support import PATIENCE, need, until
 
 FLIPS = "echo bad >src/app.txt; echo good >src/app.txt"

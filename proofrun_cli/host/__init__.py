@@ -1,0 +1,25 @@
+"""The client's POSIX-only calls: the twin of `proofrund.kernel.host`, which is too slow to import.
+
+This module has those that every command needs, so it imports nothing that Python has not already loaded.
+"""
+
+import _signal  # type: ignore[import-not-found]  # `signal` imports `enum`, which is slow
+import _socket
+import os
+import sys
+
+ENVIRONMENT = os.environb
+
+
+def expect_exit_codes() -> None:
+    """If SIGCHLD was inherited as ignored, every exit code would read 0."""
+    _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
+
+
+def local_socket() -> _socket.socket:
+    return _socket.socket(_socket.AF_UNIX)
+
+
+def send_descriptors(connection: _socket.socket, fds: tuple[int, ...]) -> None:
+    packed = b"".join([fd.to_bytes(4, sys.byteorder) for fd in fds])
+    connection.sendmsg([b"!"], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, packed)])

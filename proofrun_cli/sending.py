@@ -1,0 +1,28 @@
+"""Sends a typed message. The launcher cannot afford to import this, and packs its few messages by hand."""
+
+import msgspec
+
+from proofrun_cli import client
+from proofrund import dispatch
+from proofrund.protocol import Allowed, Message
+
+
+def send(message: Message) -> int:
+    """Has the message served where its route allows, prints the answer, and returns the exit code."""
+    route = dispatch.route_of(message)
+    is_local = bool(route and route.kind is dispatch.LOCAL)
+    return client.send(_fields(message), _needs_environment(message), in_this_process=is_local)
+
+
+def request(message: Message, cwd: bytes | None = None) -> bytes:
+    return client.request(_fields(message), cwd, _needs_environment(message))
+
+
+def _fields(message: Message) -> dict[str, object]:
+    found: dict[str, object] = msgspec.to_builtins(message, builtin_types=[bytes])
+    return found
+
+
+def _needs_environment(message: Message) -> bool:
+    route = dispatch.route_of(message)
+    return route.kind is not dispatch.QUESTION if route else isinstance(message, Allowed)

@@ -1,0 +1,1 @@
+"""Hooks that stop a coding agent from ending its turn without receipts."""

@@ -1,0 +1,127 @@
+"""`hook install` and `hook uninstall` for an agent host. With no project, they act on the user's settings."""
+
+import os
+import shlex
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from proofrund.agents import messages
+from proofrund.agents.hosts import content_binding, files, handlers, key_denial, skill
+from proofrund.agents.hosts.catalog import HOSTS, Host
+from proofrund.agents.hosts.settings import Settings
+from proofrund.kernel.config.model import CONFIG_NAME
+from proofrund.kernel.errors import NotARepositoryError, ProofRunError
+from proofrund.kernel.log.keys import load_or_make_key
+from proofrund.kernel.requester import LocalRequester
+from proofrund.kernel.text import printable
+from proofrund.kernel.worktree import config_folder
+
+
+def _project_of(user: LocalRequester) -> Path:
+    return Path(os.fsdecode(config_folder(user.worktree.root, user.cwd)))
+
+
+def install(message: messages.InstallHook, user: LocalRequester) -> None:
+    host, project, run = HOSTS[message.host], None if message.for_user else _project_of(user), message.run
+    settings = _hooks_of(host, project)
+    handlers.add(settings, host, "proofrun" if project else _full_path_of_proofrun(), run)
+    # An agent's sandbox cannot write to the folder that the key belongs in.
+    load_or_make_key()
+    _say(user, f"{'installed' if settings.save() else 'already installed'} in {settings.path}")
+    skill_path = host.skill(project)
+    _say(
+        user, f"the skill is in {skill_path}" if skill.install(skill_path) else f"kept your own {skill_path}"
+    )
+    if project:
+        _say(
+            user,
+            f"`proofrun` must be on {host.name}'s PATH. "
+            "If it is not, use --user, which writes the full path.",
+        )
+    if host.next_step:
+        _say(user, host.next_step)
+    with suppress(NotARepositoryError):
+        _offer_content_binding(user, (project or _project_of(user)) / CONFIG_NAME)
+    if run:
+        _say(user, "The hook runs only the checks of a config that you have approved with `proofrun allow`.")
+        _offer_key_denial(user, host, project)
+    else:
+        # The agent must now run the checks itself, and cannot sign for them without the key.
+        _remove_key_denial(user, host, project)
+
+
+def uninstall(message: messages.UninstallHook, user: LocalRequester) -> None:
+    host, project = HOSTS[message.host], None if message.for_user else _project_of(user)
+    settings = _hooks_of(host, project)
+    handlers.remove(settings, host)
+    _say(user, f"{'removed from' if settings.save() else 'not installed in'} {settings.path}")
+    if not any(_uses_skill(other, project, host.skill(project)) for other in HOSTS.values()):
+        skill.uninstall(host.skill(project))
+    _remove_key_denial(user, host, project)
+
+
+def _hooks_of(host: Host, project: Path | None) -> Settings:
+    return Settings(host.settings(project), host.allows_comments)
+
+
+def _full_path_of_proofrun() -> str:
+    """A host started from the desktop has none of the shell's PATH."""
+    if not (path := shutil.which("proofrun")):
+        raise ProofRunError("`proofrun` is not on PATH; put it there, since the agent will call it by name")
+    return shlex.quote(os.path.abspath(path))
+
+
+def _uses_skill(host: Host, project: Path | None, path: Path) -> bool:
+    try:
+        return host.skill(project) == path and handlers.are_in(_hooks_of(host, project), host)
+    except ProofRunError:
+        return False
+
+
+def _offer_content_binding(user: LocalRequester, config: Path) -> None:
+    if (bound := content_binding.proposal(config)) and _accepts(
+        user, f"add `bind: content` to {config}", "So that a commit of tested code needs no rerun"
+    ):
+        files.rewrite(config, bound)
+        _say(user, f"added `bind: content` to {config}")
+
+
+def _offer_key_denial(user: LocalRequester, host: Host, project: Path | None) -> None:
+    if not (path := key_denial.settings_path(host, project)):
+        _say(user, key_denial.advice(host))
+        return
+    settings = Settings(path)
+    additions = " and ".join(
+        f"{rule} to {'.'.join(keys)}" for keys, rule in key_denial.missing_from(settings)
+    )
+    if additions and _accepts(user, f"add {additions} in {path}", "To keep the signing key from the agent"):
+        key_denial.add(settings)
+        settings.save()
+        _say(
+            user,
+            f"denied {key_denial.key_folder()} in {path}; for commands, that holds only with the sandbox on",
+        )
+
+
+def _remove_key_denial(user: LocalRequester, host: Host, project: Path | None) -> None:
+    if path := key_denial.settings_path(host, project):
+        try:
+            settings = Settings(path)
+            key_denial.remove(settings)
+        except ProofRunError as error:
+            _say(user, str(error))
+            return
+        if settings.save():
+            _say(user, f"the key's folder is no longer denied in {path}")
+
+
+def _accepts(user: LocalRequester, action: str, purpose: str) -> bool:
+    if user.is_at_terminal:
+        return user.ask(printable(f"{purpose}, {action}?"))
+    _say(user, f"{purpose}, {action}.")
+    return False
+
+
+def _say(user: LocalRequester, line: str) -> None:
+    user.say(printable(line) + "\n")

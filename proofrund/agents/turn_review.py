@@ -1,0 +1,99 @@
+"""What the receipts have to say at the end of an agent's turn, in every project that it worked in."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from proofrund.agents import turns, views
+from proofrund.agents.claims import Claim, claims_in
+from proofrund.agents.turn_places import projects_below
+from proofrund.agents.turn_rules import UNPROVEN, Seen, Situation, objections, shortcomings
+from proofrund.agents.turns import TurnEnding
+from proofrund.checks.auto_runner import approval_of
+from proofrund.checks.status import Status
+from proofrund.gate.policy_notes import Start
+from proofrund.kernel.config.model import Config
+from proofrund.kernel.requester import Worktrees
+from proofrund.kernel.worktree import Project
+
+
+class Review(NamedTuple):
+    objections: list[str]
+    """For the agent."""
+    state: list[str]
+    """For the user."""
+    max_repairs: int
+
+
+class _Finding(NamedTuple):
+    ending: TurnEnding
+    situation: Situation
+    unseen_failures: tuple[str, ...] = ()
+    """Of runs that the hook made itself, which the agent cannot have reported."""
+
+
+@dataclass(frozen=True)
+class Reviewer:
+    worktrees: Worktrees
+    cwd: bytes
+    env: Mapping[str, str]
+    run_checks: Callable[[Project, list[str]], object] | None
+
+    def review(
+        self, starts: Mapping[bytes, Start | None], others: Mapping[bytes, Start], message: str
+    ) -> Review:
+        """`others` are the projects that the turn left alone."""
+        claims = claims_in(message)
+        findings = [self._examine(folder, start, claims) for folder, start in starts.items()]
+        made = dict(self._made_in_turn(findings, {**starts, **others}))
+        findings += [self._examine(folder, start, claims) for folder, start in made.items()]
+        every_check = [check for finding in findings for check in finding.situation.checks]
+        against: list[str] = []
+        state: list[str] = []
+        for ending, situation, unseen_failures in findings:
+            found = [*unseen_failures, *objections(situation, claims, every_check)]
+            against += found
+            if found or ending.files_changed:
+                state += shortcomings(situation)
+            state += views.weakening_notice(ending, self.cwd)
+        if claims and not against and not any(each.ending.now.project.config.checks for each in findings):
+            # The reply can only be speaking of the others. They gate nothing, since nothing was done there.
+            left_alone = [self._look(folder, start) for folder, start in others.items()]
+            every_check += [c._replace(gates=False) for each in left_alone for c in each.situation.checks]
+            against = objections(Situation(False, every_check, None, []), claims)
+            findings += left_alone
+        if not against and (about_all := [claim for claim in claims if claim.subject == "checks"]):
+            against = objections(Situation(False, self._failing_below(others), None, []), about_all)
+        limit = max((finding.ending.max_repairs for finding in findings), default=0)
+        return Review(list(dict.fromkeys(against)), state, limit)
+
+    def _made_in_turn(
+        self, findings: list[_Finding], known: Mapping[bytes, Start | None]
+    ) -> Iterator[tuple[bytes, Start]]:
+        """Projects that were not there at its start."""
+        for ending, _, _ in findings:
+            if ending.files_changed and (start := known[ending.now.project.path]):
+                new = set(projects_below(ending.now.project, ending.now.tree)) - known.keys()
+                yield from ((folder, replace(start, config=Config())) for folder in sorted(new))
+
+    def _failing_below(self, others: Mapping[bytes, Start]) -> list[Seen]:
+        """A claim about all checks speaks for as many as a gate here would hold."""
+        below = (self._look(f, start) for f, start in others.items() if f.startswith(self.cwd + b"/"))
+        return [check for each in below for check in each.situation.checks if check.status is Status.FAIL]
+
+    def _examine(self, folder: bytes, start: Start | None, claims: list[Claim]) -> _Finding:
+        finding = self._look(folder, start)
+        now = finding.ending.now
+        if not (self.run_checks and objections(finding.situation, claims) and approval_of(now.project)):
+            return finding
+        unproven = {check.name for check in now.checks if check.gates and check.standing.status in UNPROVEN}
+        self.run_checks(now.project, [name for name in now.project.config.checks if name in unproven])
+        finding = self._look(folder, start)
+        failed = [c for c in finding.situation.checks if c.name in unproven and c.status is Status.FAIL]
+        return finding._replace(unseen_failures=tuple(f"The hook ran the checks, and {c}." for c in failed))
+
+    def _look(self, folder: bytes, start: Start | None) -> _Finding:
+        ending = turns.end(self.worktrees(folder), folder, start)
+        return _Finding(ending, views.situation(ending, self.cwd, self.env))

@@ -1,0 +1,165 @@
+"""The one rule for whether an agent may end its turn. Words can only ever count against it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from proofrund.agents.claims import Claim
+from proofrund.agents.claims.wording import WordingKind
+from proofrund.checks.status import Status
+from proofrund.fix.report import FixStanding
+from proofrund.fix.rules import VERIFIED
+from proofrund.kernel.log.records import TestCounts
+from proofrund.kernel.text import some_of
+from proofrund.tasks.records import Task
+
+_SUBJECTS = {
+    "tests": r"test|spec|unit\b|e2e|integration|jest|mocha|tox\b",
+    "lint": r"lint|ruff(?! format)|flake8|clippy|\bvet\b|rubocop",
+    "types": r"type|mypy|pyright|tsc\b",
+    "build": r"build|compile",
+    "format": r"format|fmt|black|prettier",
+}
+_QUOTED_LENGTH = 120
+AS_IT_STOOD = " as it stood"
+UNPROVEN = (Status.STALE, Status.NOT_RUN)
+
+
+class Seen(NamedTuple):
+    """A check, as the rule needs it."""
+
+    name: str
+    status: Status
+    gates: bool
+    command: str
+    tests: TestCounts | None
+    """Only of a run on this very code."""
+    detail: str
+    how_to_run: str
+    project: str = ""
+
+    def is_called(self, name: str) -> bool:
+        return self.name.removesuffix(AS_IT_STOOD).lower() == name.lower()
+
+    def __str__(self) -> str:
+        where = f" in {self.project}/" if self.project else ""
+        return f"{self.name}{where} is {self.status}" + (f" ({self.detail})" if self.detail else "")
+
+
+class Situation(NamedTuple):
+    files_changed: bool
+    checks: Sequence[Seen]
+    fix: FixStanding | None
+    open_tasks: Sequence[Task]
+
+
+def objections(situation: Situation, claims: Sequence[Claim], every_check: Sequence[Seen] = ()) -> list[str]:
+    """Why the turn should go on. They are worded as facts, since hosts distrust commands from hooks.
+
+    Where a turn spans projects, a count may speak of any in `every_check`.
+    """
+    due = [c for c in situation.checks if situation.files_changed and c.gates and c.status in UNPROVEN]
+    found = [f"Files changed in this turn, and {_with_remedy(check)}" for check in due]
+    told = {_with_remedy(check) for check in due}
+    admitted = _admitted(
+        situation.checks, {c.subject for c in claims if c.kind is WordingKind.ADMITS_FAILURE}
+    )
+    miscounts = _miscounts(
+        every_check or situation.checks, [c for c in claims if c.kind is WordingKind.COUNT]
+    )
+    for claim in claims:
+        for fact in [miscounts[claim]] if claim in miscounts else _contradictions(situation, claim, admitted):
+            if fact not in told:
+                told.add(fact)
+                found.append(f'The reply says "{claim.text[:_QUOTED_LENGTH]}", but {fact}')
+    return found
+
+
+def shortcomings(situation: Situation) -> list[str]:
+    """The true state, for the user."""
+    found = [str(check) for check in situation.checks if check.gates and check.status is not Status.PASS]
+    if situation.fix and situation.fix.verdict != VERIFIED:
+        found.append(f"the open fix is {situation.fix.verdict}")
+    return found + ([_open_tasks(situation)] if situation.open_tasks else [])
+
+
+def _admitted(checks: Sequence[Seen], subjects: set[str]) -> list[Seen]:
+    """The failures that the reply owns up to. "Lint fails" is no word on the tests, if lint is a check."""
+    fits_any = bool(subjects.difference(*map(_subjects_of, checks)))
+    failing = [check for check in checks if check.status is Status.FAIL]
+    return [check for check in failing if fits_any or subjects & (_subjects_of(check) or subjects)]
+
+
+def _contradictions(situation: Situation, claim: Claim, admitted: Sequence[Seen]) -> Iterator[str]:
+    fix = situation.fix
+    if claim.kind is WordingKind.CHECK_PASSES:
+        unproven = [c for c in _meant(situation.checks, claim.subject) if c.status is not Status.PASS]
+        yield from (_with_remedy(c) for c in unproven if not (claim.may_be_part and c in admitted))
+    if claim.kind is WordingKind.NAMED_CHECK_PASSES:
+        yield from (
+            _with_remedy(c)
+            for c in situation.checks
+            if c.is_called(claim.subject) and c.status is not Status.PASS
+        )
+    if claim.kind is WordingKind.VERIFIED and fix and fix.verdict != VERIFIED:
+        yield f"the open fix is {fix.verdict} ({fix.note}). The command that judges it: proofrun fix check"
+    if claim.kind is WordingKind.ALL_DONE and situation.open_tasks:
+        yield f"{_open_tasks(situation)}. They close with `proofrun task done` or `proofrun task skip`."
+    if claim.kind in (WordingKind.SUCCESS, WordingKind.ALL_DONE, WordingKind.VERIFIED):
+        failing = [c for c in situation.checks if c.gates and c.status is Status.FAIL]
+        yield from (_with_remedy(c) for c in failing if c not in admitted)
+
+
+def _meant(checks: Sequence[Seen], subject: str) -> list[Seen]:
+    """The checks that a claim about this subject speaks for."""
+    gating = [check for check in checks if check.gates]
+    if subject not in _SUBJECTS:
+        return gating
+    named = [check for check in checks if subject in _subjects_of(check)]
+    # An optional check that nobody has run on this code contradicts nothing, if another bears the claim out.
+    telling = [check for check in named if check.gates or check.status in (Status.PASS, Status.FAIL)]
+    return telling or named or [check for check in gating if subject == "tests" and not _subjects_of(check)]
+
+
+def _subjects_of(check: Seen) -> set[str]:
+    """By its name if that tells, since `ruff check tests` runs no test."""
+    for text in (check.name, check.command):
+        if found := {subject for subject, sign in _SUBJECTS.items() if re.search(sign, text, re.IGNORECASE)}:
+            break
+    return found | ({"tests"} if check.tests else set())
+
+
+def _miscounts(checks: Sequence[Seen], claims: Sequence[Claim]) -> dict[Claim, str]:
+    """Once the reply has given a true total, or parts that add up to one, a smaller count may be a part."""
+    counted = [(check.name, check.tests) for check in checks if check.tests]
+    uncounted = [
+        c for c in _meant(checks, "tests") if c.status is Status.PASS and not (c.tests and c.tests.is_exact)
+    ]
+    if not counted or uncounted:
+        return {}
+    totals = [(tests.passed, tests.failed, tests.skipped) for _, tests in counted]
+    passed, failed, skipped = map(sum, zip(*totals, strict=True))
+    totals.append((passed, failed, skipped))
+
+    def is_true(claim: Claim) -> bool:
+        # "The suite passes (9 tests)" may count the skipped ones too.
+        may_skip = "passed" not in claim.text.lower()
+        return any(claim.passed in (p, p + s * may_skip) and claim.failed in (None, f) for p, f, s in totals)
+
+    wrong = [claim for claim in claims if not is_true(claim)]
+    in_all = sum(claim.passed or 0 for claim in claims)
+    if len(wrong) < len(claims) or (len(claims) > 1 and any(in_all == p for p, _, _ in totals)):
+        wrong = [claim for claim in wrong if not (claim.may_be_part and (claim.passed or 0) < passed)]
+    counts = "; ".join(f"{name}: {t.passed} passed, {t.failed} failed" for name, t in counted)
+    return dict.fromkeys(wrong, f"the receipts for this code count otherwise ({counts}).")
+
+
+def _with_remedy(check: Seen) -> str:
+    if check.status is Status.FAIL:
+        return f"{check}. Mending it, or saying that it fails, lets the turn end."
+    return f"{check}. The command that runs it: {check.how_to_run}"
+
+
+def _open_tasks(situation: Situation) -> str:
+    titles = [f"{task.id} ({task.title[:_QUOTED_LENGTH]})" for task in situation.open_tasks]
+    return f"these tasks are open: {some_of(titles, limit=10)}"

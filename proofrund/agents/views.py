@@ -1,0 +1,61 @@
+"""The end of a turn, in the words that an agent and its user get."""
+
+import shlex
+from collections.abc import Iterator, Mapping
+
+from proofrund.agents.turn_rules import AS_IT_STOOD, Seen, Situation
+from proofrund.agents.turns import TurnEnding
+from proofrund.checks import reasons
+from proofrund.checks.overview import CheckStatus, Overview, explain
+from proofrund.checks.status import Status
+from proofrund.kernel.text import command_line, printable
+from proofrund.kernel.worktree import UNDECLARED
+
+
+def situation(ending: TurnEnding, cwd: bytes, env: Mapping[str, str]) -> Situation:
+    return Situation(ending.files_changed, list(_checks(ending, cwd, env)), ending.now.fix, ending.open_tasks)
+
+
+def weakening_notice(ending: TurnEnding, cwd: bytes) -> list[str]:
+    approve = f"`{_go_there(ending, cwd)}proofrun accept-config`"
+    return [
+        f"{printable(name)} is judged as it stood ({how}), until you approve with {approve}"
+        for name, how in ending.weakened.items()
+    ]
+
+
+def _go_there(ending: TurnEnding, cwd: bytes) -> str:
+    folder = ending.now.project.path
+    return "" if cwd == folder else f"cd {printable(shlex.quote(folder.decode(errors='replace')))} && "
+
+
+def _checks(ending: TurnEnding, cwd: bytes, env: Mapping[str, str]) -> Iterator[Seen]:
+    go_there = _go_there(ending, cwd)
+    for check in ending.now.checks:
+        receipt = check.standing.receipt
+        argv = "" if check.declared or not receipt else f" -- {command_line(receipt.command)}"
+        if check.name not in ending.weakened or check.gates:
+            yield _seen(
+                ending.now, check, env, f"{go_there}proofrun run {printable(shlex.quote(check.name))}{argv}"
+            )
+    if not ending.as_it_stood:
+        return
+    for check in ending.as_it_stood.checks:
+        if check.declared:
+            seen = _seen(ending.as_it_stood, check, env, f"{go_there}proofrun gate")
+            change = f"{ending.weakened[check.name]} in the config, which only the user can accept"
+            yield seen._replace(
+                name=seen.name + AS_IT_STOOD, detail="; ".join(filter(None, (change, seen.detail)))
+            )
+
+
+def _seen(found: Overview, check: CheckStatus, env: Mapping[str, str], how_to_run: str) -> Seen:
+    status, receipt, stale, _ = check.standing
+    explained = explain(found.project, check, env)
+    detail = found.log_problem or reasons.cause(explained)
+    if receipt and status is Status.FAIL:
+        detail = reasons.tally(explained, limit=20) or reasons.result(receipt)
+    command = " ".join((check.declared or receipt or UNDECLARED).command)
+    tests = receipt.tests if receipt and not stale else None
+    project = printable(found.project.name)
+    return Seen(printable(check.name), status, check.gates, command, tests, detail, how_to_run, project)

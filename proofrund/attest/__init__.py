@@ -1,0 +1,1 @@
+"""Writes receipts as signed in-toto statements, and verifies them against another checkout."""

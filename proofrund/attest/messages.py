@@ -1,0 +1,22 @@
+"""The messages that ask for attestations and keys."""
+
+from proofrund.protocol import Message
+
+
+class Attest(Message, frozen=True):
+    output: bytes | None
+    as_note: bool
+
+
+class Verify(Message, frozen=True):
+    file: bytes | None
+    keys: tuple[bytes, ...]
+    base: bytes | None
+
+
+class KeyExport(Message, frozen=True):
+    pass
+
+
+class KeyRotate(Message, frozen=True):
+    pass

@@ -1,0 +1,69 @@
+"""The rules by which a trusted statement speaks for a check in another checkout."""
+
+from collections.abc import Collection
+from datetime import datetime
+from enum import StrEnum
+from typing import NamedTuple
+
+from proofrund.attest.statements import Attested, Terms
+from proofrund.kernel.text import some_of
+
+_CLOCK_SLACK_SECONDS = 300
+"""The signer's clock is another machine's."""
+
+
+class Part(StrEnum):
+    """In the order of testing, so a statement that fails later came closer."""
+
+    SIGNER = "signer"
+    COMMANDS = "commands"
+    FILES = "files"
+    COMMIT = "commit"
+    AGE = "age"
+
+
+class Mismatch(NamedTuple):
+    part: Part
+    reason: str
+
+
+class Wanted(NamedTuple):
+    invocation: str
+    terms: Terms
+    head: str | None
+    now: datetime
+
+
+def mismatch(attested: Attested, wanted: Wanted, subjects: Collection[str]) -> Mismatch | None:
+    """Where the two configs differ in `bind` or `max_age`, the stricter holds."""
+    receipt, then, terms = attested.receipt, attested.terms, wanted.terms
+    binds_head = then.binds_head or terms.binds_head
+    if receipt.invocation != wanted.invocation:
+        return Mismatch(Part.COMMANDS, "it was attested with another command or env")
+    if dropped := [name for name in then.gating if name not in terms.gating]:
+        return Mismatch(Part.COMMANDS, f"the config no longer requires {some_of(dropped)}")
+    if not receipt.passed or not receipt.held_still(binds_head):
+        return Mismatch(Part.COMMANDS, "the attested run is no PASS")
+    for setting in ("inputs", "extra_inputs", "ignore"):
+        if getattr(then, setting) != getattr(terms, setting):
+            return Mismatch(Part.FILES, f"the config's `{setting}` is not as it was attested")
+    if receipt.subject not in subjects:
+        return Mismatch(Part.FILES, "the files here are not those that were attested")
+    if binds_head and receipt.fingerprint.head != wanted.head:
+        attested_at = (receipt.fingerprint.head or "no commit")[:12]
+        return Mismatch(
+            Part.COMMIT,
+            f"the files match, but it is bound to HEAD, and ran at {attested_at}; "
+            "run and attest it after committing, or set `bind: content`",
+        )
+    if max_age := strictest_age(then, terms):
+        age = wanted.now.timestamp() - receipt.finished_at.timestamp()
+        if not -_CLOCK_SLACK_SECONDS <= age <= max_age:
+            return Mismatch(
+                Part.AGE, "the run is older than `max_age`" if age > 0 else "the run is postdated"
+            )
+    return None
+
+
+def strictest_age(*terms: Terms) -> float | None:
+    return min((each.max_age for each in terms if each.max_age), default=None)

@@ -1,0 +1,31 @@
+"""Files of attestations, which change the very tree that they speak of if they lie in it."""
+
+import os
+from hashlib import sha256
+
+from proofrund.attest import dsse
+from proofrund.kernel.errors import ProofRunError
+from proofrund.kernel.fingerprint.tree import FILE, Lookup, Node
+from proofrund.kernel.host.files import contents
+from proofrund.kernel.text import printable
+
+
+def read(file: bytes) -> bytes:
+    try:
+        with open(file, "rb") as stream:
+            return stream.read(dsse.MAX_BYTES + 1)
+    except OSError as error:
+        raise ProofRunError(f"cannot read {printable(file)}: {error.strerror}") from None
+
+
+def path_in(root: bytes, file: bytes) -> bytes | None:
+    """From the root; None if it lies outside."""
+    real = os.path.realpath(file)
+    return real.removeprefix(root + b"/") if real.startswith(root + b"/") else None
+
+
+def covered_lines(root: bytes, tree: Node, path: bytes) -> list[bytes]:
+    """Those of a plain file, if it is still as `tree` has it."""
+    leaf = Lookup(tree).leaf(path) or b""
+    data = contents(root + b"/" + path) if leaf[:1] == FILE else None
+    return dsse.lines_of(data) if data and sha256(data).digest() == leaf[1:] else []

@@ -1,0 +1,144 @@
+"""Turning the present receipts into attestations."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import msgspec
+
+from proofrund.attest import dsse, notes, saved, statements
+from proofrund.attest.statements import SavedAs, Terms
+from proofrund.checks.nesting import Snapshots, as_one, label, with_nested
+from proofrund.checks.overview import Overview, overview_of
+from proofrund.checks.status import Status
+from proofrund.fix.index import Fixes
+from proofrund.fix.report import STALE, FixReport, report_on
+from proofrund.gate.held_checks import held_projects
+from proofrund.kernel.errors import ProofRunError
+from proofrund.kernel.fingerprint.rereading import is_exactly, reread
+from proofrund.kernel.fingerprint.tree import Lookup, Node, Snapshot
+from proofrund.kernel.fingerprint.tree_edits import with_files
+from proofrund.kernel.host import git
+from proofrund.kernel.log.keys import load_or_make_key
+from proofrund.kernel.text import printable, some_of, storable
+from proofrund.kernel.worktree import Project
+
+
+class Signed(NamedTuple):
+    lines: list[bytes]
+    checks: list[str]
+    fix_verdicts: list[str]
+    commit: str | None
+    """Only if the files are exactly that commit's."""
+    saved_as: SavedAs | None
+
+
+class _Proven(NamedTuple):
+    found: Overview
+    saved_as: SavedAs | None
+
+
+class _Files:
+    """Reads every byte, and of a clean checkout only once."""
+
+    def __init__(self, root: bytes) -> None:
+        self._root = root
+        self._commits: dict[tuple[str | None, bytes], str | None] = {}
+
+    def read(self, project: Project) -> Snapshot:
+        """Showing that the cached hashes are HEAD's files takes reading and hashing each of them anyway."""
+        cached = project.tracker.snapshot()
+        return cached if self.commit(cached) else reread(self._root, project.ignore)
+
+    def commit(self, snapshot: Snapshot) -> str | None:
+        """HEAD, if the files are exactly its blobs."""
+        head, tree = snapshot
+        if (head, tree.digest) not in self._commits:
+            self._commits[head, tree.digest] = head if head and is_exactly(self._root, head, tree) else None
+        return self._commits[head, tree.digest]
+
+
+def attest(top: Project, output: bytes | None, as_note: bool) -> Signed:
+    root = top.worktree.root
+    files = _Files(root)
+    snapshots = Snapshots(files.read)
+    head, tree = snapshots.of(top)
+    projects = with_nested(top, tree)
+    if not any(project.config.checks for project in projects):
+        raise ProofRunError("only declared checks can be attested, and there are none; run `proofrun init`")
+    if held := held_projects(top, top.path):
+        where = f" in {printable(held[0].name)}" if held[0].folder != top.folder else ""
+        raise ProofRunError(
+            f"the checks{where} were weakened; put them back, or run `proofrun accept-config`"
+        )
+    inside = saved.path_in(root, output) if output else None
+    proven = [_proven(project, snapshots.of(project), inside) for project in projects]
+    _require_pass(as_one([found for found, _ in proven]))
+    signed = _sign(top, [each for each in proven if each.found.project.config.checks], files)
+    if as_note:
+        # Git's word is enough for files that a filter or line-end conversion made differ from their blobs.
+        if not head or (not signed.commit and git.ask(root, "status", "--porcelain", "-unormal")):
+            raise ProofRunError("a note speaks for a commit, and these files are not committed; use --output")
+        notes.add(root, head, signed.lines)
+    if output:
+        try:
+            with open(output, "wb") as file:
+                file.writelines(line + b"\n" for line in signed.lines)
+        except OSError as error:
+            raise ProofRunError(f"cannot write {printable(output)}: {error.strerror}") from None
+    return signed
+
+
+def _proven(project: Project, snapshot: Snapshot, output: bytes | None) -> _Proven:
+    """Earlier attestations at `output` may or may not have been there during the runs."""
+    root, (head, tree) = project.worktree.root, snapshot
+    found = overview_of(project, snapshot)
+    if output is None:
+        return _Proven(found, None)
+    if not (leaf := Lookup(tree).leaf(output)):
+        return _Proven(found, SavedAs(storable(output), None))
+    lines = saved.covered_lines(root, tree, output)
+    if not lines or not all(map(dsse.is_envelope, lines)):
+        raise ProofRunError(f"{printable(output)} is part of the code; choose another file")
+    if found.state in (Status.PASS, Status.FAIL):
+        return _Proven(found, SavedAs(storable(output), leaf.hex()))
+    without = Snapshot(head, with_files(tree, {output: None}))
+    return _Proven(overview_of(project, without), SavedAs(storable(output), None))
+
+
+def _require_pass(found: Overview) -> None:
+    if found.log_problem:
+        raise ProofRunError(f"nothing was attested, because {found.log_problem}")
+    if found.state is not Status.PASS:
+        lacking = [
+            f"{printable(check.name)} is {check.standing.status}"
+            for check in found.checks
+            if check.gates and check.standing.status is not Status.PASS
+        ]
+        raise ProofRunError(f"nothing was attested, because {some_of(lacking)}; run `proofrun gate`")
+
+
+def _sign(top: Project, proven: Sequence[_Proven], files: _Files) -> Signed:
+    made, names, verdicts, commits = [], [], [], []
+    for found, saved_as in proven:
+        project, commit = found.project, files.commit(Snapshot(found.fingerprint.head, found.tree))
+        commits.append(commit)
+        for check in found.checks:
+            status, receipt, _, _ = check.standing
+            if check.declared and receipt and status is Status.PASS:
+                made.append(
+                    statements.of_check(receipt, Terms.of(project.config, check.name), commit, saved_as)
+                )
+                names.append(label(top, project, check.name))
+        if report := _fix_report(project, found.tree):
+            made.append(statements.of_fix(project.name, report, commit, saved_as))
+            verdicts.append(report.verdict)
+    key = load_or_make_key()
+    lines = [dsse.wrap(msgspec.json.encode(statement), key) for statement in made]
+    return Signed(lines, names, verdicts, commits[0] if all(commits) else None, proven[0].saved_as)
+
+
+def _fix_report(project: Project, tree: Node) -> FixReport | None:
+    with project.worktree.log.evidence() as (history, _):
+        fix = history.index(Fixes).open_in(project.name)
+        report = report_on(fix, tree.digest.hex()) if fix else None
+    return report if report and report.verdict != STALE else None

@@ -1,0 +1,40 @@
+"""What `attest` and `verify` say."""
+
+from collections.abc import Iterator
+
+from proofrund.attest.signing import Signed
+from proofrund.attest.verifying import Verification
+from proofrund.kernel.text import counted, printable, some_of
+
+
+def signed_lines(signed: Signed) -> Iterator[str]:
+    fix = "".join(f", and the fix verdict {verdict}" for verdict in signed.fix_verdicts)
+    code = (
+        f"commit {signed.commit[:12]}" if signed.commit else "these files, which are not exactly a commit's"
+    )
+    yield printable(f"attested {some_of(signed.checks, limit=10)}{fix}, for {code}")
+    if signed.saved_as:
+        yield printable(
+            f"{signed.saved_as.path} is in the worktree: `verify` allows for that, "
+            "but `status` counts it as a change unless it is ignored"
+        )
+
+
+def verification_lines(verification: Verification) -> Iterator[str]:
+    for check, signer, mismatch in verification.findings:
+        if mismatch:
+            yield printable(f"NO    {check}: {mismatch.part}: {mismatch.reason}")
+        else:
+            yield printable(f"PASS  {check}: signed by {(signer or '')[:12]}")
+    if verification.uncommitted:
+        yield printable(
+            f"not byte for byte as HEAD has them here: {some_of(verification.uncommitted, limit=10)}"
+        )
+    for verdict in verification.fix_verdicts:
+        yield printable(f"fix verdict on these files: {verdict}")
+    if verification.untrusted:
+        yield f"left out {counted(verification.untrusted, 'envelope')} that no trusted key signed"
+    if verification.unreadable:
+        yield f"left out {counted(verification.unreadable, 'line')} with no ProofRun attestation"
+    parts = dict.fromkeys(each.mismatch.part for each in verification.findings if each.mismatch)
+    yield "the attestations verify" if verification.holds else f"not verified: {', '.join(parts)}"

@@ -1,0 +1,64 @@
+"""Mutants of the source lines that differ between two versions of the code."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from itertools import groupby, zip_longest
+from operator import attrgetter
+from typing import TypeVar
+
+from proofrund.canary.attempts import Attempt
+from proofrund.canary.extra import needing_the_extra
+from proofrund.canary.mutant_runner import file_in
+from proofrund.canary.mutation.changed_lines import changed_lines
+from proofrund.kernel.fingerprint.tree import Node, differences
+from proofrund.kernel.runner.command import Command
+from proofrund.kernel.sources.harness import drivers
+from proofrund.kernel.sources.test_files import Classifier
+from proofrund.kernel.worktree import Project
+
+with needing_the_extra():
+    from proofrund.canary.mutation.languages import language_of
+    from proofrund.canary.mutation.mutants import Mutant, Source
+
+Item = TypeVar("Item")
+Lines = Mapping[bytes, set[int]]
+
+
+def changed_source(
+    project: Project, old: Node, new: Node, command: Command, test_globs: Sequence[str] = ()
+) -> Lines:
+    """Neither tests nor the scripts that run them: breaking those would fail any check."""
+    before, after = partial(file_in, project, old), partial(file_in, project, new)
+    scripts = set(drivers(command, after))
+    classifier = Classifier(project.name, test_globs)
+    versions = {
+        path: (before(path), after(path))
+        for kind, path in differences(old, new)
+        if kind != "removed" and language_of(path) and path not in scripts
+    }
+    tests = {path for path in versions if classifier.is_test(path, partial(versions.__getitem__, path))}
+    return changed_lines({path: texts for path, texts in versions.items() if path not in tests})
+
+
+def attempts(project: Project, tree: Node, lines: Lines) -> list[Attempt]:
+    """Files take turns, and every line gets one before any gets a second, so a budget covers the most."""
+    by_file = [_by_line(path, file_in(project, tree, path), lines[path]) for path in sorted(lines)]
+    return _in_turns(_in_turns(by_file))
+
+
+def _by_line(path: bytes, text: bytes, lines: set[int]) -> list[list[Attempt]]:
+    language = language_of(path)
+    assert language
+    source = Source(text, language)
+
+    def attempt(mutant: Mutant) -> Attempt:
+        content = partial(source.mutated, mutant)
+        return Attempt(
+            path, mutant.line, mutant.kind, source.describe(mutant), content, no_op_edit=source.no_op_edit
+        )
+
+    return [list(map(attempt, mutants)) for _, mutants in groupby(source.mutants(lines), attrgetter("line"))]
+
+
+def _in_turns(groups: Iterable[Sequence[Item]]) -> list[Item]:
+    return [item for turn in zip_longest(*groups) for item in turn if item is not None]

@@ -1,0 +1,1 @@
+"""Runs the canary of a dbt check, and keeps dbt from writing outside the scratch copy."""

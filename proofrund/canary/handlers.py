@@ -1,0 +1,63 @@
+"""Carries out `canary`."""
+
+import os
+import time
+
+from proofrund.canary import checks, messages, views
+from proofrund.canary.mutant_runner import Limits, Meter
+from proofrund.canary.verdict import EXIT_CODES, Verdict
+from proofrund.kernel.errors import ProofRunError, complaint
+from proofrund.kernel.requester import JobRequester, Say
+from proofrund.kernel.text import as_json, storable
+
+_SECONDS_BETWEEN_LINES = 5
+
+
+def canary(message: messages.Canary, requester: JobRequester) -> int:
+    terms = checks.CanaryOptions(
+        message.base, message.data, message.min_caught, Limits(message.jobs, message.budget or None)
+    )
+    meter = _meter(requester.request.stderr_is_terminal, message.budget, requester.warn)
+    try:
+        project = requester.project
+        result, findings = checks.run(
+            project, os.fsdecode(message.name), terms, requester.caller, requester.progress, meter
+        )
+    except (ProofRunError, OSError) as error:  # exit 1 would say that the canary is dead
+        requester.warn(complaint(error))
+        if message.json:
+            reason, verdict = storable(str(error)), Verdict.CANNOT_TELL
+            requester.say(
+                as_json(views.CanaryReport(check=storable(message.name), verdict=verdict, reason=reason))
+            )
+        return EXIT_CODES[Verdict.CANNOT_TELL]
+    try:
+        if set_aside := checks.record(project, result):
+            requester.warn(f"proofrun: the old log was set aside, because {set_aside}\n")
+    except (ProofRunError, OSError) as error:
+        requester.warn(complaint(ProofRunError(f"the result was not recorded: {error}")))
+    if message.json:
+        requester.say(as_json(views.report(result, findings)))
+    else:
+        requester.say(views.text(result, findings, requester.wants_colour))
+    return EXIT_CODES[result.verdict]
+
+
+def _meter(on_terminal: bool, budget: float, say: Say) -> Meter:
+    """One line that is redrawn on a terminal, and seldom repeated elsewhere."""
+    began = time.monotonic()
+    deadline, due = began + (budget or float("inf")), began + _SECONDS_BETWEEN_LINES
+
+    def show(phase: str, done: int, total: int) -> None:
+        nonlocal began, due
+        now = time.monotonic()
+        began = began if done else now
+        left = max(0, min((now - began) / done * (total - done), deadline - now)) if done else None
+        line = views.progress_line(phase, done, total, left) if done < total else ""
+        if on_terminal:
+            say(f"\r\x1b[K{line}")
+        elif line and now >= due:
+            due = now + _SECONDS_BETWEEN_LINES
+            say(line + "\n")
+
+    return show

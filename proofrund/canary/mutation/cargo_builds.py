@@ -1,0 +1,40 @@
+"""Keeping Cargo's compiled dependencies while a scratch copy is wiped."""
+
+import glob
+import os
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from proofrund.kernel.scratch.copy import ScratchCopy
+from proofrund.kernel.scratch.disk import is_within
+
+_REUSABLE = (b".fingerprint", b"deps", b"build", b"incremental")
+"""Cargo rebuilds these when a source is newer. A finished program could be run without asking Cargo."""
+
+
+@contextmanager
+def cargo_builds_kept(copy: ScratchCopy | None, crates: Sequence[bytes]) -> Iterator[None]:
+    if not copy or not crates:
+        yield
+        return
+    slot = os.path.dirname(copy.exchange)
+    targets = [os.path.join(copy.path, crate, b"target") for crate in crates]
+    targets += [slot + b"/build", *glob.glob(glob.escape(slot) + b"/build/*")]
+    folders = {
+        folder
+        for target in targets
+        for marker in glob.glob(glob.escape(target) + b"/*/.fingerprint")
+        for name in _REUSABLE
+        if os.path.isdir(folder := os.path.join(os.path.dirname(marker), name))
+        and is_within(os.path.realpath(folder), slot)
+    }
+    with tempfile.TemporaryDirectory(dir=slot) as shelf:
+        shelved = {folder: b"%b/%d" % (shelf, number) for number, folder in enumerate(folders)}
+        for folder, place in shelved.items():
+            os.rename(folder, place)
+        yield
+        for folder, place in shelved.items():
+            if not os.path.lexists(folder):
+                os.makedirs(os.path.dirname(folder), exist_ok=True)
+                os.rename(place, folder)

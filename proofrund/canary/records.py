@@ -1,0 +1,67 @@
+"""The log entry of a canary, and what it says of the code as it is now."""
+
+from datetime import datetime
+
+import msgspec
+
+from proofrund.canary.attempts import Mode, Outcome, Tried
+from proofrund.canary.verdict import Verdict
+from proofrund.kernel.log.entry import BaseEntry, Fingerprint
+from proofrund.kernel.log.format import Retained
+
+MAX_SURVIVORS_IN_LOG = 50
+
+
+class CanaryResult(BaseEntry, frozen=True, kw_only=True, tag="canary"):
+    project: str
+    check: str
+    invocation: str
+    fingerprint: Fingerprint
+    subject: str
+    started_at: datetime
+    duration_ms: int
+    mode: Mode
+    verdict: Verdict
+    reason: str
+    found: int
+    outcomes: dict[Outcome, int]
+    skipped: dict[str, int]
+    survivors: tuple[Tried, ...] = ()
+    """The first few."""
+    dead_tests: tuple[str, ...] = ()
+    base: str | None = None
+    """The commit that changed lines were counted from."""
+    files: tuple[str, ...] = ()
+    """The data files that were asked for."""
+
+
+class CanaryStanding(msgspec.Struct, frozen=True, gc=False):
+    stale: bool
+    """The code or the command has changed since, so the result speaks of neither."""
+    result: CanaryResult
+
+    @property
+    def word(self) -> str:
+        return "STALE" if self.stale else self.result.verdict.value
+
+
+class Canaries:
+    """The latest canary of each check in a log."""
+
+    def __init__(self) -> None:
+        self._latest: dict[tuple[str, str], CanaryResult] = {}
+
+    def add(self, entry: BaseEntry) -> None:
+        if isinstance(entry, CanaryResult):
+            self._latest[entry.project, entry.check] = entry
+
+    def entries(self) -> list[CanaryResult]:
+        return list(self._latest.values())
+
+    def retain(self, retained: Retained) -> None:
+        """Canaries refer to no stored data."""
+
+    def standing(self, project: str, check: str, invocation: str, subject: bytes) -> CanaryStanding | None:
+        if not (result := self._latest.get((project, check))):
+            return None
+        return CanaryStanding((result.invocation, result.subject) != (invocation, subject.hex()), result)

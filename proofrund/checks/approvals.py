@@ -1,0 +1,51 @@
+"""Which configs the user has allowed to run unasked. Kept beside the key, out of a repository's reach."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+
+import msgspec
+
+from proofrund.kernel.host.files import contents, write_atomically
+from proofrund.kernel.host.places import file_name_for, state_folder
+from proofrund.kernel.redaction import Redactor, is_secret
+
+
+class Approval(msgspec.Struct, frozen=True):
+    config: str
+    """The SHA-256 of the config's bytes."""
+    env: dict[bytes, bytes]
+    """The allowing shell's, less its secrets."""
+    withheld: list[bytes]
+    umask: int
+
+
+def grant(project: bytes, config: str, env: Mapping[bytes, bytes], umask: int) -> Approval:
+    redactor = Redactor({os.fsdecode(name): os.fsdecode(value) for name, value in env.items()})
+    harmless = {
+        name: value
+        for name, value in env.items()
+        if not is_secret(os.fsdecode(name), os.fsdecode(value)) and redactor.output(value) == value
+    }
+    approval = Approval(config, harmless, sorted(env.keys() - harmless.keys()), umask)
+    write_atomically(_path(project), msgspec.msgpack.encode(approval), durable=True)
+    return approval
+
+
+def revoke(project: bytes) -> bool:
+    """Whether there was an approval."""
+    try:
+        os.unlink(_path(project))
+    except FileNotFoundError:
+        return False
+    return True
+
+
+def find(project: bytes) -> Approval | None:
+    with suppress(OSError, msgspec.DecodeError):
+        return msgspec.msgpack.decode(contents(_path(project)) or b"", type=Approval)
+    return None
+
+
+def _path(project: bytes) -> bytes:
+    return state_folder() + b"/allowed/" + file_name_for(project)

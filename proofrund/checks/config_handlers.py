@@ -1,0 +1,62 @@
+"""Carries out `init`, `allow` and `deny`."""
+
+import os
+from pathlib import Path
+
+from proofrund.checks import approvals, messages
+from proofrund.checks.init import write_config
+from proofrund.kernel.errors import NoKeyError, ProofRunError
+from proofrund.kernel.log.keys import load_or_make_key
+from proofrund.kernel.requester import LocalRequester
+from proofrund.kernel.text import command_line, printable
+from proofrund.kernel.worktree import config_folder, find_root
+from proofrund.protocol import Allowed
+
+
+def init(_: messages.Init, requester: LocalRequester) -> None:
+    find_root(requester.cwd)
+    created = write_config(Path(os.fsdecode(requester.cwd)))
+    requester.say(f"created {printable(str(created.path))}\n")
+    try:
+        load_or_make_key()
+    except NoKeyError as error:
+        requester.warn(f"proofrun: runs will not be recorded: {error}\n")
+    if created.checks:
+        names = ", ".join(check.name for check in created.checks)
+        requester.say(f"It declares {names}. Next: proofrun run-all\n")
+    else:
+        requester.say("No checks were detected. Declare yours in it, then: proofrun run-all\n")
+
+
+def allow(_: messages.Allow, requester: LocalRequester) -> None:
+    project = requester.project
+    if not project.config_digest:
+        raise ProofRunError("there is no .proofrun.yml here or above to allow")
+    # Nothing is redacted, since `TOKEN=$(anything)` would hide a command. Only a terminal is shown this.
+    listing = f"In {printable(project.path)}:\n"
+    for name, check in project.config.checks.items():
+        auto = " (auto)" if check.auto else ""
+        listing += f"  {printable(name)}{auto}: {command_line(check.command)}\n"
+        for variable, value in check.env.items():
+            listing += f"    with {command_line([variable])}={command_line([value])}\n"
+    requester.require_approval(
+        f"{listing}"
+        "ProofRun may then run these unasked, with this shell's environment. That runs this repository's\n"
+        "code, later edits included, outside any agent's sandbox. Allow?"
+    )
+    # The daemon gets the secrets first, or it could see the approval and start a check without them.
+    approvals.revoke(project.path)
+    told = requester.tell_daemon(Allowed())
+    approvals.grant(project.path, project.config_digest, requester.request.env, requester.request.umask)
+    requester.say("allowed, until the config changes or `proofrun deny`\n")
+    if told:
+        requester.tell_daemon(Allowed())
+    elif any(check.auto for check in project.config.checks.values()):
+        requester.warn(
+            "proofrun: `auto` needs the daemon, and none serves this shell; see `proofrun doctor`\n"
+        )
+
+
+def deny(_: messages.Deny, requester: LocalRequester) -> None:
+    was_allowed = approvals.revoke(config_folder(requester.worktree.root, requester.cwd))
+    requester.say("denied: nothing here runs unasked\n" if was_allowed else "this config was not allowed\n")

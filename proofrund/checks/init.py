@@ -1,0 +1,81 @@
+"""Writes a project's first config."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from proofrund.kernel.config.detection import DetectedCheck, detect_checks
+from proofrund.kernel.config.model import CONFIG_NAME
+from proofrund.kernel.config.values import flow_list
+from proofrund.kernel.errors import ProofRunError
+from proofrund.kernel.host import git
+
+_HEADER = """\
+# The checks that ProofRun keeps receipts for. `proofrun run-all` runs them in this order, and
+# `proofrun status --strict` fails unless each required one has passed on the code as it is now.
+#
+# A command is a list and runs in this folder with no shell. A check may also have:
+#   timeout: 10m           fail if it takes longer
+#   env: {NAME: value}     variables for the command
+#   bind: content          keep its receipt through a commit or rebase that changes no file
+#   inputs: [src/, "*.py"] depend only on these files (gitignore patterns)
+#   extra_inputs: [.env]   depend on these ignored files too
+#   regenerates: [gen/]    files that it deletes and writes again
+#   max_age: 24h           for a check of the outside world
+"""
+_EXAMPLE = """\
+  # No checks were found. Declare yours like this:
+  # test:
+  #   command: [make, test]
+  #   required: true
+"""
+
+
+@dataclass(frozen=True)
+class Created:
+    path: Path
+    checks: list[DetectedCheck]
+    ignore: list[str]
+
+
+def write_config(folder: Path) -> Created:
+    path = folder / CONFIG_NAME
+    try:
+        checks = detect_checks(folder)
+        ignore = _caches_git_sees(folder, checks)
+        text = _render(checks, ignore).encode(errors="backslashreplace")
+        # Exclusive creation also refuses a dangling symlink.
+        with path.open("xb") as file:
+            file.write(text)
+    except FileExistsError:
+        raise ProofRunError(f"{path} already exists; edit it, or remove it to start over") from None
+    except OSError as error:
+        raise ProofRunError(f"cannot create {path}: {error}") from None
+    return Created(path, checks, ignore)
+
+
+def _caches_git_sees(folder: Path, checks: list[DetectedCheck]) -> list[str]:
+    examples = {cache: _example_path(folder, cache) for check in checks for cache in check.caches}
+    ignored = git.ignored_paths(os.fsencode(folder), list(examples.values())) if examples else set()
+    return [cache for cache, example in examples.items() if example not in ignored]
+
+
+def _example_path(folder: Path, pattern: str) -> bytes:
+    path = pattern.lstrip("/").replace("*", "example")
+    # Git refuses to look beyond a symlink, which a trailing slash would ask of it.
+    return os.fsencode(path.rstrip("/") if (folder / path).is_symlink() else path)
+
+
+def _render(checks: list[DetectedCheck], ignore: list[str]) -> str:
+    text = f"{_HEADER}\nchecks:\n{''.join(map(_render_check, checks)) or _EXAMPLE}"
+    if ignore:
+        text += "\n# What the checks leave behind. Untracked files that match never make a receipt STALE.\n"
+        text += f"ignore: {flow_list(ignore)}\n"
+    return text
+
+
+def _render_check(check: DetectedCheck) -> str:
+    lines = [f"  {check.name}:", f"    command: {flow_list(check.command)}", "    required: true"]
+    if check.env:
+        lines += ["    env:", *(f'      {name}: "{value}"' for name, value in check.env.items())]
+    return "\n".join(lines) + "\n"

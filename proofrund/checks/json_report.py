@@ -1,0 +1,108 @@
+"""The report as JSON. It keeps every field of ProofRun in Go."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Literal
+
+import msgspec
+
+from proofrund.canary.records import CanaryStanding
+from proofrund.checks import reasons
+from proofrund.checks.overview import Explained, Overview
+from proofrund.checks.prompt_segment import segment
+from proofrund.checks.status import Status
+from proofrund.fix.report import FixStanding
+from proofrund.kernel.log.entry import Fingerprint
+from proofrund.kernel.log.records import TestCounts
+from proofrund.kernel.text import storable
+
+
+class CheckReport(msgspec.Struct, kw_only=True):
+    """The fields about a run are null where there has been none."""
+
+    name: str
+    status: Status
+    required: bool
+    gates: bool
+    flaky: bool
+    note: str
+    command: tuple[str, ...] | None = None
+    exit_code: int | None = None
+    duration_ms: int | None = None
+    started_at: datetime | None = None
+    folder: str | None = None
+    executable: str | None = None
+    tests: TestCounts | None = None
+    running_since: datetime | None = None
+    canary: CanaryStanding | None = None
+
+
+class Report(msgspec.Struct, kw_only=True):
+    schema: str = "proofrun/v2"
+    generated_at: datetime
+    project: str
+    state: Status
+    fingerprint: Fingerprint
+    log_problem: str | None
+    checks: list[CheckReport]
+    fix: FixStanding | None = None
+
+
+class Update(msgspec.Struct, kw_only=True):
+    """A line of `watch --json`."""
+
+    state: Literal["PASS", "FAIL", "STALE", "NOT RUN", "unknown"]
+    summary: str
+    project: str
+    problem: str | None
+    checks: list[CheckReport]
+    fix: FixStanding | None = None
+
+
+def update(overview: Overview, checks: Sequence[Explained]) -> Update:
+    return Update(
+        state=overview.state.value,
+        summary=segment(overview)[2],
+        project=storable(overview.project.path),
+        problem=overview.log_problem,
+        checks=[check_report(explained, overview) for explained in checks],
+        fix=overview.fix,
+    )
+
+
+def unknown_update(problem: str) -> Update:
+    return Update(state="unknown", summary="unknown", project="", problem=problem, checks=[])
+
+
+def report(overview: Overview, checks: Sequence[Explained]) -> Report:
+    return Report(
+        generated_at=datetime.now(UTC),
+        project=storable(overview.project.path),
+        state=overview.state,
+        fingerprint=overview.fingerprint,
+        log_problem=overview.log_problem,
+        checks=[check_report(explained, overview) for explained in checks],
+        fix=overview.fix,
+    )
+
+
+def check_report(explained: Explained, overview: Overview) -> CheckReport:
+    name, declared, gates, standing, *_ = explained.check
+    notes = overview.log_problem, reasons.cause(explained), *reasons.remarks(explained)
+    check = CheckReport(
+        name=name,
+        status=standing.status,
+        required=bool(declared and declared.required),
+        gates=gates,
+        flaky=standing.flaky,
+        note="; ".join(filter(None, notes)),
+        canary=explained.check.canary,
+    )
+    if since := overview.running.get(name):
+        check.running_since = datetime.fromtimestamp(since, UTC)
+    if receipt := standing.receipt:
+        check.command, check.exit_code, check.folder = receipt.command, receipt.exit_code, receipt.folder
+        check.duration_ms, check.started_at = receipt.duration_ms, receipt.started_at
+        check.tests = receipt.tests
+        check.executable = receipt.executable.path if receipt.executable else None
+    return check

@@ -1,0 +1,93 @@
+"""A project with the projects below it. A gate, a commit and an attestation answer to them all."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from proofrund.checks.overview import Overview, overview_of
+from proofrund.kernel.config.model import CONFIG_NAME
+from proofrund.kernel.fingerprint.patterns import Patterns
+from proofrund.kernel.fingerprint.tree import Lookup, Node, Snapshot
+from proofrund.kernel.host import git
+from proofrund.kernel.worktree import Project
+
+_CONFIG = CONFIG_NAME.encode()
+
+
+class Snapshots:
+    """One look at the files for all projects that ignore the same ones."""
+
+    def __init__(self, take: Callable[[Project], Snapshot]) -> None:
+        self._take = take
+        self._taken: dict[tuple[str, ...], Snapshot] = {}
+
+    def of(self, project: Project) -> Snapshot:
+        if project.ignore not in self._taken:
+            self._taken[project.ignore] = self._take(project)
+        return self._taken[project.ignore]
+
+
+def with_nested(top: Project, tree: Node) -> list[Project]:
+    """As the configs on disk declare them."""
+    project, root = top.worktree.project, top.worktree.root
+    return [top, *not_ignored(folders_below(top, tree), lambda folder: project(root + b"/" + folder), top)]
+
+
+def not_ignored(
+    folders: Iterable[bytes], read: Callable[[bytes], Project | None], *above: Project
+) -> Iterator[Project]:
+    """A config in a folder that one above it ignores is data, as a test's fixture is, and is not read."""
+    ignores = {project.folder: Patterns(project.ignore) for project in above}
+    for folder in sorted(folders):
+        outer = (ignore for at, ignore in ignores.items() if not at or folder.startswith(at + b"/"))
+        if not any(ignore.match(folder + b"/") for ignore in outer) and (project := read(folder)):
+            ignores[folder] = Patterns(project.ignore)
+            yield project
+
+
+def folders_below(top: Project, tree: Node) -> Iterator[bytes]:
+    """Those with a config. Another repository has a log and gates of its own, so it is left out."""
+    root = top.worktree.root
+
+    def below(folder: bytes, node: Node) -> Iterator[bytes]:
+        for name, inner in node.folders.items():
+            path = folder + b"/" + name if folder else name
+            found = [path] * has_config(inner) + list(below(path, inner))
+            if found and not _is_another_repository(root, path):
+                yield from found
+
+    return below(top.folder, Lookup(tree).folder(top.folder))
+
+
+def _is_another_repository(root: bytes, folder: bytes) -> bool:
+    """A stray `.git` does not make it one while this repository tracks files in it."""
+    if not os.path.lexists(b"%b/%b/.git" % (root, folder)):
+        return False
+    return folder + b"/" not in git.ask(root, "ls-files", "-z", "--", b":(literal)" + folder)
+
+
+def has_config(folder: Node) -> bool:
+    return _CONFIG in folder.listing and _CONFIG in folder.files()
+
+
+def label(top: Project, project: Project, check: str) -> str:
+    """A check's name as it is shown among those of other projects."""
+    return check if project.folder == top.folder else f"{project.name or '.'}: {check}"
+
+
+def as_one(overviews: Sequence[Overview]) -> Overview:
+    """The first, with the others' checks too. Above configs, a top that has none decides nothing."""
+    top, *nested = overviews
+    own = [] if nested and not top.project.has_config else top.checks
+    others = [
+        check._replace(name=label(top.project, found.project, check.name))
+        for found in nested
+        for check in found.checks
+    ]
+    return top._replace(checks=own + others)
+
+
+def overview_with_nested(top: Project) -> Overview:
+    snapshots = Snapshots(lambda project: project.tracker.snapshot())
+    return as_one(
+        [overview_of(each, snapshots.of(each)) for each in with_nested(top, snapshots.of(top).tree)]
+    )

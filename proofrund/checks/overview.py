@@ -1,0 +1,130 @@
+"""The status of every check in a project, and the reasons for it."""
+
+import os
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from proofrund.canary.records import Canaries, CanaryStanding
+from proofrund.checks.status import Cause, Standing, Status, derive, overall
+from proofrund.fix.index import Fixes
+from proofrund.fix.report import FixStanding, standing_of
+from proofrund.kernel.config.model import Check
+from proofrund.kernel.errors import ProofRunError
+from proofrund.kernel.fingerprint.hashing import Progress, no_progress
+from proofrund.kernel.fingerprint.tree import EXECUTABLE, Difference, Lookup, Node, Snapshot
+from proofrund.kernel.host.process import resolve
+from proofrund.kernel.log.entry import Fingerprint
+from proofrund.kernel.log.records import Executable, Receipt
+from proofrund.kernel.text import printable
+from proofrund.kernel.worktree import UNDECLARED, Project
+
+
+class CheckStatus(NamedTuple):
+    name: str
+    declared: Check | None
+    gates: bool
+    standing: Standing
+    subject: Node
+    last_run: Receipt | None
+    """Of this invocation, on whatever code."""
+    canary: CanaryStanding | None = None
+
+
+class Overview(NamedTuple):
+    project: Project
+    fingerprint: Fingerprint
+    checks: list[CheckStatus]
+    log_problem: str | None
+    running: dict[str, float]
+    """When each check that is running now began."""
+    fix: FixStanding | None
+    tree: Node
+
+    @property
+    def state(self) -> Status:
+        return overall(check.standing.status for check in self.checks if check.gates)
+
+    def named(self, name: str) -> CheckStatus:
+        for check in self.checks:
+            if check.name == name:
+                return check
+        if self.log_problem:
+            raise ProofRunError(f"nothing is known of {printable(name)}, because {self.log_problem}")
+        known = ", ".join(printable(check.name) for check in self.checks) or "none"
+        raise ProofRunError(f"no check is named {printable(name)}; known here: {known}")
+
+
+class Explained(NamedTuple):
+    check: CheckStatus
+    differences: Sequence[Difference] | None
+    """The files changed since the receipt, if that is the cause and its listing was kept."""
+    other_executable: Executable | None
+    """What the command would start now, if that is not what ran."""
+
+
+def overview(project: Project, progress: Progress = no_progress, sweep: bool = True) -> Overview:
+    return overview_of(project, project.tracker.snapshot(progress, sweep))
+
+
+def overview_of(project: Project, snapshot: Snapshot) -> Overview:
+    head, tree = snapshot
+    config, now = project.config, datetime.now(UTC)
+    gating = set(config.gating())
+    subjects = {name: project.subject(name).of(tree) for name in config.checks}
+    checks = []
+    # Before the log is read: a run that ends in between then shows as still running, not as never run.
+    running = {
+        name: since for at, name, since in list(project.worktree.running.values()) if at == project.name
+    }
+    with project.worktree.log.evidence() as (history, problem):
+        latest = history.latest(project.name)
+        fix = history.index(Fixes).open_in(project.name)
+        fix_standing = standing_of(fix, tree.digest.hex()) if fix else None
+        for name in sorted(config.checks.keys() | latest.keys()):
+            if declared := config.checks.get(name):
+                invocation = project.invocations[name]
+                gates = name in gating
+            else:
+                invocation, gates = latest[name].invocation, not project.has_config
+            check, subject = declared or UNDECLARED, subjects.get(name, tree)
+            runs = history.runs(project.name, name, invocation)
+            standing = derive(
+                runs, latest.get(name), subject, head, config.binds_head(check), check.max_age, now
+            )
+            canary = history.index(Canaries).standing(project.name, name, invocation, subject.digest)
+            checks.append(
+                CheckStatus(name, declared, gates, standing, subject, runs.latest if runs else None, canary)
+            )
+    return Overview(
+        project, Fingerprint(head, tree.digest.hex()), checks, problem, running, fix_standing, tree
+    )
+
+
+def swept_overview(project: Project, progress: Progress = no_progress) -> Overview:
+    return overview_of(project, project.swept(progress))
+
+
+def explain(project: Project, check: CheckStatus, env: Mapping[str, str]) -> Explained:
+    """Kept apart from `overview`, since a prompt needs none of it."""
+    receipt, cause = check.standing.receipt, check.standing.cause
+    if not receipt or cause is Cause.OTHER_INVOCATION:
+        return Explained(check, None, None)
+    changes = (
+        project.worktree.log.differences(receipt, check.subject) if cause is Cause.FILES_CHANGED else None
+    )
+    return Explained(check, changes, _other_executable(project, check, receipt, env))
+
+
+def _other_executable(
+    project: Project, check: CheckStatus, receipt: Receipt, env: Mapping[str, str]
+) -> Executable | None:
+    root, program = project.worktree.root, (check.declared or receipt).command[0]
+    search_path = {**env, **(check.declared or UNDECLARED).env}.get("PATH", os.defpath)
+    now = resolve(program, root + b"/" + receipt.folder.encode(), search_path)
+    if not now or not receipt.executable or now == receipt.executable:
+        return None
+    # The fingerprint speaks for a covered script, whose path and mtime change with a move or a checkout.
+    path = now.path.encode().removeprefix(root + b"/")
+    is_covered = (Lookup(check.subject).leaf(path) or b"")[:1] == EXECUTABLE
+    return None if is_covered and receipt.executable.path.encode().endswith(b"/" + path) else now

@@ -1,0 +1,98 @@
+"""Why a check has its status, in words."""
+
+from collections.abc import Sequence
+
+from proofrund.checks.overview import Explained
+from proofrund.checks.status import Cause
+from proofrund.kernel.config import durations
+from proofrund.kernel.fingerprint.tree import Difference
+from proofrund.kernel.log.records import Receipt
+from proofrund.kernel.redaction import Redactor
+from proofrund.kernel.text import command_line, printable, some_of, test_counts
+
+
+def is_redacted(argv: Sequence[str]) -> bool:
+    return any("[REDACTED]" in argument for argument in argv)
+
+
+def word(receipt: Receipt) -> str:
+    return "pass" if receipt.passed else "fail"
+
+
+def result(receipt: Receipt) -> str:
+    return f"exit {receipt.exit_code}, {receipt.duration_ms}ms" + (
+        f", {receipt.failure}" if receipt.failure else ""
+    )
+
+
+def disturbance(receipt: Receipt, limit: int = 3) -> str:
+    if receipt.disturbed:
+        return printable(some_of(receipt.disturbed, receipt.disturbed_count, limit)) + " changed while it ran"
+    return "file events were lost while it ran" if receipt.lost_events else "HEAD moved while it ran"
+
+
+def cannot_read(paths: Sequence[bytes], limit: int = 3) -> str:
+    return "cannot read " + some_of(
+        [printable(path.lstrip(b"/")) for path in paths[:limit]], len(paths), limit
+    )
+
+
+def cause(explained: Explained) -> str:
+    """Empty where the status needs no reason."""
+    check = explained.check
+    receipt = check.standing.receipt
+    if not receipt:
+        return ""
+    match check.standing.cause:
+        case Cause.FILES_CHANGED:
+            return _changes(explained.differences) if explained.differences else "code changed since"
+        case Cause.HEAD_MOVED:
+            return "only HEAD moved"
+        case Cause.DISTURBED:
+            return disturbance(receipt)
+        case Cause.UNREADABLE:
+            return cannot_read(check.subject.unreadable)
+        case Cause.TOO_OLD if check.declared and check.declared.max_age:
+            return f"not within its max_age of {durations.spelt(check.declared.max_age)}"
+        case Cause.OTHER_INVOCATION if check.declared:
+            declared = tuple(Redactor(check.declared.env).argv(check.declared.command))
+            if receipt.command == declared:
+                what = "folder, env or redacted argument" if is_redacted(declared) else "folder or env"
+                return f"the last run had another {what} than the config declares"
+            ran = command_line(receipt.command)
+            return f"the last run was `{ran}`, but the config declares `{command_line(declared)}`"
+    return ""
+
+
+def remarks(explained: Explained) -> list[str]:
+    """Worth knowing, without changing the status."""
+    found = ["flaky: it has both passed and failed on this code"] if explained.check.standing.flaky else []
+    receipt, now = explained.check.standing.receipt, explained.other_executable
+    if now and receipt and (then := receipt.executable):
+        same_place = then.path == now.path
+        found.append(
+            f"the executable {printable(now.path)} has changed since"
+            if same_place
+            else printable(f"the executable changed: it ran {then.path}, and would now run {now.path}")
+        )
+    return found
+
+
+def _changes(differences: Sequence[Difference], limit: int = 3) -> str:
+    return some_of(
+        [f"{printable(path)} {kind}" for kind, path in differences[:limit]], len(differences), limit
+    )
+
+
+def tally(explained: Explained, limit: int = 3) -> str:
+    """Only of a run on this very code."""
+    _, receipt, stale, _ = explained.check.standing
+    if stale or not receipt or not (found := receipt.tests):
+        return ""
+    counts = test_counts(found.passed, found.failed, found.skipped)
+    if found.passed and not found.is_exact:
+        counts = f"at least {counts}"
+    failing = printable(
+        some_of(found.failing, max(found.failed, len(found.failing)), limit) if found.failing else ""
+    )
+    return ": ".join(filter(None, (counts, failing)))

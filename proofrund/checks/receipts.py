@@ -1,0 +1,92 @@
+"""Signing what was seen of a run."""
+
+import os
+from typing import NamedTuple
+
+from proofrund.kernel.errors import NoKeyError, ProofRunError
+from proofrund.kernel.host.process import Caller
+from proofrund.kernel.log.entry import Fingerprint
+from proofrund.kernel.log.records import MAX_PATHS_IN_RECEIPT, Executable, Receipt, TestCounts
+from proofrund.kernel.redaction import Redactor
+from proofrund.kernel.runner.command import Command
+from proofrund.kernel.runner.disturbance import TestedCode
+from proofrund.kernel.runner.results.outcomes import TestResults
+from proofrund.kernel.runner.run import ObservedRun
+from proofrund.kernel.text import storable
+from proofrund.kernel.worktree import UNDECLARED, Project
+
+
+class RunOutcome(NamedTuple):
+    receipt: Receipt
+    binds_head: bool
+    unreadable: tuple[bytes, ...]
+    not_recorded: ProofRunError | OSError | None
+    set_aside: str | None
+    results_problem: str | None
+    ended_mid_line: bool
+
+    @property
+    def stale_at_birth(self) -> bool:
+        return bool(self.unreadable) or not self.receipt.held_still(self.binds_head)
+
+    @property
+    def exit_code(self) -> int:
+        """The command's, but a lost receipt is no success. With no key, none was ever to be had."""
+        was_lost = self.not_recorded is not None and not isinstance(self.not_recorded, NoKeyError)
+        return self.receipt.exit_code or int(was_lost or not self.receipt.passed)
+
+
+def sign(
+    project: Project,
+    name: str,
+    command: Command,
+    executable: Executable | None,
+    caller: Caller,
+    seen: ObservedRun,
+    tested: TestedCode,
+) -> RunOutcome:
+    head, tree = tested.snapshot
+    receipt = Receipt(
+        id=os.urandom(16).hex(),
+        project=project.name,
+        check=name,
+        command=tuple(map(storable, Redactor({**caller.env, **command.env}).argv(command.argv))),
+        invocation=command.invocation,
+        folder=storable(command.folder),
+        executable=executable,
+        fingerprint=Fingerprint(head, tree.digest.hex()),
+        subject=tested.subject.digest.hex(),
+        started_at=seen.started_at,
+        duration_ms=seen.duration_ms,
+        exit_code=seen.exit_code,
+        failure=seen.failure,
+        output=seen.output_digest,
+        tests=_counts(seen.tests) if seen.tests else None,
+        artifacts=tuple(seen.artifacts),
+        disturbed=tuple(map(storable, tested.disturbed[:MAX_PATHS_IN_RECEIPT])),
+        disturbed_count=len(tested.disturbed),
+        lost_events=tested.lost_events,
+        head_moved=tested.head_moved,
+    )
+    set_aside = not_recorded = None
+    try:
+        seen.keep_in(project.worktree.log)
+        set_aside = project.worktree.log.record(receipt)
+    except (ProofRunError, OSError) as error:
+        not_recorded = error
+    binds_head = project.config.binds_head(project.declared(name, command) or UNDECLARED)
+    return RunOutcome(
+        receipt=receipt,
+        binds_head=binds_head,
+        unreadable=tested.subject.unreadable,
+        not_recorded=not_recorded,
+        set_aside=set_aside,
+        results_problem=seen.results_problem,
+        ended_mid_line=bool(seen.output) and not seen.output.endswith(b"\n"),
+    )
+
+
+def _counts(tests: TestResults) -> TestCounts:
+    failing = (*tests.failed, *tests.unloadable)[:MAX_PATHS_IN_RECEIPT]
+    is_exact = not (tests.unnamed_passed and "go" in tests.runners)
+    return TestCounts(tests.passed_count, tests.failed_count, tests.skipped_count, failing, is_exact)

@@ -1,0 +1,42 @@
+"""Carries out `run`, `run-all` and `forget`."""
+
+import os
+
+from proofrund.checks import batches, messages, plans
+from proofrund.checks.overview import overview
+from proofrund.kernel.errors import ProofRunError
+from proofrund.kernel.log.records import Forgotten
+from proofrund.kernel.requester import JobRequester
+from proofrund.kernel.text import printable
+
+
+def run(message: messages.Run, requester: JobRequester) -> int:
+    project, name, caller = requester.project, os.fsdecode(message.name), requester.caller
+    command = plans.command_for(project, name, [os.fsdecode(word) for word in message.argv], caller)
+    return batches.run_and_report(
+        project, name, command, caller, requester.progress, message.timeout
+    ).exit_code
+
+
+def run_all(message: messages.RunAll, requester: JobRequester) -> int:
+    if message.staged:
+        from proofrund.checks import staged_handlers  # slow to import
+
+        return staged_handlers.run_all(message, requester)
+    project, progress = requester.project, requester.progress
+    names = batches.choose(project, [os.fsdecode(name) for name in message.only], message.stale, progress)
+    if not names:
+        requester.say("nothing to run: every check is PASS\n")
+    return (
+        0
+        if batches.run_named(project, names, requester.caller, progress, message.jobs, message.timeout)
+        else 1
+    )
+
+
+def forget(message: messages.Forget, requester: JobRequester) -> None:
+    project, name = requester.project, os.fsdecode(message.name)
+    if overview(project).named(name).declared:
+        raise ProofRunError(f"{printable(name)} is declared in the config; remove it there first")
+    project.worktree.log.append(Forgotten(project=project.name, check=name))
+    requester.say(f"forgot {name}\n")

@@ -1,0 +1,69 @@
+"""What is said around a run."""
+
+import shlex
+from collections.abc import Mapping
+
+from proofrund.checks import reasons
+from proofrund.checks.receipts import RunOutcome
+from proofrund.kernel.errors import failure
+from proofrund.kernel.redaction import Redactor
+from proofrund.kernel.runner.command import Command
+from proofrund.kernel.runner.environment import split_narrowing
+from proofrund.kernel.text import command_line, printable
+from proofrund.kernel.worktree import Project
+
+_FILES_NAMED = 10
+
+
+def heading(name: str, command: Command, env: Mapping[str, str]) -> str:
+    argv = Redactor({**env, **command.env}).argv(command.argv)
+    return f"\n=== {printable(name)}: {command_line(argv)} ===\n"
+
+
+def notices_before(project: Project, name: str, command: Command, env: Mapping[str, str]) -> str:
+    inherited, narrowing = split_narrowing(env)
+    # Never the values: options such as --db-password hold secrets that no redaction would know.
+    lines = [
+        f"{'part of ' if variable in inherited else ''}{variable} can narrow which tests run, "
+        f"so it was kept from {printable(name)}; set it in the check's `env` if it is meant"
+        for variable in narrowing
+        if variable not in command.env
+    ]
+    if name in project.commands and not project.declared(name, command):
+        lines.append(f"this is not the command declared for {printable(name)}, so it will not count for it")
+    return _notices(lines)
+
+
+def notices_after(outcome: RunOutcome) -> str:
+    receipt, lines = outcome.receipt, []
+    if outcome.results_problem:
+        lines.append(outcome.results_problem)
+    if outcome.set_aside:
+        lines.append(f"{outcome.set_aside}; it was set aside, and a new one begins with this run")
+    if outcome.not_recorded:
+        lines.append(f"nothing was recorded: {failure(outcome.not_recorded)}")
+        if not receipt.passed:
+            lines.append("`proofrun status` does not know of this failure, and may show an earlier PASS")
+    elif outcome.stale_at_birth:
+        cause = (
+            reasons.cannot_read(outcome.unreadable, _FILES_NAMED)
+            if outcome.unreadable
+            else reasons.disturbance(receipt, _FILES_NAMED)
+        )
+        name = printable(receipt.check)
+        lines.append(f"this run of {name} is already STALE: {cause}; see `proofrun why {shlex.quote(name)}`")
+    return _notices(lines)
+
+
+def last_line(outcome: RunOutcome) -> str:
+    receipt = outcome.receipt
+    return f"{printable(receipt.check)}: {reasons.word(receipt)} ({reasons.result(receipt)})\n"
+
+
+def _notices(lines: list[str]) -> str:
+    return "".join(f"proofrun: {line}\n" for line in lines)
+
+
+def project_heading(top: Project, project: Project) -> str:
+    """Before the runs of another project than the one that was asked about."""
+    return "" if project.folder == top.folder else f"\nIn {printable(project.name or '.')}/\n"

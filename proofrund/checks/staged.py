@@ -1,0 +1,97 @@
+"""What is about to be committed, and running checks on exactly that."""
+
+import os
+from typing import NamedTuple
+
+from proofrund.checks.nesting import folders_below, not_ignored
+from proofrund.checks.receipts import RunOutcome, sign
+from proofrund.checks.versions import File, Version
+from proofrund.kernel.fingerprint.hashing import Progress
+from proofrund.kernel.fingerprint.tree import (
+    FOLDER,
+    SYMLINK,
+    Difference,
+    Leaf,
+    Lookup,
+    Node,
+    Snapshot,
+    differences,
+)
+from proofrund.kernel.fingerprint.tree_edits import with_files
+from proofrund.kernel.host import git
+from proofrund.kernel.host.process import Caller
+from proofrund.kernel.runner.command import Command
+from proofrund.kernel.runner.disturbance import CodeUnderTest
+from proofrund.kernel.runner.run import executable_of, run_command
+from proofrund.kernel.scratch.archive import Archive
+from proofrund.kernel.scratch.resettable_copy import ResettableCopy, archive_of
+from proofrund.kernel.worktree import Project
+
+
+class Staged(NamedTuple):
+    projects: list[Project]
+    """The nearest and those below it, with the configs that are about to be committed."""
+    snapshot: Snapshot
+    unstaged: list[Difference]
+    """How the worktree differs."""
+
+
+def staged(project: Project, caller: Caller, progress: Progress) -> Staged:
+    """Under `commit -a` or with a pathspec, git names a temporary index in the hook's environment."""
+    index = caller.env.get("GIT_INDEX_FILE")
+    env = {"GIT_INDEX_FILE": index} if index else {}
+    archive = archive_of(project)
+    head, now = project.swept(progress)
+    tree = archive.staged(os.fsencode(index) if index else None, now)
+    tree = with_files(tree, _staged_but_for_line_ends(archive, tree, now, env))
+    projects = _projects(project, caller.cwd, archive, tree)
+    return Staged(projects, Snapshot(head, tree), list(differences(tree, now)))
+
+
+def _projects(on_disk: Project, cwd: bytes, archive: Archive, tree: Node) -> list[Project]:
+    files = Lookup(tree)
+
+    def read(path: bytes) -> File | None:
+        leaf = files.leaf(path)
+        return File(archive.read(path, leaf), leaf[:1] == SYMLINK) if leaf and leaf[:1] != FOLDER else None
+
+    version = Version(on_disk.worktree, "staged", read)
+    top = version.nearest(on_disk.worktree.relative(cwd)) or on_disk
+    return [top, *not_ignored(folders_below(top, tree), version.project_in, top)]
+
+
+def _staged_but_for_line_ends(
+    archive: Archive, tree: Node, now: Node, env: dict[str, str]
+) -> dict[bytes, Leaf | None]:
+    """Files that are wholly staged, though a checkout would give them other line ends than they have."""
+    in_index, on_disk = Lookup(tree), Lookup(now)
+    alike = []
+    for kind, path in differences(tree, now):
+        one, other = in_index.leaf(path), on_disk.leaf(path)
+        if kind == "changed" and one and other and one[:1] == other[:1] and path not in now.unreadable:
+            texts = {archive.read(path, leaf).replace(b"\r\n", b"\n") for leaf in (one, other)}
+            if len(texts) == 1:
+                alike.append(path)
+    return {path: on_disk.leaf(path) for path in git.wholly_staged(archive.root, alike, env)}
+
+
+def run(
+    snapshot: Snapshot,
+    project: Project,
+    name: str,
+    command: Command,
+    caller: Caller,
+    _: Progress,
+    timeout: float,
+) -> RunOutcome:
+    """Runs a declared check on the staged code, in a scratch copy."""
+    check = project.config.checks[name]
+    project.require_every_input(name, snapshot.tree)
+    with ResettableCopy(project, archive_of(project), env=caller.env) as copy, project.shown_as_running(name):
+        site = copy.holding(snapshot.tree)
+        code = CodeUnderTest(site, project.subject(name), project.regenerated_by(check))
+        seen = run_command(command, site, caller, timeout or check.timeout)
+        tested = code.conclude()._replace(snapshot=snapshot)
+    project.worktree.log.keep_tree(tested.subject)
+    executable = executable_of(command, project.worktree.root, caller)
+    return sign(project, name, command, executable, caller, seen, tested)

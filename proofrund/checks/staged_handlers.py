@@ -1,0 +1,43 @@
+"""`status --staged` and `run-all --staged`."""
+
+import os
+from functools import partial
+
+from proofrund.checks import batches, messages, run_text, staged, status_text
+from proofrund.checks.nesting import as_one
+from proofrund.checks.overview import overview_of
+from proofrund.checks.pre_commit import outside_pre_commit
+from proofrund.checks.status import Status
+from proofrund.checks.status_handlers import show_status
+from proofrund.kernel.requester import JobRequester
+
+
+def status(message: messages.StagedStatus, requester: JobRequester) -> int:
+    caller = outside_pre_commit(requester.caller)
+    requester.env = dict(caller.env)
+    version = staged.staged(requester.project, caller, requester.progress)
+    found = as_one([overview_of(each, version.snapshot) for each in version.projects])
+    exit_code = show_status(found, requester, message.strict, message.json)
+    if found.state is not Status.PASS:
+        requester.warn(status_text.staged_advice(version.unstaged))
+    return exit_code
+
+
+def run_all(message: messages.RunAll, requester: JobRequester) -> int:
+    """Names given with `--only` are the top project's."""
+    caller, progress = outside_pre_commit(requester.caller), requester.progress
+    version = staged.staged(requester.project, caller, progress)
+    top, in_a_copy = version.projects[0], partial(staged.run, version.snapshot)
+    with_checks = [project for project in version.projects if project.config.checks]
+    went_well = True
+    for project in with_checks if with_checks and not message.only else [top]:
+        names = batches.choose(project, [os.fsdecode(name) for name in message.only], False, progress)
+        if message.stale:
+            found = overview_of(project, version.snapshot)
+            names = [name for name in names if found.named(name).standing.status is not Status.PASS]
+        if names:
+            requester.say(run_text.project_heading(top, project))
+        went_well &= batches.run_named(
+            project, names, caller, progress, message.jobs, message.timeout, in_a_copy
+        )
+    return 0 if went_well else 1

@@ -1,0 +1,48 @@
+"""Recording that a receipt turned STALE: once a transition, never once an edit."""
+
+from contextlib import suppress
+
+from proofrund.checks.overview import CheckStatus, Overview, overview
+from proofrund.checks.status import Cause, Status
+from proofrund.kernel.errors import ProofRunError
+from proofrund.kernel.log.records import WentStale
+from proofrund.kernel.worktree import Worktree
+
+
+class Transitions:
+    def __init__(self, worktree: Worktree) -> None:
+        self._worktree = worktree
+        self._stale_since: dict[tuple[str, str], str | None] = {}
+        """By project and check: the id of its last run, or None if it was not stale when last seen."""
+
+    def record(self) -> None:
+        """Failures are left for the next question to meet and report."""
+        with suppress(ProofRunError, OSError):
+            self._worktree.log.fold_spool()
+        if self._worktree.running:  # a check may be halfway through regenerating a file
+            return
+        for path in self._worktree.known_projects():
+            with suppress(ProofRunError, OSError):
+                self._record(overview(self._worktree.project(path), sweep=False))
+
+    def _record(self, found: Overview) -> None:
+        project, log = found.project.name, self._worktree.log
+        stale_since = {(project, check.name): _stale_since(check) for check in found.checks}
+        with log.evidence() as (history, _):
+            for key, run in stale_since.items():
+                if run and history.went_stale(run):
+                    self._stale_since.setdefault(key, run)  # a daemon before this one saw it
+        turned = [
+            WentStale(project=project, check=check, receipt=run, fingerprint=found.fingerprint)
+            for (_, check), run in stale_since.items()
+            if run and run != self._stale_since.get((project, check))
+        ]
+        if turned:
+            log.append(*turned, may_start_over=False)
+        self._stale_since |= stale_since
+
+
+def _stale_since(check: CheckStatus) -> str | None:
+    """A run that was STALE at birth made no turn."""
+    turned = check.standing.status is Status.STALE and check.standing.cause is not Cause.DISTURBED
+    return check.last_run.id if turned and check.last_run else None

@@ -1,1 +1,0 @@
-"""Records and rules. No I/O, clock or async."""

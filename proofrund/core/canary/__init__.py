@@ -1,1 +1,0 @@
-"""Canaries: breaking things on purpose, to see whether a check notices."""

@@ -1,1 +1,0 @@
-"""Fix verdicts: the records, and the rules that judge them."""

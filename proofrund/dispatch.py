@@ -1,0 +1,156 @@
+"""The one table from a message to its handler, and the one way to call a handler.
+
+The daemon uses it, and so does a client that has no daemon. A feature is imported only when one of its
+messages arrives.
+"""
+
+from collections.abc import Callable
+from enum import Enum, auto
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
+import msgspec
+
+from proofrund.kernel.errors import CancelledError, ProofRunError, complaint
+from proofrund.protocol import DAEMON_MESSAGES, Message, Request
+
+if TYPE_CHECKING:
+    from proofrund.kernel.requester import Requester
+
+
+class Kind(Enum):
+    """Where a message may be served."""
+
+    QUESTION = auto()
+    """It runs no command. It carries little of the environment, and its answer comes in one piece."""
+    JOB = auto()
+    """It may run commands or sign records, so it gets the caller's streams and whole environment.
+
+    The daemon serves it only for a caller that is confined as the daemon is.
+    """
+    LOCAL = auto()
+    """It must stay in the caller's process: it asks at the terminal, uses the caller's own files and
+    secrets, or verifies something and so takes no daemon's word."""
+
+
+class Route(NamedTuple):
+    handler: str
+    """As `MODULE:FUNCTION`, below `proofrund`. The message's class is in that feature's `messages`."""
+    kind: Kind
+    error_exit_code: int = 1
+    from_sandbox: bool = True
+    """Whether the daemon answers it for a sandboxed caller."""
+
+    @property
+    def feature(self) -> str:
+        return self.handler.partition(".")[0]
+
+
+QUESTION, JOB, LOCAL = Kind
+_FIX_BLOCKED = 4
+
+ROUTES = {
+    "Status": Route("checks.status_handlers:status", QUESTION),
+    "Report": Route("checks.status_handlers:report", QUESTION),
+    "Why": Route("checks.status_handlers:why", QUESTION),
+    "Prompt": Route("checks.status_handlers:prompt", QUESTION),
+    "Output": Route("checks.status_handlers:output", QUESTION),
+    "CheckNames": Route("checks.status_handlers:check_names", QUESTION),
+    "Run": Route("checks.run_handlers:run", JOB),
+    "RunAll": Route("checks.run_handlers:run_all", JOB),
+    "StagedStatus": Route("checks.staged_handlers:status", JOB),
+    "Forget": Route("checks.run_handlers:forget", JOB),
+    "Init": Route("checks.config_handlers:init", LOCAL),
+    "Allow": Route("checks.config_handlers:allow", LOCAL),
+    "Deny": Route("checks.config_handlers:deny", LOCAL),
+    "Gate": Route("gate.handlers:gate", JOB),
+    "Annotate": Route("gate.handlers:annotate", LOCAL),
+    "AcceptConfig": Route("gate.handlers:accept_config", LOCAL),
+    "InstallGitHook": Route("gate.git_hook:install", LOCAL),
+    "UninstallGitHook": Route("gate.git_hook:uninstall", LOCAL),
+    "FixInit": Route("fix.handlers:init", JOB),
+    "FixCheck": Route("fix.handlers:check", JOB),
+    "FixStatus": Route("fix.handlers:status", JOB),
+    "FixList": Route("fix.handlers:list_fixes", QUESTION, _FIX_BLOCKED),
+    "FixClose": Route("fix.handlers:close", JOB, _FIX_BLOCKED),
+    "FixExport": Route("fix.evidence.handlers:export", LOCAL, _FIX_BLOCKED),
+    "FixValidate": Route("fix.evidence.handlers:validate", LOCAL, _FIX_BLOCKED),
+    "FixDrive": Route("fix.repair.handlers:drive", JOB),
+    "FixApply": Route("fix.repair.handlers:apply", LOCAL, _FIX_BLOCKED),
+    "FixDeliver": Route("fix.repair.handlers:deliver", LOCAL, _FIX_BLOCKED),
+    "Canary": Route("canary.handlers:canary", JOB),
+    "TaskAdd": Route("tasks.handlers:add", JOB),
+    "TaskDone": Route("tasks.handlers:done", JOB),
+    "TaskSkip": Route("tasks.handlers:skip", JOB),
+    "TaskList": Route("tasks.handlers:list_tasks", JOB),
+    # From a sandbox, an agent could begin a new turn for itself.
+    "Hook": Route("agents.hooks:hook", QUESTION, from_sandbox=False),
+    "HookWithRuns": Route("agents.hooks:hook_with_runs", JOB),
+    "InstallHook": Route("agents.hosts.installer:install", LOCAL),
+    "UninstallHook": Route("agents.hosts.installer:uninstall", LOCAL),
+    "MarkdownReport": Route("report.handlers:markdown", LOCAL),
+    "HtmlReport": Route("report.handlers:html", LOCAL),
+    "LogList": Route("report.log_handlers:list_records", LOCAL),
+    "LogPath": Route("report.log_handlers:path", LOCAL),
+    "LogVerify": Route("report.log_handlers:verify", LOCAL),
+    "Attest": Route("attest.handlers:attest", LOCAL),
+    "Verify": Route("attest.handlers:verify", LOCAL),
+    "KeyExport": Route("attest.handlers:export_key", LOCAL),
+    "KeyRotate": Route("attest.handlers:rotate_key", LOCAL),
+    "CollectGarbage": Route("maintenance.gc:collect", LOCAL),
+    "Doctor": Route("maintenance.doctor:doctor", LOCAL),
+}
+
+
+class _Tagged(msgspec.Struct):
+    type: str
+
+
+_TAGGED = msgspec.msgpack.Decoder(_Tagged)
+
+
+def route_of(message: Message) -> Route | None:
+    """Returns None for a message about the daemon itself, which only the daemon serves."""
+    return ROUTES.get(type(message).__name__)
+
+
+@cache
+def message_class(name: str) -> type[Message]:
+    route = ROUTES.get(name)
+    found: type[Message] = (
+        getattr(import_module(f"proofrund.{route.feature}.messages"), name)
+        if route
+        else DAEMON_MESSAGES[name]
+    )
+    return found
+
+
+def read(request: Request) -> Message:
+    """Decodes the request's message. Raises `msgspec.DecodeError` if it is none that we know."""
+    name = _TAGGED.decode(request.command).type
+    if name not in ROUTES and name not in DAEMON_MESSAGES:
+        raise msgspec.ValidationError(f"no message is named {name}")
+    return msgspec.msgpack.decode(request.command, type=message_class(name))
+
+
+def handle(message: Message, requester: "Requester") -> int:
+    """Calls the message's handler, and returns the exit code."""
+    route = ROUTES[type(message).__name__]
+    try:
+        return _handler(route.handler)(message, requester) or 0
+    except CancelledError as cancelled:
+        requester.warn("\nproofrun: interrupted, so the unfinished run has no result\n")
+        return 128 + cancelled.signal_number
+    except (ProofRunError, OSError) as error:
+        requester.warn(complaint(error))
+        return route.error_exit_code
+
+
+@cache
+def _handler(name: str) -> Callable[[Message, "Requester"], int | None]:
+    module, _, function = name.partition(":")
+    found: Callable[[Message, Requester], int | None] = getattr(
+        import_module(f"proofrund.{module}"), function
+    )
+    return found

@@ -1,0 +1,1 @@
+"""Tries a bug fix on several versions of the code, and gives a verdict."""

@@ -1,0 +1,129 @@
+"""What differs between two versions of the code, sorted into source and tests."""
+
+from collections.abc import Collection, Iterable
+from functools import cache, cached_property, partial
+
+from proofrund.fix.comparison import results
+from proofrund.fix.helpers import Helpers
+from proofrund.fix.index import Fix
+from proofrund.fix.inline_tests import with_tests_of
+from proofrund.fix.records import FixOpened, FixRun
+from proofrund.fix.test_holders import holds_a_test, rewrites_a_test
+from proofrund.kernel.fingerprint.tree import FOLDER, Leaf, Lookup, Node, differences
+from proofrund.kernel.fingerprint.tree_edits import with_files
+from proofrund.kernel.scratch.archive import Archive
+from proofrund.kernel.sources.harness import drivers
+from proofrund.kernel.sources.test_files import Classifier, only_undoes
+from proofrund.kernel.text import storable
+
+
+class Change:
+    def __init__(self, old: Node, new: Node, opened: FixOpened, archive: Archive) -> None:
+        self._old, self._new = old, new
+        self._before, self._after = Lookup(old), Lookup(new)
+        self._opened = opened
+        self._archive = archive
+        self.source: list[bytes] = []
+        self.tests: list[bytes] = []
+        self.helpers: list[bytes] = []
+        """Those of the tests that are known only by their use."""
+        self.inline: list[bytes] = []
+        """Source files whose own tests differ. They are in `source` too if anything else does."""
+        classifier = Classifier(opened.project, opened.terms.test_globs, opened.commands, opened.nested)
+        lines = [command.line.encode(errors="replace") for command in opened.commands]
+        helpers = Helpers(old, new, self.versions, classifier, lambda: (self._drivers, lines))
+        for kind, path in differences(old, new):
+            if classifier.is_test(path, partial(self.versions, path)):
+                self.tests.append(path)
+            elif helpers.includes(path):
+                self.tests.append(path)
+                self.helpers.append(path)
+            elif kind == "changed" and (frozen := self._with_old_tests(path)) != self.versions(path)[1]:
+                self.inline.append(path)
+                if _filled_lines(frozen) != _filled_lines(self.versions(path)[0]):
+                    self.source.append(path)
+            else:
+                self.source.append(path)
+
+    @property
+    def all_tests(self) -> list[bytes]:
+        return sorted(self.tests + self.inline)
+
+    def versions(self, path: bytes) -> tuple[bytes, bytes]:
+        """Old and new. A file that is not there is empty."""
+        old, is_same = self._read(self._before, path), self._before.leaf(path) == self._after.leaf(path)
+        return old, old if is_same else self._read(self._after, path)
+
+    def old_source_with_new_tests(self, inline: Iterable[bytes] = ()) -> Node:
+        """Inline tests come along only where asked for, since one that needs the fix stops the build."""
+        grafted = {path: self._kept(path, with_tests_of(path, *self.versions(path))) for path in inline}
+        return with_files(self._old, {path: _file(self._after, path) for path in self.tests} | grafted)
+
+    def new_source_with_old_tests(self) -> Node:
+        grafted = {path: self._kept(path, self._with_old_tests(path)) for path in self.inline}
+        return with_files(self._new, {path: _file(self._before, path) for path in self.tests} | grafted)
+
+    def holding(self, paths: Iterable[bytes], baseline: FixRun) -> list[bytes]:
+        """Those that hold a test which showed the bug."""
+        failed, doctests = results(baseline).failed, baseline.failed_doctests
+        return [
+            path for path in paths if holds_a_test(path, b"\n".join(self.versions(path)), failed, doctests)
+        ]
+
+    def source_holding_tests(self, baseline: FixRun, ran: Collection[str]) -> list[bytes]:
+        """Those that drive a command, hold a test of the repro, or have a test that cannot be frozen."""
+        return [
+            path
+            for path in self.source
+            if path in self._drivers
+            or self.holding([path], baseline)
+            or rewrites_a_test(path, self.versions(path)[0], self._with_old_tests(path), ran)
+        ]
+
+    def only_undoes_edits(self) -> bool:
+        if not self._opened.committed:
+            return False
+        committed = Lookup(self._archive.tree(self._opened.committed))
+        return only_undoes((self._read(committed, path), *self.versions(path)) for path in self.source)
+
+    @cached_property
+    def _drivers(self) -> set[bytes]:
+        read = cache(partial(self._read, self._before))
+        return {
+            path
+            for command in self._opened.commands
+            for path in drivers(command, read, lambda folder: self._before.folder(folder).files())
+        }
+
+    def _with_old_tests(self, path: bytes) -> bytes:
+        old, new = self.versions(path)
+        return with_tests_of(path, new, old)
+
+    def _kept(self, path: bytes, data: bytes) -> Leaf | None:
+        leaf = _file(self._after, path)
+        return leaf and self._archive.add(data, leaf[:1])
+
+    def _read(self, tree: Lookup, path: bytes) -> bytes:
+        leaf = _file(tree, path)
+        return self._archive.read(path, leaf) if leaf else b""
+
+
+def without_leftovers(now: Node, fix: Fix, archive: Archive) -> Node:
+    """The code to judge: what the fix's own commands wrote is put back as it was in the unfixed code."""
+    if not (leftovers := fix.leftovers):
+        return now
+    unfixed = Lookup(archive.tree(fix.opened.unfixed))
+    return with_files(now, {path: _file(unfixed, path) for path in leftovers})
+
+
+def names(paths: Iterable[bytes]) -> tuple[str, ...]:
+    return tuple(map(storable, paths))
+
+
+def _file(tree: Lookup, path: bytes) -> Leaf | None:
+    leaf = tree.leaf(path)
+    return leaf if leaf and leaf[:1] != FOLDER else None
+
+
+def _filled_lines(text: bytes) -> list[bytes]:
+    return [line for line in text.splitlines() if line.strip()]

@@ -1,0 +1,67 @@
+"""Two runs of one command, test by test."""
+
+from collections.abc import Collection
+
+from proofrund.fix.records import FixRun
+from proofrund.kernel.runner.results.outcomes import TestResults
+from proofrund.kernel.text import counted, some_of
+
+_NO_RESULTS = TestResults(runners=())
+
+
+def named(tests: Collection[str]) -> str:
+    return some_of(sorted(tests))
+
+
+def results(run: FixRun) -> TestResults:
+    return run.tests or _NO_RESULTS
+
+
+def how_it_failed(run: FixRun) -> str:
+    if run.failure == "timeout":
+        return "it timed out"
+    if failed := results(run).failed:
+        return f"{named(failed)} failed"
+    return run.obstacle or run.failure or f"it exited {run.exit_code}"
+
+
+def regression(before: FixRun, after: FixRun) -> str | None:
+    """What is wrong now that was not wrong then."""
+    then, now = results(before), results(after)
+    if after.passed or (after.ran_no_test and after.exit_code == 0):
+        return None
+    # A test that the earlier run never got to, being cut off or unloadable, may have been failing all along.
+    saw_all = before.passed or not (
+        then.unloadable or then.cut_short or before.failure == "timeout" or not before.tests
+    )
+    newly_failed = set(now.failed) - set(then.failed) if saw_all else set(now.failed) & set(then.passed)
+    if newly_failed:
+        return f"{named(newly_failed)} failed"
+    if before.passed:
+        return None if after.ran_no_test else how_it_failed(after)
+    broke_off = (
+        (after.failure == "timeout" and before.failure != "timeout")
+        or (now.cut_short and not then.cut_short and after.exit_code != 0)
+        or set(now.unloadable) - set(then.unloadable)
+        or now.unnamed_failed > then.unnamed_failed
+        or not after.tests
+    )
+    return how_it_failed(after) if broke_off and then.passed_count else None
+
+
+def silenced(before: FixRun, after: FixRun) -> str | None:
+    """The tests that passed then and are skipped now."""
+    return (
+        named(set(results(before).passed) & set(results(after).skipped) - set(results(after).passed)) or None
+    )
+
+
+def unseen(before: FixRun, after: FixRun) -> str | None:
+    """The tests that ran then and are not seen to run now."""
+    then, now = results(before), results(after)
+    gone = {*then.passed, *then.failed} - {*now.passed, *now.failed}
+    # Some wrappers leave a runner naming only its failures. The counts must then leave no room for a skip.
+    accounted_for = len(gone) <= now.unnamed_passed and now.skipped_count <= then.skipped_count
+    if gone and not accounted_for:
+        return named(gone)
+    return counted(then.executed - now.executed, "test") if now.executed < then.executed else None

@@ -1,0 +1,142 @@
+"""Carries out `fix init`, `check`, `status`, `list` and `close`."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from proofrund.fix import messages, opening, signed_reports, stages, views
+from proofrund.fix.change import without_leftovers
+from proofrund.fix.records import FixClosed
+from proofrund.fix.report import FixReport, report_on
+from proofrund.fix.rules import USAGE_EXIT_CODE, VERIFIED
+from proofrund.fix.stage_printer import StagePrinter
+from proofrund.fix.stage_runner import StageRunner
+from proofrund.kernel.errors import ProofRunError, UsageError, complaint, failure
+from proofrund.kernel.fingerprint.hashing import Progress
+from proofrund.kernel.host.process import Caller
+from proofrund.kernel.requester import JobRequester, Requester
+from proofrund.kernel.scratch.resettable_copy import ResettableCopy, archive_of
+from proofrund.kernel.text import as_json
+from proofrund.kernel.worktree import Project
+from proofrund.protocol import Message
+
+Job = TypeVar("Job", bound=Message)
+
+
+def init(message: messages.FixInit, requester: JobRequester) -> int:
+    return give_verdict(_init, message, requester, wants_json=False)
+
+
+def check(message: messages.FixCheck, requester: JobRequester) -> int:
+    return give_verdict(_check, message, requester, message.json)
+
+
+def status(message: messages.FixStatus, requester: JobRequester) -> int:
+    return give_verdict(_status, message, requester, message.json)
+
+
+def list_fixes(_: messages.FixList, requester: Requester) -> None:
+    requester.say(views.list_text(signed_reports.listed(requester.project)))
+
+
+def close(_: messages.FixClose, requester: JobRequester) -> None:
+    name = signed_reports.open_fix(requester.project).opened.fix
+    requester.worktree.log.append(FixClosed(fix=name))
+    requester.say(f"closed {name}\n")
+
+
+def give_verdict(
+    work: Callable[[Project, Job, Caller, Progress, StagePrinter], FixReport | None],
+    job: Job,
+    requester: JobRequester,
+    wants_json: bool,
+) -> int:
+    """Does the work and prints its report. An error becomes a verdict too, unless it is one of usage."""
+    printer = StagePrinter(requester.warn if wants_json else requester.streams.say)
+    try:
+        report = work(requester.project, job, requester.caller, requester.progress, printer)
+    except UsageError as error:
+        requester.warn(complaint(error))
+        return USAGE_EXIT_CODE
+    except (ProofRunError, OSError) as error:
+        report = signed_reports.refusal(error, failure(error))
+    if report is None:
+        return 0
+    if report.verdict != VERIFIED:
+        printer.say(views.output_tail(printer.telling_output))
+    requester.streams.say(
+        as_json(report) if wants_json else views.verdict_text(report, requester.wants_colour)
+    )
+    return report.exit_code
+
+
+def _status(
+    project: Project, job: messages.FixStatus, _: Caller, progress: Progress, __: StagePrinter
+) -> FixReport:
+    return _report(project, project.swept(progress).tree.digest.hex(), job.json)
+
+
+def _init(
+    project: Project, job: messages.FixInit, caller: Caller, progress: Progress, printer: StagePrinter
+) -> FixReport | None:
+    """None if there is no verdict to give yet: the bug was reproduced, or it was a dry run."""
+    commands = opening.commands_of(project, job, caller.cwd, caller.env)
+    opening.require_readiness(project, commands, job.terms, caller.env)
+    printer.say(views.commands_text(commands))
+    if job.dry_run:
+        opening.require_revision(project, job.base)
+        printer.say("A dry run: these would be run on the unfixed code. Nothing was run or written.\n")
+        return None
+    project.tracker.follow()
+    head, now = project.swept(progress)
+    archive = archive_of(project)
+    opened, unfixed = opening.snapshot(project, archive, commands, job, head, now)
+    if set_aside := project.worktree.log.append(opened):
+        caller.streams.warn(views.set_aside_text(set_aside))
+    with ResettableCopy(project, archive, env=caller.env) as copy, project.shown_as_running("fix"):
+        runner = StageRunner(project, signed_reports.open_fix(project), now, copy, 0, caller, printer)
+        stages.take_baseline(runner, unfixed, now)
+    if not stages.is_reproduced(runner):
+        return report_on(runner.fix, now.digest.hex())
+    printer.say(
+        f"The bug is reproduced. Next: {'' if opened.base else 'make the fix, then '}proofrun fix check\n"
+    )
+    return None
+
+
+def _check(
+    project: Project, job: messages.FixCheck, caller: Caller, progress: Progress, printer: StagePrinter
+) -> FixReport | None:
+    fix = signed_reports.open_fix(project)
+    opening.require_readiness(project, fix.opened.commands, fix.opened.terms, caller.env)
+    printer.say(views.commands_text(fix.opened.commands))
+    if job.dry_run:
+        revert = "" if job.no_revert else ", and the repro in a scratch copy with and without the fix"
+        printer.say(f"A dry run: this would run the repro {job.reruns} times, each suite{revert}.\n")
+        return None
+    project.tracker.follow()
+    head, on_disk = project.swept(progress)
+    opening.require_readable(on_disk)
+    if fix.patch_check and on_disk.digest.hex() == fix.opened.unfixed:  # there is nothing to check yet
+        return _report(project, fix.opened.unfixed, job.json)
+    archive = archive_of(project)
+    now = without_leftovers(on_disk, fix, archive)
+    with ResettableCopy(project, archive, job.sandbox, caller.env) as copy, project.shown_as_running("fix"):
+        if job.sandbox:
+            copy.holding(now)  # if there is no sandbox to be had, that blocks the check
+        elif not job.no_revert:
+            copy.prepare(now)
+        archive.keep(now)  # for the diff, and in case a file is edited before the copy has it
+        runner = StageRunner(project, fix, None if job.sandbox else now, copy, job.timeout, caller, printer)
+        checked = stages.check(runner, head, now, job)
+    # If a file was edited during the later stages, this is STALE; if during the first, the verdict says so.
+    disturbed = any(run.disturbed for run in fix.runs if run.attempt == runner.attempt)
+    tree = checked.fingerprint.tree if disturbed else project.tracker.snapshot().tree.digest.hex()
+    return _report(project, tree, job.json)
+
+
+def _report(project: Project, tree: str, signed: bool) -> FixReport:
+    return (
+        signed_reports.signed_report(project, tree)
+        if signed
+        else report_on(signed_reports.open_fix(project), tree)
+    )

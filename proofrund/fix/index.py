@@ -1,0 +1,136 @@
+"""The fixes in a log."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from proofrund.fix.records import REPRO, FixChecked, FixClosed, FixEntry, FixOpened, FixRun, FixStep, Stage
+from proofrund.kernel.log.entry import BaseEntry
+from proofrund.kernel.log.format import Retained
+
+EXPORTABLE_FIXES = 20
+
+
+class Fix:
+    def __init__(self, opened: FixOpened, failed_before: dict[str, FixRun]) -> None:
+        self.opened = opened
+        self.runs: list[FixRun] = []
+        self.checks: list[FixChecked] = []
+        self.steps: list[FixStep] = []
+        self.is_closed = False
+        self.failed_before = failed_before
+        """By tree: where the same repro failed as the supposed cure of an earlier fix."""
+
+    def copy(self) -> "Fix":
+        other = Fix(self.opened, self.failed_before)
+        other.runs, other.checks, other.steps = list(self.runs), list(self.checks), list(self.steps)
+        return other
+
+    @property
+    def leftovers(self) -> set[bytes]:
+        return {path.encode() for run in self.runs for path in run.left_behind}
+
+    def runs_of(self, attempt: str, stage: Stage, command: int | None = None) -> list[FixRun]:
+        return [
+            r for r in self.runs if (r.attempt, r.stage) == (attempt, stage) and command in (None, r.command)
+        ]
+
+    def run_of(self, attempt: str, stage: Stage, command: int) -> FixRun | None:
+        return next(iter(self.runs_of(attempt, stage, command)), None)
+
+    @property
+    def patch_check(self) -> FixChecked | None:
+        """The latest of a supervised repair's patch. Checks of other code do not supersede it."""
+        return self._latest_of(self.steps[-1].patched) if self.steps else None
+
+    def check_of(self, tree: str) -> FixChecked | None:
+        """The latest for this code, or else that of the agent's patch, or else the latest."""
+        return self._latest_of(tree) or self.patch_check or next(reversed(self.checks), None)
+
+    def _latest_of(self, tree: str | None) -> FixChecked | None:
+        return next((check for check in reversed(self.checks) if check.fingerprint.tree == tree), None)
+
+
+def counts_as_failure(run: FixRun) -> bool:
+    """Whether a later pass on the same code is a sign of flakiness, and not of a repaired set-up."""
+    return run.stage is Stage.FIXED and not (run.passed or run.obstacle or run.disturbed or run.ran_no_test)
+
+
+class Fixes:
+    """Unless told to `keep_all`, only each project's latest is held whole, since runs name every test."""
+
+    def __init__(self, keep_all: bool = False) -> None:
+        self.by_id: dict[str, Fix] = {}
+        self.replaced: dict[str, tuple[FixOpened, list[FixChecked]]] = {}
+        self._keep_all = keep_all
+        self._entries: list[FixEntry] = []
+        self._latest: dict[str, Fix] = {}
+        self._failures: defaultdict[tuple[tuple[str, ...], str], dict[str, FixRun]] = defaultdict(dict)
+
+    def open_in(self, project: str) -> Fix | None:
+        fix = self._latest.get(project)
+        return None if fix is None or fix.is_closed else fix
+
+    def latest_in(self, project: str) -> Fix | None:
+        return self._latest.get(project)
+
+    def entries(self) -> list[FixEntry]:
+        return self._entries
+
+    def retain(self, retained: Retained) -> None:
+        """Keeps all of each project's latest fix, since a closed one may yet be exported."""
+        for fix in self.by_id.values():
+            for run in (*fix.runs, *fix.failed_before.values()):
+                retained.outputs |= {run.output, *(artifact.digest for artifact in run.artifacts)}
+            retained.versions |= {run.tree for run in fix.runs} | _versions_of([fix.opened, *fix.checks])
+            retained.evidence_packages.add(fix.opened.fix)
+        recent = [entry.fix for entry in self._entries if isinstance(entry, FixOpened)][-EXPORTABLE_FIXES:]
+        retained.earlier_versions |= _versions_of(entry for entry in self._entries if entry.fix in recent)
+
+    def add(self, entry: BaseEntry) -> None:
+        if isinstance(entry, FixEntry):
+            self._entries.append(entry)
+            self._index(entry)
+        if isinstance(entry, FixOpened):
+            self._entries = list(filter(self._still_matters, self._entries))
+
+    def _still_matters(self, entry: FixEntry) -> bool:
+        """Of a fix that was replaced, only its versions and the failures of its repro still matter."""
+        if entry.fix in self.by_id or isinstance(entry, FixOpened | FixChecked):
+            return True
+        return isinstance(entry, FixRun) and entry.command == REPRO and counts_as_failure(entry)
+
+    def _index(self, entry: FixEntry) -> None:
+        if isinstance(entry, FixOpened):
+            if (replaced := self._latest.get(entry.project)) and not self._keep_all:
+                del self.by_id[replaced.opened.fix]
+                self.replaced[replaced.opened.fix] = replaced.opened, replaced.checks
+            fix = Fix(entry, dict(self._failures_of(entry)))
+            self._latest[entry.project] = self.by_id[entry.fix] = fix
+        elif isinstance(entry, FixChecked) and entry.fix in self.replaced:  # a repair can outlast its place
+            self.replaced[entry.fix][1].append(entry)
+        elif known := self.by_id.get(entry.fix):
+            match entry:
+                case FixRun():
+                    known.runs.append(entry)
+                    if entry.command == REPRO and counts_as_failure(entry):
+                        self._failures_of(known.opened)[entry.tree] = entry
+                case FixChecked():
+                    known.checks.append(entry)
+                case FixStep():
+                    known.steps.append(entry)
+                case FixClosed():
+                    known.is_closed = True
+
+    def _failures_of(self, opened: FixOpened) -> dict[str, FixRun]:
+        return self._failures[opened.commands[REPRO].argv, opened.commands[REPRO].folder]
+
+
+def _versions_of(entries: Iterable[FixEntry]) -> set[str]:
+    """Returns the trees that a fix's diffs are made from."""
+    versions: set[str] = set()
+    for entry in entries:
+        if isinstance(entry, FixOpened):
+            versions.update(filter(None, (entry.unfixed, entry.committed)))
+        elif isinstance(entry, FixChecked):
+            versions.add(entry.fingerprint.tree)
+    return versions

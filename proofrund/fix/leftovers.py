@@ -1,0 +1,21 @@
+"""Files that a fix's commands leave in the worktree. They are not code, so they are never the fix."""
+
+from proofrund.kernel.fingerprint.patterns import Patterns, from_root
+from proofrund.kernel.runner.command import Command
+
+_REPORTS = Patterns(
+    (
+        *(".coverage", ".coverage.*", "coverage.xml", "coverage.json"),
+        *("coverage.out", "cover.out", "htmlcov/"),
+        *("lcov.info", "lcov-report/", "coverage-final.json", "clover.xml", ".nyc_output/", "*.profraw"),
+        *("*junit*.xml", "*report*.xml", "*result*.xml", "TEST-*.xml", "*.log", "*.tsbuildinfo"),
+        *("**/target/debug/", "CACHEDIR.TAG", ".rustc_info.json", "**/node_modules/.vite/"),
+    )
+)
+_ONLY_IF_NEW = Patterns(("Cargo.lock", "package-lock.json", "uv.lock", "Gemfile.lock", "*.out", "*.prof"))
+
+
+def is_routine_output(path: bytes, command: Command, is_new: bool) -> bool:
+    """Whether writing this file is an ordinary part of running tests."""
+    declared = Patterns(from_root(command.junit, command.folder))
+    return bool(_REPORTS.match(path) or declared.match(path) or (is_new and _ONLY_IF_NEW.match(path)))

@@ -1,0 +1,69 @@
+"""The messages that ask for the steps of a fix."""
+
+from proofrund.fix.records import Terms
+from proofrund.protocol import Message
+
+
+class FixInit(Message, frozen=True):
+    repro: str
+    suites: tuple[str, ...]
+    terms: Terms
+    base: str | None = None
+    no_shell: bool = False
+    dry_run: bool = False
+
+
+class FixCheck(Message, frozen=True):
+    reruns: int = 3
+    no_revert: bool = False
+    waiver: str | None = None
+    canary: bool = False
+    timeout: float = 0
+    sandbox: bool = False
+    dry_run: bool = False
+    json: bool = False
+
+
+class FixDrive(Message, frozen=True):
+    bug: str
+    agent: str
+    repro: str
+    suites: tuple[str, ...]
+    terms: Terms
+    max_repairs: int
+    agent_timeout: float
+    output: bytes | None = None
+    sandbox: bool = False
+    json: bool = False
+
+
+class FixStatus(Message, frozen=True):
+    json: bool = False
+
+
+class FixList(Message, frozen=True):
+    pass
+
+
+class FixClose(Message, frozen=True):
+    pass
+
+
+class FixExport(Message, frozen=True):
+    folder: bytes
+
+
+class FixValidate(Message, frozen=True):
+    evidence: bytes
+    keys: tuple[bytes, ...]
+
+
+class FixApply(Message, frozen=True):
+    yes: bool
+
+
+class FixDeliver(Message, frozen=True):
+    branch: str | None
+    pr: bool
+    remote: bytes
+    yes: bool

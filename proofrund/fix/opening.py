@@ -1,0 +1,153 @@
+"""From the options of `fix init` to the record that binds every later check."""
+
+import os
+import re
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+
+from proofrund.fix import messages
+from proofrund.fix.nesting import nested_project
+from proofrund.fix.records import REPRO, FixOpened, Terms
+from proofrund.kernel.config.detection import detect_checks
+from proofrund.kernel.errors import ConfigError, ProofRunError, UsageError
+from proofrund.kernel.fingerprint.tree import Node
+from proofrund.kernel.host import git
+from proofrund.kernel.host.process import resolve
+from proofrund.kernel.redaction import Redactor, names_a_secret
+from proofrund.kernel.runner.command import Command
+from proofrund.kernel.scratch.archive import Archive
+from proofrund.kernel.sources.test_files import Classifier
+from proofrund.kernel.text import some_of, storable
+from proofrund.kernel.worktree import Project
+
+_NEEDS_A_SHELL = set("();<>|&")
+
+
+def commands_of(
+    project: Project, options: messages.FixInit, cwd: bytes, env: Mapping[str, str]
+) -> tuple[Command, ...]:
+    folder = project.worktree.relative(cwd)
+    if storable(folder).encode() != folder:
+        raise UsageError("the folder's name is not UTF-8, so it cannot be recorded")
+    checks = project.config.checks.values()
+    declared = list(project.commands.values())
+    here = [command for command in declared if command.folder == folder.decode()]
+    commands = [
+        _typed(line, _argv(line, options.no_shell), folder.decode(), here)
+        for line in (options.repro, *options.suites)
+    ]
+    if not options.suites:
+        commands += [command for command, check in zip(declared, checks, strict=True) if check.required]
+    redactor = Redactor(env)
+    for command in commands:
+        if redactor.argv(command.argv) != command.argv:
+            raise UsageError(
+                f"`{shlex.join(redactor.argv(command.argv))}` holds a literal secret; "
+                "put it in a variable, and name that with --pass-env"
+            )
+    _check_terms(project, options.terms)
+    return tuple(commands)
+
+
+def detected_suites(project: Project) -> tuple[Command, ...]:
+    """The test commands that `proofrun init` would declare."""
+    checks = detect_checks(Path(os.fsdecode(project.path)))
+    return tuple(Command(c.command, project.name, dict(c.env)) for c in checks if c.kind == "test")
+
+
+def _typed(line: str, argv: tuple[str, ...], folder: str, declared: list[Command]) -> Command:
+    """It may be a declared check's, or that narrowed; its reports and artifacts land in the same places."""
+    artifacts = tuple(dict.fromkeys(pattern for command in declared for pattern in command.artifacts))
+    same = (command for command in declared if shlex.join(command.argv) == line or command.argv == argv)
+    return next(same, Command(argv, folder, artifacts=artifacts))
+
+
+def _argv(line: str, no_shell: bool) -> tuple[str, ...]:
+    if not line.strip():
+        raise UsageError("a command is empty")
+    if not no_shell:
+        return "sh", "-c", line
+    lexer = shlex.shlex(line, punctuation_chars=True)
+    try:
+        if any(set(word) <= _NEEDS_A_SHELL for word in lexer):
+            raise UsageError("with --no-shell, a command cannot hold pipes, redirections or several commands")
+        return tuple(shlex.split(line))
+    except ValueError as error:
+        raise UsageError(f"a command cannot be split into words: {str(error).lower()}") from None
+
+
+def _check_terms(project: Project, terms: Terms) -> None:
+    try:
+        Classifier(project.name, terms.test_globs)
+        re.compile(terms.expect_failure or "")
+    except ConfigError as error:
+        raise UsageError(f"--test-glob: {error}") from None
+    except re.error as error:
+        raise UsageError(f"--expect-failure is not a regular expression: {error}") from None
+
+
+def secrets_to_withhold(terms: Terms, env: Mapping[str, str]) -> frozenset[str]:
+    """Returns the variables that a fix's commands do not inherit, however short their values are."""
+    return frozenset(filter(names_a_secret, env)) - {*terms.pass_env, *terms.require_env}
+
+
+def require_readiness(
+    project: Project, commands: tuple[Command, ...], terms: Terms, env: Mapping[str, str]
+) -> None:
+    root, path = project.worktree.root, env.get("PATH", os.defpath)
+    problems = [f"the variable {name} is not set" for name in terms.require_env if not env.get(name)]
+    folder = os.path.join(root, commands[0].folder.encode())
+    problems += [
+        f"the tool {tool} is not on PATH" for tool in terms.require_tools if not resolve(tool, folder, path)
+    ]
+    for program in dict.fromkeys(command.argv[0] for command in commands):
+        if terms.allow_exe and program not in terms.allow_exe:
+            problems.append(f"the executable {program} is not allowed by --allow-exe")
+    unmerged = dict.fromkeys(
+        line.partition(b"\t")[2] for line in git.ask(root, "ls-files", "-uz").split(b"\0") if line
+    )
+    if unmerged:
+        problems.append(f"there are unmerged paths: {some_of([storable(name) for name in unmerged])}")
+    if problems:
+        raise ProofRunError("; ".join(problems))
+
+
+def require_readable(tree: Node) -> None:
+    if tree.unreadable:
+        raise ProofRunError(f"cannot read {some_of([storable(path) for path in tree.unreadable])}")
+
+
+def require_revision(project: Project, revision: str | None) -> None:
+    if revision is not None:
+        git.ask(project.worktree.root, "rev-parse", "--verify", "--end-of-options", revision + "^{commit}")
+
+
+def snapshot(
+    project: Project,
+    archive: Archive,
+    commands: tuple[Command, ...],
+    options: messages.FixInit,
+    head: str | None,
+    now: Node,
+) -> tuple[FixOpened, Node]:
+    """The record of a new fix, and its unfixed tree, which is kept from now on."""
+    require_readable(now)
+    base, unfixed, committed = None, now, None
+    if options.base is not None:
+        base, unfixed = archive.revision(options.base, now)
+    elif head and (at_head := archive.revision(head, now)[1]).digest != now.digest:
+        archive.keep(at_head)
+        committed = at_head.digest.hex()
+    archive.keep(unfixed)
+    opened = FixOpened(
+        fix=os.urandom(8).hex(),
+        project=project.name,
+        commands=commands,
+        terms=options.terms,
+        unfixed=unfixed.digest.hex(),
+        base=base,
+        committed=committed,
+        nested=nested_project(now, project.name, commands[REPRO]),
+    )
+    return opened, unfixed

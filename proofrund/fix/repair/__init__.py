@@ -1,0 +1,1 @@
+"""Has an agent write a test and a fix in a scratch copy, and applies only a VERIFIED patch."""

@@ -1,0 +1,87 @@
+"""Bringing a VERIFIED patch into the user's files, or onto a branch."""
+
+from typing import NamedTuple
+
+from proofrund.fix.index import Fix
+from proofrund.fix.records import FixChecked
+from proofrund.fix.repair import applying, branches
+from proofrund.fix.repair.applying import NewFile
+from proofrund.fix.rules import VERIFIED
+from proofrund.fix.signed_reports import open_fix
+from proofrund.fix.verdict import judge
+from proofrund.kernel.errors import ProofRunError
+from proofrund.kernel.fingerprint.tree import EMPTY, Difference, Lookup, Node, differences
+from proofrund.kernel.scratch.resettable_copy import archive_of
+from proofrund.kernel.text import printable, some_of
+from proofrund.kernel.worktree import Project
+
+
+class NotVerifiedError(ProofRunError):
+    pass
+
+
+class Patch(NamedTuple):
+    project: Project
+    fix: Fix
+    check: FixChecked
+    unfixed: Node
+    fixed: Node
+
+    @property
+    def changes(self) -> list[Difference]:
+        return list(differences(self.unfixed, self.fixed))
+
+
+def verified_patch(project: Project) -> Patch:
+    fix, archive = open_fix(project), archive_of(project)
+    check = fix.checks[-1] if fix.checks else None
+    if fix.patch_check and judge(fix, check).verdict is not VERIFIED:
+        check = fix.patch_check
+    judgement = judge(fix, check)
+    if not check or judgement.verdict is not VERIFIED:
+        raise NotVerifiedError(
+            f"the fix is {judgement.verdict}, so it goes nowhere: {judgement.reasons[0].text}"
+        )
+    return Patch(project, fix, check, archive.tree(fix.opened.unfixed), archive.tree(check.fingerprint.tree))
+
+
+def is_applied(patch: Patch) -> bool:
+    """Raises unless the worktree is either as the patch leaves it, or as it was copied."""
+    head, now = patch.project.swept()
+    if now.digest == patch.fixed.digest:
+        return True
+    if head != patch.check.fingerprint.head:
+        raise ProofRunError("HEAD has moved since the code was copied, so the patch is not proven for it")
+    if changed := [printable(path) for _, path in differences(patch.unfixed, now)]:
+        raise ProofRunError(
+            f"{some_of(changed)} changed since the code was copied, so the proof does not hold"
+        )
+    return False
+
+
+def apply(patch: Patch) -> None:
+    files = _files(patch, patch.changes)
+    if not is_applied(patch):  # asked again, since a person may have taken long to confirm
+        worktree = patch.project.worktree
+        old = [path for kind, path in patch.changes if kind != "added"]
+        new = {path: file for path, file in files.items() if file}
+        applying.apply(worktree.root, old, new)
+
+
+def beyond_head(patch: Patch) -> list[Difference]:
+    """All that a branch will add to HEAD: the patch, and what was uncommitted in the copied code."""
+    head = patch.check.fingerprint.head
+    committed = archive_of(patch.project).revision(head, patch.project.swept().tree)[1] if head else EMPTY
+    return list(differences(committed, patch.fixed))
+
+
+def deliver(patch: Patch, changes: list[Difference], branch: str, message: str) -> None:
+    root, head = patch.project.worktree.root, patch.check.fingerprint.head
+    commit = branches.commit(root, head, _files(patch, changes), message) if changes or not head else head
+    branches.create(root, branch, commit)
+
+
+def _files(patch: Patch, changes: list[Difference]) -> dict[bytes, NewFile | None]:
+    archive, fixed = archive_of(patch.project), Lookup(patch.fixed)
+    leaves = {path: None if kind == "removed" else fixed.leaf(path) for kind, path in changes}
+    return {path: (leaf[:1], archive.read(path, leaf)) if leaf else None for path, leaf in leaves.items()}

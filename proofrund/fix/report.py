@@ -1,0 +1,172 @@
+"""A fix's report: what its records add up to, with the records, so that anyone can add them up again."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import msgspec
+
+from proofrund.fix.comparison import named, results
+from proofrund.fix.index import Fix
+from proofrund.fix.phases import Phase
+from proofrund.fix.records import REPRO, FixChecked, FixRun, Stage
+from proofrund.fix.rules import EXIT_CODES, STALE_EXIT_CODE, Condition, Judgement, Verdict
+from proofrund.fix.verdict import baseline_attempt, judge
+from proofrund.kernel.runner.command import Command
+from proofrund.kernel.text import some_of
+
+STALE = "STALE"
+
+
+class _Part(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+class StageReport(_Part, kw_only=True):
+    stage: Stage
+    command: int
+    exit_code: int
+    duration_ms: int
+    failure: str | None
+    runners: tuple[str, ...]
+    passed: int
+    failed: int
+    skipped: int
+    output: str
+
+
+class FixReport(_Part, kw_only=True):
+    schema: str = "proofrun/fix/v1"
+    verdict: str
+    """A verdict, or STALE if the files have changed since the check."""
+    last_verdict: Verdict
+    exit_code: int
+    reasons: list[str]
+    next_step: str
+    stage: Phase | None = None
+    """Where a supervised repair has got to. A finished one need not be verified."""
+    conditions: dict[str, bool | None] = {}
+    risks: list[str] = []
+    fix: str | None = None
+    tree: str | None = None
+    """The code that the report was asked about."""
+    commands: tuple[Command, ...] = ()
+    source_changed: tuple[str, ...] = ()
+    tests_changed: tuple[str, ...] = ()
+    stages: list[StageReport] = []
+    key: str | None = None
+    records: list[str] = []
+    """An unbroken stretch of the log, as stored."""
+    signature: str | None = None
+    """Over the compact JSON of the rest, so that no later record can be cut off."""
+
+
+class FixStanding(msgspec.Struct, frozen=True):
+    """An open fix, in brief."""
+
+    id: str
+    verdict: str
+    note: str
+    stage: Phase | None = None
+    """Of a supervised repair."""
+
+
+def standing_of(fix: Fix, tree: str) -> FixStanding:
+    """Quick enough for every prompt: a fix is judged again only when it has new records."""
+    check, stage = fix.check_of(tree), fix.steps[-1].phase if fix.steps else None
+    judgement = _judge_once(fix, check, len(fix.runs) + len(fix.steps))
+    if check and check.fingerprint.tree != tree:
+        return FixStanding(fix.opened.fix, STALE, _why_stale(fix, tree, judgement.verdict), stage)
+    note = judgement.reasons[0].text if judgement.reasons else ""
+    return FixStanding(fix.opened.fix, judgement.verdict.value, note, stage)
+
+
+def _why_stale(fix: Fix, tree: str, verdict: Verdict) -> str:
+    if not fix.steps or tree != fix.opened.unfixed:
+        return "files have changed since the last check; run `proofrun fix check`"
+    remedy = "`proofrun fix apply` writes it" if verdict is Verdict.VERIFIED else "it earned no place there"
+    return f"the agent's patch is not in your files; {remedy}"
+
+
+@lru_cache(maxsize=16)
+def _judge_once(fix: Fix, check: FixChecked | None, records: int) -> Judgement:
+    return judge(fix, check)
+
+
+def without_evidence(judgement: Judgement) -> FixReport:
+    """Where there is no fix to speak of, or no log to believe."""
+    verdict, reasons = judgement.verdict, judgement.reasons
+    return FixReport(
+        verdict=verdict.value,
+        last_verdict=verdict,
+        exit_code=EXIT_CODES[verdict],
+        reasons=[reason.text for reason in reasons],
+        next_step=reasons[0].rule.next_step if reasons else "commit it; the verdict holds while the files do",
+    )
+
+
+def report_on(fix: Fix, tree: str) -> FixReport:
+    check = fix.check_of(tree)
+    judgement = judge(fix, check)
+    runs = runs_behind(fix, check)
+    report = without_evidence(judgement)
+    report.fix, report.tree, report.commands = fix.opened.fix, tree, fix.opened.commands
+    report.conditions = {condition.value: judgement.holds(condition) for condition in Condition}
+    report.stages = [_stage(run) for run in runs]
+    report.risks = _risks(fix, runs, check)
+    report.stage = fix.steps[-1].phase if fix.steps else None
+    if check:
+        report.source_changed = check.source_changed
+        report.tests_changed = tuple(sorted({*check.tests_changed, *check.original_tests_changed}))
+    if check and check.fingerprint.tree != tree:
+        report.verdict, report.exit_code = STALE, STALE_EXIT_CODE
+        report.next_step = _why_stale(fix, tree, judgement.verdict)
+    return report
+
+
+def runs_behind(fix: Fix, check: FixChecked | None) -> list[FixRun]:
+    baseline = check.baseline if check else baseline_attempt(fix)
+    if not baseline:  # a repair that got no further than its suites
+        return list(fix.runs)
+    before = [run for stage in (Stage.BASELINE, Stage.ORIGINAL) for run in fix.runs_of(baseline, stage)]
+    after = [run for run in fix.runs if check and run.attempt == check.attempt and run not in before]
+    return before + after
+
+
+def _stage(run: FixRun) -> StageReport:
+    tests = results(run)
+    return StageReport(
+        stage=run.stage,
+        command=run.command,
+        exit_code=run.exit_code,
+        duration_ms=run.duration_ms,
+        failure=run.failure,
+        runners=tests.runners,
+        passed=tests.passed_count,
+        failed=tests.failed_count,
+        skipped=tests.skipped_count,
+        output=run.output,
+    )
+
+
+def _risks(fix: Fix, runs: Sequence[FixRun], check: FixChecked | None) -> list[str]:
+    unknown = sorted({run.command for run in runs} - {run.command for run in runs if run.tests})
+    risks = [
+        f"{'the repro' if command == REPRO else f'suite {command}'} uses an unknown runner, "
+        "so it was judged by its exit code alone"
+        for command in unknown
+    ]
+    if any(results(run).unnamed_passed for run in runs):
+        risks.append("a runner named only its failures, so passes were matched by their count")
+    if leftovers := {path.decode() for path in fix.leftovers}:
+        risks.append(f"the commands wrote {named(leftovers)}, so that is not counted as code")
+    if discarded := sorted({path for step in fix.steps for path in step.discarded}):
+        risks.append(f"the agent changed {some_of(discarded, limit=20)} out of turn, which was discarded")
+    if check and check.helpers:
+        risks.append(
+            f"only tests use {some_of(check.helpers)}, so that is frozen with them; "
+            "if it is source, open the fix with --test-glob '!PATH'"
+        )
+    risks += [f"canary: {survivor}" for survivor in (check.survivors if check else ())]
+    if check and check.waiver:
+        risks.append(f"a waiver was given for changes to the tests: {check.waiver}")
+    return risks

@@ -1,0 +1,96 @@
+"""Everything that can stand between a fix and VERIFIED, as one table."""
+
+from enum import Enum, StrEnum
+from typing import NamedTuple
+
+
+class Verdict(StrEnum):
+    """Each outranks those after it."""
+
+    BLOCKED = "BLOCKED"
+    FAILED = "FAILED"
+    UNVERIFIED = "UNVERIFIED"
+    PARTIAL = "PARTIALLY VERIFIED"
+    VERIFIED = "VERIFIED"
+
+
+BLOCKED, FAILED, UNVERIFIED, PARTIAL, VERIFIED = Verdict
+EXIT_CODES = {VERIFIED: 0, FAILED: 1, PARTIAL: 2, UNVERIFIED: 3, BLOCKED: 4}
+STALE_EXIT_CODE, USAGE_EXIT_CODE = 3, 64
+
+
+class Condition(StrEnum):
+    """The parts of the proof."""
+
+    SEEN = "the bug was seen"
+    FIXED = "the repro now passes"
+    NO_REGRESSION = "nothing regressed"
+    FROZEN = "the tests were not bent"
+    RETURNS = "the bug returns without the fix"
+
+
+SEEN, FIXED, NO_REGRESSION, FROZEN, RETURNS = Condition
+
+
+class VerdictRule(Enum):
+    """The verdict that it allows at best, the condition that it denies, and the next step."""
+
+    BROKEN_LOG = UNVERIFIED, SEEN, "see `proofrun log verify`, then start again with `proofrun fix init`"
+    NOT_READY = BLOCKED, SEEN, "remove the cause, and try again"
+    BASELINE_BLOCKED = (
+        BLOCKED,
+        SEEN,
+        "make the repro runnable and run `proofrun fix check`; if this is the bug, use --expect-failure",
+    )
+    NOT_REPRODUCED = UNVERIFIED, SEEN, "write a test that fails on this bug, then run `proofrun fix check`"
+    NOT_CHECKED = UNVERIFIED, FIXED, "make the fix, then run `proofrun fix check`"
+    REPRO_BLOCKED = BLOCKED, FIXED, "make the repro runnable again, then run `proofrun fix check`"
+    STILL_FAILS = FAILED, FIXED, "the bug is still there; change the source, then run `proofrun fix check`"
+    FLAKY = UNVERIFIED, FIXED, "find what makes the result vary; only changed code gets a new start"
+    REPRO_UNSEEN = UNVERIFIED, FIXED, "let the repro's tests run again; skipped is not passed"
+    DISTURBED = UNVERIFIED, FIXED, "ignore what the commands write, edit nothing meanwhile, and check again"
+    SUITE_BLOCKED = BLOCKED, NO_REGRESSION, "install what the suite needs, then run `proofrun fix check`"
+    REGRESSED = FAILED, NO_REGRESSION, "mend what the fix broke, then run `proofrun fix check`"
+    SUITE_FLAKY = UNVERIFIED, NO_REGRESSION, "find what makes the suite's result vary"
+    SUITE_UNSEEN = UNVERIFIED, NO_REGRESSION, "let those tests run, or give --accept-test-change REASON"
+    NO_SUITE = PARTIAL, NO_REGRESSION, "declare a required check, or open the fix with --suite"
+    OLD_FAILURES = PARTIAL, NO_REGRESSION, "mend the old failures, or open the fix with a suite that passes"
+    FROZEN_FAILS = FAILED, FROZEN, "change the source, not the tests; or give --accept-test-change REASON"
+    FROZEN_UNJUDGED = UNVERIFIED, FROZEN, "list what the copy lacks under `dependencies` in the config"
+    WAIVED = PARTIAL, FROZEN, "have a person read the change to the tests"
+    HOLDS_TEST = PARTIAL, FROZEN, "have a person read that file's change, or move the test to a test file"
+    PASSES_WITHOUT = UNVERIFIED, RETURNS, "something other than the change made it pass; find out what"
+    REVERT_SKIPPED = PARTIAL, RETURNS, "run `proofrun fix check` without --no-revert"
+    REVERT_INCONCLUSIVE = PARTIAL, RETURNS, "if the copy lacks ignored files, list them under `dependencies`"
+    ONLY_UNDOES = PARTIAL, RETURNS, "nothing to commit: the bug was only ever in uncommitted edits"
+
+    def __init__(self, verdict: Verdict, denies: Condition, next_step: str) -> None:
+        self.verdict, self.denies, self.next_step = verdict, denies, next_step
+
+
+class Reason(NamedTuple):
+    rule: VerdictRule
+    text: str
+
+
+class Judgement(NamedTuple):
+    """Its reasons are in order of rank."""
+
+    reasons: tuple[Reason, ...]
+    examined: frozenset[Condition] = frozenset()
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.reasons[0].rule.verdict if self.reasons else VERIFIED
+
+    @property
+    def summary(self) -> str:
+        return self.verdict + (f" ({self.reasons[0].text})" if self.reasons else "")
+
+    def holds(self, condition: Condition) -> bool | None:
+        if any(
+            reason.rule.denies is condition and reason.rule is not VerdictRule.NOT_CHECKED
+            for reason in self.reasons
+        ):
+            return False
+        return True if condition in self.examined else None

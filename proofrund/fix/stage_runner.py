@@ -1,0 +1,171 @@
+"""Running one of a fix's commands on one version of the code, and signing what was seen."""
+
+import os
+import re
+from typing import Protocol
+
+from proofrund.fix.index import Fix
+from proofrund.fix.leftovers import is_routine_output
+from proofrund.fix.missing_target import missing_test
+from proofrund.fix.opening import secrets_to_withhold
+from proofrund.fix.records import EXPECT_TIMEOUT, REPRO, FixEntry, FixRun, Stage
+from proofrund.fix.test_holders import failed_doctests
+from proofrund.kernel.errors import ProofRunError
+from proofrund.kernel.fingerprint.hashing import no_progress
+from proofrund.kernel.fingerprint.tree import Lookup, Node
+from proofrund.kernel.host.process import Caller
+from proofrund.kernel.log.records import MAX_PATHS_IN_RECEIPT
+from proofrund.kernel.redaction import Redactor
+from proofrund.kernel.runner.command import Command
+from proofrund.kernel.runner.disturbance import CodeUnderTest
+from proofrund.kernel.runner.in_worktree import in_worktree
+from proofrund.kernel.runner.results.outcomes import obstacle
+from proofrund.kernel.runner.run import ObservedRun, run_command
+from proofrund.kernel.runner.site import Site
+from proofrund.kernel.scratch.resettable_copy import ResettableCopy, archive_of
+from proofrund.kernel.sources.test_files import Classifier
+from proofrund.kernel.text import storable
+from proofrund.kernel.worktree import Project
+
+_LOST_EVENTS = b"(files whose events were lost)"
+_MAX_PROBLEM_LENGTH = 500
+
+
+class Audience(Protocol):
+    def starting(self, stage: Stage, command: int) -> None: ...
+    def finished(self, run: FixRun, output: bytes) -> None: ...
+
+
+def _obstacle(seen: ObservedRun) -> str | None:
+    if seen.passed:
+        return None
+    if seen.results_problem:
+        return seen.results_problem[-_MAX_PROBLEM_LENGTH:]
+    ran_tests = seen.tests and seen.tests.executed
+    return obstacle(seen.exit_code, seen.output, seen.tests) or (
+        None if ran_tests else missing_test(seen.output)
+    )
+
+
+class StageRunner:
+    """For one attempt. Only `live` runs in the worktree; every other version runs in the scratch copy."""
+
+    def __init__(
+        self,
+        project: Project,
+        fix: Fix,
+        live: Node | None,
+        copy: ResettableCopy,
+        timeout: float,
+        caller: Caller,
+        audience: Audience,
+    ) -> None:
+        self.project = project
+        self.fix = fix
+        self.archive = archive_of(project)
+        self._live = live
+        self._copy = copy
+        self._timeout = timeout or fix.opened.terms.timeout
+        self._caller = caller._replace(withheld=secrets_to_withhold(fix.opened.terms, caller.env))
+        self._audience = audience
+        self.start_afresh()
+
+    def start_afresh(self) -> None:
+        self.attempt = os.urandom(8).hex()
+
+    def run(self, stage: Stage, index: int, tree: Node) -> FixRun:
+        command = self.fix.opened.commands[index]
+        in_copy = (
+            not self._live or tree.digest != self._live.digest or stage not in (Stage.BASELINE, Stage.FIXED)
+        )
+        self._audience.starting(stage, index)
+        written: set[bytes] = set()
+        with self._caller.unheard() as caller:
+            if not in_copy:
+                with in_worktree(self.project, no_progress) as site:
+                    seen, written = self._run_on(site, command, caller, tree)
+            elif not self._live and stage in (Stage.BASELINE, Stage.FIXED):  # it stands in for the worktree
+                seen, written = self._run_on(self._copy.holding(tree), command, caller, tree)
+            else:
+                copy = self._copy.holding(tree)
+                seen = run_command(command, copy, caller, self._timeout, name_every_test=True)
+        disturbed, left_behind = self._sort_out(written - self.fix.leftovers, command, stage, tree)
+        doctests = [] if seen.passed else failed_doctests(command.line, seen.output)
+        run = FixRun(
+            fix=self.fix.opened.fix,
+            attempt=self.attempt,
+            stage=stage,
+            command=index,
+            invocation=command.invocation,
+            tree=tree.digest.hex(),
+            in_copy=in_copy,
+            exit_code=seen.exit_code,
+            duration_ms=seen.duration_ms,
+            output=seen.output_digest,
+            failure=seen.failure,
+            tests=seen.tests,
+            artifacts=tuple(seen.artifacts),
+            obstacle=_obstacle(seen),
+            as_expected=index == REPRO and self._is_expected(seen),
+            failed_doctests=tuple(map(storable, doctests[:MAX_PATHS_IN_RECEIPT])),
+            disturbed=tuple(map(storable, disturbed[:MAX_PATHS_IN_RECEIPT])),
+            left_behind=() if in_copy else tuple(map(storable, left_behind)),
+        )
+        seen.keep_in(self.project.worktree.log)
+        self.sign(run)
+        self.fix.runs.append(run)
+        self._audience.finished(run, seen.output)
+        return run
+
+    def survivors(self, unfixed: Node, fixed: Node, sandbox: bool) -> tuple[str, ...]:
+        """The mutants of the fix's lines that the repro does not notice."""
+        from proofrund.canary import mutant_runner, survivors
+
+        opened = self.fix.opened
+        repro = opened.commands[REPRO]
+        limits, globs = mutant_runner.Limits(sandbox=sandbox, timeout=self._timeout), opened.terms.test_globs
+        try:
+            found = survivors.survivors(self.project, unfixed, fixed, repro, self._caller, limits, globs)
+        except ProofRunError as error:
+            found = [f"cannot tell: {error}"]
+        return Redactor(self._caller.env).argv(found[:MAX_PATHS_IN_RECEIPT])
+
+    def sign(self, entry: FixEntry) -> None:
+        self.project.worktree.log.append(entry, may_start_over=False)
+        self.project.worktree.on_change()
+
+    def _run_on(
+        self, site: Site, command: Command, caller: Caller, tree: Node
+    ) -> tuple[ObservedRun, set[bytes]]:
+        """Also returns the files that differed from `tree` at some moment of the run."""
+        regenerates = self.project.regenerated_by(*self.project.config.checks.values())
+        code = CodeUnderTest(site, self.project.subject(None), regenerates, meant=tree)
+        seen = run_command(command, site, caller, self._timeout, name_every_test=True)
+        tested = code.conclude()
+        return seen, {*tested.disturbed, *([_LOST_EVENTS] if tested.lost_events else ())}
+
+    def _sort_out(
+        self, written: set[bytes], command: Command, stage: Stage, tree: Node
+    ) -> tuple[list[bytes], list[bytes]]:
+        """The files whose change spoils a run, and those that it merely left behind."""
+        opened, code = self.fix.opened, Lookup(tree)
+        classifier = Classifier(opened.project, opened.terms.test_globs, nested=opened.nested)
+        disturbed, left_behind = [], []
+        for path in sorted(written):
+            is_new = path != _LOST_EVENTS and not code.leaf(path)
+            is_fixture = not is_new and classifier.is_in_test_folder(path)
+            if is_routine_output(path, command, is_new) and not is_fixture:
+                left_behind.append(path)
+            elif not is_new or stage is not Stage.BASELINE:
+                disturbed.append(path)
+            elif not classifier.is_in_layouts(path):  # a new snapshot must not escape freezing
+                left_behind.append(path)
+        return disturbed, left_behind
+
+    def _is_expected(self, seen: ObservedRun) -> bool:
+        expected = self.fix.opened.terms.expect_failure
+        if expected == EXPECT_TIMEOUT or seen.failure == "timeout":
+            return expected == seen.failure
+        return bool(
+            expected and not seen.passed and re.search(expected, seen.output.decode(errors="replace"), re.M)
+        )

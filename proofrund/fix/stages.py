@@ -1,0 +1,141 @@
+"""Which commands run on which version of the code, in which order."""
+
+from msgspec.structs import replace
+
+from proofrund.fix.change import Change, names
+from proofrund.fix.comparison import results
+from proofrund.fix.messages import FixCheck
+from proofrund.fix.records import REPRO, FixChecked, Stage
+from proofrund.fix.rules import PARTIAL, VERIFIED, VerdictRule
+from proofrund.fix.stage_runner import StageRunner
+from proofrund.fix.verdict import baseline_attempt, is_settled, judge, to_freeze, why_not_the_bug
+from proofrund.kernel.errors import ProofRunError
+from proofrund.kernel.fingerprint.tree import Node, differences
+from proofrund.kernel.log.entry import Fingerprint
+
+
+def take_baseline(runner: StageRunner, unfixed: Node, now: Node) -> None:
+    """The unfixed source under today's tests, and under its own where those differ."""
+    opened = runner.fix.opened
+    for number, baseline in enumerate(_baselines(Change(unfixed, now, opened, runner.archive))):
+        if number:
+            runner.start_afresh()
+        runner.archive.keep(baseline)
+        if not why_not_the_bug(runner.fix, runner.run(Stage.BASELINE, REPRO, baseline)):
+            break
+    else:
+        return
+    for command in range(REPRO + 1, len(opened.commands)):
+        runner.run(Stage.BASELINE, command, baseline)
+    if baseline.digest != unfixed.digest:
+        for command in range(len(opened.commands)):
+            runner.run(Stage.ORIGINAL, command, unfixed)
+
+
+def _baselines(change: Change) -> list[Node]:
+    """The second is for a bug that only a new test inside a source file shows."""
+    with_inline = [change.old_source_with_new_tests(change.inline)] if change.inline else []
+    return [change.old_source_with_new_tests(), *with_inline]
+
+
+def is_reproduced(runner: StageRunner) -> bool:
+    return judge(runner.fix, None).reasons[0].rule is VerdictRule.NOT_CHECKED
+
+
+def check(runner: StageRunner, head: str | None, now: Node, options: FixCheck) -> FixChecked:
+    fix, archive = runner.fix, runner.archive
+    unfixed = archive.tree(fix.opened.unfixed)
+    change = Change(unfixed, now, fix.opened, archive)
+    if _needs_new_baseline(runner, change):
+        take_baseline(runner, unfixed, now)
+    facts = FixChecked(
+        fix=fix.opened.fix,
+        attempt=runner.attempt,
+        baseline=baseline_attempt(fix),
+        fingerprint=Fingerprint(head, now.digest.hex()),
+        reruns=options.reruns,
+        source_changed=names(change.source),
+        waiver=options.waiver,
+        no_revert=options.no_revert,
+    )
+    if is_reproduced(runner):
+        [repro] = fix.runs_of(facts.baseline, Stage.BASELINE, REPRO)
+        suites = map(results, fix.runs_of(facts.baseline, Stage.BASELINE))
+        ran = {test for suite in suites for test in (*suite.passed, *suite.failed)}
+        was_retested = repro.tree != fix.opened.unfixed
+        since_baseline = (
+            Change(archive.tree(repro.tree), now, fix.opened, archive) if was_retested else change
+        )
+        facts = replace(
+            facts,
+            tests_changed=names(since_baseline.all_tests),
+            original_tests_changed=names(change.all_tests) if was_retested else (),
+            holds_tests=names(change.source_holding_tests(repro, ran)),
+            helpers=names(change.helpers),
+            only_undoes_edits=change.only_undoes_edits(),
+        )
+        if _try_the_fix(runner, facts, now):
+            try:
+                _try_other_versions(runner, facts, now, change, since_baseline)
+            except (ProofRunError, OSError) as error:
+                facts = replace(facts, copy_problem=str(error))
+    if options.canary and judge(fix, facts).verdict in (VERIFIED, PARTIAL):
+        facts = replace(facts, survivors=runner.survivors(unfixed, now, options.sandbox))
+    facts = replace(facts, fingerprint=Fingerprint(head, _as_left(runner, now).digest.hex()))
+    facts = replace(facts, outcome=judge(fix, facts).summary)
+    runner.sign(facts)
+    return facts
+
+
+def _as_left(runner: StageRunner, code: Node) -> Node:
+    """The worktree, if it is still this code, or else its own leftovers would make the verdict STALE."""
+    worktree = runner.project.tracker.snapshot().tree
+    if not {path for _, path in differences(code, worktree)} <= runner.fix.leftovers:
+        return code
+    runner.archive.keep(worktree)
+    return worktree
+
+
+def _needs_new_baseline(runner: StageRunner, change: Change) -> bool:
+    fix = runner.fix
+    repro = fix.run_of(baseline_attempt(fix), Stage.BASELINE, REPRO)
+    if not repro:
+        return True
+    if is_reproduced(runner):
+        return False
+    has_new_tests = _baselines(change)[-1].digest.hex() != repro.tree
+    # Asking again with nothing changed would let a flaky repro pass for a bug.
+    return has_new_tests or not (repro.passed or repro.ran_no_test) or bool(repro.disturbed)
+
+
+def _try_the_fix(runner: StageRunner, facts: FixChecked, now: Node) -> bool:
+    """Whether it is worth going on."""
+    for command in [REPRO] * facts.reruns + list(range(REPRO + 1, len(runner.fix.opened.commands))):
+        if runner.run(Stage.FIXED, command, now).disturbed or is_settled(judge(runner.fix, facts).reasons):
+            return False
+    return True
+
+
+def _try_other_versions(
+    runner: StageRunner, facts: FixChecked, now: Node, change: Change, since_baseline: Change
+) -> None:
+    fix = runner.fix
+
+    def control(command: int) -> bool:
+        [real, *_] = fix.runs_of(facts.attempt, Stage.FIXED, command)
+        done = real if real.in_copy else fix.run_of(facts.attempt, Stage.CONTROL, command)
+        return (done or runner.run(Stage.CONTROL, command, now)).passed
+
+    for before, stage, changed_tests, since in (
+        (Stage.BASELINE, Stage.FROZEN, facts.tests_changed, since_baseline),
+        (Stage.ORIGINAL, Stage.FROZEN_ORIGINAL, facts.original_tests_changed, change),
+    ):
+        if changed_tests and not facts.waiver:
+            frozen = since.new_source_with_old_tests()
+            for run in [runner.run(stage, then.command, frozen) for then in to_freeze(fix, facts, before)]:
+                if not run.passed:
+                    control(run.command)
+    if change.source and not facts.no_revert and not is_settled(judge(fix, facts).reasons) and control(REPRO):
+        [baseline] = fix.runs_of(facts.baseline, Stage.BASELINE, REPRO)
+        needed = change.holding(change.inline, baseline)
+        runner.run(Stage.REVERT, REPRO, change.old_source_with_new_tests(needed))

@@ -1,0 +1,302 @@
+"""The verdict of a fix: one pure function of its signed records.
+
+Every stage that is due and absent is a reason too, so missing records can never add up to VERIFIED.
+"""
+
+from collections.abc import Iterable, Iterator
+
+from proofrund.fix.comparison import how_it_failed, named, regression, results, silenced, unseen
+from proofrund.fix.index import Fix, counts_as_failure
+from proofrund.fix.phases import Phase
+from proofrund.fix.records import REPRO, FixChecked, FixRun, Stage
+from proofrund.fix.rules import BLOCKED, FAILED, Condition, Judgement, Reason, Verdict, VerdictRule
+from proofrund.kernel.text import some_of
+
+Reasons = Iterator[Reason]
+
+
+def judge(fix: Fix, check: FixChecked | None) -> Judgement:
+    if not check and fix.steps and fix.steps[-1].phase is Phase.BLOCKED:
+        return Judgement((Reason(VerdictRule.NOT_READY, fix.steps[-1].note),))
+    reasons = list(_baseline(fix, check.baseline if check else baseline_attempt(fix)))
+    examined = {Condition.SEEN}
+    if not reasons and not check:
+        reasons = [
+            Reason(VerdictRule.NOT_CHECKED, "the bug was reproduced, and nothing has been run after the fix")
+        ]
+    elif not reasons and check:
+        for condition, examine in _EXAMINATIONS.items():
+            reasons += examine(fix, check)
+            examined.add(condition)
+            if is_settled(reasons):
+                break
+        disturbed = [path for run in fix.runs if run.attempt == check.attempt for path in run.disturbed]
+        if disturbed:  # such a run shows nothing either way
+            reasons = [Reason(VerdictRule.DISTURBED, f"{named(set(disturbed))} changed during the check")]
+            examined = {Condition.SEEN}
+    ranks = list(Verdict)
+    return Judgement(
+        tuple(sorted(reasons, key=lambda reason: ranks.index(reason.rule.verdict))), frozenset(examined)
+    )
+
+
+def is_settled(reasons: Iterable[Reason]) -> bool:
+    """Whether the later stages are not worth running."""
+    return any(reason.rule.verdict in (BLOCKED, FAILED) for reason in reasons)
+
+
+def baseline_attempt(fix: Fix) -> str:
+    """The first that reproduced the bug, so that its tests stay frozen; else the last."""
+    attempts = [run.attempt for run in fix.runs if (run.stage, run.command) == (Stage.BASELINE, REPRO)]
+    last = attempts[-1] if attempts else ""
+    return next((attempt for attempt in attempts if not any(_baseline(fix, attempt))), last)
+
+
+def why_not_the_bug(fix: Fix, run: FixRun) -> Reason | None:
+    """None if this run of the repro shows the bug."""
+    if run.as_expected:
+        return None
+    if _is_blocked(run):
+        text = f"the repro did not get as far as the bug: {_obstacle(run)}"
+        if run.in_copy:
+            text += " (in the scratch copy, which has only the ignored files named as `dependencies`)"
+        return Reason(VerdictRule.BASELINE_BLOCKED, text)
+    if run.ran_no_test:
+        return Reason(VerdictRule.NOT_REPRODUCED, "the repro ran no test")
+    if run.passed or (run.exit_code == 0 and not results(run).failed_count):
+        return Reason(VerdictRule.NOT_REPRODUCED, "the repro does not fail on the unfixed code")
+    if expected := fix.opened.terms.expect_failure:
+        return Reason(
+            VerdictRule.NOT_REPRODUCED, f"the repro failed, but not with the expected failure ({expected})"
+        )
+    return None
+
+
+def _is_blocked(run: FixRun) -> bool:
+    return bool(run.obstacle) or run.failure in ("timeout", "could not start")
+
+
+def _obstacle(run: FixRun) -> str:
+    return "it timed out" if run.failure == "timeout" else run.obstacle or "it could not start"
+
+
+def _label(fix: Fix, command: int) -> str:
+    if command == REPRO:
+        return "the repro"
+    return "the suite" if len(fix.opened.commands) == 2 else f"suite {command}"
+
+
+def _baseline(fix: Fix, attempt: str) -> Reasons:
+    repro = fix.run_of(attempt, Stage.BASELINE, REPRO)
+    runs = [run for stage in (Stage.BASELINE, Stage.ORIGINAL) for run in fix.runs_of(attempt, stage)]
+    stages = 1 if repro and repro.tree == fix.opened.unfixed else 2
+    if disturbed := {path for run in runs for path in run.disturbed}:
+        yield Reason(
+            VerdictRule.NOT_REPRODUCED, f"{named(disturbed)} changed while the baseline was being taken"
+        )
+    elif repro and (doubt := why_not_the_bug(fix, repro)):
+        yield doubt
+    elif len(runs) != stages * len(fix.opened.commands):
+        yield Reason(VerdictRule.NOT_REPRODUCED, "the baseline was not finished")
+    elif fix.steps:
+        for original, run in zip(fix.runs_of(attempt, Stage.ORIGINAL), runs, strict=False):
+            if skipped := silenced(original, run):
+                yield Reason(VerdictRule.NOT_REPRODUCED, f"the new tests make the runner skip {skipped}")
+
+
+def _baseline_run(fix: Fix, check: FixChecked, command: int) -> FixRun:
+    [run] = fix.runs_of(check.baseline, Stage.BASELINE, command)
+    return run
+
+
+def _repro(fix: Fix, check: FixChecked) -> Reasons:
+    baseline, reruns = _baseline_run(fix, check, REPRO), fix.runs_of(check.attempt, Stage.FIXED, REPRO)
+    failed = [run for run in reruns if not run.passed and not run.ran_no_test]
+    blocked = [run for run in failed if _is_blocked(run) and not run.as_expected]
+    if blocked:
+        yield Reason(
+            VerdictRule.REPRO_BLOCKED, f"the repro did not get as far as the bug: {_obstacle(blocked[0])}"
+        )
+    elif not reruns or len(reruns) < check.reruns:
+        yield Reason(VerdictRule.NOT_CHECKED, "the repro was not rerun as often as was asked")
+    elif len(failed) == len(reruns):
+        yield Reason(VerdictRule.STILL_FAILS, f"the repro still fails: {how_it_failed(failed[-1])}")
+    elif failed:
+        yield Reason(
+            VerdictRule.FLAKY, f"the repro is flaky: it failed {len(failed)} of {len(reruns)} reruns"
+        )
+    elif any(run.ran_no_test for run in reruns):
+        yield Reason(VerdictRule.REPRO_UNSEEN, "the repro no longer runs any test")
+    elif reruns[0].tree in fix.failed_before or _earlier_failures(fix, reruns[0]):
+        yield Reason(VerdictRule.FLAKY, "the repro is flaky: it failed in an earlier check of this same code")
+    elif not check.source_changed and not check.tests_changed:
+        yield Reason(
+            VerdictRule.PASSES_WITHOUT, "the repro passes, yet nothing has changed since the baseline"
+        )
+    elif not _is_waived(check) and (gone := next(filter(None, (unseen(baseline, r) for r in reruns)), None)):
+        yield Reason(VerdictRule.REPRO_UNSEEN, f"the repro no longer shows a result for {gone}")
+
+
+def _other_tries(fix: Fix, run: FixRun) -> list[FixRun]:
+    """Those of interrupted checks too, or Ctrl-C would be a way to keep only the lucky runs."""
+    same = run.stage, run.command, run.tree
+    return [r for r in fix.runs if (r.stage, r.command, r.tree) == same and r.attempt != run.attempt]
+
+
+def _earlier_failures(fix: Fix, run: FixRun) -> list[FixRun]:
+    return list(filter(counts_as_failure, _other_tries(fix, run)))
+
+
+def _is_waived(check: FixChecked) -> bool:
+    return bool(check.waiver and (check.tests_changed or check.original_tests_changed))
+
+
+def _suites(fix: Fix, check: FixChecked) -> Reasons:
+    if len(fix.opened.commands) == 1:
+        yield Reason(VerdictRule.NO_SUITE, "there is no suite, so a regression would go unseen")
+    for command in range(REPRO + 1, len(fix.opened.commands)):
+        label, before = _label(fix, command), _baseline_run(fix, check, command)
+        if not (after := fix.run_of(check.attempt, Stage.FIXED, command)):
+            yield Reason(VerdictRule.NOT_CHECKED, f"{label} was not run after the fix")
+        elif after.exit_code == 127 and before.exit_code == 127:
+            yield Reason(VerdictRule.SUITE_BLOCKED, f"{label} cannot run: {_obstacle(after)}")
+        elif broken := regression(before, after):
+            yield Reason(VerdictRule.REGRESSED, f"{label} has regressed: {broken}")
+        elif after.ran_no_test or after.failure == "tests cut short":
+            yield Reason(VerdictRule.SUITE_UNSEEN, f"in {label}, {after.failure or 'no tests ran'}")
+        elif (gone := _lost_tests(fix, check, after)) and not _is_waived(check):
+            yield Reason(VerdictRule.SUITE_UNSEEN, f"{label} no longer shows a result for {gone}")
+        elif any(regression(after, earlier) for earlier in _earlier_failures(fix, after)):
+            yield Reason(
+                VerdictRule.SUITE_FLAKY, f"{label} is flaky: it failed in an earlier check of this same code"
+            )
+        elif not after.passed:
+            yield Reason(
+                VerdictRule.OLD_FAILURES, f"{label} fails, as it did at baseline: {how_it_failed(after)}"
+            )
+
+
+def _lost_tests(fix: Fix, check: FixChecked, after: FixRun) -> str | None:
+    """A fix that is already written may have renamed an old test. An agent may only add."""
+    original = fix.run_of(check.baseline, Stage.ORIGINAL, after.command)
+    since_original = (unseen if fix.steps else silenced)(original, after) if original else None
+    return unseen(_baseline_run(fix, check, after.command), after) or since_original
+
+
+def _frozen_tests(fix: Fix, check: FixChecked) -> Reasons:
+    if check.holds_tests:
+        yield Reason(
+            VerdictRule.HOLDS_TEST, f"{some_of(check.holds_tests)} changed, and also holds or drives a test"
+        )
+    if _is_waived(check):
+        changed = named({*check.tests_changed, *check.original_tests_changed})
+        yield Reason(VerdictRule.WAIVED, f"the change to {changed} was waived: {check.waiver}")
+        return
+    for changed_tests, before_stage, after_stage in (
+        (check.tests_changed, Stage.BASELINE, Stage.FROZEN),
+        (check.original_tests_changed, Stage.ORIGINAL, Stage.FROZEN_ORIGINAL),
+    ):
+        if not changed_tests:
+            continue
+        for before in to_freeze(fix, check, before_stage):
+            yield from _frozen_run(fix, check, before, fix.run_of(check.attempt, after_stage, before.command))
+
+
+def to_freeze(fix: Fix, check: FixChecked, stage: Stage) -> list[FixRun]:
+    """The runs to repeat on the new source. A repro whose test was not written yet has nothing to show."""
+    runs = fix.runs_of(check.baseline, stage)
+    return [run for run in runs if run.command != REPRO or not run.ran_no_test]
+
+
+def _frozen_run(fix: Fix, check: FixChecked, before: FixRun, after: FixRun | None) -> Reasons:
+    label = _label(fix, before.command)
+    if not after:
+        problem = check.copy_problem or "that stage was not reached"
+        yield Reason(
+            VerdictRule.FROZEN_UNJUDGED, f"tests have changed, and the old ones were not run: {problem}"
+        )
+        return
+    shows_the_bug = (before.stage, before.command) == (Stage.BASELINE, REPRO)
+    baseline = _baseline_run(fix, check, REPRO)
+    is_uncured = shows_the_bug or not set(results(baseline).failed).isdisjoint(results(after).failed)
+    broken = how_it_failed(after) if is_uncured and not after.passed else regression(before, after)
+    may_be_uncured = before.command == REPRO and not baseline.tests and not why_not_the_bug(fix, before)
+    if not after.passed and not _copy_is_faithful(fix, check.attempt, before.command):
+        yield Reason(
+            VerdictRule.FROZEN_UNJUDGED, f"tests have changed, and {label} does not work in the scratch copy"
+        )
+    elif broken:
+        changed = named(
+            check.tests_changed if before.stage is Stage.BASELINE else check.original_tests_changed
+        )
+        text = f"with the tests as they were ({changed}), {label} fails on the new source: {broken}"
+        yield Reason(VerdictRule.FROZEN_FAILS, text)
+    elif gone := unseen(before, after):
+        yield Reason(
+            VerdictRule.SUITE_UNSEEN, f"with the tests as they were, {label} shows no result for {gone}"
+        )
+    elif any(
+        regression(after, earlier) and _copy_is_faithful(fix, earlier.attempt, earlier.command)
+        for earlier in _other_tries(fix, after)
+    ):
+        yield Reason(
+            VerdictRule.SUITE_FLAKY, f"with the tests as they were, {label} failed in an earlier check"
+        )
+    elif not after.passed and (before.stage is Stage.BASELINE or may_be_uncured or results(after).unloadable):
+        # Tests that never loaded show no regression, so removing them must not clear the way.
+        yield Reason(
+            VerdictRule.OLD_FAILURES, f"with the tests as they were, {label} fails, as it did before the fix"
+        )
+
+
+def _copy_is_faithful(fix: Fix, attempt: str, command: int) -> bool:
+    """Whether the command does in the copy what it does in the worktree."""
+    real, control = (fix.run_of(attempt, stage, command) for stage in (Stage.FIXED, Stage.CONTROL))
+    if not real or not control:
+        return bool(real and real.in_copy)
+    return (control.passed or not real.passed) and not regression(real, control) and not unseen(real, control)
+
+
+def _revert(fix: Fix, check: FixChecked) -> Reasons:
+    if check.only_undoes_edits:
+        yield Reason(VerdictRule.ONLY_UNDOES, "the fix only undoes edits that were never committed")
+    revert = fix.run_of(check.attempt, Stage.REVERT, REPRO)
+    if not check.source_changed:
+        yield Reason(
+            VerdictRule.PASSES_WITHOUT, "no source file has changed, so there is no fix to take away"
+        )
+    elif check.no_revert:
+        yield Reason(
+            VerdictRule.REVERT_SKIPPED, "the revert was skipped, so the fix may not be what made it pass"
+        )
+    elif check.copy_problem:
+        yield Reason(VerdictRule.REVERT_INCONCLUSIVE, f"the revert was impossible: {check.copy_problem}")
+    elif not revert or not _copy_is_faithful(fix, check.attempt, REPRO):
+        yield Reason(
+            VerdictRule.REVERT_INCONCLUSIVE, "even with the fix, the repro does not pass in the scratch copy"
+        )
+    elif revert.passed:
+        yield Reason(VerdictRule.PASSES_WITHOUT, "the repro passes without the fix too")
+    elif any(run.passed for run in _other_tries(fix, revert)):
+        yield Reason(
+            VerdictRule.PASSES_WITHOUT, "the repro is flaky: in an earlier check it passed without the fix"
+        )
+    elif doubt := why_not_the_bug(fix, revert):
+        yield Reason(VerdictRule.REVERT_INCONCLUSIVE, f"the revert is inconclusive: {doubt.text}")
+    elif not _is_waived(check):
+        targets, without = set(results(_baseline_run(fix, check, REPRO)).failed), results(revert)
+        if targets and targets <= set(without.passed):
+            yield Reason(VerdictRule.PASSES_WITHOUT, f"{named(targets)} passed without the fix too")
+        elif targets and targets.isdisjoint(without.failed):
+            yield Reason(
+                VerdictRule.REVERT_INCONCLUSIVE,
+                f"the revert fails unlike the baseline: {how_it_failed(revert)}",
+            )
+
+
+_EXAMINATIONS = {
+    Condition.FIXED: _repro,
+    Condition.NO_REGRESSION: _suites,
+    Condition.FROZEN: _frozen_tests,
+    Condition.RETURNS: _revert,
+}

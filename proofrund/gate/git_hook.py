@@ -1,0 +1,98 @@
+"""Git's hooks: a few lines at the top of whatever hook is there."""
+
+import os
+import re
+import shlex
+import sys
+from pathlib import Path
+
+from proofrund.gate import messages
+from proofrund.kernel.errors import ProofRunError
+from proofrund.kernel.host import git
+from proofrund.kernel.requester import LocalRequester
+
+# A merge without conflicts commits without calling the first.
+_HOOKS = ("pre-commit", "pre-merge-commit")
+_OURS = re.compile(rb"(?ms)^# proofrun: begin\n.*?^# proofrun: end\n")
+_SHELL = re.compile(rb"#![^\n\r]*\b(?:ba|da|z|k)?sh\b[^\n\r]*\n")
+_NEW = b"#!/bin/sh\n"
+_KEPT = ".before-proofrun"
+_CALL_KEPT = b'[ ! -x "$0.before-proofrun" ] || exec "$0.before-proofrun" "$@"\n'
+_IF_CONFIGURED = """ && { [ -e .proofrun.yml ] || [ -n "$(git ls-files ':(glob)**/.proofrun.yml')" ]; }"""
+_BLOCK = """\
+# proofrun: begin
+# The rest of this hook runs first, since it may stage changes.
+if [ -z "${{PROOFRUN_IN_HOOK-}}" ]{where}; then
+  PROOFRUN_IN_HOOK=1 "$0" "$@" || exit
+  exec {program} status --strict --staged
+fi
+unset PROOFRUN_IN_HOOK
+# proofrun: end
+"""
+
+
+def install(_: messages.InstallGitHook, requester: LocalRequester) -> None:
+    root = requester.worktree.root
+    folder = _hooks_folder(root)
+    block = _block(root, folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in _HOOKS:
+        _add_to(folder / name, block)
+    requester.say(f"{' and '.join(_HOOKS)} in {folder} now refuse a commit of other code than was tested\n")
+
+
+def uninstall(_: messages.UninstallGitHook, requester: LocalRequester) -> None:
+    folder = _hooks_folder(requester.worktree.root)
+    cleared = " and ".join([name for name in _HOOKS if _remove_from(folder / name)])
+    requester.say(
+        f"removed ProofRun from {cleared} in {folder}\n" if cleared else f"ProofRun is not in {folder}\n"
+    )
+
+
+def _add_to(hook: Path, block: bytes) -> None:
+    text = _NEW
+    if os.path.lexists(hook):
+        is_script = not hook.is_symlink() and os.access(hook, os.X_OK) and _SHELL.match(hook.read_bytes())
+        text = _OURS.sub(b"", hook.read_bytes()) if is_script else _set_aside(hook)
+    first_line, _, rest = text.partition(b"\n")
+    hook.write_bytes(first_line + b"\n" + block + rest)
+    hook.chmod(hook.stat().st_mode | 0o111)
+
+
+def _remove_from(hook: Path) -> bool:
+    """Whether it was there."""
+    if not hook.is_file() or not _OURS.search(text := hook.read_bytes()):
+        return False
+    rest, kept = _OURS.sub(b"", text), hook.with_suffix(_KEPT)
+    if rest == _NEW + _CALL_KEPT and os.path.lexists(kept):
+        kept.replace(hook)
+    elif rest == _NEW:
+        hook.unlink()
+    else:
+        hook.write_bytes(rest)
+    return True
+
+
+def _hooks_folder(root: bytes) -> Path:
+    chosen = [os.path.expanduser(value) for _, key, value in git.settings(root) if key == b"core.hookspath"]
+    folder = chosen[-1] if chosen else git.path_of(root, "--git-common-dir") + b"/hooks"
+    return Path(os.fsdecode(os.path.join(root, folder)))
+
+
+def _set_aside(hook: Path) -> bytes:
+    """For a hook that cannot take our lines: a link, a program in another language, one switched off."""
+    if os.path.lexists(kept := hook.with_suffix(_KEPT)):
+        raise ProofRunError(f"both {hook} and {kept} exist; remove one of them first")
+    hook.rename(kept)
+    return _NEW + _CALL_KEPT
+
+
+def _block(root: bytes, folder: Path) -> bytes:
+    """Git starts a hook at the root, so it answers to every project, as a commit may change any."""
+    is_private = folder.resolve().is_relative_to(os.fsdecode(git.path_of(root, "--git-common-dir")))
+    program = "proofrun"
+    if is_private and os.path.basename(sys.argv[0]) == "proofrun":  # an editor's git may lack it on PATH
+        program = f'"$(command -v proofrun || echo {shlex.quote(os.path.abspath(sys.argv[0]))})"'
+    # A hooks folder outside the repository may serve others that do not use ProofRun.
+    is_shared = not is_private and not folder.resolve().is_relative_to(os.fsdecode(root))
+    return os.fsencode(_BLOCK.format(where=_IF_CONFIGURED if is_shared else "", program=program))

@@ -1,0 +1,30 @@
+"""The messages that ask for a gate on a commit or in CI."""
+
+from proofrund.protocol import Message
+
+
+class Gate(Message, frozen=True):
+    base: str | None = None
+    verifiers: tuple[str, ...] = ()
+    must_contain: tuple[tuple[bytes, bytes], ...] = ()
+    fresh: bool = False
+    jobs: int = 1
+    timeout: float = 0
+    json: bool = False
+
+
+class Annotate(Message, frozen=True):
+    report: bytes
+    summary_file: bytes
+
+
+class AcceptConfig(Message, frozen=True):
+    pass
+
+
+class InstallGitHook(Message, frozen=True):
+    pass
+
+
+class UninstallGitHook(Message, frozen=True):
+    pass

@@ -1,0 +1,109 @@
+"""The gate's verdict, for people, programs and GitHub Actions."""
+
+import msgspec
+
+from proofrund.checks import reasons
+from proofrund.checks.json_report import CheckReport, check_report
+from proofrund.checks.overview import Explained, Overview
+from proofrund.checks.status import Status
+from proofrund.checks.status_text import painted
+from proofrund.kernel import markdown
+from proofrund.kernel.errors import ProofRunError, failure
+from proofrund.kernel.text import printable, some_of
+
+_FILES_NAMED = 30
+
+
+class GateCheck(msgspec.Struct):
+    name: str
+    origin: str
+    status: Status
+    gates: bool
+    note: str
+    run: CheckReport | None = None
+
+
+class GateReport(msgspec.Struct):
+    verdict: Status
+    checks: list[GateCheck]
+    skipped: dict[str, str]
+    uncovered: list[str]
+    """Changed files that no check's inputs cover."""
+    error: str | None = None
+    """Why the gate could not be applied."""
+
+    @classmethod
+    def of_error(cls, error: ProofRunError | OSError) -> "GateReport":
+        return cls(Status.FAIL, [], {}, [], failure(error))
+
+
+def gate_check(name: str, origin: str, explained: Explained, found: Overview) -> GateCheck:
+    status, receipt, stale, _ = explained.check.standing
+    run = check_report(explained, found)
+    notes = reasons.result(receipt) if receipt and not stale else "", reasons.tally(explained), run.note
+    return GateCheck(name, origin, status, explained.check.gates, "; ".join(filter(None, notes)), run)
+
+
+def gate_text(report: GateReport, colour: bool) -> str:
+    rows = [(c.name, painted(c.status, colour, 7), _origin(c), c.note) for c in report.checks]
+    rows += [(name, "skipped", "", why) for name, why in report.skipped.items()]
+    width = max([20, *(len(printable(name)) for name, *_ in rows)])
+    lines = [""]
+    for name, status, *notes in rows:
+        remarks = "".join(f" ({printable(note)})" for note in notes if note)
+        lines.append(f"{printable(name):<{width}} {status}{remarks}".rstrip())
+    if report.uncovered:
+        lines.append(
+            f"No check's inputs cover these changed files: {printable(some_of(report.uncovered, limit=50))}"
+        )
+    nothing = (
+        "" if report.checks else " (there is nothing to check; `proofrun init` or --verifier gives it some)"
+    )
+    return "\n".join([*lines, f"gate: {painted(report.verdict, colour)}{nothing}", ""])
+
+
+def annotations(report: GateReport) -> str:
+    lines = [
+        f"::{'error' if check.gates else 'warning'} title={_as_property(f'{check.name} is {check.status}')}"
+        f"::{_as_message('; '.join(filter(None, (_origin(check), check.note))) or check.status)}"
+        for check in report.checks
+        if check.status is not Status.PASS
+    ]
+    lines += [
+        f"::warning file={_as_property(path)}::No check's inputs cover this file."
+        for path in report.uncovered[:10]
+    ]
+    if not report.checks:
+        problem = _as_message(report.error or "There is nothing to check.")
+        lines.append(f"::error title=ProofRun::{problem}")
+    return "".join(line + "\n" for line in lines)
+
+
+def _as_message(text: str) -> str:
+    return printable(text).replace("%", "%25")
+
+
+def _as_property(text: str) -> str:
+    return _as_message(text).replace(":", "%3A").replace(",", "%2C")
+
+
+def summary(report: GateReport) -> str:
+    rows = [(check.name, check.status.value, _origin(check), check.note) for check in report.checks]
+    rows += [(name, "skipped", "", why) for name, why in report.skipped.items()]
+    blocks = [
+        f"## ProofRun gate: {report.verdict}",
+        markdown.table(("Check", "Status", "", "Note"), ([*map(markdown.text, row)] for row in rows)),
+    ]
+    if report.uncovered:
+        blocks.append(
+            f"No check's inputs cover: {some_of([*map(markdown.text, report.uncovered)], limit=50)}"
+        )
+    if report.error:
+        blocks.append(markdown.text(report.error))
+    return "\n\n".join(blocks) + "\n"
+
+
+def _origin(check: GateCheck) -> str:
+    if check.origin in ("config", "detected", "--verifier", "--must-contain"):
+        return "" if check.gates else "not required"
+    return check.origin if check.origin == "as it stood" else f"as {check.origin} declares it"

@@ -1,0 +1,19 @@
+"""Telling threads that something about a worktree has changed."""
+
+import threading
+
+
+class ChangeCounter:
+    def __init__(self) -> None:
+        self.count = 0
+        self._condition = threading.Condition()
+
+    def announce(self) -> None:
+        with self._condition:
+            self.count += 1
+            self._condition.notify_all()
+
+    def wait(self, seen: int, seconds: float) -> None:
+        """Until the count has moved on from `seen`."""
+        with self._condition:
+            self._condition.wait_for(lambda: self.count != seen, seconds)

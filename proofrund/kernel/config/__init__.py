@@ -1,0 +1,1 @@
+"""Reads `.proofrun.yml`, and detects the checks of a project that has none."""

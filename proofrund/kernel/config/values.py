@@ -1,0 +1,203 @@
+"""The ways a config's values may be typed. Each form is a reader beside the JSON Schema of what it takes."""
+
+import json
+import re
+import shlex
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple, get_args
+
+import yaml
+
+from proofrund.kernel.config import durations
+from proofrund.kernel.config.model import Bind
+from proofrund.kernel.config.yaml_nodes import Mistake, entries, is_null
+from proofrund.kernel.errors import ConfigError
+from proofrund.kernel.fingerprint.wildcards import compiled
+
+MAX_PATTERN_LENGTH = 1024
+
+_BOOLEANS = {
+    **dict.fromkeys(("true", "yes", "on", "y"), True),
+    **dict.fromkeys(("false", "no", "off", "n"), False),
+}
+_SHELL_SYNTAX = r"[|&;<>()$`*?\[~\n]|^\w+=|^(?:cd|export|source|\.|!) "
+
+
+class Form(NamedTuple):
+    read: Callable[[yaml.Node, str], object]
+    """Takes the value's node and its key. None leaves the field at its default."""
+    schema: dict[str, Any]
+
+
+def suggest(typed: str, choices: Iterable[str]) -> str:
+    import difflib  # Only a wrong config pays for it.
+
+    known = list(choices)
+    close = difflib.get_close_matches(typed[:100].lower(), known, n=1)
+    return f"did you mean {close[0]!r}?" if close else f"use one of: {', '.join(known)}"
+
+
+def _text(node: yaml.Node, what: str) -> str:
+    if not isinstance(node, yaml.ScalarNode):
+        raise Mistake(node, f"{what} must be a single value", "put text with `: ` or brackets in quotes")
+    if re.search(r"[\0\ud800-\udfff]", node.value):
+        raise Mistake(node, f"{what} holds a NUL or half a character", "remove it, or use single quotes")
+    return str(node.value)
+
+
+def _boolean(node: yaml.Node, key: str) -> bool | None:
+    if is_null(node):
+        return None
+    text = _text(node, key)
+    if text.lower() not in _BOOLEANS:
+        raise Mistake(node, f"{key} cannot be {text!r}", "use true or false")
+    return _BOOLEANS[text.lower()]
+
+
+def _bind(node: yaml.Node, key: str) -> str | None:
+    if is_null(node):
+        return None
+    text = _text(node, key)
+    if text.lower() not in get_args(Bind):
+        raise Mistake(node, f"{key} cannot be {text!r}", suggest(text, get_args(Bind)))
+    return text.lower()
+
+
+def _seconds(node: yaml.Node, key: str) -> float | None:
+    if is_null(node):
+        return None
+    text = _text(node, key)
+    if (seconds := durations.seconds_in(text)) is None:
+        raise Mistake(node, f"{key} cannot be {text!r}", durations.ADVICE)
+    return seconds
+
+
+def _positive_seconds(node: yaml.Node, key: str) -> float | None:
+    seconds = _seconds(node, key)
+    if seconds == 0:
+        raise Mistake(node, f"{key} must be more than 0", "leave it out for no limit")
+    return seconds
+
+
+def _command(node: yaml.Node, key: str) -> tuple[str, ...]:
+    empty = Mistake(node, f"{key} is empty", "name a program and its arguments, as in [pytest, -q]")
+    if isinstance(node, yaml.ScalarNode):
+        if is_null(node) or not node.value.strip():
+            raise empty
+        raise Mistake(node, f"{key} must be a list, as no shell splits it", f"write {_as_list(node.value)}")
+    if not isinstance(node, yaml.SequenceNode):
+        raise Mistake(node, f"{key} must be a list", "write it as in [pytest, -q]")
+    argv = tuple(_text(item, f"an item of {key}") for item in node.value)
+    if not argv or not argv[0].strip():
+        raise empty
+    for item in node.value:
+        # What is left of `- #x` or `- &x`.
+        if is_null(item) and not item.value:
+            raise Mistake(item, f"an item of {key} is blank", 'remove it, or put it in quotes ("" if empty)')
+    return argv
+
+
+def _as_list(command: str) -> str:
+    command = command.strip()
+    try:
+        argv = ["sh", "-c", command] if re.search(_SHELL_SYNTAX, command) else shlex.split(command)
+    except ValueError:
+        argv = ["sh", "-c", command]
+    return flow_list(argv)
+
+
+def flow_list(items: Iterable[str]) -> str:
+    """One line of YAML that is read back as these items."""
+    words = (
+        item if re.fullmatch(r"(?!-$)[\w./=+-]+", item) else json.dumps(item, ensure_ascii=False)
+        for item in items
+    )
+    return f"[{', '.join(words)}]"
+
+
+def _environment(node: yaml.Node, key: str) -> dict[str, str]:
+    variables = {}
+    for name, entry in entries(node, key).items():
+        if not _text(entry.key, f"a name in {key}") or "=" in name:
+            raise Mistake(entry.key, f"{name!r} is not a variable's name", "write `NAME: value`")
+        variables[name] = _text(entry.value, f"the value of {name!r}")
+    return variables
+
+
+def _patterns(node: yaml.Node, key: str) -> tuple[str, ...]:
+    if is_null(node):
+        return ()
+    if isinstance(node, yaml.ScalarNode) and ", " in node.value:
+        raise Mistake(node, f"{key} would be one pattern", f"write {flow_list(node.value.split(', '))}")
+    items = node.value if isinstance(node, yaml.SequenceNode) else [node]
+    return tuple(_pattern(item, key) for item in items)
+
+
+def _some_patterns(node: yaml.Node, key: str) -> tuple[str, ...]:
+    if patterns := _patterns(node, key):
+        return patterns
+    raise Mistake(node, f"{key} is empty", "list some patterns, or leave it out to depend on every file")
+
+
+def _extra_inputs(node: yaml.Node, key: str) -> tuple[str, ...]:
+    """One may be missing, so a path that is misread would leave a PASS blind to its file for good."""
+    patterns = _patterns(node, key)
+    for pattern in patterns:
+        if re.match(r"!?\$[{A-Z]", pattern):
+            cause = f"the variable of {pattern!r} in {key} is not expanded"
+            raise Mistake(node, cause, "write a path such as .env, ../shared/.env or ~/.npmrc")
+    return patterns
+
+
+def _pattern(node: yaml.Node, key: str) -> str:
+    pattern = _text(node, f"a pattern in {key}")
+    if len(pattern) > MAX_PATTERN_LENGTH:
+        raise Mistake(node, f"a pattern in {key} is over {MAX_PATTERN_LENGTH} characters", "shorten it")
+    if "\n" in pattern or pattern.startswith("#") or not pattern.removeprefix("!").strip():
+        cause = f"{pattern!r} in {key} is not a gitignore pattern"
+        raise Mistake(node, cause, "write one an item, as in [src/, '*.py']")
+    if re.search(r"(?<!\\)\{[^{}]*,[^{}]*\}", pattern):
+        raise Mistake(
+            node, f"the braces of {pattern!r} in {key} are not expanded", "write a pattern for each"
+        )
+    try:
+        compiled(pattern.removeprefix("!"))
+    except ConfigError as error:
+        raise Mistake(node, str(error), "to mean the character itself, put a backslash before it") from None
+    return pattern
+
+
+def _count(node: yaml.Node, key: str) -> int:
+    text = _text(node, key)
+    if not re.fullmatch(r"[0-9]{1,3}", text):
+        raise Mistake(node, f"{key} is {text!r}", "write a whole number below 1000")
+    return int(text)
+
+
+def _any_case(words: Iterable[str]) -> dict[str, Any]:
+    spellings = ("".join(f"[{letter}{letter.upper()}]" for letter in word) for word in words)
+    return {"type": "string", "pattern": f"^({'|'.join(spellings)})$"}
+
+
+def _duration_schema(bound: str) -> dict[str, Any]:
+    return {"type": ["number", "string", "null"], bound: 0, "pattern": durations.PATTERN}
+
+
+_SCALAR = {"type": ["string", "number", "boolean", "null"]}
+_PATTERN = {"type": ["string", "number", "boolean"], "minLength": 1, "maxLength": MAX_PATTERN_LENGTH}
+
+BOOLEAN = Form(_boolean, {"anyOf": [{"type": ["boolean", "null"]}, _any_case(_BOOLEANS)]})
+COUNT = Form(_count, {"type": "integer", "minimum": 0, "maximum": 999})
+BIND = Form(_bind, {"anyOf": [{"enum": [*get_args(Bind), None]}, _any_case(get_args(Bind))]})
+DURATION = Form(_positive_seconds, _duration_schema("exclusiveMinimum"))
+DURATION_OR_ZERO = Form(lambda node, key: _seconds(node, key) or None, _duration_schema("minimum"))
+COMMAND = Form(_command, {"type": "array", "items": _SCALAR, "minItems": 1})
+ENVIRONMENT = Form(
+    _environment,
+    {"type": ["object", "null"], "propertyNames": {"pattern": "^[^=]+$"}, "additionalProperties": _SCALAR},
+)
+PATTERNS = Form(_patterns, {"anyOf": [{"type": ["array", "null"], "items": _PATTERN}, _PATTERN]})
+EXTRA_INPUTS = Form(_extra_inputs, PATTERNS.schema)
+SOME_PATTERNS = Form(
+    _some_patterns, {"anyOf": [{"type": "array", "items": _PATTERN, "minItems": 1}, _PATTERN]}
+)

@@ -1,0 +1,54 @@
+"""Failures that are not ProofRun's own bugs. Each is shown as its message, with no traceback."""
+
+from proofrund.kernel.text import printable
+
+
+class ProofRunError(Exception):
+    """The request cannot be met; the message names the cause."""
+
+
+class ConfigError(ProofRunError):
+    """The config is wrong."""
+
+
+class NotARepositoryError(ProofRunError):
+    """The folder is in no git worktree."""
+
+
+class GitError(ProofRunError):
+    """Git is missing, or refused."""
+
+
+class NoKeyError(ProofRunError):
+    """The signing key can be neither read nor made."""
+
+
+class UsageError(ProofRunError):
+    """The options are wrong."""
+
+
+class MissingExtraError(ProofRunError):
+    def __init__(self, package: str | None, extra: str) -> None:
+        super().__init__(
+            f"this needs {package}; in a clone of ProofRun, run `pip install '.[{extra}]'`, "
+            "or `uv tool install --force '.[lsp,ui,canary]'`"
+        )
+
+
+def failure(error: ProofRunError | OSError) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        path = error.filename if isinstance(error.filename, bytes) else str(error.filename)
+        has_path = not isinstance(error.filename, int | None)  # it may be a descriptor
+        return f"{printable(path)}: {error.strerror}" if has_path else error.strerror
+    return "\n".join(printable(line) for line in str(error).split("\n"))
+
+
+def complaint(error: ProofRunError | OSError) -> str:
+    return f"error: {failure(error)}\n"
+
+
+class CancelledError(Exception):
+    """The caller got a signal, so the run was ended and has no result."""
+
+    def __init__(self, signal_number: int) -> None:
+        self.signal_number = signal_number

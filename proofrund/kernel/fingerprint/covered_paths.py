@@ -1,0 +1,54 @@
+"""Which paths a fingerprint covers."""
+
+import os
+import stat
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from proofrund.kernel.errors import GitError
+from proofrund.kernel.fingerprint.patterns import Patterns
+from proofrund.kernel.fingerprint.repository import Repository
+from proofrund.kernel.host import git
+from proofrund.kernel.host.files import Reading
+
+SPOOL_NAME = b".proofrun"
+_NEVER_COVERED_UNLESS_TRACKED = {b"__pycache__", SPOOL_NAME}
+
+
+class Scope(NamedTuple):
+    """The repository whose rules apply in a folder, and its top as a prefix of the folder's paths."""
+
+    repository: Repository
+    prefix: bytes
+
+    def tracks(self, path: bytes, is_folder: bool) -> bool:
+        inner = path[len(self.prefix) :]
+        return inner in self.repository.tracked or (is_folder and inner in self.repository.tracked_folders)
+
+    def tracked_among(self, folder: bytes, readings: Mapping[bytes, Reading]) -> dict[bytes, Reading]:
+        inner, tracked = folder[len(self.prefix) :], self.repository.tracked
+        return {name: reading for name, reading in readings.items() if inner + name in tracked}
+
+    def git_ignores(self, paths: Sequence[bytes]) -> set[bytes]:
+        try:
+            ignored = git.ignored_paths(self.repository.top, [path[len(self.prefix) :] for path in paths])
+        except GitError:
+            if self.prefix and self.repository.has_gone():  # the next scan judges by the outer rules
+                return set()
+            raise
+        return {self.prefix + path for path in ignored}
+
+
+def we_ignore(path: bytes, is_folder: bool, ignore: Patterns) -> bool:
+    """Whether an untracked path is left out whatever git says."""
+    folders = path.split(b"/") if is_folder else path.split(b"/")[:-1]
+    if not _NEVER_COVERED_UNLESS_TRACKED.isdisjoint(folders):
+        return True
+    return ignore.match_all_under(path) if is_folder else ignore.match(path)
+
+
+def is_sandbox_placeholder(path: bytes, info: os.stat_result) -> bool:
+    """Claude Code's sandbox leaves empty read-only dotfiles in a project for the length of a command."""
+    return (
+        info.st_size == 0 and stat.S_ISREG(info.st_mode) and not info.st_mode & 0o222 and b"/." in b"/" + path
+    )

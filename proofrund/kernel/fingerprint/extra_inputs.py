@@ -1,0 +1,60 @@
+"""Finds a check's `extra_inputs` on disk. One may be missing, so one that is misread would go unnoticed."""
+
+import glob
+import os
+import re
+from collections.abc import Callable, Iterable
+
+from proofrund.kernel.errors import ConfigError
+from proofrund.kernel.fingerprint.wildcards import compiled, trimmed
+from proofrund.kernel.text import printable
+
+_NAME_THAT_GLOB_MISREADS = rb"(?<![^/])[^/\[\\]*+[\[\\][^/]*+"
+
+
+def paths(folder: bytes, patterns: Iterable[str]) -> set[bytes]:
+    """Absolute, with all that is in each folder. Some may not exist."""
+    wanted: set[bytes] = set()
+    for pattern in patterns:
+        found = set(tops := _matches(folder, pattern.removeprefix("!")))
+        for top in tops:
+            for inner, folders, names in os.walk(top):
+                found.update(os.path.join(inner, name) for name in folders + names)
+        wanted = wanted - found if pattern.startswith("!") else wanted | found
+    return wanted
+
+
+def refuse_absolute(folder: bytes, pattern: str) -> None:
+    """A leading slash stands for `folder`, but whoever writes /etc/hosts means no such thing."""
+    top = re.match(r"/[^/]+/", pattern)
+    if top and os.path.isdir(top[0]) and not any(map(os.path.lexists, _matches(folder, pattern))):
+        raise ConfigError(
+            f"the extra input {pattern} looks like an absolute path, and is not in the config's folder; "
+            f"write {pattern.lstrip('/')} for a file that will be, or start with ../ or ~/ for one outside"
+        )
+
+
+def refuse_shallow(folder: bytes, pattern: str, ignored: Callable[[], Iterable[bytes]]) -> None:
+    """A line copied from .gitignore means any depth, and a glob does not. `ignored` start from `folder`."""
+    is_plain_name = os.path.lexists(os.path.join(folder, os.fsencode(pattern)))
+    if is_plain_name or "/" in pattern.rstrip("/") or pattern.startswith("!"):
+        return
+    for path in filter(compiled(pattern).fullmatch, ignored()):
+        if b"/" in path.rstrip(b"/"):
+            raise ConfigError(
+                f"the extra input {pattern} would miss {printable(path)}; "
+                f"write **/{pattern} for any depth, or /{pattern} for the config's folder alone"
+            )
+
+
+def _matches(folder: bytes, pattern: str) -> set[bytes]:
+    if pattern.startswith("~/"):
+        folder, pattern = os.path.expanduser(b"~"), pattern[1:]
+    pattern = trimmed(pattern).lstrip("/")
+    typed = os.fsencode(pattern)
+    wider = re.sub(_NAME_THAT_GLOB_MISREADS, b"*", typed)
+    found = glob.glob(wider, root_dir=folder, recursive=True, include_hidden=True)
+    if wider != typed:
+        found = list(filter(compiled("/" + pattern).fullmatch, found))
+    # As typed too: a name may hold brackets, or lie in a folder that cannot be searched.
+    return {os.path.normpath(os.path.join(folder, path)) for path in (typed, *found)}

@@ -1,0 +1,29 @@
+"""Change feeds. One only narrows where the scan looks; the scan decides what is there."""
+
+import os
+import sys
+
+from proofrund.kernel.errors import ProofRunError
+from proofrund.kernel.fingerprint.feeds.base import Feed, FeedUnavailableError
+
+
+def open_feed(root: bytes) -> Feed:
+    choice = os.environ.get("PROOFRUN_WATCHER", "").strip().lower()
+    if choice not in ("", "inotify", "watchfiles"):
+        raise ProofRunError(f"PROOFRUN_WATCHER is {choice!r}; it can be inotify or watchfiles")
+    if choice == "watchfiles":
+        return portable_feed(root, "chosen by PROOFRUN_WATCHER")
+    if sys.platform != "linux":
+        return portable_feed(root, "inotify is for Linux")
+    from proofrund.kernel.host.inotify_feed import InotifyFeed
+
+    try:
+        return InotifyFeed(root)
+    except FeedUnavailableError as reason:
+        return portable_feed(root, str(reason))
+
+
+def portable_feed(root: bytes, reason: str) -> Feed:
+    from proofrund.kernel.fingerprint.feeds.portable import WatchfilesFeed
+
+    return WatchfilesFeed(root, reason)

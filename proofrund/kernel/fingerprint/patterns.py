@@ -1,0 +1,84 @@
+"""Gitignore-style patterns from a config, and the part of a tree that they select."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+
+from proofrund.kernel.errors import ConfigError
+from proofrund.kernel.fingerprint.tree import FOLDER, UNREADABLE_FOLDER, Lookup, Node
+from proofrund.kernel.fingerprint.wildcards import compiled, trimmed
+
+
+def from_root(patterns: Iterable[str], folder: str) -> tuple[str, ...]:
+    """Rewrite patterns typed in `folder` so that they mean the same at the worktree's root."""
+    base = re.sub(r"([][*?\\ ])", r"\\\1", folder)
+    rewritten = []
+    for pattern in patterns:
+        negation = "!" if pattern.startswith("!") else ""
+        body = trimmed(pattern.removeprefix(negation))
+        anywhere = "" if "/" in body.rstrip("/") or body.rstrip("/") in (".", "..") else "**"
+        path = posixpath.normpath(posixpath.join(base, anywhere, body.lstrip("/")))
+        if path.partition("/")[0] == "..":
+            raise ConfigError(f"the pattern {pattern} leads out of the repository")
+        only_folders = "/" if body.endswith("/") else ""
+        rewritten.append(negation + ("**" if path == "." else f"/{path}{only_folders}"))
+    return tuple(rewritten)
+
+
+class Patterns:
+    """The last pattern that matches a path, or a folder above it, decides."""
+
+    def __init__(self, patterns: tuple[str, ...]) -> None:
+        self.patterns = patterns
+        self._has_exceptions = any(pattern.startswith("!") for pattern in patterns)
+        self._matchers = [compiled(pattern.removeprefix("!")).fullmatch for pattern in patterns]
+        self._last_by_folder = {b"": -1}
+
+    def match(self, path: bytes) -> bool:
+        if not self.patterns:
+            return False
+        last = self._last_matching(path)
+        return last >= 0 and not self.patterns[last].startswith("!")
+
+    def _last_matching(self, path: bytes) -> int:
+        folder = path[: path.rstrip(b"/").rfind(b"/") + 1]
+        if folder not in self._last_by_folder:
+            self._last_by_folder[folder] = self._last_matching(folder)
+        inherited = self._last_by_folder[folder]
+        later = range(len(self._matchers) - 1, inherited, -1)
+        return next((index for index in later if self._matchers[index](path)), inherited)
+
+    def match_all_under(self, folder: bytes) -> bool:
+        return not self._has_exceptions and self.match(folder + b"/")
+
+
+class Selection:
+    """Narrows trees to the files that match. Folders that did not change are not matched again."""
+
+    def __init__(self, patterns: tuple[str, ...]) -> None:
+        self._patterns = Patterns(patterns)
+        self._narrowed: dict[bytes, tuple[bytes, Node]] = {}
+        self._last_match: dict[str, bytes] = {}
+
+    def narrow(self, node: Node, prefix: bytes = b"") -> Node:
+        known = self._narrowed.get(prefix)
+        if known and known[0] == node.digest:
+            return known[1]
+        files = {
+            name: leaf
+            for name, leaf in node.files().items()
+            if leaf == UNREADABLE_FOLDER or self._patterns.match(prefix + name)  # it may hide a match
+        }
+        folders = {name: self.narrow(child, prefix + name + b"/") for name, child in node.folders.items()}
+        narrowed = Node.of(files, folders)
+        self._narrowed[prefix] = node.digest, narrowed
+        return narrowed
+
+    def finds(self, pattern: str, tree: Node) -> bool:
+        """Whether this one pattern matches any file."""
+        last = self._last_match.get(pattern)
+        if last and (Lookup(tree).leaf(last) or FOLDER)[:1] != FOLDER:
+            return True
+        single = Patterns((pattern,))
+        self._last_match[pattern] = next((path for path, _ in tree.walk() if single.match(path)), b"")
+        return bool(self._last_match[pattern])

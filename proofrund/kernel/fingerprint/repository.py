@@ -1,0 +1,204 @@
+"""What git says about one worktree, asked again only when the files behind the answer change.
+
+Those few files are checked by stat on every question instead of being watched, so no feed has to
+follow a symlinked dotfile or a home folder on another file system.
+"""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from proofrund.kernel.errors import GitError
+from proofrund.kernel.fingerprint.common_affixes import shared_ends
+from proofrund.kernel.host import git
+from proofrund.kernel.host.files import Derived, contents
+from proofrund.kernel.host.places import variable
+
+_SETTINGS_THAT_DECIDE_COVERAGE = (b"core.excludesfile", b"core.ignorecase", b"core.precomposeunicode")
+_MAX_SYMBOLIC_REFS = 5
+_HEAD = rb"ref: refs/|[0-9a-f]{40}"
+
+
+class Layout(NamedTuple):
+    git_dir: bytes
+    common_dir: bytes
+    settings: dict[bytes, bytes]
+    config_files: frozenset[bytes]
+
+
+class Shift(NamedTuple):
+    """How the set of covered paths may have changed."""
+
+    rules_changed: bool = False
+    paths: Sequence[bytes] = ()
+
+
+_NO_SHIFT = Shift()
+
+
+class Repository:
+    """The `.git` in the folder `top`, which may or may not make that folder a worktree."""
+
+    def __init__(self, top: bytes) -> None:
+        self.top = top
+        self.tracked: set[bytes] = set()
+        self.tracked_folders: set[bytes] = set()
+        self.layout: Layout | None = None
+        self.refusal = ""
+        self._listing = b""
+        self._was_lost = False
+        self._layout = Derived(self._ask_layout, self._layout_files)
+
+    def refresh(self) -> Shift:
+        rules_changed, self._was_lost = self._was_lost, False
+        if self._layout.refresh():
+            rules_changed = True  # even if it is the same: git may have judged by a passing setting
+            before, layout = self.layout, self._layout.value
+            self.layout = layout
+            if layout and layout != before:
+                self._is_whole = Derived(lambda: _looks_whole(layout), lambda _: _vital_parts(*layout[:2]))
+                self._excludes = Derived(lambda: None, lambda _: self._exclude_files(layout))
+                self._index = Derived(
+                    lambda: git.tracked_paths(self.top), lambda _: [layout.git_dir + b"/index"]
+                )
+                self._head = Derived(lambda: git.head(self.top), lambda _: _head_files(layout))
+        if not self.layout:
+            return Shift(rules_changed)
+        if self._is_whole.refresh() and not self._is_whole.value and self.has_gone():
+            return Shift(rules_changed=True)
+        rules_changed |= self._excludes.refresh()
+        try:
+            if self._index.refresh():
+                return Shift(rules_changed, self._retrack(self._index.value))
+        except GitError:
+            if not self.has_gone():
+                raise
+            return Shift(rules_changed=True)
+        return Shift(rules_changed) if rules_changed else _NO_SHIFT
+
+    def has_gone(self) -> bool:
+        """For when git has failed: a check may remove its scratch repository while we ask about it."""
+        if self._ask_layout():
+            return False
+        self.layout = None
+        self._layout = Derived(self._ask_layout, self._layout_files)
+        self._was_lost = True
+        return True
+
+    def head(self) -> str | None:
+        self._head.refresh()
+        return self._head.value
+
+    def _retrack(self, listing: bytes) -> list[bytes]:
+        """Gives the files and folders that became tracked, or ceased to be."""
+        before, now = (part.split(b"\0")[:-1] for part in _differing_parts(self._listing, listing))
+        self._listing = listing
+        gone = set(before).difference(now) if before else set()
+        new = [path for path in now if path not in self.tracked]
+        self.tracked -= gone
+        for path in new:  # in one call, the first index of a large tree would hold up every other thread
+            self.tracked.add(path)
+        folders = _folders_of(self.tracked) if gone else self.tracked_folders | _folders_of(new)
+        folders_before, self.tracked_folders = self.tracked_folders, folders
+        return [*gone, *new, *(folders_before ^ folders)]
+
+    def _ask_layout(self) -> Layout | None:
+        try:
+            if git.path_of(self.top, "--show-toplevel") != self.top:
+                self.refusal = "its .git does not make it a worktree"
+                return None
+            git_dir, settings = git.path_of(self.top, "--git-dir"), git.settings(self.top)
+        except GitError as error:
+            self.refusal = str(error)
+            return None
+        files = {file for file, _, _ in settings}
+        for file, key, value in settings:
+            if key.startswith((b"include.", b"includeif.")):
+                files.add(os.path.join(os.path.dirname(file), os.path.expanduser(value)))
+            if key.startswith(b"includeif.onbranch:"):
+                files.add(git_dir + b"/HEAD")
+        deciding = {key: value for _, key, value in settings if key in _SETTINGS_THAT_DECIDE_COVERAGE}
+        return Layout(git_dir, os.path.realpath(_common_dir(git_dir)), deciding, frozenset(files))
+
+    def _layout_files(self, layout: Layout | None) -> Iterator[bytes]:
+        dot_git = self.top + b"/.git"
+        yield dot_git
+        yield from _user_config_files()
+        git_dir, common_dir = layout[:2] if layout else _folders_named_by(dot_git)
+        yield from (common_dir + b"/config", git_dir + b"/config.worktree")
+        yield from layout.config_files if layout else _vital_parts(git_dir, common_dir)
+
+    def _exclude_files(self, layout: Layout) -> Iterator[bytes]:
+        yield layout.common_dir + b"/info/exclude"
+        chosen = layout.settings.get(b"core.excludesfile", _user_git_folder() + b"/ignore")
+        yield os.path.join(self.top, os.path.expanduser(chosen))
+
+
+def _folders_of(paths: Iterable[bytes]) -> set[bytes]:
+    folders: set[bytes] = set()
+    while paths := {path.rpartition(b"/")[0] for path in paths} - folders - {b""}:
+        folders |= paths
+    return folders
+
+
+def _common_dir(git_dir: bytes) -> bytes:
+    return os.path.join(git_dir, (contents(git_dir + b"/commondir") or b".").rstrip(b"\r\n"))
+
+
+def _folders_named_by(dot_git: bytes) -> tuple[bytes, bytes]:
+    """Where the git directory and the common one would be, if git accepted them."""
+    with suppress(OSError, ValueError):
+        if (text := contents(dot_git) or b"").startswith(b"gitdir: "):
+            git_dir = os.path.join(os.path.dirname(dot_git), text[8:].rstrip(b"\r\n"))
+            return git_dir, os.path.realpath(_common_dir(git_dir))
+    return dot_git, dot_git
+
+
+def _vital_parts(git_dir: bytes, common_dir: bytes) -> tuple[bytes, bytes, bytes]:
+    """Without any one of these, git sees no repository."""
+    return git_dir + b"/HEAD", common_dir + b"/objects", common_dir + b"/refs"
+
+
+def _looks_whole(layout: Layout) -> bool:
+    """Spares asking git after each checkout."""
+    head, *folders = _vital_parts(layout.git_dir, layout.common_dir)
+    with suppress(OSError):
+        return bool(re.match(_HEAD, contents(head) or b"")) and all(map(os.path.isdir, folders))
+    return False
+
+
+def _differing_parts(old: bytes, new: bytes) -> tuple[bytes, bytes]:
+    """Two listings less the paths that both begin and end with. Most changes to an index are small."""
+    first, last = shared_ends(old, new)
+    start = old.rfind(b"\0", 0, first) + 1
+    tail = len(old) - old.find(b"\0", len(old) - last) - 1 if last else 0
+    return old[start : len(old) - tail], new[start : len(new) - tail]
+
+
+def _head_files(layout: Layout) -> Iterator[bytes]:
+    folders = {layout.git_dir, layout.common_dir}
+    yield layout.common_dir + b"/packed-refs"
+    yield layout.git_dir + b"/HEAD"
+    text = contents(layout.git_dir + b"/HEAD")
+    for _ in range(_MAX_SYMBOLIC_REFS):
+        if not text or not text.startswith(b"ref:"):
+            return
+        ref = text[4:].strip()
+        if ref == b"refs/heads/.invalid":  # what a repository with reftables keeps in HEAD
+            yield from (folder + b"/reftable/tables.list" for folder in folders)
+            return
+        yield from (folder + b"/" + ref for folder in folders)
+        text = contents(layout.common_dir + b"/" + ref)
+
+
+def _user_git_folder() -> bytes:
+    return (variable(b"XDG_CONFIG_HOME") or os.path.expanduser(b"~/.config")) + b"/git"
+
+
+def _user_config_files() -> list[bytes]:
+    system = variable(b"GIT_CONFIG_SYSTEM", b"/etc/gitconfig")
+    if chosen := variable(b"GIT_CONFIG_GLOBAL"):
+        return [system, chosen]
+    return [system, os.path.expanduser(b"~/.gitconfig"), _user_git_folder() + b"/config"]

@@ -1,0 +1,54 @@
+"""Looking at a worktree with no cache and no feed, for evidence that leaves the machine."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+
+from proofrund.kernel.fingerprint.feeds.base import Feed
+from proofrund.kernel.fingerprint.hashing import no_progress
+from proofrund.kernel.fingerprint.patterns import Patterns
+from proofrund.kernel.fingerprint.repository import Repository
+from proofrund.kernel.fingerprint.scan import Scan
+from proofrund.kernel.fingerprint.tree import SYMLINK, Node, Snapshot
+from proofrund.kernel.host import git
+from proofrund.kernel.host.files import contents
+
+
+def reread(root: bytes, ignore: tuple[str, ...]) -> Snapshot:
+    repository = Repository(root)
+    scan = Scan(repository, Patterns(ignore), Feed(), remembered={})
+    scan.update(no_progress)
+    return Snapshot(repository.head(), scan.tree)
+
+
+def is_exactly(root: bytes, commit: str, tree: Node) -> bool:
+    """Whether `tree` is the commit's, byte for byte. `git status` can be told to overlook a change."""
+    return not any(differences(root, commit, tree))
+
+
+def differences(root: bytes, commit: str, tree: Node) -> Iterator[bytes]:
+    """The paths at which `tree` is not the commit's, those that need no reading first."""
+    committed = {path: (mode, object_id) for path, mode, object_id in _committed(root, commit.encode())}
+    files = dict(tree.walk())
+    yield from sorted(committed.keys() ^ files.keys())
+    for path, leaf in files.items():
+        if path in committed and not _is_blob(root + b"/" + path, leaf, *committed[path]):
+            yield path
+
+
+def _is_blob(place: bytes, leaf: bytes, mode: bytes, object_id: bytes) -> bool:
+    if mode != git.MODES.get(leaf[:1]):
+        return False
+    data = os.readlink(place) if leaf[:1] == SYMLINK else contents(place) or b""
+    object_format = "sha1" if len(object_id) == 40 else "sha256"
+    return git.blob_id(data, object_format) == object_id and hashlib.sha256(data).digest() == leaf[1:]
+
+
+def _committed(folder: bytes, commit: bytes, prefix: bytes = b"") -> Iterator[tuple[bytes, bytes, bytes]]:
+    """Path, mode and object id. A submodule that cannot be listed stays one entry, matching no file."""
+    listing = git.ask(folder, "--no-replace-objects", "ls-tree", "-rz", commit, ok=(0, 128))
+    for path, (mode, object_id) in git.entries_in(listing).items():
+        inner = folder + b"/" + path
+        is_checked_out = mode == git.SUBMODULE and os.path.lexists(inner + b"/.git")
+        entries = list(_committed(inner, object_id, prefix + path + b"/")) if is_checked_out else []
+        yield from entries or [(prefix + path, mode, object_id)]

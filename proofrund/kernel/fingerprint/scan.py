@@ -1,0 +1,381 @@
+"""The one routine that brings the picture of a worktree's files up to date."""
+
+import os
+import stat
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from enum import IntEnum
+
+from proofrund.kernel.errors import GitError, NotARepositoryError
+from proofrund.kernel.fingerprint.covered_paths import Scope, is_sandbox_placeholder, we_ignore
+from proofrund.kernel.fingerprint.events import Event, Happened, Restamp
+from proofrund.kernel.fingerprint.feeds.base import Feed
+from proofrund.kernel.fingerprint.hash_cache import Readings
+from proofrund.kernel.fingerprint.hashing import Progress, read_all
+from proofrund.kernel.fingerprint.patterns import Patterns
+from proofrund.kernel.fingerprint.repository import Repository
+from proofrund.kernel.fingerprint.scanned_folder import Folder, identity
+from proofrund.kernel.fingerprint.tree import LEAF_SIZE, UNREADABLE_FILE, Node
+from proofrund.kernel.host import files
+from proofrund.kernel.host.files import MISSING
+from proofrund.kernel.text import printable
+
+MAX_DEPTH = 200
+_REPLACING = (Happened.CREATED, Happened.MOVED_IN, Happened.GONE)
+_FEW_CHANGES = 4
+_MOST_WAITING = 4096
+"""A file that waits to be hashed takes several times the memory of one that has been."""
+
+
+class Depth(IntEnum):
+    FOLDER = 0
+    """Stat what is in the folder."""
+    TREE = 1
+    """And in all below it."""
+    RULES = 2
+    """And decide anew what is covered."""
+
+
+Found = tuple[Folder, bytes, os.stat_result]
+
+
+class Scan:
+    """Callers mark what may have changed, then `update`. After an exception it must be thrown away."""
+
+    def __init__(self, repository: Repository, ignore: Patterns, feed: Feed, remembered: Readings) -> None:
+        self.hashed = 0
+        self._hashed_earlier = 0
+        self._root = repository.top + b"/"
+        self._ignore = ignore
+        self._feed = feed
+        self._remembered = remembered
+        self._repositories = {b"": repository}
+        self._folders: dict[bytes, Folder] = {}
+        self._to_list: dict[Folder, Depth] = {}
+        self._to_stat: defaultdict[Folder, set[bytes]] = defaultdict(set)
+        self._to_judge: defaultdict[Scope, list[tuple[Found, Depth]]] = defaultdict(list)
+        self._to_hash: dict[bytes, Found] = {}
+        self._doubted: set[bytes] = set()  # folders that may have been covered only for being tracked
+        self._restamps: list[Restamp] = []
+        self._met_new_link = False
+
+    @property
+    def tree(self) -> Node:
+        return self._folders[b""].tree()
+
+    def folders(self) -> list[bytes]:
+        return list(self._folders)
+
+    def ignored(self, under: bytes) -> list[bytes]:
+        """From the folder `under`. A folder's path ends in a slash, and stands for all that is in it."""
+        if not (top := self._folders.get(under + b"/" if under else b"")):
+            return []
+        return [
+            folder.prefix[len(top.prefix) :] + name + b"/" * is_folder
+            for folder in top.with_descendants()
+            for name, is_folder in folder.ignored.items()
+        ]
+
+    def doubted_folders(self) -> list[bytes]:
+        """It changes nothing, so it needs no lock."""
+        return [
+            folder.prefix for folder in list(self._folders.values()) if not folder.looks_unchanged(self._root)
+        ]
+
+    def readings(self) -> Readings:
+        return self._remembered | {prefix: folder.files for prefix, folder in self._folders.items()}
+
+    def unwatch_all(self) -> None:
+        """Watches that outlived their scan would report a moved folder under its old name."""
+        if root := self._folders.get(b""):
+            self._retire(root)
+
+    def mark_folder(self, prefix: bytes, depth: Depth) -> None:
+        if folder := self._folders.get(prefix):
+            self._to_list[folder] = max(depth, self._to_list.get(folder, depth))
+
+    def mark_events(self, events: Iterable[Event]) -> None:
+        replaced = []
+        for happened, path in events:
+            folder, name = self._nearest(path)
+            if not folder or name == b".git":
+                if folder and path.endswith(b".git") and happened is not Happened.TOUCHED:
+                    self.mark_folder(folder.prefix, Depth.FOLDER)
+                continue
+            if name in folder.files:  # stat misses a write within one clock tick, or through a mapping
+                folder.files[name] = files.distrusted(folder.files[name])
+            if folder.prefix + name == path and happened in _REPLACING:
+                folder.ignored.pop(name, None)
+                replaced.append((folder, name))
+            if name == b".gitignore" and folder.rules:
+                folder.rules = files.distrusted(folder.rules)
+            elif name == b".gitignore":  # it may be gone again, after git has judged by it
+                self.mark_folder(folder.prefix, Depth.RULES)
+            if name == b".gitignore" or name not in folder.ignored:
+                self._to_stat[folder].add(name)
+        for folder, name in replaced:
+            if name in folder.folders:  # its watch is on the old inode, whose number may be in use again
+                self._drop(folder, name)
+
+    def update(self, progress: Progress) -> list[Restamp]:
+        is_first = not self._folders
+        self._follow_git()
+        self._check_root()
+        if (known := self._folders[b""].node) and known.unreadable:
+            self.mark_events(Event(Happened.CREATED, path) for path in known.unreadable)
+        if not (self._to_list or self._to_stat):
+            return []
+        self._look(progress)
+        if self._met_new_link and not is_first:  # its other names may be covered files, not yet watched
+            self.mark_folder(b"", Depth.TREE)
+            self._look(progress)
+        self._met_new_link = False
+        self._doubted.clear()
+        self._hash(progress, is_last=True)
+        self._remembered = {}
+        restamps, self._restamps = self._restamps, []
+        return restamps
+
+    def _follow_git(self) -> None:
+        for prefix, repository in list(self._repositories.items()):
+            shift = repository.refresh()
+            if not prefix and not repository.layout:
+                raise NotARepositoryError(f"{printable(repository.top)}: {repository.refusal}")
+            if shift.rules_changed:
+                self.mark_folder(prefix, Depth.RULES)
+            elif self._folders:
+                for path in shift.paths:
+                    self._judge_again(prefix + path)
+
+    def _judge_again(self, path: bytes) -> None:
+        folder, name = self._nearest(path)
+        if not folder:
+            return
+        folder.ignored.pop(name, None)
+        if name in folder.files:
+            self._remembered.setdefault(folder.prefix, {})[name] = folder.files[name]
+            self._drop(folder, name)
+        elif name in folder.folders:
+            self.mark_folder(path + b"/", Depth.FOLDER)
+            self._doubted.add(path)
+        self._to_stat[folder].add(name)
+
+    def _check_root(self) -> None:
+        try:
+            info = os.stat(self._root)
+        except OSError as error:
+            raise NotARepositoryError(f"{printable(self._root)}: {error.strerror}") from None
+        root = self._folders.get(b"")
+        if not root or root.identity != identity(info):
+            if root:
+                self._retire(root)
+            self._open(Folder(b"", None, Scope(self._repositories[b""], b""), info), info)
+
+    def _look(self, progress: Progress) -> None:
+        while self._to_list or self._to_stat:
+            while self._to_list or self._to_stat:
+                self._look_at_next()
+                if len(self._to_hash) >= _MOST_WAITING:
+                    self._hash(progress, is_last=False)
+            self._ask_git()
+
+    def _look_at_next(self) -> None:
+        if self._to_stat:
+            folder, names = self._to_stat.popitem()
+            if self._is_current(folder):
+                if b".gitignore" in names and self._rules_changed(folder):
+                    self.mark_folder(folder.prefix, Depth.RULES)
+                self._stat(folder, names, Depth.FOLDER)
+        else:
+            folder, depth = self._to_list.popitem()
+            if self._is_current(folder):
+                self._list(folder, depth)
+
+    def _list(self, folder: Folder, depth: Depth) -> None:
+        was_readable, folder.readable = folder.readable, True
+        try:
+            folder.listed = files.trusted_stamp_at(self._root + folder.prefix)
+            names = set(os.listdir(self._root + folder.prefix))
+        except MISSING:
+            names = set()
+        except OSError as error:
+            if not folder.parent:
+                raise GitError(f"cannot list {printable(self._root)}: {error.strerror}") from None
+            names, folder.readable = set(), False
+        if names and folder.prefix.count(b"/") > MAX_DEPTH:
+            names, folder.readable = set(), False
+        if folder.readable != was_readable:
+            folder.outdate()
+        rules_changed = (folder.rules or b".gitignore" in names) and self._rules_changed(folder)
+        if self._scope_changed(folder, b".git" in names) or rules_changed:
+            depth = Depth.RULES
+        names.discard(b".git")
+        for name in (folder.files.keys() | folder.folders.keys() | folder.ignored.keys()) - names:
+            self._drop(folder, name)
+        if not (folder.files or self._feed.exact):  # an exact feed has to be told of each hard link
+            names.difference_update(self._recall(folder, names))
+        self._stat(folder, names, depth)
+
+    def _recall(self, folder: Folder, names: set[bytes]) -> Iterable[bytes]:
+        """Takes a folder's tracked files from the cache in one go, if none has changed. Gives their names."""
+        tracked = folder.scope.tracked_among(folder.prefix, self._remembered.get(folder.prefix, {}))
+        if tracked and tracked.keys() <= names and files.all_hold(self._root + folder.prefix, tracked):
+            folder.files.update(tracked)
+            folder.outdate()
+        return folder.files
+
+    def _rules_changed(self, folder: Folder) -> bool:
+        known = folder.rules
+        folder.rules = files.reread(self._root + folder.prefix + b".gitignore", known)
+        return not files.same_version(known, folder.rules)
+
+    def _scope_changed(self, folder: Folder, has_git: bool) -> bool:
+        if not folder.parent:
+            return False
+        scope = folder.parent.scope
+        if not has_git:
+            self._repositories.pop(folder.prefix, None)
+        elif folder.prefix[len(scope.prefix) : -1] not in scope.repository.tracked_folders:
+            if folder.prefix not in self._repositories:
+                self._repositories[folder.prefix] = Repository(self._root + folder.prefix[:-1])
+                self._repositories[folder.prefix].refresh()
+            if self._repositories[folder.prefix].layout:
+                scope = Scope(self._repositories[folder.prefix], folder.prefix)
+        before, folder.scope = folder.scope, scope
+        return before != scope
+
+    def _stat(self, folder: Folder, names: Iterable[bytes], depth: Depth) -> None:
+        base, known, lstat, stamp = self._root + folder.prefix, folder.files, os.lstat, files.stamp
+        decided = depth is not Depth.RULES
+        for name in names:
+            try:
+                info = lstat(base + name)
+            except OSError as error:
+                self._drop(folder, name)
+                if not isinstance(error, MISSING):
+                    known[name] = UNREADABLE_FILE
+                    folder.outdate()
+                continue
+            if decided and name in known and known[name][LEAF_SIZE:] == stamp(info):
+                continue
+            is_folder = stat.S_ISDIR(info.st_mode)
+            if decided and folder.ignored.get(name) is is_folder:
+                continue
+            found, path = (folder, name, info), folder.prefix + name
+            if not (is_folder or stat.S_ISREG(info.st_mode) or stat.S_ISLNK(info.st_mode)):
+                self._drop(folder, name)
+            elif folder.scope.tracks(path, is_folder):
+                self._cover(found, depth)
+            elif is_sandbox_placeholder(path, info):
+                self._drop(folder, name)
+            elif decided and folder.covers(name, is_folder) and path not in self._doubted:
+                self._cover(found, depth)
+            elif we_ignore(path, is_folder, self._ignore):
+                self._leave_out(found)
+            else:
+                self._to_judge[folder.scope].append((found, depth))
+
+    def _ask_git(self) -> None:
+        by_scope, self._to_judge = self._to_judge, defaultdict(list)
+        for scope, waiting in by_scope.items():
+            ignored = scope.git_ignores([folder.prefix + name for (folder, name, _), _ in waiting])
+            for found, depth in waiting:
+                folder, name, _ = found
+                if not self._is_current(folder) or folder.scope != scope:
+                    continue  # it was listed again, under another repository's rules
+                if folder.prefix + name in ignored:
+                    self._leave_out(found)
+                else:
+                    self._cover(found, depth)
+
+    def _leave_out(self, found: Found) -> None:
+        folder, name, info = found
+        self._drop(folder, name)
+        folder.ignored[name] = stat.S_ISDIR(info.st_mode)
+        self._met_new_link |= self._feed.exact and stat.S_ISREG(info.st_mode) and info.st_nlink > 1
+
+    def _cover(self, found: Found, depth: Depth) -> None:
+        folder, name, info = found
+        path = folder.prefix + name
+        if stat.S_ISDIR(info.st_mode):
+            child = folder.folders.get(name)
+            if not child or child.identity != identity(info):
+                self._drop(folder, name)
+                folder.folders[name] = Folder(path + b"/", folder, folder.scope, info)
+                folder.outdate()
+                self._open(folder.folders[name], info)
+            elif depth is not Depth.FOLDER:
+                self.mark_folder(child.prefix, depth)
+            return
+        if name in folder.folders or name in folder.ignored:
+            self._drop(folder, name)
+        if info.st_nlink > 1 and self._feed.watch(path, info):
+            self._met_new_link = True
+            with suppress(OSError):  # a write through another name may have come before the watch
+                info = os.lstat(self._root + path)
+                found = folder, name, info
+        reading = folder.files.get(name) or self._remembered.get(folder.prefix, {}).get(name)
+        if not reading or reading[LEAF_SIZE:] != files.stamp(info):
+            self._to_hash[path] = found
+        elif name not in folder.files:
+            folder.files[name] = reading
+            folder.outdate()
+
+    def _open(self, folder: Folder, info: os.stat_result) -> None:
+        self._feed.watch(folder.prefix[:-1], info)  # before it is listed, or a new file could fall between
+        self._folders[folder.prefix] = folder
+        self._to_list[folder] = Depth.RULES
+
+    def _drop(self, folder: Folder, name: bytes) -> None:
+        folder.ignored.pop(name, None)
+        self._to_hash.pop(folder.prefix + name, None)
+        if folder.files.pop(name, None):
+            self._feed.unwatch(folder.prefix + name)
+            folder.outdate()
+        elif child := folder.folders.pop(name, None):
+            self._retire(child)
+            folder.outdate()
+
+    def _retire(self, top: Folder) -> None:
+        for folder in filter(self._is_current, top.with_descendants()):
+            del self._folders[folder.prefix]
+            if folder.parent:
+                self._repositories.pop(folder.prefix, None)
+            self._remembered[folder.prefix] = folder.files
+            for path in (folder.prefix[:-1], *(folder.prefix + name for name in folder.files)):
+                self._feed.unwatch(path)
+
+    def _hash(self, progress: Progress, is_last: bool) -> None:
+        wanted = [(path, found) for path, found in self._to_hash.items() if self._is_current(found[0])]
+        self._to_hash = {}
+        before = self.hashed - self._hashed_earlier
+        self.hashed += len(wanted)
+        # The walk has yet to say how many there are. A first one will hash about what git tracks.
+        expected = 0 if self._hashed_earlier else len(self._repositories[b""].tracked)
+        total = before + len(wanted) if is_last else max(expected, before + len(wanted) + 1)
+        paths = [(self._root + path, found[2]) for path, found in wanted]
+        readings = read_all(paths, lambda done, _: progress(before + done, total))
+        if is_last:
+            progress(total, total)
+            self._hashed_earlier = self.hashed
+        for (path, (folder, name, info)), reading in zip(wanted, readings, strict=True):
+            known = folder.files.get(name)
+            if reading is None:
+                self._drop(folder, name)
+                continue
+            folder.keep(name, reading, is_alone=len(wanted) <= _FEW_CHANGES)
+            if known and not files.same_version(known, reading):
+                only_ctime = files.differ_only_in_ctime(files.stamp_of(known), files.stamp_of(reading))
+                self._restamps.append(Restamp(path, files.tick_end_ns(info), only_ctime))
+
+    def _nearest(self, path: bytes) -> tuple[Folder | None, bytes]:
+        """The deepest known folder on the way to `path`, and the next name in it."""
+        while path:
+            path, slash, name = path.rpartition(b"/")
+            if folder := self._folders.get(path + slash):
+                return folder, name
+        return None, b""
+
+    def _is_current(self, folder: Folder) -> bool:
+        return self._folders.get(folder.prefix) is folder

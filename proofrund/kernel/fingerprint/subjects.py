@@ -1,0 +1,65 @@
+"""The part of the code that a check's receipts are bound to."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+
+from proofrund.kernel.config.model import Check
+from proofrund.kernel.errors import ConfigError
+from proofrund.kernel.fingerprint import extra_inputs
+from proofrund.kernel.fingerprint.patterns import Selection, from_root
+from proofrund.kernel.fingerprint.tree import EXTRA, FOLDER, LEAF_SIZE, UNREADABLE_FOLDER, Node
+from proofrund.kernel.host import files
+from proofrund.kernel.host.files import Reading
+
+
+class Subject:
+    """The covered files, narrowed by `inputs` and widened by `extra_inputs`."""
+
+    def __init__(self, root: bytes, folder: bytes, name: str, check: Check) -> None:
+        self._root = root
+        self._folder = os.path.join(root, folder)
+        self._name = name
+        self._check = check
+        self._inputs = from_root(check.inputs, os.fsdecode(folder))
+        self._selection = Selection(self._inputs)
+        self._lock = threading.Lock()
+        self.extra_readings: dict[bytes, Reading] = {}
+
+    def of(self, tree: Node) -> Node:
+        with self._lock:
+            if self._inputs:
+                tree = self._selection.narrow(tree)
+                if not tree.listing:
+                    raise self._matches_nothing(", ".join(self._check.inputs))
+            if not self._check.extra_inputs:
+                return tree
+            self.extra_readings = dict(self._read_extras())
+            extras = {name: reading[:LEAF_SIZE] for name, reading in self.extra_readings.items()}
+            return Node.of(tree.files() | extras, tree.folders)
+
+    def require_every_input(self, tree: Node, ignored: Callable[[], list[bytes]]) -> None:
+        """One misspelt pattern among good ones would leave a PASS blind to the files it meant."""
+        for typed in self._check.extra_inputs:
+            extra_inputs.refuse_absolute(self._folder, typed)
+            extra_inputs.refuse_shallow(self._folder, typed, ignored)
+        with self._lock:
+            for typed, pattern in zip(self._check.inputs, self._inputs, strict=True):
+                if not typed.startswith("!") and not self._selection.finds(pattern, tree):
+                    raise self._matches_nothing(typed)
+
+    def _matches_nothing(self, pattern: str) -> ConfigError:
+        return ConfigError(
+            f"the inputs of {self._name} ({pattern}) match no file; for an ignored file use extra_inputs"
+        )
+
+    def _read_extras(self) -> Iterator[tuple[bytes, Reading]]:
+        for path in extra_inputs.paths(self._folder, self._check.extra_inputs):
+            name = EXTRA + os.path.relpath(path, self._root)
+            reading = files.reread(path, self.extra_readings.get(name))
+            if reading and reading[:1] != FOLDER:
+                yield name, reading
+            elif reading and not os.access(path, os.R_OK):
+                yield name, UNREADABLE_FOLDER
+            elif reading and (link := files.read_link(path)):  # as `latest` in a folder of releases
+                yield name, link

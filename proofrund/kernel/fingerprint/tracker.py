@@ -1,0 +1,237 @@
+"""Keeps a worktree's fingerprint current: every write that finished before a question is in the answer."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from proofrund.kernel.errors import GitError, ProofRunError
+from proofrund.kernel.fingerprint import hash_cache
+from proofrund.kernel.fingerprint.changes_during_run import ChangesDuringRun
+from proofrund.kernel.fingerprint.events import Event, Happened
+from proofrund.kernel.fingerprint.feeds import open_feed, portable_feed
+from proofrund.kernel.fingerprint.feeds.base import Feed, FeedUnavailableError
+from proofrund.kernel.fingerprint.hashing import Progress, no_progress
+from proofrund.kernel.fingerprint.patterns import Patterns
+from proofrund.kernel.fingerprint.repository import Repository
+from proofrund.kernel.fingerprint.scan import Depth, Scan
+from proofrund.kernel.fingerprint.tree import Snapshot
+
+_ATTEMPTS = 4
+_SAVE_SECONDS = 0.001
+"""An editor empties a file before it writes it, and nobody needs to be told of that."""
+_FOLDERS_A_TURN = 8
+_FEW_FILES = 100
+_LATE_EVENT_SECONDS = 0.5
+
+
+class Tracker:
+    """Safe to share between threads. Until `follow` is called, each question costs a sweep."""
+
+    def __init__(self, root: bytes, ignore: tuple[str, ...], on_change: Callable[[], None]) -> None:
+        self.feed = Feed()
+        self.sweep_seconds = 0.0
+        self.hashing: tuple[int, int] | None = None
+        self._root = root
+        self._ignore = Patterns(ignore)
+        self._on_change = on_change
+        self._lock = threading.RLock()
+        self._following = False
+        self._is_closed = False
+        self._scan: Scan | None = None
+        self._remembered: hash_cache.Readings | None = None
+        self._saved = 0
+        self._backlog: list[Event] = []
+        self._runs: list[ChangesDuringRun] = []
+        self._run_started = threading.Event()
+        self._last: Snapshot | None = None
+
+    @property
+    def folder_count(self) -> int:
+        return len(self._scan.folders()) if self._scan else 0
+
+    def follow(self) -> None:
+        """Start a feed, and a thread that hashes ahead of the questions."""
+        with self._lock:
+            if not self._following:
+                self._start_over(open_feed(self._root))
+                self._following = True
+                threading.Thread(target=self._keep_up, daemon=True, name="tracker").start()
+
+    def snapshot(self, progress: Progress = no_progress, sweep: bool = True) -> Snapshot:
+        """Without `sweep` it is only as good as the feed, which is enough for hints and for pushing STALE."""
+        while not self._lock.acquire(timeout=0.1):
+            if hashing := self.hashing:
+                progress(*hashing)
+        try:
+            progress(0, 0)
+            return self._catch_up(sweep=sweep and not self.feed.exact, progress=progress)
+        finally:
+            self._lock.release()
+
+    def ignored(self, under: bytes) -> list[bytes]:
+        """As of the last snapshot."""
+        with self._lock:
+            return self._scan.ignored(under) if self._scan else []
+
+    def audit(self) -> None:
+        """Sweep for what the feed did not see, a few folders at a time so that questions get in."""
+        scan = self._scan
+        folders = scan.doubted_folders() if scan else []
+        for start in range(0, len(folders), _FOLDERS_A_TURN):
+            with self._lock:
+                self._catch_up(folders=folders[start : start + _FOLDERS_A_TURN], publish=False)
+            time.sleep(0)
+        if folders:
+            self.snapshot(sweep=False)
+
+    @contextmanager
+    def watching(self, progress: Progress) -> Iterator[tuple[Snapshot, ChangesDuringRun]]:
+        """The code as a run starts, and a witness of what then happens to it."""
+        self.follow()
+        if self.feed.exact:
+            self.snapshot(progress)  # any long wait for the lock happens here, where it shows progress
+        with self._lock:
+            start = self.snapshot(progress)
+            changes = ChangesDuringRun(start.tree, time.time_ns())
+            self._runs.append(changes)
+            self._run_started.set()
+            self.feed.interrupt()
+        try:
+            yield start, changes
+        finally:
+            with self._lock:
+                self._runs.remove(changes)
+                if self._is_closed and not self._runs:  # nobody else will end the feed that this run began
+                    self.close()
+
+    def conclude(self, changes: ChangesDuringRun) -> Snapshot:
+        """The code as a run ends, once the feed has had its say about the run."""
+        end = self.snapshot()
+        deadline = time.monotonic() + _LATE_EVENT_SECONDS
+        while time.monotonic() < deadline:
+            with self._lock:
+                self._catch_up()
+                if self.feed.exact or not changes.unexplained:
+                    break
+            time.sleep(0.005)
+        return end
+
+    def save(self) -> None:
+        with self._lock:
+            if self._scan and self._scan.hashed != self._saved:
+                hash_cache.save(self._root, self._scan.readings())
+                self._saved = self._scan.hashed
+
+    def close(self) -> None:
+        """Let go of the feed. Questions still get right answers."""
+        with self._lock:
+            self.save()
+            self._following, self._is_closed = False, True
+            self._start_over(Feed())
+
+    def _keep_up(self) -> None:
+        while self._following:
+            if not self._backlog:
+                self.feed.wait(closely=bool(self._runs))
+            if not self._runs:
+                time.sleep(_SAVE_SECONDS)
+            started = time.monotonic()
+            with self._lock, suppress(ProofRunError, OSError):  # the next question meets it, and reports it
+                if self._scan:
+                    self._catch_up()
+                else:
+                    self._backlog = []
+                    self.feed.drain()
+            self._run_started.clear()
+            if not self._runs:  # a file that never stops changing must not take a whole core
+                self._run_started.wait(min(2 * (time.monotonic() - started), 1))
+
+    def _catch_up(
+        self,
+        sweep: bool = False,
+        folders: list[bytes] | None = None,
+        progress: Progress = no_progress,
+        publish: bool = True,
+    ) -> Snapshot:
+        for attempts_left in reversed(range(_ATTEMPTS)):
+            try:
+                snapshot = self._apply(sweep, folders or [], progress)
+                break
+            except FeedUnavailableError as reason:
+                self._start_over(portable_feed(self._root, str(reason)))
+            except BaseException as error:
+                self._start_over()
+                self._on_change()
+                # Git stumbles over a path that changes under it.
+                if not (isinstance(error, GitError) and attempts_left):
+                    raise
+            finally:
+                self.hashing = None
+        else:
+            return self._catch_up(sweep, folders, progress)
+        if publish and snapshot != self._last:
+            self._last = snapshot
+            self._on_change()
+        return snapshot
+
+    def _apply(self, sweep: bool, folders: list[bytes], progress: Progress) -> Snapshot:
+        events, self._backlog = self._backlog + self.feed.drain(), []
+        if events and self._scan:
+            self._scan.mark_events(events)
+            if any(event.happened is Happened.LOST for event in events):
+                self._start_over(open_feed(self._root))
+        scan = self._scan or self._begin()
+        for prefix in folders:
+            scan.mark_folder(prefix, Depth.FOLDER)
+        if sweep:
+            scan.mark_folder(b"", Depth.TREE)
+
+        def report(done: int, total: int) -> None:
+            self.hashing = done, total
+            progress(done, total)
+
+        started, hashed = time.monotonic(), scan.hashed
+        restamps = scan.update(report)
+        if sweep and scan.hashed - hashed < _FEW_FILES:
+            self.sweep_seconds = time.monotonic() - started
+        snapshot = Snapshot(self._repository.head(), scan.tree)
+        if self._repository.layout != self._waking_for:
+            self._wake_on_git()
+        if self._runs and self.feed.exact and events:
+            self._backlog = self.feed.drain()
+            if self._backlog:
+                self.feed.interrupt()  # the thread that keeps up waits on the queue just emptied
+        for run in self._runs:
+            run.see(restamps, self.feed.exact)
+            if self.feed.exact:
+                run.hear_exactly(events, snapshot.tree, self._backlog)
+            else:
+                run.hear_roughly(events, snapshot.tree, time.time_ns())
+        return snapshot
+
+    def _begin(self) -> Scan:
+        remembered = hash_cache.load(self._root) if self._remembered is None else self._remembered
+        self._repository = Repository(self._root)
+        self._waking_for = self._repository.layout
+        self._scan = Scan(self._repository, self._ignore, self.feed, remembered)
+        self._remembered, self._saved = None, 0
+        return self._scan
+
+    def _wake_on_git(self) -> None:
+        self._waking_for = layout = self._repository.layout
+        if layout:
+            for folder in (layout.git_dir, layout.common_dir, layout.common_dir + b"/refs/heads"):
+                self.feed.wake_on(folder)
+
+    def _start_over(self, feed: Feed | None = None) -> None:
+        """Forget all but the hashes."""
+        if self._scan:
+            if not feed:
+                self._scan.unwatch_all()
+            self._remembered, self._scan = self._scan.readings(), None
+        for run in self._runs:
+            run.lost_events = True
+        if feed:
+            old, self.feed, self._backlog = self.feed, feed, []
+            old.close()

@@ -1,0 +1,134 @@
+"""Hashing files, and knowing when a hash still holds."""
+
+import os
+import stat
+import struct
+import time
+from collections.abc import Mapping
+from hashlib import sha256
+
+from proofrund.kernel.fingerprint.tree import EXECUTABLE, FILE, FOLDER, LEAF_SIZE, SYMLINK, UNREADABLE_FILE
+from proofrund.kernel.host.files.whole import MISSING
+
+Reading = bytes
+"""A leaf, then the stamp it was read under, then a mark if that stamp cannot be trusted.
+
+One flat value, because there is one for each file.
+"""
+
+_STAMP = struct.Struct("<QqIQQ")
+_64_BITS = 2**64 - 1
+_UNTRUSTED = b"?"
+_CHUNK = 1 << 20
+_SECOND = 10**9
+
+
+def stamp(info: os.stat_result) -> bytes:
+    return _STAMP.pack(
+        info.st_ino, info.st_size, info.st_mode, info.st_mtime_ns & _64_BITS, info.st_ctime_ns & _64_BITS
+    )
+
+
+def all_hold(folder: bytes, readings: Mapping[bytes, Reading]) -> bool:
+    """Whether each file in `folder` has the stamp it was read under. Sweeps spend their time here."""
+    lstat, pack = os.lstat, _STAMP.pack
+    try:
+        fd = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            for name, reading in readings.items():
+                now = lstat(name, dir_fd=fd)
+                if reading[LEAF_SIZE:] != pack(
+                    now.st_ino, now.st_size, now.st_mode, now.st_mtime_ns, now.st_ctime_ns
+                ):
+                    return False
+        finally:
+            os.close(fd)
+    except (OSError, struct.error):
+        return False
+    return True
+
+
+def stamp_at(path: bytes) -> bytes | None:
+    try:
+        return stamp(os.stat(path))
+    except OSError:
+        return None
+
+
+def trusted_stamp_at(path: bytes) -> bytes | None:
+    now_ns, info = time.time_ns(), os.stat(path)
+    return stamp(info) if tick_end_ns(info) < now_ns else None
+
+
+def stamp_of(reading: Reading) -> bytes:
+    return reading[LEAF_SIZE : LEAF_SIZE + _STAMP.size]
+
+
+def differ_only_in_ctime(one: bytes, other: bytes) -> bool:
+    return one[:-8] == other[:-8]
+
+
+def distrusted(reading: Reading) -> Reading:
+    return reading[: LEAF_SIZE + _STAMP.size] + _UNTRUSTED
+
+
+def tick_end_ns(info: os.stat_result) -> int:
+    """Until when another write could get the same ctime. Whole seconds betray a coarse file system."""
+    return info.st_ctime_ns + (_SECOND // 20 if info.st_ctime_ns % _SECOND else 2 * _SECOND + _SECOND // 20)
+
+
+def read(path: bytes, info: os.stat_result, follow: bool = False) -> Reading | None:
+    """Hash a regular file or a symlink's text; None if it has gone. `info` was taken before."""
+    started_ns = time.time_ns()
+    try:
+        if stat.S_ISLNK(info.st_mode):
+            leaf = SYMLINK + sha256(os.readlink(path)).digest()
+        else:
+            leaf = _hash_file(path, 0 if follow else os.O_NOFOLLOW)
+    except MISSING:
+        return None
+    except OSError:
+        leaf = UNREADABLE_FILE
+    trusted = leaf != UNREADABLE_FILE and tick_end_ns(info) < started_ns
+    return leaf + stamp(info) + (b"" if trusted else _UNTRUSTED)
+
+
+def _hash_file(path: bytes, flags: int) -> bytes:
+    fd = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY | flags)
+    try:
+        info = os.fstat(fd)
+        if not stat.S_ISREG(info.st_mode):
+            return UNREADABLE_FILE
+        digest, left = sha256(), info.st_size  # a file that keeps growing must not keep us reading
+        while left > 0 and (chunk := os.read(fd, min(left, _CHUNK))):
+            digest.update(chunk)
+            left -= len(chunk)
+        return (EXECUTABLE if info.st_mode & stat.S_IXUSR else FILE) + digest.digest()
+    finally:
+        os.close(fd)
+
+
+def reread(path: bytes, known: Reading | None) -> Reading | None:
+    """The reading of whatever `path` leads to, at the cost of one stat while `known` holds."""
+    try:
+        info = os.stat(path)
+    except MISSING:
+        return None
+    except OSError:
+        return UNREADABLE_FILE
+    if not stat.S_ISREG(info.st_mode):
+        return FOLDER + info.st_ino.to_bytes(32)
+    return known if known and known[LEAF_SIZE:] == stamp(info) else read(path, info, follow=True)
+
+
+def read_link(path: bytes) -> Reading | None:
+    """Its text alone, with no stamp. None if it is no symlink."""
+    try:
+        return SYMLINK + sha256(os.readlink(path)).digest()
+    except OSError:
+        return None
+
+
+def same_version(one: Reading | None, other: Reading | None) -> bool:
+    size = LEAF_SIZE + _STAMP.size
+    return one is other or (one or b"")[:size] == (other or b"")[:size]

@@ -1,0 +1,57 @@
+"""Reading and writing a file in one piece."""
+
+import os
+import stat
+import tempfile
+from contextlib import suppress
+from typing import BinaryIO
+
+MISSING = (FileNotFoundError, NotADirectoryError)
+
+
+def contents(path: bytes) -> bytes | None:
+    """A regular file's bytes; None if there is none."""
+    if not (file := open_regular(path)):
+        return None
+    with file:
+        return file.read()
+
+
+def open_regular(path: bytes) -> BinaryIO | None:
+    """Opens a regular file for reading. Anything else gives None, and a FIFO does not block."""
+    try:
+        fd = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    except MISSING:
+        return None
+    if stat.S_ISREG(os.fstat(fd).st_mode):
+        return open(fd, "rb")
+    os.close(fd)
+    return None
+
+
+def write_atomically(path: bytes, data: bytes, durable: bool = False, overwrite: bool = True) -> None:
+    """Readers see all of `data` or none of it. Only the user can read the file."""
+    folder = os.path.dirname(path)
+    os.makedirs(folder, 0o700, exist_ok=True)
+    fd, temporary = tempfile.mkstemp(dir=folder, prefix=b".new-")
+    try:
+        with open(fd, "wb") as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(fd)
+        if overwrite:
+            os.replace(temporary, path)
+        else:
+            os.link(temporary, path)
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(temporary)
+
+
+def sync_folder(folder: bytes) -> None:
+    fd = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(fd)
+    finally:
+        os.close(fd)

@@ -1,0 +1,50 @@
+"""Facts about a folder that portable calls give too slowly, or not at all."""
+
+import fcntl
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from hashlib import sha256
+
+_FS_IOC_GETVERSION = 0x80087601
+
+
+def folder_identity(folder: bytes) -> str:
+    """Names this very folder: the same after a move, another after a copy or a new clone in its place."""
+    fd = os.open(folder, os.O_RDONLY)
+    try:
+        info = os.fstat(fd)
+        birth = b""
+        if sys.platform == "darwin":
+            birth = repr(info.st_birthtime).encode()
+        else:
+            with suppress(OSError):
+                birth = fcntl.ioctl(fd, _FS_IOC_GETVERSION, bytes(8))
+    finally:
+        os.close(fd)
+    return sha256(b"%d %b" % (info.st_ino, birth if any(birth) else folder)).hexdigest()[:32]
+
+
+def real_path(folder: bytes) -> bytes:
+    """Linux can say it at once, where `realpath` takes a call for each level."""
+    with suppress(OSError, AttributeError):
+        fd = os.open(folder, os.O_PATH)
+        try:
+            return os.readlink(b"/proc/self/fd/%d" % fd)
+        finally:
+            os.close(fd)
+    return os.path.realpath(folder)
+
+
+def stat_entries(folder: bytes) -> Iterator[tuple[bytes, os.stat_result]]:
+    """Yields each entry's name and `lstat`, without looking the folder up again for each."""
+    fd = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        for name in os.listdir(folder):
+            try:
+                yield name, os.lstat(name, dir_fd=fd)
+            except FileNotFoundError:
+                continue
+    finally:
+        os.close(fd)

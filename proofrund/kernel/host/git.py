@@ -1,0 +1,130 @@
+"""Asking git. It says which paths count and what HEAD is, never whether content changed."""
+
+import hashlib
+import os
+import subprocess
+from collections.abc import Collection, Mapping, Sequence
+
+from proofrund.kernel.errors import GitError
+from proofrund.kernel.fingerprint.tree import EXECUTABLE, FILE, SYMLINK
+from proofrund.kernel.runner.environment import without_git_variables
+from proofrund.kernel.text import printable
+
+MODES = {FILE: b"100644", EXECUTABLE: b"100755", SYMLINK: b"120000"}
+SUBMODULE = b"160000"
+
+Entries = dict[bytes, tuple[bytes, bytes]]
+"""Git's mode and object id, by path."""
+
+# Asking must run nothing that the repository chose: no hook, no fetch of missing objects.
+_SETTINGS = (
+    "core.fsmonitor=false",
+    "core.hooksPath=/dev/null",
+    "core.splitIndex=false",
+    "protocol.allow=never",
+)
+_OPTIONS = ("--no-optional-locks", *(word for setting in _SETTINGS for word in ("-c", setting)))
+_ENVIRONMENT = {
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_FLUSH": "0",
+    # `check-ignore` refuses to work under any of these.
+    **{f"GIT_{magic}_PATHSPECS": "0" for magic in ("LITERAL", "GLOB", "NOGLOB", "ICASE")},
+}
+
+
+def ask(
+    folder: bytes,
+    *args: str | bytes,
+    stdin: bytes = b"",
+    ok: Collection[int] = (0,),
+    env: Mapping[str, str] | None = None,
+) -> bytes:
+    env = {**without_git_variables(os.environ), **_ENVIRONMENT, **(env or {})}
+    try:
+        done = subprocess.run(
+            ["git", "-C", folder, *_OPTIONS, *args], input=stdin, capture_output=True, env=env
+        )
+    except FileNotFoundError:
+        raise GitError("git is not on PATH") from None
+    if done.returncode not in ok:
+        reason = b" ".join(done.stderr.removeprefix(b"fatal: ").split()) or b"exit %d" % done.returncode
+        raise GitError(f"git {printable(args[0])} failed in {printable(folder)}: {printable(reason)}")
+    return done.stdout
+
+
+def path_of(folder: bytes, option: str) -> bytes:
+    """One path from `rev-parse`. They are asked one at a time because a path may hold a newline."""
+    return os.path.realpath(os.path.join(folder, ask(folder, "rev-parse", option).removesuffix(b"\n")))
+
+
+def object_named(folder: bytes, name: str | bytes, env: Mapping[str, str] | None = None) -> bytes:
+    """Its id; empty if there is none."""
+    return ask(folder, "rev-parse", "--quiet", "--verify", name, ok=(0, 1), env=env).strip()
+
+
+def head(folder: bytes) -> str | None:
+    return object_named(folder, "HEAD").decode() or None
+
+
+def blob(folder: bytes, name: bytes, env: Mapping[str, str] | None = None) -> bytes | None:
+    """The bytes of `REVISION:PATH`, if there is such a file."""
+    found = object_named(folder, name, env)
+    return ask(folder, "cat-file", "blob", found) if found else None
+
+
+def blob_id(data: bytes, object_format: str) -> bytes:
+    """What git would call these bytes."""
+    digest = hashlib.new(object_format, b"blob %d\0" % len(data), usedforsecurity=False)
+    digest.update(data)
+    return digest.hexdigest().encode()
+
+
+def entries_in(listing: bytes) -> Entries:
+    """Reads what `ls-tree -z` prints."""
+    lines = (line.partition(b"\t") for line in listing.split(b"\0")[:-1])
+    return {path: (about[:6], about[about.rfind(b" ") + 1 :]) for about, _, path in lines}
+
+
+def index_entries(folder: bytes, env: Mapping[str, str]) -> Entries:
+    lines = (line.partition(b"\t") for line in ask(folder, "ls-files", "-sz", env=env).split(b"\0")[:-1])
+    return {path: (about[:6], about.split()[1]) for about, _, path in lines}
+
+
+def add_to_index(folder: bytes, entries: Entries, env: Mapping[str, str]) -> None:
+    request = b"".join(
+        [b"%b %b\t%b\0" % (mode, object_id, path) for path, (mode, object_id) in entries.items()]
+    )
+    ask(folder, "update-index", "-z", "--index-info", stdin=request, env=env)
+
+
+def wholly_staged(folder: bytes, paths: Sequence[bytes], env: Mapping[str, str]) -> list[bytes]:
+    """Those of `paths` that `git add` would leave as they are in the index. It runs their filters."""
+    if not paths:
+        return []
+    in_index = {path: object_id for path, (_, object_id) in index_entries(folder, env).items()}
+    listed = [path for path in paths if b"\n" not in path and path in in_index]
+    request = b"".join(b"./%b\n" % path for path in listed)
+    hashes = ask(folder, "hash-object", "--stdin-paths", stdin=request).split()
+    return [path for path, found in zip(listed, hashes, strict=True) if found == in_index[path]]
+
+
+def tracked_paths(folder: bytes) -> bytes:
+    """Sorted, each once, and each followed by a NUL."""
+    return ask(folder, "ls-files", "-z", "--deduplicate")
+
+
+def ignored_paths(folder: bytes, paths: Sequence[bytes], options: Sequence[bytes] = ()) -> set[bytes]:
+    """Those of `paths` that an ignore rule matches, tracked or not."""
+    request = b"".join([b"./%b\0" % path for path in paths])  # "./" keeps a leading ":" from being magic
+    answer = ask(folder, *options, "check-ignore", "--no-index", "--stdin", "-z", stdin=request, ok=(0, 1))
+    return {path[2:] for path in answer.split(b"\0")[:-1]}
+
+
+def settings(folder: bytes) -> list[tuple[bytes, bytes, bytes]]:
+    """Every config setting as (file, key, value), in the order in which git reads them."""
+    fields = ask(folder, "config", "--list", "--show-origin", "--includes", "-z").split(b"\0")
+    return [
+        (os.path.join(folder, origin.removeprefix(b"file:")), *setting.partition(b"\n")[::2])
+        for origin, setting in zip(fields[0::2], fields[1::2], strict=False)
+        if origin.startswith(b"file:")
+    ]

@@ -1,0 +1,45 @@
+"""Advisory file locks. They shut out threads as well as processes, and end with their descriptor."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+def lock(fd: int, shared: bool = False) -> None:
+    fcntl.flock(fd, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
+
+
+def try_lock(fd: int) -> bool:
+    """Takes the exclusive lock if it is free, and returns whether it was."""
+    try:
+        fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+@contextmanager
+def locked_folder(folder: bytes, shared: bool = False) -> Iterator[None]:
+    fd = os.open(folder, os.O_RDONLY)
+    try:
+        lock(fd, shared)
+        yield
+    finally:
+        os.close(fd)
+
+
+@contextmanager
+def claimed_folder(folder: bytes) -> Iterator[bool]:
+    """Locks a folder that others may be using or removing. Gives whether it is now ours."""
+    fd = None
+    try:
+        try:
+            fd = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+            ours = try_lock(fd) and os.path.samestat(os.fstat(fd), os.stat(folder))
+        except FileNotFoundError:
+            ours = False
+        yield ours
+    finally:
+        if fd is not None:
+            os.close(fd)

@@ -1,0 +1,106 @@
+"""Who is at the other end of the socket, and whether the daemon would be a way out of their sandbox."""
+
+import os
+import resource
+import socket
+import struct
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
+
+_NAMESPACES = ("cgroup", "ipc", "mnt", "net", "pid", "time", "user", "uts")
+_LIMITS = range(16)  # every RLIMIT_ of Linux
+_CONFINING = (b"Uid", b"Gid", b"Groups", b"Cap", b"NoNewPrivs", b"Seccomp", b"Cpus_allowed:")
+_SOL_LOCAL, _LOCAL_PEERCRED, _LOCAL_PEERPID = 0, 1, 2
+
+
+class Peer(NamedTuple):
+    pid: int
+    uid: int
+
+    @property
+    def is_our_user(self) -> bool:
+        return self.uid == os.getuid()
+
+
+def peer_of(connection: socket.socket) -> Peer:
+    if sys.platform == "linux":
+        pid, uid, _ = struct.unpack("iII", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
+    else:
+        _, uid = struct.unpack_from("II", connection.getsockopt(_SOL_LOCAL, _LOCAL_PEERCRED, 76))
+        pid = connection.getsockopt(_SOL_LOCAL, _LOCAL_PEERPID)
+    return Peer(pid, uid)
+
+
+def is_alive(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except (OSError, OverflowError):
+        return False
+    return True
+
+
+def sees_our_files(pid: int) -> bool:
+    """Whether a path means the same to both."""
+    return sys.platform != "linux" or _same(pid, _view)
+
+
+def is_confined_like_us(pid: int) -> bool:
+    """Whether a command would have the same rights and limits here as there."""
+    if is_sandboxed(pid):  # a sandbox's rules cannot be read, so no two count as one
+        return False
+    return _same(pid, _linux_confinement if sys.platform == "linux" else _macos_confinement)
+
+
+def other_limits(pid: int | None) -> dict[int, tuple[int, int]]:
+    """The caller's resource limits, where they are not ours. Node raises one, so most agents' are not."""
+    if sys.platform != "linux" or pid in (None, os.getpid()):
+        return {}
+    with suppress(ProcessLookupError):
+        theirs = {kind: resource.prlimit(pid or 0, kind) for kind in _LIMITS}
+        return {kind: limit for kind, limit in theirs.items() if limit != resource.getrlimit(kind)}
+    return {}
+
+
+def is_sandboxed(pid: int) -> bool:
+    """On Linux, bubblewrap, Landlock and seccomp all begin by giving up new privileges."""
+    if sys.platform == "linux":
+        with suppress(OSError), open(f"/proc/{pid}/status", "rb") as status:
+            return b"\nNoNewPrivs:\t1" in status.read()
+        return True  # what cannot be seen is not trusted
+    import ctypes
+
+    return bool(ctypes.CDLL(None).sandbox_check(pid, None, 0))
+
+
+def _same(pid: int, describe: Callable[[int], object]) -> bool:
+    try:
+        return pid > 0 and describe(pid) == describe(os.getpid())
+    except OSError:
+        return False
+
+
+def _view(pid: int) -> object:
+    return os.readlink(f"/proc/{pid}/ns/mnt"), os.stat(f"/proc/{pid}/root")[1:3]
+
+
+def _linux_confinement(pid: int) -> object:
+    def read(name: str) -> bytes:
+        with open(f"/proc/{pid}/{name}", "rb", buffering=0) as file:
+            return file.read()
+
+    try:
+        label = read("attr/current")
+    except OSError:  # no security module
+        label = b""
+    namespaces = [
+        os.readlink(link) for name in _NAMESPACES if os.path.lexists(link := f"/proc/{pid}/ns/{name}")
+    ]
+    rights = [line for line in read("status").splitlines() if line.startswith(_CONFINING)]
+    hard_limits = [resource.prlimit(pid, kind)[1] for kind in _LIMITS]
+    return _view(pid), namespaces, rights, label, hard_limits, os.getpriority(os.PRIO_PROCESS, pid)
+
+
+def _macos_confinement(pid: int) -> object:
+    return os.getpriority(os.PRIO_PROCESS, pid)

@@ -1,0 +1,126 @@
+"""Carrying a check's output to the caller as it comes, and a copy to the capture."""
+
+import os
+import selectors
+import sys
+import termios
+import threading
+import time
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, suppress
+from typing import NamedTuple, Self
+
+from proofrund.kernel.host.wakeup_pipe import WakeupPipe
+from proofrund.wire import write_all
+
+_CHUNK = 1 << 16
+_LONGEST_WAIT_SECONDS = 3600
+_LINGER_SECONDS = 0.05
+_MAX_CHUNKS_AFTER_EXIT = 256
+_SELECTOR = selectors.SelectSelector if sys.platform == "darwin" else selectors.PollSelector  # for terminals
+
+
+Take = Callable[[bytes, int], None]
+"""Given each chunk of output and its stream, 1 or 2, one call at a time."""
+
+
+class Streams(NamedTuple):
+    stdin: int
+    stdout: int
+    stderr: int
+
+    def say(self, text: str) -> None:
+        write_all(self.stdout, text.encode())
+
+    def warn(self, text: str) -> None:
+        write_all(self.stderr, text.encode())
+
+
+def readable(fds: Iterable[int], seconds: float) -> list[int]:
+    with _SELECTOR() as selector:
+        for fd in fds:
+            selector.register(fd, selectors.EVENT_READ)
+        return [key.fd for key, _ in selector.select(min(seconds, _LONGEST_WAIT_SECONDS))]
+
+
+class Relay:
+    """Gives the check a terminal where the caller has one, so colours and debuggers work, else pipes."""
+
+    def __init__(self, caller: Streams, capture: Take) -> None:
+        self.is_interactive = os.isatty(caller.stdin) and os.isatty(caller.stdout)
+        self._caller = caller
+        self._capture = capture
+        self._capturing = threading.Lock()
+        self._over = WakeupPipe()
+        self._ours, self._childs = ExitStack(), ExitStack()
+        self._routes: dict[int, int] = {}
+        self._copiers: list[threading.Thread] = []
+        stdout = self._open(caller.stdout)
+        # One channel for one destination keeps the two streams in order.
+        stderr = stdout if os.path.sameopenfile(caller.stdout, caller.stderr) else self._open(caller.stderr)
+        self.child = Streams(stdout if self.is_interactive else caller.stdin, stdout, stderr)
+        self.resize()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._childs.close()
+        self._over.ring()
+        for copier in self._copiers:
+            copier.join()
+        self._ours.close()
+
+    def start(self) -> None:
+        self._childs.close()
+        for source, destination in self._routes.items():
+            self._copiers.append(threading.Thread(target=self._copy, args=(source, destination), daemon=True))
+            self._copiers[-1].start()
+
+    def pass_keys(self) -> bool:
+        """False once the keyboard has gone."""
+        try:
+            keys = os.read(self._caller.stdin, 1024)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+        with suppress(OSError):  # a check that reads none fills its terminal, which then drops keys
+            os.write(next(iter(self._routes)), keys)
+        return bool(keys)
+
+    def resize(self) -> None:
+        for ours, callers in self._routes.items():
+            with suppress(termios.error):
+                termios.tcsetwinsize(ours, termios.tcgetwinsize(callers))
+
+    def _open(self, destination: int) -> int:
+        ours, childs = os.openpty() if os.isatty(destination) else os.pipe()
+        self._ours.callback(os.close, ours)
+        self._childs.callback(os.close, childs)
+        os.set_blocking(ours, False)
+        if os.isatty(childs):
+            modes = termios.tcgetattr(childs)
+            modes[1] &= ~termios.OPOST  # the caller's terminal adds the carriage returns
+            termios.tcsetattr(childs, termios.TCSANOW, modes)
+        self._routes[ours] = destination
+        return childs
+
+    def _copy(self, source: int, destination: int) -> None:
+        while self._over.fileno() not in readable([source, self._over.fileno()], _LONGEST_WAIT_SECONDS):
+            if not self._copy_chunk(source, destination):
+                return
+        # A process that the check left behind may hold the other end open, and even keep writing.
+        deadline = time.monotonic() + _LINGER_SECONDS
+        for _ in range(_MAX_CHUNKS_AFTER_EXIT):
+            has_more = readable([source], deadline - time.monotonic())
+            if not has_more or not self._copy_chunk(source, destination):
+                return
+
+    def _copy_chunk(self, source: int, destination: int) -> bool:
+        try:
+            chunk = os.read(source, _CHUNK)
+        except OSError as error:  # EIO is how a terminal says that it has ended
+            return isinstance(error, BlockingIOError)
+        with self._capturing:
+            self._capture(chunk, 1 if destination == self._caller.stdout else 2)
+        write_all(destination, chunk)
+        return bool(chunk)

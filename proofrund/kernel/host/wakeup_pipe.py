@@ -1,0 +1,28 @@
+"""Waking a thread or an event loop from any other thread, without ever blocking."""
+
+import os
+from contextlib import suppress
+
+
+class WakeupPipe:
+    """Readable from `ring` until `clear`. It closes with its last reference, so ringing is always safe."""
+
+    def __init__(self) -> None:
+        self._reader, self._writer = os.pipe()
+        os.set_blocking(self._reader, False)
+        os.set_blocking(self._writer, False)
+
+    def fileno(self) -> int:
+        return self._reader
+
+    def ring(self) -> None:
+        with suppress(BlockingIOError):
+            os.write(self._writer, b"!")
+
+    def clear(self) -> None:
+        with suppress(BlockingIOError):
+            os.read(self._reader, 1 << 16)
+
+    def __del__(self) -> None:
+        os.close(self._reader)
+        os.close(self._writer)

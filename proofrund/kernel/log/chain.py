@@ -1,0 +1,247 @@
+"""Signed lines, and the rules by which a chain of them verifies."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from hashlib import sha256
+from typing import NamedTuple, Protocol, TypeVar
+
+import msgspec
+
+from proofrund.kernel.errors import ProofRunError
+from proofrund.kernel.log.entry import BaseEntry
+from proofrund.kernel.log.format import LogFormat
+from proofrund.kernel.log.records import FORMAT_VERSION, HeadNote, KeyRotated, Opened, Record, Rotation
+from proofrund.kernel.log.rotation import came_before, leads_to, signed_by, since
+
+Signed = TypeVar("Signed", bound=msgspec.Struct)
+
+_OPENING = b'{"record":'
+_CLOSING = re.compile(rb',"sig":"([0-9a-f]{128})"}')
+_CLOSING_SIZE = 138
+_ANY_VERSION = re.compile(rb'{"v":\d+,"seq":')
+_MARK_SIZE = 16
+_NOT_YOURS = "is signed by a key that is not yours"
+_RETIRED = "is signed by a key that had been retired"
+
+
+class Key(Protocol):
+    @property
+    def public(self) -> str: ...
+    @property
+    def rotations(self) -> Sequence[Rotation]:
+        """Those that are known to have led to this key, oldest first."""
+
+
+class Signer(Key, Protocol):
+    def sign(self, body: bytes) -> bytes: ...
+
+
+class Break(NamedTuple):
+    record: int
+    cause: str
+
+    def __str__(self) -> str:
+        return f"record {self.record} {self.cause}"
+
+
+class Checked(NamedTuple):
+    """The records that verify, and what is wrong with the one after them."""
+
+    records: list[Record]
+    broken: Break | None
+
+
+class Links(msgspec.Struct):
+    """All that a chain needs to carry on in another process."""
+
+    head: str | None = None
+    signer: str | None = None
+    """The key of the last record."""
+    replaces: str | None = None
+    marks: bytearray = bytearray()
+    """The first half of each line's hash."""
+
+
+class Chain:
+    """The part of a log that has verified so far."""
+
+    def __init__(self, log_format: LogFormat, links: Links | None = None) -> None:
+        self._format = log_format
+        self.links = links or Links()
+        self._skipped = 0
+
+    @classmethod
+    def stretch(cls, log_format: LogFormat, lines: Sequence[bytes], key: Key) -> Checked:
+        """Lines from the middle of a log, which are taken to start where the first says."""
+        chain = cls(log_format)
+        if lines and (first := _parse(log_format, lines[0], key)) and first.prev:
+            chain.links.head, chain._skipped = first.prev, first.seq - 1
+        return chain.admit(lines, key)
+
+    @property
+    def length(self) -> int:
+        return self._skipped + len(self.links.marks) // _MARK_SIZE
+
+    @property
+    def head(self) -> str | None:
+        return self.links.head
+
+    @property
+    def signer(self) -> str | None:
+        return self.links.signer
+
+    def descends_from(self, head: str | None) -> bool:
+        """Whether all that was logged after `head` is in this chain."""
+        return head == self.links.replaces or (head is not None and _mark(head) in self.links.marks)
+
+    def next_lines(self, entries: Iterable[BaseEntry], key: Signer, now: datetime) -> list[bytes]:
+        """They are no part of the chain until they are admitted."""
+        lines, prev = [], self.head
+        for seq, entry in enumerate(entries, self.length + 1):
+            lines.append(seal(Record(FORMAT_VERSION, seq, prev, key.public, now, entry), key))
+            prev = sha256(lines[-1]).hexdigest()
+        return lines
+
+    def note(self, key: Signer) -> bytes:
+        return seal(HeadNote(FORMAT_VERSION, self.length, self.head or ""), key)
+
+    def admit(self, lines: Sequence[bytes], key: Key) -> Checked:
+        """Take the lines that come next, up to the first bad one."""
+        records, hashes, broken = self._linked(lines, key)
+        if fault := self._unvouched(records, key):
+            broken, good = fault, fault.record - self.length - 1
+            del records[good:], hashes[good:]
+        if records and not _is_signed(lines[len(records) - 1], records[-1].key):
+            # A good signature vouches for all that is linked before it, so the first bad one can be bisected.
+            good = bisect_left(
+                range(len(records)), True, key=lambda n: not _is_signed(lines[n], records[n].key)
+            )
+            del records[good:], hashes[good:]
+            broken = Break(self.length + good + 1, "was changed after it was signed")
+        if records and not self.length and isinstance(first := records[0].entry, Opened):
+            self.links.replaces = first.replaces
+        if records:
+            self.links.marks += b"".join(map(_mark, hashes))
+            self.links.head, self.links.signer = hashes[-1], records[-1].key
+        return Checked(records, broken)
+
+    def admit_each(self, chunks: Iterable[bytes], key: Key) -> Iterator[tuple[list[bytes], Checked]]:
+        """As one `admit` of the chunks' whole lines, without holding them all. It ends at a break."""
+        lines: list[bytes] = []
+        for chunk in chunks:
+            lines += chunk.split(b"\n")[:-1]
+            if lines and (last := _parse(self._format, lines[-1], key)) and self._unvouched([last], key):
+                continue  # a later key may yet vouch for this one
+            checked = self.admit(lines, key)
+            yield lines, checked
+            if checked.broken:
+                return
+            lines = []
+        if lines:
+            yield lines, self.admit(lines, key)
+
+    def against_note(self, line: bytes, key: Key) -> Break | None:
+        """A chain may run ahead of its note, never behind it or beside it."""
+        note = read_note(line, key)
+        if note is None:
+            return Break(
+                self.length or 1, "cannot be shown to be the last: the log's head note does not verify"
+            )
+        if note.head == self.links.replaces:
+            return None  # a new chain whose writer could not move the note on
+        if note.records > self.length:
+            return Break(self.length + 1, f"is missing: the log once reached record {note.records}")
+        if not self.links.marks.startswith(_mark(note.head), (note.records - 1) * _MARK_SIZE):
+            return Break(note.records, "is not the one that was written here: the log was replaced")
+        return None
+
+    def _unvouched(self, records: Sequence[Record], key: Key) -> Break | None:
+        """A key vouches for those that handed over to it, so only the last ones need to be known."""
+        retirements = {step.old: step for step in key.rotations}
+        fault = None
+        for record in reversed(records):
+            retirement = retirements.get(record.key)
+            if record.key == key.public or (retirement and came_before(record.at, retirement)):
+                break
+            fault = Break(record.seq, _RETIRED if retirement else _NOT_YOURS)
+        return fault
+
+    def _linked(self, lines: Sequence[bytes], key: Key) -> tuple[list[Record], list[str], Break | None]:
+        records: list[Record] = []
+        hashes: list[str] = []
+        prev, signer = self.head, self.signer
+        for seq, line in enumerate(lines, self.length + 1):
+            record = _parse(self._format, line, key)
+            if record is None:
+                return records, hashes, Break(seq, "is not a record")
+            if isinstance(record.entry, KeyRotated):
+                steps = record.entry.steps
+                if signer not in (None, steps[0].old) or not leads_to(steps, record.key):
+                    return records, hashes, Break(seq, "is a change of key that was not signed by both keys")
+            elif signer not in (None, record.key):
+                cause = _RETIRED if since(key.rotations, record.key) else _NOT_YOURS
+                return records, hashes, Break(seq, cause)
+            if (record.seq, record.prev) != (seq, prev):
+                return records, hashes, Break(seq, "does not follow the record before it")
+            prev, signer = sha256(line).hexdigest(), record.key
+            records.append(record)
+            hashes.append(prev)
+        return records, hashes, None
+
+
+def seal(document: msgspec.Struct, key: Signer) -> bytes:
+    body = msgspec.json.encode(document)
+    return b'%b%b,"sig":"%b"}' % (_OPENING, body, key.sign(body).hex().encode())
+
+
+def unseal(line: bytes, kind: type[Signed], key: Key) -> Signed | None:
+    """The document, if `key` signed it. Nothing is parsed before that is known."""
+    return unseal_by(line, kind, key.public)
+
+
+def unseal_by(line: bytes, kind: type[Signed], public: str) -> Signed | None:
+    try:
+        return msgspec.json.decode(_body(line), type=kind) if _is_signed(line, public) else None
+    except msgspec.DecodeError:
+        return None
+
+
+def read_note(line: bytes, key: Key) -> HeadNote | None:
+    """A retired key's note stands until the next write: a note can only hold a log to more."""
+    signers = key.public, *(step.old for step in reversed(key.rotations))
+    return next(filter(None, (unseal_by(line, HeadNote, signer) for signer in signers)), None)
+
+
+def entry_in(log_format: LogFormat, line: bytes) -> BaseEntry:
+    """Of a line that has verified."""
+    return log_format.decode_record(_body(line)).entry
+
+
+def _mark(line_hash: str) -> bytes:
+    return bytes.fromhex(line_hash)[:_MARK_SIZE]
+
+
+def _parse(log_format: LogFormat, line: bytes, key: Key) -> Record | None:
+    try:
+        record = log_format.decode_record(_body(line))
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        record = None
+    if record and record.v == FORMAT_VERSION:
+        return record
+    if _ANY_VERSION.match(_body(line)) and _is_signed(line, key.public):
+        # Not a break: that would have the next run set a sound log aside.
+        raise ProofRunError("the log was written by a later version of ProofRun; upgrade this one")
+    return None
+
+
+def _body(line: bytes) -> bytes:
+    return line[len(_OPENING) : -_CLOSING_SIZE]
+
+
+def _is_signed(line: bytes, public: str) -> bool:
+    closing = _CLOSING.fullmatch(line[-_CLOSING_SIZE:])
+    if not closing or not line.startswith(_OPENING):
+        return False
+    return signed_by(public, bytes.fromhex(closing[1].decode()), _body(line))

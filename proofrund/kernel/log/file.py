@@ -1,0 +1,122 @@
+"""The log's bytes, under a git directory, and its head note, beside the key."""
+
+import io
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import BinaryIO, NamedTuple
+
+from proofrund.kernel.host import locks
+from proofrund.kernel.host.files import contents, stamp, sync_folder, tick_end_ns, write_atomically
+from proofrund.kernel.host.files.whole import open_regular
+from proofrund.kernel.host.folders import folder_identity
+from proofrund.kernel.host.places import state_folder
+
+_CHUNK = 1 << 18
+
+
+class OpenLog(NamedTuple):
+    file: BinaryIO
+    note: bytes | None
+    started: bool
+    """Whether this git directory ever had a log. If not, a note is that of a clone that stood here before."""
+
+    def stamp(self) -> bytes | None:
+        """None unless any further write would change it."""
+        if isinstance(self.file, io.BytesIO):
+            return None
+        now_ns, info = time.time_ns(), os.fstat(self.file.fileno())
+        return stamp(info) if info.st_mtime_ns < info.st_ctime_ns or tick_end_ns(info) < now_ns else None
+
+    def chunks(self, start: int = 0) -> Iterator[bytes]:
+        """Of whole lines. What follows the last line end is a crash, not a record."""
+        self.file.seek(start)
+        while chunk := self.file.read(_CHUNK):
+            chunk += self.file.readline()
+            if not chunk.endswith(b"\n"):
+                yield chunk[: chunk.rfind(b"\n") + 1]
+                return
+            yield chunk
+
+    def line_at(self, start: int) -> bytes:
+        self.file.seek(start)
+        return self.file.readline().removesuffix(b"\n")
+
+    def last_lines(self, count: int, end: int) -> list[bytes]:
+        span = _CHUNK
+        while True:
+            start = self.file.seek(max(0, end - span))
+            lines = self.file.read(end - start).split(b"\n")[:-1]
+            if len(lines) > count or not start:
+                return lines[-count:]
+            span *= 4
+
+
+class LogFile:
+    def __init__(self, git_dir: bytes) -> None:
+        self.folder = git_dir + b"/proofrun"
+        self.path = self.folder + b"/log.jsonl"
+        self._started = self.folder + b"/started"
+        self.repository = folder_identity(git_dir)
+        self.note_path = state_folder() + b"/heads/%b.json" % self.repository.encode()
+
+    @contextmanager
+    def opened(self) -> Iterator[OpenLog]:
+        """In the reverse of the order of writing, so that a reader needs no lock."""
+        started = os.path.lexists(self._started)
+        note = contents(self.note_path)
+        file = open_regular(self.path)
+        with file or io.BytesIO() as log:
+            yield OpenLog(log, note and note.removesuffix(b"\n"), started or file is not None)
+
+    def is_writable(self) -> bool:
+        try:
+            self._open_lock().close()  # not os.access, which knows nothing of Landlock
+        except OSError:
+            return False
+        return True
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Shuts out other writers, be they processes or threads."""
+        with self._open_lock() as lock:
+            locks.lock(lock.fileno())
+            yield
+
+    def append(self, lines: bytes, at: int) -> tuple[bytes, bytes | None]:
+        """Gives the stamps before and after. Whatever lies beyond `at` is a torn line, left by a crash."""
+        with open(self.path, "r+b") as log:
+            before = stamp(os.fstat(log.fileno()))
+            log.truncate(at)
+            log.seek(at)
+            log.write(lines)
+            log.flush()
+            _set_mtime_back(log.fileno())
+            after = OpenLog(log, None, True).stamp()
+            os.fsync(log)
+        return before, after
+
+    def start(self, lines: bytes, set_aside_as: str | None) -> None:
+        if set_aside_as:
+            os.link(self.path, self.folder + b"/" + set_aside_as.encode(), follow_symlinks=False)
+        write_atomically(self.path, lines, durable=True)
+        _set_mtime_back(self.path)
+        write_atomically(self._started, b"")
+        sync_folder(self.folder)
+
+    def write_note(self, line: bytes) -> None:
+        with suppress(OSError):  # a read-only home: the log runs ahead
+            write_atomically(self.note_path, line + b"\n", durable=True)
+
+    def _open_lock(self) -> BinaryIO:
+        with suppress(FileExistsError):
+            os.mkdir(self.folder)
+        return open(self.folder + b"/lock", "ab")
+
+
+def _set_mtime_back(log: int | bytes) -> None:
+    """Then even a write in this same clock tick changes the stamp."""
+    with suppress(OSError):
+        info = os.stat(log)
+        os.utime(log, ns=(info.st_atime_ns, info.st_mtime_ns - 1))

@@ -1,0 +1,154 @@
+"""The log, indexed so that a status costs the same however long it is."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar, cast
+
+import msgspec
+
+from proofrund.kernel.log.entry import BaseEntry
+from proofrund.kernel.log.format import EntryIndex, LogFormat
+from proofrund.kernel.log.packed_table import PackedTable
+from proofrund.kernel.log.records import Forgotten, Receipt, WentStale
+
+ANY_HEAD = "*"
+PLACE_SIZE = 13
+_PASSED, _FAILED = 1, 2
+_UNPLACED = b"\xff" * 5
+_PRESENT = bytes(PLACE_SIZE + 1)
+
+Index = TypeVar("Index", bound=EntryIndex)
+Place = bytes
+"""Where a receipt can be read again."""
+
+
+class ResultOnCode(NamedTuple):
+    """What the runs on one piece of code add up to."""
+
+    receipt: Receipt
+    flaky: bool
+
+
+class Summary(msgspec.Struct):
+    """All that a history needs to carry on in another process."""
+
+    rows: dict[int, bytearray] = {}
+    latest: list[Receipt] = []
+    other_entries: msgspec.Raw = msgspec.Raw(msgspec.msgpack.encode([]))
+    """The features' entries. They are few, so they are kept whole and added again."""
+
+
+class Runs(NamedTuple):
+    """The receipts of one check with one invocation."""
+
+    latest: Receipt
+    on: Callable[[str, str | None], ResultOnCode | None]
+    """By subject and head."""
+
+
+class History:
+    """Of most receipts it keeps only the place, which `fetch` turns back into the receipt."""
+
+    def __init__(
+        self,
+        log_format: LogFormat,
+        fetch: Callable[[Place], Receipt] | None = None,
+        start: Summary | None = None,
+    ) -> None:
+        start = start or Summary()
+        self.indexes = {kind: kind() for kind in log_format.indexes}
+        self.unplaced: list[Receipt] = []
+        """Those that came without a place, as the spool's do. A summary cannot hold them."""
+        self._fetch = fetch
+        self._rows = PackedTable(PLACE_SIZE + 1, start.rows)
+        """A place, then the outcomes seen."""
+        self._latest: defaultdict[str, dict[str, Receipt]] = defaultdict(dict)
+        for receipt in start.latest:
+            self._latest[receipt.project][receipt.check] = receipt
+        for entry in log_format.decode_entries(start.other_entries):
+            self.add(entry)
+
+    def add(self, entry: BaseEntry, place: Place | None = None) -> None:
+        match entry:
+            case Receipt():
+                self._add_receipt(entry, place)
+            case WentStale():
+                self._rows.put(f"stale {entry.receipt}", _PRESENT)
+            case Forgotten():
+                self._latest[entry.project].pop(entry.check, None)
+            case _:
+                for index in self.indexes.values():
+                    index.add(entry)
+
+    def index(self, kind: type[Index]) -> Index:
+        """Returns what one feature remembers of the log."""
+        return cast(Index, self.indexes[kind])
+
+    def summary(self) -> Summary:
+        others = [entry for index in self.indexes.values() for entry in index.entries()]
+        return Summary(self._rows.buckets, self.all_latest(), msgspec.Raw(msgspec.msgpack.encode(others)))
+
+    def runs(self, project: str, check: str, invocation: str) -> Runs | None:
+        name = _name_of_runs(project, check, invocation)
+
+        def on(subject: str, head: str | None) -> ResultOnCode | None:
+            row = self._rows.get(f"{name} {subject} {head}")
+            return ResultOnCode(self._receipt_in(row), flaky=row[-1] == _PASSED | _FAILED) if row else None
+
+        row = self._rows.get(name)
+        return Runs(self._receipt_in(row), on) if row else None
+
+    def latest(self, project: str) -> dict[str, Receipt]:
+        """Each check's last receipt, whatever was run under its name."""
+        return self._latest[project]
+
+    def all_latest(self) -> list[Receipt]:
+        return [receipt for checks in self._latest.values() for receipt in checks.values()]
+
+    def went_stale(self, receipt_id: str) -> bool:
+        return bool(self._rows.get(f"stale {receipt_id}"))
+
+    def has_spooled(self, receipt_id: str) -> bool:
+        return bool(self._rows.get(f"spooled {receipt_id}"))
+
+    def _add_receipt(self, receipt: Receipt, place: Place | None) -> None:
+        if receipt.spooled:
+            if self.has_spooled(receipt.id):
+                return
+            self._rows.put(f"spooled {receipt.id}", _PRESENT)
+        if place is None:
+            place = _UNPLACED + len(self.unplaced).to_bytes(PLACE_SIZE - len(_UNPLACED))
+            self.unplaced.append(receipt)
+        name = _name_of_runs(receipt.project, receipt.check, receipt.invocation)
+        self._enter(name, receipt, place, 0)
+        for head in (receipt.fingerprint.head, ANY_HEAD):
+            code = f"{name} {receipt.subject} {head}"
+            if receipt.held_still(binds_head=head != ANY_HEAD):
+                self._enter(code, receipt, place, _PASSED if receipt.passed else _FAILED)
+            elif not receipt.passed:  # a disturbed pass proves nothing; a failure still casts doubt
+                self._enter(code, receipt, place, 0)
+        latest = self._latest[receipt.project]
+        if _displaces(receipt, latest.get(receipt.check, receipt)):
+            latest[receipt.check] = receipt
+
+    def _enter(self, name: str, receipt: Receipt, place: Place, outcome: int) -> None:
+        if row := self._rows.get(name):
+            outcome |= row[-1]
+            if receipt.spooled and not _displaces(receipt, self._receipt_in(row)):
+                place = row[:-1]
+        self._rows.put(name, place + outcome.to_bytes())
+
+    def _receipt_in(self, row: bytes) -> Receipt:
+        if self._fetch and not row.startswith(_UNPLACED):
+            return self._fetch(row[:-1])
+        return self.unplaced[int.from_bytes(row[len(_UNPLACED) : -1])]
+
+
+def _name_of_runs(project: str, check: str, invocation: str) -> str:
+    return f"runs {len(project)} {len(check)} {project} {check} {invocation}"
+
+
+def _displaces(receipt: Receipt, earlier_in_log: Receipt) -> bool:
+    """The log's order decides. But a spooled receipt can be held back, and may then only spoil a pass."""
+    held_back = receipt.spooled and receipt.finished_at < earlier_in_log.finished_at
+    return not held_back or (earlier_in_log.passed and not receipt.passed)

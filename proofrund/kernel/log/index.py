@@ -1,0 +1,66 @@
+"""What a reader worked out from a log, kept for the next process. Only speed depends on it."""
+
+from contextlib import suppress
+from hashlib import sha256
+from typing import TypeVar
+
+import msgspec
+
+from proofrund import __version__
+from proofrund.kernel.host.files import contents, write_atomically
+from proofrund.kernel.host.places import cache_folder
+from proofrund.kernel.log.chain import Links
+from proofrund.kernel.log.history import Summary
+from proofrund.kernel.log.keys import SigningKey
+from proofrund.kernel.log.resumable_digest import Prefix
+
+_FORMAT = b"proofrun log index 1 " + __version__.encode()
+_SIGNATURE_SIZE = 64
+
+
+class Checkpoint(msgspec.Struct):
+    """What any log that starts with `prefix` says up to there."""
+
+    prefix: Prefix
+    links: Links
+    summary: Summary
+
+
+class Sighting(msgspec.Struct):
+    """The digest of the log's whole lines while it had this stamp."""
+
+    stamp: bytes
+    digest: bytes
+
+
+Kept = TypeVar("Kept", Checkpoint, Sighting)
+
+
+def index_folder() -> bytes:
+    return cache_folder() + b"/logs"
+
+
+def load(kind: type[Kept], repository: str, key: SigningKey) -> Kept | None:
+    with suppress(OSError, msgspec.DecodeError):
+        stored = memoryview(contents(_path(kind, repository)) or b"")
+        body = stored[:-_SIGNATURE_SIZE]
+        if stored[-_SIGNATURE_SIZE:] == _signature(body, key):
+            return msgspec.msgpack.decode(body, type=kind)
+    return None
+
+
+def save(kept: Checkpoint | Sighting, repository: str, key: SigningKey) -> None:
+    body = bytearray()
+    msgspec.msgpack.Encoder().encode_into(kept, body)
+    body += _signature(body, key)
+    with suppress(OSError):
+        write_atomically(_path(type(kept), repository), body)  # type: ignore[arg-type]  # spares a copy
+
+
+def _signature(body: memoryview | bytearray, key: SigningKey) -> bytes:
+    """Ed25519 is deterministic. Another key or version gets another signature, and so starts afresh."""
+    return key.sign(_FORMAT + sha256(body).digest())
+
+
+def _path(kind: type[Checkpoint | Sighting], repository: str) -> bytes:
+    return index_folder() + f"/{repository}.{kind.__name__.lower()}".encode()

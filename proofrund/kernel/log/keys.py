@@ -1,0 +1,156 @@
+"""The user's Ed25519 key."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from datetime import UTC, datetime
+
+import msgspec
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+
+from proofrund.kernel.errors import NoKeyError, ProofRunError
+from proofrund.kernel.host import locks
+from proofrund.kernel.host.files import contents, sync_folder, write_atomically
+from proofrund.kernel.host.places import state_folder
+from proofrund.kernel.log.records import Rotation
+from proofrund.kernel.log.rotation import handover, leads_to, signed_by
+from proofrund.kernel.text import printable
+
+MAX_KEY_FILE_BYTES = 1 << 20
+_PREFIX = "ed25519:"
+"""A private key is 64 hex digits too, so only this tells the two apart."""
+_EXPORTED = re.compile(_PREFIX + r"([0-9a-fA-F]{64})(?:\s.*)?")
+_MAYBE_PRIVATE = re.compile(r"[0-9a-fA-F]{64}|-+BEGIN .*PRIVATE KEY.*", re.DOTALL)
+
+
+class PublicKey:
+    rotations: tuple[Rotation, ...] = ()
+
+    def __init__(self, public: str) -> None:
+        """From hex; a ValueError if that is no key."""
+        Ed25519PublicKey.from_public_bytes(bytes.fromhex(public))
+        self.public = public
+
+    @property
+    def exported(self) -> str:
+        return _PREFIX + self.public
+
+    def verifies(self, signature: bytes, body: bytes) -> bool:
+        return signed_by(self.public, signature, body)
+
+
+class SigningKey(PublicKey):
+    def __init__(self, private: Ed25519PrivateKey, rotations: tuple[Rotation, ...] = ()) -> None:
+        super().__init__(private.public_key().public_bytes_raw().hex())
+        self._private = private
+        self.rotations = rotations
+
+    def sign(self, body: bytes) -> bytes:
+        return self._private.sign(body)
+
+
+def key_path() -> bytes:
+    return state_folder() + b"/keys/signing.key"
+
+
+def load_key() -> SigningKey | None:
+    """None if there is none yet."""
+    try:
+        stored = contents(key_path())
+        return None if stored is None else _parse_key(stored)
+    except OSError as error:
+        raise NoKeyError(f"cannot read the key {printable(key_path())}: {error.strerror}") from None
+    except (ValueError, msgspec.DecodeError):
+        raise NoKeyError(
+            f"the key {printable(key_path())} is damaged; restore it, or remove it to get a new one"
+        ) from None
+
+
+def load_or_make_key() -> SigningKey:
+    if key := load_key():
+        return key
+    seed = Ed25519PrivateKey.generate().private_bytes_raw().hex().encode()
+    try:
+        with suppress(FileExistsError):  # another process was first
+            write_atomically(key_path(), seed + b"\n", durable=True, overwrite=False)
+    except OSError as error:
+        raise NoKeyError(f"cannot make the key {printable(key_path())}: {error.strerror}") from None
+    if key := load_key():
+        return key
+    raise NoKeyError(f"the key {printable(key_path())} is not a file")
+
+
+@contextmanager
+def held_key() -> Iterator[SigningKey]:
+    """It is not retired before the block ends."""
+    load_or_make_key()
+    with _locked(shared=True):
+        yield load_or_make_key()
+
+
+def rotate_key() -> SigningKey:
+    """One rename swaps the key and notes the handover, so a crash leaves both or neither."""
+    if not load_key():
+        raise NoKeyError("there is no key to rotate; `proofrun key export` makes one")
+    with _locked(shared=False):
+        old, private, now = load_or_make_key(), Ed25519PrivateKey.generate(), datetime.now(UTC)
+        new = SigningKey(private)
+        body = handover(old.public, new.public, now)
+        step = Rotation(old.public, new.public, now, old.sign(body).hex(), new.sign(body).hex())
+        new.rotations = (*old.rotations, step)
+        lines = [private.private_bytes_raw().hex().encode(), *map(msgspec.json.encode, new.rotations), b""]
+        path = os.path.realpath(key_path())
+        try:
+            write_atomically(path, b"\n".join(lines), durable=True)
+        except OSError as error:
+            raise NoKeyError(f"cannot replace the key {printable(path)}: {error.strerror}") from None
+        sync_folder(os.path.dirname(path))
+    return new
+
+
+def _parse_key(stored: bytes) -> SigningKey:
+    seed, *steps = stored.strip().split(b"\n")
+    private = Ed25519PrivateKey.from_private_bytes(bytes.fromhex(seed.decode()))
+    key = SigningKey(private, tuple(msgspec.json.decode(step, type=Rotation) for step in steps))
+    if not leads_to(key.rotations, key.public):
+        raise ValueError("the rotations do not lead to this key")
+    return key
+
+
+def _locked(shared: bool) -> AbstractContextManager[None]:
+    """Locks the folder, since the file gets replaced and a read-only home has no room for a lock file."""
+    return locks.locked_folder(os.path.dirname(key_path()), shared)
+
+
+def read_public_key(argument: str) -> list[PublicKey]:
+    """The key that was typed, or those in the file that was named."""
+    if argument.strip().startswith(_PREFIX) or _MAYBE_PRIVATE.fullmatch(argument.strip()):
+        return parse_public_keys(argument.encode(errors="replace"), "the key given")
+    try:
+        with open(argument, "rb") as file:
+            return parse_public_keys(file.read(MAX_KEY_FILE_BYTES + 1), printable(argument))
+    except OSError as error:
+        raise ProofRunError(f"cannot read the key file {printable(argument)}: {error.strerror}") from None
+
+
+def parse_public_keys(source: bytes, name: str) -> list[PublicKey]:
+    """One key a line, and at least one. No error quotes a line, which may be a secret."""
+    if len(source) > MAX_KEY_FILE_BYTES:
+        raise ProofRunError(f"{name} is too large to be a list of keys")
+    # PowerShell's `>` writes UTF-16.
+    encoding = "utf-16" if source.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
+    keys = []
+    for number, whole in enumerate(source.decode(encoding, errors="replace").split("\n"), 1):
+        line = whole.partition("#")[0].strip()
+        if found := _EXPORTED.fullmatch(line):
+            keys.append(PublicKey(found[1].lower()))
+        elif line:
+            fault = "looks like a private key" if _MAYBE_PRIVATE.fullmatch(line) else "is not a public key"
+            raise ProofRunError(
+                f"line {number} of {name} {fault}; use what `proofrun key export` prints, "
+                f"which is `{_PREFIX}` and 64 hex digits"
+            )
+    if not keys:
+        raise ProofRunError(f"{name} holds no public key")
+    return keys

@@ -1,0 +1,146 @@
+"""What the log holds. docs/log-format.md describes the same for people."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
+from hashlib import sha256
+from typing import Annotated
+
+import msgspec
+
+from proofrund.kernel.log.entry import Artifact, BaseEntry, Failure, Fingerprint
+
+FORMAT_VERSION = 1
+MAX_PATHS_IN_RECEIPT = 50
+
+
+class Executable(msgspec.Struct, frozen=True, gc=False):
+    path: str
+    size: int
+    mtime_ns: int
+
+
+class TestCounts(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    passed: int
+    failed: int
+    skipped: int
+    failing: tuple[str, ...] = ()
+    """The first few."""
+    is_exact: bool = True
+    """Plain `go test` counts packages, not tests."""
+
+
+class Opened(BaseEntry, frozen=True, kw_only=True, tag="opened"):
+    """The first record of a chain."""
+
+    nonce: str
+    replaces: str | None = None
+    """The hash in the head note of the chain before it."""
+    broken: str | None = None
+    """Why that chain did not verify."""
+    set_aside_as: str | None = None
+
+
+class Receipt(BaseEntry, frozen=True, kw_only=True, tag="receipt"):
+    """One run, as the engine observed it."""
+
+    id: str
+    project: str
+    check: str
+    command: tuple[str, ...]
+    invocation: str
+    folder: str
+    executable: Executable | None
+    fingerprint: Fingerprint
+    subject: str
+    started_at: datetime
+    duration_ms: int
+    exit_code: int
+    output: str
+    failure: Failure | None = None
+    tests: TestCounts | None = None
+    artifacts: tuple[Artifact, ...] = ()
+    disturbed: tuple[str, ...] = ()
+    disturbed_count: int = 0
+    lost_events: bool = False
+    head_moved: bool = False
+    spooled: bool = False
+
+    @property
+    def passed(self) -> bool:
+        return self.exit_code == 0 and self.failure is None
+
+    @property
+    def finished_at(self) -> datetime:
+        return self.started_at + timedelta(milliseconds=self.duration_ms)
+
+    def held_still(self, binds_head: bool) -> bool:
+        return not (self.disturbed or self.lost_events or (binds_head and self.head_moved))
+
+
+class WentStale(BaseEntry, frozen=True, kw_only=True, tag="stale"):
+    project: str
+    check: str
+    receipt: str
+    fingerprint: Fingerprint
+
+
+class Forgotten(BaseEntry, frozen=True, kw_only=True, tag="forgotten"):
+    project: str
+    check: str
+
+
+Signature = Annotated[str, msgspec.Meta(pattern="^[0-9a-f]{128}$", max_length=128)]
+
+
+class Rotation(msgspec.Struct, frozen=True, gc=False):
+    """One key's retirement in favour of another, signed by both."""
+
+    old: str
+    new: str
+    at: Annotated[datetime, msgspec.Meta(tz=True)]
+    by_old: Signature
+    by_new: Signature
+
+
+class KeyRotated(BaseEntry, frozen=True, kw_only=True, tag="key rotated"):
+    """Every rotation since the record before it."""
+
+    steps: Annotated[tuple[Rotation, ...], msgspec.Meta(min_length=1)]
+
+
+KernelEntry = Opened | Receipt | WentStale | Forgotten | KeyRotated
+
+
+class Record(msgspec.Struct, frozen=True, gc=False):
+    """One link of the chain."""
+
+    v: int
+    seq: int
+    prev: str | None
+    key: str
+    at: datetime
+    entry: BaseEntry
+
+
+class HeadNote(msgspec.Struct, frozen=True):
+    """How far a log is known to have got."""
+
+    v: int
+    records: int
+    head: str
+
+
+class Spooled(msgspec.Struct, frozen=True):
+    """A receipt that waits outside a read-only git directory."""
+
+    v: int
+    repository: str
+    after: str | None
+    """The log's head at the time. Without it, wrecking the log would let an old pass be handed in again."""
+    receipt: Receipt
+
+
+def invocation_digest(argv: Sequence[str], folder: str, env: Mapping[str, str]) -> str:
+    """Identifies exactly what was run, without storing the secrets in it."""
+    fields = [folder, str(len(argv)), *argv, *(f"{name}={env[name]}" for name in sorted(env))]
+    return sha256("\0".join(fields).encode(errors="surrogateescape")).hexdigest()

@@ -1,0 +1,238 @@
+"""A worktree's signed log: what it says, whether it verifies, and adding to it."""
+
+import os
+import threading
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from proofrund.kernel.errors import ProofRunError
+from proofrund.kernel.fingerprint.drift import Drift
+from proofrund.kernel.fingerprint.tree import Difference, Node
+from proofrund.kernel.host.files import stamp_at, write_atomically
+from proofrund.kernel.log.chain import Chain, Checked, seal
+from proofrund.kernel.log.entry import BaseEntry
+from proofrund.kernel.log.expiry import DAY
+from proofrund.kernel.log.file import LogFile
+from proofrund.kernel.log.format import LogFormat, Retained
+from proofrund.kernel.log.history import History
+from proofrund.kernel.log.keys import SigningKey, held_key, key_path, load_key
+from proofrund.kernel.log.reader import LogReader, verify
+from proofrund.kernel.log.records import FORMAT_VERSION, KeyRotated, Opened, Receipt, Record, Spooled
+from proofrund.kernel.log.retention import retained_by
+from proofrund.kernel.log.rotation import since
+from proofrund.kernel.log.spool import Spool
+from proofrund.kernel.log.store import NotStoredError, Store
+from proofrund.kernel.text import printable
+
+
+class Evidence(NamedTuple):
+    """With a problem, the history is empty."""
+
+    history: History
+    problem: str | None
+
+
+class SignedLog:
+    """Safe to share between threads, and with other processes."""
+
+    def __init__(self, root: bytes, git_dir: bytes, log_format: LogFormat) -> None:
+        self.format = log_format
+        self.git_dir = git_dir
+        self._root = root
+        self._spool = Spool(root)
+        self._reader = LogReader(git_dir, self._spool, log_format)
+        self._store = Store(self.file.folder)
+        self._lock = threading.Lock()
+        self._drifts: dict[tuple[str, str], tuple[str, Drift]] = {}
+        """By project and check: the subject last compared with, and the drift from it."""
+
+    @property
+    def file(self) -> LogFile:
+        return self._reader.file
+
+    @contextmanager
+    def evidence(self) -> Iterator[Evidence]:
+        """It holds still inside the block, which must neither ask for it again nor write to the log."""
+        with self._caught_up() as log:
+            yield Evidence(History(self.format) if log.problem else log.history, log.problem)
+
+    def read_all(self, keep: int | None = None) -> Checked:
+        """Every record, read afresh and with no help from the index. It gives only the last `keep`."""
+        records: deque[Record] = deque(maxlen=keep)
+        broken, key_stamp = None, stamp_at(key_path())
+        with self.file.opened() as log:
+            for _, checked in verify(log, load_key(), Chain(self.format)):
+                records += checked.records
+                broken = checked.broken
+        if broken and stamp_at(key_path()) != key_stamp:
+            return self.read_all(keep)
+        return Checked(list(records), broken)
+
+    def read_last(self, count: int) -> Checked:
+        with self._caught_up() as log, log.file.opened() as stored:
+            lines = [] if log.problem else stored.last_lines(count, log.verified.size)
+        key = load_key()
+        if key and lines and not (checked := Chain.stretch(self.format, lines, key)).broken:
+            return checked
+        return self.read_all(count)
+
+    def record(self, receipt: Receipt) -> str | None:
+        """Durable once this returns. Gives the reason if a broken log had to be set aside."""
+        if self.file.is_writable():
+            set_aside = self.append(receipt)
+            with suppress(ProofRunError, OSError):
+                self._tidy_daily()
+            return set_aside
+        with held_key() as key, self._caught_up(to_write=True) as log:
+            spooled = Spooled(FORMAT_VERSION, log.file.repository, log.head, replace(receipt, spooled=True))
+            self._spool.put(receipt.id, seal(spooled, key))
+        return None
+
+    def append(self, *entries: BaseEntry, may_start_over: bool = True) -> str | None:
+        """Folds the spool in first. Gives the reason if a broken log had to be set aside."""
+        self._require_writable()
+        # In this order, so that waiting for another process holds up no question.
+        with self.file.locked(), held_key() as key, self._caught_up(to_write=True) as log:
+            broken, spooled, new = log.problem, log.spooled, [*log.waiting, *entries]
+            if broken and not may_start_over:
+                return None
+            if new and (broken or not log.chain.length):
+                self._start_chain(new, key)
+            elif not broken and (steps := since(key.rotations, log.chain.signer)):
+                self._extend_chain([KeyRotated(steps=tuple(steps)), *new], key)
+            elif new:
+                self._extend_chain(new, key)
+            self._clear_spool(spooled)
+            log.mark_current()
+        return broken
+
+    def fold_spool(self) -> None:
+        with self._caught_up() as log:
+            wanted = log.spooled and not log.problem
+        if wanted and self.file.is_writable():
+            self.append(may_start_over=False)
+
+    def follow_rotation(self) -> bool:
+        """Records a change of key now instead of at the next write. Whether there was one to record."""
+        with self._caught_up() as log:
+            signer = None if log.problem else log.chain.signer
+        wanted = bool(signer and (key := load_key()) and key.public != signer and self.file.is_writable())
+        if wanted:
+            self.append(may_start_over=False)
+        return wanted
+
+    def keep_output(self, output: bytes) -> None:
+        with suppress(ProofRunError, OSError):  # a record without its output beats none
+            store = self._writable_store()
+            if store.put_output(output) and (retained := self._retained()):
+                store.prune_outputs(retained.outputs)
+
+    def keep_tree(self, tree: Node) -> None:
+        with suppress(ProofRunError, OSError):  # it only lets `why` name files
+            store = self._writable_store()
+            if store.put_tree(tree) and (retained := self._retained()):
+                store.prune_trees(retained.listings)
+
+    def collect_garbage(self, shown: Sequence[Receipt]) -> dict[str, int]:
+        """The bytes freed, by kind. `shown` are the receipts behind the present statuses."""
+        from proofrund.kernel import housekeeping
+
+        self._require_writable()
+        return housekeeping.collect(self._root, self.git_dir, lambda: self._retained(shown))
+
+    def stored(self, digest: str) -> bytes | None:
+        """An output or an artifact; None if it is no longer stored, or was changed."""
+        for store in (self._store, self._spool.store):
+            with suppress(NotStoredError):
+                return store.output(digest)
+        return None
+
+    def output(self, receipt: Receipt) -> bytes:
+        if (output := self.stored(receipt.output)) is None:
+            raise ProofRunError(
+                f"the output of {printable(receipt.check)} is no longer stored, or was changed"
+            )
+        return output
+
+    def differences(self, receipt: Receipt, subject: Node) -> Sequence[Difference] | None:
+        """From the code that `receipt` is for; None if its listing was not kept."""
+        start, known = self._drifts.get((receipt.project, receipt.check), (None, None))
+        if known and start == receipt.subject:
+            drift = known.to(subject)
+        elif stored := self._drift_from(receipt.subject, subject):
+            drift = stored
+        else:
+            return None
+        self._drifts[receipt.project, receipt.check] = receipt.subject, drift
+        return drift.differences
+
+    def _drift_from(self, digest: str, subject: Node) -> Drift | None:
+        for store in (self._store, self._spool.store):
+            with suppress(NotStoredError), store.tree(digest) as then:
+                return Drift(then).to(subject)
+        return None
+
+    @contextmanager
+    def _caught_up(self, to_write: bool = False) -> Iterator[LogReader]:
+        with self._lock:
+            if to_write:
+                self._reader.find_file()
+            self._reader.catch_up()
+            yield self._reader
+
+    def _require_writable(self) -> None:
+        if not self.file.is_writable():
+            raise ProofRunError(f"cannot write to {printable(self.file.folder)}")
+
+    def _retained(self, shown: Sequence[Receipt] = ()) -> Retained | None:
+        with self.evidence() as (history, problem):
+            return None if problem else retained_by(history, shown)
+
+    def _tidy_daily(self) -> None:
+        marker = self.file.folder + b"/tidied"
+        if os.path.exists(marker):
+            if abs(time.time() - os.stat(marker).st_mtime) < DAY:
+                return
+            from proofrund.kernel import housekeeping  # slow to import
+
+            if not housekeeping.tidy(self._root, self.git_dir, self._retained):
+                return
+        write_atomically(marker, b"")
+
+    def _writable_store(self) -> Store:
+        if self.file.is_writable():
+            return self._store
+        self._spool.prepare()
+        return self._spool.store
+
+    def _start_chain(self, entries: list[BaseEntry], key: SigningKey) -> None:
+        log, nonce, now = self._reader, os.urandom(16).hex(), datetime.now(UTC)
+        with self.file.opened() as old:
+            has_bytes = bool(old.file.read(1))
+        aside = f"broken-{now:%Y%m%dT%H%M%S}-{nonce[:6]}.jsonl" if has_bytes else None
+        opened = Opened(nonce=nonce, replaces=log.head, broken=log.problem, set_aside_as=aside)
+        log.start_over()
+        lines = log.chain.next_lines([opened, *entries], key, now)
+        self.file.start(b"\n".join([*lines, b""]), aside)
+        log.take(lines, key)
+        self.file.write_note(log.chain.note(key))
+
+    def _extend_chain(self, entries: list[BaseEntry], key: SigningKey) -> None:
+        lines = self._reader.chain.next_lines(entries, key, datetime.now(UTC))
+        self._reader.append(lines, key)
+        self.file.write_note(self._reader.chain.note(key))
+
+    def _clear_spool(self, folded: dict[bytes, Receipt]) -> None:
+        for path, receipt in folded.items():
+            for digest in (receipt.output, *(artifact.digest for artifact in receipt.artifacts)):
+                with suppress(OSError, NotStoredError):
+                    self._store.put_output(self._spool.store.output(digest))
+            with suppress(OSError, NotStoredError), self._spool.store.tree(receipt.subject) as tree:
+                self._store.put_tree(tree)
+            self._spool.remove(path)

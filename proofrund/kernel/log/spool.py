@@ -1,0 +1,52 @@
+"""Signed receipts that wait in the worktree because the git directory is read-only."""
+
+import os
+from contextlib import suppress
+
+from proofrund.kernel.errors import ProofRunError
+from proofrund.kernel.fingerprint.covered_paths import SPOOL_NAME
+from proofrund.kernel.host.files import contents, write_atomically
+from proofrund.kernel.log.store import Store
+from proofrund.kernel.text import printable
+
+_MAX_RECEIPT_BYTES = 16 << 20
+
+
+class Spool:
+    """A repository can commit anything in its place, so no symlink there is followed."""
+
+    def __init__(self, root: bytes) -> None:
+        self._folder = root + b"/" + SPOOL_NAME
+        self._receipts = self._folder + b"/receipts"
+        self.store = Store(self._folder)
+
+    def prepare(self) -> None:
+        """Comes before any write, to the store too."""
+        if link := self._symlink():
+            raise ProofRunError(f"the git directory is read-only, and {printable(link)} is a symlink")
+        if not os.path.lexists(self._folder + b"/.gitignore"):
+            write_atomically(self._folder + b"/.gitignore", b"*\n")
+
+    def put(self, name: str, line: bytes) -> None:
+        self.prepare()
+        write_atomically(self._receipts + b"/%b.json" % name.encode(), line + b"\n", durable=True)
+
+    def lines(self) -> dict[bytes, bytes]:
+        """By path. An unreadable one raises, since it may be a failure."""
+        if not os.access(self._receipts + b"/", os.F_OK) or self._symlink():
+            return {}
+        found = {}
+        with suppress(FileNotFoundError), os.scandir(self._receipts) as entries:
+            for entry in entries:
+                with suppress(FileNotFoundError):  # folded meanwhile
+                    is_receipt = entry.name.endswith(b".json") and entry.is_file(follow_symlinks=False)
+                    if is_receipt and entry.stat().st_size <= _MAX_RECEIPT_BYTES:
+                        found[entry.path] = (contents(entry.path) or b"").removesuffix(b"\n")
+        return found
+
+    def remove(self, path: bytes) -> None:
+        with suppress(OSError):  # one that stays is known by its id, and never counts twice
+            os.unlink(path)
+
+    def _symlink(self) -> bytes | None:
+        return next(filter(os.path.islink, (self._folder, self._receipts, *self.store.paths)), None)

@@ -1,0 +1,125 @@
+"""What receipts refer to by digest: a run's output, and the folder listings of the code it ran on."""
+
+import os
+import re
+import sqlite3
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager, suppress
+from hashlib import sha256
+from urllib.parse import quote_from_bytes
+
+from proofrund.kernel.fingerprint.tree import FOLDER, Node
+from proofrund.kernel.host.files import contents, write_atomically
+from proofrund.kernel.log import listings
+from proofrund.kernel.log.expiry import Bounds, beyond
+
+MAX_OUTPUTS = 500
+MAX_OUTPUT_BYTES = 256 << 20
+MAX_VERSIONS = 500
+_PRUNED_OUTPUTS = Bounds(entries=MAX_OUTPUTS * 0.9, size=MAX_OUTPUT_BYTES * 0.9)
+_SMALL = MAX_OUTPUT_BYTES // MAX_OUTPUTS // 10
+"""However many outputs of this size are added, they fit in what pruning leaves free."""
+_DIGEST = re.compile(rb"[0-9a-f]{64}")
+
+
+class NotStoredError(LookupError):
+    pass
+
+
+class Store:
+    """Everything read is checked against its digest, and no status depends on any of it."""
+
+    def __init__(self, folder: bytes) -> None:
+        self._outputs = folder + b"/output"
+        self._trees = folder + b"/trees.sqlite"
+        self.paths = self._outputs, self._trees
+
+    def put_output(self, output: bytes) -> bool:
+        """Whether it is time to prune."""
+        if not output:
+            return False
+        write_atomically(self._output_path(sha256(output).hexdigest()), output)
+        return len(output) > _SMALL or len(os.listdir(self._outputs)) > MAX_OUTPUTS
+
+    def prune_outputs(self, needed: Collection[str], bounds: Bounds = _PRUNED_OUTPUTS) -> None:
+        for path in beyond(self._outputs, bounds, lambda n: not _DIGEST.fullmatch(n) or n.decode() in needed):
+            with suppress(FileNotFoundError):  # another run is pruning
+                os.unlink(path)
+
+    def output(self, digest: str) -> bytes:
+        output = contents(self._output_path(digest)) or b""
+        if sha256(output).hexdigest() != digest:
+            raise NotStoredError
+        return output
+
+    def put_tree(self, tree: Node) -> bool:
+        """Costs only the folders that are new. Whether it is time to prune."""
+
+        def put(node: Node) -> None:
+            if not listings.has_node(database, node.digest):
+                for name, leaf in node.entries().items():
+                    if leaf[:1] == FOLDER:
+                        put(node.folders[name])
+                listings.add_node(database, node)
+
+        os.makedirs(os.path.dirname(self._trees), exist_ok=True)
+        with self._unless_unusable(), self._writing() as database:
+            database.execute("INSERT OR REPLACE INTO roots VALUES (?)", (tree.digest,))
+            put(tree)
+            return bool(database.execute("SELECT count(*) FROM roots").fetchone()[0] > MAX_VERSIONS)
+        return False
+
+    def prune_trees(self, needed: Collection[str], newest: int = MAX_VERSIONS // 2) -> None:
+        if not os.path.exists(self._trees):
+            return
+        with self._unless_unusable(), self._writing() as database:
+            recent = "SELECT rowid FROM roots ORDER BY rowid DESC LIMIT ?"
+            database.execute(f"DELETE FROM roots WHERE rowid NOT IN ({recent})", (newest,))
+            roots = [digest for (digest,) in database.execute("SELECT digest FROM roots")]
+            listings.keep_reachable(database, [*roots, *map(bytes.fromhex, needed)])
+            database.commit()
+            database.execute("VACUUM")
+
+    @contextmanager
+    def tree(self, digest: str) -> Iterator[Node]:
+        """Folders are loaded as they are visited."""
+
+        class Children(dict[bytes, Node]):
+            parent: Node
+
+            def __missing__(self, name: bytes) -> Node:
+                return load(self.parent.entries()[name][1:])
+
+        def load(wanted: bytes) -> Node:
+            children = Children()
+            if not (node := listings.load_node(database, wanted, children)):
+                raise NotStoredError
+            children.parent = node
+            return node
+
+        read_only = f"file:{quote_from_bytes(self._trees)}?mode=ro"
+        try:
+            with closing(sqlite3.connect(read_only, uri=True)) as database:
+                yield load(bytes.fromhex(digest))
+        except sqlite3.Error:
+            raise NotStoredError from None
+
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        with closing(sqlite3.connect(self._trees)) as database, database:
+            database.execute("PRAGMA synchronous = OFF")
+            database.execute(listings.SCHEMA)
+            database.execute("CREATE TABLE IF NOT EXISTS roots (digest BLOB PRIMARY KEY)")
+            yield database
+
+    @contextmanager
+    def _unless_unusable(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.OperationalError:
+            pass  # busy or full: `why` will have no list of files for this run
+        except sqlite3.DatabaseError:
+            os.unlink(self._trees)
+
+    def _output_path(self, digest: str) -> bytes:
+        return self._outputs + b"/" + digest.encode()

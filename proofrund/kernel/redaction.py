@@ -1,0 +1,198 @@
+"""Finds secrets in output and command lines, and puts `[REDACTED]` in their place."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from urllib.parse import quote, quote_plus, unquote_to_bytes
+
+_Span = tuple[int, int]
+
+_MARK = b"[REDACTED]"
+# Anything shorter turns up in ordinary output by chance.
+_SHORTEST_VALUE = 6
+_SHORTEST_LINE = 8
+_SWITCHES = (b"enabled", b"disabled", b"default", b"required", b"optional")
+# Test services come with these. Hiding them would protect nothing, and garble the names of tests.
+_STOCK_PASSWORDS = {b"password", b"postgres", b"testing"}
+
+# Names are matched in upper case, with `_` between their parts.
+_SECRET_NAME = (
+    r"(TOKEN|SECRETS?|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|(API|ACCESS|PRIVATE|SIGNING)_?KEYS?)(_|\d|$)"
+    r"|(^|_)(PASS|AUTH|AUTHORIZATION|COOKIE|WEBHOOK)$|_(KEY|PWD?|PAT)$"
+    r"|_(AUTH|KEY|PASS)_(CONFIG|HEADER|B64|BASE64|HEX|PEM)$"
+)
+_NAME_ABOUT_A_SECRET = (
+    r"_(FILE|PATH|DIR|HOME|URL|URI|ENDPOINT|HOST|PORT|NAME|USER|USERNAME|TYPE|REGION|HELPER|COMMAND|STDIN"
+    r"|TTL|TIMEOUT|SECONDS|LIMIT|LENGTH|COUNT|DIRECTORY)$|^(NO|SKIP|ENABLE|DISABLE)_"
+    r"|(^|_)(PUBLIC|CACHE|SORT|PRIMARY|PARTITION|PROJECT)_KEY$|^GOOGLE_APPLICATION_CREDENTIALS$"
+)
+
+_URL_CREDENTIALS = rb"""(?:[^\s/:@"<>]*+:([^\s/"<>]+)|([\w-]{20,}+))@"""
+# As in a connection string or a query.
+_SETTING_IN_A_VALUE = rb"""(?<![\w.-])([\w.-]++)=(?=([^\s;&"'$]{%d,512}))""" % _SHORTEST_VALUE
+_HEADER_VALUE = rb"""(?! +\w)[\\"':=, ]{1,8}+(?i:bearer|basic|token) ([\w.~+/=-]{8,})"""
+
+# The literal that starts a shape, and what follows it. Where a group takes part, only it is secret.
+# No pattern may scan past its own literal and then fail: repeating that would take quadratic time.
+_SHAPES = {
+    b"gh": rb"[pousr]_[A-Za-z0-9]{30,}",
+    b"github_pat_": rb"\w{30,}",
+    b"gl": rb"(?:pat|ptt|rt|dt|cbt|oas)-[\w-]{20,}(?:\.[\w-]+)*+",
+    b"AKIA": rb"[A-Z0-9]{16}\b",
+    b"ASIA": rb"[A-Z0-9]{16}\b",
+    b"xox": rb"[abeprs]-[A-Za-z0-9-]{10,}",
+    b"xapp-": rb"\d-[A-Za-z0-9-]{10,}",
+    b"hooks.slack.com/services/": rb"([\w/]{20,})",
+    b"sk_": rb"(?:live|test)_[A-Za-z0-9]{16,}",
+    b"rk_": rb"(?:live|test)_[A-Za-z0-9]{16,}",
+    b"whsec_": rb"[A-Za-z0-9]{24,}",
+    b"sk-": rb"(?:(?:ant|proj|svcacct|admin)-[\w-]{20,}|[A-Za-z0-9]{20,}[\w-]*)",
+    b"AIza": rb"[\w-]{35,}",
+    b"ya29.": rb"[\w.-]{20,}",
+    b"GOCSPX-": rb"[\w-]{20,}",
+    b"npm_": rb"[A-Za-z0-9]{36,}",
+    b"hf_": rb"[A-Za-z0-9]{34,}",
+    b"dckr_pat_": rb"[\w-]{20,}",
+    b"SG.": rb"[\w-]{22}\.[\w-]{43,}",
+    b"AGE-SECRET-KEY-": rb"[A-Z0-9]{50,}",
+    b"pypi-Ag": rb"[\w-]{30,}",
+    # The second branch steps over a word that is no JWT.
+    b"eyJ": rb"(?:[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+|[\w-]*+())",
+    # A key whose end was never printed reaches as far as its base64 lines.
+    b"-----BEGIN ": rb"[A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:"
+    rb"(?:[^-]|-(?!----)){0,16384}+-----END [A-Z0-9 ]{1,40}-----|(?:(?:\s|\\[rn])++[A-Za-z0-9+/=]{16,})*+)",
+    b"Bearer ": rb"(?=[\w.~+/-]{0,40}\d)([\w.~+/=-]{16,})",
+    b"uthorization": _HEADER_VALUE,
+    b"UTHORIZATION": _HEADER_VALUE,
+    b"://": _URL_CREDENTIALS,
+}
+# These also end ordinary words, as in "task-" and "work_test_".
+_ONLY_AT_WORD_START = (b"sk-", b"sk_", b"rk_", b"gl", b"ASIA")
+
+
+def is_secret(name: str, value: str) -> bool:
+    """Whether a variable looks as if its whole value were a secret."""
+    return _stands_out(_encode(value).strip()) and names_a_secret(name)
+
+
+class Redactor:
+    """Hides well-known token shapes and the secrets of one environment and command line."""
+
+    def __init__(self, env: Mapping[str, str], argv: Sequence[str] = ()) -> None:
+        secrets = {secret for name, value in env.items() for secret in _secrets_in(name, value)}
+        for data, spans in _arguments(argv):
+            secrets.update(data[start:end].strip(b"'\"") for start, end in spans)
+        secrets -= _STOCK_PASSWORDS
+        self._values = {form for secret in secrets if _stands_out(secret) for form in _printed_forms(secret)}
+
+    def output(self, data: bytes) -> bytes:
+        return _hide(data, self._spans(data))
+
+    def excerpt(self, data: bytes, start: int, end: int) -> bytes:
+        """`data[start:end]` redacted, including secrets that lie only partly within it."""
+        spans = ((max(first, start) - start, min(last, end) - start) for first, last in self._spans(data))
+        return _hide(data[start:end], spans)
+
+    def argv(self, argv: Sequence[str]) -> tuple[str, ...]:
+        hidden = (_hide(data, [*self._spans(data), *spans]) for data, spans in _arguments(argv))
+        return tuple(data.decode(errors="surrogateescape") for data in hidden)
+
+    def _spans(self, data: bytes) -> Iterator[_Span]:
+        for value in self._values:
+            end = 0
+            while (start := data.find(value, end)) >= 0:
+                end = start + len(value)
+                yield start, end
+        for literal in _SHAPES:
+            if (start := data.find(literal)) >= 0:
+                for match in _shape(literal).finditer(data, start):
+                    yield match.span(match.lastindex or 0)
+
+
+def _encode(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+def _stands_out(value: bytes) -> bool:
+    return len(value) >= _SHORTEST_VALUE and value.lower() not in _SWITCHES
+
+
+def _printed_forms(secret: bytes) -> set[bytes]:
+    """As it is, and as a traceback, JSON or a URL shows it."""
+    if secret.isalnum():
+        return {secret}
+    text = secret.decode(errors="surrogateescape")
+    quoted = (repr(text), repr(secret)[1:], json.dumps(text), json.dumps(text, ensure_ascii=False))
+    return {secret, *map(_encode, (*(each[1:-1] for each in quoted), quote(secret), quote_plus(secret)))}
+
+
+def names_a_secret(name: str) -> bool:
+    parts = re.sub(r"(?<=[a-z])(?=[A-Z])|[.-]", "_", name.lstrip("-")).upper()
+    if parts.endswith("WEBHOOK_URL"):
+        return True
+    return bool(re.search(_SECRET_NAME, parts)) and not re.search(_NAME_ABOUT_A_SECRET, parts)
+
+
+def _secrets_in(name: str, value: str) -> Iterator[bytes]:
+    data = _encode(value).strip()
+    if is_secret(name, value):
+        yield data
+        # Terminals and loggers change what stands between the lines.
+        yield from (line for line in map(bytes.strip, data.splitlines()) if len(line) >= _SHORTEST_LINE)
+    if b"@" in data:
+        for match in _shape(b"://").finditer(data):
+            password = match[1] or match[2]
+            yield from (password, unquote_to_bytes(password))
+    for match in re.finditer(_SETTING_IN_A_VALUE, data):
+        if names_a_secret(match[1].decode()):
+            yield match[2]
+
+
+@cache
+def _shape(literal: bytes) -> re.Pattern[bytes]:
+    # The literal comes first because `re` then skips straight to it.
+    start = re.escape(literal)
+    if literal in _ONLY_AT_WORD_START:
+        # A colour code and an escaped newline end in a letter, yet a word starts after them.
+        start += rb"(?:(?<![A-Za-z0-9]%b)|(?<=[\d\[]m%b)|(?<=\\n%b))" % (start, start, start)
+    return re.compile(start + _SHAPES[literal])
+
+
+def _arguments(argv: Sequence[str]) -> Iterator[tuple[bytes, list[_Span]]]:
+    """Each argument, and the parts of it that the command line itself marks as secret."""
+    is_curl = any(word.rpartition("/")[2] == "curl" for word in argv)  # docker's -u names a user and a group
+    for previous, data in zip(("", *argv), map(_encode, argv), strict=False):
+        spans = list(_argument_spans(previous, data))
+        if pair := re.fullmatch(rb"([^:]*+): *+(.+)", data):
+            is_login = is_curl and previous in ("-u", "--user")
+            if is_login or (previous in ("-H", "--header") and names_a_secret(pair[1].decode("latin-1"))):
+                spans.append(pair.span(2))
+        yield data, spans
+
+
+def _argument_spans(previous: str, argument: bytes) -> Iterator[_Span]:
+    """The values given to secret-looking options and variables, also within a `sh -c` script."""
+    if re.fullmatch(r"--?[\w-]+", previous) and names_a_secret(previous) and not argument.startswith(b"-"):
+        yield 0, len(argument)
+    is_script = re.fullmatch(r"-[a-z]*c", previous)
+    setting = re.compile(rb"(?<![\w.-])(?:([\w.-]++)=|(-[\w-]++) ++(?!-))")
+    shell_word = re.compile(rb"""(?:\\.|"[^"]*+"|'[^']*+'|[^\s;&|])*+""")
+    position = 0
+    while match := setting.search(argument, position):
+        position = match.end()
+        if names_a_secret((match[1] or match[2]).decode()):
+            word = shell_word.match(argument, position) if is_script or match[2] else None
+            position = word.end() if word else len(argument)
+            yield match.end(), position
+
+
+def _hide(data: bytes, spans: Iterable[_Span]) -> bytes:
+    """Overlapping spans become one mark, so that hiding one secret cannot leave half of another."""
+    kept: list[bytes] = []
+    position = 0
+    for start, end in sorted(span for span in spans if span[0] < span[1]):
+        if start > position or not kept:
+            kept.append(data[position:start])
+        position = max(position, end)
+    return _MARK.join([*kept, data[position:]])

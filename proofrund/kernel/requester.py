@@ -1,0 +1,161 @@
+"""What a handler is given: who sent the request, where they are, and how to answer them."""
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Protocol
+
+from proofrund.kernel.errors import ProofRunError
+from proofrund.kernel.fingerprint.hashing import Progress
+from proofrund.kernel.host.peers import other_limits
+from proofrund.kernel.host.process import Caller
+from proofrund.kernel.host.streams import Streams
+from proofrund.kernel.log.format import LogFormat
+from proofrund.kernel.worktree import Project, Worktree
+from proofrund.protocol import Message, Request
+from proofrund.wire import write_all
+
+FindProject = Callable[[bytes], Project]
+Say = Callable[[str], None]
+
+QUIET_SECONDS = 0.3
+_CODEC = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()  # os.fsdecode, at a third of its cost
+
+
+class Worktrees(Protocol):
+    """The worktrees that this process has open."""
+
+    log_format: LogFormat
+
+    def __call__(self, cwd: bytes) -> Worktree:
+        """Returns the one that the folder is in."""
+
+
+class Requester:
+    """The sender of a question. The answer is collected in `stdout` and `stderr`, and sent in one piece."""
+
+    def __init__(
+        self,
+        request: Request,
+        worktrees: Worktrees,
+        show_progress: Say,
+        allow_time: Callable[[float], None] = lambda seconds: None,
+    ) -> None:
+        self.request, self.cwd, self.worktrees = request, request.cwd, worktrees
+        self.allow_time = allow_time
+        """Tells a waiting prompt how many seconds the answer may take."""
+        self.progress = _progress_meter(request.stderr_is_terminal, show_progress)
+        self.stdout, self.stderr = bytearray(), bytearray()
+
+    @property
+    def worktree(self) -> Worktree:
+        return self.worktrees(self.cwd)
+
+    @cached_property
+    def project(self) -> Project:
+        return self.project_at(self.cwd)
+
+    @cached_property
+    def env(self) -> dict[str, str]:
+        return environment(self.request)
+
+    @property
+    def wants_colour(self) -> bool:
+        env = self.request.env
+        return self.request.stdout_is_terminal and not env.get(b"NO_COLOR") and env.get(b"TERM") != b"dumb"
+
+    def project_at(self, folder: bytes) -> Project:
+        return self.worktrees(folder).project(folder)
+
+    def write(self, data: bytes) -> None:
+        self.stdout += data
+
+    def warn(self, text: str) -> None:
+        self.stderr += text.encode()
+
+    def say(self, text: str) -> None:
+        self.write(text.encode(errors="backslashreplace"))
+
+    def say_lines(self, lines: Iterable[str]) -> None:
+        self.say("".join(line + "\n" for line in lines))
+
+
+class StreamingRequester(Requester):
+    """A sender whose own standard streams are at hand, so output reaches them at once."""
+
+    def __init__(self, request: Request, worktrees: Worktrees, streams: Streams) -> None:
+        super().__init__(request, worktrees, streams.warn)
+        self.streams = streams
+
+    def write(self, data: bytes) -> None:
+        if error := write_all(self.streams.stdout, data):
+            raise error
+
+    def warn(self, text: str) -> None:
+        self.streams.warn(text)
+
+
+class JobRequester(StreamingRequester):
+    """The sender of a job. Commands run as `caller`."""
+
+    def __init__(
+        self, request: Request, worktrees: Worktrees, streams: Streams, pid: int, control: int
+    ) -> None:
+        super().__init__(request, worktrees, streams)
+        keyboard = threading.Event()
+        self.caller = Caller(
+            pid, self.cwd, self.env, request.umask, streams, keyboard, control, other_limits(pid)
+        )
+
+
+class LocalRequester(StreamingRequester):
+    """The sender of a message that is served in its own process."""
+
+    def __init__(
+        self, request: Request, worktrees: Worktrees, tell_daemon: Callable[[Message], bool]
+    ) -> None:
+        super().__init__(request, worktrees, Streams(0, 1, 2))
+        self.tell_daemon = tell_daemon
+        """Returns whether a daemon took the message."""
+
+    @property
+    def is_at_terminal(self) -> bool:
+        return os.isatty(0)
+
+    def ask(self, question: str) -> bool:
+        import click  # slow to import
+
+        return click.confirm(question)
+
+    def require_approval(self, question: str, alternative: str = "") -> None:
+        """Asks for something that only a person may approve."""
+        if not self.is_at_terminal:
+            otherwise = f", or {alternative}" if alternative else ""
+            raise ProofRunError(f"this needs your answer at a terminal{otherwise}")
+        if not self.ask(question):
+            raise ProofRunError("not approved, so nothing was changed")
+
+
+def environment(request: Request) -> dict[str, str]:
+    return {name.decode(*_CODEC): value.decode(*_CODEC) for name, value in request.env.items()}
+
+
+def _progress_meter(on_terminal: bool, say: Say) -> Progress:
+    """Silent for a short wait; then one line that is redrawn on a terminal, and seldom repeated elsewhere."""
+    due = time.monotonic() + QUIET_SECONDS
+    drawn = False
+
+    def show(done: int, total: int) -> None:
+        nonlocal due, drawn
+        if done < total and time.monotonic() >= due:
+            due, drawn = time.monotonic() + (0.1 if on_terminal else 5), True
+            text = f"proofrun: hashing files, {done:,} of {total:,}"
+            say(f"\r\x1b[K{text}" if on_terminal else text + "\n")
+        elif done == total and drawn and on_terminal:
+            drawn = False
+            say("\r\x1b[K")
+
+    return show

@@ -1,0 +1,57 @@
+"""The screenshots and traces that a run leaves, to be kept with it."""
+
+import glob
+import os
+import stat
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from proofrund.kernel.host.files import contents, stamp
+
+MAX_ARTIFACTS = 50
+MAX_ARTIFACT_BYTES = 32 << 20
+"""For one run's, in all."""
+
+
+class ArtifactFinder:
+    """Make one before the command starts: only what the run writes is its own."""
+
+    def __init__(self, folder: bytes, root: bytes, patterns: Sequence[str]) -> None:
+        self._folder = folder
+        self._root = os.path.realpath(root) + b"/" if patterns else b""
+        self._patterns = patterns
+        self._before = {path: stamp(info) for path, info in self._matches()}
+
+    def written(self) -> dict[bytes, bytes]:
+        """By path from the folder. What would pass a limit is left out."""
+        found: dict[bytes, bytes] = {}
+        room = MAX_ARTIFACT_BYTES
+        for path, info in sorted(dict(self._matches()).items()):
+            if stamp(info) != self._before.get(path) and info.st_size <= room and len(found) < MAX_ARTIFACTS:
+                with suppress(OSError):
+                    if (data := contents(path)) is not None and len(data) <= room:
+                        found[os.path.relpath(path, self._folder)] = data
+                        room -= len(data)
+        return found
+
+    def _matches(self) -> Iterator[tuple[bytes, os.stat_result]]:
+        seen: set[bytes] = set()
+        for pattern in self._patterns:
+            body = os.fsencode(pattern.lstrip("/"))
+            matches = glob.glob(body, root_dir=self._folder, recursive=True, include_hidden=True)
+            named = {os.path.normpath(os.path.join(self._folder, match)) for match in matches}
+            waiting = list(named)
+            while waiting:
+                if (path := waiting.pop()) in seen or not self._is_in_the_project(path):
+                    continue
+                seen.add(path)
+                with suppress(OSError):
+                    if not stat.S_ISDIR((info := os.stat(path)).st_mode):
+                        yield path, info
+                    elif path in named or not os.path.islink(path):  # links can form a loop
+                        waiting += [os.path.join(path, name) for name in os.listdir(path)]
+
+    def _is_in_the_project(self, path: bytes) -> bool:
+        """A link may lead to anything, and git's folder holds credentials and our own records."""
+        real = os.path.realpath(path) + b"/"
+        return real.startswith(self._root) and b".git" not in real.removeprefix(self._root).split(b"/")

@@ -1,0 +1,46 @@
+"""Makes the user's worktree a site for one run, and watches its files meanwhile."""
+
+import os
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+
+from proofrund.kernel.fingerprint.changes_during_run import ChangesDuringRun
+from proofrund.kernel.fingerprint.hashing import Progress
+from proofrund.kernel.fingerprint.tracker import Tracker
+from proofrund.kernel.fingerprint.tree import Snapshot
+from proofrund.kernel.runner.site import FileChanges, Launch
+from proofrund.kernel.worktree import Project, Worktree
+
+
+class WorktreeSite:
+    def __init__(self, worktree: Worktree, tracker: Tracker, start: Snapshot, seen: ChangesDuringRun) -> None:
+        self.path = self.seen_root = worktree.root
+        self.start = start
+        self._bytecode = worktree.bytecode
+        self._tracker = tracker
+        self._seen = seen
+
+    def launch(self, argv: Sequence[str], folder: bytes, env: Mapping[str, str]) -> Launch:
+        """First removes bytecode that Python would wrongly take for current."""
+        folders = {self.path + path: node for path, node in self.start.tree.python_folders()}
+        tracked = {path for path, node in folders.items() if b"__pycache__" in node.folders}
+        more = self._bytecode.purge([(path, node.digest) for path, node in folders.items()], env, tracked)
+        return Launch(argv, os.path.join(self.path, folder), {**env, **more})
+
+    def hooks_folder(self) -> AbstractContextManager[bytes]:
+        return tempfile.TemporaryDirectory(prefix=b"proofrun-")
+
+    def touched_so_far(self) -> set[bytes]:
+        return self._seen.seen_disturbed
+
+    def changes(self) -> FileChanges:
+        end = self._tracker.conclude(self._seen)
+        return FileChanges(end, self._seen.disturbed, self._seen.found_late, self._seen.lost_events)
+
+
+@contextmanager
+def in_worktree(project: Project, progress: Progress) -> Iterator[WorktreeSite]:
+    tracker = project.tracker
+    with tracker.watching(progress) as (start, seen):
+        yield WorktreeSite(project.worktree, tracker, start, seen)

@@ -1,0 +1,116 @@
+"""JUnit XML files that a run wrote."""
+
+import glob
+import os
+import stat
+from collections.abc import Sequence
+from xml.parsers import expat
+
+from proofrund.kernel.errors import ProofRunError
+from proofrund.kernel.runner.results.session import Outcome, RunnerSession, outcome_of, worst
+from proofrund.kernel.text import printable
+
+MAX_BYTES = 64 << 20
+"""For all of a run's files together, and for the ids of their tests."""
+MAX_TESTS = 500_000
+MAX_DEPTH = 100
+
+_MARKS: dict[str, Outcome] = {"failure": "failed", "error": "failed", "skipped": "skipped"}
+_NOT_RUN = ("notrun", "skipped", "disabled", "ignored")
+
+
+class JUnitFiles:
+    def __init__(self, folder: str, patterns: Sequence[str]) -> None:
+        self._folder, self._patterns = folder, patterns
+        self._before = self._stamps()
+
+    def session(self) -> RunnerSession:
+        session = RunnerSession("junit")
+        session.finished = True
+        written = {path: stamp for path, stamp in self._stamps().items() if stamp != self._before.get(path)}
+        if sum(stamp[0] for stamp in written.values()) > MAX_BYTES:
+            raise ProofRunError(f"the JUnit files hold more than {MAX_BYTES >> 20} MiB")
+        documents = _Documents(session)
+        for path in sorted(written):
+            try:
+                documents.read(path)
+            except (OSError, ValueError, LookupError, expat.ExpatError) as error:
+                raise ProofRunError(f"cannot read {printable(path)} as JUnit XML: {error}") from None
+        return session
+
+    def _stamps(self) -> dict[str, tuple[int, ...]]:
+        stamps: dict[str, tuple[int, ...]] = {}
+        for pattern in self._patterns:
+            for name in glob.iglob(pattern, root_dir=self._folder, recursive=True, include_hidden=True):
+                path = os.path.realpath(os.path.join(self._folder, name))
+                if os.path.exists(path) and stat.S_ISREG((status := os.stat(path)).st_mode):
+                    stamps[path] = status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns
+        return stamps
+
+
+class _Documents:
+    def __init__(self, session: RunnerSession) -> None:
+        self._session = session
+        self._suites: list[str] = []
+        self._case: str | None = None
+        self._outcome: Outcome = "passed"
+        self._is_unloadable = False
+        self._depth = self._characters = 0
+
+    @property
+    def _suite(self) -> str:
+        return self._suites[-1] if self._suites else ""
+
+    def read(self, path: str) -> None:
+        parser = expat.ParserCreate()
+        parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
+        parser.EntityDeclHandler = parser.AttlistDeclHandler = self._refuse_declaration
+        with open(path, "rb") as file:
+            parser.Parse(file.read(MAX_BYTES), True)
+
+    def _refuse_declaration(self, *_: object) -> None:
+        raise ValueError("it declares an entity or an attribute, which could expand without bound")
+
+    def _start(self, tag: str, attributes: dict[str, str]) -> None:
+        self._depth += 1
+        if self._depth > MAX_DEPTH:
+            raise ValueError(f"it is nested more than {MAX_DEPTH} levels deep")
+        if tag == "testsuite":
+            self._suites.append(attributes.get("name", ""))
+        elif tag == "testcase":
+            self._end_case()  # one inside another must not hide its failure
+            owner = attributes.get("classname", self._suite)
+            self._case = "::".join(filter(None, [owner, attributes.get("name", "")]))
+            status = attributes.get("status", "")
+            self._outcome = outcome_of(skipped=status in _NOT_RUN, failed="fail" in status)
+            self._is_unloadable = False
+        elif tag in _MARKS and self._case is not None:
+            self._outcome = worst(self._outcome, _MARKS[tag])
+            self._is_unloadable |= attributes.get("message") == "collection failure"
+        elif _MARKS.get(tag) == "failed":  # the suite's own setup
+            self._session.tests.append((self._counted(self._suite), "failed"))
+
+    def _end(self, tag: str) -> None:
+        self._depth -= 1
+        if tag == "testsuite":
+            self._suites.pop()
+        elif tag == "testcase":
+            self._end_case()
+
+    def _end_case(self) -> None:
+        if self._case is None:
+            return
+        name, self._case = self._counted(self._case), None
+        if self._is_unloadable:
+            self._session.unloadable.append(name)
+        else:
+            self._session.tests.append((name, self._outcome))
+
+    def _counted(self, name: str) -> str:
+        """Each id repeats its suite's name, so ids can add up to far more than the file."""
+        self._characters += len(name)
+        if self._characters > MAX_BYTES:
+            raise ValueError(f"the ids of the run's tests hold more than {MAX_BYTES >> 20} MiB")
+        if len(self._session.tests) + len(self._session.unloadable) >= MAX_TESTS:
+            raise ValueError(f"the run has more than {MAX_TESTS:,} tests")
+        return name

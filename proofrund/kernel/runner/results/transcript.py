@@ -1,0 +1,39 @@
+"""The sessions seen in a command's output, and which of them a test merely printed."""
+
+from typing import ClassVar
+
+from proofrund.kernel.runner.results.session import RunnerSession
+
+
+class Transcript:
+    def __init__(self, thorough: bool) -> None:
+        self.thorough = thorough
+        self.sessions: list[RunnerSession] = []
+
+    def begin(self, runner: str, scope: str = "") -> RunnerSession:
+        self.sessions.append(RunnerSession(runner, scope))
+        return self.sessions[-1]
+
+    def finish(self, session: RunnerSession) -> None:
+        """Whatever began after this session did, began inside it."""
+        session.finished = True
+        for later in reversed(self.sessions):
+            if later is session:
+                break
+            later.nested = True
+
+
+class TextReader:
+    """Reads one runner's output."""
+
+    LINES: ClassVar[str]
+    """Matches the start of every line that `read` needs. Other lines never reach Python code."""
+
+    def __init__(self, transcript: Transcript) -> None:
+        self.transcript = transcript
+
+    def read(self, line: str) -> None:
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """The output has ended."""

@@ -1,0 +1,104 @@
+"""Runs a command once, in the worktree or in a scratch copy, and takes down what can be seen of it."""
+
+import os
+from contextlib import nullcontext
+from datetime import UTC, datetime
+from hashlib import sha256
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from proofrund.kernel.host.process import Caller, execute, resolve
+from proofrund.kernel.log.entry import Artifact, Failure
+from proofrund.kernel.log.records import Executable
+from proofrund.kernel.log.signed_log import SignedLog
+from proofrund.kernel.redaction import Redactor
+from proofrund.kernel.runner.artifacts import ArtifactFinder
+from proofrund.kernel.runner.capture import Capture
+from proofrund.kernel.runner.command import Command
+from proofrund.kernel.runner.environment import split_narrowing, without_git_variables
+from proofrund.kernel.runner.results import ResultReader
+from proofrund.kernel.runner.results.outcomes import TestResults
+from proofrund.kernel.runner.site import Site
+from proofrund.kernel.text import storable
+
+
+class ObservedRun(NamedTuple):
+    started_at: datetime
+    duration_ms: int
+    exit_code: int
+    failure: Failure | None
+    output: bytes
+    """Capped and redacted."""
+    tests: TestResults | None
+    artifacts: dict[Artifact, bytes]
+    results_problem: str | None = None
+    """Why the test results could not be read. Such a run has failed, so it replaces any earlier PASS."""
+
+    def keep_in(self, log: SignedLog) -> None:
+        for data in (self.output, *self.artifacts.values()):
+            log.keep_output(data)
+
+    @property
+    def passed(self) -> bool:
+        return self.exit_code == 0 and self.failure is None
+
+    @property
+    def output_digest(self) -> str:
+        return sha256(self.output).hexdigest()
+
+
+def run_command(
+    command: Command, site: Site, caller: Caller, timeout: float | None, name_every_test: bool = False
+) -> ObservedRun:
+    """Runs the command. With `name_every_test`, hooks in the test runners report each test by name."""
+    folder = os.path.join(site.path, os.fsencode(command.folder))
+    env = environment_of(command, caller)
+    if caller.cwd != (place := os.path.normpath(folder)) and "PWD" not in command.env:
+        env["PWD"] = os.fsdecode(place)
+    capture = Capture()
+    with site.hooks_folder() if name_every_test else nullcontext() as hooks_folder:
+        reader = ResultReader(command.argv, folder, site.seen_root, env, command.junit, hooks_folder)
+        finder = ArtifactFinder(folder, site.path, command.artifacts)
+        launch = site.launch(command.argv, os.fsencode(command.folder), reader.env)
+
+        def take(chunk: bytes, stream: int) -> None:
+            capture.add(chunk)
+            reader.feed(chunk, stream)
+
+        started_at = datetime.now(UTC)
+        exit_code, duration_ms, stopped = execute(*launch, timeout, caller, take)
+        tests = reader.results(exit_code)
+    redactor = Redactor({**caller.env, **launch.env}, command.argv)
+    if tests:  # a parametrised test's name can hold a secret
+        named = {kind: _redacted(getattr(tests, kind), redactor) for kind in ("passed", "failed", "skipped")}
+        tests = replace(tests, **named)
+    failure = stopped or (tests.hidden_failure if tests and exit_code == 0 else None)
+    artifacts = _artifacts(finder, redactor)
+    problem = redactor.argv([str(reader.refusal)])[0] if reader.refusal else None
+    output = capture.stored(redactor)
+    return ObservedRun(started_at, duration_ms, exit_code, failure, output, tests, artifacts, problem)
+
+
+def environment_of(command: Command, caller: Caller) -> dict[str, str]:
+    """Returns the variables that the command starts with: those it may inherit, and its own."""
+    inherited, _ = split_narrowing(without_git_variables(caller.env))
+    return {name: value for name, value in inherited.items() if name not in caller.withheld} | command.env
+
+
+def executable_of(command: Command, root: bytes, caller: Caller) -> Executable | None:
+    search_path = {**caller.env, **command.env}.get("PATH", os.defpath)
+    return resolve(command.argv[0], os.path.join(root, os.fsencode(command.folder)), search_path)
+
+
+def _artifacts(finder: ArtifactFinder, redactor: Redactor) -> dict[Artifact, bytes]:
+    artifacts = {}
+    for path, data in finder.written().items():
+        kept = data if b"\0" in data else redactor.output(data)  # redaction would wreck an image or archive
+        artifacts[Artifact(storable(path), sha256(kept).hexdigest(), len(kept))] = kept
+    return artifacts
+
+
+def _redacted(names: tuple[str, ...], redactor: Redactor) -> tuple[str, ...]:
+    together = "\n".join(names).encode(errors="replace")
+    return names if redactor.output(together) == together else redactor.argv(names)

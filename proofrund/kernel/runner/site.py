@@ -1,0 +1,42 @@
+"""The interface of a place where commands run: the worktree itself, or a scratch copy."""
+
+from collections.abc import Mapping, Sequence, Set
+from contextlib import AbstractContextManager
+from typing import NamedTuple, Protocol
+
+from proofrund.kernel.fingerprint.tree import Snapshot
+
+
+class Launch(NamedTuple):
+    """Exactly what is executed."""
+
+    argv: Sequence[str]
+    cwd: bytes
+    env: Mapping[str, str]
+
+
+class FileChanges(NamedTuple):
+    """What happened to a site's files since its `start`."""
+
+    end: Snapshot
+    touched: Set[bytes] = frozenset()
+    """Files that had other bytes at some moment, even if that was undone."""
+    found_late: Set[bytes] = frozenset()
+    """Files that had already changed before the start, though nobody had noticed."""
+    lost_events: bool = False
+
+
+class Site(Protocol):
+    path: bytes
+    seen_root: bytes
+    """Where commands see `path`. A mount can make the two differ."""
+    start: Snapshot
+    """The code before any command ran."""
+
+    def launch(self, argv: Sequence[str], folder: bytes, env: Mapping[str, str]) -> Launch:
+        """Returns what to execute in order to run `argv` in a folder of this site."""
+
+    def hooks_folder(self) -> AbstractContextManager[bytes]:
+        """Gives an empty folder, outside the code, that both ProofRun and the command can write."""
+
+    def changes(self) -> FileChanges: ...

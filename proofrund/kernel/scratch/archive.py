@@ -1,0 +1,280 @@
+"""The contents of versions that are no longer in the worktree, safe from `git gc`."""
+
+import io
+import os
+import sqlite3
+import stat
+import tempfile
+import weakref
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
+from functools import cached_property
+from hashlib import sha256
+
+from proofrund.kernel.errors import ProofRunError
+from proofrund.kernel.fingerprint.tree import EXECUTABLE, FILE, FOLDER, SYMLINK, Leaf, Lookup, Node
+from proofrund.kernel.fingerprint.tree_edits import with_files
+from proofrund.kernel.host import git, locks
+from proofrund.kernel.host.files import contents, write_atomically
+from proofrund.kernel.log import listings
+from proofrund.kernel.scratch.checkouts import ATTRIBUTES, Checkouts, is_attributes
+from proofrund.kernel.text import printable
+
+PINS = b"refs/proofrun/trees/"
+_BATCH = 200
+_SCHEMA = f"""
+{listings.SCHEMA};
+CREATE TABLE IF NOT EXISTS contents (digest BLOB PRIMARY KEY, object_id BLOB) WITHOUT ROWID;
+"""
+
+_File = tuple[bytes, Leaf]
+
+
+class Archive:
+    """A node is recorded only once everything below it can be had. All that is read is checked.
+
+    From its first use until it is dropped, no other one can prune.
+    """
+
+    def __init__(self, root: bytes, git_dir: bytes) -> None:
+        self.root = root
+        self.git_dir = git_dir
+        self.folder = git_dir + b"/proofrun/archive"
+        self._locked_folder: int | None = None
+
+    def exists(self) -> bool:
+        return os.path.isdir(self.folder)
+
+    @contextmanager
+    def alone(self) -> Iterator[bool]:
+        """Whether no other is in use. If so, none comes into use inside the block."""
+        is_alone = locks.try_lock(self._lock())
+        try:
+            yield is_alone
+        finally:
+            locks.lock(self._lock(), shared=True)
+
+    def keep(self, tree: Node) -> None:
+        """From now on `tree(digest)` and every file of it can be had."""
+        if tree.unreadable:
+            raise ProofRunError(f"cannot read {printable(tree.unreadable[0])}")
+        nodes: dict[bytes, Node] = {}
+        files: dict[bytes, _File] = {}
+
+        def has_file(digest: bytes) -> bool:
+            return bool(database.execute("SELECT 1 FROM contents WHERE digest = ?", (digest,)).fetchone())
+
+        def visit(node: Node, prefix: bytes) -> None:
+            if node.digest not in nodes and not listings.has_node(database, node.digest):
+                nodes[node.digest] = node
+                for name, leaf in node.entries().items():
+                    if leaf[:1] == FOLDER:
+                        visit(node.folders[name], prefix + name + b"/")
+                    elif not has_file(leaf[1:]):
+                        files[leaf[1:]] = prefix + name, leaf
+
+        with self.database() as database:
+            visit(tree, b"")
+            secured = self._secure(list(files.values())) if files else []
+            database.executemany("INSERT OR IGNORE INTO contents VALUES (?, ?)", sorted(secured))
+            for node in nodes.values():
+                listings.add_node(database, node)
+
+    def tree(self, digest: str) -> Node:
+        def load(wanted: bytes) -> Node:
+            folders: dict[bytes, Node] = {}
+            if not (node := listings.load_node(database, wanted, folders)):
+                raise ProofRunError(f"the snapshot {digest[:12]} is no longer in {printable(self.folder)}")
+            folders.update({n: load(leaf[1:]) for n, leaf in node.entries().items() if leaf[:1] == FOLDER})
+            return node
+
+        with self.database() as database:
+            return load(bytes.fromhex(digest))
+
+    def revision(self, rev: str, current: Node) -> tuple[str, Node]:
+        """The commit's id, and the tree that a checkout of it would have."""
+        found = b"" if rev.startswith("-") or "\0" in rev else self._object_named(rev)
+        # Peeled in a second step, since a suffix would become part of a search such as ":/text".
+        commit = found and self._object_named(found.decode() + "^{commit}")
+        if not commit:
+            raise ProofRunError(f"{printable(rev) or 'an empty name'} is not a commit in this repository")
+        checkouts = Checkouts(self.root, {})
+        return commit.decode(), self._version(checkouts, checkouts.committed(commit), current)
+
+    def staged(self, index_file: bytes | None, current: Node) -> Node:
+        """The tree that a checkout of the index would have."""
+        env = {"GIT_INDEX_FILE": os.fsdecode(index_file)} if index_file else {}
+        if index_file and not os.path.isfile(os.path.join(self.root, index_file)):
+            raise ProofRunError(f"there is no index at {printable(index_file)}")
+        checkouts = Checkouts(self.root, env)
+        return self._version(checkouts, checkouts.staged(), current)
+
+    def add(self, data: bytes, kind: bytes = FILE) -> Leaf:
+        self._lock()
+        digest = sha256(data).digest()
+        if contents(self._path_of(digest)) != data:
+            write_atomically(self._path_of(digest), data)
+        return kind + digest
+
+    def add_file(self, path: bytes) -> Leaf:
+        """Add the regular file or symlink at an absolute path."""
+        mode = os.lstat(path).st_mode
+        if stat.S_ISLNK(mode):
+            return self.add(os.readlink(path), SYMLINK)
+        if (data := contents(path)) is None:
+            raise ProofRunError(f"{printable(path)} is not a regular file")
+        return self.add(data, EXECUTABLE if mode & stat.S_IXUSR else FILE)
+
+    def read(self, path: bytes, leaf: Leaf) -> bytes:
+        return next(self.read_all([(path, leaf)]))[2]
+
+    def read_all(self, files: Sequence[_File]) -> Iterator[tuple[bytes, Leaf, bytes]]:
+        """In any order, so that git can be asked for many at once."""
+        elsewhere = []
+        for path, leaf in files:
+            if (data := self._on_disk(path, leaf)) is None:
+                elsewhere.append((path, leaf))
+            else:
+                yield path, leaf, data
+        for batch in _batches(elsewhere):
+            yield from self._from_git(batch)
+
+    def _on_disk(self, path: bytes, leaf: Leaf) -> bytes | None:
+        for read, place in (
+            (os.readlink if leaf[:1] == SYMLINK else contents, self.root + b"/" + path),
+            (contents, self._path_of(leaf[1:])),
+        ):
+            with suppress(OSError):
+                if (data := read(place)) is not None and sha256(data).digest() == leaf[1:]:
+                    return data
+        return None
+
+    def _from_git(self, files: Sequence[_File]) -> Iterator[tuple[bytes, Leaf, bytes]]:
+        with self.database() as database:
+            query = "SELECT object_id FROM contents WHERE digest = ?"
+            rows = [database.execute(query, (leaf[1:],)).fetchone() for _, leaf in files]
+        request = b"".join([(row[0] if row else b"") + b"\n" for row in rows])
+        answer = io.BytesIO(git.ask(self.root, "--no-replace-objects", "cat-file", "--batch", stdin=request))
+        for path, leaf in files:
+            size = answer.readline().split()[-1]
+            data = answer.read(int(size) + 1)[:-1] if size.isdigit() else None
+            if data is None or sha256(data).digest() != leaf[1:]:
+                raise ProofRunError(
+                    f"cannot read {printable(path)}: neither the worktree nor the archive has that version"
+                )
+            yield path, leaf, data
+
+    def _secure(self, files: Sequence[_File]) -> list[tuple[bytes, bytes]]:
+        """Store what HEAD's tree does not hold byte for byte. Gives each digest with git's id for it."""
+        held = self._pin_head([path for path, _ in files])
+        object_format = self._object_format
+
+        def secure(batch: Sequence[_File]) -> list[tuple[bytes, bytes]]:
+            rows = []
+            for _, leaf, data in self.read_all(batch):
+                object_id = git.blob_id(data, object_format)
+                if object_id not in held:
+                    self.add(data)
+                rows.append((leaf[1:], object_id))
+            return rows
+
+        with ThreadPoolExecutor(2) as pool:
+            return [row for rows in pool.map(secure, _batches(files)) for row in rows]
+
+    def _pin_head(self, paths: Sequence[bytes]) -> set[bytes]:
+        """The ids that HEAD has, at least at `paths`. A ref to a tree shows in no history."""
+        if not (tree := self._object_named("HEAD^{tree}")):
+            return set()
+        only = [b":(literal)" + path for path in paths] if len(paths) <= _BATCH else []
+        held = {object_id for _, object_id in Checkouts(self.root, {}).committed(tree, only).values()}
+        if held:
+            git.ask(self.root, "update-ref", PINS + tree, tree)
+        return held
+
+    def _version(self, checkouts: Checkouts, entries: git.Entries, current: Node) -> Node:
+        current = with_files(current, dict.fromkeys(current.unreadable))
+        self.keep(current)
+        with self.database() as database:
+            object_ids = dict(database.execute("SELECT digest, object_id FROM contents"))
+        tree = with_files(current, self._changes(checkouts, entries, current, object_ids))
+        self.keep(tree)
+        return tree
+
+    def _changes(
+        self, checkouts: Checkouts, entries: git.Entries, current: Node, object_ids: Mapping[bytes, bytes]
+    ) -> dict[bytes, Leaf | None]:
+        """What turns `current` into a checkout of `entries`. Only files that differ are checked out."""
+
+        def is_here(path: bytes, mode: bytes, object_id: bytes) -> bool:
+            leaf = here.get(path, b"")
+            return git.MODES.get(leaf[:1]) == mode and object_ids.get(leaf[1:]) == object_id
+
+        here = dict(current.walk())
+        submodules = {path: entry[1] for path, entry in entries.items() if entry[0] == git.SUBMODULE}
+        inside = tuple(path + b"/" for path in submodules)
+        changes: dict[bytes, Leaf | None] = {
+            path: None
+            for path in (here.keys() - entries.keys()) | submodules.keys()
+            if not path.startswith(inside)
+        }
+        differing = {
+            path
+            for path, (mode, object_id) in entries.items()
+            if mode != git.SUBMODULE and not is_here(path, mode, object_id)
+        }
+        reattributed = tuple(
+            path.removesuffix(ATTRIBUTES) for path in (*changes, *differing) if is_attributes(path)
+        )
+        if reattributed:
+            differing |= {path for path in entries if path.startswith(reattributed)} - submodules.keys()
+        if absent := differing - here.keys():
+            differing -= absent & checkouts.left_out()
+        if differing:
+            with tempfile.TemporaryDirectory(prefix=b"proofrun-") as temporary:
+                folder = checkouts.check_out(entries, differing, temporary, bool(reattributed))
+                changes |= {path: self.add_file(folder + b"/" + path) for path in differing}
+        for path, commit in submodules.items():
+            now = Lookup(current).folder(path)
+            if inner := checkouts.submodule(path):
+                found = self._changes(inner, inner.committed(commit), now, object_ids)
+            else:
+                found = dict.fromkeys(dict(now.walk()))
+            changes |= {path + b"/" + name: leaf for name, leaf in found.items()}
+        return changes
+
+    def _object_named(self, name: str) -> bytes:
+        found = git.ask(self.root, "rev-parse", "--quiet", "--verify", name, ok=(0, 1, 128)).strip()
+        return found if found.isalnum() else b""
+
+    @cached_property
+    def _object_format(self) -> str:
+        return git.ask(self.root, "rev-parse", "--show-object-format").decode().strip()
+
+    def _lock(self) -> int:
+        """Takes the shared lock, if this is the first use, and gives the descriptor that holds it."""
+        if self._locked_folder is None:
+            os.makedirs(self.folder, 0o700, exist_ok=True)
+            fd = os.open(self.folder, os.O_RDONLY)
+            weakref.finalize(self, os.close, fd)
+            locks.lock(fd, shared=True)
+            self._locked_folder = fd
+        return self._locked_folder
+
+    def _path_of(self, digest: bytes) -> bytes:
+        return self.folder + b"/contents/" + digest.hex().encode()
+
+    @contextmanager
+    def database(self) -> Iterator[sqlite3.Connection]:
+        try:
+            self._lock()
+            with closing(sqlite3.connect(self.folder + b"/index.sqlite", timeout=60)) as database, database:
+                database.executescript(_SCHEMA)
+                yield database
+        except (sqlite3.Error, OSError) as error:
+            cause = error.strerror if isinstance(error, OSError) else error
+            raise ProofRunError(f"this needs to write to {printable(self.folder)}: {cause}") from None
+
+
+def _batches(files: Sequence[_File]) -> list[Sequence[_File]]:
+    return [files[start : start + _BATCH] for start in range(0, len(files), _BATCH)]

@@ -1,0 +1,53 @@
+"""Dropping the versions in the archive that nothing refers to, and the refs that pinned them."""
+
+import glob
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+
+from proofrund.kernel.host import git
+from proofrund.kernel.log.listings import keep_reachable
+from proofrund.kernel.scratch.archive import PINS, Archive
+
+
+def prune(archive: Archive, trees: Iterable[str]) -> None:
+    """For a caller that has the archive to itself."""
+    with archive.database() as database:
+        files = keep_reachable(database, map(bytes.fromhex, trees))
+        rows = database.execute("SELECT digest, object_id FROM contents").fetchall()
+        unneeded = [(digest,) for digest, _ in rows if digest not in files]
+        database.executemany("DELETE FROM contents WHERE digest = ?", unneeded)
+        database.commit()  # before anything is removed, so that no row outlives its bytes
+        database.execute("VACUUM")
+    stored = set()
+    with suppress(FileNotFoundError), os.scandir(archive.folder + b"/contents") as entries:
+        wanted = {digest.hex().encode() for digest in files}
+        for entry in entries:
+            if entry.name in wanted:
+                stored.add(entry.name)
+            else:
+                os.unlink(entry)
+    in_git = {
+        object_id for digest, object_id in rows if digest in files and digest.hex().encode() not in stored
+    }
+    _unpin_all_but(archive, in_git)
+
+
+def _unpin_all_but(archive: Archive, needed: set[bytes]) -> None:
+    pins = git.ask(archive.root, "for-each-ref", "--format=%(refname)", PINS).split()
+    spare = []
+    for pin in pins:
+        listing = git.ask(archive.root, "ls-tree", "-r", "-z", pin) if needed else b""
+        held = {object_id for _, object_id in git.entries_in(listing).values()}
+        if needed.isdisjoint(held):
+            spare.append(pin)
+        needed -= held
+    if spare and not _shares_pins(archive):
+        git.ask(archive.root, "update-ref", "--stdin", stdin=b"".join(b"delete %b\n" % pin for pin in spare))
+
+
+def _shares_pins(archive: Archive) -> bool:
+    """Linked worktrees have an archive each, but one set of refs."""
+    common = glob.escape(git.path_of(archive.root, "--git-common-dir"))
+    folders = glob.glob(common + b"/proofrun/archive") + glob.glob(common + b"/worktrees/*/proofrun/archive")
+    return any(not os.path.samefile(folder, archive.folder) for folder in folders)

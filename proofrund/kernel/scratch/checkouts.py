@@ -1,0 +1,70 @@
+"""What a commit or the index holds, and how git would check it out. The user's index is never written."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from proofrund.kernel.errors import ProofRunError
+from proofrund.kernel.host import git
+from proofrund.kernel.host.git import Entries
+from proofrund.kernel.text import printable
+
+ATTRIBUTES = b".gitattributes"
+
+
+class Checkouts(NamedTuple):
+    """Of the worktree's repository or a submodule's, with the variables that aim git at it."""
+
+    folder: bytes
+    env: Mapping[str, str]
+
+    def committed(self, revision: bytes, only: Sequence[bytes] = ()) -> Entries:
+        return git.entries_in(self._git("ls-tree", "-r", "-z", revision, "--", *only))
+
+    def staged(self) -> Entries:
+        nothing = self._git("hash-object", "-t", "tree", "--stdin").strip()
+        # Unlike `ls-files`, this leaves out what `git add -N` announced, as a commit does.
+        options = ("--cached", "--ita-invisible-in-index", "--ignore-submodules=none", "-z")
+        fields = self._git("diff-index", *options, nothing).split(b"\0")
+        entries = {}
+        for about, path in zip(fields[0::2], fields[1::2], strict=False):
+            _, mode, _, object_id, state = about.split()
+            if state == b"U":
+                raise ProofRunError(f"{printable(path)} is unmerged")
+            entries[path] = mode, object_id
+        return entries
+
+    def left_out(self) -> set[bytes]:
+        """What a sparse checkout omits."""
+        if self._git("config", "--type=bool", "--default=false", "core.sparseCheckout").strip() != b"true":
+            return set()
+        return {line[2:] for line in self._git("ls-files", "-t", "-z").split(b"\0") if line[:1] == b"S"}
+
+    def check_out(self, entries: Entries, paths: set[bytes], temporary: bytes, own_attributes: bool) -> bytes:
+        """Write `paths` through an index of their own, and give the folder that holds them."""
+        folder = temporary + b"/files"
+        os.mkdir(folder)
+        env = {**self.env, "GIT_INDEX_FILE": os.fsdecode(temporary + b"/index")}
+        if own_attributes:  # otherwise git stays in the worktree, where a filter may be a relative path
+            env["GIT_WORK_TREE"] = os.fsdecode(folder)
+        listed = paths.union(filter(is_attributes, entries))
+        git.add_to_index(self.folder, {path: entries[path] for path in sorted(listed)}, env)
+        git.ask(self.folder, "checkout-index", "--all", b"--prefix=" + folder + b"/", env=env)
+        return folder
+
+    def submodule(self, path: bytes) -> "Checkouts | None":
+        """None if it was never initialised."""
+        if os.path.lexists(self.folder + b"/" + path + b"/.git"):
+            return Checkouts(self.folder + b"/" + path, {})
+        kept = self._git("rev-parse", "--git-path", b"modules/" + path).removesuffix(b"\n")
+        kept = os.path.join(self.folder, kept)
+        if os.path.isdir(kept) and not os.path.isdir(self.folder + b"/" + path):  # since removed
+            return Checkouts(kept, dict.fromkeys(("GIT_DIR", "GIT_WORK_TREE"), os.fsdecode(kept)))
+        return None
+
+    def _git(self, *args: str | bytes) -> bytes:
+        return git.ask(self.folder, *args, env=self.env)
+
+
+def is_attributes(path: bytes) -> bool:
+    return path == ATTRIBUTES or path.endswith(b"/" + ATTRIBUTES)

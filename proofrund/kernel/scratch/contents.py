@@ -1,0 +1,130 @@
+"""Bringing a copy's files in line with a tree, and telling what commands then did to them."""
+
+import os
+import stat
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+
+import msgspec
+
+from proofrund.kernel.fingerprint.tree import EXECUTABLE, LEAF_SIZE, SYMLINK, Leaf, Node
+from proofrund.kernel.host import files
+from proofrund.kernel.host.folders import stat_entries
+from proofrund.kernel.scratch.archive import Archive
+from proofrund.kernel.scratch.disk import FOLDER_MODE, create, ensure_folder, link_text, remove
+
+_A_FOLDER = b""
+_Stamps = dict[bytes, bytes]
+Sweep = dict[bytes, _Stamps]
+"""What lies in each folder that we made, by its path with a trailing slash."""
+
+
+class _Written(msgspec.Struct, array_like=True):
+    """A folder as we left it. A file with the same stamp still has the listing's content."""
+
+    listing: bytes
+    stamps: _Stamps
+
+
+class Contents:
+    """Saved state may be out of date by any amount, since a file is believed only by its stamp."""
+
+    def __init__(self, path: bytes, state_file: bytes, archive: Archive) -> None:
+        self._base = path + b"/"
+        self._state_file = state_file
+        self._archive = archive
+        self._written: dict[bytes, _Written] = {}
+        self._unsaved = False
+        with suppress(msgspec.DecodeError):
+            stored = files.contents(state_file) or b""
+            self._written = msgspec.msgpack.decode(stored, type=dict[bytes, _Written])
+
+    def save(self) -> None:
+        if self._unsaved:
+            with suppress(OSError):  # only speed depends on it
+                files.write_atomically(self._state_file, msgspec.msgpack.encode(self._written))
+
+    def sweep(self) -> Sweep:
+        ensure_folder(self._base[:-1])
+        seen: Sweep = {}
+        pending = [b""]
+        while pending:
+            prefix = pending.pop()
+            seen[prefix] = stamps = {}
+            for name, info in stat_entries(self._base + prefix):
+                if not stat.S_ISDIR(info.st_mode):
+                    stamps[name] = files.stamp(info)
+                    continue
+                stamps[name] = _A_FOLDER
+                if (inner := prefix + name + b"/") in self._written:
+                    if stat.S_IMODE(info.st_mode) != FOLDER_MODE:
+                        os.chmod(self._base + prefix + name, FOLDER_MODE)
+                    pending.append(inner)
+        return seen
+
+    def become(self, tree: Node, seen: Sweep, spared: Collection[bytes], go_on: Callable[[], None]) -> None:
+        """Leave the tree's files and nothing else, but for the paths in `spared`."""
+        written: dict[bytes, _Written] = {}
+        missing: list[tuple[bytes, Leaf]] = []
+
+        def visit(node: Node, prefix: bytes) -> None:
+            found, before = seen.get(prefix, {}), self._written.get(prefix)
+            if before and before.listing == node.listing and before.stamps == found:
+                written[prefix] = before
+            else:
+                wanted = node.files()
+                intact = self._intact(prefix, found)
+                stamps = {name: found[name] for name, leaf in wanted.items() if intact.get(name) == leaf}
+                stamps |= {name: _A_FOLDER for name in node.folders if prefix + name + b"/" in seen}
+                for name in found.keys() - stamps.keys():
+                    if prefix + name not in spared or prefix + name + b"/" in seen:
+                        remove(self._base + prefix + name)
+                for name in node.folders.keys() - stamps.keys():
+                    ensure_folder(self._base + prefix + name)
+                    stamps[name] = _A_FOLDER
+                missing.extend([(prefix + name, leaf) for name, leaf in wanted.items() if name not in stamps])
+                written[prefix] = _Written(node.listing, stamps)
+                self._unsaved |= written[prefix] != before
+            for name, inner in node.folders.items():
+                visit(inner, prefix + name + b"/")
+
+        visit(tree, b"")
+        for path, leaf, data in self._archive.read_all(missing):
+            go_on()
+            folder, slash, name = path.rpartition(b"/")
+            written[folder + slash].stamps[name] = files.stamp(self._write(path, leaf, data))
+        self._written = written
+
+    def strayed(self, seen: Sweep) -> Iterator[bytes]:
+        for prefix, before in self._written.items():
+            if (found := seen.get(prefix, {})) != before.stamps:
+                for name, leaf in Node(before.listing, {}).files().items():
+                    if name not in found or (
+                        found[name] != before.stamps.get(name) and self._leaf_at(prefix + name) != leaf
+                    ):
+                        yield prefix + name
+
+    def additions(self, seen: Sweep) -> Iterator[tuple[bytes, bool]]:
+        """Each new path, and whether it is a folder. What new folders hold is not listed."""
+        for prefix, before in self._written.items():
+            for name, stamp in seen.get(prefix, {}).items():
+                was = before.stamps.get(name)
+                if was is None or (was == _A_FOLDER) != (stamp == _A_FOLDER):
+                    yield prefix + name, stamp == _A_FOLDER
+
+    def _intact(self, prefix: bytes, found: _Stamps) -> dict[bytes, Leaf]:
+        before = self._written.get(prefix, _Written(b"", {}))
+        leaves = Node(before.listing, {}).files()
+        return {n: leaf for n, leaf in leaves.items() if n in found and found[n] == before.stamps.get(n)}
+
+    def _leaf_at(self, path: bytes) -> Leaf | None:
+        with suppress(OSError):
+            if reading := files.read(self._base + path, os.lstat(self._base + path)):
+                return reading[:LEAF_SIZE]
+        return None
+
+    def _write(self, path: bytes, leaf: Leaf, data: bytes) -> os.stat_result:
+        if leaf[:1] != SYMLINK:
+            return create(self._base + path, data, 0o777 if leaf[:1] == EXECUTABLE else 0o666)
+        os.symlink(link_text(self._archive.root, path, data), self._base + path)
+        return os.lstat(self._base + path)

@@ -1,0 +1,271 @@
+"""One scratch copy, while it is in use."""
+
+import os
+import stat
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+
+from proofrund.kernel.errors import ProofRunError
+from proofrund.kernel.fingerprint.covered_paths import we_ignore
+from proofrund.kernel.fingerprint.patterns import Patterns
+from proofrund.kernel.fingerprint.tree import EMPTY, Leaf, Lookup, Node, Snapshot
+from proofrund.kernel.fingerprint.tree_edits import with_files
+from proofrund.kernel.host import git, leftover_processes, readonly_exec
+from proofrund.kernel.host.process import program_paths
+from proofrund.kernel.runner.site import FileChanges, Launch
+from proofrund.kernel.scratch import dependencies
+from proofrund.kernel.scratch.archive import Archive
+from proofrund.kernel.scratch.bubblewrap import THROWAWAY_CACHES, Bubblewrap, Mounts, SandboxUnavailableError
+from proofrund.kernel.scratch.contents import Contents, Sweep
+from proofrund.kernel.scratch.disk import await_next_tick, empty_folder, ensure_folder, is_within, remove
+from proofrund.kernel.scratch.mirror import Mirror
+from proofrund.kernel.scratch.own_git import OwnGit, commit_everything
+from proofrund.kernel.scratch.remapping import Remapping, with_own_output
+from proofrund.kernel.text import printable
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise ProofRunError(f"cannot use a scratch copy: {printable(str(error))}") from error
+
+
+class ScratchCopy:
+    path: bytes
+    exchange: bytes
+    """A folder outside the copy that commands can write at this same path. `become` empties it."""
+    mounted: bool
+    """Whether commands see the copy at the worktree's own path."""
+    seen_root: bytes
+
+    def __init__(
+        self,
+        slot: bytes,
+        root: bytes,
+        archive: Archive,
+        patterns: Sequence[str],
+        sandbox: bool,
+        env: Mapping[str, str],
+    ):
+        self.path = slot + b"/copy/" + os.path.basename(root)  # tools name a project after its folder
+        self.exchange = slot + b"/exchange"
+        self._slot, self._root, self._archive, self._sandbox = slot, root, archive, sandbox
+        self._build, objects = slot + b"/build", slot + b"/objects"
+        for folder in (slot + b"/copy", self.path, self.exchange, self._build, objects):
+            ensure_folder(folder)
+        self._git = OwnGit(root, archive.git_dir, objects)
+        mounts = Mounts(
+            root, self.path, (self.path, self.exchange, self._build), self._git.common_dir, objects
+        )
+        self._bubblewrap = Bubblewrap(mounts, sandbox, env)
+        obstacle = self._bubblewrap.obstacle({})
+        if obstacle and sandbox:
+            raise SandboxUnavailableError(f"commands cannot be sandboxed here: {obstacle}")
+        self.mounted = not obstacle
+        self.seen_root = root if self.mounted else self.path
+        self._patterns = Patterns(tuple(patterns))
+        self._remapping = Remapping(root, self.path, slot)
+        self._contents = Contents(self.path, slot + b"/contents", archive)
+        if self.mounted:
+            self._mirror = Mirror(root, self.path, slot + b"/mirrored", lambda text: text, self._go_on)
+        else:
+            self._mirror = Mirror(root, self.path, slot + b"/remapped", self._remapping.rewrite, self._go_on)
+        self.start = Snapshot(None, EMPTY)
+        self._dependencies: dict[bytes, bytes] = {}
+        self._found: tuple[bytes, dict[bytes, bytes]] = b"", {}
+        self._overlays: dict[bytes, bytes] = {}
+        self._last_sweep: Sweep | None = None
+        self._read_only: list[str] = []
+        self._is_abandoned = False
+
+    def become(self, tree: Node, current: Node) -> None:
+        """Leave exactly the tree's files, and the worktree's dependencies."""
+        if tree.unreadable:
+            raise ProofRunError(f"cannot read {printable(tree.unreadable[0])}")
+        self.end_leftover_processes()
+        seen, self._last_sweep = self._last_sweep, None
+        with explained():
+            ensure_folder(self._slot + b"/copy")
+            for name in set(os.listdir(self._slot + b"/copy")) - {os.path.basename(self.path)}:
+                remove(self._slot + b"/copy/" + name)  # tools look for their config in parent folders
+            self._dependencies = self._dependencies_of(tree, current)
+            leading = {path: _way_to(path, tree) for path in self._dependencies}
+            spared = {way[0] for way in leading.values()}
+            self._contents.become(tree, seen or self._contents.sweep(), spared, self._go_on)
+            self._clear_ways(leading)
+            self._provide_dependencies(current)
+            self._git.write(self.path + b"/.git")
+            empty_folder(self.exchange)
+            empty_folder(self._build)
+            if not self.mounted:
+                self._remapping.install_python_hook()
+            await_next_tick(self._slot)
+        self.start = Snapshot(None, tree)
+
+    def abandon(self) -> None:
+        """Makes a `become` in another thread give up at its next file."""
+        self._is_abandoned = True
+
+    def _go_on(self) -> None:
+        if self._is_abandoned:
+            raise ProofRunError("the scratch copy is no longer wanted")
+
+    def launch(self, argv: Sequence[str], folder: bytes, env: Mapping[str, str]) -> Launch:
+        """What to execute, once, to run `argv` in a folder of the copy."""
+        self._last_sweep = None
+        seen_folder = os.path.normpath(os.path.join(self.seen_root, folder))
+        if not is_within(seen_folder, self.seen_root):
+            raise ProofRunError(f"the folder {printable(folder)} is outside the worktree")
+        cwd = self._behind(seen_folder)
+        env = with_own_output(env, self._root, self._build) | {
+            leftover_processes.MARK: os.fsdecode(self._slot)
+        }
+        if not self.mounted:
+            env = self._remapping.variables(env) | {"PWD": os.fsdecode(cwd)}
+            if self._read_only and is_within(
+                self._root, os.fsencode(os.path.realpath(env.get("TMPDIR", "/tmp")))
+            ):
+                env["TMPDIR"] = os.fsdecode(self._build)  # under Landlock, nothing could be made there
+            return Launch(self._read_only + self._remapping.words(argv), cwd, env)
+        env |= {"PWD": os.fsdecode(seen_folder)} | (THROWAWAY_CACHES if self._sandbox else {})
+        search_path = env.get("PATH", os.defpath)
+        if not os.path.isdir(cwd) or not self._may_start(argv[0], seen_folder, search_path):
+            # In a folder that does not exist, it fails to start just as the bare command would.
+            return Launch(list(argv), self._slot + b"/no-such-folder", env)
+        return Launch(self._bubblewrap.wrap(argv, seen_folder, self._overlays, search_path), self.path, env)
+
+    def hooks_folder(self) -> AbstractContextManager[bytes]:
+        return nullcontext(tempfile.mkdtemp(dir=self.exchange))  # `become` removes it
+
+    def changes(self) -> FileChanges:
+        """Nobody watches a copy, so only changes that last are seen. A changed file shows as removed."""
+        return FileChanges(Snapshot(None, with_files(self.start.tree, dict.fromkeys(self.strayed()))))
+
+    def strayed(self) -> list[bytes]:
+        """The tree's files that were changed or removed. A `become` before any `launch` reuses the sweep."""
+        with explained():
+            self._last_sweep = self._contents.sweep()
+            return sorted(self._contents.strayed(self._last_sweep))
+
+    def collect(self) -> Node:
+        """The files as they are now, less dependencies and what git ignores."""
+        self.end_leftover_processes()
+        self._last_sweep = None
+        with explained():
+            seen = self._contents.sweep()
+            changes: dict[bytes, Leaf | None] = {}
+            for path in self._contents.strayed(seen):
+                folder, slash, name = path.rpartition(b"/")
+                changes[path] = self._archived(path) if name in seen.get(folder + slash, ()) else None
+            for path in self._covered(list(self._contents.additions(seen))):
+                changes[path] = self._archived(path)
+        return with_files(self.start.tree, changes)
+
+    def protect_checkout(self) -> bool:
+        """Keeps later commands from writing to the user's checkout. Returns whether that is possible."""
+        if not self.mounted and not is_within(self._slot, self._root):
+            folders = [os.fsdecode(folder) for folder in (self._root, self._git.common_dir)]
+            self._read_only = readonly_exec.prefix_for(folders) or []
+        return self.mounted or bool(self._read_only)
+
+    def as_seen(self, text: bytes) -> bytes:
+        """The text, with the worktree's paths as they lead to the copy."""
+        return text if self.mounted else self._remapping.rewrite(text)
+
+    def commit(self) -> None:
+        commit_everything(self.path)
+
+    def end_leftover_processes(self) -> None:
+        leftover_processes.end(self._slot)
+
+    def save(self) -> None:
+        self._contents.save()
+
+    def _dependencies_of(self, tree: Node, current: Node) -> dict[bytes, bytes]:
+        if self._found[0] != current.digest:
+            self._found = current.digest, dependencies.find(self._root, current, self._patterns)
+        return {
+            path: place
+            for path, place in self._found[1].items()
+            if dependencies.has_room(path, tree, current) and os.path.exists(place)
+        }
+
+    def _clear_ways(self, leading: Mapping[bytes, list[bytes]]) -> None:
+        """Make the ignored folders that lead to dependencies, with nothing else in them."""
+        needed = {path for way in leading.values() for path in way}
+        for folder in sorted(needed - leading.keys()):
+            ensure_folder(self.path + b"/" + folder)
+            for name in os.listdir(self.path + b"/" + folder):
+                if folder + b"/" + name not in needed:
+                    remove(b"/".join((self.path, folder, name)))
+
+    def _provide_dependencies(self, current: Node) -> None:
+        sources = {}
+        for path, source in self._dependencies.items():
+            if dependencies.is_covered(self._root, source, current):
+                remove(self.path + b"/" + path)
+                start = os.path.dirname(self._root + b"/" + path)
+                os.symlink(os.path.relpath(source, start), self.path + b"/" + path)
+            else:
+                sources[path] = source
+        folders = {path: source for path, source in sources.items() if self.mounted and os.path.isdir(source)}
+        for path in folders:
+            ensure_folder(self.path + b"/" + path)
+        if folders != self._overlays:
+            self._overlays = folders if folders and not self._bubblewrap.obstacle(folders) else {}
+        for path in self._overlays:
+            empty_folder(self.path + b"/" + path)
+        self._mirror.update({path: source for path, source in sources.items() if path not in self._overlays})
+
+    def _behind(self, seen: bytes) -> bytes:
+        """Where we find what a command sees at this path."""
+        if is_within(seen, self.seen_root):
+            seen = self.path + seen[len(self.seen_root) :]
+        real = os.path.realpath(seen)
+        for path, source in self._overlays.items():
+            if is_within(real, top := self.path + b"/" + path):
+                return source + real[len(top) :]
+        return seen
+
+    def _may_start(self, program: str, folder: bytes, search_path: str) -> bool:
+        for seen in program_paths(program, folder, search_path):
+            place = self._behind(os.path.dirname(seen)) + b"/" + os.path.basename(seen)
+            if os.path.islink(place) or (os.path.isfile(place) and os.access(place, os.X_OK)):
+                return True
+        return False
+
+    def _covered(self, candidates: list[tuple[bytes, bool]]) -> Iterator[bytes]:
+        while candidates := [entry for entry in candidates if not self._is_left_out(*entry)]:
+            # The user's git directory, since a command may have rewritten the copy's config.
+            aim = (b"--git-dir=" + self._archive.git_dir, b"--work-tree=" + self.path)
+            ignored = git.ignored_paths(self.path, [path for path, _ in candidates], aim)
+            level, candidates = [entry for entry in candidates if entry[0] not in ignored], []
+            for path, is_folder in level:
+                if not is_folder:
+                    yield path
+                    continue
+                ensure_folder(self.path + b"/" + path)
+                with os.scandir(self.path + b"/" + path) as entries:
+                    candidates += [(path + b"/" + e.name, e.is_dir(follow_symlinks=False)) for e in entries]
+
+    def _is_left_out(self, path: bytes, is_folder: bool) -> bool:
+        return (
+            path in self._dependencies
+            or os.path.basename(path) == b".git"
+            or we_ignore(path, is_folder, Patterns(()))
+        )
+
+    def _archived(self, path: bytes) -> Leaf | None:
+        mode = os.lstat(place := self.path + b"/" + path).st_mode
+        return self._archive.add_file(place) if stat.S_ISREG(mode) or stat.S_ISLNK(mode) else None
+
+
+def _way_to(path: bytes, tree: Node) -> list[bytes]:
+    """The path, after those of its ancestors that the tree lacks."""
+    way = [path]
+    while (parent := os.path.dirname(way[0])) and not Lookup(tree).folder(parent).listing:
+        way.insert(0, parent)
+    return way

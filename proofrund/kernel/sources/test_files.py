@@ -1,0 +1,165 @@
+"""Telling tests from source, and what kind of change a fix is."""
+
+import json
+import posixpath
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import lru_cache, partial
+
+from proofrund.kernel.fingerprint.patterns import Patterns
+from proofrund.kernel.runner.command import Command
+from proofrund.kernel.sources.possible_calls import package_scripts
+
+TEST_LAYOUTS = (
+    # Folders of tests and their fixtures
+    *("spec/", "specs/", "!**/spec*/**/*.go", "!**/spec*/**/*.rs", "!/*/**/spec*/**/*.py"),  # specifications
+    *("test/", "tests/", "__tests__/", "__mocks__/", "__snapshots__/", "__fixtures__/"),
+    *("testdata/", "test_data/", "test-data/", "fixtures/", "e2e/", "cypress/", "benches/", "/testing/"),
+    *("testFixtures/", "integrationTest/", "androidTest/"),
+    *("testutil/", "testutils/", "testhelper/", "testhelpers/", "testsuite/", "golden/", "goldens/"),
+    # Test files
+    *("test_*", "*_test.*", "*_tests.*", "*-test.*", "test-*", "test.*", "tests.*", "*.test.*", "*.spec.*"),
+    *("*_spec.rb", "*Test.java", "*Tests.java", "Test*.java", "*IT.java", "*Test.kt", "*.snap", "*.golden"),
+    # Their helpers and expected results
+    *("testutil.*", "testutils.*", "testUtils.*", "testhelper*", "testHelper*"),
+    *("spec_helper.rb", "*_spec.js"),
+    *("*.snapshot", "*.ambr", "*.expected", "*.approved.*", "expected.*", "expected_output*", "*.bats"),
+    # Scripts that only ever drive tests
+    *("repro.*", "repro_*", "repro-*", "reproduce*", "run.sh", "check.sh"),
+    *("run_test*", "run-test*", "runtests*"),
+    # Runners' configs, and files that would take a runner's place
+    *("conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "tox.ini", "noxfile.py"),
+    *("jest.config.*", "jest.setup.*", "vitest.*", "setupTests.*", ".mocharc*", "playwright.config.*"),
+    *("karma.conf.*", ".rspec", "nextest.toml", "junit-platform.properties", "testng.xml", ".proofrun.yml"),
+    *("sitecustomize.py", "usercustomize.py"),
+    *("/pytest.py", "/pytest/", "/_pytest/", "/unittest.py", "/unittest/"),
+)
+
+# Matching every path of a large tree against every layout would take seconds.
+_WORDS = {max(re.split(r"[*/]", layout), key=len) for layout in TEST_LAYOUTS if layout[0] != "!"}
+_HINT = re.compile(
+    "|".join(re.escape(word) for word in _WORDS if sum(w in word for w in _WORDS) == 1).encode()
+)
+_patterns = lru_cache(maxsize=8)(Patterns)
+_BAD_SYNTAX = (ValueError, AttributeError, RecursionError)
+_COMMENT = re.compile(rb"\s*(#|//|/\*|\*|--|$)")
+
+
+def _toml_part(*keys: str) -> Callable[[bytes], object]:
+    def part(data: bytes) -> object:
+        value = tomllib.loads(data.decode("utf-8-sig"))
+        for key in keys:
+            value = value.get(key, {})
+        return value
+
+    return part
+
+
+def _package_json_part(commands: Sequence[Command], data: bytes) -> object:
+    package = json.loads(data or b"{}")
+    lines = ["test", *(word for command in commands for word in command.argv)]
+    settings = [package.get(runner) for runner in ("jest", "vitest", "mocha", "ava")]
+    return package_scripts(data, lines), settings
+
+
+def _matching(pattern: bytes) -> Callable[[bytes], object]:
+    return partial(re.findall, pattern)
+
+
+_RUNNERS_PART: dict[bytes, Callable[[bytes], object]] = {
+    b"pyproject.toml": _toml_part("tool", "pytest"),
+    b"Cargo.toml": _toml_part("test"),
+    b"setup.cfg": _matching(rb"(?ms)^\[tool:pytest\].*?(?=^\[|\Z)"),
+    b".npmrc": _matching(rb"(?:script-shell|node-options|ignore-scripts).*"),
+    b"config.toml": _matching(rb"(?m)^(?:runner|test) *=.*"),
+    b"pom.xml": _matching(
+        rb"(?s)maven-(?:surefire|failsafe)-plugin.*?</plugin>|<(?:skipTests|maven\.test)[^/]*"
+    ),
+    **dict.fromkeys(
+        (b"build.gradle", b"build.gradle.kts"),
+        _matching(rb"(?m)^(?:tasks\.)?(?:test\b|\w+\W+[Tt]est\b).*(?:\n[ \t].*)*"),
+    ),
+    **dict.fromkeys(
+        (b"vite.config." + suffix for suffix in b"js mjs cjs ts mts".split()), _matching(rb"(?s)\btest\s*:.*")
+    ),
+}
+"""Files that configure both the product and its runner. One is a test file if the runner's part changed."""
+
+
+class Classifier:
+    def __init__(
+        self, project: str, test_globs: Sequence[str], commands: Sequence[Command] = (), nested: str = ""
+    ) -> None:
+        """The layouts start afresh in the folder `nested`."""
+        self._runners_part = dict(_RUNNERS_PART)
+        self._runners_part[b"package.json"] = partial(_package_json_part, commands)
+        self._project = (project + "/").lstrip("/").encode()
+        self._home = (nested + "/").encode() if nested else self._project
+        self._layouts, self._globs = _patterns(TEST_LAYOUTS), _patterns(tuple(test_globs))
+        self._unless_excepted = _patterns(("*", *test_globs))
+        self._has_globs = bool(test_globs)
+
+    def is_in_layouts(self, path: bytes) -> bool:
+        if self._has_globs and self._globs.match(path.removeprefix(self._project)):
+            return True
+        start = self._home if path.startswith(self._home) else self._project
+        is_usual = _HINT.search(path) and self._layouts.match(path.removeprefix(start))
+        return bool(is_usual) and not self.is_declared_source(path)
+
+    def is_in_test_folder(self, path: bytes) -> bool:
+        return self.is_in_layouts(posixpath.join(posixpath.dirname(path), b"any"))
+
+    def is_declared_source(self, path: bytes) -> bool:
+        return self._has_globs and not self._unless_excepted.match(path.removeprefix(self._project))
+
+    def is_test(self, path: bytes, versions: Callable[[], tuple[bytes, bytes]]) -> bool:
+        """`versions` gives the file's old and new bytes, for the few names that are not enough."""
+        if self.is_in_layouts(path):
+            return True
+        if part := self._runners_part.get(posixpath.basename(path)):
+            old, new = versions()
+            with suppress(*_BAD_SYNTAX):  # mending that is a fix
+                return part(old) != part(new)
+        return False
+
+    def shared_configs(self) -> list[bytes]:
+        return [self._home + name for name in self._runners_part]
+
+    def runners_part(self, path: bytes, data: bytes) -> bytes:
+        """Of a file that configures both the product and its runner; of any other, nothing."""
+        if part := self._runners_part.get(posixpath.basename(path)):
+            with suppress(*_BAD_SYNTAX):
+                return str(part(data)).encode(errors="replace")
+        return b""
+
+
+def only_undoes(versions: Iterable[tuple[bytes, bytes, bytes]]) -> bool:
+    """Whether a change does nothing but take back uncommitted lines, comments aside.
+
+    Each file is given as it is committed, as it was with the bug, and as it is now.
+    """
+    undid_something = False
+    for committed, unfixed, fixed in versions:
+        if fixed == committed:
+            undid_something = True
+            continue
+        head, old, new = map(_statements, (committed, unfixed, fixed))
+        if old == new:
+            if list(old.elements()) != list(new.elements()):
+                return False  # the same lines in another order
+            continue
+        is_new_file = bool(fixed) and not committed
+        adds_its_own = (new - old) - (head - old)
+        drops_committed = (old - new) - (old - head)
+        if is_new_file or adds_its_own or drops_committed:
+            return False
+        undid_something = True
+    return undid_something
+
+
+def _statements(text: bytes) -> Counter[bytes]:
+    lines = text.splitlines()
+    return Counter(line.rstrip() for line in lines if line.strip() and not _COMMENT.match(line))

@@ -1,0 +1,42 @@
+"""Users' names and paths as text that is safe to store and to show."""
+
+import shlex
+from collections.abc import Sequence
+
+import msgspec
+
+
+def storable(text: str | bytes) -> str:
+    """Valid Unicode: bytes that are not UTF-8 become `\\xNN`."""
+    raw = text.encode(errors="surrogateescape") if isinstance(text, str) else text
+    return raw.decode(errors="backslashreplace")
+
+
+def printable(text: str | bytes) -> str:
+    """One line that cannot steer a terminal."""
+    text = storable(text)
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def some_of(items: Sequence[str], total: int | None = None, limit: int = 3) -> str:
+    """`a, b, c and 4 more`."""
+    shown = items[:limit]
+    more = (total or len(items)) - len(shown)
+    return ", ".join(shown) + (f" and {more} more" if more else "")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def command_line(argv: Sequence[str]) -> str:
+    return printable(shlex.join(argv))
+
+
+def test_counts(passed: int, failed: int, skipped: int) -> str:
+    counts = {"passed": passed, "failed": failed, "skipped": skipped}
+    return ", ".join(f"{count} {kind}" for kind, count in counts.items() if count)
+
+
+def as_json(document: object) -> str:
+    return msgspec.json.format(msgspec.json.encode(document)).decode() + "\n"

@@ -1,0 +1,217 @@
+"""Finding the worktree and the project that a folder belongs to, and holding what is known of them."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from hashlib import sha256
+
+from proofrund.kernel.change_counter import ChangeCounter
+from proofrund.kernel.config.file import config_bytes, parse_config
+from proofrund.kernel.config.model import CONFIG_NAME, Check, Config
+from proofrund.kernel.errors import GitError, NotARepositoryError
+from proofrund.kernel.fingerprint.hashing import Progress, no_progress
+from proofrund.kernel.fingerprint.patterns import Patterns, from_root
+from proofrund.kernel.fingerprint.subjects import Subject
+from proofrund.kernel.fingerprint.tracker import Tracker
+from proofrund.kernel.fingerprint.tree import Node, Snapshot
+from proofrund.kernel.host import git
+from proofrund.kernel.host.files import Derived
+from proofrund.kernel.log.format import LogFormat
+from proofrund.kernel.log.signed_log import SignedLog
+from proofrund.kernel.runner.bytecode import BytecodeGuard
+from proofrund.kernel.runner.command import Command
+from proofrund.kernel.text import printable, storable
+
+_CONFIG = b"/" + CONFIG_NAME.encode()
+UNDECLARED = Check(command=())
+
+
+def nearest_git(cwd: bytes) -> bytes:
+    """The closest folder with a `.git`. Whether git agrees that it is a worktree is `find_root`'s to ask."""
+    folder = cwd
+    while not os.access(folder + b"/.git", os.F_OK):
+        if folder == os.path.dirname(folder):
+            raise NotARepositoryError(f"{printable(cwd)} is not in a git repository; run `git init` first")
+        folder = os.path.dirname(folder)
+    return folder
+
+
+def find_root(cwd: bytes) -> bytes:
+    return git.path_of(nearest_git(cwd), "--show-toplevel")
+
+
+def config_folder(root: bytes, cwd: bytes) -> bytes:
+    """That of the nearest config from `cwd` up; the root if there is none."""
+    if not (cwd + b"/").startswith(root.rstrip(b"/") + b"/"):
+        raise GitError(f"git puts the worktree of {printable(cwd)} elsewhere, at {printable(root)}")
+    while cwd != root and not os.access(cwd + _CONFIG, os.F_OK, follow_symlinks=False):
+        cwd = os.path.dirname(cwd)
+    return cwd
+
+
+class Project:
+    """One reading of one config, or of none."""
+
+    def __init__(
+        self, worktree: "Worktree", folder: bytes, config: Config | None, config_digest: str | None = None
+    ) -> None:
+        self.worktree = worktree
+        self.folder = folder
+        self.name = storable(folder)
+        self.path = os.path.join(worktree.root, folder) if folder else worktree.root
+        self.has_config = config is not None
+        self.config = config or Config()
+        self.config_digest = config_digest
+        """Only for the config on disk."""
+        self.ignore = from_root(self.config.ignore, os.fsdecode(folder))
+        self._subjects = {
+            name: Subject(worktree.root, folder, name, check) for name, check in self.config.checks.items()
+        }
+        self.commands = {
+            name: Command(check.command, os.fsdecode(folder), check.env, check.junit, check.artifacts)
+            for name, check in self.config.checks.items()
+        }
+        self.invocations = {name: command.invocation for name, command in self.commands.items()}
+        self._whole = Subject(worktree.root, folder, "", UNDECLARED)
+
+    @classmethod
+    def at(
+        cls, worktree: "Worktree", path: bytes, config: Config | None, digest: str | None = None
+    ) -> "Project":
+        return cls(worktree, worktree.relative(path), config, digest)
+
+    @property
+    def tracker(self) -> Tracker:
+        return self.worktree.tracker(self.ignore)
+
+    def subject(self, name: str | None) -> Subject:
+        return self._whole if name is None else self._subjects.get(name, self._whole)
+
+    def declared(self, name: str, command: Command) -> Check | None:
+        """Returns the check of this name, if `command` is the one that it declares."""
+        return self.config.checks[name] if self.commands.get(name) == command else None
+
+    def regenerated_by(self, *checks: Check) -> Patterns:
+        typed = tuple(pattern for check in checks for pattern in check.regenerates)
+        return Patterns(from_root(typed, os.fsdecode(self.folder)))
+
+    def swept(self, progress: Progress = no_progress) -> Snapshot:
+        """Looks at every file, on any feed. It is for decisions that matter more than a prompt."""
+        if self.tracker.feed.exact:
+            self.tracker.audit()
+        return self.tracker.snapshot(progress)
+
+    @contextmanager
+    def shown_as_running(self, name: str) -> Iterator[None]:
+        run_id = os.urandom(8).hex()
+        self.worktree.running[run_id] = self.name, name, time.time()
+        self.worktree.on_change()
+        try:
+            yield
+        finally:
+            del self.worktree.running[run_id]
+            self.worktree.on_change()
+
+    def require_every_input(self, name: str | None, tree: Node) -> None:
+        self.subject(name).require_every_input(tree, lambda: self.tracker.ignored(self.folder))
+
+
+class Worktree:
+    """Safe to share between threads."""
+
+    def __init__(
+        self,
+        root: bytes,
+        log_format: LogFormat,
+        live: bool = False,
+        on_change: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.root = root
+        self._log_format = log_format
+        self.changes = ChangeCounter()
+        self._on_change = on_change
+        self.bytecode = BytecodeGuard()
+        self.running: dict[str, tuple[str, str, float]] = {}
+        """By run: its project, its check and when it started."""
+        self._live = live
+        self._lock = threading.RLock()
+        self._git_dir = Derived(lambda: git.path_of(root, "--git-dir"), lambda _: [root + b"/.git"])
+        self._log: SignedLog | None = None
+        self._projects: dict[bytes, Derived[Project]] = {}
+        self._trackers: dict[tuple[str, ...], Tracker] = {}
+
+    def relative(self, path: bytes) -> bytes:
+        """Of an absolute path inside it."""
+        return path[len(self.root) :].lstrip(b"/")
+
+    def on_change(self) -> None:
+        self.changes.announce()
+        self._on_change()
+
+    @property
+    def log(self) -> SignedLog:
+        with self._lock:
+            self._git_dir.refresh()
+            if not self._log or self._log.git_dir != self._git_dir.value:
+                self._log = SignedLog(self.root, self._git_dir.value, self._log_format)
+            return self._log
+
+    def project(self, cwd: bytes) -> Project:
+        cwd = config_folder(self.root, cwd)
+        with self._lock:
+            if cwd not in self._projects:
+                self._projects[cwd] = Derived(lambda: self._read_project(cwd), lambda _: [cwd + _CONFIG])
+            self._projects[cwd].refresh()
+            return self._projects[cwd].value
+
+    def known_projects(self) -> list[bytes]:
+        with self._lock:
+            return list(self._projects)
+
+    def tracker(self, ignore: tuple[str, ...]) -> Tracker:
+        """Projects that ignore the same files share one."""
+        with self._lock:
+            if ignore not in self._trackers:
+                in_use = {known.value.ignore for known in self._projects.values() if hasattr(known, "value")}
+                for unused in self._trackers.keys() - in_use:
+                    self._trackers.pop(unused).close()
+                tracker = Tracker(self.root, ignore, self.on_change)
+                if self._live:
+                    tracker.follow()
+                self._trackers[ignore] = tracker
+            return self._trackers[ignore]
+
+    def trackers(self) -> list[Tracker]:
+        return list(self._trackers.values())
+
+    def close(self) -> None:
+        with self._lock:  # a tracker that is being made now would be missed, and never closed
+            self._live = False
+        for tracker in self.trackers():
+            tracker.close()
+
+    def _read_project(self, path: bytes) -> Project:
+        file = path + _CONFIG
+        if not os.path.lexists(file):
+            return Project.at(self, path, None)
+        source = config_bytes(os.fsdecode(file))
+        return Project.at(self, path, parse_config(source, os.fsdecode(file)), sha256(source).hexdigest())
+
+
+class OpenWorktrees:
+    """Finds the worktree of a folder, and opens each only once. It is for a process with no daemon."""
+
+    def __init__(self, log_format: LogFormat, live: bool = False) -> None:
+        self.log_format, self._live = log_format, live
+        self._found: dict[bytes, Worktree] = {}
+
+    def __call__(self, cwd: bytes) -> Worktree:
+        if (folder := nearest_git(cwd)) not in self._found:
+            self._found[folder] = Worktree(find_root(cwd), self.log_format, self._live)
+        return self._found[folder]
+
+    def close(self) -> None:
+        for worktree in self._found.values():
+            worktree.close()

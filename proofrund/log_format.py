@@ -1,0 +1,17 @@
+"""Puts the log's format together from the entries of the kernel and of each feature."""
+
+from proofrund.canary.records import Canaries, CanaryResult
+from proofrund.fix.index import Fixes
+from proofrund.fix.records import FixEntry
+from proofrund.kernel.log import records
+from proofrund.kernel.log.format import LogFormat
+from proofrund.tasks.records import TaskEntry, Tasks
+
+
+class Record(records.Record, frozen=True, gc=False):
+    """One link of the chain."""
+
+    entry: records.KernelEntry | FixEntry | TaskEntry | CanaryResult
+
+
+LOG_FORMAT = LogFormat(Record, (Fixes, Tasks, Canaries))

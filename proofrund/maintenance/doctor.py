@@ -1,0 +1,139 @@
+"""What is wrong with this set-up, and what to do about it."""
+
+import os
+import stat
+from collections.abc import Iterator
+
+import click
+
+from proofrund.checks import approvals
+from proofrund.kernel.config.model import CONFIG_NAME
+from proofrund.kernel.errors import ConfigError, NoKeyError, ProofRunError
+from proofrund.kernel.host.limits import inotify_limits
+from proofrund.kernel.log.keys import key_path, load_key
+from proofrund.kernel.requester import LocalRequester
+from proofrund.kernel.text import counted, printable, some_of, storable
+from proofrund.kernel.worktree import Project, Worktree
+from proofrund.maintenance.messages import Doctor, Finding
+from proofrund.protocol import DaemonReport
+
+_COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
+
+
+def doctor(message: Doctor, requester: LocalRequester) -> int:
+    findings = [*message.about_client, *_examine(requester, message.daemon)]
+    for level, topic, text, remedy in findings:
+        word = click.style(f"{level:<8}", fg=_COLOURS[level]) if requester.wants_colour else f"{level:<8}"
+        requester.say(f"{word}{topic:<8}{printable(text)}\n")
+        if remedy:
+            requester.say(f"{'':<16}{printable(remedy)}\n")
+    return int(any(finding.level == "problem" for finding in findings))
+
+
+def _examine(requester: LocalRequester, daemon: DaemonReport | None) -> Iterator[Finding]:
+    yield _key()
+    try:
+        worktree = requester.worktree
+    except ProofRunError as error:
+        yield Finding("problem", "git", str(error), "run this inside a git worktree")
+        return
+    yield from _feed(worktree, daemon)
+    yield _log(worktree)
+    try:
+        yield from _project(requester.project)
+    except ConfigError as error:
+        yield Finding("problem", "config", str(error), "correct it; until then there is no status")
+
+
+def _key() -> Finding:
+    path = storable(key_path())
+    try:
+        key = load_key()
+    except NoKeyError as error:
+        return Finding("problem", "key", str(error), "until it can be read, runs are not recorded")
+    if not key:
+        return Finding(
+            "note", "key", f"there is none yet at {path}", "`proofrun init` or the first run makes it"
+        )
+    if stat.S_IMODE(os.stat(key_path()).st_mode) & 0o077:
+        return Finding("problem", "key", f"other users may read {path}", f"chmod 600 {path}")
+    return Finding("ok", "key", path)
+
+
+def _feed(worktree: Worktree, daemon: DaemonReport | None) -> Iterator[Finding]:
+    if not daemon:
+        return
+    for kept in daemon.worktrees:
+        if kept.path == storable(worktree.root) and kept.feed == "inotify":
+            yield Finding("ok", "feed", "inotify: a question costs the same at any size")
+        elif kept.path == storable(worktree.root) and kept.feed_reason:
+            remedy = (
+                "answers are exact, but each costs a sweep; after removing the cause, `proofrun daemon stop`"
+            )
+            yield Finding("note", "feed", f"{kept.feed} ({kept.feed_reason})", remedy)
+
+
+def _log(worktree: Worktree) -> Finding:
+    log = worktree.log
+    try:
+        records, broken = log.read_all(keep=1)
+    except ProofRunError as error:
+        return Finding("problem", "log", f"it cannot be verified: {error}", "no receipt counts until it can")
+    if broken:
+        remedy = "`proofrun run-all` sets it aside, keeps it, and starts a new one"
+        return Finding("problem", "log", f"it does not verify: {broken}", remedy)
+    if not log.file.is_writable():
+        remedy = "receipts wait in .proofrun/ and still count; any run outside the sandbox folds them in"
+        return Finding("note", "log", "the git directory is read-only", remedy)
+    return Finding(
+        "ok", "log", f"{counted(records[-1].seq if records else 0, 'record')} in {storable(log.file.path)}"
+    )
+
+
+def _project(project: Project) -> Iterator[Finding]:
+    tree = project.tracker.snapshot().tree
+    yield from _watch_limit(project.tracker.folder_count)
+    if tree.unreadable:
+        paths = some_of([storable(path) for path in tree.unreadable])
+        yield Finding(
+            "problem",
+            "files",
+            f"cannot read {paths}, which rules out PASS",
+            "make them readable, or ignore them",
+        )
+    if not project.has_config:
+        yield Finding("note", "config", f"there is no {CONFIG_NAME}", "`proofrun init` writes one")
+        return
+    for name in project.config.checks:
+        project.require_every_input(name, tree)
+    yield Finding(
+        "ok",
+        "config",
+        f"{counted(len(project.config.checks), 'check')} in {storable(project.path)}/{CONFIG_NAME}",
+    )
+    if any(check.auto for check in project.config.checks.values()):
+        yield _approval(project)
+
+
+def _watch_limit(folders: int) -> Iterator[Finding]:
+    if limits := inotify_limits():
+        watches, instances = limits
+        text = f"it needs {folders:,} of your {watches:,} inotify watches, and 1 of {instances:,} instances"
+        remedy = f"sudo sysctl fs.inotify.max_user_watches={max(4 * folders, 524288)}"
+        yield (
+            Finding("ok", "limits", text)
+            if 2 * folders < watches
+            else Finding("note", "limits", text, remedy)
+        )
+
+
+def _approval(project: Project) -> Finding:
+    approval = approvals.find(project.path)
+    if not approval or approval.config != project.config_digest:
+        cause = "the config changed after it was allowed" if approval else "this config has not been allowed"
+        return Finding("note", "auto", f"nothing reruns: {cause}", "`proofrun allow`")
+    if approval.withheld:
+        names = some_of([storable(name) for name in approval.withheld])
+        remedy = "if a check needs them after the daemon has restarted, `proofrun allow` again"
+        return Finding("ok", "auto", f"allowed; only the daemon's memory holds {names}", remedy)
+    return Finding("ok", "auto", "allowed")

@@ -1,0 +1,23 @@
+"""The messages that ask for `gc` and `doctor`."""
+
+from typing import Literal, NamedTuple
+
+from proofrund.protocol import DaemonReport, Message
+
+
+class CollectGarbage(Message, frozen=True):
+    pass
+
+
+class Finding(NamedTuple):
+    level: Literal["ok", "note", "problem"]
+    topic: str
+    text: str
+    remedy: str = ""
+
+
+class Doctor(Message, frozen=True):
+    """Carries what only the client can find out."""
+
+    about_client: tuple[Finding, ...]
+    daemon: DaemonReport | None

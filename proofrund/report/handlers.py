@@ -1,0 +1,42 @@
+"""Carries out `report --markdown` and `report --html`."""
+
+import os
+
+from proofrund.checks.nesting import overview_with_nested
+from proofrund.checks.overview import Explained, Overview, explain
+from proofrund.fix.evidence.summary import summary_of_open_fix
+from proofrund.kernel.requester import LocalRequester
+from proofrund.kernel.text import printable
+from proofrund.report import messages
+from proofrund.report.markdown import report_markdown
+
+
+def markdown(_: messages.MarkdownReport, requester: LocalRequester) -> None:
+    found, checks = _with_nested(requester)
+    fix = summary_of_open_fix(found.project, found.fingerprint.tree)
+    requester.say(report_markdown(found, checks, fix.report if fix else None, (fix and fix.changes) or []))
+
+
+def html(message: messages.HtmlReport, requester: LocalRequester) -> None:
+    from proofrund.report.html.page import saved_page  # slow to import
+
+    found, checks = _with_nested(requester)
+    project, file, page = found.project, message.file, saved_page(found, checks).encode()
+    if file == b"-":
+        requester.write(page + b"\n")
+        return
+    with open(file, "wb") as written:
+        written.write(page)
+    requester.warn(f"wrote {printable(file)}\n")
+    is_inside = os.path.realpath(file).startswith(project.worktree.root + b"/")
+    if is_inside and project.tracker.snapshot().tree.digest != found.tree.digest:
+        requester.warn(
+            f"warning: {printable(file)} now counts as code, so results for the whole tree are STALE; "
+            "move it out of the worktree or to an ignored folder, and they hold again\n"
+        )
+
+
+def _with_nested(requester: LocalRequester) -> tuple[Overview, list[Explained]]:
+    """Includes nested projects, since a report must not say PASS where the gate would not."""
+    found = overview_with_nested(requester.project)
+    return found, [explain(found.project, check, requester.env) for check in found.checks]

@@ -1,0 +1,116 @@
+"""What a page shows, and rendering it."""
+
+from base64 import b64encode
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from hashlib import sha256
+from importlib.resources import files
+from typing import NamedTuple
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from proofrund.canary import views
+from proofrund.checks import reasons
+from proofrund.checks.json_report import Update, update
+from proofrund.checks.overview import Explained, Overview
+from proofrund.fix.comparison import results
+from proofrund.fix.evidence.summary import FixSummary, summary_of_open_fix
+from proofrund.fix.views import command_name
+from proofrund.kernel.log.records import Receipt
+from proofrund.kernel.text import command_line, printable, test_counts
+from proofrund.report.html.diffs import diff_lines
+from proofrund.report.html.stored import Embedded, Linked
+from proofrund.report.timeline import RunsPage, Timeline
+
+_PACKAGE = "proofrund.report.html"
+_STYLE, _SCRIPT = (files(_PACKAGE).joinpath(name).read_text("utf-8") for name in ("page.css", "live.js"))
+
+
+def _source(text: str) -> str:
+    return f"'sha256-{b64encode(sha256(text.encode()).digest()).decode()}'"
+
+
+_POLICY = f"default-src 'none'; base-uri 'none'; form-action 'none'; style-src {_source(_STYLE)}"
+FILE_POLICY = f"{_POLICY}; img-src data:"
+LIVE_POLICY = (
+    f"{_POLICY}; script-src {_source(_SCRIPT)}; "
+    "img-src 'self' data:; connect-src 'self'; frame-ancestors 'none'"
+)
+
+
+class Place(NamedTuple):
+    """A worktree in the live page's list."""
+
+    id: str
+    path: str
+    state: str
+
+
+class Page(NamedTuple):
+    path: str
+    now: Update
+    """Every status and verdict on the page is this one's."""
+    receipts: Mapping[str, Receipt | None] = {}
+    """By check: the run that its status speaks of."""
+    timeline: RunsPage = RunsPage([])
+    fix: FixSummary | None = None
+    places: Sequence[Place] = ()
+
+
+def saved_page(overview: Overview, checks: Sequence[Explained]) -> str:
+    project = overview.project
+    now = update(overview, checks)
+    page = Page(
+        now.project,
+        now,
+        {check.name: check.standing.receipt for check in overview.checks},
+        Timeline(project).page(),
+        summary_of_open_fix(overview.project, overview.fingerprint.tree),
+    )
+    return _templates.get_template("saved.html").render(
+        page._asdict(),
+        live=False,
+        stored=Embedded(project.worktree.log.stored),
+        policy=FILE_POLICY,
+        fingerprint=overview.fingerprint,
+        written=datetime.now(UTC),
+    )
+
+
+def live_page(page: Page, stored: Linked, whole: bool) -> str:
+    """Unless `whole`, only the part that an update replaces."""
+    template = _templates.get_template("live.html" if whole else "content.html")
+    return template.render(page._asdict(), live=True, stored=stored)
+
+
+def _duration(milliseconds: int) -> str:
+    if milliseconds < 1000:
+        return f"{milliseconds} ms"
+    minutes, seconds = divmod(milliseconds // 1000, 60)
+    return f"{minutes} min {seconds} s" if minutes else f"{milliseconds / 1000:.1f} s"
+
+
+_templates = Environment(
+    loader=PackageLoader(_PACKAGE),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.globals.update(style=Markup(_STYLE), script=Markup(_SCRIPT), test_counts=test_counts)
+_templates.filters.update(
+    canary_remark=views.remark,
+    command_line=command_line,
+    command_name=command_name,
+    diff_lines=diff_lines,
+    disturbance=reasons.disturbance,
+    duration=_duration,
+    printable=printable,
+    results=results,
+    basename=lambda path: printable(path.rpartition("/")[2]),
+    # In a saved page, which has no script, a time must say its zone.
+    moment=lambda at: f"{at.astimezone():%Y-%m-%d %H:%M:%S %Z}",
+    element_id=lambda name: name.encode(errors="surrogateescape").hex(),
+)

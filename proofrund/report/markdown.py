@@ -1,0 +1,44 @@
+"""The report for a pull request."""
+
+import shlex
+from collections.abc import Sequence
+
+from proofrund.canary import views
+from proofrund.checks.json_report import check_report
+from proofrund.checks.overview import Explained, Overview
+from proofrund.fix.evidence.patches import FileChange
+from proofrund.fix.evidence.pull_request import pull_request_text
+from proofrund.fix.report import FixReport
+from proofrund.kernel.markdown import code, table, text
+
+
+def report_markdown(
+    overview: Overview, checks: Sequence[Explained], fix: FixReport | None, changes: Sequence[FileChange] = ()
+) -> str:
+    return pull_request_text(_check_blocks(overview, checks), fix, changes)
+
+
+def _check_blocks(overview: Overview, checks: Sequence[Explained]) -> list[str]:
+    head, tree = overview.fingerprint.head, overview.fingerprint.tree
+    blocks = [
+        f"## ProofRun checks: {overview.state}" if checks else "## ProofRun",
+        f"Fingerprint `{tree[:12]}`, " + (f"with HEAD at `{head[:12]}`." if head else "with no commit yet."),
+    ]
+    if overview.log_problem:
+        blocks.append(f"**No receipt counts**, because {text(overview.log_problem)}")
+    if not checks:
+        return [*blocks, "There are no checks."]
+    rows = [
+        (
+            text(check.name) + (" (required)" if check.required else ""),
+            f"**{check.status}**",
+            code(shlex.join(check.command)) if check.command else "",
+            "" if check.exit_code is None else str(check.exit_code),
+            "" if check.duration_ms is None else f"{check.duration_ms} ms",
+            text("; ".join(filter(None, (check.note, views.remark(check.canary))))),
+        )
+        for check in (check_report(explained, overview) for explained in checks)
+    ]
+    # If the table has to be cut, what did not pass stays in it.
+    rows.sort(key=lambda row: row[1] == "**PASS**")
+    return [*blocks, table(("Check", "Status", "Command", "Exit", "Duration", "Note"), rows)]

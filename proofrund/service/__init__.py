@@ -1,1 +1,0 @@
-"""Use cases, as blocking code."""

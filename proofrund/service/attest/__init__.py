@@ -1,1 +1,0 @@
-"""Evidence that travels: making attestations, and checking them elsewhere."""

@@ -1,1 +1,0 @@
-"""Breaking code or data in a scratch copy, and rerunning a check on it."""

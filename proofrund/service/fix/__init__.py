@@ -1,1 +1,0 @@
-"""Opening a fix, trying it, and reporting on it."""

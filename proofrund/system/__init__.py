@@ -1,1 +1,0 @@
-"""The outside world, one thing a module."""

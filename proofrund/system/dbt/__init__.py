@@ -1,1 +1,0 @@
-"""Reading how dbt is called, what it would write, and what it reports."""

@@ -1,0 +1,116 @@
+"""Adding and closing tasks, and checking their evidence against the code as it is now."""
+
+import os
+from collections.abc import Sequence
+
+from proofrund.checks.overview import CheckStatus, Overview, overview
+from proofrund.checks.status import Cause, Status
+from proofrund.fix.rules import VERIFIED
+from proofrund.kernel.errors import ProofRunError
+from proofrund.kernel.fingerprint.tree import FOLDER, Leaf, Lookup
+from proofrund.kernel.text import printable, storable
+from proofrund.kernel.worktree import Project
+from proofrund.tasks.records import Proof, Task, TaskAdded, TaskBook, TaskClosed, Tasks
+
+
+def tasks(found: Overview) -> list[Task]:
+    files = Lookup(found.tree)
+
+    def lapse(proof: Proof) -> str | None:
+        if proof.kind == "file":
+            is_same = _leaf(files, proof.name.encode()).hex() == proof.digest
+            return None if is_same else f"{proof.name} has changed"
+        if proof.kind == "fix" and found.fix and found.fix.id == proof.name:
+            return None if found.fix.verdict == VERIFIED else f"its fix is {found.fix.verdict}"
+        if proof.kind == "fix":
+            return None if found.fingerprint.tree == proof.digest else "files have changed since its fix"
+        check = next((check for check in found.checks if check.name == proof.name), None)
+        if not check or (check.standing.receipt and check.standing.receipt.invocation != proof.digest):
+            return f"{proof.name} is no longer the same check"
+        return None if _passes_on_these_files(check) else f"{proof.name} is {check.standing.status}"
+
+    return _book(found.project).tasks(lapse)
+
+
+def add(project: Project, titles: Sequence[str], parent: int | None = None) -> list[int]:
+    """Gives their numbers."""
+    if parent is not None:
+        _require_task(_book(project), parent)
+    entries = [
+        TaskAdded(project=project.name, nonce=os.urandom(8).hex(), title=t, parent=parent) for t in titles
+    ]
+    project.worktree.log.append(*entries)
+    return [number for number, added in enumerate(_book(project).added, 1) if added in entries]
+
+
+def skip(project: Project, number: int, reason: str) -> None:
+    _close(project, TaskClosed(project=project.name, task=number, reason=reason))
+
+
+def finish(project: Project, number: int, checks: Sequence[str], fix: bool, files: Sequence[bytes]) -> None:
+    """`files` are absolute."""
+    if not (checks or fix or files):  # with no proofs it would be recorded as skipped
+        raise ProofRunError("a task is done only on evidence")
+    found = overview(project)
+    proofs = [_check_proof(found.named(name)) for name in checks] + [
+        _file_proof(found, path) for path in files
+    ]
+    if fix:
+        if not found.fix or found.fix.verdict != VERIFIED:
+            raise ProofRunError(
+                f"the fix is {found.fix.verdict}, not VERIFIED" if found.fix else "no fix is open"
+            )
+        proofs.append(Proof("fix", found.fix.id, found.fingerprint.tree))
+    _close(project, TaskClosed(project=project.name, task=number, proofs=tuple(proofs)))
+
+
+def _passes_on_these_files(check: CheckStatus) -> bool:
+    status, receipt, cause, _ = check.standing
+    if cause is Cause.HEAD_MOVED and receipt:  # evidence is bound by content, so a commit reopens nothing
+        return receipt.passed and not (check.declared and check.declared.max_age)
+    return status is Status.PASS
+
+
+def _check_proof(check: CheckStatus) -> Proof:
+    if not check.standing.receipt or not _passes_on_these_files(check):
+        raise ProofRunError(
+            f"{printable(check.name)} is {check.standing.status}, so it is no evidence; run it first"
+        )
+    return Proof("check", check.name, check.standing.receipt.invocation)
+
+
+def _file_proof(found: Overview, path: bytes) -> Proof:
+    folder, name = os.path.split(os.path.normpath(path))
+    inner = os.path.relpath(os.path.join(os.path.realpath(folder), name), found.project.worktree.root)
+    files = Lookup(found.tree)
+    leaf = _leaf(files, inner)
+    unreadable = inner in found.tree.unreadable or files.folder(b"" if inner == b"." else inner).unreadable
+    if not leaf or unreadable or storable(inner).encode() != inner:
+        raise ProofRunError(
+            f"{printable(inner)} is no evidence: it is missing, ignored, unreadable or outside"
+        )
+    return Proof("file", inner.decode(), leaf.hex())
+
+
+def _leaf(files: Lookup, path: bytes) -> Leaf:
+    """Empty if nothing is there."""
+    return FOLDER + files.folder(b"").digest if path == b"." else files.leaf(path) or b""
+
+
+def _close(project: Project, entry: TaskClosed) -> None:
+    book = _book(project)
+    _require_task(book, entry.task)
+    if parts := [str(number) for number, added in enumerate(book.added, 1) if added.parent == entry.task]:
+        raise ProofRunError(f"task {entry.task} was split, and closes with its parts: {', '.join(parts)}")
+    project.worktree.log.append(entry)
+
+
+def _require_task(book: TaskBook, number: int) -> None:
+    if not 1 <= number <= len(book.added):
+        raise ProofRunError(f"there is no task {number}; see `proofrun task list`")
+
+
+def _book(project: Project) -> TaskBook:
+    with project.worktree.log.evidence() as (history, _):
+        book = history.index(Tasks).by_project[project.name]
+        return TaskBook(list(book.added), dict(book.closed))

@@ -1,1 +1,0 @@
-"""Text and JSON for what the services return."""

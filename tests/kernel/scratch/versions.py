@@ -1,0 +1,44 @@
+"""A test's repository, as the archive and scratch copies see it."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from proofrund.kernel.fingerprint.tracker import Tracker
+from proofrund.kernel.host import git
+from proofrund.kernel.scratch import scratch
+from proofrund.kernel.scratch.archive import Archive
+from tests.support import PATIENCE
+
+
+def current(repo):
+    return Tracker(bytes(repo.path), (), lambda: None).snapshot().tree
+
+
+def archive_of(repo):
+    return Archive(bytes(repo.path), git.path_of(bytes(repo.path), "--git-dir"))
+
+
+def texts(archive, tree):
+    return {path.decode(): archive.read(path, leaf).decode() for path, leaf in tree.walk()}
+
+
+def copy_of(repo, **how):
+    return scratch(bytes(repo.path), archive_of(repo), **how)
+
+
+def place(copy):
+    return Path(os.fsdecode(copy.path))
+
+
+def start(copy, argv, env=None, **how):
+    launch = copy.launch(argv, b"", os.environ | (env or {}))
+    how = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "start_new_session": True} | how
+    return subprocess.Popen(launch.argv, cwd=launch.cwd, env=launch.env, text=True, **how)
+
+
+def sh(copy, script, env=None, exits=0):
+    with start(copy, ["sh", "-ec", script], env) as process:
+        said = process.communicate(timeout=4 * PATIENCE)[0]
+    assert process.returncode == exits, said
+    return said
