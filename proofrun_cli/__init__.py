@@ -1,1 +1,1 @@
-"""The `proofrun` command. It decides no status."""
+"""Implements the `proofrun` command. It sends requests and shows answers; `proofrund` decides statuses."""

@@ -1,4 +1,7 @@
-"""`proofrun hook HOST`. It always exits 0: to a host, 2 means "block", and would trap the agent."""
+"""Forwards an agent host's event for `proofrun hook HOST`.
+
+It always exits 0. A host reads exit code 2 as "block", which would keep the agent from ending its turn.
+"""
 
 import os
 
@@ -29,7 +32,7 @@ def serve(words: list[str]) -> int:
 
 
 def _drain_input() -> bytes:
-    """All of it, since some hosts take a closed pipe for a failure."""
+    """Returns standard input. It reads to the end even if too long, since a closed pipe fails some hosts."""
     chunks, size = [], 0
     while chunk := os.read(0, 1 << 16):
         if (size := size + len(chunk)) <= _MAX_EVENT_BYTES:

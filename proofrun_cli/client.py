@@ -1,6 +1,6 @@
-"""Getting a command done: by the daemon where one can be had, else by the engine in this process.
+"""Sends a request to the daemon, or serves it in process when no daemon is available.
 
-This is on the launcher's path, so whatever the usual case does not need is imported where it is used.
+The launcher imports this module, so anything that the usual case does not need is imported where it is used.
 """
 
 import _socket
@@ -10,13 +10,13 @@ from proofrun_cli import host
 from proofrund import __version__, wire
 
 SILENCE_SECONDS = 1.5
-"""A working daemon sends a heartbeat several times in this."""
-_SILENCES_IN_A_RUN = 20
+"""A working daemon sends several heartbeats within this time."""
+_MAX_TIMEOUTS_IN_A_ROW = 20
 _FOR_QUESTIONS = (b"PATH", b"NO_COLOR", b"TERM", *wire.CONTEXT)
 
 
 class NoAnswerError(Exception):
-    """Nothing was done, so the request can be made again."""
+    """The daemon did not answer. Nothing was done, so the request can be made again."""
 
     def __init__(self, start_another: bool, was_heard: bool = False) -> None:
         self.start_another = start_another
@@ -24,8 +24,8 @@ class NoAnswerError(Exception):
 
 
 def send(command: dict[str, object], whole_environment: bool, in_this_process: bool = False) -> int:
-    """Has a message served, prints the answer, and returns the exit code."""
-    for fd in (0, 1, 2):  # or a socket would take a closed stream's number, and be handed to the check
+    """Sends a message, prints the answer, and returns the exit code."""
+    for fd in (0, 1, 2):  # otherwise a socket could take a closed stream's number and reach the check
         try:
             os.fstat(fd)
         except OSError:
@@ -51,7 +51,7 @@ def answer(message: bytes, in_this_process: bool = False) -> tuple[int, bytes, b
 
 
 def show(exit_code: int, stdout: bytes, stderr: bytes = b"") -> int:
-    """An answer that could not be written, as on a full disk, is no success."""
+    """Prints an answer and returns its exit code. A failed write to standard output makes it nonzero."""
     if error := wire.write_all(1, stdout):
         exit_code, stderr = exit_code or 1, stderr + f"error: {error.strerror}\n".encode()
     wire.write_all(2, stderr)
@@ -59,7 +59,7 @@ def show(exit_code: int, stdout: bytes, stderr: bytes = b"") -> int:
 
 
 def ask_daemon(message: bytes) -> tuple[int, bytes, bytes] | None:
-    """It starts one if need be. None if there is none to be had."""
+    """Returns the daemon's answer, starting a daemon if needed. Returns None if none is available."""
     if not wants_daemon() or len(message) > wire.MAX_REQUEST_BYTES:
         return None
     for may_start in (True, False):
@@ -103,7 +103,7 @@ def request(command: dict[str, object], cwd: bytes | None = None, whole_environm
 
 
 def pack(value: object) -> bytes:
-    """msgpack, in its widest forms. Importing a library for it would cost more than the whole command."""
+    """Encodes msgpack, in its widest forms. Importing a library would take longer than the command."""
     if value is None:
         return b"\xc0"
     if isinstance(value, bytes):
@@ -124,13 +124,14 @@ def pack(value: object) -> bytes:
     return b"\xdd" + len(value).to_bytes(4) + b"".join([pack(item) for item in value])
 
 
-def connect(message: bytes, patience: float = SILENCE_SECONDS) -> _socket.socket:
+def connect(message: bytes, timeout: float = SILENCE_SECONDS) -> _socket.socket:
+    """Connects to the daemon and sends the request."""
     path = wire.socket_path()
     try:
         if not wire.is_private(path):
             raise NoAnswerError(start_another=False)
         daemon = host.local_socket()
-        daemon.settimeout(patience)
+        daemon.settimeout(timeout)
         daemon.connect(path)
         daemon.sendall(len(message).to_bytes(4) + message)
     except OSError as error:  # a refusal by the system means a sandbox, not a dead daemon
@@ -138,9 +139,9 @@ def connect(message: bytes, patience: float = SILENCE_SECONDS) -> _socket.socket
     return daemon
 
 
-def exchange(message: bytes, patience: float = SILENCE_SECONDS) -> tuple[int, bytes, bytes]:
-    """The exit code, standard output and standard error."""
-    frames = Frames(connect(message, patience))
+def exchange(message: bytes, timeout: float = SILENCE_SECONDS) -> tuple[int, bytes, bytes]:
+    """Sends a request to the daemon, and returns the exit code, standard output and standard error."""
+    frames = Frames(connect(message, timeout))
     stderr = b""
     while True:
         kind, payload = frames.next_reply()
@@ -152,19 +153,21 @@ def exchange(message: bytes, patience: float = SILENCE_SECONDS) -> tuple[int, by
             wire.write_all(2, payload)
         elif kind == wire.STDERR:
             stderr += payload
-        elif patience < SILENCE_SECONDS:
-            frames.hurry(float(payload) if kind == wire.WAIT else None)
+        elif timeout < SILENCE_SECONDS:
+            frames.limit_wait(float(payload) if kind == wire.WAIT else None)
 
 
 class Frames:
+    """Reads the daemon's frames. Each is a kind byte, a four-byte length and a payload."""
+
     def __init__(self, daemon: _socket.socket) -> None:
         self.daemon = daemon
         self.was_heard = False
         self._buffer = b""
         self._deadline = 0.0
 
-    def hurry(self, seconds: float | None) -> None:
-        """For a prompt, which heartbeats must not keep waiting."""
+    def limit_wait(self, seconds: float | None) -> None:
+        """Sets a fixed deadline, so that heartbeats cannot keep a prompt waiting. `seconds` moves it."""
         import time
 
         now = time.monotonic()
@@ -192,21 +195,22 @@ class Frames:
 
 
 def _follow_job(frames: Frames) -> int:
+    """Passes this process's streams to the daemon, waits for the job, and returns its exit code."""
     from proofrun_cli.host.job_control import JobControl
 
     with JobControl() as job:
-        silences = 0
+        timeouts = 0
         try:
             host.send_descriptors(frames.daemon, (0, 1, 2, job.control))
-            while silences < _SILENCES_IN_A_RUN:
+            while timeouts < _MAX_TIMEOUTS_IN_A_ROW:
                 try:
                     kind, payload = frames.next()
                 except TimeoutError:
-                    silences += 1
+                    timeouts += 1
                     continue
                 if kind == wire.EXIT:
                     return payload[0]
-                silences = 0
+                timeouts = 0
         except OSError:
             pass
         wire.write_all(

@@ -1,4 +1,4 @@
-"""The main job, for real, in a throwaway repository with a throwaway key and daemon."""
+"""Demonstrates ProofRun with real commands, in a throwaway repository with its own key and daemon."""
 
 import json
 import os

@@ -1,7 +1,7 @@
-"""The entry point. The commonest spellings of the hot commands go straight to the daemon.
+"""Starts the `proofrun` command, and sends the most frequent command lines straight to the daemon.
 
-Importing `re` would double the time of `status`, and click would quadruple it. So nothing on this path
-imports what the interpreter has not already loaded, `_socket` aside. Any other spelling goes to click.
+Importing `re` would double the time of `status`, and click would quadruple it. So this path imports only
+`_socket` and what the interpreter has already loaded. Any other command line goes to click.
 """
 
 import gc
@@ -14,11 +14,11 @@ from proofrund import NO_WINDOWS, OBJECTS_A_COLLECTION
 def main() -> None:
     if os.name == "nt":
         sys.exit(NO_WINDOWS)
-    from proofrun_cli.host import expect_exit_codes  # only now: it needs what Windows lacks
+    from proofrun_cli.host import expect_exit_codes  # imported late, since it fails on Windows
 
     expect_exit_codes()
     gc.set_threshold(OBJECTS_A_COLLECTION)
-    _serve_hosts(sys.argv[1:])
+    _serve_shells_and_hooks(sys.argv[1:])
     question = hot_question(sys.argv[1:])
     if command := question or hot_job(sys.argv[1:]):
         from proofrun_cli.client import send
@@ -30,8 +30,8 @@ def main() -> None:
     with_click()
 
 
-def _serve_hosts(words: list[str]) -> None:
-    """Exits, unless the words ask for something else."""
+def _serve_shells_and_hooks(words: list[str]) -> None:
+    """Handles the commands that shells and agent hosts call, and exits. Returns for any other command."""
     match words:
         case ["prompt"] | ["prompt", "--format", "plain" | "ansi" | "tmux" | "json" | "shell"]:
             from proofrun_cli import prompt
@@ -64,6 +64,7 @@ def hot_question(words: list[str]) -> dict[str, object] | None:
 
 
 def hot_job(words: list[str]) -> dict[str, object] | None:
+    """Like `hot_question`, for the commands that need the caller's whole environment."""
     match words:
         case ["status", "--strict", "--staged"]:
             return {"type": "StagedStatus", "strict": True}

@@ -1,4 +1,4 @@
-"""`proofrun prompt`: always quick, always exit 0, and never a PASS that it was not just told."""
+"""Implements `proofrun prompt`, which answers quickly, always exits 0 and never shows a remembered PASS."""
 
 import os
 import time
@@ -9,7 +9,7 @@ from proofrund.project_probe import in_project
 from proofrund.segment import OUTSIDE, UNKNOWN, formatted
 
 FORMATS = ("plain", "ansi", "tmux", "json", "shell")
-_PATIENCE_SECONDS = 0.028
+_TIMEOUT_SECONDS = 0.028
 _WITHOUT_A_DAEMON_SECONDS = 3
 
 
@@ -25,16 +25,16 @@ def show(style: str) -> int:
 def _ask(style: str) -> str:
     message = client.request({"type": "Prompt", "format": style})
     if client.wants_daemon():
-        deadline = time.monotonic() + _PATIENCE_SECONDS
+        deadline = time.monotonic() + _TIMEOUT_SECONDS
         try:
-            return client.exchange(message, _PATIENCE_SECONDS)[1].decode()
+            return client.exchange(message, _TIMEOUT_SECONDS)[1].decode()
         except client.NoAnswerError as failure:
             if failure.was_heard:
                 return formatted(UNKNOWN, style)
             if time.monotonic() >= deadline:
                 from proofrun_cli.host.processes import in_background
 
-                in_background(_replace_daemon)  # the prompt's time is spent
+                in_background(_replace_daemon)  # the prompt has no time left to wait
                 return formatted(UNKNOWN, style)
             if failure.start_another:
                 from proofrun_cli import spawn
@@ -42,7 +42,7 @@ def _ask(style: str) -> str:
                 if spawn.is_wanted_here():
                     spawn.start_daemon(wait=False)
                     return formatted(UNKNOWN, style)
-    return _ask_own_engine(message, style)
+    return _ask_in_process(message, style)
 
 
 def _replace_daemon() -> None:
@@ -51,11 +51,11 @@ def _replace_daemon() -> None:
     spawn.start_daemon(wait=False)
 
 
-def _ask_own_engine(message: bytes, style: str) -> str:
+def _ask_in_process(message: bytes, style: str) -> str:
     import threading
 
     answers: list[tuple[int, bytes, bytes]] = []
-    engine = threading.Thread(target=lambda: answers.append(client.answer(message, True)), daemon=True)
-    engine.start()
-    engine.join(_WITHOUT_A_DAEMON_SECONDS)
+    worker = threading.Thread(target=lambda: answers.append(client.answer(message, True)), daemon=True)
+    worker.start()
+    worker.join(_WITHOUT_A_DAEMON_SECONDS)
     return answers[0][1].decode() if answers else formatted(UNKNOWN, style)

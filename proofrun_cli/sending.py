@@ -1,4 +1,4 @@
-"""Sends a typed message. The launcher cannot afford to import this, and packs its few messages by hand."""
+"""Sends a typed message. This module is too slow for the launcher to import, so that builds plain dicts."""
 
 import msgspec
 
@@ -8,7 +8,7 @@ from proofrund.protocol import Allowed, Message
 
 
 def send(message: Message) -> int:
-    """Has the message served where its route allows, prints the answer, and returns the exit code."""
+    """Sends the message where its route says, prints the answer, and returns the exit code."""
     route = dispatch.route_of(message)
     is_local = bool(route and route.kind is dispatch.LOCAL)
     return client.send(_fields(message), _needs_environment(message), in_this_process=is_local)

@@ -1,4 +1,4 @@
-"""Starting a daemon that holds nothing of its starter's: no pipe, folder, terminal or secret."""
+"""Starts a daemon that inherits no pipe, folder, terminal or secret from the process that starts it."""
 
 import os
 import subprocess
@@ -13,7 +13,7 @@ from proofrund.kernel.host import peers
 
 _START_SECONDS = 10
 _RESTART_NS = 1_500_000_000
-# Whole names: as prefixes, HOME and LANG would let in HOMEBREW_GITHUB_API_TOKEN and LANGSMITH_API_KEY.
+# Names match exactly. As prefixes, HOME and LANG would admit HOMEBREW_GITHUB_API_TOKEN and LANGSMITH_API_KEY.
 _KEPT = {
     *wire.CONTEXT,
     *(b"PATH", b"LANG", b"LC_ALL", b"LC_CTYPE", b"TMPDIR", b"XDG_RUNTIME_DIR", b"XDG_CACHE_HOME"),
@@ -31,13 +31,16 @@ def log_path() -> bytes:
 
 
 def start_daemon(asked: bool = False, wait: bool = True) -> bool:
-    """Whether one is now listening. Unless `asked`, none is started where it would not be wanted."""
+    """Starts a daemon, and returns True if one is now listening.
+
+    Unless the user `asked` for it, none is started where `is_wanted_here` is false.
+    """
     if not asked and not is_wanted_here():
         return False
     path = wire.socket_path()
     before, last_start = _stamp(path), _stamp(log_path())
     if not wait and last_start and 0 <= time.time_ns() - last_start[1] < _RESTART_NS:
-        return False  # every prompt would start one while the last is still on its way
+        return False  # otherwise each prompt would start another while the last is still starting
     try:
         os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
         if not wire.is_private(path):
@@ -65,7 +68,10 @@ def start_daemon(asked: bool = False, wait: bool = True) -> bool:
 
 
 def is_wanted_here() -> bool:
-    """One started in a sandbox would hold the user's socket, and be of no use to anyone outside."""
+    """True unless this is CI, a sandbox or a read-only home.
+
+    A daemon started in a sandbox would hold the user's socket, and be useless to anyone outside.
+    """
     in_ci = os.environ.get("CI", "").lower() not in ("", "0", "false")
     return not in_ci and os.access(os.path.expanduser("~"), os.W_OK) and not peers.is_sandboxed(os.getpid())
 

@@ -1,4 +1,4 @@
-"""`watch` in a terminal."""
+"""Draws the table of `proofrun watch`."""
 
 import os
 from collections.abc import Iterable
@@ -17,7 +17,7 @@ _STYLES = {"PASS": "green", "FAIL": "red", "STALE": "yellow"}
 
 
 def show(lines: Iterable[bytes]) -> None:
-    """On a terminal it is redrawn in place; elsewhere each change is printed."""
+    """Shows each update. A terminal is redrawn in place; other outputs get a new table each time."""
     latest: list[Update] = []
     with Live(get_renderable=lambda: _drawn(latest[0]) if latest else "", refresh_per_second=2) as live:
         for line in lines:

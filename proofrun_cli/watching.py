@@ -1,4 +1,4 @@
-"""The lines of `watch --json`, across the deaths and restarts of daemons."""
+"""Produces the lines of `watch --json`, and carries on when a daemon dies or restarts."""
 
 import os
 import queue
@@ -20,9 +20,9 @@ _RETRY_SECONDS = 0.5
 
 
 def updates(cwd: bytes, ticks: bool = False) -> Iterator[bytes]:
-    """JSON objects, without line ends. With `ticks`, also an empty one now and then with no news."""
+    """Yields a JSON object, with no line end, for each change. With `ticks`, also yields b"" while idle."""
     last = b""
-    for line in _from_anywhere(cwd):
+    for line in _watch_lines(cwd):
         if line and line != last:
             last = line
             yield line
@@ -30,7 +30,7 @@ def updates(cwd: bytes, ticks: bool = False) -> Iterator[bytes]:
             yield b""
 
 
-def _from_anywhere(cwd: bytes) -> Iterator[bytes]:
+def _watch_lines(cwd: bytes) -> Iterator[bytes]:
     # An editor asks about every repository that it opens a file in. Those with no checks are not hashed.
     root = storable(nearest_git(cwd))
     while os.path.isdir(cwd) and not in_project(cwd):
@@ -38,25 +38,25 @@ def _from_anywhere(cwd: bytes) -> Iterator[bytes]:
         time.sleep(_RETRY_SECONDS)
 
     message = client.request({"type": "Watch"}, cwd=cwd)
-    has_spoken = False
+    has_answered = False
     while client.wants_daemon():
         try:
             frames = client.Frames(client.connect(message))
             while True:
                 kind, payload = frames.next_reply()
-                has_spoken = True
+                has_answered = True
                 yield payload if kind == wire.UPDATE else b""
         except client.NoAnswerError as failure:
-            if has_spoken:
+            if has_answered:
                 yield msgspec.json.encode(unknown_update("the daemon does not answer"))
             if failure.was_heard:
                 time.sleep(_RETRY_SECONDS)
             elif not (failure.start_another and spawn.start_daemon()):
                 break
-    yield from _from_own_engine(cwd)
+    yield from _watch_in_process(cwd)
 
 
-def _from_own_engine(cwd: bytes) -> Iterator[bytes]:
+def _watch_in_process(cwd: bytes) -> Iterator[bytes]:
     from proofrund.checks.watching import watch
     from proofrund.log_format import LOG_FORMAT
 
@@ -65,14 +65,14 @@ def _from_own_engine(cwd: bytes) -> Iterator[bytes]:
 
     def emit(line: bytes) -> None:
         if not is_read:
-            raise SystemExit  # ends only the engine's thread
+            raise SystemExit  # ends only the watching thread
         lines.put(line)
 
     with closing(OpenWorktrees(LOG_FORMAT, live=True)) as worktrees:
-        engine = threading.Thread(target=watch, args=(cwd, os.environ, worktrees, emit), daemon=True)
-        engine.start()
+        worker = threading.Thread(target=watch, args=(cwd, os.environ, worktrees, emit), daemon=True)
+        worker.start()
         try:
-            while engine.is_alive():
+            while worker.is_alive():
                 with suppress(queue.Empty):
                     yield lines.get(timeout=1)
             raise SystemExit(1)

@@ -36,7 +36,7 @@ _COMMANDS: list[Listed] = [
 
 class _Grouped(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """ProofRun in Go lets its switches take a value, as in `--strict=$STRICT`."""
+        """Accepts a value on a switch, as in `--strict=$STRICT`, because ProofRun in Go does."""
         if args[:1] in (["status"], ["report"]):
             args = [re.sub(r"(?i)=(1|t|true)$", "", word) for word in args]
             args = [word for word in args if not re.fullmatch(r"(?i)--(strict|json)=(0|f|false)", word)]
@@ -90,6 +90,7 @@ def main() -> None:
 
 
 def _plainer(error: ProofRunError | OSError) -> ProofRunError | OSError:
+    """Returns a clearer error if the cause is that the current folder was deleted."""
     if isinstance(error, FileNotFoundError):
         try:
             os.getcwd()

@@ -1,4 +1,4 @@
-"""What the shells' completion functions ask."""
+"""Defines the hidden commands behind shell completion."""
 
 from contextlib import suppress
 
@@ -32,7 +32,7 @@ def shell_complete(ctx: click.Context, words: tuple[str, ...]) -> None:
 
 
 def _check_names() -> list[str]:
-    """Returns none outside a project. Completion starts no daemon."""
+    """Returns the names of the checks, or an empty list outside a project. It starts no daemon."""
     with suppress(OSError):
         return client.answer(sending.request(CheckNames()), in_this_process=True)[1].decode().splitlines()
     return []

@@ -1,4 +1,4 @@
-"""Starting, stopping and inspecting the daemon."""
+"""Defines the commands that start, stop, inspect and install the daemon."""
 
 import os
 import socket
@@ -20,6 +20,7 @@ _STOP_SECONDS = 4
 
 
 def describe() -> protocol.DaemonReport | None:
+    """Returns the daemon's report on itself, or None if no daemon answers."""
     try:
         _, stdout, _ = client.exchange(sending.request(protocol.Describe(), cwd=b"/"))
     except client.NoAnswerError:

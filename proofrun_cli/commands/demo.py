@@ -1,4 +1,4 @@
-"""Spells `demo`."""
+"""Defines the `demo` command."""
 
 import click
 

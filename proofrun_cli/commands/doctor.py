@@ -1,4 +1,4 @@
-"""Spells `doctor`, and examines what only the client can: the daemon and the launcher."""
+"""Defines the `doctor` command, and examines what only the client can: the daemon and the launcher."""
 
 import os
 import sys
@@ -46,7 +46,7 @@ def _daemon() -> Finding:
 
 
 def _launcher() -> Iterator[Finding]:
-    """Older pips and some other installers write a script that imports `re` for the sake of Windows."""
+    """Reports a launcher script that imports `re`, which older pips and other installers add for Windows."""
     script = os.fsencode(sys.argv[0])
     if b"\nimport re\n" in (contents(script) or b""):
         text = f"{storable(script)} imports `re`, which about doubles the time of `status`"

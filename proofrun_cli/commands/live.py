@@ -1,4 +1,4 @@
-"""Spells the commands that keep a status on screen."""
+"""Defines the commands that keep a status on screen."""
 
 import os
 from collections.abc import Iterator
@@ -16,16 +16,16 @@ from proofrund.kernel.options import json_option
 def watch(as_json: bool) -> None:
     """Follow the checks live: a table, or a JSON line for each change."""
     if as_json:
-        for line in _while_read():
+        for line in _updates_while_read():
             click.echo(line)
     else:
         from proofrun_cli import table
 
-        table.show(_while_read())
+        table.show(_updates_while_read())
 
 
-def _while_read() -> Iterator[bytes]:
-    """It ends with its reader, even if there is nothing more to write."""
+def _updates_while_read() -> Iterator[bytes]:
+    """Yields updates until the reader of standard output has gone, which it notices even while idle."""
     from proofrun_cli.watching import updates
 
     for line in updates(os.getcwdb(), ticks=True):

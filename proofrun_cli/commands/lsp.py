@@ -1,4 +1,4 @@
-"""The language server's command."""
+"""Defines the `lsp` command."""
 
 import click
 

@@ -1,4 +1,4 @@
-"""Spells `ui`."""
+"""Defines the `ui` command."""
 
 import os
 

@@ -1,6 +1,6 @@
-"""The client's POSIX-only calls: the twin of `proofrund.kernel.host`, which is too slow to import.
+"""Holds the client's POSIX-only calls, because `proofrund.kernel.host` is too slow to import.
 
-This module has those that every command needs, so it imports nothing that Python has not already loaded.
+Every command needs this module, so it imports only `_socket` and what Python has already loaded.
 """
 
 import _signal  # type: ignore[import-not-found]  # `signal` imports `enum`, which is slow
@@ -12,7 +12,7 @@ ENVIRONMENT = os.environb
 
 
 def expect_exit_codes() -> None:
-    """If SIGCHLD was inherited as ignored, every exit code would read 0."""
+    """Resets SIGCHLD. If it were inherited as ignored, every child's exit code would read as 0."""
     _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
 
 

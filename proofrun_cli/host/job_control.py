@@ -1,4 +1,4 @@
-"""Making a run that the engine does feel like a command in the caller's own terminal."""
+"""Makes a run behave like a command in the caller's own terminal, even when the daemon runs it."""
 
 import _signal  # type: ignore[import-not-found]  # `signal` imports `enum`, which is slow
 import os
@@ -11,7 +11,7 @@ _FOREGROUND_POLL_SECONDS = 0.2
 
 
 class JobControl:
-    """Sends this process's signals down the `control` pipe, and lends the keyboard to the check."""
+    """Forwards this process's signals through the `control` pipe, and passes keystrokes to the check."""
 
     def __init__(self) -> None:
         self.control, self._orders = os.pipe()
@@ -22,7 +22,9 @@ class JobControl:
 
     def __enter__(self) -> "JobControl":
         for number in (*_FATAL, _signal.SIGTSTP, _signal.SIGCONT, _signal.SIGWINCH):
-            if _signal.getsignal(number) != _signal.SIG_IGN:  # as under nohup
+            if (
+                _signal.getsignal(number) != _signal.SIG_IGN
+            ):  # an ignored signal stays ignored, as under nohup
                 self._handlers[number] = _signal.signal(number, self._pass_on)
         self._lend_keyboard()
         return self
@@ -48,7 +50,7 @@ class JobControl:
         self._order(bytes([number]))
 
     def _die(self) -> None:
-        """By the signal itself, so that a shell loop around us stops too."""
+        """Ends this process with the signal that it received, so that a shell loop around it stops too."""
         _signal.signal(self._ended_by, _signal.SIG_DFL)
         os.kill(os.getpid(), self._ended_by)
 

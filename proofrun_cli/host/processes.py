@@ -14,7 +14,7 @@ DETACHED: "dict[str, Any]" = {"start_new_session": True}
 
 
 def in_background(work: "Callable[[], None]") -> None:
-    """Returns at once. The work is done in a child that holds none of our streams."""
+    """Runs `work` in a detached child that holds none of our streams, and returns at once."""
     if os.fork():
         return
     try:

@@ -1,4 +1,4 @@
-"""`proofrun lsp`: what `proofrun watch --json` says, in the Language Server Protocol."""
+"""Implements `proofrun lsp`, which serves the updates of `watch --json` over the Language Server Protocol."""
 
 from proofrun_cli.lsp.server import serve
 

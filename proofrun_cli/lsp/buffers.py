@@ -1,10 +1,10 @@
-"""Which of the editor's buffers hold text that no receipt can cover."""
+"""Tracks which of the editor's buffers have unsaved text, which no receipt can cover."""
 
 from pathlib import Path
 
 
 class UnsavedBuffers:
-    """The protocol has no "modified" flag, so a buffer is compared with its file."""
+    """The buffers that differ from their files. They are compared because LSP has no "modified" flag."""
 
     def __init__(self) -> None:
         self._paths: set[Path] = set()
@@ -31,5 +31,5 @@ class UnsavedBuffers:
 
 
 def _plain(text: str) -> str:
-    """Without what editors add or drop as they load a file."""
+    """Removes what editors add or drop on loading a file: a byte order mark, CRLFs and the last newline."""
     return text.removeprefix("\ufeff").replace("\r\n", "\n").removesuffix("\n")

@@ -1,4 +1,4 @@
-"""A project's status, handed to the event loop as it changes."""
+"""Follows a project's statuses in a thread, and passes each update to the event loop."""
 
 import asyncio
 import os
@@ -18,7 +18,7 @@ _RETRY_SECONDS = 1
 
 
 class Status(Update, kw_only=True):
-    """What the client is told."""
+    """An update plus the URIs of unsaved files, as sent to the editor."""
 
     unsaved: list[str]
 
@@ -29,7 +29,10 @@ class Place(NamedTuple):
 
 
 def place_of(folder: Path) -> Place | None:
-    """Where the nearest config is, or the worktree's root if there is none."""
+    """Returns the folder's project and worktree, or None outside a repository.
+
+    The project is the nearest folder with a config, or the worktree's root if there is none.
+    """
     project = None
     for ancestor in (folder, *folder.parents):
         if not project and os.path.lexists(ancestor / CONFIG_NAME):
@@ -40,7 +43,7 @@ def place_of(folder: Path) -> Place | None:
 
 
 def follow(project: Path, on_update: Callable[[Update], None]) -> Callable[[], None]:
-    """Calls `on_update` on the running loop, until what it returns is called."""
+    """Calls `on_update` on the running loop for each update. Returns a function that stops it."""
     loop, stopped = asyncio.get_running_loop(), threading.Event()
 
     def hand_over(update: Update) -> None:
@@ -59,7 +62,7 @@ def follow(project: Path, on_update: Callable[[Update], None]) -> Callable[[], N
                             loop.call_soon_threadsafe(hand_over, msgspec.json.decode(line, type=Update))
                 except SystemExit:
                     pass
-                except Exception as error:  # whatever it was, the last PASS must not stay on show
+                except Exception as error:  # no error may leave the last PASS on screen
                     problem = str(error)
                 loop.call_soon_threadsafe(hand_over, unknown_update(problem))
                 stopped.wait(_RETRY_SECONDS)

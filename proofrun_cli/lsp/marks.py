@@ -1,4 +1,4 @@
-"""A status as diagnostics and code lenses on the config."""
+"""Turns statuses into diagnostics, code lenses and code actions on the config file."""
 
 from lsprotocol import types
 
@@ -31,7 +31,10 @@ def lenses(outline: Outline, status: Status, folder: str) -> list[types.CodeLens
 
 
 def actions(outline: Outline, status: Status, folder: str, line: int) -> list[types.Command]:
-    """For editors without code lenses: the check that `line` is in or below, then all that is stale."""
+    """Returns commands that run the check at or above `line`, and all stale checks.
+
+    They are for editors without code lenses.
+    """
     starts = {name: where.start.line for name, where in outline.checks().items() if where.start.line <= line}
     nearest = [name for name, start in starts.items() if start == max(starts.values())]
     return [

@@ -1,4 +1,4 @@
-"""Where things are in the text of a config, saved or not."""
+"""Locates the checks and any mistake in the text of a config, which may be unsaved."""
 
 import re
 from bisect import bisect_right
@@ -24,7 +24,7 @@ class Outline:
         self._editor_lines = [end.end() for end in re.finditer(_EDITOR_LINE_END, text)]
 
     def checks(self) -> dict[str, types.Range]:
-        """The place of each check's name. It needs only the YAML to be sound, not every key."""
+        """Returns the range of each check's name. The YAML must parse, but the config need not be valid."""
         try:
             root = compose(self._data)
             section = entries(root, "the config").get("checks") if root else None

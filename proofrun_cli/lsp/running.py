@@ -1,4 +1,4 @@
-"""Runs that the editor asked for, kept away from the protocol's stdin and stdout."""
+"""Runs checks for the editor in child processes, away from the protocol's stdin and stdout."""
 
 import asyncio
 import codecs
@@ -13,7 +13,7 @@ _CHUNK_BYTES = 65536
 
 
 def only(name: str) -> str:
-    """Unlike `run NAME`, this spelling takes any name, such as `--help`."""
+    """Returns the `run-all` option for one check. Unlike `run NAME`, it takes any name, even `--help`."""
     return '--only="{}"'.format(name.replace('"', '""'))
 
 
@@ -22,14 +22,14 @@ class Runs:
         self._processes: set[asyncio.subprocess.Process] = set()
 
     async def run_all(self, folder: str, option: str, on_output: Callable[[str], None]) -> int:
-        """The exit code. Cancelling ends the run."""
+        """Runs `proofrun run-all OPTION` and returns its exit code. Cancelling ends the run."""
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", "proofrun_cli", "run-all", option),
             cwd=folder,
             stdin=DEVNULL,
             stdout=PIPE,
             stderr=STDOUT,
-            **processes.DETACHED,  # or a check could draw on the terminal of the editor
+            **processes.DETACHED,  # keeps a check from drawing on the editor's terminal
         )
         self._processes.add(process)
         try:

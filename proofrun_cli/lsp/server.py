@@ -1,4 +1,4 @@
-"""The protocol's methods."""
+"""Handles the methods of the Language Server Protocol."""
 
 import os
 import signal
@@ -14,7 +14,7 @@ _server = Session()
 
 
 def serve() -> None:
-    """Until the client says `exit`, closes stdin or sends a signal."""
+    """Serves until the editor sends `exit`, closes stdin or sends a signal."""
     for number in processes.ENDING_SIGNALS:
         signal.signal(number, _quit)
     _server.start_io()
@@ -64,7 +64,7 @@ def _lenses(ls: Session, params: types.CodeLensParams) -> list[types.CodeLens]:
     uri = params.text_document.uri
     if uri not in ls.configs:
         return []
-    return marks.lenses(*ls.marked(uri), str(ls.configs[uri].project))
+    return marks.lenses(*ls.outline_and_status(uri), str(ls.configs[uri].project))
 
 
 @_server.feature(types.TEXT_DOCUMENT_CODE_ACTION)
@@ -72,7 +72,7 @@ def _actions(ls: Session, params: types.CodeActionParams) -> list[types.Command]
     uri = params.text_document.uri
     if uri not in ls.configs or params.context.only:  # `only` is how an editor asks for fixes on save
         return []
-    return marks.actions(*ls.marked(uri), str(ls.configs[uri].project), params.range.start.line)
+    return marks.actions(*ls.outline_and_status(uri), str(ls.configs[uri].project), params.range.start.line)
 
 
 @_server.command(marks.RUN)

@@ -1,4 +1,4 @@
-"""What one client has open, and what it has been told."""
+"""Tracks what one editor has open, and sends it each change of status."""
 
 import os
 from collections.abc import Callable
@@ -33,7 +33,7 @@ class _Followed:
 
 class Session(LanguageServer):
     def __init__(self) -> None:
-        # Whole texts: a mistake in applying one increment would leave a buffer "unsaved" for good.
+        # Syncs whole texts, because one misapplied increment would leave a buffer "unsaved" forever.
         super().__init__("proofrun", __version__, text_document_sync_kind=types.TextDocumentSyncKind.Full)
         self.runs = Runs()
         self.configs: dict[str, Place] = {}
@@ -56,11 +56,11 @@ class Session(LanguageServer):
         self._unsaved.compare(_real(path), self.workspace.get_text_document(uri).source, edited=edited)
         if place and os.path.basename(path) == CONFIG_NAME:
             self.configs[uri] = Place(folder, place.worktree)
-            self._mark(uri)
+            self._publish_diagnostics(uri)
         self._catch_up()
 
     def close(self, uri: str) -> None:
-        """Of a file or a workspace folder."""
+        """Forgets a file or workspace folder that the editor closed."""
         self._opened.pop(uri, None)
         if self.configs.pop(uri, None):
             self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
@@ -68,7 +68,7 @@ class Session(LanguageServer):
             self._unsaved.forget(_real(path))
         self._catch_up()
 
-    def marked(self, uri: str) -> tuple[Outline, Status]:
+    def outline_and_status(self, uri: str) -> tuple[Outline, Status]:
         document = self.workspace.get_text_document(uri)
         return Outline(document.source, document.position_codec), self._status(self.configs[uri])
 
@@ -77,7 +77,7 @@ class Session(LanguageServer):
         update = (followed and followed.update) or unknown_update("no answer yet")
         unsaved = [path.as_uri() for path in self._unsaved.within(place.worktree)]
         status = Status(**msgspec.structs.asdict(update), unsaved=unsaved)
-        status.project = status.project or storable(bytes(place.project))  # one client hears of several
+        status.project = status.project or storable(bytes(place.project))  # an editor may follow several
         if unsaved and status.summary:
             status.summary += " (unsaved)"
         return status
@@ -87,12 +87,12 @@ class Session(LanguageServer):
         self._catch_up()
 
     def _catch_up(self) -> None:
-        """Follow the projects of what is open and no others, and tell the client what has changed."""
+        """Follows exactly the projects that have something open, and sends the editor what changed."""
         wanted = {place for place in self._opened.values() if place}
         for place in self._followed.keys() - wanted:
             dropped = self._followed[place]
             dropped.stop()
-            dropped.update = unknown_update("none of its files is open")  # or its last PASS would stand
+            dropped.update = unknown_update("none of its files is open")  # clears its last PASS
             self._tell(place)
             del self._followed[place]
         for place in wanted:
@@ -107,11 +107,11 @@ class Session(LanguageServer):
         self.protocol.notify(STATUS, msgspec.to_builtins(status))
         for uri, its_place in self.configs.items():
             if its_place == place:
-                self._mark(uri)
+                self._publish_diagnostics(uri)
                 self._refresh_lenses()
 
-    def _mark(self, uri: str) -> None:
-        found = marks.diagnostics(*self.marked(uri))
+    def _publish_diagnostics(self, uri: str) -> None:
+        found = marks.diagnostics(*self.outline_and_status(uri))
         self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, found))
 
     def _refresh_lenses(self) -> None:

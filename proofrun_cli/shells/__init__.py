@@ -1,4 +1,4 @@
-"""The code that `shell-init` prints, and the FIFOs through which bash and zsh ask."""
+"""Builds the code that `shell-init` prints, and sets up the FIFOs from bash and zsh to the daemon."""
 
 import os
 import sys
@@ -21,7 +21,11 @@ def snippet(shell: str) -> bytes:
 
 
 def completion(shell: str) -> bytes:
-    """It also sets `_proofrun` to this program's path, which still works after a virtualenv is left."""
+    """Returns the shell's completion code.
+
+    The code also sets `_proofrun` to this program's path, which still works after a virtualenv is
+    deactivated.
+    """
     import shlex
 
     argv = [sys.executable, "-P", "-m", "proofrun_cli"]
@@ -40,17 +44,17 @@ def _source(name: str) -> bytes:
 
 
 def attach(prefix: bytes, pid: int, may_start: bool) -> int:
-    """Give the shell `pid` its FIFOs, if a daemon can be had. Without them it asks by `proofrun prompt`."""
+    """Creates the FIFOs for shell `pid` if a daemon is available. Without them it runs `proofrun prompt`."""
     from proofrun_cli import client
 
     if not client.wants_daemon():
         return 0
     is_interactive = "i" in os.environ.get("_PROOFRUN_SHELL_FLAGS", "")
-    patience = _START_UP_SECONDS if is_interactive else client.SILENCE_SECONDS
+    timeout = _START_UP_SECONDS if is_interactive else client.SILENCE_SECONDS
     greeting = client.request({"type": "Attach"}, cwd=b"/")
     with suppress(OSError, client.NoAnswerError):
         try:
-            client.exchange(greeting, patience)
+            client.exchange(greeting, timeout)
         except client.NoAnswerError as failure:
             from proofrun_cli import spawn
 
@@ -63,10 +67,10 @@ def attach(prefix: bytes, pid: int, may_start: bool) -> int:
             if not (is_needed and spawn.start_daemon(wait=not (may_start or is_interactive))):
                 return 0
         _make_fifos(prefix, pid)
-        client.exchange(greeting, patience)
+        client.exchange(greeting, timeout)
         if not may_start and in_project(os.getcwdb()):
-            # So that the first prompt does not meet a daemon that has yet to read the project.
-            client.exchange(client.request({"type": "Prompt", "format": "plain"}), min(patience, 1))
+            # Has the daemon read the project now, so that the first prompt need not wait for that.
+            client.exchange(client.request({"type": "Prompt", "format": "plain"}), min(timeout, 1))
     return 0
 
 

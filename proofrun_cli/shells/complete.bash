@@ -1,5 +1,5 @@
-# The line is split anew, since COMP_WORDS also breaks at the `:` of test:unit. Readline replaces only
-# what follows that, which is $2.
+# Splits the line itself, because COMP_WORDS also breaks at the `:` of test:unit. Readline replaces only
+# the text after the colon, which is $2.
 _proofrun_complete() {
   \local _pr_word _pr_words _pr_typed _pr_settled
   IFS=$' \t' \builtin read -a _pr_words <<<"${COMP_LINE:0:COMP_POINT}." # the dot keeps an empty last word

@@ -1,6 +1,6 @@
 _proofrun_open=$'\001\033[' _proofrun_close=$'\002'
 _proofrun_no_fifo=
-((BASH_VERSINFO[0] >= 4)) || _proofrun_no_fifo=1 # its `read` cannot wait less than a second
+((BASH_VERSINFO[0] >= 4)) || _proofrun_no_fifo=1 # in bash 3, `read` cannot wait less than a second
 if [[ ${PROMPT_COMMAND[*]-} != *proofrun_prompt* ]]; then
   # A child shell may inherit this without the function. `&&` keeps $? from tripping `set -e` or an ERR trap.
   PROMPT_COMMAND='${_proofrun_fifo:+proofrun_prompt} && :'${PROMPT_COMMAND:+$'\n'$PROMPT_COMMAND}

@@ -1,6 +1,6 @@
 function proofrun_prompt --on-event fish_prompt
     set -l last_status $status
-    set -g PROOFRUN_STATE unknown # what Ctrl-C leaves
+    set -g PROOFRUN_STATE unknown # stays if Ctrl-C interrupts this function
     set -g PROOFRUN_PROMPT unknown
     set -l reply (test -x $_proofrun[1]; and $_proofrun prompt --format shell | string split '|')
     set -q reply[3]; or set reply unknown 2 unknown

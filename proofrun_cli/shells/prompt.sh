@@ -1,6 +1,8 @@
-# Shared by bash and zsh. A prompt starts no process and holds no descriptor: it writes its question to a
-# FIFO that the daemon reads, and waits a moment on another. Backslashes keep a user's aliases out,
-# `builtin` keeps out their functions, and locals start with `_pr_` because a read-only global cannot be hidden.
+# Sets the prompt's status in bash and zsh. A prompt starts no process and keeps no descriptor open: it writes
+# its question to a FIFO that the daemon reads, and waits briefly for the answer on another.
+#
+# Backslashes bypass the user's aliases, and `builtin` bypasses their functions. Locals start with `_pr_`
+# because a local cannot shadow a read-only global.
 #
 # `read -t` can block for ever if another reader takes the bytes that it saw. So each FIFO has one reader:
 # a question is never taken back, and a subshell does not use its parent's pair.
@@ -9,7 +11,7 @@ proofrun_prompt() {
   \local _pr_last_status="$?"
   [[ -z ${ZSH_VERSION-} ]] || \emulate -L zsh
   \local _pr_colour=2 _pr_text=unknown _pr_pid="${BASHPID:-${sysparams[pid]-}}"
-  PROOFRUN_STATE=unknown PROOFRUN_PROMPT=unknown # what Ctrl-C leaves
+  PROOFRUN_STATE=unknown PROOFRUN_PROMPT=unknown # stays if Ctrl-C interrupts this function
   if ! [[ ${PWD-} == "$_proofrun_folder" && -e $_proofrun_marker ]] && ! _proofrun_in_project; then
     PROOFRUN_STATE='' _pr_text=''
   elif [[ -n $_proofrun_no_fifo || ${PROOFRUN_NO_DAEMON:-0} != 0 || ! ${PWD-} -ef . ]]; then
@@ -23,7 +25,7 @@ proofrun_prompt() {
   \return "$_pr_last_status"
 }
 
-# Goes up by `..`, so that a symlink in $PWD cannot mislead it.
+# Succeeds inside a project. It goes up by `..`, so that a symlink in $PWD cannot mislead it.
 _proofrun_in_project() {
   \local _pr_folder=.
   until [[ -e $_pr_folder/.proofrun.yml ]]; do
@@ -39,10 +41,10 @@ _proofrun_in_project() {
 
 _proofrun_ask() {
   \local _pr_id="#$((++_proofrun_asked))" _pr_seconds=0.04 _pr_reply_id _pr_state _pr_tint _pr_words
-  ! _proofrun_has_unread_question || \return 1 # or a frozen daemon's FIFO would fill up and block us
+  ! _proofrun_has_unread_question || \return 1 # a frozen daemon's FIFO would fill up and block the shell
   \builtin printf '%s %s\0' "$_pr_id" "$PWD" >&8
   while IFS='|' \builtin read -r -t "$_pr_seconds" -u 9 _pr_reply_id _pr_state _pr_tint _pr_words; do
-    [[ $_pr_reply_id == "$_pr_id" ]] || \continue # late, for an earlier prompt
+    [[ $_pr_reply_id == "$_pr_id" ]] || \continue # a late answer to an earlier prompt
     if [[ $_pr_state != wait ]]; then
       PROOFRUN_STATE=$_pr_state _pr_colour=$_pr_tint _pr_text=$_pr_words
       \return 0
@@ -64,7 +66,8 @@ _proofrun_ask_unattached() {
   _proofrun_caller=$_pr_pid
 }
 
-# The subshell keeps the job out of this shell's notices and its `wait`.
+# Reattaches to the daemon in the background, at most every 2 seconds. The subshell hides the job from this
+# shell's job notices and from `wait`.
 _proofrun_recover() {
   ((SECONDS - _proofrun_recovered >= 2 || SECONDS < _proofrun_recovered)) || \return 0
   _proofrun_recovered=$SECONDS

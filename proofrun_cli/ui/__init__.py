@@ -1,1 +1,1 @@
-"""The live page. It shows what the engine says, and changes nothing."""
+"""Serves the live, read-only page of `proofrun ui`."""

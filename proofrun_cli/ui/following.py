@@ -1,4 +1,4 @@
-"""The projects that the page can show, each kept up with the engine."""
+"""Keeps up to date the projects that the live page can show."""
 
 import os
 import threading
@@ -28,7 +28,7 @@ _LISTING_SECONDS = 1
 
 
 class Followed:
-    """Statuses come from the engine's stream; runs, outputs and diffs are read from the disk."""
+    """One project on the page. Statuses come from `watch` updates; runs, outputs and diffs from the disk."""
 
     def __init__(self, folder: bytes) -> None:
         self.id = sha256(folder).hexdigest()[:12]
@@ -41,7 +41,10 @@ class Followed:
         threading.Thread(target=self._follow, daemon=True).start()
 
     def revision(self) -> object:
-        """Differs whenever the page may: a fix's stages reach the log without changing any status."""
+        """Returns a value that changes whenever the page may have changed.
+
+        It includes the log's stamp, because a fix's stages reach the log without changing any status.
+        """
         return self.now, stamp_at(self._log_path)
 
     def stored(self, digest: str) -> bytes | None:
@@ -52,7 +55,7 @@ class Followed:
         try:
             project = self._worktree.project(self.folder)
             timeline = Timeline(project)
-            if (problem := timeline.problem()) and not now.problem:  # seen here before the engine has said so
+            if (problem := timeline.problem()) and not now.problem:  # no update has reported it yet
                 return Page(path, unknown_update(problem))
             receipts = {c.name: timeline.receipt(c.name, c.started_at) for c in now.checks if c.started_at}
             return Page(path, now, receipts, timeline.page(before), _fix(project, now))
@@ -86,7 +89,7 @@ def _fix(project: Project, now: Update) -> FixSummary | None:
 
 
 class Following:
-    """The project that the command was started in, and each of the daemon's worktrees."""
+    """Follows the project that the command was started in, and each of the daemon's worktrees."""
 
     def __init__(self, folder: bytes) -> None:
         self.home = Followed(folder)

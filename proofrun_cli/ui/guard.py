@@ -1,4 +1,4 @@
-"""Who may ask the page's server, and what a browser may do with its answers."""
+"""Controls who may use the page's server, and what a browser may do with its responses."""
 
 from secrets import compare_digest
 
@@ -21,7 +21,10 @@ _HOSTS = ("127.0.0.1", "localhost")
 
 
 class Guard:
-    """The token is the path's first part. A cookie would be sent to every other port of this host too."""
+    """Admits only requests to a loopback name whose path starts with the token, and adds security headers.
+
+    The token is not a cookie, because a cookie would be sent to every other port of this host too.
+    """
 
     def __init__(self, app: ASGIApp, token: str) -> None:
         self._app = app

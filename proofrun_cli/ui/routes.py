@@ -1,4 +1,4 @@
-"""What the page's server answers. Every route only reads."""
+"""Defines the routes of the page's server. All of them are read-only."""
 
 import json
 import re
@@ -17,7 +17,7 @@ from proofrun_cli.ui.following import Followed, Following
 from proofrund.report.html.page import live_page
 from proofrund.report.html.stored import OPAQUE, media_type, output_markup
 
-_LOOK_SECONDS = 0.05
+_POLL_SECONDS = 0.05
 _ALIVE_SECONDS = 1
 
 
@@ -61,7 +61,7 @@ class Site:
             elif time.monotonic() >= due:
                 due = time.monotonic() + _ALIVE_SECONDS
                 yield "event: alive\ndata:\n\n"
-            await anyio.sleep(_LOOK_SECONDS)
+            await anyio.sleep(_POLL_SECONDS)
 
     def _output(self, request: Request) -> Response:
         return HTMLResponse(output_markup(self._stored(request)))

@@ -1,4 +1,4 @@
-"""Serving the live page on loopback until interrupted."""
+"""Serves the live page on loopback until interrupted."""
 
 import os
 import secrets

@@ -1,4 +1,4 @@
-"""Spells `hook install` and `hook uninstall`. The launcher answers `proofrun hook HOST` itself."""
+"""Defines `hook install` and `hook uninstall`. The launcher handles `proofrun hook HOST` itself."""
 
 import click
 

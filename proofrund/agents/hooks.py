@@ -1,4 +1,8 @@
-"""One rule for every agent's host: its event in, its reply out."""
+"""Handles a hook event from any agent host, and prints the reply.
+
+At the start of a turn it records each project's state. At the end it has the turn reviewed, and blocks it if
+there are objections, at most `max_repairs` times.
+"""
 
 import json
 import os
@@ -9,7 +13,7 @@ from functools import partial
 import msgspec
 
 from proofrund.agents import messages, turns
-from proofrund.agents.hook_events import HookEvent, Reply, block, go_on, tell_user
+from proofrund.agents.hook_events import HookEvent, Reply, block, proceed, tell_user
 from proofrund.agents.turn_notes import Turn
 from proofrund.agents.turn_places import projects_around, projects_in_repository
 from proofrund.gate.policy_notes import Start
@@ -37,7 +41,7 @@ def hook_with_runs(message: messages.HookWithRuns, requester: JobRequester) -> N
 def _reply(
     hook: messages.Hook | messages.HookWithRuns, requester: Requester, run_checks: RunChecks | None
 ) -> str:
-    """What to print. An error of our own never holds a turn up."""
+    """Returns the text to print. An error in ProofRun itself never blocks a turn."""
     try:
         reply = _Session(hook, requester).respond(run_checks)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
@@ -48,7 +52,7 @@ def _reply(
 
 
 class _Session:
-    """One event, and what is remembered of the turn that it belongs to. Outside a project, no reply."""
+    """Handles one event, using the saved notes on its turn. Outside a project there is no reply."""
 
     def __init__(self, hook: messages.Hook | messages.HookWithRuns, requester: Requester) -> None:
         worktrees = requester.worktrees
@@ -66,10 +70,10 @@ class _Session:
             return None
         if self.event.ends_turn:
             return self._end(run_checks)
-        if self.event.only_gives_message:
+        if self.event.only_carries_reply:
             self.turn.reply = self.event.message
             self._remember()
-        return go_on(self.event)
+        return proceed(self.event)
 
     def _begin(self) -> Reply | None:
         last = self.turn
@@ -78,14 +82,15 @@ class _Session:
             if self.projects or self.turn.starts or last.starts:
                 SESSION_NOTES.remove_old()
                 self._remember()
-        return go_on(self.event) if self.projects or self.turn.starts else None
+        return proceed(self.event) if self.projects or self.turn.starts else None
 
     def _starts(self) -> dict[bytes, Start]:
+        """Records the state of the projects that the agent is in, and of the repository's other ones."""
         interrupted = {} if self.turn.has_ended else self.turn.starts
         others = [folder for place in self.places for folder in projects_in_repository(place, self.worktrees)]
         starts = {}
         for folder in dict.fromkeys([*self.projects, *others]):
-            with suppress(ConfigError):  # the end of the turn meets it, and reports it
+            with suppress(ConfigError):  # reported at the end of the turn
                 starts[folder] = turns.begin(
                     self.worktrees(folder),
                     folder,
@@ -95,13 +100,13 @@ class _Session:
         return starts
 
     def _end(self, run_checks: RunChecks | None) -> Reply:
-        # Only now: the wording rules are slow to compile, and the start of a turn has no use for them.
+        # Imported late: the wording rules are slow to compile, and the start of a turn does not need them.
         from proofrund.agents.turn_review import Reviewer
 
         turn, is_busy = self.turn, self.event.has_background_work
         reviewer = Reviewer(self.worktrees, self.places[0], self.env, None if is_busy else run_checks)
         message = self.event.message or turn.reply
-        objections, state, max_repairs = reviewer.review(*self._worked_in_or_not(), message)
+        objections, state, max_repairs = reviewer.review(*self._split_by_worked_in(), message)
         if not objections:
             return self._let_end(state)
         if is_busy:
@@ -111,18 +116,21 @@ class _Session:
         else:
             try:
                 return self._send_back(objections)
-            except OSError as error:  # blocks that are not counted might never end
+            except OSError as error:  # without a saved count, the turn could be blocked forever
                 why = f"blocks cannot be counted ({failure(error)})"
         return self._let_end([f"the turn ends unproven, because {why}", *(state or objections)])
 
-    def _worked_in_or_not(self) -> tuple[dict[bytes, Start | None], dict[bytes, Start]]:
-        """Where the agent is, where it began, and any project whose own files changed; then the rest."""
+    def _split_by_worked_in(self) -> tuple[dict[bytes, Start | None], dict[bytes, Start]]:
+        """Returns the projects that the turn worked in, and then the rest.
+
+        It worked in those where the agent is now or began, and in any whose own files changed.
+        """
         worked_in = {folder: self.turn.starts.get(folder) for folder in self.projects}
         others = {}
         for folder, start in self.turn.starts.items():
             if folder in worked_in or not os.path.isdir(folder):
                 continue
-            if turns.concerns(self.worktrees(folder), folder, start):
+            if turns.was_worked_in(self.worktrees(folder), folder, start):
                 worked_in[folder] = start
             else:
                 others[folder] = start
@@ -137,7 +145,7 @@ class _Session:
     def _let_end(self, state: list[str]) -> Reply:
         if not self.turn.has_ended:
             self.turn.has_ended = True
-            if not self.turn.starts:  # nothing else will say that the next turn is another
+            if not self.turn.starts:  # no start was recorded, so nothing else resets the count
                 self.turn.blocks = 0
             with suppress(OSError):
                 self._remember()

@@ -1,4 +1,4 @@
-"""The messages that ask for a reply to an agent host's event, or for the hook to be installed."""
+"""Defines the messages that deliver an agent host's event, and that install or uninstall the hook."""
 
 from proofrund.protocol import Message
 

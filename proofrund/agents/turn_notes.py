@@ -1,4 +1,4 @@
-"""What the hooks remember between the events of one agent's session."""
+"""Defines what the hooks remember between the events of one agent session."""
 
 import msgspec
 
@@ -6,11 +6,11 @@ from proofrund.gate.policy_notes import Start
 
 
 class Turn(msgspec.Struct):
-    """A session's present turn."""
+    """The current turn of a session."""
 
     starts: dict[bytes, Start] = {}
-    """By the project's folder."""
+    """Each project's state when the turn began, by folder."""
     blocks: int = 0
     has_ended: bool = False
     reply: str = ""
-    """For a host that gives it in an event of its own."""
+    """The agent's closing reply, for a host that sends it in a separate event."""

@@ -1,4 +1,4 @@
-"""Which projects an agent's turn may have to answer to."""
+"""Finds the projects whose checks may apply to an agent's turn."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -17,7 +17,7 @@ from proofrund.project_probe import in_project
 
 
 def projects_around(place: bytes, worktrees: Callable[[bytes], Worktree]) -> Iterator[bytes]:
-    """The folder of the project that a place is in, and of one whose config was taken away."""
+    """Yields the folder of the project that contains `place`, and of one whose config was removed."""
     if not in_project(place):
         return
     with suppress(NotARepositoryError):
@@ -32,7 +32,10 @@ def projects_around(place: bytes, worktrees: Callable[[bytes], Worktree]) -> Ite
 
 
 def projects_in_repository(place: bytes, worktrees: Callable[[bytes], Worktree]) -> list[bytes]:
-    """Git is asked, so that a repository with no config is never hashed."""
+    """Returns the folders of the projects in the repository that contains `place`.
+
+    It asks git for the configs, so that a repository with none is never hashed.
+    """
     with suppress(NotARepositoryError, GitError):
         root = nearest_git(place)
         listing = git.ask(root, "ls-files", "-zco", "--exclude-standard", f":(glob)**/{CONFIG_NAME}")
@@ -49,14 +52,14 @@ def projects_below(top: Project, tree: Node) -> list[bytes]:
 
 
 def _if_it_parses(worktree: Worktree, folder: bytes) -> Project | None:
-    """One broken config must not stop the others from being checked."""
+    """Returns the project, or None if its config is broken, so that the others are still checked."""
     with suppress(ConfigError):
         return worktree.project(os.path.normpath(os.path.join(worktree.root, folder)))
     return None
 
 
 def own_files(project: Project, tree: Node) -> str:
-    """Digests of the files whose nearest config is this project's, and of those that it names as inputs."""
+    """Returns digests of the project's files outside nested projects, and of its gating checks' inputs."""
     parts = [_without_projects(Lookup(tree).folder(project.folder))]
     for name in project.config.gating():
         if project.config.checks[name].inputs:

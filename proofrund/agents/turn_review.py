@@ -1,4 +1,4 @@
-"""What the receipts have to say at the end of an agent's turn, in every project that it worked in."""
+"""Reviews the end of an agent's turn against the receipts of every project that it worked in."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -21,9 +21,9 @@ from proofrund.kernel.worktree import Project
 
 class Review(NamedTuple):
     objections: list[str]
-    """For the agent."""
+    """The reasons to block the turn, for the agent."""
     state: list[str]
-    """For the user."""
+    """What is still unproven or weakened, for the user."""
     max_repairs: int
 
 
@@ -31,7 +31,7 @@ class _Finding(NamedTuple):
     ending: TurnEnding
     situation: Situation
     unseen_failures: tuple[str, ...] = ()
-    """Of runs that the hook made itself, which the agent cannot have reported."""
+    """Failures in runs that the hook made itself, which the agent cannot have reported."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,10 @@ class Reviewer:
     def review(
         self, starts: Mapping[bytes, Start | None], others: Mapping[bytes, Start], message: str
     ) -> Review:
-        """`others` are the projects that the turn left alone."""
+        """Compares the closing `message` and the turn's changes with the receipts.
+
+        `starts` has the projects that the turn worked in, and `others` those that it left alone.
+        """
         claims = claims_in(message)
         findings = [self._examine(folder, start, claims) for folder, start in starts.items()]
         made = dict(self._made_in_turn(findings, {**starts, **others}))
@@ -59,7 +62,7 @@ class Reviewer:
                 state += shortcomings(situation)
             state += views.weakening_notice(ending, self.cwd)
         if claims and not against and not any(each.ending.now.project.config.checks for each in findings):
-            # The reply can only be speaking of the others. They gate nothing, since nothing was done there.
+            # The claims can only be about the untouched projects. Nothing changed there, so no check gates.
             left_alone = [self._look(folder, start) for folder, start in others.items()]
             every_check += [c._replace(gates=False) for each in left_alone for c in each.situation.checks]
             against = objections(Situation(False, every_check, None, []), claims)
@@ -72,18 +75,22 @@ class Reviewer:
     def _made_in_turn(
         self, findings: list[_Finding], known: Mapping[bytes, Start | None]
     ) -> Iterator[tuple[bytes, Start]]:
-        """Projects that were not there at its start."""
+        """Yields the projects that were created during the turn, each with a start that has no checks."""
         for ending, _, _ in findings:
             if ending.files_changed and (start := known[ending.now.project.path]):
                 new = set(projects_below(ending.now.project, ending.now.tree)) - known.keys()
                 yield from ((folder, replace(start, config=Config())) for folder in sorted(new))
 
     def _failing_below(self, others: Mapping[bytes, Start]) -> list[Seen]:
-        """A claim about all checks speaks for as many as a gate here would hold."""
+        """Returns the failing checks of the untouched projects below the current folder.
+
+        A claim about all checks covers these too, as `proofrun gate` in this folder would.
+        """
         below = (self._look(f, start) for f, start in others.items() if f.startswith(self.cwd + b"/"))
         return [check for each in below for check in each.situation.checks if check.status is Status.FAIL]
 
     def _examine(self, folder: bytes, start: Start | None, claims: list[Claim]) -> _Finding:
+        """Reads a project's state. If that would block the turn, runs its unproven checks where allowed."""
         finding = self._look(folder, start)
         now = finding.ending.now
         if not (self.run_checks and objections(finding.situation, claims) and approval_of(now.project)):

@@ -1,4 +1,8 @@
-"""The one rule for whether an agent may end its turn. Words can only ever count against it."""
+"""Decides whether an agent may end its turn.
+
+A turn is blocked if files changed and a gating check is STALE or NOT RUN, or if the reply makes a claim that
+the receipts contradict. No wording can replace a receipt.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -26,14 +30,14 @@ UNPROVEN = (Status.STALE, Status.NOT_RUN)
 
 
 class Seen(NamedTuple):
-    """A check, as the rule needs it."""
+    """The facts about one check that these rules need."""
 
     name: str
     status: Status
     gates: bool
     command: str
     tests: TestCounts | None
-    """Only of a run on this very code."""
+    """None unless the counts come from a run on the current code."""
     detail: str
     how_to_run: str
     project: str = ""
@@ -47,6 +51,8 @@ class Seen(NamedTuple):
 
 
 class Situation(NamedTuple):
+    """The state of one project at the end of a turn."""
+
     files_changed: bool
     checks: Sequence[Seen]
     fix: FixStanding | None
@@ -54,9 +60,9 @@ class Situation(NamedTuple):
 
 
 def objections(situation: Situation, claims: Sequence[Claim], every_check: Sequence[Seen] = ()) -> list[str]:
-    """Why the turn should go on. They are worded as facts, since hosts distrust commands from hooks.
+    """Returns the reasons to block the turn, worded as facts because hosts distrust commands from hooks.
 
-    Where a turn spans projects, a count may speak of any in `every_check`.
+    When a turn spans projects, a test count may refer to any check in `every_check`.
     """
     due = [c for c in situation.checks if situation.files_changed and c.gates and c.status in UNPROVEN]
     found = [f"Files changed in this turn, and {_with_remedy(check)}" for check in due]
@@ -76,7 +82,7 @@ def objections(situation: Situation, claims: Sequence[Claim], every_check: Seque
 
 
 def shortcomings(situation: Situation) -> list[str]:
-    """The true state, for the user."""
+    """Lists for the user the gating checks that do not pass, an unverified fix and any open tasks."""
     found = [str(check) for check in situation.checks if check.gates and check.status is not Status.PASS]
     if situation.fix and situation.fix.verdict != VERIFIED:
         found.append(f"the open fix is {situation.fix.verdict}")
@@ -84,16 +90,21 @@ def shortcomings(situation: Situation) -> list[str]:
 
 
 def _admitted(checks: Sequence[Seen], subjects: set[str]) -> list[Seen]:
-    """The failures that the reply owns up to. "Lint fails" is no word on the tests, if lint is a check."""
+    """Returns the failing checks that the reply admits to.
+
+    "Lint fails" does not cover the tests if there is a lint check. An admission that fits no check covers
+    all.
+    """
     fits_any = bool(subjects.difference(*map(_subjects_of, checks)))
     failing = [check for check in checks if check.status is Status.FAIL]
     return [check for check in failing if fits_any or subjects & (_subjects_of(check) or subjects)]
 
 
 def _contradictions(situation: Situation, claim: Claim, admitted: Sequence[Seen]) -> Iterator[str]:
+    """Yields the facts that contradict a claim."""
     fix = situation.fix
     if claim.kind is WordingKind.CHECK_PASSES:
-        unproven = [c for c in _meant(situation.checks, claim.subject) if c.status is not Status.PASS]
+        unproven = [c for c in _checks_about(situation.checks, claim.subject) if c.status is not Status.PASS]
         yield from (_with_remedy(c) for c in unproven if not (claim.may_be_part and c in admitted))
     if claim.kind is WordingKind.NAMED_CHECK_PASSES:
         yield from (
@@ -110,19 +121,22 @@ def _contradictions(situation: Situation, claim: Claim, admitted: Sequence[Seen]
         yield from (_with_remedy(c) for c in failing if c not in admitted)
 
 
-def _meant(checks: Sequence[Seen], subject: str) -> list[Seen]:
-    """The checks that a claim about this subject speaks for."""
+def _checks_about(checks: Sequence[Seen], subject: str) -> list[Seen]:
+    """Returns the checks that a claim about `subject` refers to."""
     gating = [check for check in checks if check.gates]
     if subject not in _SUBJECTS:
         return gating
     named = [check for check in checks if subject in _subjects_of(check)]
-    # An optional check that nobody has run on this code contradicts nothing, if another bears the claim out.
-    telling = [check for check in named if check.gates or check.status in (Status.PASS, Status.FAIL)]
-    return telling or named or [check for check in gating if subject == "tests" and not _subjects_of(check)]
+    # An optional check with no run on this code is ignored if another check covers the subject.
+    decisive = [check for check in named if check.gates or check.status in (Status.PASS, Status.FAIL)]
+    return decisive or named or [check for check in gating if subject == "tests" and not _subjects_of(check)]
 
 
 def _subjects_of(check: Seen) -> set[str]:
-    """By its name if that tells, since `ruff check tests` runs no test."""
+    """Returns what kinds of check this is, such as tests or lint.
+
+    The name is tried before the command, because `ruff check tests` runs no test.
+    """
     for text in (check.name, check.command):
         if found := {subject for subject, sign in _SUBJECTS.items() if re.search(sign, text, re.IGNORECASE)}:
             break
@@ -130,10 +144,15 @@ def _subjects_of(check: Seen) -> set[str]:
 
 
 def _miscounts(checks: Sequence[Seen], claims: Sequence[Claim]) -> dict[Claim, str]:
-    """Once the reply has given a true total, or parts that add up to one, a smaller count may be a part."""
+    """Maps each test count that the receipts contradict to the correction.
+
+    If the reply states a true total, or parts that add up to one, a smaller count may be a part of it.
+    """
     counted = [(check.name, check.tests) for check in checks if check.tests]
     uncounted = [
-        c for c in _meant(checks, "tests") if c.status is Status.PASS and not (c.tests and c.tests.is_exact)
+        c
+        for c in _checks_about(checks, "tests")
+        if c.status is Status.PASS and not (c.tests and c.tests.is_exact)
     ]
     if not counted or uncounted:
         return {}

@@ -1,4 +1,4 @@
-"""A project at the start of an agent's turn, and at its end."""
+"""Records a project's state at the start of an agent's turn, and compares it at the end."""
 
 import time
 from contextlib import suppress
@@ -22,26 +22,29 @@ class TurnEnding(NamedTuple):
     files_changed: bool
     now: Overview
     as_it_stood: Overview | None
-    """Of the checks that were weakened."""
+    """The statuses of the weakened checks in their earlier form."""
     weakened: dict[str, str]
     open_tasks: list[Task]
     max_repairs: int
 
 
 def begin(worktree: Worktree, folder: bytes, interrupted: Start | None, is_aside: bool) -> Start:
-    """An `interrupted` turn never came to its end, so what it weakened is caught here."""
+    """Returns the project's state at the start of a turn. `is_aside` means that the agent is not in it.
+
+    An `interrupted` turn was never reviewed, so the checks that it weakened are recorded here.
+    """
     if interrupted:
         _hold_weakened(worktree, folder, interrupted)
     project = _project(worktree, folder, POLICIES.load(Policy, folder).held)
-    with suppress(ProofRunError, OSError):  # the end of the turn meets it, and reports it
+    with suppress(ProofRunError, OSError):  # reported at the end of the turn
         worktree.log.fold_spool()
     head, tree = project.tracker.snapshot()
     own = own_files(project, tree) if is_aside else None
     return Start(head, tree.digest.hex(), project.config, time.time(), own)
 
 
-def concerns(worktree: Worktree, folder: bytes, start: Start) -> bool:
-    """Whether the turn must answer to this project, wherever the agent is by now."""
+def was_worked_in(worktree: Worktree, folder: bytes, start: Start) -> bool:
+    """True if the turn began in this project or changed its own files, wherever the agent is now."""
     if start.own_files is None:
         return True
     project = Project.at(worktree, folder, start.config)
@@ -49,8 +52,8 @@ def concerns(worktree: Worktree, folder: bytes, start: Start) -> bool:
 
 
 def end(worktree: Worktree, folder: bytes, start: Start | None) -> TurnEnding:
-    """Without a start, the turn is taken to have begun at HEAD."""
-    with suppress(ProofRunError, OSError):  # status counts a spooled receipt where it is
+    """Returns the project's state at the end of a turn. With no `start`, the turn is compared with HEAD."""
+    with suppress(ProofRunError, OSError):  # a receipt still counts while it is in the spool
         worktree.log.fold_spool()
     start = start or _start_at_head(worktree, folder)
     project = _project(worktree, folder, upheld(POLICIES.load(Policy, folder).held, start.config))
@@ -69,7 +72,10 @@ def end(worktree: Worktree, folder: bytes, start: Start | None) -> TurnEnding:
 
 
 def _project(worktree: Worktree, folder: bytes, stood: Config | None) -> Project:
-    """Breaking or deleting the config during a turn is no way out of it."""
+    """Returns the project, with an empty config if its own was broken or deleted.
+
+    This keeps an agent from escaping the checks by removing them.
+    """
     try:
         project = worktree.project(folder)
     except ProofRunError:
@@ -91,7 +97,7 @@ def _start_at_head(worktree: Worktree, folder: bytes) -> Start:
 
 def _differs_from_head(now: Overview) -> bool:
     from proofrund.kernel.scratch.resettable_copy import (
-        archive_of,  # slow to import, and hosts do send a start
+        archive_of,  # slow to import, and rarely needed because hosts send a start event
     )
 
     if not now.fingerprint.head:
@@ -100,7 +106,10 @@ def _differs_from_head(now: Overview) -> bool:
 
 
 def _hold_weakened(worktree: Worktree, folder: bytes, start: Start) -> tuple[Config, dict[str, str]]:
-    """The checks as they stood, and which of them are weaker now. It lasts until undone or accepted."""
+    """Returns the config as it stood before the turn, and the checks that are weaker now.
+
+    It saves their earlier form, which applies until the change is undone or the user accepts it.
+    """
     policy = POLICIES.load(Policy, folder)
     accepted = policy.accepted
     is_newer = accepted and accepted.at > start.at and (start.at or accepted.head == start.head)

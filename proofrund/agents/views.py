@@ -1,4 +1,4 @@
-"""The end of a turn, in the words that an agent and its user get."""
+"""Describes the end of a turn in the words that the agent and its user see."""
 
 import shlex
 from collections.abc import Iterator, Mapping
@@ -17,32 +17,33 @@ def situation(ending: TurnEnding, cwd: bytes, env: Mapping[str, str]) -> Situati
 
 
 def weakening_notice(ending: TurnEnding, cwd: bytes) -> list[str]:
-    approve = f"`{_go_there(ending, cwd)}proofrun accept-config`"
+    approve = f"`{_cd_prefix(ending, cwd)}proofrun accept-config`"
     return [
         f"{printable(name)} is judged as it stood ({how}), until you approve with {approve}"
         for name, how in ending.weakened.items()
     ]
 
 
-def _go_there(ending: TurnEnding, cwd: bytes) -> str:
+def _cd_prefix(ending: TurnEnding, cwd: bytes) -> str:
+    """Returns the `cd FOLDER && ` that a command needs when `cwd` is not the project's folder."""
     folder = ending.now.project.path
     return "" if cwd == folder else f"cd {printable(shlex.quote(folder.decode(errors='replace')))} && "
 
 
 def _checks(ending: TurnEnding, cwd: bytes, env: Mapping[str, str]) -> Iterator[Seen]:
-    go_there = _go_there(ending, cwd)
+    cd_prefix = _cd_prefix(ending, cwd)
     for check in ending.now.checks:
         receipt = check.standing.receipt
         argv = "" if check.declared or not receipt else f" -- {command_line(receipt.command)}"
         if check.name not in ending.weakened or check.gates:
             yield _seen(
-                ending.now, check, env, f"{go_there}proofrun run {printable(shlex.quote(check.name))}{argv}"
+                ending.now, check, env, f"{cd_prefix}proofrun run {printable(shlex.quote(check.name))}{argv}"
             )
     if not ending.as_it_stood:
         return
     for check in ending.as_it_stood.checks:
         if check.declared:
-            seen = _seen(ending.as_it_stood, check, env, f"{go_there}proofrun gate")
+            seen = _seen(ending.as_it_stood, check, env, f"{cd_prefix}proofrun gate")
             change = f"{ending.weakened[check.name]} in the config, which only the user can accept"
             yield seen._replace(
                 name=seen.name + AS_IT_STOOD, detail="; ".join(filter(None, (change, seen.detail)))

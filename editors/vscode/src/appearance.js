@@ -1,8 +1,8 @@
-// The status-bar item for one line of `proofrun watch --json`.
+// Builds the status-bar item for one line of `proofrun watch --json`.
 const ICONS = { PASS: "pass", FAIL: "error", STALE: "history", "NOT RUN": "circle-large-outline" };
 const BACKGROUNDS = { FAIL: "statusBarItem.errorBackground", STALE: "statusBarItem.warningBackground" };
 
-/** Or a check named $(pass) would be drawn as that icon. */
+/** Keeps a check named $(pass) from being drawn as that icon. */
 const escapeIcons = (text) => text.replace(/\$\(/g, "$\u200b(");
 
 function icon(update, unsaved) {
@@ -15,7 +15,7 @@ function describe(check) {
   return `${check.name}: ${check.status}${running}${check.note ? ` — ${check.note}` : ""}`;
 }
 
-/** `unsaved` holds the names of files. The tooltip is plain text, so no name can become a link. */
+/** Builds the item. `unsaved` lists file names. The tooltip is plain text, so no name becomes a link. */
 function appearance(update, unsaved) {
   const label = update.summary + (unsaved.length ? " (unsaved)" : "");
   const lines = [

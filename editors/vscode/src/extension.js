@@ -10,11 +10,11 @@ const { commands, window, workspace } = vscode;
 
 function executable() {
   const chosen = workspace.getConfiguration("proofrun").get("executable");
-  // A relative path would name a file of the workspace's choosing.
+  // A relative path is refused, because it would run a file that the workspace supplies.
   return chosen && (path.isAbsolute(chosen) || chosen === path.basename(chosen)) ? chosen : "proofrun";
 }
 
-/** A file opened from outside the workspace was not trusted with it, so it chooses no project. */
+/** Returns the place to show. A file outside the workspace is ignored, since it was never trusted. */
 function activePlace(previous) {
   const uri = (window.activeTextEditor?.document ?? window.activeNotebookEditor?.notebook)?.uri;
   if (uri?.scheme === "file" && workspace.getWorkspaceFolder(uri)) return placeOf(path.dirname(uri.fsPath));

@@ -1,4 +1,4 @@
-// Which project and worktree a file belongs to.
+// Finds the project and worktree that a file belongs to.
 const fs = require("node:fs");
 const path = require("node:path");
 
@@ -12,7 +12,7 @@ function real(file) {
   }
 }
 
-/** `{project, worktree}`, or undefined outside a repository. */
+/** Returns `{project, worktree}`, or undefined outside a repository. */
 function placeOf(start) {
   let project;
   for (let folder = real(start); ; folder = path.dirname(folder)) {
@@ -22,7 +22,7 @@ function placeOf(start) {
   }
 }
 
-/** The whole worktree counts, since a check may depend on files outside its config's folder. */
+/** True for any file in the worktree, since a check may depend on files outside its config's folder. */
 function isInWorktree(file, { worktree }) {
   const [first] = path.relative(worktree, real(file)).split(path.sep);
   return first !== ".." && first !== ".git";

@@ -1,4 +1,4 @@
-// Runs of what is stale, one at a time for each project, with their output in a channel.
+// Runs the stale checks, one command at a time for each project, and shows the output in a channel.
 const { spawn } = require("node:child_process");
 
 class Runs {

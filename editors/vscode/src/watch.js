@@ -1,4 +1,4 @@
-// One `proofrun watch --json`, restarted whenever it ends.
+// Runs one `proofrun watch --json`, and restarts it whenever it ends.
 const { spawn } = require("node:child_process");
 const readline = require("node:readline");
 

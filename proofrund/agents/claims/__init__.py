@@ -1,7 +1,7 @@
-"""What an agent's closing message claims. Whether that is true is for the receipts to say.
+"""Finds the claims in an agent's closing message. `turn_rules` compares them with the receipts.
 
-`reply` finds its own lines, `plain` spells their sentences one way, `clauses` cuts them up, and here
-they meet `wording`.
+`reply` picks the lines that are the agent's own report, `plain` normalises their sentences, and `clauses`
+splits those into clauses. This module matches the clauses against the patterns in `wording`.
 """
 
 import re
@@ -11,34 +11,34 @@ from typing import NamedTuple
 
 from proofrund.agents.claims import wording
 from proofrund.agents.claims.clauses import statements
-from proofrund.agents.claims.plain import is_framed, is_retracted, plainly, sentences
+from proofrund.agents.claims.plain import is_framed, is_retracted, normalised, sentences
 from proofrund.agents.claims.reply import Form, Line, own_lines
 from proofrund.agents.claims.wording import RETRACTIONS, WordingKind
 
-_NO_BAR_TO_ADMITTING = ("plan", "doubt")
-"""Frames. "I will mend the failing tests" and "it seems that the tests fail" still admit."""
+_FRAMES_THAT_STILL_ADMIT = ("plan", "doubt")
+"""Frames that do not cancel an admission: "I will fix the failing tests", "it seems that the tests fail"."""
 
 
 class Claim(NamedTuple):
     kind: WordingKind
     text: str
     subject: str = ""
-    """A kind of check, or a named check's name. An admission that has none may speak of any."""
+    """A kind of check, or a named check's name. An admission with no subject may be about any check."""
     passed: int | None = None
     failed: int | None = None
     """None unless the sentence states it."""
     may_be_part: bool = False
-    """As "6 passed" and "the unit tests pass" may be, where the reply goes on to speak of the rest."""
+    """True if the claim may cover only some of the tests, as "6 passed" or "the unit tests pass" may."""
 
 
 def claims_in(message: str) -> list[Claim]:
-    """In order, each once."""
+    """Returns the message's claims in order, without duplicates."""
     return list(dict.fromkeys(claim for line in own_lines(message) for claim in _claims_in_line(line)))
 
 
 def _claims_in_line(line: Line) -> Iterator[Claim]:
     if line.form is Form.COUNTS:
-        yield from _claims_in_sentence(line.text, plainly(line.in_words))
+        yield from _claims_in_sentence(line.text, normalised(line.in_words))
     elif line.form is Form.OUTPUT:
         yield from _statuses_in(line.text)
         if wording.FAILED_OUTPUT.search(line.text):
@@ -48,20 +48,22 @@ def _claims_in_line(line: Line) -> Iterator[Claim]:
         for sentence in sentences(line.text):
             lowered = sentence.lower()
             if any(cue in lowered for cue in wording.CUES):
-                yield from _claims_in_sentence(sentence, _with_they_resolved(previous, plainly(lowered)))
+                yield from _claims_in_sentence(sentence, _with_they_resolved(previous, normalised(lowered)))
                 yield from _statuses_in(sentence)
             previous = lowered
 
 
 def _with_they_resolved(previous: str, plain: str) -> str:
+    """Replaces "they" with "the tests" when the tests were named just before it."""
     before, they, after = f" {plain}".partition(" they ")
     is_the_tests = they and wording.THE_TESTS_LAST_NAMED.search(previous + before)
     return f"{before} the tests {after}".strip() if is_the_tests else plain
 
 
 def _statuses_in(sentence: str) -> Iterator[Claim]:
+    """Yields the claims made in ProofRun's own format, such as "lint: PASS"."""
     for match in wording.STATUS_LINE.finditer(sentence.replace("*", "").lstrip("| ")):
-        if is_framed(plainly(match.string[: match.start()])) or is_retracted(sentence.lower()):
+        if is_framed(normalised(match.string[: match.start()])) or is_retracted(sentence.lower()):
             return
         if match["status"].upper() == "FAIL":
             yield Claim(WordingKind.ADMITS_FAILURE, sentence)
@@ -101,8 +103,8 @@ def _claims_in_clauses(sentence: str, plain: str) -> Iterator[Claim]:
             found = admitted or (list(_asserted(clause, sentence, plain)) if stands_alone else [])
             if not found:
                 continue
-            # Only now: frames are slow to look for.
-            if any(is_framed(each, unless=_NO_BAR_TO_ADMITTING if admitted else ()) for each in so_far):
+            # Frames are slow to search for, so this waits until there is a claim.
+            if any(is_framed(each, unless=_FRAMES_THAT_STILL_ADMIT if admitted else ()) for each in so_far):
                 break
             so_far.clear()
             yield from found
@@ -113,6 +115,7 @@ def _says_pass(claim: Claim, *subjects: str) -> bool:
 
 
 def _size_of_run(found: list[Claim], sentence: str, plain: str) -> list[Claim]:
+    """Returns the count in a sentence such as "the suite passes (128 tests)", if there is one."""
     if any(c.kind is WordingKind.COUNT for c in found) or not any(
         _says_pass(c, "tests", "checks") for c in found
     ):
@@ -132,7 +135,7 @@ def _admitted(clause: str, sentence: str) -> list[Claim]:
 
 
 def _is_overcome(clause: str, failure: re.Match[str]) -> bool:
-    """As in "fixed the 2 failing tests", "no tests fail", or "the test failed at first"."""
+    """True if the failure is past or denied: "fixed the 2 failing tests", "no tests fail"."""
     if "still" in failure[0] and not clause.startswith("no"):
         return False
     return bool(
@@ -163,7 +166,10 @@ def _asserted(clause: str, sentence: str, plain: str) -> Iterator[Claim]:
 
 @lru_cache(maxsize=1)
 def _failed_and_skipped(plain: str) -> tuple[int | None, int]:
-    """Where a sentence tells of several runs, nothing says whose failures it counts."""
+    """Returns the numbers of failed and skipped tests that a sentence states.
+
+    The first is None if it is missing, or if the sentence reports several runs and so is ambiguous.
+    """
     passed, failed, skipped = (
         each.findall(plain) for each in (wording.PASSED, wording.FAILED, wording.SKIPPED)
     )

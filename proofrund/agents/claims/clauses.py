@@ -1,4 +1,4 @@
-"""The clauses of a plain sentence, with lists and labels joined to what is said of them."""
+"""Splits a normalised sentence into clauses, keeping lists and labels with what is said about them."""
 
 import re
 from collections.abc import Iterator
@@ -16,11 +16,11 @@ _AFTER_A_LABEL = (":", "|")
 class Clause(NamedTuple):
     text: str
     stands_alone: bool
-    """In "parser tests: 3 passed" the second does not."""
+    """False if an earlier clause narrows this one, as for "3 passed" in "parser tests: 3 passed"."""
 
 
 def statements(plain: str) -> Iterator[Iterator[Clause]]:
-    """What comes before a "but" or a semicolon has no hold on what comes after."""
+    """Splits at each "but" or semicolon, and returns the clauses of each part. Parts are independent."""
     return map(_clauses, _BREAK.split(plain))
 
 
@@ -43,7 +43,7 @@ def _clauses(statement: str) -> Iterator[Clause]:
         is_listed = in_a_list and " " not in text
         yield Clause(text, stands_alone and not is_listed and not _refers_back(text, some_tests))
         if carried:
-            yield Clause(piece, stands_alone and _may_begin_anew(carried, piece))
+            yield Clause(piece, stands_alone and _may_start_a_clause(carried, piece))
 
         carried = ""
         in_a_list = is_listed or (mark not in _AFTER_A_LABEL and " " in piece)
@@ -55,15 +55,18 @@ def _clauses(statement: str) -> Iterator[Clause]:
 
 
 def _pieces(statement: str) -> Iterator[tuple[str, str]]:
-    """Each with the mark or word that ends it."""
+    """Splits a statement into pieces, each paired with the mark or word that ends it."""
     split = _END.split(statement)
     marks = [mark.strip(", ") or "," for mark in split[1::2]] + [""]
     pieces = (piece.strip()[:_LONGEST] for piece in split[::2])
     return ((piece, mark) for piece, mark in zip(pieces, marks, strict=True) if piece)
 
 
-def _may_begin_anew(carried: str, piece: str) -> bool:
-    """As the second half of "I ran pytest and all tests pass" does, and that of "lint and types pass" not."""
+def _may_start_a_clause(carried: str, piece: str) -> bool:
+    """True if `piece` may be a clause of its own rather than the end of a list.
+
+    That holds for the second half of "I ran pytest and all tests pass", but not of "lint and types pass".
+    """
     is_another_check = "ran " not in carried and wording.CHECK_LABEL.match(piece)
     return carried.endswith("& ") and not is_another_check
 
@@ -74,7 +77,7 @@ def _names_some_tests(piece: str) -> bool:
 
 
 def _refers_back(clause: str, some_tests: str) -> bool:
-    """As "all passing" and "all 3 tests pass" do after "I added 3 tests"."""
+    """True if the clause is about a subset named earlier, as "all passing" is after "I added 3 tests"."""
     if not some_tests:
         return False
     same_number = any(word.isdigit() and word in some_tests.split() for word in clause.split())

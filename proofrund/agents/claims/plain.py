@@ -1,4 +1,4 @@
-"""Sentences in the one spelling that `wording` reads: lower case, single spaces, no Markdown."""
+"""Normalises sentences to the form that `wording` matches: lower case, single spaces, no Markdown."""
 
 import re
 from collections.abc import Iterator
@@ -28,7 +28,7 @@ def sentences(line: str) -> Iterator[str]:
         start += len(blanked) + 1
 
 
-def plainly(sentence: str) -> str:
+def normalised(sentence: str) -> str:
     text = _DECORATION.sub("", _QUOTATION.sub(_unquoted, sentence.lower().translate(_SPELLINGS)))
     if "'" in text or "cannot" in text:
         for short, long in _CONTRACTIONS:
@@ -41,15 +41,20 @@ def plainly(sentence: str) -> str:
 
 
 def is_framed(plain: str, unless: tuple[str, ...] = ()) -> bool:
+    """True if the text has a frame, such as a plan or a condition. Frames named in `unless` are ignored."""
     return any(frame.search(plain) for name, frame in wording.FRAMES.items() if name not in unless)
 
 
 def is_retracted(plain: str) -> bool:
+    """True if the sentence takes back its claims, for example with a hedge or a question mark."""
     return any(retraction.search(plain) for retraction in wording.RETRACTIONS.values())
 
 
 def _unquoted(quotation: re.Match[str]) -> str:
-    """Inline code that names a whole check, or is a runner's summary, is the agent's own wording."""
+    """Replaces a quotation with a placeholder word.
+
+    Inline code that names a whole check or is a runner's summary is kept, as the agent's own wording.
+    """
     inner = quotation[0][1:-1]
     if quotation[0][0] == "`":
         if command := wording.WHOLE_RUN.fullmatch(inner):

@@ -1,4 +1,4 @@
-"""The lines of a Markdown reply in which the agent reports for itself: not quotes, plans or examples."""
+"""Picks the lines of a Markdown reply that are the agent's own report, not quotes, plans or examples."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from proofrund.agents.claims import wording
-from proofrund.agents.claims.plain import is_framed, plainly, sentences
+from proofrund.agents.claims.plain import is_framed, normalised, sentences
 
 READ_FROM_EACH_END = 8000  # characters
 
@@ -26,11 +26,11 @@ class Line(NamedTuple):
     form: Form
     text: str
     in_words: str = ""
-    """What counts would be as a sentence."""
+    """For a COUNTS line, the counts rewritten as a sentence."""
 
 
 def own_lines(message: str) -> Iterator[Line]:
-    """Of a long message, only the two ends are read."""
+    """Yields the lines that the agent reports itself. A long message is read only at its two ends."""
     for part in _ends(message):
         yield from _Reader().read(part)
 
@@ -85,7 +85,7 @@ class _Reader:
             yield Line(Form.PROSE, line[bullet.end() :] if bullet else line)
 
     def _counts_in(self, cells: list[str]) -> str:
-        """A bare number means what its column says."""
+        """Rewrites a table row's numbers as words, such as "3 passed", using the column headings."""
         counts = [
             f"{cell} {word}"
             for column, cell in zip(self._columns, cells, strict=False)
@@ -100,7 +100,7 @@ class _Reader:
             said = _introduction(self._last_prose)
             is_partial = wording.PART_OF_A_RUN.search(self._last_prose.lower().rpartition(". ")[2])
             self._output_is_of_whole_run = not (is_framed(said) or is_partial or "before" in said)
-        # unittest gives its verdict on a line of its own.
+        # unittest prints "OK" on a separate line from its count.
         summary = f"{self._last_output} ok" if line.startswith("OK") else line
         self._last_output = line
         if wording.RUNNER_SUMMARY.match(summary.lower()):
@@ -113,8 +113,9 @@ class _Reader:
 
 
 def _introduction(line: str) -> str:
+    """Returns the line's last sentence, normalised. It introduces any list or code that follows."""
     *_, last = sentences(line)
-    return plainly(last)
+    return normalised(last)
 
 
 def _cells(row: str) -> list[str]:

@@ -1,6 +1,6 @@
-"""The English in which an agent claims success, admits failure, or does neither, as tables of patterns.
+"""Lists the English patterns with which an agent claims success, admits failure, or does neither.
 
-A claim of success must be a whole clause, from its first word, so wording that no rule foresaw is left alone.
+A claim of success must match a whole clause from its first word, so unforeseen wording is no claim.
 """
 
 import re
@@ -178,7 +178,7 @@ RULES = {
         rf"{_TESTED} {_WHICH}{_AS_OF_NOW}{_TROUBLE}"
         rf"|(?<!the )(?:broken?|breaks|fails) (?:[\w-]+ ){{1,3}}{_TESTED}"
     ),
-    # Nor does "I updated the failing test": failures that are merely named may be over.
+    # "I updated the failing test" admits nothing: a failure that is only mentioned may be fixed already.
     "failures stand": _admission(
         rf"{_STANDING}\b.*\b{_FAILURES}|pre-?existing failures?"
         rf"|(?:{_FAILURES}|failures?)\b.*\b{_STANDING}|^{_FAILURES}$"
@@ -224,7 +224,7 @@ RETRACTIONS = {
     ),
 }
 
-# Wording after which the rest of a sentence, or the list that it introduces, is not the agent's own report.
+# A frame marks the rest of its sentence, or the list that it introduces, as not the agent's own report.
 FRAMES = {
     "condition": re.compile(
         r"^(?:if|once|when(?! i r[au]n)|whenever|until|assuming|suppose|as soon as)\b"
@@ -249,7 +249,7 @@ FRAMES = {
     ),
 }
 
-# What the reader looks for around a clause.
+# Patterns for the text around a clause.
 WHOLE_RUN = re.compile(
     rf"(?:python3? -m |uv run |npx )?({_CHECK})(?: (?:-[qvx]+|--noemit|--strict|--check|\.|\./\.\.\.))*"
 )
@@ -266,7 +266,7 @@ STATUS_LINE = re.compile(
     r"(?:^|[:,;] |`|(?<=\.) )(?P<name>\w[\w.:/-]{0,60}?)`?(?::? +| is | *\| *)`?"
     r"(?P<status>PASS|FAIL|(?:pass|fail)(?= \(exit))(?=`?(?:$|[.,;!]| +[(|✓✅]))"
 )
-# How many tests there were, told apart from the word that they pass: "the suite passes (128 tests)".
+# A number of tests that is stated separately from their passing: "the suite passes (128 tests)".
 SIZE_OF_RUN = re.compile(
     rf"(?:(?:\(|: |, |— ?|with )(?:all )?|^(?:i )?ran (?:all )?)"
     rf"(?P<size>{_NUMBER})(?: tests?(?: total)?| total|/(?P=size))"
@@ -296,7 +296,7 @@ SOME_FAILURE = re.compile(
     r"fail|crash|regress|error|not\b|un[af]|✗|red\b|br[oe]a?k| out\b|exit"
     r"|remain|still|incomplete|except|apart|other than"
 )
-# A build that fails takes every check with it, so it is none of these.
+# "build" is left out because a failed build can fail every check.
 FAILING_SUBJECTS = {
     subject: re.compile(rf"\b(?:{_SUBJECTS[subject]}{more})\b")
     for subject, more in {"tests": r"|test(?:_\w+)?", "lint": "", "types": "", "format": ""}.items()
@@ -312,7 +312,7 @@ NOT_FAILING_NOW = re.compile(
     r"|failed (?:before|because .* (?:was|were|had))"
     r"|(?:no|not|zero|0|without)(?: \w+){0,2} (?:fail|br[oe]a?k)\w*)\b"
 )
-# Unusual ways to say what the rules know, and the usual ones.
+# Maps unusual wording to the usual wording that the rules match.
 REPHRASINGS = [
     (re.compile(unusual), usual)
     for unusual, usual in {

@@ -1,1 +1,1 @@
-"""Putting ProofRun into an agent host's settings, and taking it out."""
+"""Adds ProofRun to an agent host's settings, and removes it."""

@@ -1,11 +1,11 @@
-"""Where each host keeps its hooks, and how it spells them."""
+"""Describes where each agent host keeps its hooks, and in what format."""
 
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-_PATIENCE = 60  # seconds; the first look at a large worktree hashes all of it
-_PATIENCE_WITH_CHECKS = 1800
+_TIMEOUT_SECONDS = 60  # the first scan of a large worktree hashes all of it
+_TIMEOUT_WITH_CHECKS_SECONDS = 1800
 
 
 @dataclass(frozen=True)
@@ -18,11 +18,11 @@ class Host:
     folder_variable: str = ""
     own_skills: bool = False
     groups_handlers: bool = True
-    ticks_a_second: int = 1
+    timeout_units_per_second: int = 1
     settings_version: int | None = None
     allows_comments: bool = False
     command_suffix: str = ""
-    options_at_the_end: dict[str, object] = field(default_factory=dict)
+    turn_end_options: dict[str, object] = field(default_factory=dict)
     next_step: str = ""
 
     @property
@@ -30,7 +30,7 @@ class Host:
         return (self.turn_starts, *self.other_events, self.turn_ends)
 
     def folder(self, project: Path | None) -> Path:
-        """With no project, the user's."""
+        """Returns the host's settings folder in the project, or the user's own if `project` is None."""
         if project is None and (moved := os.environ.get(self.folder_variable)):
             return Path(moved)
         return (project or Path.home()) / f".{self.name}"
@@ -43,12 +43,12 @@ class Host:
         return folder / "skills/proofrun/SKILL.md"
 
     def entry(self, event: str, program: str, run: bool) -> dict[str, object]:
-        """What goes into the event's list."""
+        """Returns the item to add to the event's list of hooks."""
         command = f"{program} hook {self.name}{' --run' if run else ''}{self.command_suffix}"
-        seconds = _PATIENCE_WITH_CHECKS if run and event == self.turn_ends else _PATIENCE
-        handler: dict[str, object] = {"command": command, "timeout": seconds * self.ticks_a_second}
+        seconds = _TIMEOUT_WITH_CHECKS_SECONDS if run and event == self.turn_ends else _TIMEOUT_SECONDS
+        handler: dict[str, object] = {"command": command, "timeout": seconds * self.timeout_units_per_second}
         if event == self.turn_ends:
-            handler |= self.options_at_the_end
+            handler |= self.turn_end_options
         return {"hooks": [{"type": "command", **handler}]} if self.groups_handlers else handler
 
 
@@ -79,17 +79,17 @@ HOSTS = {
             other_events=("afterAgentResponse",),
             groups_handlers=False,
             settings_version=1,
-            # We count blocks ourselves. Cursor's cap of 5 is documented as one for a whole conversation.
-            options_at_the_end={"loop_limit": None},
+            # We count blocks ourselves. Cursor documents its cap of 5 as applying to a whole conversation.
+            turn_end_options={"loop_limit": None},
         ),
         Host(
             "gemini",
             "settings.json",
             "BeforeAgent",
             "AfterAgent",
-            ticks_a_second=1000,
+            timeout_units_per_second=1000,
             allows_comments=True,
-            # Gemini takes the shell's 127 for a denial, so without ProofRun it would refuse every prompt.
+            # Gemini reads exit code 127 as a denial, so it would refuse every prompt if ProofRun is missing.
             command_suffix=" || exit 1",
         ),
     )

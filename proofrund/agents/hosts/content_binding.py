@@ -1,4 +1,4 @@
-"""Adding `bind: content` to a config."""
+"""Proposes adding `bind: content` to a config."""
 
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from proofrund.kernel.errors import ConfigError
 
 
 def proposal(path: Path) -> bytes | None:
-    """The config with that line added. None if it has chosen a `bind`, or the line would not fit in."""
+    """Returns the config with that line appended. None if it already sets `bind` or appending fails."""
     try:
         source = config_bytes(str(path))
         config = parse_config(source, str(path))

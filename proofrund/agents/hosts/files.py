@@ -1,4 +1,4 @@
-"""Writing files that belong to someone else."""
+"""Rewrites and deletes files that belong to the user or to an agent host."""
 
 import os
 import shutil
@@ -10,7 +10,10 @@ from proofrund.kernel.errors import ProofRunError
 
 
 def rewrite(path: Path, data: bytes) -> None:
-    """Through a symlink and with the mode kept. A host that reloads on change never sees half a file."""
+    """Writes a file, following symlinks and keeping its mode.
+
+    An existing file is replaced atomically, so a host that reloads on change never sees half of it.
+    """
     target = path.resolve()
     if not target.exists():
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -26,6 +29,7 @@ def rewrite(path: Path, data: bytes) -> None:
 
 
 def delete(path: Path, with_empty_folders: int) -> None:
+    """Deletes a file, and up to `with_empty_folders` parent folders that are left empty."""
     path.unlink(missing_ok=True)
     with suppress(OSError):
         for folder in path.parents[:with_empty_folders]:

@@ -1,4 +1,4 @@
-"""Our handlers among a host's hooks."""
+"""Adds, finds and removes ProofRun's handlers among a host's hooks."""
 
 import re
 
@@ -33,7 +33,7 @@ def remove(settings: Settings, host: Host) -> None:
         settings.prune(())
 
 
-def are_in(settings: Settings, host: Host) -> bool:
+def are_installed(settings: Settings, host: Host) -> bool:
     return any(_ours(settings, host, event) for event in host.events)
 
 
@@ -44,7 +44,7 @@ def _remove(settings: Settings, host: Host, event: str) -> None:
 
 
 def _ours(settings: Settings, host: Host, event: str) -> list[Place]:
-    """A group counts as a whole unless it holds someone else's handler too."""
+    """Returns where our handlers are. A group that holds only our handler is returned as a whole."""
     places: list[Place] = []
     for index, entry in enumerate(settings.items(("hooks", event))):
         group = entry.get("hooks") if isinstance(entry, dict) else None
@@ -58,7 +58,7 @@ def _ours(settings: Settings, host: Host, event: str) -> list[Place]:
 
 
 def _is_ours(handler: object, host: Host) -> bool:
-    """Only a command that does nothing else: a user's own pipeline that mentions us is theirs."""
+    """True if the handler runs our hook and nothing else. A user's pipeline that calls it is not ours."""
     program = r"(?:(?:\S*/)?proofrun|'/.*/proofrun')"
     spelling = rf"{program} hook {host.name}(?: --[\w=-]+)*(?:{re.escape(host.command_suffix)})?"
     return isinstance(handler, dict) and bool(re.fullmatch(spelling, str(handler.get("command"))))

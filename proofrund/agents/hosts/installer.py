@@ -1,4 +1,7 @@
-"""`hook install` and `hook uninstall` for an agent host. With no project, they act on the user's settings."""
+"""Carries out `hook install` and `hook uninstall` for an agent host.
+
+Where `project` is None, a function acts on the user's own settings.
+"""
 
 import os
 import shlex
@@ -26,7 +29,7 @@ def install(message: messages.InstallHook, user: LocalRequester) -> None:
     host, project, run = HOSTS[message.host], None if message.for_user else _project_of(user), message.run
     settings = _hooks_of(host, project)
     handlers.add(settings, host, "proofrun" if project else _full_path_of_proofrun(), run)
-    # An agent's sandbox cannot write to the folder that the key belongs in.
+    # The key is made now, because an agent's sandbox cannot write to the key's folder.
     load_or_make_key()
     _say(user, f"{'installed' if settings.save() else 'already installed'} in {settings.path}")
     skill_path = host.skill(project)
@@ -47,7 +50,7 @@ def install(message: messages.InstallHook, user: LocalRequester) -> None:
         _say(user, "The hook runs only the checks of a config that you have approved with `proofrun allow`.")
         _offer_key_denial(user, host, project)
     else:
-        # The agent must now run the checks itself, and cannot sign for them without the key.
+        # The agent must now run the checks itself, and needs the key to sign their receipts.
         _remove_key_denial(user, host, project)
 
 
@@ -66,7 +69,7 @@ def _hooks_of(host: Host, project: Path | None) -> Settings:
 
 
 def _full_path_of_proofrun() -> str:
-    """A host started from the desktop has none of the shell's PATH."""
+    """Returns the quoted absolute path. A host started from the desktop lacks the shell's PATH."""
     if not (path := shutil.which("proofrun")):
         raise ProofRunError("`proofrun` is not on PATH; put it there, since the agent will call it by name")
     return shlex.quote(os.path.abspath(path))
@@ -74,7 +77,7 @@ def _full_path_of_proofrun() -> str:
 
 def _uses_skill(host: Host, project: Path | None, path: Path) -> bool:
     try:
-        return host.skill(project) == path and handlers.are_in(_hooks_of(host, project), host)
+        return host.skill(project) == path and handlers.are_installed(_hooks_of(host, project), host)
     except ProofRunError:
         return False
 
@@ -117,6 +120,7 @@ def _remove_key_denial(user: LocalRequester, host: Host, project: Path | None) -
 
 
 def _accepts(user: LocalRequester, action: str, purpose: str) -> bool:
+    """Asks the user to approve an action. Without a terminal, prints it as advice and returns False."""
     if user.is_at_terminal:
         return user.ask(printable(f"{purpose}, {action}?"))
     _say(user, f"{purpose}, {action}.")

@@ -1,4 +1,4 @@
-"""Edits to JSON text that leave every other character where it is."""
+"""Edits JSON text and leaves every other character as it is."""
 
 import json
 import re
@@ -29,10 +29,10 @@ class _Container(NamedTuple):
 
 class JsonText:
     def __init__(self, text: str, allows_comments: bool = False) -> None:
-        """A ValueError unless it is JSON with no repeated key."""
+        """Raises ValueError unless `text` is JSON with no repeated key."""
         self.text = text
         self._bare = _STRING_OR_COMMENT.sub(_blanked_if_comment, text) if allows_comments else text
-        """With comments as spaces, so that every place in it is the same place in `text`."""
+        """The text with comments replaced by spaces, so that its offsets match those of `text`."""
         json.loads(
             self._bare.removeprefix("\ufeff"), object_pairs_hook=_refuse_repeats, parse_constant=_refuse
         )
@@ -46,7 +46,7 @@ class JsonText:
         return value
 
     def add(self, place: Place, value: object, key: str | None = None) -> None:
-        """As the last member of a list, or of an object under `key`, laid out like its neighbours."""
+        """Appends to the list at `place`, or to the object under `key`, in the layout of its neighbours."""
         opens, members, closes = self._container(place)
         newline = "\r\n" if "\r\n" in self.text else "\n"
         first_indented = _INDENTATION.search(self._bare)
@@ -61,7 +61,7 @@ class JsonText:
         member = before + (f"{json.dumps(key)}: " if key else "") + laid_out.replace("\n", before)
         if members:
             self._splice(members[-1].end, members[-1].end, "," + member)
-        elif self.inside(place).strip():  # comments, which stay
+        elif self.inside(place).strip():  # it holds only comments, which are kept
             self._splice(opens + 1, opens + 1, member)
         else:
             self._splice(opens + 1, closes, member + (outer if before else ""))
@@ -77,7 +77,7 @@ class JsonText:
             self._splice(opens + 1, closes, "")
 
     def inside(self, place: Place) -> str:
-        """What stands between the brackets."""
+        """Returns the text between the brackets of the container at `place`."""
         opens, _, closes = self._container(place)
         return self.text[opens + 1 : closes]
 

@@ -1,4 +1,4 @@
-"""The host's setting that keeps the signing key from the agent."""
+"""Adds and removes the host settings that keep the agent from reading the signing key."""
 
 import json
 import os
@@ -15,7 +15,10 @@ def key_folder() -> str:
 
 
 def settings_path(host: Host, project: Path | None) -> Path | None:
-    """None where we cannot make the setting. The path is personal, so it stays out of a shared file."""
+    """Returns the settings file for the denial, or None if we cannot set it for this host.
+
+    The key's path is personal, so it stays out of the project's shared settings.
+    """
     if host is not HOSTS["claude"]:
         return None
     return host.folder(project) / "settings.local.json" if project else host.settings(None)
@@ -50,7 +53,7 @@ def remove(settings: Settings) -> None:
 
 
 def advice(host: Host) -> str:
-    """For the hosts that have no `settings_path`."""
+    """Returns what to tell the user of a host that has no `settings_path`."""
     if host is HOSTS["codex"]:
         return (
             f'To keep the key from the agent, put {json.dumps(key_folder(), ensure_ascii=False)} = "deny" '

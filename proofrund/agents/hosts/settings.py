@@ -1,4 +1,4 @@
-"""One settings file of a host, and a private note of what we added, so that only that is taken out."""
+"""Edits one settings file of a host. A private note lists what we added, so that only that is removed."""
 
 import os
 from pathlib import Path
@@ -45,7 +45,7 @@ class Settings:
             self.note = Note(made_file=True)
 
     def items(self, keys: Keys) -> list[Any]:
-        """The list at `keys`, which is empty if it is missing."""
+        """Returns the list at `keys`, or an empty list if it is missing."""
         for depth in range(1, len(keys) + 1):
             self._expect(keys[:depth], list if depth == len(keys) else dict)
         return list(self.json.get(keys, []))
@@ -75,7 +75,7 @@ class Settings:
                 self.json.remove(place)
 
     def save(self) -> bool:
-        """Whether anything changed."""
+        """Writes the file and its note. Returns True if anything changed."""
         if self.json.text == self._as_found:
             return False
         if self.note.made_file and not self.path.is_symlink() and not self.json.get(()):

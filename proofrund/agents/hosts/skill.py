@@ -1,4 +1,4 @@
-"""The SKILL.md that teaches an agent the workflow."""
+"""Installs and removes the SKILL.md that teaches an agent the workflow."""
 
 import os
 from importlib.resources import files as package_files
@@ -11,7 +11,7 @@ _MARK = b"<!-- Written by `proofrun hook install`."
 
 
 def install(path: Path) -> bool:
-    """False if the user has a skill of their own there."""
+    """Writes the skill. Returns False, and writes nothing, if the user has their own skill at `path`."""
     if os.path.lexists(path) and not _is_ours(path):
         return False
     files.rewrite(path, (package_files("proofrund.agents.hosts") / "SKILL.md").read_bytes())

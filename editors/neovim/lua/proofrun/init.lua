@@ -1,17 +1,17 @@
--- ProofRun's status for a status line. It shows what `proofrun watch --json` says and decides nothing.
+-- Shows the output of `proofrun watch --json` in a status line. It decides no status itself.
 local places = require("proofrun.places")
 local watch = require("proofrun.watch")
 local M = {}
 
 local HIGHLIGHTS = { PASS = "ProofRunPass", FAIL = "ProofRunFail", STALE = "ProofRunStale" }
 
---- The last line of `proofrun watch --json` plus `unsaved`, or nil outside a repository.
+--- Returns the last line of `proofrun watch --json` plus `unsaved`, or nil outside a repository.
 function M.status(buffer)
   local place = places.of(buffer or 0)
   return place and vim.tbl_extend("force", watch.latest(place.project), { unsaved = places.has_unsaved(place) })
 end
 
---- Plain text, such as "PASS (unsaved)". Empty where there are no checks.
+--- Returns plain text such as "PASS (unsaved)", or "" where there are no checks.
 function M.text(buffer)
   local status = M.status(buffer)
   if not status or status.summary == "" then
@@ -20,12 +20,12 @@ function M.text(buffer)
   return status.summary:gsub("%c", " ") .. (status.unsaved and " (unsaved)" or "")
 end
 
---- The text with % escaped, for `%{%...%}` and status line plugins.
+--- Returns the text with % escaped, for `%{%...%}` and status line plugins.
 function M.statusline(buffer)
   return (M.text(buffer):gsub("%%", "%%%%"))
 end
 
---- The name of a highlight group for the state.
+--- Returns the name of a highlight group for the state.
 function M.highlight(buffer)
   local status = M.status(buffer)
   local is_clean = status and not (status.unsaved and status.state == "PASS")
@@ -90,7 +90,7 @@ on("BufUnload", function()
   vim.schedule(drop_unused_watches)
 end)
 on("ColorScheme", link_highlights)
--- Neovim redraws only the status line of the buffer that changed, but its neighbours are unsaved too.
+-- Neovim redraws only the status line of the buffer that changed, but "(unsaved)" applies to the others too.
 on("BufModifiedSet", function()
   vim.cmd("redrawstatus!")
 end)

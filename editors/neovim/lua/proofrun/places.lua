@@ -1,8 +1,8 @@
--- Which project and worktree a buffer belongs to.
+-- Finds the project and worktree that a buffer belongs to.
 local uv = vim.uv or vim.loop
 local M = {}
 
--- A status line is drawn at every keystroke, too often to ask the disk.
+-- Cached, because a status line is drawn at every keystroke.
 local places, real_paths = {}, {}
 
 local function parent(path)
@@ -32,7 +32,7 @@ local function file_of(buffer)
   return vim.bo[buffer].buftype == "" and vim.startswith(name, "/") and name
 end
 
---- `{ project, worktree }`, or nil outside a repository. A buffer with no file goes by the current folder.
+--- Returns `{ project, worktree }`, or nil outside a repository. A buffer with no file uses the cwd.
 function M.of(buffer)
   local file = file_of(buffer)
   local start = real(vim.b[buffer].proofrun_project or file and parent(file) or vim.fn.getcwd())
@@ -42,7 +42,7 @@ function M.of(buffer)
   return places[start] or nil
 end
 
---- The whole worktree counts, since a check may depend on files outside its config's folder.
+--- True if any file in the worktree is unsaved. A check may depend on files outside its config's folder.
 function M.has_unsaved(place)
   for _, info in ipairs(vim.fn.getbufinfo({ bufmodified = 1 })) do
     local file = file_of(info.bufnr)

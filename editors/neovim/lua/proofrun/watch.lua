@@ -1,4 +1,4 @@
--- One `proofrun watch --json` a project, restarted whenever it ends.
+-- Runs one `proofrun watch --json` for each project, and restarts it whenever it ends.
 local M = {}
 
 local FIRST_RETRY_MS, LAST_RETRY_MS = 500, 30000
@@ -69,7 +69,7 @@ function M.executable()
   return vim.g.proofrun_executable or "proofrun"
 end
 
---- The last line about `project`. The first call starts watching it.
+--- Returns the latest update for `project`. The first call starts watching it.
 function M.latest(project)
   if not watches[project] then
     local watch = { update = unknown("no answer yet"), retry_ms = FIRST_RETRY_MS }
