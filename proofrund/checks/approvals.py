@@ -1,4 +1,7 @@
-"""Which configs the user has allowed to run unasked. Kept beside the key, out of a repository's reach."""
+"""Records which configs the user has allowed to run automatically.
+
+Approvals are stored beside the signing key, where a repository cannot change them.
+"""
 
 import os
 from collections.abc import Mapping
@@ -12,11 +15,14 @@ from proofrund.kernel.redaction import Redactor, is_secret
 
 
 class Approval(msgspec.Struct, frozen=True):
+    """The user's permission to run one exact config, and the environment to run it in."""
+
     config: str
     """The SHA-256 of the config's bytes."""
     env: dict[bytes, bytes]
-    """The allowing shell's, less its secrets."""
+    """The environment of the shell that ran `allow`, without its secrets."""
     withheld: list[bytes]
+    """The names of the variables that were left out as secrets."""
     umask: int
 
 
@@ -33,7 +39,7 @@ def grant(project: bytes, config: str, env: Mapping[bytes, bytes], umask: int) -
 
 
 def revoke(project: bytes) -> bool:
-    """Whether there was an approval."""
+    """Removes the project's approval. Returns True if there was one."""
     try:
         os.unlink(_path(project))
     except FileNotFoundError:

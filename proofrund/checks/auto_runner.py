@@ -1,4 +1,4 @@
-"""Rerunning `auto` checks, for configs that the user has allowed."""
+"""Reruns `auto` checks after edits, for configs that the user has allowed."""
 
 import math
 import os
@@ -22,21 +22,23 @@ from proofrund.kernel.worktree import Project, Worktree
 
 
 def approval_of(project: Project) -> Approval | None:
-    """Only one for this very config."""
+    """Returns the project's approval, if it was given for the config as it is now."""
     approval = approvals.find(project.path)
     return approval if approval and approval.config == project.config_digest else None
 
 
-class _Followed:
+class _CheckState:
+    """The code that an `auto` check depends on, as last seen, and the check's rerun state."""
+
     def __init__(self) -> None:
         self.reruns = Reruns()
         self.subject: Node = EMPTY
         self.head: str | None = None
         self.changed_at = 0.0
-        self.doubts_failure = False
+        self.retry_failure = False
 
-    def look(self, subject: Node, head: str | None) -> list[bytes] | None:
-        """The files changed since the last look; None if nothing has."""
+    def update(self, subject: Node, head: str | None) -> list[bytes] | None:
+        """Records the current code. Returns the files changed since the last call, or None if unchanged."""
         if (subject.digest, head) == (self.subject.digest, self.head):
             return None
         paths = [] if self.subject is EMPTY else [path for _, path in differences(self.subject, subject)]
@@ -45,28 +47,31 @@ class _Followed:
 
 
 class AutoRunner:
-    """For one worktree. It runs one check at a time."""
+    """Runs the `auto` checks of one worktree, one at a time."""
 
     def __init__(self, worktree: Worktree) -> None:
         self.is_active = False
         self._secrets: dict[bytes, dict[bytes, bytes]] = {}
-        """By project: the allowing shell's variables that are not on disk."""
+        """By project: the environment that `allow` ran in. Its secrets are kept only here, not on disk."""
         self._worktree = worktree
-        self._followed: dict[tuple[str, str], _Followed] = {}
+        self._states: dict[tuple[str, str], _CheckState] = {}
 
     def allowed(self, project: Project, env: dict[bytes, bytes]) -> None:
-        """What failed or was given up on gets another try: the old environment may have been the cause."""
+        """Stores the environment that `allow` ran in, and resets the project's checks.
+
+        A check that failed or was given up on runs again, since the old environment may have been the cause.
+        """
         self._secrets[project.path] = env
         for name in project.config.checks:
-            followed = _Followed()
-            followed.doubts_failure = True
-            self._followed[project.name, name] = followed
+            state = _CheckState()
+            state.retry_failure = True
+            self._states[project.name, name] = state
 
     def step(self) -> float:
-        """Run a check if one is due. Gives the seconds until one may be."""
+        """Runs a check if one is due. Returns the seconds to wait before the next call."""
         wait, active = math.inf, False
         for path in self._worktree.known_projects():
-            with suppress(ProofRunError, OSError):  # the next question meets it, and reports it
+            with suppress(ProofRunError, OSError):  # the next request hits the same error and reports it
                 project = self._worktree.project(path)
                 has_auto = any(check.auto for check in project.config.checks.values())
                 if has_auto and (approval := approval_of(project)):
@@ -77,40 +82,42 @@ class AutoRunner:
 
     def _step(self, project: Project, approval: Approval) -> float:
         wait = math.inf
-        looks = self._look(project)
-        for _, followed, changed in looks:
+        refreshed = self._refresh(project)
+        for _, state, changed in refreshed:
             if changed is not None:
-                followed.reruns.edited_between_runs(changed)
-        for check, followed, _ in looks:
-            code = check.subject.digest, followed.head
+                state.reruns.edited_between_runs(changed)
+        for check, state, _ in refreshed:
+            code = check.subject.digest, state.head
             status = check.standing.status
-            if status is Status.PASS or (status is Status.FAIL and not followed.doubts_failure):
-                followed.doubts_failure = False
-                followed.reruns.has_result()
-            elif check.standing.cause is not Cause.UNREADABLE and followed.reruns.should_run(code):
-                left = followed.changed_at + followed.reruns.settle_seconds - time.monotonic()
+            if status is Status.PASS or (status is Status.FAIL and not state.retry_failure):
+                state.retry_failure = False
+                state.reruns.has_result()
+            elif check.standing.cause is not Cause.UNREADABLE and state.reruns.should_run(code):
+                left = state.changed_at + state.reruns.settle_seconds - time.monotonic()
                 if left > 0 or self._worktree.running:
                     wait = min(wait, max(left, 0.1))
                     continue
-                followed.doubts_failure = False
-                self._run(project, check.name, followed.reruns, code, approval)
+                state.retry_failure = False
+                self._run(project, check.name, state.reruns, code, approval)
                 return 0
         return wait
 
-    def _look(self, project: Project) -> list[tuple[CheckStatus, _Followed, list[bytes] | None]]:
+    def _refresh(self, project: Project) -> list[tuple[CheckStatus, _CheckState, list[bytes] | None]]:
+        """Returns each `auto` check's status and state, and the files changed since the last call."""
         found = overview(project, sweep=False)
-        looks = []
+        refreshed = []
         for name, declared in project.config.checks.items():
             if declared.auto:
                 check = found.named(name)
-                followed = self._followed.setdefault((project.name, name), _Followed())
-                looks.append((check, followed, followed.look(check.subject, found.fingerprint.head)))
-        return looks
+                state = self._states.setdefault((project.name, name), _CheckState())
+                refreshed.append((check, state, state.update(check.subject, found.fingerprint.head)))
+        return refreshed
 
     def _run(self, project: Project, name: str, reruns: Reruns, code: Hashable, approval: Approval) -> None:
+        """Runs a check, and cancels it if edits make the run useless or the approval is withdrawn."""
         disturbed: list[bytes] | None = None
         started, was_touched = time.monotonic(), False
-        with self._unattended(project, approval) as (caller, cancel):
+        with self._unattended_caller(project, approval) as (caller, cancel):
 
             def reconsider(paths: list[bytes]) -> None:
                 nonlocal disturbed, was_touched
@@ -128,13 +135,13 @@ class AutoRunner:
                     [path.encode() for path in outcome.receipt.disturbed] if outcome.stale_at_birth else None
                 )
         reruns.ran(code, disturbed)
-        for _, followed, changed in self._look(project):
-            if changed and followed.reruns is not reruns:  # two checks may each write the other's inputs
-                followed.reruns.ran(None, changed)
+        for _, state, changed in self._refresh(project):
+            if changed and state.reruns is not reruns:  # two checks may each write the other's inputs
+                state.reruns.ran(None, changed)
 
     @contextmanager
-    def _unattended(self, project: Project, approval: Approval) -> Iterator[tuple[Caller, int]]:
-        """A caller with no streams, and the pipe that cancels its run."""
+    def _unattended_caller(self, project: Project, approval: Approval) -> Iterator[tuple[Caller, int]]:
+        """Yields a caller whose streams are /dev/null, and the pipe that cancels its run."""
         secrets = self._secrets.get(project.path, {})
         env = approval.env | {name: secrets[name] for name in approval.withheld if name in secrets}
         names = {os.fsdecode(name): os.fsdecode(value) for name, value in env.items()}

@@ -1,4 +1,4 @@
-"""Chooses declared checks, runs them, and tells the caller how each went."""
+"""Chooses declared checks, runs them, and reports each result to the caller."""
 
 from collections.abc import Callable, Sequence
 
@@ -17,7 +17,7 @@ from proofrund.kernel.worktree import Project
 
 
 def choose(project: Project, only: Sequence[str], skip_passing: bool, progress: Progress) -> list[str]:
-    """In declared order."""
+    """Returns the names of the checks to run, in the config's order."""
     declared = project.config.checks
     if not project.has_config:
         raise ProofRunError(f"no {CONFIG_NAME} here or above; run `proofrun init` first")
@@ -47,7 +47,7 @@ def run_named(
     timeout: float = 0,
     run_check: RunCheck = runs.run,
 ) -> bool:
-    """Runs declared checks, and returns whether each of them earned a PASS."""
+    """Runs declared checks. Returns True if every one of them is then PASS."""
 
     def run_one(name: str, caller: Caller) -> bool:
         command = plans.command_for(project, name, (), caller)

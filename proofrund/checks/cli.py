@@ -1,4 +1,4 @@
-"""Spells the commands that run checks and ask about them."""
+"""Defines the commands that run checks and show their status."""
 
 import csv
 import os
@@ -12,7 +12,7 @@ from proofrund.protocol import Message
 
 
 def _names(ctx: click.Context, param: click.Parameter, lists: tuple[str, ...]) -> tuple[str, ...]:
-    """As ProofRun in Go reads them: split at commas, except within double quotes."""
+    """Splits lists of names at commas outside double quotes, as ProofRun in Go does."""
     try:
         return tuple(name for names in lists for name in next(csv.reader([names])) or [""])
     except csv.Error:
@@ -20,7 +20,10 @@ def _names(ctx: click.Context, param: click.Parameter, lists: tuple[str, ...]) -
 
 
 class _CommandAfterDashes(click.Command):
-    """Click drops the `--`, and would take `run test pytest` for `run test -- pytest`."""
+    """A command that takes the words after `--` as `argv`, and requires the `--`.
+
+    Click alone drops the `--`, so it would treat `run test pytest` as `run test -- pytest`.
+    """
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         dashes = args.index("--") if "--" in args else len(args)

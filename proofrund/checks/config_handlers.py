@@ -1,4 +1,4 @@
-"""Carries out `init`, `allow` and `deny`."""
+"""Handles `init`, `allow` and `deny`."""
 
 import os
 from pathlib import Path
@@ -32,7 +32,7 @@ def allow(_: messages.Allow, requester: LocalRequester) -> None:
     project = requester.project
     if not project.config_digest:
         raise ProofRunError("there is no .proofrun.yml here or above to allow")
-    # Nothing is redacted, since `TOKEN=$(anything)` would hide a command. Only a terminal is shown this.
+    # Nothing is redacted, since `TOKEN=$(anything)` would hide a command. This goes only to a terminal.
     listing = f"In {printable(project.path)}:\n"
     for name, check in project.config.checks.items():
         auto = " (auto)" if check.auto else ""

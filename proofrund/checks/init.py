@@ -42,7 +42,7 @@ def write_config(folder: Path) -> Created:
     path = folder / CONFIG_NAME
     try:
         checks = detect_checks(folder)
-        ignore = _caches_git_sees(folder, checks)
+        ignore = _unignored_caches(folder, checks)
         text = _render(checks, ignore).encode(errors="backslashreplace")
         # Exclusive creation also refuses a dangling symlink.
         with path.open("xb") as file:
@@ -54,15 +54,17 @@ def write_config(folder: Path) -> Created:
     return Created(path, checks, ignore)
 
 
-def _caches_git_sees(folder: Path, checks: list[DetectedCheck]) -> list[str]:
+def _unignored_caches(folder: Path, checks: list[DetectedCheck]) -> list[str]:
+    """Returns the patterns of the checks' caches that git does not already ignore."""
     examples = {cache: _example_path(folder, cache) for check in checks for cache in check.caches}
     ignored = git.ignored_paths(os.fsencode(folder), list(examples.values())) if examples else set()
     return [cache for cache, example in examples.items() if example not in ignored]
 
 
 def _example_path(folder: Path, pattern: str) -> bytes:
+    """Returns a path that matches the pattern, to ask git whether it is ignored."""
     path = pattern.lstrip("/").replace("*", "example")
-    # Git refuses to look beyond a symlink, which a trailing slash would ask of it.
+    # A trailing slash would make git follow a symlink, which it refuses to do.
     return os.fsencode(path.rstrip("/") if (folder / path).is_symlink() else path)
 
 

@@ -1,4 +1,4 @@
-"""The report as JSON. It keeps every field of ProofRun in Go."""
+"""Builds the JSON for `status`, `report` and `watch`. The report keeps every field of ProofRun in Go."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -18,7 +18,7 @@ from proofrund.kernel.text import storable
 
 
 class CheckReport(msgspec.Struct, kw_only=True):
-    """The fields about a run are null where there has been none."""
+    """One check's status and run. The fields about the run are null if there has been none."""
 
     name: str
     status: Status

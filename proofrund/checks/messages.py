@@ -1,4 +1,4 @@
-"""The messages that ask for statuses and runs."""
+"""Defines the messages that ask for statuses, runs and config changes."""
 
 from typing import Literal
 
@@ -37,7 +37,7 @@ class RunAll(Message, frozen=True):
 
 
 class StagedStatus(Message, frozen=True):
-    """A job, since working out what is staged can run git's filters."""
+    """Asks for the status of the staged code. It is a job, since reading that code can run git's filters."""
 
     strict: bool = False
     json: bool = False
@@ -64,4 +64,4 @@ class Deny(Message, frozen=True):
 
 
 class CheckNames(Message, frozen=True):
-    """Answered with one name a line, for completion."""
+    """Asks for the checks' names, one per line, for shell completion."""

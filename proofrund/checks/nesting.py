@@ -1,4 +1,7 @@
-"""A project with the projects below it. A gate, a commit and an attestation answer to them all."""
+"""Finds the projects nested below a project, and combines their statuses.
+
+A gate, a commit and an attestation must satisfy the nested projects as well as the top one.
+"""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -14,7 +17,7 @@ _CONFIG = CONFIG_NAME.encode()
 
 
 class Snapshots:
-    """One look at the files for all projects that ignore the same ones."""
+    """Caches one snapshot of the files for all projects that have the same ignore patterns."""
 
     def __init__(self, take: Callable[[Project], Snapshot]) -> None:
         self._take = take
@@ -27,7 +30,7 @@ class Snapshots:
 
 
 def with_nested(top: Project, tree: Node) -> list[Project]:
-    """As the configs on disk declare them."""
+    """Returns `top` and the projects below it, using the configs on disk."""
     project, root = top.worktree.project, top.worktree.root
     return [top, *not_ignored(folders_below(top, tree), lambda folder: project(root + b"/" + folder), top)]
 
@@ -35,7 +38,10 @@ def with_nested(top: Project, tree: Node) -> list[Project]:
 def not_ignored(
     folders: Iterable[bytes], read: Callable[[bytes], Project | None], *above: Project
 ) -> Iterator[Project]:
-    """A config in a folder that one above it ignores is data, as a test's fixture is, and is not read."""
+    """Yields the project in each folder, unless a config above the folder ignores it.
+
+    A config in an ignored folder is only data, such as a test fixture, so it is not read.
+    """
     ignores = {project.folder: Patterns(project.ignore) for project in above}
     for folder in sorted(folders):
         outer = (ignore for at, ignore in ignores.items() if not at or folder.startswith(at + b"/"))
@@ -45,7 +51,10 @@ def not_ignored(
 
 
 def folders_below(top: Project, tree: Node) -> Iterator[bytes]:
-    """Those with a config. Another repository has a log and gates of its own, so it is left out."""
+    """Yields the folders below `top` that have a config.
+
+    A nested repository is left out, since it has its own log and gates.
+    """
     root = top.worktree.root
 
     def below(folder: bytes, node: Node) -> Iterator[bytes]:
@@ -59,7 +68,7 @@ def folders_below(top: Project, tree: Node) -> Iterator[bytes]:
 
 
 def _is_another_repository(root: bytes, folder: bytes) -> bool:
-    """A stray `.git` does not make it one while this repository tracks files in it."""
+    """True if the folder has a `.git`, and this repository tracks no files in the folder."""
     if not os.path.lexists(b"%b/%b/.git" % (root, folder)):
         return False
     return folder + b"/" not in git.ask(root, "ls-files", "-z", "--", b":(literal)" + folder)
@@ -70,12 +79,15 @@ def has_config(folder: Node) -> bool:
 
 
 def label(top: Project, project: Project, check: str) -> str:
-    """A check's name as it is shown among those of other projects."""
+    """Returns a check's display name, prefixed with its project unless that is `top`."""
     return check if project.folder == top.folder else f"{project.name or '.'}: {check}"
 
 
 def as_one(overviews: Sequence[Overview]) -> Overview:
-    """The first, with the others' checks too. Above configs, a top that has none decides nothing."""
+    """Merges the checks of nested projects into the first overview.
+
+    If the top project has no config and there are nested ones, its own checks are left out.
+    """
     top, *nested = overviews
     own = [] if nested and not top.project.has_config else top.checks
     others = [

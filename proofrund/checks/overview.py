@@ -1,4 +1,4 @@
-"""The status of every check in a project, and the reasons for it."""
+"""Works out the status of every check in a project, and the reasons for it."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -26,18 +26,21 @@ class CheckStatus(NamedTuple):
     gates: bool
     standing: Standing
     subject: Node
+    """The files that the check depends on."""
     last_run: Receipt | None
-    """Of this invocation, on whatever code."""
+    """The latest run of this invocation, on any version of the code."""
     canary: CanaryStanding | None = None
 
 
 class Overview(NamedTuple):
+    """The status of a project's checks and open fix, on one snapshot of the code."""
+
     project: Project
     fingerprint: Fingerprint
     checks: list[CheckStatus]
     log_problem: str | None
     running: dict[str, float]
-    """When each check that is running now began."""
+    """The start time of each check that is running now."""
     fix: FixStanding | None
     tree: Node
 
@@ -56,11 +59,13 @@ class Overview(NamedTuple):
 
 
 class Explained(NamedTuple):
+    """A check's status, with the details that explain it."""
+
     check: CheckStatus
     differences: Sequence[Difference] | None
     """The files changed since the receipt, if that is the cause and its listing was kept."""
     other_executable: Executable | None
-    """What the command would start now, if that is not what ran."""
+    """The executable that the command would start now, if it differs from the one that ran."""
 
 
 def overview(project: Project, progress: Progress = no_progress, sweep: bool = True) -> Overview:
@@ -73,7 +78,7 @@ def overview_of(project: Project, snapshot: Snapshot) -> Overview:
     gating = set(config.gating())
     subjects = {name: project.subject(name).of(tree) for name in config.checks}
     checks = []
-    # Before the log is read: a run that ends in between then shows as still running, not as never run.
+    # Read this before the log, so a run that ends in between shows as still running, not as never run.
     running = {
         name: since for at, name, since in list(project.worktree.running.values()) if at == project.name
     }
@@ -102,11 +107,12 @@ def overview_of(project: Project, snapshot: Snapshot) -> Overview:
 
 
 def swept_overview(project: Project, progress: Progress = no_progress) -> Overview:
+    """Returns an overview after looking at every file, instead of relying on file events."""
     return overview_of(project, project.swept(progress))
 
 
 def explain(project: Project, check: CheckStatus, env: Mapping[str, str]) -> Explained:
-    """Kept apart from `overview`, since a prompt needs none of it."""
+    """Adds the details behind a check's status. It is separate from `overview`, since prompts need none."""
     receipt, cause = check.standing.receipt, check.standing.cause
     if not receipt or cause is Cause.OTHER_INVOCATION:
         return Explained(check, None, None)
@@ -124,7 +130,7 @@ def _other_executable(
     now = resolve(program, root + b"/" + receipt.folder.encode(), search_path)
     if not now or not receipt.executable or now == receipt.executable:
         return None
-    # The fingerprint speaks for a covered script, whose path and mtime change with a move or a checkout.
+    # Skip a script that the fingerprint covers: a move or a checkout changes its path or mtime harmlessly.
     path = now.path.encode().removeprefix(root + b"/")
     is_covered = (Lookup(check.subject).leaf(path) or b"")[:1] == EXECUTABLE
     return None if is_covered and receipt.executable.path.encode().endswith(b"/" + path) else now

@@ -1,4 +1,4 @@
-"""The overall state in a few characters, for prompts and status bars."""
+"""Summarises a project's status in a few characters, for prompts and status bars."""
 
 import re
 
@@ -8,12 +8,12 @@ from proofrund.checks.status_text import ANSI
 from proofrund.fix.phases import UNDER_WAY
 from proofrund.segment import OUTSIDE, Segment
 
-# No prompt language gives these characters a meaning, so such a name needs no escaping in any of them.
+# These characters are not special in any prompt language, so such a name needs no escaping.
 _HARMLESS_NAME = re.compile(r"[A-Za-z0-9_.:/+-]{1,24}")
 
 
 def segment(overview: Overview) -> Segment:
-    """As `PASS`, `FAIL test`, `STALE lint +2` or `STALE test, running`."""
+    """Returns the segment, such as `PASS`, `FAIL test`, `STALE lint +2` or `STALE test, running`."""
     if not overview.checks and not overview.project.has_config and not overview.fix:
         return OUTSIDE
     state = overview.state
@@ -23,8 +23,8 @@ def segment(overview: Overview) -> Segment:
         if names and _HARMLESS_NAME.fullmatch(names[0]):
             text += f" {names[0]}" + (f" +{len(names) - 1}" if names[1:] else "")
     if overview.fix:
-        is_driven = overview.fix.stage in UNDER_WAY and overview.running
-        text += f", fix {overview.fix.stage if is_driven else overview.fix.verdict}"
+        stage_is_running = overview.fix.stage in UNDER_WAY and overview.running
+        text += f", fix {overview.fix.stage if stage_is_running else overview.fix.verdict}"
     if overview.running:
         text += ", running"
     return str(state), ANSI[state], text

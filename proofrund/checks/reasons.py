@@ -1,4 +1,4 @@
-"""Why a check has its status, in words."""
+"""Describes in words why a check has its status."""
 
 from collections.abc import Sequence
 
@@ -26,6 +26,7 @@ def result(receipt: Receipt) -> str:
 
 
 def disturbance(receipt: Receipt, limit: int = 3) -> str:
+    """Describes what changed while the check ran."""
     if receipt.disturbed:
         return printable(some_of(receipt.disturbed, receipt.disturbed_count, limit)) + " changed while it ran"
     return "file events were lost while it ran" if receipt.lost_events else "HEAD moved while it ran"
@@ -38,7 +39,7 @@ def cannot_read(paths: Sequence[bytes], limit: int = 3) -> str:
 
 
 def cause(explained: Explained) -> str:
-    """Empty where the status needs no reason."""
+    """Returns the reason for a check's status, or "" if the status needs none."""
     check = explained.check
     receipt = check.standing.receipt
     if not receipt:
@@ -65,7 +66,7 @@ def cause(explained: Explained) -> str:
 
 
 def remarks(explained: Explained) -> list[str]:
-    """Worth knowing, without changing the status."""
+    """Returns notes that do not affect the status: flakiness, or a changed executable."""
     found = ["flaky: it has both passed and failed on this code"] if explained.check.standing.flaky else []
     receipt, now = explained.check.standing.receipt, explained.other_executable
     if now and receipt and (then := receipt.executable):
@@ -85,7 +86,7 @@ def _changes(differences: Sequence[Difference], limit: int = 3) -> str:
 
 
 def tally(explained: Explained, limit: int = 3) -> str:
-    """Only of a run on this very code."""
+    """Returns the test counts and failing tests, or "" unless the run counts for the current code."""
     _, receipt, stale, _ = explained.check.standing
     if stale or not receipt or not (found := receipt.tests):
         return ""

@@ -1,4 +1,4 @@
-"""Signing what was seen of a run."""
+"""Builds the receipt for a finished run, and records it in the signed log."""
 
 import os
 from typing import NamedTuple
@@ -17,21 +17,28 @@ from proofrund.kernel.worktree import UNDECLARED, Project
 
 
 class RunOutcome(NamedTuple):
+    """A run's receipt, and any problems to report with it."""
+
     receipt: Receipt
     binds_head: bool
     unreadable: tuple[bytes, ...]
     not_recorded: ProofRunError | OSError | None
     set_aside: str | None
+    """Why a broken log was set aside to record this run, if one was."""
     results_problem: str | None
     ended_mid_line: bool
 
     @property
     def stale_at_birth(self) -> bool:
+        """True if the run is already STALE, because the code was unreadable or changed while it ran."""
         return bool(self.unreadable) or not self.receipt.held_still(self.binds_head)
 
     @property
     def exit_code(self) -> int:
-        """The command's, but a lost receipt is no success. With no key, none was ever to be had."""
+        """The command's exit code, but 1 instead of 0 if the run failed or its receipt was lost.
+
+        Having no signing key does not count as a loss, since no receipt was possible.
+        """
         was_lost = self.not_recorded is not None and not isinstance(self.not_recorded, NoKeyError)
         return self.receipt.exit_code or int(was_lost or not self.receipt.passed)
 

@@ -1,4 +1,4 @@
-"""Carries out `run`, `run-all` and `forget`."""
+"""Handles `run`, `run-all` and `forget`."""
 
 import os
 

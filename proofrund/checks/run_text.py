@@ -1,4 +1,4 @@
-"""What is said around a run."""
+"""Formats the headings and notices that are printed before and after a run."""
 
 import shlex
 from collections.abc import Mapping
@@ -22,7 +22,7 @@ def heading(name: str, command: Command, env: Mapping[str, str]) -> str:
 
 def notices_before(project: Project, name: str, command: Command, env: Mapping[str, str]) -> str:
     inherited, narrowing = split_narrowing(env)
-    # Never the values: options such as --db-password hold secrets that no redaction would know.
+    # Values are not printed: options such as --db-password hold secrets that redaction would miss.
     lines = [
         f"{'part of ' if variable in inherited else ''}{variable} can narrow which tests run, "
         f"so it was kept from {printable(name)}; set it in the check's `env` if it is meant"
@@ -65,5 +65,5 @@ def _notices(lines: list[str]) -> str:
 
 
 def project_heading(top: Project, project: Project) -> str:
-    """Before the runs of another project than the one that was asked about."""
+    """Returns the heading that goes before a project's runs, or "" for the top project."""
     return "" if project.folder == top.folder else f"\nIn {printable(project.name or '.')}/\n"

@@ -15,10 +15,10 @@ from proofrund.kernel.runner.in_worktree import in_worktree
 from proofrund.kernel.runner.run import executable_of, run_command
 from proofrund.kernel.worktree import UNDECLARED, Project
 
-_LOOK_SECONDS = 0.1
+_POLL_SECONDS = 0.1
 
 Reconsider = Callable[[list[bytes]], None]
-"""Called now and then during a run, with the files that have already spoilt it."""
+"""Called periodically during a run, with the changed files that have already made it STALE."""
 
 
 def run(
@@ -30,14 +30,16 @@ def run(
     timeout: float = 0,
     reconsider: Reconsider = lambda _: None,
 ) -> RunOutcome:
-    """A `timeout` of 0 stands for the check's own."""
+    """Runs the command and records its receipt. A `timeout` of 0 means the check's own timeout."""
     declared = project.declared(name, command)
     check, declared_name = declared or UNDECLARED, name if declared else None
     with in_worktree(project, progress) as site, project.shown_as_running(name):
         project.require_every_input(declared_name, site.start.tree)
         code = CodeUnderTest(site, project.subject(declared_name), project.regenerated_by(check))
         executable = executable_of(command, site.path, caller)
-        with _chores(project, code.before, lambda: reconsider(code.spoilt_by(site.touched_so_far()))):
+        with _background_work(
+            project, code.before, lambda: reconsider(code.spoilt_by(site.touched_so_far()))
+        ):
             seen = run_command(command, site, caller, timeout or check.timeout)
         tested = code.conclude()
         if tested.subject.digest != code.before.digest:
@@ -46,25 +48,28 @@ def run(
 
 
 @contextmanager
-def _chores(project: Project, subject: Node, look_again: Callable[[], None]) -> Iterator[None]:
-    """What can be done while the command runs, instead of before or after."""
-    over = threading.Event()
+def _background_work(project: Project, subject: Node, poll: Callable[[], None]) -> Iterator[None]:
+    """Does housekeeping in a thread while the command runs, then calls `poll` until the command ends.
+
+    The housekeeping would otherwise add time before or after the run.
+    """
+    finished = threading.Event()
 
     def work() -> None:
-        with suppress(ProofRunError, OSError):  # the end of the run meets it, and reports it
-            if project.tracker.feed.exact:  # any other has just swept
+        with suppress(ProofRunError, OSError):  # the end of the run hits the same error and reports it
+            if project.tracker.feed.exact:  # an inexact feed has just been swept
                 project.tracker.audit()
             project.worktree.log.keep_tree(subject)
             project.tracker.save()
             with project.worktree.log.evidence():
                 pass
-            while not over.wait(_LOOK_SECONDS):
-                look_again()
+            while not finished.wait(_POLL_SECONDS):
+                poll()
 
     worker = threading.Thread(target=work, daemon=True)
     worker.start()
     try:
         yield
     finally:
-        over.set()
+        finished.set()
         worker.join()

@@ -1,4 +1,4 @@
-"""What is about to be committed, and running checks on exactly that."""
+"""Reads the code that is staged for commit, and runs checks on exactly that code."""
 
 import os
 from typing import NamedTuple
@@ -30,14 +30,17 @@ from proofrund.kernel.worktree import Project
 
 class Staged(NamedTuple):
     projects: list[Project]
-    """The nearest and those below it, with the configs that are about to be committed."""
+    """The nearest project and those below it, with their staged configs."""
     snapshot: Snapshot
     unstaged: list[Difference]
-    """How the worktree differs."""
+    """How the worktree differs from what is staged."""
 
 
 def staged(project: Project, caller: Caller, progress: Progress) -> Staged:
-    """Under `commit -a` or with a pathspec, git names a temporary index in the hook's environment."""
+    """Returns the staged code and its projects.
+
+    Under `commit -a` or with a pathspec, git names a temporary index in the hook's environment.
+    """
     index = caller.env.get("GIT_INDEX_FILE")
     env = {"GIT_INDEX_FILE": index} if index else {}
     archive = archive_of(project)
@@ -63,7 +66,7 @@ def _projects(on_disk: Project, cwd: bytes, archive: Archive, tree: Node) -> lis
 def _staged_but_for_line_ends(
     archive: Archive, tree: Node, now: Node, env: dict[str, str]
 ) -> dict[bytes, Leaf | None]:
-    """Files that are wholly staged, though a checkout would give them other line ends than they have."""
+    """Returns the worktree's version of each fully staged file that differs only in its line endings."""
     in_index, on_disk = Lookup(tree), Lookup(now)
     alike = []
     for kind, path in differences(tree, now):

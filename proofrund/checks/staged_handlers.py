@@ -1,4 +1,4 @@
-"""`status --staged` and `run-all --staged`."""
+"""Handles `status --staged` and `run-all --staged`."""
 
 import os
 from functools import partial
@@ -24,7 +24,7 @@ def status(message: messages.StagedStatus, requester: JobRequester) -> int:
 
 
 def run_all(message: messages.RunAll, requester: JobRequester) -> int:
-    """Names given with `--only` are the top project's."""
+    """Runs every project's checks on the staged code. `--only` selects among the top project's checks."""
     caller, progress = outside_pre_commit(requester.caller), requester.progress
     version = staged.staged(requester.project, caller, progress)
     top, in_a_copy = version.projects[0], partial(staged.run, version.snapshot)

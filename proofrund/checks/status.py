@@ -1,4 +1,9 @@
-"""The rules that turn receipts and the present code into a status."""
+"""Derives a check's status from its receipts and the current code.
+
+A check is PASS or FAIL only if the same invocation ran, undisturbed, on the files that the check depends on
+as they are now. It is NOT RUN if that invocation has never run, and otherwise STALE. A check may also require
+the same HEAD, or a run within its `max_age`.
+"""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -13,7 +18,7 @@ _CLOCK_SLACK_SECONDS = 5
 
 
 class Status(StrEnum):
-    """From worst to best."""
+    """A check's status. The members are ordered from worst to best."""
 
     FAIL = "FAIL"
     STALE = "STALE"
@@ -22,7 +27,7 @@ class Status(StrEnum):
 
 
 class Cause(Enum):
-    """Why there is no result for this code."""
+    """Why a check has no PASS or FAIL for the current code."""
 
     FILES_CHANGED = auto()
     HEAD_MOVED = auto()
@@ -33,6 +38,8 @@ class Cause(Enum):
 
 
 class Standing(NamedTuple):
+    """A check's status, with the receipt and the cause behind it."""
+
     status: Status
     receipt: Receipt | None = None
     cause: Cause | None = None
@@ -48,6 +55,10 @@ def derive(
     max_age: float | None,
     now: datetime,
 ) -> Standing:
+    """Returns a check's status.
+
+    `runs` are the runs of its current invocation, and `latest_by_name` is its latest run of any invocation.
+    """
     if runs is None:
         return Standing(Status.NOT_RUN, latest_by_name, Cause.OTHER_INVOCATION if latest_by_name else None)
     digest = subject.digest.hex()
@@ -68,6 +79,6 @@ def derive(
 
 
 def overall(gating: Iterable[Status]) -> Status:
-    """The worst of the checks that gate. With none, nothing has been shown."""
+    """Returns the worst status of the gating checks, or NOT RUN if there are none."""
     present = set(gating)
     return next((status for status in Status if status in present), Status.NOT_RUN)

@@ -1,4 +1,4 @@
-"""Answers `status`, `report`, `why`, `prompt` and `output`. None of them runs anything."""
+"""Handles `status`, `report`, `why`, `prompt` and `output`. None of them runs a check."""
 
 import os
 from collections.abc import Callable
@@ -47,13 +47,16 @@ def why(message: messages.Why, requester: Requester) -> None:
 
 
 def prompt(message: messages.Prompt, requester: Requester) -> None:
-    requester.allow_time(0)  # a sign of life, so that the client does not start another daemon
+    requester.allow_time(0)  # reply at once, so that the client does not start another daemon
     shown = glance(requester.cwd, requester.project_at, requester.allow_time)
     requester.say(formatted(shown, message.format))
 
 
 def glance(cwd: bytes, find_project: FindProject, allow_time: Callable[[float], None]) -> Segment:
-    """A prompt waits only a moment, unless it is told that a sweep comes first."""
+    """Returns the prompt segment for a folder.
+
+    A prompt waits only briefly, so this asks it for more time when the files must be swept first.
+    """
     try:
         project = find_project(cwd)
         if not (tracker := project.tracker).feed.exact and not tracker.hashing:
@@ -66,7 +69,7 @@ def glance(cwd: bytes, find_project: FindProject, allow_time: Callable[[float], 
 
 
 def output(message: messages.Output, requester: Requester) -> None:
-    """Prints the output of the run that the status speaks of."""
+    """Prints the output of the run that the check's status is based on."""
     found, name = _overview(requester), os.fsdecode(message.name)
     if found.log_problem:
         raise ProofRunError(found.log_problem)

@@ -1,4 +1,4 @@
-"""`status`, `report` and `why` as text."""
+"""Formats `status`, `report` and `why` as text."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -127,7 +127,7 @@ def _line(explained: Explained, colour: bool) -> str:
 
 
 def staged_advice(unstaged: Sequence[Difference]) -> str:
-    """For when what is about to be committed is not PASS."""
+    """Returns what to do next when the staged code is not PASS."""
     if not unstaged:
         return "Next: proofrun gate\n"
     lines = ["What is staged differs from the worktree:"]

@@ -1,4 +1,4 @@
-"""Recording that a receipt turned STALE: once a transition, never once an edit."""
+"""Logs that a check turned STALE, once per transition and not once per edit."""
 
 from contextlib import suppress
 
@@ -16,7 +16,10 @@ class Transitions:
         """By project and check: the id of its last run, or None if it was not stale when last seen."""
 
     def record(self) -> None:
-        """Failures are left for the next question to meet and report."""
+        """Logs the checks that have turned STALE since the last call.
+
+        Errors are ignored here, since the next request hits the same ones and reports them.
+        """
         with suppress(ProofRunError, OSError):
             self._worktree.log.fold_spool()
         if self._worktree.running:  # a check may be halfway through regenerating a file
@@ -31,7 +34,7 @@ class Transitions:
         with log.evidence() as (history, _):
             for key, run in stale_since.items():
                 if run and history.went_stale(run):
-                    self._stale_since.setdefault(key, run)  # a daemon before this one saw it
+                    self._stale_since.setdefault(key, run)  # an earlier daemon already logged it
         turned = [
             WentStale(project=project, check=check, receipt=run, fingerprint=found.fingerprint)
             for (_, check), run in stale_since.items()
@@ -43,6 +46,9 @@ class Transitions:
 
 
 def _stale_since(check: CheckStatus) -> str | None:
-    """A run that was STALE at birth made no turn."""
+    """Returns the id of the check's last run, if the check has turned STALE since.
+
+    A disturbed run was STALE from the start, so that is not a transition.
+    """
     turned = check.standing.status is Status.STALE and check.standing.cause is not Cause.DISTURBED
     return check.last_run.id if turned and check.last_run else None

@@ -1,4 +1,4 @@
-"""Projects as a commit, or what is staged, declares them."""
+"""Reads projects from the configs in a commit or in git's index, instead of those on disk."""
 
 import os
 from collections.abc import Callable
@@ -24,6 +24,8 @@ class File(NamedTuple):
 
 
 class Version(NamedTuple):
+    """One version of the worktree's files: a commit, or what is staged."""
+
     worktree: Worktree
     name: str
     read: Callable[[bytes], File | None]
@@ -33,7 +35,7 @@ class Version(NamedTuple):
         return cls(worktree, commit[:12], partial(_committed, worktree.root, commit))
 
     def nearest(self, folder: bytes) -> Project | None:
-        """From a folder up. It is given from the root."""
+        """Returns the nearest project at or above `folder`, which is relative to the root."""
         while not (project := self.project_in(folder)) and folder:
             folder = os.path.dirname(folder)
         return project
@@ -43,10 +45,15 @@ class Version(NamedTuple):
         if not (file := self.read(path)):
             return None
         shown_as = printable(f"{self.name}:{os.fsdecode(path)}")
-        return Project(self.worktree, folder, parse_config(self._followed(path, file, shown_as), shown_as))
+        return Project(
+            self.worktree, folder, parse_config(self._follow_links(path, file, shown_as), shown_as)
+        )
 
-    def _followed(self, path: bytes, file: File, shown_as: str) -> bytes:
-        """Projects may share one config through links. What lies outside this version is read from disk."""
+    def _follow_links(self, path: bytes, file: File, shown_as: str) -> bytes:
+        """Returns a config's bytes, following symlinks, through which projects may share one config.
+
+        A link's target is read from disk if it is not in this version.
+        """
         for _ in range(_MAX_LINKS):
             if not file.is_link:
                 return file.data
@@ -70,7 +77,10 @@ def nearest_at_head(worktree: Worktree, cwd: bytes) -> Project | None:
 
 
 def projects_in_base(top: Project, cwd: bytes, commit: str) -> dict[bytes, Project]:
-    """By folder: all that a gate in `cwd` answered to then, or does now. A new config hides none of them."""
+    """Returns, by folder, the projects in `commit` that a gate in `cwd` covered then or covers now.
+
+    Using both scopes means that a newly added config cannot hide any of them.
+    """
     version = Version.of_commit(top.worktree, commit)
     nearest = version.nearest(top.worktree.relative(cwd))
     scope = min(top.folder, nearest.folder, key=len) if nearest else top.folder

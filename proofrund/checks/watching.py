@@ -1,4 +1,4 @@
-"""The stream behind `watch`: a line at once, and one for each change."""
+"""Streams the status for `watch`: one line at once, and another for each change."""
 
 import random
 import threading
@@ -17,11 +17,11 @@ from proofrund.kernel.requester import QUIET_SECONDS, Worktrees
 from proofrund.kernel.worktree import Project, Worktree
 
 TICK_SECONDS = 1
-"""How soon what raises no event shows: `max_age`, extra inputs, another process's receipt."""
+"""How often to poll for changes that raise no event: `max_age`, extra inputs, another process's receipt."""
 
 
-class _Board:
-    """A project's latest line, worked out once for all who watch it."""
+class _CachedLine:
+    """A project's latest line, computed once for all of its watchers."""
 
     def __init__(self) -> None:
         self.lock = threading.Lock()
@@ -30,17 +30,17 @@ class _Board:
         self.expires = 0.0
 
 
-_boards: WeakKeyDictionary[Project, dict[str | None, _Board]] = WeakKeyDictionary()
+_cached_lines: WeakKeyDictionary[Project, dict[str | None, _CachedLine]] = WeakKeyDictionary()
 
 
 def watch(
     cwd: bytes, env: Mapping[str, str], worktrees: Worktrees, emit: Callable[[bytes], None]
 ) -> NoReturn:
-    """Until `emit` raises. It is given an empty line at each tick with no news."""
+    """Sends status lines to `emit` until it raises. A tick with no change sends an empty line."""
     last = b""
     worktree: Worktree | None = None
 
-    def tell(line: bytes) -> None:
+    def emit_if_changed(line: bytes) -> None:
         nonlocal last
         emit(b"" if line == last else line)
         last = line
@@ -50,14 +50,16 @@ def watch(
         try:
             project = worktrees(cwd).project(cwd)
             worktree, changes = project.worktree, project.worktree.changes.count
-            line = _line(project, changes, env, lambda: tell(_unknown("still hashing")), is_first=not last)
+            line = _line(
+                project, changes, env, lambda: emit_if_changed(_unknown("still hashing")), is_first=not last
+            )
         except ConnectionError:
             raise
         except (ProofRunError, OSError) as error:
             line = _unknown(failure(error))
-        tell(line)
+        emit_if_changed(line)
         if worktree:
-            # Watchers who came together must not all wake together, or a status would queue behind them.
+            # The jitter keeps watchers from all waking at once, which would delay a status request.
             worktree.changes.wait(changes, TICK_SECONDS * random.uniform(0.6, 1))
         else:
             time.sleep(TICK_SECONDS)
@@ -66,29 +68,29 @@ def watch(
 def _line(
     project: Project, changes: int, env: Mapping[str, str], say_busy: Callable[[], None], is_first: bool
 ) -> bytes:
-    board = _boards.setdefault(project, {}).setdefault(env.get("PATH"), _Board())
-    patience = time.monotonic() + QUIET_SECONDS
+    cached = _cached_lines.setdefault(project, {}).setdefault(env.get("PATH"), _CachedLine())
+    deadline = time.monotonic() + QUIET_SECONDS
 
     def while_hashing(done: int, total: int) -> None:
-        if done < total and time.monotonic() > patience:  # what was last said may be wrong by now
+        if done < total and time.monotonic() > deadline:  # the last line sent may be wrong by now
             say_busy()
 
     def line_of(found: Overview) -> bytes:
         return msgspec.json.encode(update(found, [explain(project, check, env) for check in found.checks]))
 
-    while not board.lock.acquire(timeout=QUIET_SECONDS):
+    while not cached.lock.acquire(timeout=QUIET_SECONDS):
         while_hashing(*project.tracker.hashing or (0, 0))
     try:
-        if is_first or board.changes < changes or time.monotonic() >= board.expires:
+        if is_first or cached.changes < changes or time.monotonic() >= cached.expires:
             found = overview(project, while_hashing, sweep=is_first)
             line = line_of(found)
             says_pass = any(check.standing.status is Status.PASS for check in found.checks)
-            if line != board.line and says_pass and not is_first and not project.tracker.feed.exact:
-                line = line_of(overview(project, while_hashing))  # events alone cannot vouch for it
-            board.line, board.changes, board.expires = line, changes, time.monotonic() + TICK_SECONDS / 2
-        return board.line
+            if line != cached.line and says_pass and not is_first and not project.tracker.feed.exact:
+                line = line_of(overview(project, while_hashing))  # PASS needs a sweep on this feed
+            cached.line, cached.changes, cached.expires = line, changes, time.monotonic() + TICK_SECONDS / 2
+        return cached.line
     finally:
-        board.lock.release()
+        cached.lock.release()
 
 
 def _unknown(problem: str) -> bytes:

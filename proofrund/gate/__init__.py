@@ -1,1 +1,1 @@
-"""Holds a commit or a CI job to the checks that the config requires."""
+"""Blocks a commit or fails a CI job unless the required checks pass."""

@@ -1,4 +1,4 @@
-"""Spells `gate` and `accept-config`."""
+"""Defines the `gate`, `gate-annotate` and `accept-config` commands."""
 
 import os
 from typing import BinaryIO

@@ -1,4 +1,8 @@
-"""What `gate` must enforce."""
+"""Works out which checks `gate` must enforce.
+
+They come from the configs on disk (or from detection, if there is no config), from checks held in their form
+before an agent weakened them, from the base commit, and from `--verifier`.
+"""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -17,24 +21,25 @@ from proofrund.kernel.worktree import Project
 
 
 class Demand(NamedTuple):
-    """Checks to hold the code to, and where they come from."""
+    """A set of checks that the gate enforces, and where they come from."""
 
     origin: str
     project: Project
     always_run: bool = False
     outputs: tuple[str, ...] | None = None
-    """For detected checks, what they are known to write."""
+    """The paths that detected checks are known to write. None for other checks."""
 
     @property
     def has_no_folder(self) -> bool:
-        """As when a change deletes a project that its base requires, or leaves a link in its place."""
+        """True if the project's folder was deleted or replaced by a symlink, as a base's project may be."""
         path = self.project.path
         return not os.path.isdir(path) or os.path.realpath(path) != path
 
     def retries(self) -> list["Demand"]:
-        """A first build makes files, and so outdates its own receipt; a second usually finds them made.
+        """Returns the demands to try, in order, while a detected check is STALE after its run.
 
-        Ignoring the outputs comes last, since `status` knows nothing of that and shows such receipts STALE.
+        A first build creates files and so makes its own receipt STALE; a second usually finds them there.
+        Ignoring the outputs comes last, since `status` does not ignore them and shows such receipts as STALE.
         """
         if self.outputs is None:
             return []
@@ -46,7 +51,10 @@ class Demand(NamedTuple):
 def demands(
     projects: Sequence[Project], cwd: bytes, base: str | None, verifiers: Sequence[str], search_path: str
 ) -> tuple[list[Demand], dict[str, str]]:
-    """In running order, and the kinds of check that detection skipped. The first project is the top one."""
+    """Returns the demands in running order, and the kinds of check that detection skipped.
+
+    The first of `projects` is the top one.
+    """
     top, *nested = projects
     worktree = top.worktree
     own = Demand("config", top)
@@ -69,7 +77,7 @@ def demands(
 
 
 def _of_base(projects: Sequence[Project], cwd: bytes, base: str) -> Iterator[Demand]:
-    """The base's checks that the change has made easier to pass."""
+    """Yields the base commit's checks that the change has made easier to pass."""
     worktree = projects[0].worktree
     ours = {project.folder: project.config for project in projects}
     for folder, theirs in projects_in_base(projects[0], cwd, commit_of(worktree, base)).items():
@@ -89,7 +97,7 @@ def _of_verifiers(top: Project, lines: Sequence[str], ignore: tuple[str, ...]) -
 
 
 def missing_text(cwd: bytes, text: bytes, file: bytes) -> str | None:
-    """Why the file does not hold the text, if it does not."""
+    """Returns None if the file contains the text, and otherwise the reason."""
     data = contents(os.path.join(cwd, file))
     if data is None:
         return "there is no such file"
@@ -97,7 +105,7 @@ def missing_text(cwd: bytes, text: bytes, file: bytes) -> str | None:
 
 
 def uncovered(found: Sequence[Demand], base: str | None) -> list[bytes]:
-    """Changed files that no check depends on."""
+    """Returns the changed files that no check depends on."""
     checks = [(demand.project, check) for demand in found for check in demand.project.config.checks.values()]
     if not checks or not all(check.inputs for _, check in checks):
         return []

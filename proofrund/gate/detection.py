@@ -1,4 +1,4 @@
-"""The checks that `gate` finds for a project with no config."""
+"""Detects the checks that `gate` runs for a project with no config."""
 
 import os
 import sys
@@ -27,7 +27,7 @@ git ls-files -zco --exclude-standard '*.js' '*.mjs' '*.cjs' |
 class Detected(NamedTuple):
     config: Config
     outputs: tuple[str, ...]
-    """What the checks are known to write."""
+    """The paths that the checks are known to write."""
     skipped: dict[str, str]
     """Kinds of check that were left out, and why."""
 
@@ -51,6 +51,8 @@ def detect(project: Project, search_path: str) -> Detected:
 
 
 def _parsers(project: Project, search_path: str) -> Iterator[tuple[str, Check]]:
+    """Yields checks that only parse the source files, for a project with no build step."""
+
     def has(*patterns: str) -> bool:
         return bool(git.ask(project.path, "ls-files", "-co", "--exclude-standard", *patterns))
 
@@ -60,7 +62,7 @@ def _parsers(project: Project, search_path: str) -> Iterator[tuple[str, Check]]:
             sys.executable,
         )
         yield "parse", Check(command=(python, "-I", "-c", _PARSE_PYTHON), required=True)
-    # With JSX or TypeScript about, plain node may not be what reads these files.
+    # In a project with JSX or TypeScript, these files may not be meant for plain node.
     if (
         has("*.js", "*.mjs", "*.cjs")
         and not has("*.jsx", "*.tsx", "*.ts")

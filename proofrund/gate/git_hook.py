@@ -1,4 +1,4 @@
-"""Git's hooks: a few lines at the top of whatever hook is there."""
+"""Installs and removes ProofRun's git hooks, as a few lines at the top of any existing hook."""
 
 import os
 import re
@@ -11,12 +11,12 @@ from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.host import git
 from proofrund.kernel.requester import LocalRequester
 
-# A merge without conflicts commits without calling the first.
+# A merge without conflicts commits without calling pre-commit.
 _HOOKS = ("pre-commit", "pre-merge-commit")
-_OURS = re.compile(rb"(?ms)^# proofrun: begin\n.*?^# proofrun: end\n")
-_SHELL = re.compile(rb"#![^\n\r]*\b(?:ba|da|z|k)?sh\b[^\n\r]*\n")
-_NEW = b"#!/bin/sh\n"
-_KEPT = ".before-proofrun"
+_INSTALLED_BLOCK = re.compile(rb"(?ms)^# proofrun: begin\n.*?^# proofrun: end\n")
+_SHELL_SHEBANG = re.compile(rb"#![^\n\r]*\b(?:ba|da|z|k)?sh\b[^\n\r]*\n")
+_EMPTY_SCRIPT = b"#!/bin/sh\n"
+_KEPT_SUFFIX = ".before-proofrun"
 _CALL_KEPT = b'[ ! -x "$0.before-proofrun" ] || exec "$0.before-proofrun" "$@"\n'
 _IF_CONFIGURED = """ && { [ -e .proofrun.yml ] || [ -n "$(git ls-files ':(glob)**/.proofrun.yml')" ]; }"""
 _BLOCK = """\
@@ -50,23 +50,25 @@ def uninstall(_: messages.UninstallGitHook, requester: LocalRequester) -> None:
 
 
 def _add_to(hook: Path, block: bytes) -> None:
-    text = _NEW
+    text = _EMPTY_SCRIPT
     if os.path.lexists(hook):
-        is_script = not hook.is_symlink() and os.access(hook, os.X_OK) and _SHELL.match(hook.read_bytes())
-        text = _OURS.sub(b"", hook.read_bytes()) if is_script else _set_aside(hook)
+        is_script = (
+            not hook.is_symlink() and os.access(hook, os.X_OK) and _SHELL_SHEBANG.match(hook.read_bytes())
+        )
+        text = _INSTALLED_BLOCK.sub(b"", hook.read_bytes()) if is_script else _set_aside(hook)
     first_line, _, rest = text.partition(b"\n")
     hook.write_bytes(first_line + b"\n" + block + rest)
     hook.chmod(hook.stat().st_mode | 0o111)
 
 
 def _remove_from(hook: Path) -> bool:
-    """Whether it was there."""
-    if not hook.is_file() or not _OURS.search(text := hook.read_bytes()):
+    """Removes ProofRun's lines from a hook. Returns True if they were there."""
+    if not hook.is_file() or not _INSTALLED_BLOCK.search(text := hook.read_bytes()):
         return False
-    rest, kept = _OURS.sub(b"", text), hook.with_suffix(_KEPT)
-    if rest == _NEW + _CALL_KEPT and os.path.lexists(kept):
+    rest, kept = _INSTALLED_BLOCK.sub(b"", text), hook.with_suffix(_KEPT_SUFFIX)
+    if rest == _EMPTY_SCRIPT + _CALL_KEPT and os.path.lexists(kept):
         kept.replace(hook)
-    elif rest == _NEW:
+    elif rest == _EMPTY_SCRIPT:
         hook.unlink()
     else:
         hook.write_bytes(rest)
@@ -80,15 +82,21 @@ def _hooks_folder(root: bytes) -> Path:
 
 
 def _set_aside(hook: Path) -> bytes:
-    """For a hook that cannot take our lines: a link, a program in another language, one switched off."""
-    if os.path.lexists(kept := hook.with_suffix(_KEPT)):
+    """Renames a hook that cannot be edited, and returns a script that calls it.
+
+    Such a hook is a symlink, is not a shell script, or is not executable.
+    """
+    if os.path.lexists(kept := hook.with_suffix(_KEPT_SUFFIX)):
         raise ProofRunError(f"both {hook} and {kept} exist; remove one of them first")
     hook.rename(kept)
-    return _NEW + _CALL_KEPT
+    return _EMPTY_SCRIPT + _CALL_KEPT
 
 
 def _block(root: bytes, folder: Path) -> bytes:
-    """Git starts a hook at the root, so it answers to every project, as a commit may change any."""
+    """Returns the lines to add to a hook.
+
+    Git starts a hook at the root, so it covers every project, as it must: a commit may change any of them.
+    """
     is_private = folder.resolve().is_relative_to(os.fsdecode(git.path_of(root, "--git-common-dir")))
     program = "proofrun"
     if is_private and os.path.basename(sys.argv[0]) == "proofrun":  # an editor's git may lack it on PATH

@@ -1,4 +1,4 @@
-"""Carries out `gate`, `gate-annotate` and `accept-config`."""
+"""Handles `gate`, `gate-annotate` and `accept-config`."""
 
 import msgspec
 
@@ -17,7 +17,7 @@ def gate(message: messages.Gate, requester: JobRequester) -> int:
     try:
         report = enforce(requester.project, message, outside_pre_commit(requester.caller), requester.progress)
     except (ProofRunError, OSError) as error:
-        if message.json:  # a program that asked for JSON gets it even where the gate cannot begin
+        if message.json:  # a program that asked for JSON gets it even if the gate cannot start
             requester.say(as_json(GateReport.of_error(error)))
         raise
     requester.say(as_json(report) if message.json else views.gate_text(report, requester.wants_colour))

@@ -1,4 +1,7 @@
-"""Checks that are held as they stood before a turn weakened them, until the user accepts the change."""
+"""Keeps enforcing the earlier form of checks that an agent's turn weakened.
+
+Such a check is called held. It stays held until the user accepts the change or the config is restored.
+"""
 
 import os
 import time
@@ -12,7 +15,7 @@ from proofrund.kernel.worktree import Project, Worktree, nearest_git
 
 
 def declared_in(worktree: Worktree, folder: bytes) -> Config:
-    """In this very folder. A config that is gone or does not parse declares nothing."""
+    """Returns the config in exactly this folder, or an empty one if it is missing or does not parse."""
     try:
         project = worktree.project(folder)
     except ConfigError:
@@ -21,7 +24,7 @@ def declared_in(worktree: Worktree, folder: bytes) -> Config:
 
 
 def held_in(worktree: Worktree, folder: bytes) -> Project | None:
-    """The checks that a hook found weakened in this very folder, if they still are."""
+    """Returns the checks that a hook found weakened in exactly this folder, if they still are."""
     held = POLICIES.load(Policy, folder).held
     if held and (names := weakenings(held, declared_in(worktree, folder))):
         return Project.at(worktree, folder, as_they_stood(held, names))
@@ -29,14 +32,17 @@ def held_in(worktree: Worktree, folder: bytes) -> Project | None:
 
 
 def held_project(worktree: Worktree, cwd: bytes) -> Project | None:
-    """The nearest such, from `cwd` up."""
+    """Returns the nearest project with held checks, at or above `cwd`."""
     while not (held := held_in(worktree, cwd)) and len(cwd) > len(worktree.root):
         cwd = os.path.dirname(cwd)
     return held
 
 
 def held_projects(top: Project, cwd: bytes) -> list[Project]:
-    """The nearest, and all below `top`, where a config that was deleted leaves no other trace."""
+    """Returns the projects with held checks: the nearest one, and all those below `top`.
+
+    They are found from the stored policies, since a deleted config leaves no other trace.
+    """
     worktree = top.worktree
     below = [
         held_in(worktree, folder)
@@ -49,7 +55,10 @@ def held_projects(top: Project, cwd: bytes) -> list[Project]:
 
 
 def awaiting_acceptance(top: Project, cwd: bytes) -> tuple[bytes, dict[str, str]]:
-    """The project's folder, and how its checks are weaker than they stood, or than HEAD has them."""
+    """Returns the folder of the config to accept, and how each of its checks was weakened.
+
+    The config is compared with the held checks or, if there are none, with the config at HEAD.
+    """
     worktree = top.worktree
     before = next(iter(held_projects(top, cwd)), None) or nearest_at_head(worktree, cwd)
     folder = before.path if before else top.path

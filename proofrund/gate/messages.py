@@ -1,4 +1,4 @@
-"""The messages that ask for a gate on a commit or in CI."""
+"""Defines the messages for `gate`, `accept-config` and installing the git hooks."""
 
 from proofrund.protocol import Message
 

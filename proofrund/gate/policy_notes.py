@@ -10,18 +10,21 @@ POLICIES = Notes(b"policies")
 
 
 class Start(msgspec.Struct):
-    """A project as a turn found it."""
+    """A project's state at the start of an agent's turn."""
 
     head: str | None
     tree: str
     config: Config
     at: float
     own_files: str | None = None
-    """Only for a project that the agent was not in. It counts once this digest changes."""
+    """A digest of the project's own files, set only if the agent was not in the project.
+
+    The turn must satisfy such a project only once this digest changes.
+    """
 
 
 class Policy(msgspec.Struct):
-    """What outlives a turn: the checks that were weakened, or the config that the user then accepted."""
+    """The state kept between turns: the checks that were weakened, or the config that the user accepted."""
 
     folder: bytes = b""
     held: Config | None = None

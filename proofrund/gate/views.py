@@ -1,4 +1,4 @@
-"""The gate's verdict, for people, programs and GitHub Actions."""
+"""Formats the gate's result as text, as JSON and for GitHub Actions."""
 
 import msgspec
 
@@ -63,6 +63,7 @@ def gate_text(report: GateReport, colour: bool) -> str:
 
 
 def annotations(report: GateReport) -> str:
+    """Returns GitHub Actions annotations for the checks that are not PASS and for uncovered files."""
     lines = [
         f"::{'error' if check.gates else 'warning'} title={_as_property(f'{check.name} is {check.status}')}"
         f"::{_as_message('; '.join(filter(None, (_origin(check), check.note))) or check.status)}"
@@ -88,6 +89,7 @@ def _as_property(text: str) -> str:
 
 
 def summary(report: GateReport) -> str:
+    """Returns the Markdown for a GitHub Actions job summary."""
     rows = [(check.name, check.status.value, _origin(check), check.note) for check in report.checks]
     rows += [(name, "skipped", "", why) for name, why in report.skipped.items()]
     blocks = [

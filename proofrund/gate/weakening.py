@@ -1,4 +1,4 @@
-"""Whether one config asks less of the code than another."""
+"""Decides whether a change to a config makes its checks easier to pass."""
 
 from collections.abc import Collection
 
@@ -8,23 +8,24 @@ from proofrund.kernel.config.model import Check, Config
 
 
 def weakenings(before: Config, now: Config) -> dict[str, str]:
-    """The checks that gated before, and how each may now be easier to pass."""
+    """Returns the gating checks of `before` that may now be easier to pass, each with the reason."""
     found = {name: _weakening(before, now, name) for name in before.gating()}
     return {name: how for name, how in found.items() if how}
 
 
 def as_they_stood(config: Config, names: Collection[str]) -> Config:
+    """Returns the config with only the named checks, each one required and with an explicit `bind`."""
     return replace(config, checks={name: _pinned(config, name) for name in config.checks if name in names})
 
 
 def upheld(held: Config | None, now: Config) -> Config:
-    """What gates now, with the checks that are being held to an earlier form put back as they were."""
+    """Returns the gating checks of `now`, with each held check restored to its earlier form."""
     current = as_they_stood(now, now.gating())
     return replace(held, checks=current.checks | held.checks) if held else current
 
 
 def _pinned(config: Config, name: str) -> Check:
-    """With nothing left that depends on the rest of its config."""
+    """Returns the check as required, with no setting left that depends on the rest of its config."""
     check = config.checks[name]
     return replace(check, required=True, bind="head" if config.binds_head(check) else "content")
 
@@ -48,7 +49,10 @@ def _weakening(before: Config, now: Config, name: str) -> str | None:
 
 
 def _covers(wide: tuple[str, ...], narrow: tuple[str, ...]) -> bool:
-    """Whether the first patterns surely match all that the second do. With exceptions, order matters."""
+    """True if `wide` certainly matches everything that `narrow` does.
+
+    With a `!` pattern the order matters, so the two must then be equal, or `narrow` empty.
+    """
     if any(pattern.startswith("!") for pattern in (*wide, *narrow)):
         return not narrow or wide == narrow
     return set(wide) >= set(narrow)

@@ -1,1 +1,1 @@
-"""Looks after an installation: `doctor` finds problems, and `gc` frees disk space."""
+"""Maintains an installation: `doctor` finds problems, and `gc` frees disk space."""

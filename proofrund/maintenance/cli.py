@@ -1,4 +1,4 @@
-"""Spells `gc`. The client spells `doctor`, since it begins by examining itself."""
+"""Defines the `gc` command. The client defines `doctor`, since that starts by examining the client."""
 
 import click
 

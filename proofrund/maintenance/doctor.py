@@ -1,4 +1,4 @@
-"""What is wrong with this set-up, and what to do about it."""
+"""Handles `doctor`, which reports problems with the setup and how to fix them."""
 
 import os
 import stat

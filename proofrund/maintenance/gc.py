@@ -1,4 +1,4 @@
-"""Carries out `gc`."""
+"""Handles `gc`, which frees stored data that no status or open fix needs."""
 
 import os
 

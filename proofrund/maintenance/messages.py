@@ -1,4 +1,4 @@
-"""The messages that ask for `gc` and `doctor`."""
+"""Defines the messages for `gc` and `doctor`."""
 
 from typing import Literal, NamedTuple
 
@@ -17,7 +17,7 @@ class Finding(NamedTuple):
 
 
 class Doctor(Message, frozen=True):
-    """Carries what only the client can find out."""
+    """Asks for `doctor`. It carries the findings that only the client can make."""
 
     about_client: tuple[Finding, ...]
     daemon: DaemonReport | None

@@ -1,4 +1,4 @@
-"""Spells `report` and `log`."""
+"""Defines the `report` and `log` commands."""
 
 import os
 
@@ -32,7 +32,7 @@ def report(as_json: bool, markdown: bool, html: str | None) -> Message:
 @click.option("-n", "--last", type=click.IntRange(min=1), metavar="N", help="Show only the last N records.")
 def log(last: int | None) -> Message:
     """Show, locate or verify this worktree's signed log."""
-    return messages.LogList(last)  # click uses it only where no subcommand follows
+    return messages.LogList(last)  # click uses this only if no subcommand follows
 
 
 @log.command()

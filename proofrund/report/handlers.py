@@ -1,4 +1,4 @@
-"""Carries out `report --markdown` and `report --html`."""
+"""Handles `report --markdown` and `report --html`."""
 
 import os
 
@@ -37,6 +37,6 @@ def html(message: messages.HtmlReport, requester: LocalRequester) -> None:
 
 
 def _with_nested(requester: LocalRequester) -> tuple[Overview, list[Explained]]:
-    """Includes nested projects, since a report must not say PASS where the gate would not."""
+    """Returns the statuses, including nested projects: a report must not say PASS if the gate would not."""
     found = overview_with_nested(requester.project)
     return found, [explain(found.project, check, requester.env) for check in found.checks]

@@ -1,4 +1,4 @@
-"""Carries out `log`, `log path` and `log verify`."""
+"""Handles `log`, `log path` and `log verify`."""
 
 from proofrund.kernel.log.chain import Checked
 from proofrund.kernel.requester import LocalRequester

@@ -1,4 +1,4 @@
-"""The log, one line a record."""
+"""Formats each record of the log as one line."""
 
 from proofrund.canary.records import CanaryResult
 from proofrund.checks import reasons
@@ -33,10 +33,10 @@ def _describe(entry: BaseEntry) -> str:
     name = f"{entry.project}/{entry.check}" if entry.project else entry.check
     match entry:
         case Receipt():
-            unsteady = "" if entry.held_still(binds_head=True) else f"  [{reasons.disturbance(entry)}]"
+            disturbance = "" if entry.held_still(binds_head=True) else f"  [{reasons.disturbance(entry)}]"
             return (
                 f"{name}: {reasons.word(entry)} ({reasons.result(entry)})"
-                f"  on {entry.fingerprint.tree[:12]}  {command_line(entry.command)}{unsteady}"
+                f"  on {entry.fingerprint.tree[:12]}  {command_line(entry.command)}{disturbance}"
             )
         case WentStale():
             return f"{name}: turned STALE  on {entry.fingerprint.tree[:12]}"

@@ -1,4 +1,4 @@
-"""The report for a pull request."""
+"""Formats the report as Markdown, for a pull request."""
 
 import shlex
 from collections.abc import Sequence
@@ -39,6 +39,6 @@ def _check_blocks(overview: Overview, checks: Sequence[Explained]) -> list[str]:
         )
         for check in (check_report(explained, overview) for explained in checks)
     ]
-    # If the table has to be cut, what did not pass stays in it.
+    # PASS rows go last, so that they are the first to be dropped if the table is cut.
     rows.sort(key=lambda row: row[1] == "**PASS**")
     return [*blocks, table(("Check", "Status", "Command", "Exit", "Duration", "Note"), rows)]

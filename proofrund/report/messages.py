@@ -1,4 +1,4 @@
-"""The messages that ask for a saved report or the log."""
+"""Defines the messages that ask for a saved report or the log."""
 
 from proofrund.protocol import Message
 

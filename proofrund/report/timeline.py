@@ -1,4 +1,4 @@
-"""A project's runs, newest first, a page at a time."""
+"""Reads a project's runs from the log, newest first, one page at a time."""
 
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
@@ -26,7 +26,10 @@ class PastRun(NamedTuple):
 
 
 class RunsPage(NamedTuple):
-    """`older` and `newer` are the `before` of its neighbours. The newest page is that before None."""
+    """One page of runs.
+
+    `older` and `newer` are the `before` values of the neighbouring pages. None selects the newest page.
+    """
 
     runs: list[PastRun]
     older: int | None = None
@@ -35,7 +38,7 @@ class RunsPage(NamedTuple):
 
 
 class Timeline:
-    """Only a log that verifies has runs to show. Of it, only the stretch that is shown gets read."""
+    """Reads only the part of the log that a page shows. A log that does not verify has no runs."""
 
     def __init__(self, project: Project) -> None:
         self._project = project
@@ -47,11 +50,11 @@ class Timeline:
             return problem
 
     def page(self, before: int | None = None) -> RunsPage:
-        """`before` is a byte offset, which stays good as the log grows."""
+        """Returns the runs before a byte offset in the log. An offset stays valid as the log grows."""
 
         def read(log: BinaryIO, history: History) -> RunsPage:
             found = list(islice(self._receipts(lines_before(log, before, self._marker)), PAGE_SIZE + 1))
-            # From the newest that is shown, since `before` need not be the start of a line.
+            # Start at the newest run shown, since `before` need not be the start of a line.
             onward = self._receipts(lines_from(log, found[0][0] if found else 0, self._marker))
             later = [offset for offset, _ in islice(onward, PAGE_SIZE + 2)][bool(found) :]
             return RunsPage(
@@ -61,7 +64,7 @@ class Timeline:
                 is_newest=not later,
             )
 
-        return self._as_verified(read) or RunsPage([])
+        return self._read_verified(read) or RunsPage([])
 
     def receipt(self, check: str, started_at: datetime) -> Receipt | None:
         def read(log: BinaryIO, history: History) -> Receipt | None:
@@ -71,10 +74,11 @@ class Timeline:
             lines = lines_before(log, None, b'"started_at":%b' % msgspec.json.encode(started_at))
             return next((receipt for _, receipt in self._receipts(lines) if receipt.check == check), None)
 
-        return self._as_verified(read)
+        return self._read_verified(read)
 
-    def _as_verified(self, read: Callable[[BinaryIO, History], Found]) -> Found | None:
-        while True:  # until the bytes that were read are the bytes that were verified
+    def _read_verified(self, read: Callable[[BinaryIO, History], Found]) -> Found | None:
+        """Calls `read` on the verified log and returns its result, or None if the log does not verify."""
+        while True:  # retry if the log changed, so that the bytes read are the bytes verified
             file = self._log.file
             stamp = stamp_at(file.path)
             with self._log.evidence() as (history, problem), file.opened() as log:
@@ -86,7 +90,7 @@ class Timeline:
         for offset, line in lines:
             try:
                 entry = entry_in(self._log.format, line)
-            except (msgspec.DecodeError, ValueError):  # written just now, as the stamp will show
+            except (msgspec.DecodeError, ValueError):  # the log just changed, so the caller will retry
                 return
             if isinstance(entry, Receipt) and entry.project == self._project.name:
                 yield offset, entry

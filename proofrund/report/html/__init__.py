@@ -1,1 +1,1 @@
-"""The report as a web page: one set of templates for the saved file and for the live page."""
+"""Renders the report as a web page. The saved file and the live page share one set of templates."""

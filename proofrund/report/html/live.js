@@ -1,5 +1,6 @@
+// Keeps the live page up to date from the server's events, and shows "unknown" while disconnected.
 "use strict";
-const SILENCE_MS = 4000; // the server speaks every second
+const SILENCE_MS = 4000; // the server sends an event every second
 const content = document.getElementById("content");
 const lost = document.getElementById("lost");
 const announcer = document.getElementById("announcer");
@@ -20,14 +21,14 @@ function morph(old, fresh) {
       old.insertBefore(node, next);
       continue;
     }
-    while (next !== match) next = dropped(next);
+    while (next !== match) next = removeAndGetNext(next);
     next = match.nextSibling;
     update(match, node);
   }
-  while (next) next = dropped(next);
+  while (next) next = removeAndGetNext(next);
 }
 
-function dropped(node) {
+function removeAndGetNext(node) {
   const next = node.nextSibling;
   node.remove();
   return next;
@@ -62,29 +63,29 @@ function loadOutputs() {
   }
 }
 
-function nameState() {
+function updateTitle() {
   const text = (id) => document.getElementById(id).textContent;
   const title = `${text("state")} · ${text("project")}`;
   if (title !== document.title) announcer.textContent = document.title = title;
 }
 
-function withdrawStatuses() {
+function markStatusesUnknown() {
   for (const badge of content.querySelectorAll("[data-status]")) {
     badge.textContent = badge.dataset.status = "unknown";
   }
   content.className = "unknown";
-  nameState();
+  updateTitle();
 }
 
-function heard() {
+function onServerAlive() {
   clearTimeout(watchdog);
-  watchdog = setTimeout(loseServer, SILENCE_MS);
+  watchdog = setTimeout(onServerLost, SILENCE_MS);
   for (const clock of content.querySelectorAll("[data-since]")) {
     clock.textContent = `${Math.max(0, Math.round(Date.now() / 1000 - clock.dataset.since))} s`;
   }
 }
 
-function loseServer() {
+function onServerLost() {
   disconnect();
   lost.hidden = false;
   watchdog = setTimeout(connect, 1000);
@@ -93,27 +94,27 @@ function loseServer() {
 function disconnect() {
   clearTimeout(watchdog);
   events?.close();
-  withdrawStatuses();
+  markStatusesUnknown();
 }
 
 function connect() {
   events?.close();
   events = new EventSource(`events${location.search}`);
-  events.onerror = loseServer;
-  events.addEventListener("alive", heard);
+  events.onerror = onServerLost;
+  events.addEventListener("alive", onServerAlive);
   events.onmessage = ({ data }) => {
     const fresh = document.createElement("template");
     fresh.innerHTML = JSON.parse(data);
     update(content, fresh.content.firstElementChild);
     lost.hidden = true;
-    nameState();
+    updateTitle();
     loadOutputs();
-    heard();
+    onServerAlive();
   };
-  heard();
+  onServerAlive();
 }
 
-// A browser allows one host six connections, so a tab that nobody sees gives its own up.
+// A browser allows only six connections to a host, so a hidden tab closes its connection.
 const followVisibility = () => (document.hidden ? disconnect() : connect());
 document.addEventListener("visibilitychange", followVisibility);
 content.addEventListener("toggle", loadOutputs, true);

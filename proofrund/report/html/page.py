@@ -1,4 +1,4 @@
-"""What a page shows, and rendering it."""
+"""Collects what the report page shows, and renders it."""
 
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
@@ -27,14 +27,15 @@ _PACKAGE = "proofrund.report.html"
 _STYLE, _SCRIPT = (files(_PACKAGE).joinpath(name).read_text("utf-8") for name in ("page.css", "live.js"))
 
 
-def _source(text: str) -> str:
+def _csp_hash(text: str) -> str:
+    """Returns the Content Security Policy source that allows this inline style or script."""
     return f"'sha256-{b64encode(sha256(text.encode()).digest()).decode()}'"
 
 
-_POLICY = f"default-src 'none'; base-uri 'none'; form-action 'none'; style-src {_source(_STYLE)}"
+_POLICY = f"default-src 'none'; base-uri 'none'; form-action 'none'; style-src {_csp_hash(_STYLE)}"
 FILE_POLICY = f"{_POLICY}; img-src data:"
 LIVE_POLICY = (
-    f"{_POLICY}; script-src {_source(_SCRIPT)}; "
+    f"{_POLICY}; script-src {_csp_hash(_SCRIPT)}; "
     "img-src 'self' data:; connect-src 'self'; frame-ancestors 'none'"
 )
 
@@ -50,9 +51,9 @@ class Place(NamedTuple):
 class Page(NamedTuple):
     path: str
     now: Update
-    """Every status and verdict on the page is this one's."""
+    """The source of every status and verdict on the page."""
     receipts: Mapping[str, Receipt | None] = {}
-    """By check: the run that its status speaks of."""
+    """By check: the receipt that its status is based on."""
     timeline: RunsPage = RunsPage([])
     fix: FixSummary | None = None
     places: Sequence[Place] = ()
@@ -79,7 +80,7 @@ def saved_page(overview: Overview, checks: Sequence[Explained]) -> str:
 
 
 def live_page(page: Page, stored: Linked, whole: bool) -> str:
-    """Unless `whole`, only the part that an update replaces."""
+    """Renders the live page. Without `whole`, it renders only the part that an update replaces."""
     template = _templates.get_template("live.html" if whole else "content.html")
     return template.render(page._asdict(), live=True, stored=stored)
 
@@ -110,7 +111,7 @@ _templates.filters.update(
     printable=printable,
     results=results,
     basename=lambda path: printable(path.rpartition("/")[2]),
-    # In a saved page, which has no script, a time must say its zone.
+    # A saved page has no script, so each time must name its zone.
     moment=lambda at: f"{at.astimezone():%Y-%m-%d %H:%M:%S %Z}",
     element_id=lambda name: name.encode(errors="surrogateescape").hex(),
 )

@@ -1,4 +1,4 @@
-"""How a page gets at outputs and artifacts: it holds them, or it links to them."""
+"""Supplies stored outputs and artifacts to a page: embedded in a saved one, linked from the live one."""
 
 import re
 from base64 import b64encode
@@ -23,6 +23,8 @@ _PICTURES = {
 
 
 class Attachment(NamedTuple):
+    """An artifact's URL, or in `absence` the reason why it cannot be shown."""
+
     url: str = ""
     is_picture: bool = False
     absence: str = ""
@@ -32,7 +34,10 @@ _GONE = Attachment(absence="no longer stored")
 
 
 def media_type(data: bytes) -> str:
-    """By content, and only formats that cannot hold a script: HTML and SVG are opaque."""
+    """Returns the media type, judged by content.
+
+    Only formats that cannot hold a script are recognised, so HTML and SVG are `OPAQUE`.
+    """
     return next((kind for kind, magic in _PICTURES.items() if re.match(magic, data)), OPAQUE)
 
 
@@ -44,9 +49,11 @@ def output_markup(output: bytes | None) -> Markup:
 
 
 class Embedded:
+    """Puts outputs and artifacts into the page itself, up to a size limit."""
+
     def __init__(self, fetch: Fetch) -> None:
         self._fetch = fetch
-        self._room = MAX_EMBEDDED_ARTIFACTS
+        self._bytes_left = MAX_EMBEDDED_ARTIFACTS
 
     def output(self, digest: str) -> Markup:
         output = self._fetch(digest)
@@ -57,15 +64,15 @@ class Embedded:
     def artifact(self, digest: str) -> Attachment:
         if (data := self._fetch(digest)) is None:
             return _GONE
-        if len(data) > self._room:
+        if len(data) > self._bytes_left:
             return Attachment(absence="left out, to keep this file small")
-        self._room -= len(data)
+        self._bytes_left -= len(data)
         kind = media_type(data)
         return Attachment(f"data:{kind};base64,{b64encode(data).decode()}", kind != OPAQUE)
 
 
 class Linked:
-    """Outputs are loaded when their section is opened."""
+    """Links to artifacts. The page's script loads an output when its section is opened."""
 
     def __init__(self, fetch: Fetch) -> None:
         self._fetch = fetch

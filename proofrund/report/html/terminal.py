@@ -1,4 +1,4 @@
-"""A command's output as markup: its colours become classes, and all else is text."""
+"""Converts a command's output to HTML. Colours become CSS classes, and everything else is plain text."""
 
 import re
 
@@ -16,12 +16,12 @@ _WEIGHTS = {1: "bold", 2: "dim", 22: "", 0: ""}
 
 
 def visible(text: str) -> str:
-    """Control characters, and those that reorder text, are spelt out."""
+    """Replaces control characters, and characters that reorder text, with their escape codes."""
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], storable(text))
 
 
 def as_markup(output: bytes) -> Markup:
-    # A progress bar redraws its line; a terminal is left showing the last drawing.
+    # A progress bar redraws its line. Keep only the last version, as a terminal would.
     lines = (line.rstrip("\r").rpartition("\r")[2] for line in storable(output).split("\n"))
     pieces = _SEQUENCE.split("\n".join(lines))
     colour = weight = ""
