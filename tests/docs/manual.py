@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 
 from tests.support import ROOT
 
-SKILL = "proofrun_cli/hosts/SKILL.md"
+SKILL = "proofrund/agents/hosts/SKILL.md"
 MANUAL = ["README.md", *sorted(f"docs/{path.name}" for path in ROOT.glob("docs/*.md"))]
 PAGES = [*MANUAL, "CHANGELOG.md", SKILL]
 

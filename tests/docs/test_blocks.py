@@ -38,10 +38,10 @@ ELSEWHERE = {
         ),
     ],
     "docs/editors.md": [
-        (["npm --prefix editors/vscode run package"], "tests/editors/code_server.py", '"run", "package"'),
+        (["npm --prefix editors/vscode run package"], "tests/cli/editors/code_server.py", '"run", "package"'),
         (
             ["code --install-extension editors/vscode/proofrun.vsix"],
-            "tests/editors/code_server.py",
+            "tests/cli/editors/code_server.py",
             "--install-extension",
         ),
     ],
@@ -54,7 +54,7 @@ ELSEWHERE = {
                 "proofrun fix check",
                 "proofrun fix export cart-proof",
             ],
-            "tests/evidence/test_artifacts.py",
+            "tests/fix/evidence/test_artifacts.py",
             "cart.prove()",
         )
     ],
