@@ -1,4 +1,4 @@
-"""Lengths of time as people type them: 90, 90s, 30m, 24h, 7d."""
+"""Parses and formats durations such as 90, 90s, 30m, 24h and 7d."""
 
 import math
 import re
@@ -16,5 +16,6 @@ def seconds_in(text: str) -> float | None:
 
 
 def spelt(seconds: float) -> str:
+    """Formats a duration in the largest unit that divides it exactly."""
     unit = next((unit for unit, size in _UNIT_SECONDS.items() if seconds % size == 0), "s")
     return f"{seconds / _UNIT_SECONDS[unit]:g}{unit}"

@@ -1,4 +1,4 @@
-"""Reads `.proofrun.yml`. Its keys are the fields of `Config` and `Check`; `FORMS` says how each is typed."""
+"""Reads `.proofrun.yml`. Its keys are the fields of `Config` and `Check`; `FORMS` holds each key's parser."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""What a `.proofrun.yml` declares."""
+"""Defines the settings and checks that a `.proofrun.yml` declares."""
 
 from typing import Annotated, Literal
 
@@ -35,8 +35,9 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
     max_repairs: Annotated[int, Meta(description="How often a hook may send an agent back in a turn.")] = 3
 
     def gating(self) -> list[str]:
-        """The required checks; with none required, all."""
+        """Returns the names of the required checks, or of all checks if none is required."""
         return [name for name, check in self.checks.items() if check.required] or list(self.checks)
 
     def binds_head(self, check: Check) -> bool:
+        """True if the check's receipts are tied to the HEAD commit, and not only to the files' content."""
         return (check.bind or ("content" if check.inputs else self.bind)) == "head"

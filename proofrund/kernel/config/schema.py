@@ -1,4 +1,4 @@
-"""The JSON Schema of `.proofrun.yml` as people type it, for editors."""
+"""Builds the JSON Schema of `.proofrun.yml`, for editors."""
 
 from typing import Any, get_args
 

@@ -1,4 +1,4 @@
-"""The ways a config's values may be typed. Each form is a reader beside the JSON Schema of what it takes."""
+"""Parses each kind of config value. A `Form` pairs a parser with the JSON Schema of what it accepts."""
 
 import json
 import re
@@ -25,12 +25,12 @@ _SHELL_SYNTAX = r"[|&;<>()$`*?\[~\n]|^\w+=|^(?:cd|export|source|\.|!) "
 
 class Form(NamedTuple):
     read: Callable[[yaml.Node, str], object]
-    """Takes the value's node and its key. None leaves the field at its default."""
+    """Parses a value, given its node and its key. Returns None to leave the field at its default."""
     schema: dict[str, Any]
 
 
 def suggest(typed: str, choices: Iterable[str]) -> str:
-    import difflib  # Only a wrong config pays for it.
+    import difflib  # Imported lazily, because only an invalid config needs it.
 
     known = list(choices)
     close = difflib.get_close_matches(typed[:100].lower(), known, n=1)
@@ -91,7 +91,7 @@ def _command(node: yaml.Node, key: str) -> tuple[str, ...]:
     if not argv or not argv[0].strip():
         raise empty
     for item in node.value:
-        # What is left of `- #x` or `- &x`.
+        # YAML reads `- #x` and `- &x` as blank items.
         if is_null(item) and not item.value:
             raise Mistake(item, f"an item of {key} is blank", 'remove it, or put it in quotes ("" if empty)')
     return argv
@@ -107,7 +107,7 @@ def _as_list(command: str) -> str:
 
 
 def flow_list(items: Iterable[str]) -> str:
-    """One line of YAML that is read back as these items."""
+    """Returns one line of YAML that parses back to these items."""
     words = (
         item if re.fullmatch(r"(?!-$)[\w./=+-]+", item) else json.dumps(item, ensure_ascii=False)
         for item in items
@@ -140,7 +140,11 @@ def _some_patterns(node: yaml.Node, key: str) -> tuple[str, ...]:
 
 
 def _extra_inputs(node: yaml.Node, key: str) -> tuple[str, ...]:
-    """One may be missing, so a path that is misread would leave a PASS blind to its file for good."""
+    """Parses `extra_inputs`, and rejects a pattern that starts with a variable.
+
+    An extra input may be missing, so a misread path would go unnoticed and its file would never affect a
+    PASS.
+    """
     patterns = _patterns(node, key)
     for pattern in patterns:
         if re.match(r"!?\$[{A-Z]", pattern):

@@ -1,4 +1,4 @@
-"""YAML as a bounded tree of nodes, which keep their lines and their text as typed."""
+"""Parses YAML into a tree of limited size, whose nodes keep their line numbers and original text."""
 
 from typing import Any, NamedTuple
 
@@ -12,13 +12,13 @@ MAX_VALUES = 20_000
 MAX_CHARACTERS = 4_000_000
 
 _STANDARD_TAG = "tag:yaml.org,2002:"
-# libyaml is faster and takes the same tabs as Go's YAML. Only its events are used: its composer recurses
+# libyaml is faster and accepts the same tabs as Go's YAML. Only its events are used: its composer recurses
 # without a bound and would crash the process.
 _Parser = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 class Mistake(Exception):
-    """Something wrong on one line, and what to do about it."""
+    """An error on one line of the config, with advice on how to correct it."""
 
     def __init__(self, at: yaml.Node | yaml.Event | int, cause: str, suggestion: str) -> None:
         super().__init__(f"{cause}; {suggestion}")
@@ -31,7 +31,7 @@ class Entry(NamedTuple):
 
 
 def compose(data: bytes) -> yaml.Node | None:
-    """The one document in `data`, if there is any."""
+    """Returns the root of the only document in `data`, or None if there is no document."""
     try:
         return _BoundedComposer(data).only_document()
     except ReaderError as error:
@@ -50,7 +50,7 @@ def is_null(node: yaml.Node) -> bool:
 
 
 def entries(node: yaml.Node, what: str) -> dict[str, Entry]:
-    """A mapping's entries in order, with `<<` applied. Its own keys win, then the earliest merged."""
+    """Returns a mapping's entries in order, with `<<` applied. Its own keys win, then the earliest merged."""
     if is_null(node):
         return {}
     if not isinstance(node, yaml.MappingNode):

@@ -1,4 +1,4 @@
-"""The screenshots and traces that a run leaves, to be kept with it."""
+"""Finds the artifacts that a run wrote, such as screenshots and traces, to store them with the run."""
 
 import glob
 import os
@@ -10,11 +10,11 @@ from proofrund.kernel.host.files import contents, stamp
 
 MAX_ARTIFACTS = 50
 MAX_ARTIFACT_BYTES = 32 << 20
-"""For one run's, in all."""
+"""The limit for all of one run's artifacts together."""
 
 
 class ArtifactFinder:
-    """Make one before the command starts: only what the run writes is its own."""
+    """Finds the matching files that a run created or changed. Create it before the command starts."""
 
     def __init__(self, folder: bytes, root: bytes, patterns: Sequence[str]) -> None:
         self._folder = folder
@@ -23,7 +23,7 @@ class ArtifactFinder:
         self._before = {path: stamp(info) for path, info in self._matches()}
 
     def written(self) -> dict[bytes, bytes]:
-        """By path from the folder. What would pass a limit is left out."""
+        """Returns their contents by path from the folder. Skips any file that would exceed a limit."""
         found: dict[bytes, bytes] = {}
         room = MAX_ARTIFACT_BYTES
         for path, info in sorted(dict(self._matches()).items()):
@@ -52,6 +52,9 @@ class ArtifactFinder:
                         waiting += [os.path.join(path, name) for name in os.listdir(path)]
 
     def _is_in_the_project(self, path: bytes) -> bool:
-        """A link may lead to anything, and git's folder holds credentials and our own records."""
+        """True if the path resolves to a place inside the project and outside `.git`.
+
+        A link may point anywhere, and `.git` holds credentials and ProofRun's own records.
+        """
         real = os.path.realpath(path) + b"/"
         return real.startswith(self._root) and b".git" not in real.removeprefix(self._root).split(b"/")

@@ -1,6 +1,7 @@
-"""Keeps Python and pytest from running bytecode cached from other content.
+"""Stops Python and pytest from running bytecode that was compiled from an older version of a file.
 
-Python and older pytests key a cache on its source's size and whole second of mtime, which hides quick edits.
+Python and older pytests validate bytecode by the source's size and its mtime in whole seconds, so they can
+miss a quick edit.
 """
 
 import os
@@ -18,7 +19,10 @@ _COARSEST_TIMESTAMP_NS = 2_000_000_000
 
 
 class BytecodeGuard:
-    """Needs no lock: threads only store whole facts about a cache, and may both delete a file."""
+    """Deletes bytecode that may be stale, and remembers which cache folders are clean.
+
+    It needs no lock: each entry is stored in one step, and two threads may safely delete the same file.
+    """
 
     def __init__(self, margin_ns: int = _COARSEST_TIMESTAMP_NS) -> None:
         self._margin_ns = margin_ns
@@ -27,48 +31,49 @@ class BytecodeGuard:
     def purge(
         self, folders: Iterable[tuple[bytes, bytes]], env: Mapping[str, str], tracked: Container[bytes] = ()
     ) -> dict[str, str]:
-        """Delete suspect bytecode of each (absolute folder, content digest), unless its cache is `tracked`.
+        """Deletes suspect bytecode for each (absolute folder, content digest), except in `tracked` caches.
 
-        Returns what to add to the run's environment: nothing, unless suspect bytecode may remain.
+        Returns variables to add to the run's environment. They turn caching off if suspect bytecode remains.
         """
         prefix = os.fsencode(env.get(_PREFIX, ""))
         mirrored = os.path.isabs(prefix)
         # A relative prefix names another place in every folder that Python starts in.
         safe = mirrored or not prefix
         for folder, digest in folders:
-            # Even with a prefix, `python -I` and tools that reset the environment read this one.
+            # Even with a prefix, `python -I` and tools that reset the environment read __pycache__.
             safe &= folder not in tracked and self._purge_cache(folder + b"/__pycache__", folder, digest)
             if mirrored:
                 safe &= self._purge_cache(prefix + folder.rstrip(b"/"), folder, digest)
         return {} if safe else {_PREFIX: _NO_CACHE}
 
     def _purge_cache(self, cache: bytes, folder: bytes, digest: bytes) -> bool:
-        """Whether the cache is now safe to read."""
+        """Deletes the suspect files in one cache folder. Returns True if it is now safe to read."""
         try:
             info = os.lstat(cache)
             if stat.S_ISLNK(info.st_mode):
-                return False  # What lies behind it is not ours to delete.
+                return False  # The link's target is not ours to delete.
             state = (info.st_ino, info.st_mtime_ns, info.st_ctime_ns, digest)
             if self._clean.get(cache) == state:
                 return True
-            # A later write within the same clock tick would leave this stamp as it is.
-            memorable = time.time_ns() - info.st_ctime_ns > self._margin_ns
+            # A later write within the same clock tick would not change these timestamps.
+            can_remember = time.time_ns() - info.st_ctime_ns > self._margin_ns
             for name in os.listdir(cache):
                 if name.endswith(b".pyc"):
                     compiled, source = os.path.join(cache, name), os.path.join(folder, _source_name(name))
                     if not self._is_trusted(compiled, source):
-                        memorable = False
+                        can_remember = False
                         with suppress(FileNotFoundError):
                             os.unlink(compiled)
                     elif os.path.islink(source):
-                        memorable = False  # The digest covers the link's text, not its target.
+                        can_remember = False  # The digest covers the link's text, not its target.
         except OSError as error:
             return isinstance(error, FileNotFoundError | NotADirectoryError)
-        if memorable:
+        if can_remember:
             self._clean[cache] = state
         return True
 
     def _is_trusted(self, compiled: bytes, source: bytes) -> bool:
+        """True if the bytecode is clearly newer than its source, and is of a kind that Python validates."""
         try:
             info = os.lstat(compiled)
             # Unlike mtime, ctime cannot be set back by `cp -p`, tar or rsync.
@@ -83,5 +88,5 @@ class BytecodeGuard:
 
 
 def _source_name(compiled: bytes) -> bytes:
-    """`a.b.py` for `a.b.cpython-311-pytest-9.0.1.pyc`."""
+    """Returns the source's name, such as `a.b.py` for `a.b.cpython-311-pytest-9.0.1.pyc`."""
     return re.sub(rb"\.(cpython-|pypy|graalpy)\d.*", b"", compiled) + b".py"

@@ -4,13 +4,13 @@ from proofrund.kernel.redaction import Redactor
 
 LIMIT = 1024 * 1024
 _HALF = LIMIT // 2
-# Read beyond each cut to recognise a secret that lies across it. Linux allows no longer variable.
-_CONTEXT = 128 * 1024
-_WINDOW = _HALF + _CONTEXT
+# Extra bytes kept at each cut, to redact a secret that spans it. Linux limits a variable to this size.
+_MARGIN = 128 * 1024
+_WINDOW = _HALF + _MARGIN
 
 
 class Capture:
-    """The caller serialises calls."""
+    """Collects a run's output. It is not thread-safe, so the caller must serialise calls."""
 
     def __init__(self) -> None:
         self._head = bytearray()
@@ -25,10 +25,10 @@ class Capture:
         del self._tail[:-_WINDOW]
 
     def stored(self, redactor: Redactor) -> bytes:
-        """The redacted output; beyond LIMIT, its head and tail around a line that counts the rest."""
+        """Returns the redacted output. Above LIMIT, a line that counts the bytes replaces the middle."""
         kept = bytes(self._head + self._tail)
         if self._size <= LIMIT:
             return redactor.output(kept)
         head = redactor.excerpt(kept[:_WINDOW], 0, _HALF)
-        tail = redactor.excerpt(kept[-_WINDOW:], _CONTEXT, _WINDOW)
+        tail = redactor.excerpt(kept[-_WINDOW:], _MARGIN, _WINDOW)
         return b"%b\n[proofrun: %d bytes left out]\n%b" % (head, self._size - LIMIT, tail)

@@ -1,4 +1,4 @@
-"""The one description of a command, whether a config declares it, a user types it or a fix records it."""
+"""Describes a command, whether a config declares it, a user types it or a fix records it."""
 
 import shlex
 
@@ -13,7 +13,7 @@ class Command(msgspec.Struct, frozen=True, omit_defaults=True):
 
     argv: tuple[str, ...]
     folder: str
-    """From the worktree's root."""
+    """The working folder, relative to the worktree's root."""
     env: dict[str, str] = {}
     """The variables that it sets, on top of those that it inherits."""
     junit: tuple[str, ...] = ()
@@ -21,7 +21,7 @@ class Command(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @property
     def line(self) -> str:
-        """As it would be typed."""
+        """Returns the command as a user would type it in a shell."""
         match self.argv:
             case ["sh" | "bash", "-c", script, *_]:
                 return script
@@ -29,5 +29,5 @@ class Command(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @property
     def invocation(self) -> str:
-        """The digest by which records tell this command from any other."""
+        """Returns the digest that identifies this command in records."""
         return invocation_digest(self.argv, storable(self.folder), self.env)

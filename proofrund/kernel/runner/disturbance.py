@@ -1,4 +1,4 @@
-"""Decides whether a run disturbed the code that it was testing."""
+"""Decides whether the code changed while a run was testing it."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -23,19 +23,19 @@ class TestedCode(NamedTuple):
 
 
 class CodeUnderTest:
-    """Make one before the run, and call `conclude` after it."""
+    """Tracks the code during one run. Create it before the run, and call `conclude` afterwards."""
 
     def __init__(
         self, site: Site, subject: Subject, regenerates: Patterns, meant: Node | None = None
     ) -> None:
-        """With `meant`, any file that differs from that version counts as disturbed, whenever it changed."""
+        """If `meant` is given, any file that differs from it is disturbed, no matter when it changed."""
         self.before = subject.of(site.start.tree)
         self._site, self._subject, self._regenerates, self._meant = site, subject, regenerates, meant
         self._extras_before = subject.extra_readings
         self._at_start = Lookup(self.before)
 
     def spoilt_by(self, touched: Iterable[bytes]) -> list[bytes]:
-        """Returns the touched files that spoil the run even if they get their old bytes back."""
+        """Returns the touched files that invalidate the run, even if their old bytes are restored."""
         return [path for path in touched if self._at_start.leaf(path) and not self._regenerates.match(path)]
 
     def conclude(self) -> TestedCode:
@@ -53,7 +53,10 @@ class CodeUnderTest:
         return TestedCode(Snapshot(start.head, tree), subject, disturbed, lost_events, end.head != start.head)
 
     def _rewritten_extras(self) -> list[bytes]:
-        """No feed covers extra inputs, so nobody saw what a rewritten one held in between."""
+        """Returns the extra inputs that were rewritten during the run.
+
+        Extra inputs are not watched, so what such a file held in the meantime is unknown.
+        """
         now = self._subject.extra_readings
         names = [name for name, then in self._extras_before.items() if not same_version(then, now.get(name))]
         paths = [name.removeprefix(EXTRA) for name in names]

@@ -1,4 +1,4 @@
-"""What a check must not inherit: another repository's git variables, and settings that narrow its tests."""
+"""Removes the variables that a check must not inherit: git's own, and those that narrow which tests run."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -39,7 +39,7 @@ _NARROWING_VARIABLES = frozenset(
         "GTEST_SHARD_INDEX",
         "GTEST_TOTAL_SHARDS",
         "MOCHA_OPTIONS",
-        "NODE_TEST_CONTEXT",  # `node --test` takes itself for a nested run and skips every file
+        "NODE_TEST_CONTEXT",  # `node --test` assumes that it is nested and skips every file
         "NOXPYTHON",
         "NOXSESSION",
         "PYTEST_ADDOPTS",
@@ -65,7 +65,7 @@ _MAVEN_PROPERTIES = (
 _MAVEN_FLAGS = (
     _MAVEN_PROPERTIES + r"|(-pl|--projects|-rf|--resume-from|-N|--non-recursive|-fn|--fail-never)([= ].*)?"
 )
-# Make accepts any unambiguous start of a long option.
+# Make accepts any unambiguous prefix of a long option.
 _MAKE_LONG_FLAGS = r"--(dr|ju|rec|ig|to|q|v)[a-z-]*"
 _MAKE_LETTERS = "nitqv"
 
@@ -74,8 +74,7 @@ _TAKES_NEXT_WORD = (
 )
 _WORD = r"""(?:\\.|"[^"]*"|'[^']*'|\S)+"""
 
-# Flags to keep, and flags taken out.
-_Split = tuple[list[str], list[str]]
+_KeptAndRemoved = tuple[list[str], list[str]]
 
 
 def _flags(value: str) -> Iterator[str]:
@@ -84,7 +83,7 @@ def _flags(value: str) -> Iterator[str]:
         yield f"{word} {next(words, '')}".rstrip() if re.fullmatch(_TAKES_NEXT_WORD, word) else word
 
 
-def _split_flags(narrowing: str, value: str) -> _Split:
+def _split_flags(narrowing: str, value: str) -> _KeptAndRemoved:
     kept: list[str] = []
     taken: list[str] = []
     for flag in _flags(value):
@@ -95,11 +94,12 @@ def _split_flags(narrowing: str, value: str) -> _Split:
     return kept, taken
 
 
-def _split_make_flags(value: str) -> _Split:
+def _split_make_flags(value: str) -> _KeptAndRemoved:
     kept: list[str] = []
     taken: list[str] = []
     for index, word in enumerate(re.findall(r"(?:\\.|\S)+", value)):
-        # Letters come in clusters, the first needing no dash, up to one that takes a value (-Iinclude).
+        # Short flags can be grouped, and the first group needs no dash.
+        # A flag that takes a value (-Iinclude) ends its group.
         cluster = re.fullmatch(r"(-?)([^-CEfIjlOoW]+)(.*)", word)
         if cluster and (cluster[1] or (index == 0 and "=" not in word)):
             dash, letters, rest = cluster.groups()
@@ -113,7 +113,7 @@ def _split_make_flags(value: str) -> _Split:
     return kept, taken
 
 
-_SPLITTERS: dict[str, Callable[[str], _Split]] = {
+_SPLITTERS: dict[str, Callable[[str], _KeptAndRemoved]] = {
     "GOFLAGS": partial(_split_flags, _GO_FLAGS),
     "NODE_OPTIONS": partial(_split_flags, _NODE_FLAGS),
     "MAVEN_ARGS": partial(_split_flags, _MAVEN_FLAGS),
@@ -128,7 +128,10 @@ _SPLITTERS: dict[str, Callable[[str], _Split]] = {
 
 
 def without_git_variables(env: Mapping[str, str]) -> dict[str, str]:
-    """Git sets these for its hooks; passed on, they aim every git command at the hook's repository."""
+    """Returns the environment without the variables that git sets for its hooks.
+
+    If inherited, they would point every git command at the hook's repository.
+    """
     return {
         name: value
         for name, value in env.items()
@@ -137,7 +140,7 @@ def without_git_variables(env: Mapping[str, str]) -> dict[str, str]:
 
 
 def split_narrowing(env: Mapping[str, str]) -> tuple[dict[str, str], dict[str, str]]:
-    """The environment without what narrows which tests run, and the part taken out of each variable."""
+    """Returns the environment without settings that narrow the tests, and what each variable lost."""
     remaining: dict[str, str] = {}
     removed: dict[str, str] = {}
     for name, value in env.items():

@@ -1,4 +1,4 @@
-"""Makes the user's worktree a site for one run, and watches its files meanwhile."""
+"""Prepares the user's worktree for one run, and watches its files during the run."""
 
 import os
 import tempfile
@@ -14,6 +14,8 @@ from proofrund.kernel.worktree import Project, Worktree
 
 
 class WorktreeSite:
+    """The `Site` that runs commands directly in the user's worktree."""
+
     def __init__(self, worktree: Worktree, tracker: Tracker, start: Snapshot, seen: ChangesDuringRun) -> None:
         self.path = self.seen_root = worktree.root
         self.start = start
@@ -22,7 +24,7 @@ class WorktreeSite:
         self._seen = seen
 
     def launch(self, argv: Sequence[str], folder: bytes, env: Mapping[str, str]) -> Launch:
-        """First removes bytecode that Python would wrongly take for current."""
+        """Returns what to execute, after deleting stale bytecode that Python would treat as current."""
         folders = {self.path + path: node for path, node in self.start.tree.python_folders()}
         tracked = {path for path, node in folders.items() if b"__pycache__" in node.folders}
         more = self._bytecode.purge([(path, node.digest) for path, node in folders.items()], env, tracked)

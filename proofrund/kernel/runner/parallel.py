@@ -17,14 +17,17 @@ RunOne = Callable[[str, Caller], bool]
 
 
 def run_each(names: Sequence[str], jobs: int, caller: Caller, run_one: RunOne) -> bool:
-    """Whether all went well. Side by side, checks get no input and each one's output comes in one piece."""
+    """Calls `run_one` for every name, and returns True if all succeeded.
+
+    In parallel, checks get no input, and each check's output is printed in one piece when it ends.
+    """
     if jobs == 1 or len(names) < 2:
-        return all([run_one(name, caller) for name in names])  # noqa: C419 - a failure stops none of the rest
+        return all([run_one(name, caller) for name in names])  # noqa: C419 - the rest must run after a failure
     from concurrent.futures import ThreadPoolExecutor
 
     printing = threading.Lock()
 
-    def run_apart(name: str, control: int) -> bool:
+    def run_buffered(name: str, control: int) -> bool:
         with open(os.devnull, "rb") as nothing, tempfile.TemporaryFile(buffering=0) as output:
             streams = Streams(nothing.fileno(), output.fileno(), output.fileno())
             try:
@@ -36,13 +39,13 @@ def run_each(names: Sequence[str], jobs: int, caller: Caller, run_one: RunOne) -
                         write_all(caller.streams.stdout, chunk)
 
     with _copies_of_control(caller, len(names)) as controls, ThreadPoolExecutor(jobs) as pool:
-        return all(list(pool.map(run_apart, names, controls)))
+        return all(list(pool.map(run_buffered, names, controls)))
 
 
 @contextmanager
 def _copies_of_control(caller: Caller, count: int) -> Iterator[list[int]]:
-    """Every run must hear of the caller's signals, and of the caller's end."""
-    over = WakeupPipe()
+    """Yields one control pipe per run, and forwards the caller's signals and exit to all of them."""
+    done = WakeupPipe()
     with ExitStack() as closing:
         pipes = [signals.control_pipe() for _ in range(count)]
         for reader, writer in pipes:
@@ -50,19 +53,20 @@ def _copies_of_control(caller: Caller, count: int) -> Iterator[list[int]]:
             closing.callback(os.close, writer)
 
         def copy() -> None:
-            order = b"?"
-            while order and over.fileno() not in (ready := readable([caller.control, over.fileno()], 3600)):
+            request = b"?"
+            while request and done.fileno() not in (ready := readable([caller.control, done.fileno()], 3600)):
                 if ready:
-                    order = os.read(caller.control, 1)
-                    for _, writer in reversed(pipes):  # a run that waits must hear before its turn comes
+                    request = os.read(caller.control, 1)
+                    # Reversed, so that a queued run gets the signal before an earlier run ends and starts it.
+                    for _, writer in reversed(pipes):
                         with suppress(BlockingIOError):
-                            os.write(writer, order or signals.CANCEL)
-                    if order == signals.SUSPEND:
+                            os.write(writer, request or signals.CANCEL)
+                    if request == signals.SUSPEND:
                         time.sleep(0.1)  # the runs may be threads of the process about to be stopped
                         caller.suspend()
 
         copier = threading.Thread(target=copy, daemon=True)
         copier.start()
         closing.callback(copier.join)
-        closing.callback(over.ring)
+        closing.callback(done.ring)
         yield [reader for reader, _ in pipes]

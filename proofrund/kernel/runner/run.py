@@ -1,4 +1,4 @@
-"""Runs a command once, in the worktree or in a scratch copy, and takes down what can be seen of it."""
+"""Runs a command once, in the worktree or in a scratch copy, and collects its output and test results."""
 
 import os
 from contextlib import nullcontext
@@ -36,6 +36,7 @@ class ObservedRun(NamedTuple):
     """Why the test results could not be read. Such a run has failed, so it replaces any earlier PASS."""
 
     def keep_in(self, log: SignedLog) -> None:
+        """Stores the output and the artifacts in the log."""
         for data in (self.output, *self.artifacts.values()):
             log.keep_output(data)
 
@@ -87,6 +88,7 @@ def environment_of(command: Command, caller: Caller) -> dict[str, str]:
 
 
 def executable_of(command: Command, root: bytes, caller: Caller) -> Executable | None:
+    """Returns the program file that the command would start, or None if there is none."""
     search_path = {**caller.env, **command.env}.get("PATH", os.defpath)
     return resolve(command.argv[0], os.path.join(root, os.fsencode(command.folder)), search_path)
 
@@ -94,7 +96,7 @@ def executable_of(command: Command, root: bytes, caller: Caller) -> Executable |
 def _artifacts(finder: ArtifactFinder, redactor: Redactor) -> dict[Artifact, bytes]:
     artifacts = {}
     for path, data in finder.written().items():
-        kept = data if b"\0" in data else redactor.output(data)  # redaction would wreck an image or archive
+        kept = data if b"\0" in data else redactor.output(data)  # redaction would corrupt an image or archive
         artifacts[Artifact(storable(path), sha256(kept).hexdigest(), len(kept))] = kept
     return artifacts
 

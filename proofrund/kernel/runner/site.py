@@ -1,4 +1,4 @@
-"""The interface of a place where commands run: the worktree itself, or a scratch copy."""
+"""Defines the interface of a site, a place where commands run: the worktree itself, or a scratch copy."""
 
 from collections.abc import Mapping, Sequence, Set
 from contextlib import AbstractContextManager
@@ -22,14 +22,14 @@ class FileChanges(NamedTuple):
     touched: Set[bytes] = frozenset()
     """Files that had other bytes at some moment, even if that was undone."""
     found_late: Set[bytes] = frozenset()
-    """Files that had already changed before the start, though nobody had noticed."""
+    """Files that had already changed before the start, but whose change was only noticed later."""
     lost_events: bool = False
 
 
 class Site(Protocol):
     path: bytes
     seen_root: bytes
-    """Where commands see `path`. A mount can make the two differ."""
+    """The site's root as commands see it. A mount can make it differ from `path`."""
     start: Snapshot
     """The code before any command ran."""
 
@@ -37,6 +37,6 @@ class Site(Protocol):
         """Returns what to execute in order to run `argv` in a folder of this site."""
 
     def hooks_folder(self) -> AbstractContextManager[bytes]:
-        """Gives an empty folder, outside the code, that both ProofRun and the command can write."""
+        """Provides an empty folder, outside the code, that both ProofRun and the command can write."""
 
     def changes(self) -> FileChanges: ...

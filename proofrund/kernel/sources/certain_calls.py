@@ -1,4 +1,8 @@
-"""The programs that a command goes on to call, as far as its scripts, recipes and package scripts show."""
+"""Lists the programs that a command calls, and decides which of them are certain to run.
+
+It follows shell scripts, make recipes and package scripts by reading them, and runs nothing. A call is
+uncertain if it is conditional, its output is redirected, or the script is too complex to follow.
+"""
 
 import json
 import posixpath
@@ -9,7 +13,7 @@ from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
 Read = Callable[[str], str]
-"""A file's text, given its path from the command's folder. Empty if there is none."""
+"""Returns a file's text, given its path from the command's folder, or "" if the file is missing."""
 
 SHELLS = ("sh", "bash", "dash", "zsh")
 PACKAGE_MANAGERS = ("npm", "pnpm", "yarn")
@@ -23,7 +27,7 @@ _SIMPLE_COMMAND = rf"(?s){_COMMENT}|((?:{_QUOTED}|[<>]&|&>|(?!{_COMMENT})[^;&|()
 _OWN_FOLDER = r"""\$\(dirname (-- )?"?\$(0|\{0\}|\{BASH_SOURCE\[0\]\})"?\)"""
 _RULE = r"(?m)^([\w.-]+) *:([\w. -]*)(?:#.*)?\n((?:\t.*\n|\n)*)"
 _ANY_RULE = r"(?m)^[^\t\n=]*:(?!:*=)"
-_STEERS_MAKE = r"(?m)^ *(ifn?(eq|def)|define|-?include|\.ONESHELL|\.DEFAULT_GOAL)\b"
+_MAKE_DIRECTIVE = r"(?m)^ *(ifn?(eq|def)|define|-?include|\.ONESHELL|\.DEFAULT_GOAL)\b"
 _LAUNCHER = (
     r"python[\d.]*|env|exec|time|timeout|nice|uvx?|poetry|pipenv|pipx|pdm|coverage|npx|run|source|\."
     r"|[\d.]+[smh]?"
@@ -31,7 +35,7 @@ _LAUNCHER = (
 _WITH_VALUE = r"-[XWp]|--(with|from|group|extra|project|directory|python|package|source|rcfile|env-file)"
 _NESTING = {"if": 1, "for": 1, "while": 1, "until": 1, "{": 1, "fi": -1, "done": -1, "}": -1}
 _KEYWORDS = (*_NESTING, "then", "elif", "else", "do", "!")
-_LEAVES_THE_PATH = r"(case|pushd|function|return|alias|exec \d?[>&])(?![\w-])|exit(?! [1-9])\b|.*<<"
+_MAKES_REST_UNCERTAIN = r"(case|pushd|function|return|alias|exec \d?[>&])(?![\w-])|exit(?! [1-9])\b|.*<<"
 _MAX_DEPTH, _MAX_CALLS = 8, 2000
 
 
@@ -39,19 +43,19 @@ class SimpleCommand(NamedTuple):
     span: tuple[int, int]
     words: list[str]
     before: str
-    """What parts it from the one before, such as `&&`."""
+    """The separator between the previous command and this one, such as `&&`."""
 
 
 class CertainCall(NamedTuple):
     folder: str
-    """From the command's folder."""
+    """The call's working folder, relative to the command's folder."""
     line: list[str]
     words: list[str]
-    """The line less its launchers, such as `uv run python -m`."""
+    """The line without its launchers, such as `uv run python -m`."""
     is_certain: bool
-    """Whenever the command exits with 0, this has run as it is written, and its output was shown."""
+    """True if exit code 0 from the command implies that this call ran as written, with its output shown."""
     source: str
-    """The program or task file that it starts."""
+    """The text of the program or task file that the call starts."""
 
     @property
     def text(self) -> str:
@@ -82,12 +86,12 @@ def without_comments(text: str) -> str:
 
 
 def script_at(path: str, read: Read) -> str:
-    """Spelled so that it does the same when given to `sh -c`."""
+    """Returns a script's text, with `$(dirname $0)` filled in so that it does the same under `sh -c`."""
     return re.sub(_OWN_FOLDER, lambda _: posixpath.dirname(path) or ".", without_comments(read(path)))
 
 
 def plain_rules(makefile: str) -> tuple[list[MakeRule], str]:
-    """With whatever else the Makefile holds."""
+    """Returns a Makefile's simple rules, and the rest of its text."""
     makefile = without_comments(makefile).replace("\\\n", " ") + "\n"
     rules = [
         MakeRule(target, needs.split(), list(filter(str.strip, recipe.splitlines())))
@@ -104,17 +108,20 @@ def scripts_in(package_json: str | bytes) -> dict[str, str]:
 
 
 def after_option(words: list[str]) -> list[str]:
-    """Less the first, and its value if it is a launcher's option that takes one."""
+    """Returns the words after the first. If that is a launcher option with a value, skips the value too."""
     return words[2 if re.fullmatch(_WITH_VALUE, words[0]) else 1 :]
 
 
 def calls_of(argv: Sequence[str], read: Read) -> list[CertainCall]:
-    follower = _Follower(read)
-    follower.command(list(argv), _Place(".", is_certain=True, depth=0))
-    return follower.calls
+    """Returns every call that was found, both certain and uncertain."""
+    collector = _CallCollector(read)
+    collector.command(list(argv), _Place(".", is_certain=True, depth=0))
+    return collector.calls
 
 
 class _Place(NamedTuple):
+    """Where a call is made, and whether that point is certain to be reached."""
+
     folder: str
     is_certain: bool
     depth: int
@@ -122,17 +129,17 @@ class _Place(NamedTuple):
     def within(self, folder: str) -> "_Place":
         return self._replace(folder=posixpath.normpath(posixpath.join(self.folder, folder)))
 
-    def provided(self, condition: object) -> "_Place":
+    def certain_if(self, condition: object) -> "_Place":
         return self._replace(is_certain=self.is_certain and bool(condition))
 
 
-class _Follower:
+class _CallCollector:
     def __init__(self, read: Read) -> None:
         self._read = read
         self.calls: list[CertainCall] = []
 
     def command(self, line: list[str], place: _Place) -> None:
-        words = _launched(line)
+        words = _without_launchers(line)
         if not words or place.depth > _MAX_DEPTH or len(self.calls) > _MAX_CALLS:
             return
         program, inner = posixpath.basename(words[0]), place._replace(depth=place.depth + 1)
@@ -154,7 +161,7 @@ class _Follower:
 
     def _shell(self, words: list[str], place: _Place) -> None:
         options = list(takewhile(lambda word: word[:1] == "-" or word == "pipefail", words))
-        place = place.provided(all(re.fullmatch(r"-[celouvx]+|pipefail", word) for word in options))
+        place = place.certain_if(all(re.fullmatch(r"-[celouvx]+|pipefail", word) for word in options))
         first, *rest = words[len(options) :] or [""]
         if any(re.fullmatch(r"-\w*c", word) for word in options):
             self._script(first, rest[1:], place)
@@ -173,14 +180,14 @@ class _Follower:
             nesting += sum(_NESTING.get(word, 0) for word in takewhile(_KEYWORDS.__contains__, words))
             words = list(dropwhile(_KEYWORDS.__contains__, words))
             line = [each for word in words for each in (arguments if word == "$@" else [word])]
-            place = place.provided(not re.match(_LEAVES_THE_PATH, " ".join(words)))
+            place = place.certain_if(not re.match(_MAKES_REST_UNCERTAIN, " ".join(words)))
             if words[:1] == ["cd"] and words[1:]:
                 place = place.within(words[1])
             elif words:
                 is_plain = words[0] not in functions and _is_shown(commands, at)
                 is_reached = not (nesting or outer_folders or _may_be_skipped(commands, at))
-                is_literal = not re.search(r"[$`]", "".join(_launched(line)[1:]))
-                self.command(line, place.provided(is_plain and is_reached and is_literal))
+                is_literal = not re.search(r"[$`]", "".join(_without_launchers(line)[1:]))
+                self.command(line, place.certain_if(is_plain and is_reached and is_literal))
 
     def _make(self, words: list[str], place: _Place) -> None:
         if words[:1] == ["-C"] and words[1:]:
@@ -190,15 +197,15 @@ class _Follower:
         phony = {name for rule in found if rule.target == ".PHONY" for name in rule.needs}
         goals = [word for word in words if word[:1] != "-" and "=" not in word]
         # Without a goal, make takes the first rule, which may be one that is not plain.
-        is_plain = not re.search(_STEERS_MAKE, rest) and (goals or not re.search(_ANY_RULE, rest))
-        place = place.provided(is_plain and all(word in goals or word == "-s" for word in words))
+        is_plain = not re.search(_MAKE_DIRECTIVE, rest) and (goals or not re.search(_ANY_RULE, rest))
+        place = place.certain_if(is_plain and all(word in goals or word == "-s" for word in words))
         pending = [(goal, place) for goal in goals or list(rules)[:1]]
         while pending:
             target, place = pending.pop()
             if rule := rules.pop(target, None):
-                # A recipe that leaves a file of its target's name does not run every time.
+                # A recipe that creates its target file does not run every time.
                 makes_file = re.search(r"\$@|>|\b(touch|mkdir)\b", "".join(rule.recipe)) or "." in target
-                place = place.provided(target in phony or not makes_file)
+                place = place.certain_if(target in phony or not makes_file)
                 pending += [(needed, place) for needed in rule.needs]
                 for step in rule.recipe:
                     step = re.sub(r"\$[({](\w+)[)}]", r"$\1", step.lstrip("\t @+-")).replace("$MAKE", "make")
@@ -209,22 +216,22 @@ class _Follower:
             place, words = place.within(words[1]), words[2:]
         name, *rest = list(dropwhile(lambda word: word in ("run", "-s", "--silent"), words)) or [""]
         scripts = scripts_in(self._text("package.json", place))
-        place = place.provided(rest[:1] in ([], ["--"]))
+        place = place.certain_if(rest[:1] in ([], ["--"]))
         for each in (f"pre{name}", name, f"post{name}"):
             if name in scripts and each in scripts:
                 added = shlex.join(rest[1:] if each == name else ())
-                self._script(f"{scripts[each]} {added}", [], place.provided(each == name))
+                self._script(f"{scripts[each]} {added}", [], place.certain_if(each == name))
 
 
 def _may_be_skipped(commands: list[SimpleCommand], at: int) -> bool:
-    """Or is fed by a pipe. `a && b; c` exits with 0 even if b never ran."""
+    """True if the command might not run, or reads from a pipe. `a && b; c` can exit with 0 without b."""
     if "&&" in commands[at].before and commands[at - 1].words[0] != "cd":
         return any("&&" not in later.before and later.before != "|" for later in commands[at + 1 :])
     return "|" in commands[at].before
 
 
 def _is_shown(commands: list[SimpleCommand], at: int) -> bool:
-    """Whether its output goes nowhere else, unless through `tee`."""
+    """True if the command's output is not redirected or piped, except through `tee`."""
     command, *later = commands[at : at + 3]
     if any(">" in word and word != "2>&1" for word in command.words):
         return False
@@ -233,7 +240,7 @@ def _is_shown(commands: list[SimpleCommand], at: int) -> bool:
     return True
 
 
-def _launched(words: list[str]) -> list[str]:
+def _without_launchers(words: list[str]) -> list[str]:
     while words[1:] and (re.fullmatch(_LAUNCHER, posixpath.basename(words[0])) or _is_setting(words)):
         words = words[1:]
         while words[1:] and words[0][:1] == "-":
@@ -242,5 +249,5 @@ def _launched(words: list[str]) -> list[str]:
 
 
 def _is_setting(words: list[str]) -> bool:
-    """`A=b/c`, or a variable that stands for Python."""
+    """True if the first word is an assignment such as `A=b/c`, or a variable that stands for Python."""
     return bool(re.match(r"\w+=", words[0])) or (words[0][:1] == "$" and words[1] == "-m")

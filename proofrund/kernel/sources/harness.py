@@ -1,4 +1,7 @@
-"""The scripts that decide whether a command passes. Editing one can pass it without curing anything."""
+"""Finds a command's harness: the scripts that decide whether the command passes.
+
+Editing such a script can make the command pass without fixing the bug.
+"""
 
 import posixpath
 import re
@@ -25,14 +28,12 @@ _STARTS_TESTS = re.compile(
     r"|\b(?:go|cargo|npm|pnpm|yarn|bun|deno|make|mvnw?|gradlew?|dotnet)(?: +(?:run|-\S+))* +test\b"
     r"|(?<![\w-])(?:tests?|spec)/[\w*$]|\btest_\w+\.\w|[_.]test\.\w"
 )
-_JUDGES = re.compile(
+_ASSERTS = re.compile(
     r"\bassert|\bexpect|\b(?:diff|cmp) |\| *grep -\w*q|(?:\[|\btest) .*(?:\$\(|`| !?=+ | -eq | -ne )"
     r"|\bif\b(?! *\(?(?:__name__|require\.main)).*(?:[!=]=| in |\bnot\b|\(!)(?:.*\n){0,3}?"
     r".*(?:\b(?:exit|raise|throw|die|abort)|Exit|return 1\b)|\bexit.*[!=]="
 )
-_CHECKS_ITS_USAGE = re.compile(
-    r"""(?m)^.*(?:\$#|len\(sys\.argv\)|argv\.length|\[ "?\$\d"? !?=+ [^$`]*\]).*"""
-)
+_USAGE_CHECK = re.compile(r"""(?m)^.*(?:\$#|len\(sys\.argv\)|argv\.length|\[ "?\$\d"? !?=+ [^$`]*\]).*""")
 _PROGRAM = re.compile(r".*\.(?:py|[cm]?[jt]s|rb|pl|php)")
 _SCRIPT = re.compile(r"[^.]*|.*\.(?:(?:ba|z)?sh|mk|make|ini|env)")
 _SPAWNS = re.compile(r"\b(?:subprocess|child_process|execa|system|popen|execvp?|nox)\b")
@@ -44,7 +45,10 @@ def drivers(
     read: Callable[[bytes], bytes],
     names_in: Callable[[bytes], Iterable[bytes]] = lambda _: (),
 ) -> set[bytes]:
-    """Paths from the root: what the command itself runs, and the harness behind that, but not the product."""
+    """Returns the scripts that the command runs and the harness behind them, as paths from the root.
+
+    Product code is left out.
+    """
     harness = _Harness(read, names_in)
     harness.follow_calls(command.line, command.folder, None)
     harness.follow_mentions(command.line, command.folder)
@@ -59,7 +63,10 @@ class _Harness:
         self._followed: set[tuple[str, str]] = set()
 
     def follow_calls(self, script: str, folder: str, home: str | None) -> None:
-        """Finds those whose exit code is the outcome. `home` is the script's folder; None if it was typed."""
+        """Finds the called scripts whose exit code decides the outcome.
+
+        `home` is the folder that holds the calling script, or None if the user typed the script.
+        """
         if (script, folder) in self._followed:
             return
         self._followed.add((script, folder))
@@ -81,26 +88,29 @@ class _Harness:
     def _follow_call(
         self, path: str, call: PossibleCall, later: Sequence[PossibleCall], is_typed: bool
     ) -> None:
-        """A test gives the product input and checks the result. A wrapper leaves both to what it calls."""
+        """Adds the called file if it is a test, or a wrapper around one.
+
+        A test feeds the product input and checks the result. A wrapper leaves both to what it calls.
+        """
         if later and later[0].words[0] in _COMPARERS and (later[0].is_piped_to or ">" in call.words):
             return
         text, is_shell, known = without_comments(self._text(path)), self._is_shell(path), len(self.found)
         leads_to_tests = any(_STARTS_TESTS.search(" ".join(each.words)) for each in later)
-        has_last_word = not leads_to_tests and not any(map(_checks_a_result, later))
+        decides_exit_code = not leads_to_tests and not any(map(_checks_a_result, later))
         is_sourced = call.words[0] in (".", "source")
-        if is_sourced:  # a library, unless it sets the scene for a runner or is the test
+        if is_sourced:  # a library, unless it prepares for a runner or is itself the test
             decides = leads_to_tests or not later or "assert" in text
         else:
-            judges = bool(_JUDGES.search(_CHECKS_ITS_USAGE.sub("", text)))
-            signs = has_last_word, not _has_input(call), judges or (is_typed and is_shell)
+            asserts = bool(_ASSERTS.search(_USAGE_CHECK.sub("", text)))
+            signs = decides_exit_code, not _has_input(call), asserts or (is_typed and is_shell)
             decides = sum(signs) >= 2
-        if is_shell and (decides or (has_last_word and not is_sourced)):
+        if is_shell and (decides or (decides_exit_code and not is_sourced)):
             self.follow_calls(text, call.folder, posixpath.dirname(path))
         if (text or is_sourced) and (decides or len(self.found) > known):
             self.found.add(path)
 
     def follow_mentions(self, line: str, folder: str) -> None:
-        """Finds those on the way to a test runner or a test, however they are called."""
+        """Finds the scripts that lead to a test runner or a test, however they are called."""
         callers: dict[str, set[str]] = {}
         starters, pending = set(), [("", line, folder)]
         while pending:
@@ -118,7 +128,7 @@ class _Harness:
                 self.found.add(path)
 
     def _mentioned(self, script: str, folder: str, home: str) -> Iterator[tuple[str, str]]:
-        """Each script that this one names, with the commands in it."""
+        """Yields each script that this one names, with the commands in it."""
         words = dict.fromkeys(re.findall(r"[\w./*@+-]+", script))
         for place in {folder, *(call.folder for call in calls(script, folder))}:
             if not words.keys().isdisjoint(PACKAGE_MANAGERS):
@@ -156,7 +166,10 @@ class _Harness:
         return "\n".join(package_scripts(package, lines).values())
 
     def _files(self, name: str, folder: str, home: str | None) -> list[str]:
-        """What a name may mean. A script can start from its own folder, or from any above that."""
+        """Returns the files that a name may refer to.
+
+        A script's paths may be relative to the working folder, its own folder, or any parent of its own.
+        """
         name, places = re.sub(r".*\$[^/]*/|^/", "", name), [folder]
         while home is not None and home not in places[1:]:
             places.append(home)
@@ -182,7 +195,7 @@ def _scripts_of(call: PossibleCall) -> list[str]:
 
 
 def _has_input(call: PossibleCall) -> bool:
-    """Options, redirections and the caller's own arguments are none."""
+    """True if the call gets piped input or an argument. Options, redirections and `$@` do not count."""
     words = " ".join(call.words[2 if call.words[0] == "-m" else 1 :])
     return call.is_piped_to or bool(re.sub(r"(?:\d )?&?>[>&]? \S+|(?<!\S)(?:-\S*|\$[@*])", "", words).strip())
 

@@ -1,4 +1,7 @@
-"""What a shell script, makefile or package script may call. `core.scripts` tells what it is sure to call."""
+"""Lists what a shell script, makefile or package script may call.
+
+The `certain_calls` module decides what is certain to be called.
+"""
 
 import posixpath
 import re
@@ -14,7 +17,7 @@ _LAUNCHER = re.compile(
     r"|nice|uv|poetry|pipenv|bundle|npx|run|!|\{|if|elif|while|then|else|do|\d[\d.]*[smh]?|\w+=.*|-.*|\$[^/]*"
 )
 _REDIRECTION = re.compile(r"(&?[<>]+&?)")
-_A_FOLDER = re.compile(
+_FOLDER_EXPRESSION = re.compile(
     r"\$\((?:cd|dirname|realpath|readlink|git rev-parse|pwd)\b(?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
     r"|`(?:cd|dirname|pwd)\b[^`]*`|\$\{[^}]*%[^}]*\}"
 )
@@ -26,13 +29,13 @@ _MAKE_RULE = re.compile(r"(?m)^(\w[\w./ -]*?) *:(?!=)([^;\n]*);?(.*\n(?:\t.*\n?)
 class PossibleCall(NamedTuple):
     folder: str
     words: list[str]
-    """From the program or script on: interpreters and other launchers are left out."""
+    """The program or script and its arguments, without interpreters and other launchers."""
     is_piped_to: bool
 
 
 def calls(script: str, folder: str) -> Iterator[PossibleCall]:
-    """In the order written. One inside `$(...)` stays among the words of the call around it."""
-    script = _A_FOLDER.sub("$FOLDER", without_comments(script).replace("\\\n", " "))
+    """Yields a script's calls in order. A call inside `$(...)` stays among the words of the outer call."""
+    script = _FOLDER_EXPRESSION.sub("$FOLDER", without_comments(script).replace("\\\n", " "))
     values = {name or looped: value for name, looped, value in _SHELL_VARIABLE.findall(script)}
     plain = {name: value for name, value in values.items() if "(" not in value and "`" not in value}
     for line in _expanded(script, plain).splitlines():
@@ -50,7 +53,7 @@ def calls(script: str, folder: str) -> Iterator[PossibleCall]:
 
 
 def short_lines(text: bytes) -> bytes:
-    """Minified code would take a pattern that backtracks for ever."""
+    """Truncates long lines, because minified code would make the regexes backtrack for too long."""
     return b"\n".join(line[:_LONGEST_LINE] for line in text.splitlines())
 
 
@@ -59,11 +62,12 @@ def without_comments(script: str) -> str:
 
 
 def option(words: list[str], *flags: str) -> str:
+    """Returns the word after the first of these flags, or "" if there is none."""
     return next((value for flag, value in pairwise(words) if flag in flags), "")
 
 
 def make_recipes(makefile: str, goals: Iterable[str]) -> str:
-    """What `make` runs for these goals, or else for the first target, as one script."""
+    """Returns, as one script, what `make` runs for these goals, or else for the first target."""
     makefile = makefile.replace("\r\n", "\n").replace("\\\n", " ") + "\n"
     makefile = _expanded(makefile, {"MAKE": "make", **dict(_MAKE_VARIABLE.findall(makefile))})
     rules = {name: rule for names, *rule in _MAKE_RULE.findall(makefile) for name in names.split()}
@@ -79,7 +83,7 @@ def make_recipes(makefile: str, goals: Iterable[str]) -> str:
 
 
 def package_scripts(package_json: bytes, lines: Iterable[str]) -> dict[str, str]:
-    """The scripts that these command lines name, with their hooks and those that they name in turn."""
+    """Returns the scripts that these lines name, directly or through others, and their pre and post hooks."""
     scripts = scripts_in(package_json)
     reached: dict[str, str] = {}
     pending = list(lines)
@@ -93,14 +97,14 @@ def package_scripts(package_json: bytes, lines: Iterable[str]) -> dict[str, str]
 
 
 def _expanded(text: str, values: dict[str, str]) -> str:
-    """Twice over, since one variable is often made of another."""
+    """Substitutes variables. It makes two passes, because one variable often refers to another."""
     for _ in range(2):
         text = re.sub(r"\$(?:[({](\w+)[)}]|(\w+))", lambda use: values.get(use[1] or use[2], use[0]), text)
     return text
 
 
 def _commands(line: str) -> list[tuple[str, list[str]]]:
-    """Each with the separator before it. A redirection is a word of its own."""
+    """Returns a line's commands, each with the separator before it. A redirection is a word of its own."""
     commands: list[tuple[str, list[str]]] = []
     for _, written, before in simple_commands(line):
         words = [

@@ -1,4 +1,4 @@
-"""Telling tests from source, and what kind of change a fix is."""
+"""Tells test files from product code, and detects a fix that only undoes uncommitted edits."""
 
 import json
 import posixpath
@@ -38,9 +38,9 @@ TEST_LAYOUTS = (
     *("/pytest.py", "/pytest/", "/_pytest/", "/unittest.py", "/unittest/"),
 )
 
-# Matching every path of a large tree against every layout would take seconds.
+# Paths are prefiltered by keyword, because matching a large tree against every layout would take seconds.
 _WORDS = {max(re.split(r"[*/]", layout), key=len) for layout in TEST_LAYOUTS if layout[0] != "!"}
-_HINT = re.compile(
+_PREFILTER = re.compile(
     "|".join(re.escape(word) for word in _WORDS if sum(w in word for w in _WORDS) == 1).encode()
 )
 _patterns = lru_cache(maxsize=8)(Patterns)
@@ -69,7 +69,7 @@ def _matching(pattern: bytes) -> Callable[[bytes], object]:
     return partial(re.findall, pattern)
 
 
-_RUNNERS_PART: dict[bytes, Callable[[bytes], object]] = {
+_RUNNER_SETTINGS: dict[bytes, Callable[[bytes], object]] = {
     b"pyproject.toml": _toml_part("tool", "pytest"),
     b"Cargo.toml": _toml_part("test"),
     b"setup.cfg": _matching(rb"(?ms)^\[tool:pytest\].*?(?=^\[|\Z)"),
@@ -86,16 +86,21 @@ _RUNNERS_PART: dict[bytes, Callable[[bytes], object]] = {
         (b"vite.config." + suffix for suffix in b"js mjs cjs ts mts".split()), _matching(rb"(?s)\btest\s*:.*")
     ),
 }
-"""Files that configure both the product and its runner. One is a test file if the runner's part changed."""
+"""Extracts the test runner's settings from each file that configures both the product and the runner.
+
+Such a file counts as a test file if those settings changed.
+"""
 
 
 class Classifier:
+    """Decides which files are tests, from the usual layouts and the user's `test_globs`."""
+
     def __init__(
         self, project: str, test_globs: Sequence[str], commands: Sequence[Command] = (), nested: str = ""
     ) -> None:
-        """The layouts start afresh in the folder `nested`."""
-        self._runners_part = dict(_RUNNERS_PART)
-        self._runners_part[b"package.json"] = partial(_package_json_part, commands)
+        """Inside the folder `nested`, layouts are matched relative to that folder instead of the project."""
+        self._runner_settings = dict(_RUNNER_SETTINGS)
+        self._runner_settings[b"package.json"] = partial(_package_json_part, commands)
         self._project = (project + "/").lstrip("/").encode()
         self._home = (nested + "/").encode() if nested else self._project
         self._layouts, self._globs = _patterns(TEST_LAYOUTS), _patterns(tuple(test_globs))
@@ -106,40 +111,46 @@ class Classifier:
         if self._has_globs and self._globs.match(path.removeprefix(self._project)):
             return True
         start = self._home if path.startswith(self._home) else self._project
-        is_usual = _HINT.search(path) and self._layouts.match(path.removeprefix(start))
+        is_usual = _PREFILTER.search(path) and self._layouts.match(path.removeprefix(start))
         return bool(is_usual) and not self.is_declared_source(path)
 
     def is_in_test_folder(self, path: bytes) -> bool:
         return self.is_in_layouts(posixpath.join(posixpath.dirname(path), b"any"))
 
     def is_declared_source(self, path: bytes) -> bool:
+        """True if a `!` pattern in `test_globs` says that the path is not a test."""
         return self._has_globs and not self._unless_excepted.match(path.removeprefix(self._project))
 
     def is_test(self, path: bytes, versions: Callable[[], tuple[bytes, bytes]]) -> bool:
-        """`versions` gives the file's old and new bytes, for the few names that are not enough."""
+        """True if the changed file counts as a test.
+
+        `versions` returns its old and new bytes. It is called only for the few files whose name is not
+        enough.
+        """
         if self.is_in_layouts(path):
             return True
-        if part := self._runners_part.get(posixpath.basename(path)):
+        if part := self._runner_settings.get(posixpath.basename(path)):
             old, new = versions()
-            with suppress(*_BAD_SYNTAX):  # mending that is a fix
+            with suppress(*_BAD_SYNTAX):  # repairing a syntax error counts as a fix
                 return part(old) != part(new)
         return False
 
     def shared_configs(self) -> list[bytes]:
-        return [self._home + name for name in self._runners_part]
+        """Returns the paths of the files that may configure both the product and its test runner."""
+        return [self._home + name for name in self._runner_settings]
 
     def runners_part(self, path: bytes, data: bytes) -> bytes:
-        """Of a file that configures both the product and its runner; of any other, nothing."""
-        if part := self._runners_part.get(posixpath.basename(path)):
+        """Returns the test runner's settings in a shared config file, or nothing for any other file."""
+        if part := self._runner_settings.get(posixpath.basename(path)):
             with suppress(*_BAD_SYNTAX):
                 return str(part(data)).encode(errors="replace")
         return b""
 
 
 def only_undoes(versions: Iterable[tuple[bytes, bytes, bytes]]) -> bool:
-    """Whether a change does nothing but take back uncommitted lines, comments aside.
+    """True if a change only reverts uncommitted lines, ignoring comments.
 
-    Each file is given as it is committed, as it was with the bug, and as it is now.
+    Each item holds three versions of one file: as committed, with the bug, and as it is now.
     """
     undid_something = False
     for committed, unfixed, fixed in versions:

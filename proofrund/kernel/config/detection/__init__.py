@@ -10,7 +10,7 @@ __all__ = ["KINDS", "DetectedCheck", "Kind", "detect_checks"]
 
 
 def detect_checks(folder: Path) -> list[DetectedCheck]:
-    """In the order of `KINDS`, with unique names."""
+    """Returns the detected checks in the order of `KINDS`, with unique names."""
     found = [check for ecosystem in (python, node, go, cargo) for check in ecosystem.detect(folder)]
     # A Makefile beside another build tool mostly wraps it, and the tests would run twice.
     covered = {check.kind for check in found}

@@ -1,4 +1,4 @@
-"""Cargo packages and workspaces."""
+"""Detects the checks of a Cargo package or workspace."""
 
 from pathlib import Path
 

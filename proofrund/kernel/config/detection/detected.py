@@ -1,4 +1,4 @@
-"""What every detector returns."""
+"""Defines the check that every detector returns."""
 
 from dataclasses import dataclass, field
 from typing import Literal, get_args

@@ -1,4 +1,4 @@
-"""Go modules."""
+"""Detects the checks of a Go module."""
 
 from pathlib import Path
 

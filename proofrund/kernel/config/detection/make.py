@@ -1,4 +1,4 @@
-"""Make targets, read as text: even `make -n` runs the Makefile's own commands."""
+"""Detects checks among a Makefile's targets. It only reads the text, as even `make -n` can run commands."""
 
 import re
 from pathlib import Path
@@ -18,7 +18,7 @@ _COMPILER_OUTPUT = (
     r"^\t[ @-]*(?:\$[({](?:CC|CXX)[)}]|g?cc|g\+\+|clang|go build)(?: [^\n;&|]*)? -o +([^\s;&|]+)"
 )
 # Narrow on purpose: a pattern that also matched source files would hide their edits.
-_PRODUCT = r"(?:\w[\w.-]*/)*(?:\.?\w[\w.-]*|\*\.(?:o|a|d|so|out|gcda|gcno|class|log))"
+_BUILD_OUTPUT = r"(?:\w[\w.-]*/)*(?:\.?\w[\w.-]*|\*\.(?:o|a|d|so|out|gcda|gcno|class|log))"
 
 
 def detect(folder: Path) -> list[DetectedCheck]:
@@ -29,7 +29,7 @@ def detect(folder: Path) -> list[DetectedCheck]:
         for targets, recipe in re.findall(_RULE, makefile, re.MULTILINE)
         for target in targets.split()
     }
-    caches = _products(folder, makefile, rules)
+    caches = _build_outputs(folder, makefile, rules)
     checks = []
     for kind, targets in _TARGETS.items():
         if target := next((name for name in targets if name in rules), None):
@@ -37,8 +37,8 @@ def detect(folder: Path) -> list[DetectedCheck]:
     return checks
 
 
-def _products(folder: Path, makefile: str, rules: dict[str, str]) -> tuple[str, ...]:
-    """What `make clean` removes, and what a compiler is told to write."""
+def _build_outputs(folder: Path, makefile: str, rules: dict[str, str]) -> tuple[str, ...]:
+    """Returns ignore patterns for what `make clean` removes, and for what a compiler is told to write."""
     variables = {"RM": "rm"} | dict(re.findall(_VARIABLE, makefile, re.MULTILINE))
     recipe = re.sub(
         r"\$[({](\w+)[)}]", lambda use: variables.get(use[1], use[0]).strip(), rules.get("clean", "")
@@ -51,7 +51,7 @@ def _products(folder: Path, makefile: str, rules: dict[str, str]) -> tuple[str, 
         for output in re.findall(_COMPILER_OUTPUT, rule, re.MULTILINE)
     ]
     words = (word.removeprefix("./") for word in " ".join(removals + outputs).split())
-    products = [f"/{word}" for word in words if re.fullmatch(_PRODUCT, word.rstrip("/"))]
+    patterns = [f"/{word}" for word in words if re.fullmatch(_BUILD_OUTPUT, word.rstrip("/"))]
     if any(next(folder.glob(sources), None) for sources in ("*.c", "*.cc", "*.cpp", "src/*.c", "src/*.cpp")):
-        products.append("*.o")
-    return tuple(dict.fromkeys(products))
+        patterns.append("*.o")
+    return tuple(dict.fromkeys(patterns))

@@ -1,4 +1,4 @@
-"""Reads other tools' files. A missing or broken one declares nothing; reporting it is its own tool's job."""
+"""Reads other tools' config files. A missing or broken file reads as empty; its own tool reports that."""
 
 import json
 import tomllib
@@ -35,7 +35,7 @@ def _parsed(path: Path, parse: Callable[[str], object]) -> dict[str, Any]:
 
 
 def table(value: object, *keys: str) -> dict[str, Any]:
-    """The mapping under these keys, or an empty one."""
+    """Returns the mapping under these keys, or an empty one."""
     for key in keys:
         value = table(value).get(key)
     return value if isinstance(value, dict) else {}
@@ -46,5 +46,5 @@ def has_any(folder: Path, *names: str) -> bool:
 
 
 def lock_file_to_come(folder: Path, name: str) -> tuple[str, ...]:
-    """A lock file counts as a cache only if the first run makes it; one that exists is an input."""
+    """Returns an ignore pattern for a lock file that does not exist yet. An existing one is an input."""
     return () if has_any(folder, name) else (f"/{name}",)

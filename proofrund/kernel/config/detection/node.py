@@ -1,4 +1,4 @@
-"""The scripts of a package.json, run by npm, pnpm or yarn."""
+"""Detects checks among the scripts of a package.json, to be run by npm, pnpm or yarn."""
 
 import re
 from pathlib import Path
@@ -61,7 +61,7 @@ def _manager(folder: Path, declared: str) -> str:
 
 
 def _with_helpers(name: str, scripts: dict[str, str]) -> str:
-    """The script's text, with its hooks and the scripts that it names."""
+    """Returns the script's text, with its hooks and the scripts that it names."""
     related = (f"pre{name}", name, f"post{name}", *scripts[name].split())
     return "\n".join(scripts[each] for each in related if each in scripts)
 

@@ -1,4 +1,4 @@
-"""Python projects: pytest or unittest, ruff and mypy, run through uv, poetry, a venv or the PATH."""
+"""Detects a Python project's checks: pytest or unittest, ruff and mypy, run by uv, poetry, a venv or PATH."""
 
 import os
 import re
@@ -56,7 +56,7 @@ class _Project:
             or has_any(self.folder, *_OWN_CONFIGS[tool])
             or re.search(rf"^\[(?:tool:)?{tool}\]", self.shared_config, re.MULTILINE)
             or re.search(rf"^{tool}(?![\w-])", self.requirements, re.MULTILINE)
-            or _names(declared, tool)
+            or _lists_tool(declared, tool)
         )
 
     def check(self, kind: Kind, tool: str, *arguments: str) -> DetectedCheck:
@@ -77,14 +77,14 @@ class _Project:
         return DetectedCheck(kind, kind, tool, (*program, *arguments), caches)
 
     def _uv_selection(self, tool: str) -> tuple[str, ...]:
-        """Unasked, uv installs only the `dev` group."""
+        """Returns the options that make uv install the tool. By default it installs only the `dev` group."""
         groups = table(self.pyproject, "dependency-groups")
-        if _names(groups.get("dev"), tool):
+        if _lists_tool(groups.get("dev"), tool):
             return ()
         extras = table(self.pyproject, "project", "optional-dependencies")
         for option, lists in (("--group", groups), ("--extra", extras)):
             for name, requirements in lists.items():
-                if _names(requirements, tool):
+                if _lists_tool(requirements, tool):
                     return (option, name)
         return ()
 
@@ -108,7 +108,7 @@ def detect(folder: Path) -> list[DetectedCheck]:
     return checks
 
 
-def _names(requirements: object, tool: str) -> bool:
+def _lists_tool(requirements: object, tool: str) -> bool:
     return re.search(rf"""['"]{tool}(?![\w-])""", repr(requirements)) is not None
 
 

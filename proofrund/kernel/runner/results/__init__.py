@@ -1,4 +1,4 @@
-"""Reads what a command's tests did, one by one, whatever wraps the runner."""
+"""Reads the outcome of each test that a command ran, even if a script wraps the test runner."""
 
 import os
 import time
@@ -35,9 +35,10 @@ _READERS = (
 
 
 class ResultReader:
-    """Make one before the command starts, run it with `env`, feed it the output, then ask for results.
+    """Collects the test results of one run.
 
-    It only listens, unless given an `exchange` folder, through which runners are made to name every test.
+    Create it before the command starts, run the command with `env`, `feed` it the output, then call
+    `results`. Given an `exchange` folder, it also installs hooks there that make runners name every test.
     """
 
     def __init__(
@@ -54,36 +55,41 @@ class ResultReader:
         self.env = dict(env)
         self._argv, self._folder = argv, os.fsdecode(folder)
         self._root = os.path.normpath(os.fsdecode(root))
-        self._exchange = os.fsdecode(exchange) if exchange else None
+        self._hooks_folder = os.fsdecode(exchange) if exchange else None
         self._began_ns = time.time_ns()
         self._transcript = Transcript(thorough=bool(exchange))
         self._sieve = LineSieve([reader(self._transcript) for reader in _READERS])
         self._junit = None
-        # An ordinary run does not pay for these imports.
+        # These imports are lazy, to keep an ordinary run fast.
         if junit:
             from proofrund.kernel.runner.results.junit import JUnitFiles
 
             self._junit = JUnitFiles(self._folder, junit)
-        if self._exchange:
+        if self._hooks_folder:
             from proofrund.kernel.runner.results.runner_hooks import prepare
 
-            self.env = prepare(self._exchange, env, (self._folder, self._root), keep_reporters=bool(junit))
+            self.env = prepare(
+                self._hooks_folder, env, (self._folder, self._root), keep_reporters=bool(junit)
+            )
 
     def feed(self, chunk: bytes, stream: int) -> None:
-        """It never raises: the check would block on output that nobody carries away."""
+        """Reads a chunk of output. Never raises, because the check would block if its output went unread."""
         if not self.refusal:
-            with self._noting_refusal():
+            with self._catching_errors():
                 self._sieve.feed(chunk, stream)
 
     def results(self, exit_code: int) -> TestResults | None:
-        """None if no runner was recognised. Unreadable ones are a failure, to replace any earlier PASS."""
+        """Returns the results, or None if no runner was recognised.
+
+        Unreadable results count as a failure, so that the run replaces any earlier PASS.
+        """
         if not self.refusal:
-            with self._noting_refusal():
+            with self._catching_errors():
                 return self._read(exit_code)
         return TestResults(runners=(), unloadable=("the test results could not be read",))
 
     @contextmanager
-    def _noting_refusal(self) -> Iterator[None]:
+    def _catching_errors(self) -> Iterator[None]:
         try:
             yield
         except ProofRunError as error:
@@ -95,25 +101,28 @@ class ResultReader:
         unended = self._sieve.unended
         self._sieve.close()
         sessions = self._transcript.sessions
-        if self._exchange:
+        if self._hooks_folder:
             from proofrund.kernel.runner.results.runner_hooks import with_recorded
 
-            sessions = with_recorded(self._exchange, sessions)
+            sessions = with_recorded(self._hooks_folder, sessions)
         if exit_code == 0:
             note_early_exits(
                 sessions, FinishedRun(self._argv, self._folder, self.env, self._began_ns, unended)
             )
         sessions = [session for session in sessions if not (session.nested or session.is_lookalike)]
-        if not self._exchange:
+        if not self._hooks_folder:
             forget_mended_failures(sessions, self._folder, self._root, self._began_ns)
         if self._junit:
-            sessions = [_with_trouble_from(sessions, self._junit.session())]
+            sessions = [_with_failures_from(sessions, self._junit.session())]
         roots = {self._root, os.path.realpath(self._root)} - {"/"}
         return add_up(sessions, sorted(roots, key=len, reverse=True))
 
 
-def _with_trouble_from(sessions: list[RunnerSession], declared: RunnerSession) -> RunnerSession:
-    """The declared files name the tests, but cannot hide what went wrong outside them."""
+def _with_failures_from(sessions: list[RunnerSession], declared: RunnerSession) -> RunnerSession:
+    """Returns the JUnit session, with the failures and early exits of the other sessions added.
+
+    The JUnit files name the tests, but must not hide problems that they leave out.
+    """
     declared.finished = all(session.finished for session in sessions)
     declared.unloadable = declared.unloadable or [name for session in sessions for name in session.unloadable]
     if declared.tests:

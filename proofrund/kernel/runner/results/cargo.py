@@ -1,4 +1,4 @@
-"""The output of `cargo test`."""
+"""Reads the output of `cargo test`."""
 
 import re
 
@@ -9,7 +9,7 @@ _OUTCOMES: dict[str, Outcome] = {"ok": "passed", "FAILED": "failed", "ignored": 
 
 
 def _id(name: str) -> str:
-    """A doctest's line number moves with any edit above it."""
+    """Returns a test's name without its mode or line number. Any edit above a doctest changes its line."""
     return re.sub(r" ?\(line \d+\)| - (?:should panic|compile fail|compile)$", "", name)
 
 
@@ -62,11 +62,11 @@ class CargoReader(TextReader):
                 outcomes[found[1]] = "failed"
 
     def close(self) -> None:
-        # Targets are announced on stderr and run on stdout, and two pipes keep no common order.
+        # Targets are announced on stderr and run on stdout, and the order between two pipes is lost.
         sessions = [session for session in self._sessions if not session.nested]
         scopes = list(self._announced)
         for at, session in enumerate(sessions):
-            # Doctests that cannot be merged into one program run apart, under the same announcement.
+            # Doctests that cannot be merged into one program run separately, under the same announcement.
             is_doc = any(".rs -" in name or ".md -" in name for name, _ in session.tests)
             if is_doc and 0 < at <= len(scopes) < len(sessions) and scopes[at - 1].endswith(" doc"):
                 scopes.insert(at, scopes[at - 1])
@@ -74,21 +74,21 @@ class CargoReader(TextReader):
             for session, scope in zip(sessions, scopes, strict=True):
                 session.scope = scope
         for target in self._open:
-            # Prose may say "running 3 tests" too.
+            # Other programs may print "running 3 tests" too.
             target.session.is_lookalike = not (self._announced or target.outcomes or self._sessions[1:])
             target.session.tests = [(_id(name), was) for name, was in target.outcomes.items() if was]
 
     def _end(self, line: str) -> None:
-        said, target = tallies(line), self._open.pop()
+        summary, target = tallies(line), self._open.pop()
         session, known = target.session, list(target.outcomes.values())
-        # With --nocapture, a test's output parts its name from its "ok".
-        rest_passed = known.count("failed") == said["failed"] and len(known) == target.size
+        # With --nocapture, a test's output separates its name from its "ok".
+        rest_passed = known.count("failed") == summary["failed"] and len(known) == target.size
         session.tests = [
             (_id(name), outcome or "passed")
             for name, outcome in target.outcomes.items()
-            if (outcome or rest_passed) and (outcome != "failed" or said["failed"])
+            if (outcome or rest_passed) and (outcome != "failed" or summary["failed"])
         ]
-        session.counts.update(passed=said["passed"] + said["measured"], failed=said["failed"])
-        session.counts.update(skipped=said["ignored"])
-        session.retry = " src/" in session.scope and not self.transcript.thorough  # tests/ names recur
+        session.counts.update(passed=summary["passed"] + summary["measured"], failed=summary["failed"])
+        session.counts.update(skipped=summary["ignored"])
+        session.retry = " src/" in session.scope and not self.transcript.thorough  # tests/ repeats names
         self.transcript.finish(session)

@@ -1,6 +1,8 @@
-"""Runners that a command called and that never concluded, as when the code under test exits with 0.
+"""Detects test runners that started but never finished, as when the code under test exits with 0.
 
-A quiet runner marks no beginning, so its output alone cannot show that the end is missing.
+A quiet runner prints nothing when it starts, so its output alone cannot show that the summary is missing.
+This module therefore reads the command's scripts, finds the runners that were certain to run, and expects a
+summary from each.
 """
 
 import os
@@ -16,7 +18,7 @@ from proofrund.kernel.runner.results.session import RunnerSession
 from proofrund.kernel.sources.certain_calls import CertainCall, calls_of
 
 _MAX_SCRIPT_BYTES = 1 << 18
-_NAMED = {
+_RUNNER_MENTIONS = {
     "pytest": r"\bpy\.?test\b",
     "unittest": r"\bunittest\b|\bmanage\.py test\b",
     "cargo": r"\bcargo (\S+ )*?t(est)?\b",
@@ -35,40 +37,45 @@ class FinishedRun(NamedTuple):
     env: Mapping[str, str]
     began_ns: int
     unended: Mapping[int, bytes]
-    """The last line, if it has no end, of each stream that printed anything."""
+    """For each stream that printed anything, the text after its last newline."""
 
 
 def note_early_exits(sessions: list[RunnerSession], run: FinishedRun) -> None:
-    """For a command that exited with 0. Leaves an unfinished session for each, and no pass for a listing."""
+    """Appends an unfinished session for each runner that exited early. Call it only after exit code 0.
+
+    It also clears the passes of a `go test` that only listed its tests.
+    """
     calls = calls_of(run.argv, lambda path: _read(os.path.join(run.folder, path)))
-    _heed_faint_beginnings(sessions, "\n".join(call.text for call in calls), run)
+    _resolve_ambiguous_output(sessions, "\n".join(call.text for call in calls), run)
     _discount_go_listings(sessions, calls)
     certain = [call for call in calls if call.is_certain]
     endings: Counter[str] = Counter()
     for session in sessions:
         endings[session.runner] += session.endings * session.finished
-    owed = Counter(filter(None, (_owing_an_ending(call, run, endings) for call in certain)))
-    sessions += map(RunnerSession, owed - endings)
+    expected = Counter(filter(None, (_runner_expected_to_finish(call, run, endings) for call in certain)))
+    sessions += map(RunnerSession, expected - endings)
     reported = {name for session in sessions for name in session.outermost}
-    if reported and any(_left_a_node_file_midway(call, run, reported) for call in certain):
+    if reported and any(_node_file_exited_early(call, run, reported) for call in certain):
         sessions.append(RunnerSession("node:test"))
 
 
-def _heed_faint_beginnings(sessions: list[RunnerSession], scripts: str, run: FinishedRun) -> None:
-    """Output that could be any program's is a runner's if the scripts name that runner."""
+def _resolve_ambiguous_output(sessions: list[RunnerSession], scripts: str, run: FinishedRun) -> None:
+    """Attributes output that any program could print to a runner, if the scripts mention that runner."""
     marked = {stream for stream, line in run.unended.items() if re.fullmatch(_PROGRESS_MARKS, line)}
-    has_concluded = any(session.finished for session in sessions)
+    has_finished = any(session.finished for session in sessions)
     for runner, stream in (("pytest", 1), ("unittest", 2)):
-        # Once a runner has concluded, marks on the other stream are what its tests printed.
-        if stream in marked if has_concluded else marked:
+        # Once a runner has finished, marks on the other stream are what its tests printed.
+        if stream in marked if has_finished else marked:
             sessions.append(RunnerSession(runner))
             sessions[-1].is_lookalike = True
     for session in sessions:
-        session.is_lookalike = session.is_lookalike and not re.search(_NAMED[session.runner], scripts)
+        session.is_lookalike = session.is_lookalike and not re.search(
+            _RUNNER_MENTIONS[session.runner], scripts
+        )
 
 
 def _discount_go_listings(sessions: list[RunnerSession], calls: list[CertainCall]) -> None:
-    """`go test -list` prints the same `ok` for a package as a run does."""
+    """Clears the passes of `go test -list`, which prints the same `ok` for a package as a real run."""
     options = [call.words[2:] for call in calls if call.words[:2] == ["go", "test"]]
     if options and all(any(re.match(_LISTS_GO_TESTS, word) for word in each) for each in options):
         # A second `ok` comes from a program that went on to run the tests.
@@ -77,8 +84,8 @@ def _discount_go_listings(sessions: list[RunnerSession], calls: list[CertainCall
             session.counts["passed"] = 0
 
 
-def _owing_an_ending(call: CertainCall, run: FinishedRun, endings: Counter[str]) -> str | None:
-    """The runner that is called, if it is sure to print one."""
+def _runner_expected_to_finish(call: CertainCall, run: FinishedRun, endings: Counter[str]) -> str | None:
+    """Returns the runner that the call starts, if that runner is certain to print a summary."""
     options = call.words[1:]
     match os.path.basename(call.words[0]), *options[:1]:
         case "pytest" | "py.test", *_ if _pytest_reports_as_usual(call, run, bool(endings["pytest"])):
@@ -93,7 +100,8 @@ def _owing_an_ending(call: CertainCall, run: FinishedRun, endings: Counter[str])
     return None
 
 
-def _left_a_node_file_midway(call: CertainCall, run: FinishedRun, reported: set[str]) -> bool:
+def _node_file_exited_early(call: CertainCall, run: FinishedRun, reported: set[str]) -> bool:
+    """True if the call is `node --test`, and one of its files exited before all of its tests had run."""
     if "--test" not in call.words or re.search(_HIDES_NODE_TESTS, _node_settings(call, run)):
         return False
     files = node_files.candidates(os.path.join(run.folder, call.folder), call.words[1:])
@@ -104,12 +112,15 @@ def _node_settings(call: CertainCall, run: FinishedRun) -> str:
     return " ".join([*call.line, run.env.get("NODE_OPTIONS", "")])
 
 
-def _pytest_reports_as_usual(call: CertainCall, run: FinishedRun, was_heard: bool) -> bool:
-    """A plugin may report in words of its own. Then only pytest's cache shows that the session ended."""
+def _pytest_reports_as_usual(call: CertainCall, run: FinishedRun, saw_summary: bool) -> bool:
+    """True if this call of pytest can be expected to print the standard summary.
+
+    A plugin may print a report of its own instead. Then only pytest's cache shows that the session ended.
+    """
     options = " ".join([*call.words, run.env.get("PYTEST_ADDOPTS", "")])
     if re.search(_RUNS_NO_PYTEST, options):
         return False
-    if was_heard:  # in another call, which may have written the cache
+    if saw_summary:  # from another call, which may have written the cache
         return call.words.count("-q") == 1 and "--tap" not in options
     starts = [Path(run.folder, call.folder, word.partition("::")[0]) for word in (".", *call.words[1:])]
     roots = {root for start in starts for root in (start, *start.parents)}

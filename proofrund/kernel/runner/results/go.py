@@ -1,4 +1,4 @@
-"""The output of `go test`: plain, -v or -json."""
+"""Reads the output of `go test`: plain, -v or -json."""
 
 import os
 import re
@@ -18,11 +18,12 @@ _PACKAGE = (
 
 
 def naming_flags(env: Mapping[str, str]) -> str:
+    """Returns a GOFLAGS value that makes Go run every test uncached, and print its name."""
     return f"{env.get('GOFLAGS') or _saved_flags(env)} -v -count=1".strip()
 
 
 def _saved_flags(env: Mapping[str, str]) -> str:
-    """What `go env -w` stored, which the variable would hide."""
+    """Returns the GOFLAGS stored by `go env -w`. Setting the variable would override them."""
     home = env.get("HOME", "")
     config = env.get("XDG_CONFIG_HOME") or f"{home}/.config"
     if sys.platform == "darwin":
@@ -44,8 +45,8 @@ class _Package:
         """For each test that has not ended, how many results came before it began."""
         self.has_benchmarks = False
         self.is_verbose = False
-        self.said_pass = False
-        """Since its last test began."""
+        self.printed_pass = False
+        """True if a `PASS` line was printed since the last test began."""
 
 
 class GoReader(TextReader):
@@ -78,13 +79,13 @@ class GoReader(TextReader):
         if found := re.match(r"=== RUN   (\S+)$", line):
             package = self._package(key)
             package.running[found[1]], package.is_verbose = len(package.session.tests), True
-            package.said_pass = False
+            package.printed_pass = False
         elif found := re.search(r"--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$", line):
             self._result(key, found[2], _OUTCOMES[found[1]])
         elif re.match(r"Benchmark\S*\s+\d+\s.*/op", line):
             self._package(key).has_benchmarks = True
         elif line == "PASS":
-            self._package(key).said_pass = True
+            self._package(key).printed_pass = True
         elif found := re.match(_PACKAGE, line):
             self._end(key, found[1].strip(), found[2], found[3])
         elif line.startswith("FAIL\t") and line.endswith(" [setup failed]"):
@@ -93,7 +94,7 @@ class GoReader(TextReader):
     def _result(self, key: str, name: str, outcome: Outcome) -> None:
         outer = self._interrupted
         if outer and name in outer.running and not (key in self._open and name in self._open[key].running):
-            # The package line that seemed to cut this test short was one that it printed.
+            # The package line that seemed to cut this test short was the test's own output.
             del outer.session.tests[outer.running[name] :]
             begun = list(outer.running)
             outer.running = {test: outer.running[test] for test in begun[: begun.index(name) + 1]}
@@ -109,14 +110,14 @@ class GoReader(TextReader):
         del self._open[key]
         session = package.session
         session.scope = name
-        session.endings = int(word != "ok" or package.said_pass or bool(session.tests))
+        session.endings = int(word != "ok" or package.printed_pass or bool(session.tests))
         if package.running:
             self._interrupted = package
             if word == "FAIL":
                 session.tests += [(test, "failed") for test in package.running]
-            elif package.said_pass:  # `grep -v` took out the tests' results
+            elif package.printed_pass:  # `grep -v` took out the tests' results
                 session.finished, session.counts["passed"] = True, 1
-                package.said_pass = False
+                package.printed_pass = False
             return
         if key:  # -json interleaves packages
             session.finished = True
@@ -148,7 +149,7 @@ class GoReader(TextReader):
 
 
 def _skip_parents_of_only_skipped(session: RunnerSession) -> None:
-    """Go passes a test whose subtests were all skipped."""
+    """Marks a test as skipped if all of its subtests were skipped. Go reports it as passed."""
     parents: dict[str, bool] = {}
     for name, outcome in session.tests:
         parent = name.rpartition("/")[0]

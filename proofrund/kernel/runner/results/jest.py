@@ -1,4 +1,4 @@
-"""Jest's text output, and the JSON report that Vitest shares with it."""
+"""Reads Jest's text output, and the JSON report that both Jest and Vitest write."""
 
 import re
 
@@ -29,6 +29,7 @@ class _Report(msgspec.Struct, rename="camel"):
 
 
 def from_report(runner: str, data: bytes) -> RunnerSession:
+    """Returns the session in a JSON report. An unreadable report counts as an unfinished session."""
     session = RunnerSession(runner)
     try:
         report = msgspec.json.decode(data, type=_Report)
@@ -56,7 +57,7 @@ class JestReader(TextReader):
         self._earlier: list[RunnerSession] = []
         self._file = ""
         self._listed: set[str] = set()
-        self._saw_suites = self._was_left = False
+        self._saw_suites = self._saw_exit = False
 
     def read(self, line: str) -> None:
         if found := re.match(r" ?(?:PASS|FAIL) +(\S.*?\.[cm]?[jt]sx?)(?: \(.*\))?$", line):
@@ -68,7 +69,7 @@ class JestReader(TextReader):
             session = self.transcript.begin("jest")
             session.finished, session.signature = True, (0, False)
         elif line.startswith("  ●  process.exit called with "):
-            self._was_left = True
+            self._saw_exit = True
         elif line.startswith("Test Suites: "):
             self._saw_suites = True
         elif self._saw_suites and re.match(r"Tests: +.*\d+ total$", line):
@@ -77,7 +78,7 @@ class JestReader(TextReader):
             self._detail(self._files[self._file], line)
 
     def close(self) -> None:
-        if self._was_left and (self._files or not self._earlier):  # after the summary, it is a mere straggler
+        if self._saw_exit and (self._files or not self._earlier):  # an exit after the summary is harmless
             self.transcript.begin("jest")
 
     def _detail(self, file: RunnerSession, line: str) -> None:
@@ -89,24 +90,24 @@ class JestReader(TextReader):
             name = line[4:].replace(" \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} ", " > ")
             file.note_failure(f"{self._file} > {name}")
         elif self.transcript.thorough and (found := re.match(_LISTED_TEST, line)):
-            # These lines lack their groups' names, but a verdict needs one id for a test, pass or fail.
+            # These lines lack their groups' names, but a verdict needs the same id on pass and fail.
             self._listed.add(self._file)
             file.tests.append((f"{self._file} > {found[2]}", _MARKS[found[1]]))
 
     def _end(self, line: str) -> None:
-        said, session = tallies(line), self.transcript.begin("jest")
+        summary, session = tallies(line), self.transcript.begin("jest")
         for file in self._files.values():
-            session.tests += [test for test in file.tests if said["failed"] or test[1] != "failed"]
+            session.tests += [test for test in file.tests if summary["failed"] or test[1] != "failed"]
             session.unloadable += file.unloadable
         session.counts.update(
-            passed=said["passed"], failed=said["failed"], skipped=said["skipped"] + said["todo"]
+            passed=summary["passed"], failed=summary["failed"], skipped=summary["skipped"] + summary["todo"]
         )
-        session.finished, session.signature = True, (said["passed"], said["failed"] > 0)
-        if not self.transcript.thorough and not said["skipped"]:
+        session.finished, session.signature = True, (summary["passed"], summary["failed"] > 0)
+        if not self.transcript.thorough and not summary["skipped"]:
             for earlier in self._earlier:
                 earlier.forget(
                     name for name in earlier.named("failed") if name.split(" > ")[0] in self._files
                 )
         self._earlier.append(session)
         self._files, self._file, self._listed = {}, "", set()
-        self._saw_suites = self._was_left = False
+        self._saw_suites = self._saw_exit = False

@@ -1,4 +1,4 @@
-"""JUnit XML files that a run wrote."""
+"""Reads the JUnit XML files that a run wrote."""
 
 import glob
 import os
@@ -11,7 +11,7 @@ from proofrund.kernel.runner.results.session import Outcome, RunnerSession, outc
 from proofrund.kernel.text import printable
 
 MAX_BYTES = 64 << 20
-"""For all of a run's files together, and for the ids of their tests."""
+"""The limit for all of a run's files together. The ids of their tests have the same limit."""
 MAX_TESTS = 500_000
 MAX_DEPTH = 100
 
@@ -20,6 +20,8 @@ _NOT_RUN = ("notrun", "skipped", "disabled", "ignored")
 
 
 class JUnitFiles:
+    """Reads the matching files that a run created or changed. Create it before the command starts."""
+
     def __init__(self, folder: str, patterns: Sequence[str]) -> None:
         self._folder, self._patterns = folder, patterns
         self._before = self._stamps()
@@ -49,6 +51,8 @@ class JUnitFiles:
 
 
 class _Documents:
+    """Parses JUnit files into one session."""
+
     def __init__(self, session: RunnerSession) -> None:
         self._session = session
         self._suites: list[str] = []
@@ -78,7 +82,7 @@ class _Documents:
         if tag == "testsuite":
             self._suites.append(attributes.get("name", ""))
         elif tag == "testcase":
-            self._end_case()  # one inside another must not hide its failure
+            self._end_case()  # a nested testcase must not hide the outer one's failure
             owner = attributes.get("classname", self._suite)
             self._case = "::".join(filter(None, [owner, attributes.get("name", "")]))
             status = attributes.get("status", "")
@@ -88,7 +92,7 @@ class _Documents:
             self._outcome = worst(self._outcome, _MARKS[tag])
             self._is_unloadable |= attributes.get("message") == "collection failure"
         elif _MARKS.get(tag) == "failed":  # the suite's own setup
-            self._session.tests.append((self._counted(self._suite), "failed"))
+            self._session.tests.append((self._within_limits(self._suite), "failed"))
 
     def _end(self, tag: str) -> None:
         self._depth -= 1
@@ -100,14 +104,17 @@ class _Documents:
     def _end_case(self) -> None:
         if self._case is None:
             return
-        name, self._case = self._counted(self._case), None
+        name, self._case = self._within_limits(self._case), None
         if self._is_unloadable:
             self._session.unloadable.append(name)
         else:
             self._session.tests.append((name, self._outcome))
 
-    def _counted(self, name: str) -> str:
-        """Each id repeats its suite's name, so ids can add up to far more than the file."""
+    def _within_limits(self, name: str) -> str:
+        """Returns the test id, or raises if there are too many ids or they are too long in total.
+
+        Each id repeats its suite's name, so ids can add up to far more than the file.
+        """
         self._characters += len(name)
         if self._characters > MAX_BYTES:
             raise ValueError(f"the ids of the run's tests hold more than {MAX_BYTES >> 20} MiB")

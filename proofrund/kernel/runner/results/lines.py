@@ -1,4 +1,4 @@
-"""Picks out of a command's output the few lines that a runner may have written."""
+"""Filters a command's output down to the few lines that a test runner may have written."""
 
 import re
 from collections.abc import Sequence
@@ -9,10 +9,12 @@ from proofrund.kernel.runner.results.transcript import TextReader
 MAX_LINE_BYTES = 16_384
 _IN_LINES_WITHOUT_SPACE = (b"OK", b"PASS", b"FAIL", b'{"Time"')
 _GO_RESULT = rb"(?m)--- (?=(?:PASS|FAIL|SKIP): \S+ \([\d.]+s\)\r?$)"
-"""Go appends this to whatever a test printed last, line end or not."""
+"""Go prints a result right after the test's own output, even in the middle of a line."""
 
 
 class LineSieve:
+    """Splits output into lines, and passes those that match any reader's `LINES` to all the readers."""
+
     def __init__(self, readers: Sequence[TextReader]) -> None:
         self._readers = readers
         self._unended: dict[int, bytes] = {}
@@ -24,11 +26,11 @@ class LineSieve:
         end = text.rfind(b"\n")
         self._unended[stream] = text[end : end + MAX_LINE_BYTES]
         if end:
-            self._sift(text[:end])
+            self._dispatch_lines(text[:end])
 
     @property
     def unended(self) -> dict[int, bytes]:
-        """The last line of each stream that has printed anything, if it has no line end."""
+        """Returns the text after the last newline of each stream that has printed anything."""
         return {stream: re.sub(TERMINAL_CODES, b"", rest[1:]) for stream, rest in self._unended.items()}
 
     def close(self) -> None:
@@ -37,7 +39,7 @@ class LineSieve:
         for reader in self._readers:
             reader.close()
 
-    def _sift(self, text: bytes) -> None:
+    def _dispatch_lines(self, text: bytes) -> None:
         if b"\x1b" in text:
             text = re.sub(TERMINAL_CODES, b"", text)
         if b" " not in text and not any(mark in text for mark in _IN_LINES_WITHOUT_SPACE):

@@ -1,4 +1,4 @@
-"""The output of `cargo nextest run`."""
+"""Reads the output of `cargo nextest run`."""
 
 import re
 
@@ -25,8 +25,10 @@ class NextestReader(TextReader):
             return
         elif re.match(r" +Summary \[", line):
             self._session.tests = list(self._outcomes.items())
-            said = tallies(line)
-            self._session.counts.update(passed=said["passed"], failed=said["failed"], skipped=said["skipped"])
+            summary = tallies(line)
+            self._session.counts.update(
+                passed=summary["passed"], failed=summary["failed"], skipped=summary["skipped"]
+            )
             self.transcript.finish(self._session)
             self._session = None
         elif (found := re.match(_RESULT, line)) and found[1] not in _UNDER_WAY:

@@ -1,4 +1,4 @@
-"""node:test's TAP and spec reporters."""
+"""Reads the output of node:test's TAP and spec reporters."""
 
 import re
 
@@ -31,15 +31,15 @@ class NodeReader(TextReader):
         self._session: RunnerSession | None = None
         self._entries: list[_Entry] = []
         self._parents: list[tuple[str, int]] = []
-        self._said: dict[str, int] = {}
+        self._summary: dict[str, int] = {}
         self._is_tap = False
         self._has_durations = False
 
     def read(self, line: str) -> None:
         if found := re.match("[#\N{INFORMATION SOURCE}] (\\w+) (\\d{1,12})[.\\d]*$", line):
-            self._said[found[1]] = int(found[2])
+            self._summary[found[1]] = int(found[2])
             # --test-force-exit drops the last line, the duration.
-            if self._said.keys() >= {"pass", "cancelled", "todo"}:
+            if self._summary.keys() >= {"pass", "cancelled", "todo"}:
                 self._end()
         elif found := re.match(r"( *)# Subtest: (.*)", line):
             if not self._is_tap:
@@ -88,24 +88,24 @@ class NodeReader(TextReader):
             name = " > ".join(entry.path)
             session.outermost.add(entry.path[0])
             is_file = len(entry.path) == 1 and not entry.inside and re.match(_FILE, name)
-            is_suite = entry.is_suite or (not self._is_tap and entry.inside and self._said.get("suites"))
+            is_suite = entry.is_suite or (not self._is_tap and entry.inside and self._summary.get("suites"))
             # A file is reported as a test of its own when it holds none, or dies.
             if is_file or is_suite:
                 if entry.outcome == "failed" and "failed" not in entry.inside:
                     session.unloadable.append(name)
-            elif entry.outcome != "passed" or self._said.get("pass", 1):
+            elif entry.outcome != "passed" or self._summary.get("pass", 1):
                 session.tests.append((name, entry.outcome))
 
     def _end(self) -> None:
         session = self._session or self.transcript.begin("node:test")
-        failed = self._said.get("fail", 0) + self._said.get("cancelled", 0)
-        total = self._said.get("tests", 0) + self._said.get("suites", 0)
+        failed = self._summary.get("fail", 0) + self._summary.get("cancelled", 0)
+        total = self._summary.get("tests", 0) + self._summary.get("suites", 0)
         if not self._is_tap:
-            # An earlier session's recap of failures, and whatever else printed such marks, came first.
+            # Extra entries at the start are an earlier session's failure recap, or other programs' output.
             del self._entries[: -total or None]
         self._fill(session)
         if not self._entries:
-            session.counts.update(passed=self._said["pass"], failed=failed)
+            session.counts.update(passed=self._summary["pass"], failed=failed)
         elif failed and not session.unloadable:
             session.counts["failed"] = 1
         self.transcript.finish(session)

@@ -1,4 +1,7 @@
-"""What node:test's files declare. It passes a file that exits with 0, and is silent on the tests left."""
+"""Finds the tests that node:test files declare, to detect a file that exited early.
+
+Node passes a file that exits with 0, and does not mention the tests that never ran.
+"""
 
 import glob
 import os
@@ -9,11 +12,11 @@ _TEST_FILE = r".*([/._-]test|/test-[^/]*|/test/.*)\.[cm]?js"
 _NOT_CODE = r"""(?s)//[^\n]*|/\*.*?\*/|`(?:\\.|[^`\\])*`|("[^"\n]*"|'[^'\n]*')"""
 _DECLARATION = r"""(?m)^(?:await )?(?:test|it|describe|suite)\((['"])(\w(?:[\w ,.:/-]*\w)?)\1,"""
 _MAY_SKIP_THE_REST = r"(?m)^if\b"
-"""As `if (isWindows) return` does."""
+"""A top-level `if` may skip the rest of the file, as in `if (isWindows) return`."""
 
 
 def declared(source: str) -> list[str]:
-    """The plainly named tests and groups that a file is sure to declare at its top level."""
+    """Returns the top-level tests and groups that a file is certain to declare, if their names are simple."""
     if "node:test" not in source:
         return []
     code = re.split(_MAY_SKIP_THE_REST, re.sub(_NOT_CODE, r"\1", source))[0]
@@ -26,7 +29,7 @@ def declared(source: str) -> list[str]:
 
 
 def candidates(folder: str, arguments: Sequence[str]) -> Iterator[str]:
-    """The files that `node --test` may have run."""
+    """Yields the files that `node --test` may have run."""
     for pattern in [word for word in arguments if word[:1] != "-"] or ["."]:
         for name in glob.iglob(pattern, root_dir=folder, recursive=True):
             yield os.path.join(folder, name)
@@ -37,7 +40,10 @@ def candidates(folder: str, arguments: Sequence[str]) -> Iterator[str]:
 
 
 def stopped_midway(file: str, source: str, reported: set[str]) -> bool:
-    """A file that leaves before its first test has ended is reported under its own name."""
+    """True if the file started, but some of the tests that it declares were not reported.
+
+    A file that exits before its first test has ended is reported under its own name.
+    """
     names, file = declared(source), os.path.realpath(file)
     if reported.issuperset(names):
         return False

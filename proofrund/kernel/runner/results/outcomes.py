@@ -1,4 +1,4 @@
-"""What a run's tests did, and whether something kept a failed run from trying the code at all."""
+"""Holds a run's test results, and detects a run that failed before it could test the code."""
 
 import re
 
@@ -41,7 +41,10 @@ class TestResults(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
 
     @property
     def hidden_failure(self) -> Failure | None:
-        """Of a run that exited with 0, as it may through `| tee`, `--collect-only` or `os._exit(0)`."""
+        """Returns why a run failed although it exited with 0, or None if it really passed.
+
+        `| tee`, `--collect-only` and `os._exit(0)` can all produce such an exit code.
+        """
         if self.failed_count or self.unloadable:
             return "tests failed"
         if self.cut_short:
@@ -91,15 +94,19 @@ def plain_text(output: bytes) -> str:
 
 
 def obstacle(exit_code: int, output: bytes, results: TestResults | None) -> str | None:
-    """A phrase, if the run failed for lack of a tool or dependency, or to import or compile."""
+    """Returns a short reason if a tool or dependency was missing, or the code failed to import or compile."""
     if results and results.unloadable:
         return f"{results.unloadable[0]} failed to import or compile"[-_MAX_PHRASE:]
     if exit_code == 0 and not (results and results.failed_count):
         return None
     text = plain_text(output)
     if exit_code in (126, 127):
-        said = re.findall(_NOT_STARTED, text)
-        return str(said[-1]).strip()[:_MAX_PHRASE] if said else "a command was not found or could not start"
+        matches = re.findall(_NOT_STARTED, text)
+        return (
+            str(matches[-1]).strip()[:_MAX_PHRASE]
+            if matches
+            else "a command was not found or could not start"
+        )
     if results and results.failed_count:
         return _cause_in_a_test(text)
     if results and "unittest.loader._FailedTest" in text:  # with nothing unloadable, there is no such test
@@ -108,7 +115,10 @@ def obstacle(exit_code: int, output: bytes, results: TestResults | None) -> str 
 
 
 def _cause_in_a_test(text: str) -> str | None:
-    """Only where the runner states a failure's cause, since a test may print or compare anything."""
+    """Returns the import or syntax error that made a test fail, if any.
+
+    It looks only where the runner states a failure's cause, since a test may print or compare anything.
+    """
     reports = re.sub(r"(?ms)^-+ Captured [^\n]* -+$.*?(?=^_+ [^\n]* _+$|^=+ short test summary|\Z)", "", text)
     errors = re.findall(r"(?ms)^={70}\nERROR: .*?(?=^={70}$|\Z)", text)
     in_pytest = (_IN_PYTEST_REPORT + _NOT_HANDLED, _IN_PYTEST_SUMMARY)

@@ -1,4 +1,4 @@
-"""pytest's terminal output."""
+"""Reads pytest's terminal output."""
 
 import re
 from collections import Counter
@@ -7,7 +7,7 @@ from proofrund.kernel.runner.results.session import Outcome, RunnerSession, tall
 from proofrund.kernel.runner.results.transcript import TextReader, Transcript
 
 NAMING_OPTIONS = "-vv -rA"
-"""Both, because a later -q undoes one and a later -r the other."""
+"""Either option makes pytest name every test. A later -q cancels -vv, and a later -r cancels -rA."""
 
 _OUTCOMES: dict[str, Outcome] = {
     "PASSED": "passed",
@@ -21,7 +21,7 @@ _OUTCOMES: dict[str, Outcome] = {
 _WORD = f"({'|'.join(_OUTCOMES)})"
 _ID = r"[^\s:]+(?:::[^\s\[]+(?:\[.*?\])?)?"
 _OUTCOME_FIRST = rf"(\[gw\d+\] (?:\[.*?\] )?)?{_WORD}(?:[(\[].*?[)\]])? ({_ID})(?: - .*| *)$"
-"""As xdist's workers and the short summary print it."""
+"""A line with the outcome before the test id, as xdist's workers and the short summary print it."""
 _COUNT = r"\d+ (?:subtests )?(?:passed|failed|skipped|deselected|xfailed|xpassed|errors?|warnings?|rerun)"
 _COLLECTED = r"(?:no|[\d/]+) tests? collected(?: \(\d+ deselected\))?"
 _SUMMARY = (
@@ -30,6 +30,8 @@ _SUMMARY = (
 
 
 class _Progress:
+    """What has been read so far of one pytest session."""
+
     def __init__(self, session: RunnerSession, has_header: bool) -> None:
         self.session = session
         self.has_header = has_header
@@ -40,7 +42,7 @@ class _Progress:
         self.lacks_file = False
         self.marks: Counter[str] = Counter()
         self.listed: Counter[str] | None = None
-        """The summary as pytest-sugar and pytest-pretty print it, a count to a line."""
+        """The summary as pytest-sugar and pytest-pretty print it, one count per line."""
         self.outcomes: dict[str, Outcome] = {}
 
 
@@ -88,7 +90,7 @@ class PytestReader(TextReader):
                 session.finished = True
             elif not progress.has_header:
                 _conclude_from_marks(progress)
-        self._claim_earlier_output()
+        self._nest_earlier_sessions()
 
     def _current(self) -> _Progress:
         if not self._open:
@@ -97,7 +99,7 @@ class PytestReader(TextReader):
 
     def _quiet_progress(self, marks: str, complete: bool) -> None:
         progress = self._current()
-        progress.session.endings += progress.complete  # -qq again
+        progress.session.endings += progress.complete  # progress after 100% means another -qq run
         progress.shows_percent, progress.complete = True, complete
         progress.marks.update(marks)
 
@@ -119,21 +121,26 @@ class PytestReader(TextReader):
         elif word == "ERROR" and progress.in_short_summary:
             progress.session.unloadable.append(name)
 
-    def _end(self, said: Counter[str], has_header: bool, only_collected: bool) -> None:
-        if said and not self._open and said.keys() <= {"warning", "warnings", "error", "errors"}:
+    def _end(self, counts: Counter[str], has_header: bool, only_collected: bool) -> None:
+        if counts and not self._open and counts.keys() <= {"warning", "warnings", "error", "errors"}:
             return  # a linter's or a compiler's summary
-        progress = self._ending(has_header, said["passed"] + said["failed"] + _skipped(said))
+        progress = self._take_matching_session(
+            has_header, counts["passed"] + counts["failed"] + _skipped(counts)
+        )
         session = progress.session
         session.tests = list(progress.outcomes.items())
-        _count(session, said)
-        session.signature = said["passed"], session.counts["failed"] > 0
+        _count(session, counts)
+        session.signature = counts["passed"], session.counts["failed"] > 0
         self.transcript.finish(session)
         self._just_ended = session
-        if not (has_header or progress.shows_percent or only_collected) and said["passed"]:
+        if not (has_header or progress.shows_percent or only_collected) and counts["passed"]:
             self._uncaptured.append(session)
 
-    def _ending(self, has_header: bool, total: int) -> _Progress:
-        """Which open session a summary belongs to. One that a test started may have died without any."""
+    def _take_matching_session(self, has_header: bool, total: int) -> _Progress:
+        """Returns the session that a summary belongs to, and removes it from the open ones.
+
+        It is not always the latest: a session that a test started may have died without a summary.
+        """
         alike = [progress for progress in self._open if progress.has_header == has_header]
         if not alike:
             ending = _Progress(self.transcript.begin("pytest"), has_header)
@@ -150,8 +157,11 @@ class PytestReader(TextReader):
         del self._open[self._open.index(ending) :]
         return ending
 
-    def _claim_earlier_output(self) -> None:
-        """`pytest -qs` marks no beginning, so what came before may be what its tests printed."""
+    def _nest_earlier_sessions(self) -> None:
+        """Marks the sessions before a `pytest -qs` summary as nested.
+
+        `pytest -qs` prints no header, so the earlier output may have come from its tests.
+        """
         sessions = self.transcript.sessions
         outermost = [session for session in self._uncaptured if not session.nested]
         if outermost and not self.transcript.thorough:
@@ -159,22 +169,22 @@ class PytestReader(TextReader):
                 earlier.nested |= earlier not in self._uncaptured
 
 
-def _skipped(said: Counter[str]) -> int:
-    return said["skipped"] + said["xfailed"] + said["xpassed"]
+def _skipped(counts: Counter[str]) -> int:
+    return counts["skipped"] + counts["xfailed"] + counts["xpassed"]
 
 
-def _count(session: RunnerSession, said: Counter[str]) -> None:
-    failed = said["failed"] + said["error"] + said["errors"]
-    if not failed:  # a test printed any such lines
+def _count(session: RunnerSession, counts: Counter[str]) -> None:
+    failed = counts["failed"] + counts["error"] + counts["errors"]
+    if not failed:  # any failure lines were a test's own output
         session.forget(session.named("failed"))
         session.unloadable.clear()
-    # Subtests and teardown errors are counted apart from their test, so names are the better count.
+    # Subtests and teardown errors are counted separately from their test, so names are the better count.
     failed = len(session.named("failed")) or failed - len(session.unloadable)
-    session.counts.update(passed=said["passed"], failed=failed, skipped=_skipped(said))
+    session.counts.update(passed=counts["passed"], failed=failed, skipped=_skipped(counts))
 
 
 def _conclude_from_marks(progress: _Progress) -> None:
-    """-qq prints no summary."""
+    """Counts outcomes from the progress marks, such as `..F`, because -qq prints no summary."""
     session, marks = progress.session, progress.marks
     has_failures = bool(session.named("failed"))
     session.counts.update(passed=marks["."], failed=marks["F"], skipped=sum(marks[mark] for mark in "sxX"))

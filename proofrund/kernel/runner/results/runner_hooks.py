@@ -1,4 +1,7 @@
-"""The folder through which runners are asked for, and hand back, an account of every test."""
+"""Installs hooks that make test runners report every test, and reads the reports.
+
+The hooks and their reports share one temporary folder.
+"""
 
 import json
 import os
@@ -26,17 +29,17 @@ class _Record(msgspec.Struct):
 
 
 def prepare(
-    exchange: str, env: Mapping[str, str], folders: Sequence[str], keep_reporters: bool
+    hooks_folder: str, env: Mapping[str, str], folders: Sequence[str], keep_reporters: bool
 ) -> dict[str, str]:
-    """Gives the environment for a command that runs in `folders`."""
-    prepared = _naming_environment(env) | _install_hooks(exchange, env, keep_reporters)
+    """Installs the hooks, and returns the environment for a command that runs in `folders`."""
+    prepared = _naming_environment(env) | _install_hooks(hooks_folder, env, keep_reporters)
     if any(os.path.exists(f"{folder}/Cargo.toml") for folder in folders):
-        prepared |= _install_cargo_stand_in(exchange, env)
+        prepared |= _install_cargo_wrapper(hooks_folder, env)
     return prepared
 
 
 def _naming_environment(env: Mapping[str, str]) -> dict[str, str]:
-    """What makes runners print every name, for those that no hook reaches."""
+    """Returns the environment with options that make runners print every test name, even without a hook."""
     return {name: value for name, value in env.items() if name not in _SET_INSIDE_TESTS} | {
         "PYTEST_ADDOPTS": f"{pytest.NAMING_OPTIONS} {env.get('PYTEST_ADDOPTS', '')}".strip(),
         "PROOFRUN_PYTEST_ADDOPTS": pytest.NAMING_OPTIONS,
@@ -45,9 +48,13 @@ def _naming_environment(env: Mapping[str, str]) -> dict[str, str]:
     }
 
 
-def _install_hooks(exchange: str, env: Mapping[str, str], keep_reporters: bool) -> dict[str, str]:
-    """Returns the variables that load them."""
-    hooks, python, node = files(f"{__package__}.hooks"), Path(exchange, "python"), Path(exchange, "hook.cjs")
+def _install_hooks(hooks_folder: str, env: Mapping[str, str], keep_reporters: bool) -> dict[str, str]:
+    """Copies the Python and Node hooks into the folder, and returns the variables that load them."""
+    hooks, python, node = (
+        files(f"{__package__}.hooks"),
+        Path(hooks_folder, "python"),
+        Path(hooks_folder, "hook.cjs"),
+    )
     python.mkdir(exist_ok=True)
     (python / "sitecustomize.py").write_bytes((hooks / "python_hook.py").read_bytes())
     node.write_bytes((hooks / "node_hook.cjs").read_bytes())
@@ -59,21 +66,21 @@ def _install_hooks(exchange: str, env: Mapping[str, str], keep_reporters: bool) 
     }
 
 
-def _install_cargo_stand_in(exchange: str, env: Mapping[str, str]) -> dict[str, str]:
-    """No variable outranks cargo's -q, so only a program ahead of it on PATH can get the names."""
+def _install_cargo_wrapper(hooks_folder: str, env: Mapping[str, str]) -> dict[str, str]:
+    """Puts a wrapper that drops -q ahead of cargo on PATH. No variable can override that flag."""
     if not shutil.which("cargo", path=env.get("PATH", "")):
         return {}
-    stand_in = Path(exchange, "bin", "cargo")
-    stand_in.parent.mkdir(exist_ok=True)
-    stand_in.write_bytes((files(f"{__package__}.hooks") / "cargo.sh").read_bytes())
-    stand_in.chmod(0o700)
-    return {"PATH": f"{stand_in.parent}{os.pathsep}{env['PATH']}"}
+    wrapper = Path(hooks_folder, "bin", "cargo")
+    wrapper.parent.mkdir(exist_ok=True)
+    wrapper.write_bytes((files(f"{__package__}.hooks") / "cargo.sh").read_bytes())
+    wrapper.chmod(0o700)
+    return {"PATH": f"{wrapper.parent}{os.pathsep}{env['PATH']}"}
 
 
-def with_recorded(exchange: str, printed: list[RunnerSession]) -> list[RunnerSession]:
-    """Each recorded session takes the place of its printed twin."""
+def with_recorded(hooks_folder: str, printed: list[RunnerSession]) -> list[RunnerSession]:
+    """Returns all sessions. One that a hook recorded replaces the same session as read from the output."""
     recorded, printed = [], list(printed)
-    for path in sorted(Path(exchange).iterdir()):
+    for path in sorted(Path(hooks_folder).iterdir()):
         if path.suffix == ".session":
             session = _python_session(path.read_bytes())
         elif path.suffix in (".jest", ".vitest"):
@@ -81,12 +88,12 @@ def with_recorded(exchange: str, printed: list[RunnerSession]) -> list[RunnerSes
         else:
             continue
         alike = [other for other in printed if other.runner == session.runner]
-        left_early = any(other.signature == (0, False) or other.counts["failed"] for other in alike)
-        if path.suffix != ".session" and not session.finished and left_early:
+        stopped_early = any(other.signature == (0, False) or other.counts["failed"] for other in alike)
+        if path.suffix != ".session" and not session.finished and stopped_early:
             continue  # with no test found, or with --bail, it prints a summary but writes no report
-        twins = [other for other in alike if other.signature == session.signature]
-        if twins := twins or [other for other in alike if other.signature is None and other.finished]:
-            printed.remove(min(twins, key=lambda twin: twin.nested != session.nested))
+        matches = [other for other in alike if other.signature == session.signature]
+        if matches := matches or [other for other in alike if other.signature is None and other.finished]:
+            printed.remove(min(matches, key=lambda other: other.nested != session.nested))
         recorded.append(session)
     return recorded + printed
 

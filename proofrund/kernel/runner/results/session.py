@@ -1,4 +1,4 @@
-"""One runner's pass over some tests, and how several passes add up."""
+"""Represents one invocation of a test runner as a session, and adds sessions up into a run's results."""
 
 import re
 from collections import Counter, defaultdict
@@ -14,34 +14,37 @@ WORST_FIRST: tuple[Outcome, ...] = ("failed", "skipped", "passed")
 
 
 UNDECODABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
-"""All that msgspec raises for bad JSON."""
+"""Every exception that msgspec raises for bad JSON."""
 
 
 class RunnerSession:
+    """What one invocation of a test runner reported."""
+
     def __init__(self, runner: str, scope: str = "") -> None:
         self.runner = runner
         self.scope = scope
         """The package or target that goes before each name."""
         self.tests: list[tuple[str, Outcome]] = []
         self.counts: Counter[Outcome] = Counter()
-        """What the runner's summary said, named or not."""
+        """The totals in the runner's summary, which include tests that it did not name."""
         self.unloadable: list[str] = []
         self.finished = False
         self.endings = 1
-        """How many runs were seen to reach their end here."""
+        """How many invocations of the runner were seen to finish in this session."""
         self.nested = False
+        """True if a test started or printed this session, so that it does not count."""
         self.is_lookalike = False
-        """Other programs print the same, so it counts only if the command names its runner."""
+        """True if another program could have printed this. It counts only if the command names its runner."""
         self.outermost: set[str] = set()
-        """What node:test reported outside any group."""
+        """The names that node:test reported outside any group."""
         self.retry = False
-        """Known to rerun earlier failures."""
+        """True if this session's outcomes replace earlier outcomes of the same tests."""
         self._failures: set[str] = set()
         self.signature: object = None
-        """Equal in the printed and the recorded account of the same session."""
+        """A key that pairs a session read from the output with the same session as a hook recorded it."""
 
     def note_failure(self, name: str) -> None:
-        """For runners that print it once for each error."""
+        """Records a failed test once, even if the runner prints its name for each error."""
         if name not in self._failures:
             self._failures.add(name)
             self.tests.append((name, "failed"))
@@ -50,6 +53,7 @@ class RunnerSession:
         return [name for name, its_outcome in self.tests if its_outcome == outcome]
 
     def unnamed(self, outcome: Outcome) -> int:
+        """Returns how many tests with this outcome the summary counted but the output did not name."""
         return max(0, self.counts[outcome] - len(self.named(outcome)))
 
     def forget(self, names: Iterable[str]) -> None:
@@ -70,11 +74,15 @@ def worst(*outcomes: Outcome) -> Outcome:
 
 
 def tallies(summary: str) -> Counter[str]:
-    """Reads "1 failed, 2 passed"."""
+    """Returns the counts by word in a summary such as "1 failed, 2 passed"."""
     return Counter({word: int(number) for number, word in re.findall(r"(\d{1,12}) ([a-z]+)", summary)})
 
 
 def add_up(sessions: Sequence[RunnerSession], roots: Sequence[str]) -> TestResults | None:
+    """Merges sessions into one result, or returns None if there are none.
+
+    Root paths and memory addresses are removed from test ids, so that ids match between runs.
+    """
     if not sessions:
         return None
 
@@ -85,13 +93,13 @@ def add_up(sessions: Sequence[RunnerSession], roots: Sequence[str]) -> TestResul
         return name.encode(errors="backslashreplace").decode()
 
     _apply_retries(sessions)
-    namesakes: dict[str, list[Outcome]] = defaultdict(list)
+    outcomes_by_name: dict[str, list[Outcome]] = defaultdict(list)
     for session in sessions:
         for name, outcome in session.tests:
-            namesakes[stable(f"{session.scope}::{name}" if session.scope else name)].append(outcome)
+            outcomes_by_name[stable(f"{session.scope}::{name}" if session.scope else name)].append(outcome)
     ids: dict[Outcome, list[str]] = {outcome: [] for outcome in WORST_FIRST}
-    for name, outcomes in sorted(namesakes.items()):
-        # Worst first, so the bare name passes only when all of its namesakes do, in whatever order they ran.
+    for name, outcomes in sorted(outcomes_by_name.items()):
+        # Worst first, so the unnumbered id passes only if every test of that name does, in any order.
         for number, outcome in enumerate(sorted(outcomes, key=WORST_FIRST.index), 1):
             ids[outcome].append(name if number == 1 else f"{name} #{number}")
     return TestResults(

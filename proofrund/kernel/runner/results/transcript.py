@@ -1,4 +1,4 @@
-"""The sessions seen in a command's output, and which of them a test merely printed."""
+"""Collects the runner sessions in a command's output, and marks those that a test itself printed."""
 
 from typing import ClassVar
 
@@ -8,6 +8,7 @@ from proofrund.kernel.runner.results.session import RunnerSession
 class Transcript:
     def __init__(self, thorough: bool) -> None:
         self.thorough = thorough
+        """True if the runners were asked to name every test."""
         self.sessions: list[RunnerSession] = []
 
     def begin(self, runner: str, scope: str = "") -> RunnerSession:
@@ -15,7 +16,7 @@ class Transcript:
         return self.sessions[-1]
 
     def finish(self, session: RunnerSession) -> None:
-        """Whatever began after this session did, began inside it."""
+        """Marks the session as finished, and every session that began after it as nested inside it."""
         session.finished = True
         for later in reversed(self.sessions):
             if later is session:
@@ -36,4 +37,4 @@ class TextReader:
         raise NotImplementedError
 
     def close(self) -> None:
-        """The output has ended."""
+        """Called when the output has ended."""

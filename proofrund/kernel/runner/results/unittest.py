@@ -1,4 +1,4 @@
-"""unittest's text output."""
+"""Reads unittest's text output."""
 
 import re
 
@@ -14,7 +14,7 @@ _OUTCOMES: dict[str, Outcome] = {"ok": "passed", "skipped": "skipped", "expected
 def _id(method: str, owner: str) -> str:
     if method.startswith(("setUp", "tearDown")):
         return f"{method} ({owner})"
-    return owner if owner.endswith(f".{method}") else f"{owner}.{method}"  # as before Python 3.11
+    return owner if owner.endswith(f".{method}") else f"{owner}.{method}"  # Python < 3.11 omits it
 
 
 class UnittestReader(TextReader):
@@ -57,16 +57,16 @@ class UnittestReader(TextReader):
         else:
             self._outcomes[name] = worst(outcome, self._outcomes.get(name, "passed"))
 
-    def _end(self, ran: int, verdict: str) -> None:
+    def _end(self, ran: int, summary: str) -> None:
         session = self._session or self.transcript.begin("unittest")
-        has_failed = verdict.startswith("FAILED")
-        if not has_failed:  # any such lines were a test's own logging
+        has_failed = summary.startswith("FAILED")
+        if not has_failed:  # any failure lines were a test's own logging
             self._outcomes = {name: was for name, was in self._outcomes.items() if was != "failed"}
             self._not_loaded = {}
-        said = {word: int(number) for word, number in re.findall(r"(\w[\w ]*)=(\d{1,12})", verdict)}
-        skipped = said.get("skipped", 0) + said.get("expected failures", 0)
+        counts = {word: int(number) for word, number in re.findall(r"(\w[\w ]*)=(\d{1,12})", summary)}
+        skipped = counts.get("skipped", 0) + counts.get("expected failures", 0)
         if len(self._started) == ran and skipped == list(self._outcomes.values()).count("skipped"):
-            # A docstring or a test's own output parts a name from its "ok".
+            # A docstring or a test's own output separates a name from its "ok".
             for name in self._started:
                 if not name.startswith(_NOT_LOADED):
                     self._outcomes.setdefault(name, "passed")
@@ -74,7 +74,7 @@ class UnittestReader(TextReader):
         session.unloadable = [name for name, exists in self._not_loaded.items() if exists]
         failed = sum(" " not in name for name in session.named("failed"))  # fixtures are not in `ran`
         if has_failed and not (session.named("failed") or self._not_loaded):
-            failed = max(1, said.get("failures", 0) + said.get("errors", 0))
+            failed = max(1, counts.get("failures", 0) + counts.get("errors", 0))
         passed = max(0, ran - failed - skipped - len(self._not_loaded))
         session.counts.update(passed=passed, failed=failed, skipped=skipped)
         session.signature = ran, has_failed

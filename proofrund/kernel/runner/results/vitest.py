@@ -1,4 +1,4 @@
-"""Vitest's default and verbose reporters."""
+"""Reads the output of Vitest's default and verbose reporters."""
 
 import re
 
@@ -24,7 +24,7 @@ class VitestReader(TextReader):
             self._end("")
         elif self._open and line.startswith("      Tests  "):
             self._end(line)
-        elif self._open and line.startswith(" BENCH  Summary"):  # no run of tests
+        elif self._open and line.startswith(" BENCH  Summary"):  # benchmarks, not tests
             self.transcript.sessions.remove(self._open.pop())
         elif self._last:  # failures go to stderr, and may be read after the summary
             self._detail(self._open[-1] if self._open else self._last, line)
@@ -38,11 +38,11 @@ class VitestReader(TextReader):
             session.tests.append((found[2], _MARKS[found[1]]))
 
     def _end(self, line: str) -> None:
-        said = tallies(line)
+        summary = tallies(line)
         session = self._open.pop() if self._open else self.transcript.begin("vitest")
         session.counts.update(
-            passed=said["passed"], failed=said["failed"], skipped=said["skipped"] + said["todo"]
+            passed=summary["passed"], failed=summary["failed"], skipped=summary["skipped"] + summary["todo"]
         )
-        session.signature = said["passed"], said["failed"] > 0
+        session.signature = summary["passed"], summary["failed"] > 0
         session.retry = not self.transcript.thorough
         self.transcript.finish(session)

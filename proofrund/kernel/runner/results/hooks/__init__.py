@@ -1,1 +1,1 @@
-"""Code that is copied next to a run and loaded into the project's own Python or Node."""
+"""Holds the hooks that are copied to a temporary folder and loaded by the project's Python, Node or cargo."""

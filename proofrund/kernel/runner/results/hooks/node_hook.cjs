@@ -1,4 +1,4 @@
-// Required by every Node process of a run. It asks Jest and Vitest for a JSON report as well.
+// Makes Jest and Vitest also write a JSON report. Every Node process of a run loads this file.
 "use strict";
 const fs = require("fs");
 const path = require("path");

@@ -1,5 +1,5 @@
 # mypy: ignore-errors
-"""Loaded as `sitecustomize` by whichever Python 3 the project uses; records pytest and unittest sessions."""
+"""Records pytest and unittest sessions. Whichever Python 3 the project uses loads it as `sitecustomize`."""
 
 import os
 import sys
@@ -10,7 +10,7 @@ WORST_FIRST = ("failed", "skipped", "passed")
 
 
 class Record:
-    """Saved when it begins too, so that a process that dies leaves an unfinished one."""
+    """One session's results. Also saved at the start, so a process that dies leaves an unfinished record."""
 
     def __init__(self, runner):
         import json
@@ -96,7 +96,7 @@ class PytestPlugin:
 
 
 def hook_pytest(module):
-    # The options that make an unhooked pytest name its tests would only change what this one's tests see.
+    # A hooked pytest does not need the added naming options, and they would change what its tests see.
     added, options = os.environ.get("PROOFRUN_PYTEST_ADDOPTS"), os.environ.get("PYTEST_ADDOPTS", "")
     if added and options.startswith(added):
         os.environ["PYTEST_ADDOPTS"] = options[len(added) :].strip()
@@ -121,7 +121,7 @@ def watch_result(result, record):
             if not absent:
                 record.fields["unloadable"].append(name)
         else:
-            held.append(test)  # or its id() could be reused
+            held.append(test)  # keeps it alive, so that its id() is not reused
             record.note(id(test), test.id(), outcome)
 
     def watch(method, outcome):
@@ -166,7 +166,7 @@ def hook_unittest(module):
 
 
 class AfterImport:
-    """Waits for the runners to be imported, so that other Python programs load nothing more."""
+    """Hooks each runner once it is imported, so that other Python programs load nothing extra."""
 
     proofrun_folder = HERE
 
