@@ -1,1 +1,1 @@
-"""Tries a bug fix on several versions of the code, and gives a verdict."""
+"""Runs a bug fix's commands on several versions of the code, and decides its verdict."""

@@ -1,4 +1,4 @@
-"""What differs between two versions of the code, sorted into source and tests."""
+"""Sorts the differences between two versions of the code into source and tests."""
 
 from collections.abc import Collection, Iterable
 from functools import cache, cached_property, partial
@@ -18,6 +18,8 @@ from proofrund.kernel.text import storable
 
 
 class Change:
+    """The files that differ between two trees. It can combine one tree's source with the other's tests."""
+
     def __init__(self, old: Node, new: Node, opened: FixOpened, archive: Archive) -> None:
         self._old, self._new = old, new
         self._before, self._after = Lookup(old), Lookup(new)
@@ -26,9 +28,9 @@ class Change:
         self.source: list[bytes] = []
         self.tests: list[bytes] = []
         self.helpers: list[bytes] = []
-        """Those of the tests that are known only by their use."""
+        """The files in `tests` that count as tests only because of how they are used."""
         self.inline: list[bytes] = []
-        """Source files whose own tests differ. They are in `source` too if anything else does."""
+        """Source files whose inline tests changed. They are also in `source` if anything else changed."""
         classifier = Classifier(opened.project, opened.terms.test_globs, opened.commands, opened.nested)
         lines = [command.line.encode(errors="replace") for command in opened.commands]
         helpers = Helpers(old, new, self.versions, classifier, lambda: (self._drivers, lines))
@@ -40,7 +42,7 @@ class Change:
                 self.helpers.append(path)
             elif kind == "changed" and (frozen := self._with_old_tests(path)) != self.versions(path)[1]:
                 self.inline.append(path)
-                if _filled_lines(frozen) != _filled_lines(self.versions(path)[0]):
+                if _non_blank_lines(frozen) != _non_blank_lines(self.versions(path)[0]):
                     self.source.append(path)
             else:
                 self.source.append(path)
@@ -50,28 +52,31 @@ class Change:
         return sorted(self.tests + self.inline)
 
     def versions(self, path: bytes) -> tuple[bytes, bytes]:
-        """Old and new. A file that is not there is empty."""
+        """Returns a file's old and new bytes. A missing file is empty."""
         old, is_same = self._read(self._before, path), self._before.leaf(path) == self._after.leaf(path)
         return old, old if is_same else self._read(self._after, path)
 
     def old_source_with_new_tests(self, inline: Iterable[bytes] = ()) -> Node:
-        """Inline tests come along only where asked for, since one that needs the fix stops the build."""
-        grafted = {path: self._kept(path, with_tests_of(path, *self.versions(path))) for path in inline}
-        return with_files(self._old, {path: _file(self._after, path) for path in self.tests} | grafted)
+        """Returns the old tree with the new test files, and the new inline tests of the files in `inline`.
+
+        Other inline tests stay as they were, because one that needs the fix would break the build.
+        """
+        merged = {path: self._archived(path, with_tests_of(path, *self.versions(path))) for path in inline}
+        return with_files(self._old, {path: _file(self._after, path) for path in self.tests} | merged)
 
     def new_source_with_old_tests(self) -> Node:
-        grafted = {path: self._kept(path, self._with_old_tests(path)) for path in self.inline}
-        return with_files(self._new, {path: _file(self._before, path) for path in self.tests} | grafted)
+        merged = {path: self._archived(path, self._with_old_tests(path)) for path in self.inline}
+        return with_files(self._new, {path: _file(self._before, path) for path in self.tests} | merged)
 
     def holding(self, paths: Iterable[bytes], baseline: FixRun) -> list[bytes]:
-        """Those that hold a test which showed the bug."""
+        """Returns those of `paths` that hold a test which failed in `baseline`."""
         failed, doctests = results(baseline).failed, baseline.failed_doctests
         return [
             path for path in paths if holds_a_test(path, b"\n".join(self.versions(path)), failed, doctests)
         ]
 
     def source_holding_tests(self, baseline: FixRun, ran: Collection[str]) -> list[bytes]:
-        """Those that drive a command, hold a test of the repro, or have a test that cannot be frozen."""
+        """Returns changed source files that drive a command, or hold a repro test or an unfreezable test."""
         return [
             path
             for path in self.source
@@ -81,6 +86,7 @@ class Change:
         ]
 
     def only_undoes_edits(self) -> bool:
+        """True if the source change only takes back edits that were never committed."""
         if not self._opened.committed:
             return False
         committed = Lookup(self._archive.tree(self._opened.committed))
@@ -99,7 +105,8 @@ class Change:
         old, new = self.versions(path)
         return with_tests_of(path, new, old)
 
-    def _kept(self, path: bytes, data: bytes) -> Leaf | None:
+    def _archived(self, path: bytes, data: bytes) -> Leaf | None:
+        """Archives `data` and returns its leaf, with the file kind that `path` has in the new tree."""
         leaf = _file(self._after, path)
         return leaf and self._archive.add(data, leaf[:1])
 
@@ -109,7 +116,7 @@ class Change:
 
 
 def without_leftovers(now: Node, fix: Fix, archive: Archive) -> Node:
-    """The code to judge: what the fix's own commands wrote is put back as it was in the unfixed code."""
+    """Returns `now`, with the files that the fix's commands wrote restored to their unfixed state."""
     if not (leftovers := fix.leftovers):
         return now
     unfixed = Lookup(archive.tree(fix.opened.unfixed))
@@ -125,5 +132,5 @@ def _file(tree: Lookup, path: bytes) -> Leaf | None:
     return leaf if leaf and leaf[:1] != FOLDER else None
 
 
-def _filled_lines(text: bytes) -> list[bytes]:
+def _non_blank_lines(text: bytes) -> list[bytes]:
     return [line for line in text.splitlines() if line.strip()]

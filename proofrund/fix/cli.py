@@ -1,4 +1,4 @@
-"""Spells the `fix` commands."""
+"""Defines the `fix` commands and their options."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Two runs of one command, test by test."""
+"""Compares two runs of one command, test by test."""
 
 from collections.abc import Collection
 
@@ -26,11 +26,11 @@ def how_it_failed(run: FixRun) -> str:
 
 
 def regression(before: FixRun, after: FixRun) -> str | None:
-    """What is wrong now that was not wrong then."""
+    """Describes what fails in `after` that did not fail in `before`, or returns None."""
     then, now = results(before), results(after)
     if after.passed or (after.ran_no_test and after.exit_code == 0):
         return None
-    # A test that the earlier run never got to, being cut off or unloadable, may have been failing all along.
+    # If the earlier run was cut off or could not load a test, that test may have been failing all along.
     saw_all = before.passed or not (
         then.unloadable or then.cut_short or before.failure == "timeout" or not before.tests
     )
@@ -50,17 +50,17 @@ def regression(before: FixRun, after: FixRun) -> str | None:
 
 
 def silenced(before: FixRun, after: FixRun) -> str | None:
-    """The tests that passed then and are skipped now."""
+    """Names the tests that passed in `before` and are skipped in `after`, or returns None."""
     return (
         named(set(results(before).passed) & set(results(after).skipped) - set(results(after).passed)) or None
     )
 
 
 def unseen(before: FixRun, after: FixRun) -> str | None:
-    """The tests that ran then and are not seen to run now."""
+    """Names or counts the tests that ran in `before` and have no result in `after`, or returns None."""
     then, now = results(before), results(after)
     gone = {*then.passed, *then.failed} - {*now.passed, *now.failed}
-    # Some wrappers leave a runner naming only its failures. The counts must then leave no room for a skip.
+    # Under some wrappers a runner names only its failures. The counts must then rule out a skipped test.
     accounted_for = len(gone) <= now.unnamed_passed and now.skipped_count <= then.skipped_count
     if gone and not accounted_for:
         return named(gone)

@@ -50,7 +50,10 @@ def give_verdict(
     requester: JobRequester,
     wants_json: bool,
 ) -> int:
-    """Does the work and prints its report. An error becomes a verdict too, unless it is one of usage."""
+    """Calls `work`, prints its report, and returns the exit code.
+
+    Any error except a usage error is reported as a verdict.
+    """
     printer = StagePrinter(requester.warn if wants_json else requester.streams.say)
     try:
         report = work(requester.project, job, requester.caller, requester.progress, printer)
@@ -62,7 +65,7 @@ def give_verdict(
     if report is None:
         return 0
     if report.verdict != VERIFIED:
-        printer.say(views.output_tail(printer.telling_output))
+        printer.say(views.output_tail(printer.failure_output))
     requester.streams.say(
         as_json(report) if wants_json else views.verdict_text(report, requester.wants_colour)
     )
@@ -78,7 +81,7 @@ def _status(
 def _init(
     project: Project, job: messages.FixInit, caller: Caller, progress: Progress, printer: StagePrinter
 ) -> FixReport | None:
-    """None if there is no verdict to give yet: the bug was reproduced, or it was a dry run."""
+    """Opens a fix and takes its baseline. Returns None if the bug was reproduced, or for a dry run."""
     commands = opening.commands_of(project, job, caller.cwd, caller.env)
     opening.require_readiness(project, commands, job.terms, caller.env)
     printer.say(views.commands_text(commands))
@@ -122,13 +125,13 @@ def _check(
     now = without_leftovers(on_disk, fix, archive)
     with ResettableCopy(project, archive, job.sandbox, caller.env) as copy, project.shown_as_running("fix"):
         if job.sandbox:
-            copy.holding(now)  # if there is no sandbox to be had, that blocks the check
+            copy.holding(now)  # raises if no sandbox is available, which makes the verdict BLOCKED
         elif not job.no_revert:
             copy.prepare(now)
         archive.keep(now)  # for the diff, and in case a file is edited before the copy has it
         runner = StageRunner(project, fix, None if job.sandbox else now, copy, job.timeout, caller, printer)
         checked = stages.check(runner, head, now, job)
-    # If a file was edited during the later stages, this is STALE; if during the first, the verdict says so.
+    # An edit that disturbed a run is already a reason in the verdict. A later edit makes the report STALE.
     disturbed = any(run.disturbed for run in fix.runs if run.attempt == runner.attempt)
     tree = checked.fingerprint.tree if disturbed else project.tracker.snapshot().tree.digest.hex()
     return _report(project, tree, job.json)

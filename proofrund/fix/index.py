@@ -1,4 +1,4 @@
-"""The fixes in a log."""
+"""Groups the log's fix entries by fix."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -11,6 +11,8 @@ EXPORTABLE_FIXES = 20
 
 
 class Fix:
+    """The records of one fix."""
+
     def __init__(self, opened: FixOpened, failed_before: dict[str, FixRun]) -> None:
         self.opened = opened
         self.runs: list[FixRun] = []
@@ -18,7 +20,7 @@ class Fix:
         self.steps: list[FixStep] = []
         self.is_closed = False
         self.failed_before = failed_before
-        """By tree: where the same repro failed as the supposed cure of an earlier fix."""
+        """Runs of earlier fixes in which the same repro failed on supposedly fixed code, by tree."""
 
     def copy(self) -> "Fix":
         other = Fix(self.opened, self.failed_before)
@@ -27,6 +29,7 @@ class Fix:
 
     @property
     def leftovers(self) -> set[bytes]:
+        """The files that the fix's commands wrote in the worktree."""
         return {path.encode() for run in self.runs for path in run.left_behind}
 
     def runs_of(self, attempt: str, stage: Stage, command: int | None = None) -> list[FixRun]:
@@ -39,11 +42,11 @@ class Fix:
 
     @property
     def patch_check(self) -> FixChecked | None:
-        """The latest of a supervised repair's patch. Checks of other code do not supersede it."""
+        """The latest `fix check` of a supervised repair's patch, even if other code was checked since."""
         return self._latest_of(self.steps[-1].patched) if self.steps else None
 
     def check_of(self, tree: str) -> FixChecked | None:
-        """The latest for this code, or else that of the agent's patch, or else the latest."""
+        """Returns the latest `fix check` of `tree`, or else of the agent's patch, or else of any code."""
         return self._latest_of(tree) or self.patch_check or next(reversed(self.checks), None)
 
     def _latest_of(self, tree: str | None) -> FixChecked | None:
@@ -51,12 +54,18 @@ class Fix:
 
 
 def counts_as_failure(run: FixRun) -> bool:
-    """Whether a later pass on the same code is a sign of flakiness, and not of a repaired set-up."""
+    """True if the run really failed on the fixed code, so that a later pass on that code means flakiness.
+
+    A broken set-up does not count, since it may have been repaired.
+    """
     return run.stage is Stage.FIXED and not (run.passed or run.obstacle or run.disturbed or run.ran_no_test)
 
 
 class Fixes:
-    """Unless told to `keep_all`, only each project's latest is held whole, since runs name every test."""
+    """An index of the fixes in a log.
+
+    Runs name every test and are large, so only each project's latest fix is held whole, unless `keep_all`.
+    """
 
     def __init__(self, keep_all: bool = False) -> None:
         self.by_id: dict[str, Fix] = {}
@@ -77,7 +86,10 @@ class Fixes:
         return self._entries
 
     def retain(self, retained: Retained) -> None:
-        """Keeps all of each project's latest fix, since a closed one may yet be exported."""
+        """Adds the outputs, trees and evidence packages that fixes still need to `retained`.
+
+        All of each project's latest fix is kept, since even a closed one can be exported.
+        """
         for fix in self.by_id.values():
             for run in (*fix.runs, *fix.failed_before.values()):
                 retained.outputs |= {run.output, *(artifact.digest for artifact in run.artifacts)}
@@ -94,7 +106,7 @@ class Fixes:
             self._entries = list(filter(self._still_matters, self._entries))
 
     def _still_matters(self, entry: FixEntry) -> bool:
-        """Of a fix that was replaced, only its versions and the failures of its repro still matter."""
+        """True if the entry must be kept. A replaced fix needs only its trees and its repro's failures."""
         if entry.fix in self.by_id or isinstance(entry, FixOpened | FixChecked):
             return True
         return isinstance(entry, FixRun) and entry.command == REPRO and counts_as_failure(entry)
@@ -106,7 +118,8 @@ class Fixes:
                 self.replaced[replaced.opened.fix] = replaced.opened, replaced.checks
             fix = Fix(entry, dict(self._failures_of(entry)))
             self._latest[entry.project] = self.by_id[entry.fix] = fix
-        elif isinstance(entry, FixChecked) and entry.fix in self.replaced:  # a repair can outlast its place
+        elif isinstance(entry, FixChecked) and entry.fix in self.replaced:
+            # A repair keeps running after another fix replaces it.
             self.replaced[entry.fix][1].append(entry)
         elif known := self.by_id.get(entry.fix):
             match entry:

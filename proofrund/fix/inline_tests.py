@@ -1,4 +1,4 @@
-"""Moving the tests inside a source file from one version of it to another, so that they can be frozen."""
+"""Moves the tests inside a source file from one version of it to another, so that they can be frozen."""
 
 import re
 from collections import Counter
@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 _Spans = dict[tuple[bytes, int], tuple[int, int]]
-"""By name, and by how many of that name came before."""
+"""Start and end offsets, keyed by name and by how many items of that name came before."""
 _Finder = Callable[[bytes], Iterable[tuple[bytes, int, int]]]
 
 _INDENTED = rb".*(?:\n+(?:[ \t)}\]].*|\r$))*\n?"
@@ -38,7 +38,7 @@ _IN_PROSE = re.compile(_EXAMPLE.pattern + rb"|^```rust.*?^```")
 
 
 def with_tests_of(path: bytes, host: bytes, donor: bytes) -> bytes:
-    """`host`'s code with `donor`'s tests."""
+    """Returns `host` with its inline tests replaced by those of `donor`."""
     if path.endswith(b".rs"):
         host = _swap_examples(_swap_tests(host, donor, _rust_tests), donor, _DOC_COMMENT)
         return _swap_examples(host, donor, _MODULE_DOC)
@@ -59,7 +59,7 @@ def _swap_tests(host: bytes, donor: bytes, find: _Finder) -> bytes:
 
 
 def _swap_examples(host: bytes, donor: bytes, documented: re.Pattern[bytes]) -> bytes:
-    """The whole of an item's documentation moves, if its examples differ."""
+    """Gives each item in `host` its whole documentation from `donor`, if the examples in it differ."""
     if not _EXAMPLE.search(host) and not _EXAMPLE.search(donor):
         return host
     own, given = (_numbered(_docs(documented, text)) for text in (host, donor))
@@ -75,7 +75,7 @@ def _swap_examples(host: bytes, donor: bytes, documented: re.Pattern[bytes]) -> 
 
 
 def _docs(documented: re.Pattern[bytes], text: bytes) -> Iterator[tuple[bytes, int, int]]:
-    """A method goes by the name of its class too."""
+    """Yields the name and span of each item's documentation. A method's name includes its class."""
     for found in documented.finditer(text):
         line = text.rfind(b"\n", 0, max(found.start("name"), 0)) + 1
         is_indented = text[line : line + 1] in (b" ", b"\t")
@@ -84,7 +84,7 @@ def _docs(documented: re.Pattern[bytes], text: bytes) -> Iterator[tuple[bytes, i
 
 
 def _python_tests(text: bytes) -> Iterator[tuple[bytes, int, int]]:
-    """A function of the product may be called `test_connection` too, but it asserts nothing."""
+    """Yields the tests that assert something, since product code may have a `test_connection` too."""
     return (
         test for test in _matches(_PYTHON_TEST, text) if re.search(rb"assert|raises", text[test[1] : test[2]])
     )

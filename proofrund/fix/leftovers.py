@@ -1,4 +1,4 @@
-"""Files that a fix's commands leave in the worktree. They are not code, so they are never the fix."""
+"""Recognises files that test commands routinely write. They are not code, so never part of a fix."""
 
 from proofrund.kernel.fingerprint.patterns import Patterns, from_root
 from proofrund.kernel.runner.command import Command
@@ -16,6 +16,6 @@ _ONLY_IF_NEW = Patterns(("Cargo.lock", "package-lock.json", "uv.lock", "Gemfile.
 
 
 def is_routine_output(path: bytes, command: Command, is_new: bool) -> bool:
-    """Whether writing this file is an ordinary part of running tests."""
+    """True if writing this file is an ordinary part of running tests."""
     declared = Patterns(from_root(command.junit, command.folder))
     return bool(_REPORTS.match(path) or declared.match(path) or (is_new and _ONLY_IF_NEW.match(path)))

@@ -1,4 +1,4 @@
-"""Whether one file refers to another, in any language, by the look of its text."""
+"""Guesses from a file's text, in any language, whether it refers to another file."""
 
 import posixpath
 import re
@@ -12,7 +12,7 @@ _LISTS_A_FOLDER = re.compile(rb"(?i)glob|listdir|iterdir|scandir|readdir|walk|\*
 
 
 class Mentions:
-    """Of the file at `path`. `code` is its text, or nothing if it is data."""
+    """Finds references to the file at `path`. `code` is that file's text, or empty for a data file."""
 
     def __init__(self, path: bytes, code: bytes) -> None:
         folder, name = posixpath.split(path)
@@ -30,28 +30,29 @@ class Mentions:
         self._plain, self._loose = re.compile(b"|".join(plain)), re.compile(b"|".join(plain + loose))
         self._folder = re.compile(rb"[\"'`/ ]%b[\"'`/]" % parent) if parent and not code else None
 
-    def plainly_in(self, text: bytes) -> bool:
+    def clearly_in(self, text: bytes) -> bool:
+        """True if the text clearly names, imports or calls the file, or lists a data file's folder."""
         lists_its_folder = self._folder and self._folder.search(text) and _LISTS_A_FOLDER.search(text)
         return bool(lists_its_folder or self._plain.search(text))
 
     def maybe_in(self, text: bytes) -> bool:
-        """As by a path that is put together from parts."""
+        """True if the text might refer to the file, for example by a path built from parts."""
         return bool(self._loose.search(text))
 
 
 def names_used_in(text: bytes) -> set[bytes]:
-    """The words of its imports and paths."""
+    """Returns the words in the text's imports and paths."""
     uses = re.findall(_IMPORT + rb"$|(?<!\S)\S*[./]\S+|-m \w+", text, re.M)
     return set(re.findall(rb"[\w-]+", b" ".join(uses)))
 
 
 def stem_of(path: bytes) -> bytes:
-    """The name that it is imported by."""
+    """Returns the name that a file is imported by."""
     folder, name = posixpath.split(path)
     stem = posixpath.splitext(name)[0]
     return posixpath.basename(folder) if folder and stem in (b"__init__", b"index") else stem
 
 
 def subject_of(test: bytes) -> bytes:
-    """What a test file is named after."""
+    """Returns the name that a test file is named after: `cart` for `test_cart.py`."""
     return re.sub(rb"^test[_-]|[_.-](?:test|spec)$", b"", posixpath.splitext(posixpath.basename(test))[0])

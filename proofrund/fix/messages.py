@@ -1,4 +1,4 @@
-"""The messages that ask for the steps of a fix."""
+"""Defines the request message of each `fix` command."""
 
 from proofrund.fix.records import Terms
 from proofrund.protocol import Message

@@ -1,8 +1,11 @@
-"""A launcher's complaint that what it was to run is not there. Its exit code looks like a bug's."""
+"""Recognises a launcher's error that the script, test or target to run does not exist.
+
+The exit code alone would make this look like the bug.
+"""
 
 import re
 
-_COMPLAINT = re.compile(
+_LAUNCHER_ERROR = re.compile(
     r"(?m)^(?:\S*python[\d.]*: (can't open file .*)|\S*sh: \d+: (cannot open .*)|(Could not find '.*')$"
     r"|error: (no test target named .*)|npm \S+ (Missing script: .*)"
     r"|g?make: \*\*\* (No rule to make target '[^']*')\.|(stat .*: directory not found)|(no Go files in .*)"
@@ -13,5 +16,6 @@ _COMPLAINT = re.compile(
 
 
 def missing_test(output: bytes) -> str | None:
-    found = _COMPLAINT.search(output.decode(errors="replace"))
+    """Returns the launcher's error message, if the output has one."""
+    found = _LAUNCHER_ERROR.search(output.decode(errors="replace"))
     return next(filter(None, found.groups()))[:160] if found else None

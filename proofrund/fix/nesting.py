@@ -1,4 +1,4 @@
-"""A whole project that lies in a folder named for tests, as an example in `fixtures/shop` does."""
+"""Detects a whole project that lies inside a test folder, such as an example in `fixtures/shop`."""
 
 import posixpath
 
@@ -8,11 +8,16 @@ from proofrund.kernel.runner.command import Command
 from proofrund.kernel.sources.possible_calls import calls
 from proofrund.kernel.sources.test_files import Classifier
 
-_MARKS = b"pyproject.toml setup.py package.json go.mod Cargo.toml pom.xml Gemfile src test tests".split()
+_PROJECT_MARKERS = (
+    b"pyproject.toml setup.py package.json go.mod Cargo.toml pom.xml Gemfile src test tests".split()
+)
 
 
 def nested_project(tree: Node, project: str, repro: Command) -> str:
-    """The repro's folder, if it is one. Being run from `tests/unit` does not make source of what is there."""
+    """Returns the repro's folder if it is a whole project inside a test folder, and otherwise "".
+
+    Merely running the repro from `tests/unit` must not turn the files there into source.
+    """
     outer = Classifier(project, ())
     folder = [repro.folder, *(call.folder for call in calls(repro.line, repro.folder))][-1]
     name, node = posixpath.basename(folder).encode(), Lookup(tree).folder(folder.encode())
@@ -21,7 +26,7 @@ def nested_project(tree: Node, project: str, repro: Command) -> str:
     modules = set(filter(CODE.search, node.files()))
     tests = set(filter(outer.is_in_layouts, modules))
     is_whole = (
-        any(mark in node.files() or mark in node.folders for mark in _MARKS)
+        any(mark in node.files() or mark in node.folders for mark in _PROJECT_MARKERS)
         or not set(map(subject_of, tests)).isdisjoint(map(stem_of, modules - tests))
         or all(outer.is_in_layouts(path) for path, _ in tree.walk() if CODE.search(path))
     )

@@ -1,4 +1,4 @@
-"""From the options of `fix init` to the record that binds every later check."""
+"""Validates the options of `fix init`, and builds the record that opens a fix."""
 
 import os
 import re
@@ -27,6 +27,7 @@ _NEEDS_A_SHELL = set("();<>|&")
 def commands_of(
     project: Project, options: messages.FixInit, cwd: bytes, env: Mapping[str, str]
 ) -> tuple[Command, ...]:
+    """Returns the repro followed by the suites, which default to the project's required checks."""
     folder = project.worktree.relative(cwd)
     if storable(folder).encode() != folder:
         raise UsageError("the folder's name is not UTF-8, so it cannot be recorded")
@@ -34,7 +35,7 @@ def commands_of(
     declared = list(project.commands.values())
     here = [command for command in declared if command.folder == folder.decode()]
     commands = [
-        _typed(line, _argv(line, options.no_shell), folder.decode(), here)
+        _typed_command(line, _argv(line, options.no_shell), folder.decode(), here)
         for line in (options.repro, *options.suites)
     ]
     if not options.suites:
@@ -51,13 +52,16 @@ def commands_of(
 
 
 def detected_suites(project: Project) -> tuple[Command, ...]:
-    """The test commands that `proofrun init` would declare."""
+    """Returns the test commands that `proofrun init` would declare."""
     checks = detect_checks(Path(os.fsdecode(project.path)))
     return tuple(Command(c.command, project.name, dict(c.env)) for c in checks if c.kind == "test")
 
 
-def _typed(line: str, argv: tuple[str, ...], folder: str, declared: list[Command]) -> Command:
-    """It may be a declared check's, or that narrowed; its reports and artifacts land in the same places."""
+def _typed_command(line: str, argv: tuple[str, ...], folder: str, declared: list[Command]) -> Command:
+    """Returns the command for a line that the user typed: the declared check's, if one is the same.
+
+    Any other line may be a narrower form of a check, so it gets the artifact patterns of all of `declared`.
+    """
     artifacts = tuple(dict.fromkeys(pattern for command in declared for pattern in command.artifacts))
     same = (command for command in declared if shlex.join(command.argv) == line or command.argv == argv)
     return next(same, Command(argv, folder, artifacts=artifacts))
@@ -95,6 +99,7 @@ def secrets_to_withhold(terms: Terms, env: Mapping[str, str]) -> frozenset[str]:
 def require_readiness(
     project: Project, commands: tuple[Command, ...], terms: Terms, env: Mapping[str, str]
 ) -> None:
+    """Raises if a required variable or tool is missing, a program is not allowed, or a path is unmerged."""
     root, path = project.worktree.root, env.get("PATH", os.defpath)
     problems = [f"the variable {name} is not set" for name in terms.require_env if not env.get(name)]
     folder = os.path.join(root, commands[0].folder.encode())
@@ -131,7 +136,7 @@ def snapshot(
     head: str | None,
     now: Node,
 ) -> tuple[FixOpened, Node]:
-    """The record of a new fix, and its unfixed tree, which is kept from now on."""
+    """Archives the unfixed tree, and returns the record of a new fix along with that tree."""
     require_readable(now)
     base, unfixed, committed = None, now, None
     if options.base is not None:

@@ -1,4 +1,9 @@
-"""The stages of a supervised repair, as a table of transitions. Where it ends says nothing of its verdict."""
+"""Defines the phases of a supervised repair, and the transitions between them.
+
+The suites must pass first. An agent then writes a test, which must reproduce the bug, and a fix, which is
+verified. A rejected test or fix is written again until the retries run out. Any phase can end in BLOCKED. The
+last phase does not determine the verdict, which is derived from the runs.
+"""
 
 from enum import Enum, StrEnum, auto
 
@@ -18,8 +23,9 @@ class Phase(StrEnum):
 class PhaseResult(Enum):
     GOOD = auto()
     RETRY = auto()
-    """Not good, and a repair is left."""
+    """The phase failed, and a retry is left."""
     EXHAUSTED = auto()
+    """The phase failed, and no retry is left."""
     BLOCKED = auto()
 
 

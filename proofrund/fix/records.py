@@ -1,4 +1,4 @@
-"""The log entries of a fix. They hold observations; the verdict is derived on each read."""
+"""Defines the log entries of a fix. They hold observations; the verdict is derived on each read."""
 
 from enum import StrEnum
 
@@ -15,24 +15,26 @@ EXPECT_TIMEOUT = "timeout"
 
 
 class Stage(StrEnum):
+    """The combination of source and tests that a command runs on."""
+
     BASELINE = "baseline"
-    """The unfixed source, under the tests that show the bug."""
+    """The unfixed source, with the tests that show the bug."""
     ORIGINAL = "original"
-    """The unfixed source, under its own tests, where those differ."""
+    """The unfixed source, with its own tests, if those differ from the baseline's."""
     FIXED = "fixed"
     """The code being judged."""
     FROZEN = "frozen"
-    """The new source, under the baseline's tests."""
+    """The new source, with the baseline's tests."""
     FROZEN_ORIGINAL = "frozen original"
-    """The new source, under the unfixed code's own tests."""
+    """The new source, with the unfixed code's own tests."""
     CONTROL = "control"
     """The code being judged, in the scratch copy."""
     REVERT = "revert"
-    """The unfixed source, under today's tests."""
+    """The unfixed source, with the current tests."""
 
 
 class Terms(msgspec.Struct, frozen=True, omit_defaults=True):
-    """The options of `fix init` that bind every later check."""
+    """The options of `fix init` that apply to every later `fix check`."""
 
     timeout: float = 600
     test_globs: tuple[str, ...] = ()
@@ -52,7 +54,7 @@ class FixOpened(BaseEntry, frozen=True, kw_only=True, tag="fix opened"):
     """The digest of the tree that has the bug."""
     title: str | None = None
     base: str | None = None
-    """The commit that this tree is, with `--base`."""
+    """The commit of the unfixed tree, if `--base` was given."""
     committed: str | None = None
     """HEAD's tree, if the unfixed one had uncommitted edits."""
     nested: str = ""
@@ -60,8 +62,11 @@ class FixOpened(BaseEntry, frozen=True, kw_only=True, tag="fix opened"):
 
 
 class FixRun(BaseEntry, frozen=True, kw_only=True, tag="fix run"):
+    """One run of the repro or of a suite, on one version of the code."""
+
     fix: str
     attempt: str
+    """A random id shared by the runs of one baseline or one `fix check`."""
     stage: Stage
     command: int
     invocation: str
@@ -74,14 +79,15 @@ class FixRun(BaseEntry, frozen=True, kw_only=True, tag="fix run"):
     tests: TestResults | None = None
     artifacts: tuple[Artifact, ...] = ()
     obstacle: str | None = None
-    """What kept it from getting as far as the bug: a missing dependency, a failed import or build."""
+    """What stopped the run before it reached the bug: a missing dependency, a failed import or build."""
     as_expected: bool = False
     """Whether it failed in the way that `--expect-failure` names."""
     failed_doctests: tuple[str, ...] = ()
-    """The names of their files, which Python's `doctest` prints under any runner."""
+    """The names of the files with failed doctests. Python's `doctest` prints them under any runner."""
     disturbed: tuple[str, ...] = ()
+    """Files that changed during the run, so that its result proves nothing."""
     left_behind: tuple[str, ...] = ()
-    """Files that it wrote in the worktree, and that from now on are not taken for code."""
+    """Files that the run wrote in the worktree. From now on they do not count as code."""
 
     @property
     def passed(self) -> bool:
@@ -89,7 +95,7 @@ class FixRun(BaseEntry, frozen=True, kw_only=True, tag="fix run"):
 
     @property
     def ran_no_test(self) -> bool:
-        """A run that crashed or hung before its first result did not merely find nothing to do."""
+        """True if the runner found no test to run. A crash or hang before the first result does not count."""
         found = self.tests
         if not found or found.executed or found.unloadable or self.failure == "timeout":
             return False
@@ -97,7 +103,7 @@ class FixRun(BaseEntry, frozen=True, kw_only=True, tag="fix run"):
 
 
 class FixChecked(BaseEntry, frozen=True, kw_only=True, tag="fix checked"):
-    """Ends an attempt, with what was seen of the change itself."""
+    """The entry that ends a `fix check`. It records what was observed about the change itself."""
 
     fix: str
     attempt: str
@@ -107,13 +113,13 @@ class FixChecked(BaseEntry, frozen=True, kw_only=True, tag="fix checked"):
     reruns: int
     source_changed: tuple[str, ...] = ()
     tests_changed: tuple[str, ...] = ()
-    """Since the baseline."""
+    """Test files that have changed since the baseline."""
     original_tests_changed: tuple[str, ...] = ()
-    """Since the unfixed code, where the baseline had other tests than that."""
+    """Test files that have changed since the unfixed code, if the baseline used other tests than its own."""
     holds_tests: tuple[str, ...] = ()
     """Changed source files that hold the repro's test, or decide whether a command passes."""
     helpers: tuple[str, ...] = ()
-    """Changed files that are taken for tests, though no layout or glob names them."""
+    """Changed files that count as tests, though no test layout or glob matches them."""
     only_undoes_edits: bool = False
     waiver: str | None = None
     no_revert: bool = False
@@ -121,20 +127,20 @@ class FixChecked(BaseEntry, frozen=True, kw_only=True, tag="fix checked"):
     survivors: tuple[str, ...] = ()
     """Mutants of the fix that the repro did not notice. They are a risk, and no part of the verdict."""
     outcome: str = ""
-    """What was said at the time, for `fix list` once the runs are no longer at hand. Nothing rests on it."""
+    """The verdict at the time, for display once the runs are no longer in memory. No decision uses it."""
 
 
 class FixStep(BaseEntry, frozen=True, kw_only=True, tag="fix step"):
-    """A supervised repair has come to this stage."""
+    """Records that a supervised repair has reached a phase."""
 
     fix: str
     phase: Phase
     note: str = ""
-    """Why, if it is blocked."""
+    """The reason, if the repair is blocked."""
     discarded: tuple[str, ...] = ()
-    """What the agent of the stage before changed out of turn."""
+    """Files that the agent changed in the previous phase without being allowed to."""
     patched: str | None = None
-    """The tree that the agent's latest fix makes."""
+    """The digest of the tree with the agent's latest fix."""
 
 
 class FixClosed(BaseEntry, frozen=True, kw_only=True, tag="fix closed"):

@@ -1,4 +1,4 @@
-"""A fix's report: what its records add up to, with the records, so that anyone can add them up again."""
+"""Builds a fix's report from its records. A signed report includes them, so anyone can recompute it."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -43,21 +43,21 @@ class FixReport(_Part, kw_only=True):
     reasons: list[str]
     next_step: str
     stage: Phase | None = None
-    """Where a supervised repair has got to. A finished one need not be verified."""
+    """The phase that a supervised repair has reached. A finished repair is not necessarily VERIFIED."""
     conditions: dict[str, bool | None] = {}
     risks: list[str] = []
     fix: str | None = None
     tree: str | None = None
-    """The code that the report was asked about."""
+    """The digest of the tree that the report was requested for."""
     commands: tuple[Command, ...] = ()
     source_changed: tuple[str, ...] = ()
     tests_changed: tuple[str, ...] = ()
     stages: list[StageReport] = []
     key: str | None = None
     records: list[str] = []
-    """An unbroken stretch of the log, as stored."""
+    """Consecutive lines of the log, as stored."""
     signature: str | None = None
-    """Over the compact JSON of the rest, so that no later record can be cut off."""
+    """Signs the compact JSON of the other fields, so that the last records cannot be dropped unnoticed."""
 
 
 class FixStanding(msgspec.Struct, frozen=True):
@@ -67,11 +67,14 @@ class FixStanding(msgspec.Struct, frozen=True):
     verdict: str
     note: str
     stage: Phase | None = None
-    """Of a supervised repair."""
+    """The phase, if this is a supervised repair."""
 
 
 def standing_of(fix: Fix, tree: str) -> FixStanding:
-    """Quick enough for every prompt: a fix is judged again only when it has new records."""
+    """Returns a fix's verdict on `tree`, in brief.
+
+    This is fast enough for every prompt, since a fix is judged again only when it has new records.
+    """
     check, stage = fix.check_of(tree), fix.steps[-1].phase if fix.steps else None
     judgement = _judge_once(fix, check, len(fix.runs) + len(fix.steps))
     if check and check.fingerprint.tree != tree:
@@ -89,11 +92,12 @@ def _why_stale(fix: Fix, tree: str, verdict: Verdict) -> str:
 
 @lru_cache(maxsize=16)
 def _judge_once(fix: Fix, check: FixChecked | None, records: int) -> Judgement:
+    """Caches `judge`. `records` is only part of the cache key, so that a new record causes a miss."""
     return judge(fix, check)
 
 
 def without_evidence(judgement: Judgement) -> FixReport:
-    """Where there is no fix to speak of, or no log to believe."""
+    """Returns a report with only the verdict, reasons and next step, as when there is no fix or valid log."""
     verdict, reasons = judgement.verdict, judgement.reasons
     return FixReport(
         verdict=verdict.value,
@@ -105,6 +109,7 @@ def without_evidence(judgement: Judgement) -> FixReport:
 
 
 def report_on(fix: Fix, tree: str) -> FixReport:
+    """Returns the unsigned report on `tree`. It is STALE if the verdict is about another tree."""
     check = fix.check_of(tree)
     judgement = judge(fix, check)
     runs = runs_behind(fix, check)
@@ -124,6 +129,7 @@ def report_on(fix: Fix, tree: str) -> FixReport:
 
 
 def runs_behind(fix: Fix, check: FixChecked | None) -> list[FixRun]:
+    """Returns the runs that the verdict is based on: the baseline's, then those of `check`."""
     baseline = check.baseline if check else baseline_attempt(fix)
     if not baseline:  # a repair that got no further than its suites
         return list(fix.runs)
@@ -149,6 +155,7 @@ def _stage(run: FixRun) -> StageReport:
 
 
 def _risks(fix: Fix, runs: Sequence[FixRun], check: FixChecked | None) -> list[str]:
+    """Returns the caveats that a reader should know. They do not affect the verdict."""
     unknown = sorted({run.command for run in runs} - {run.command for run in runs if run.tests})
     risks = [
         f"{'the repro' if command == REPRO else f'suite {command}'} uses an unknown runner, "

@@ -1,11 +1,14 @@
-"""Everything that can stand between a fix and VERIFIED, as one table."""
+"""Lists, in one table, every rule that can keep a fix from being VERIFIED.
+
+A fix is VERIFIED when no rule applies. Otherwise the worst verdict among the rules that apply is its verdict.
+"""
 
 from enum import Enum, StrEnum
 from typing import NamedTuple
 
 
 class Verdict(StrEnum):
-    """Each outranks those after it."""
+    """The verdicts, from worst to best. The worst one that applies wins."""
 
     BLOCKED = "BLOCKED"
     FAILED = "FAILED"
@@ -20,7 +23,7 @@ STALE_EXIT_CODE, USAGE_EXIT_CODE = 3, 64
 
 
 class Condition(StrEnum):
-    """The parts of the proof."""
+    """The conditions that a fix must meet to be VERIFIED."""
 
     SEEN = "the bug was seen"
     FIXED = "the repro now passes"
@@ -33,7 +36,7 @@ SEEN, FIXED, NO_REGRESSION, FROZEN, RETURNS = Condition
 
 
 class VerdictRule(Enum):
-    """The verdict that it allows at best, the condition that it denies, and the next step."""
+    """A reason to withhold VERIFIED: the best verdict left, the condition not met, and the next step."""
 
     BROKEN_LOG = UNVERIFIED, SEEN, "see `proofrun log verify`, then start again with `proofrun fix init`"
     NOT_READY = BLOCKED, SEEN, "remove the cause, and try again"
@@ -74,7 +77,7 @@ class Reason(NamedTuple):
 
 
 class Judgement(NamedTuple):
-    """Its reasons are in order of rank."""
+    """The reasons against a fix, worst first, and the conditions that were examined."""
 
     reasons: tuple[Reason, ...]
     examined: frozenset[Condition] = frozenset()
@@ -88,6 +91,7 @@ class Judgement(NamedTuple):
         return self.verdict + (f" ({self.reasons[0].text})" if self.reasons else "")
 
     def holds(self, condition: Condition) -> bool | None:
+        """Returns whether the condition holds, or None if it was not examined."""
         if any(
             reason.rule.denies is condition and reason.rule is not VerdictRule.NOT_CHECKED
             for reason in self.reasons

@@ -1,4 +1,4 @@
-"""Making a fix's signed report, and checking one."""
+"""Reads fixes from the log, and signs and validates their reports."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -38,7 +38,7 @@ class ListedFix(NamedTuple):
 
 
 def open_fix(project: Project) -> Fix:
-    """A copy, which its caller may add to."""
+    """Returns a copy of the open fix, which the caller may add to. Raises if no fix is open."""
     with _fixes(project) as fixes:
         if not (fix := fixes.open_in(project.name)):
             raise ProofRunError("no fix is open here; begin with `proofrun fix init --repro COMMAND`")
@@ -46,7 +46,7 @@ def open_fix(project: Project) -> Fix:
 
 
 def fix_by_id(project: Project, fix_id: str) -> Fix:
-    """Open or not: during a long repair, someone may close it or open another."""
+    """Returns a fix, open or not: during a long repair, someone may close it or open another."""
     with _fixes(project) as fixes:
         if fix := fixes.by_id.get(fix_id):
             return fix.copy()
@@ -54,7 +54,7 @@ def fix_by_id(project: Project, fix_id: str) -> Fix:
 
 
 def listed(project: Project) -> list[ListedFix]:
-    """Every fix, oldest first. The log itself is not read again."""
+    """Returns every fix of the project, oldest first, without reading the log again."""
     with _fixes(project) as fixes:
         found = [
             ListedFix(opened, [(check, check.outcome) for check in checks], is_open=False)
@@ -68,12 +68,16 @@ def listed(project: Project) -> list[ListedFix]:
 
 
 def refusal(error: ProofRunError | OSError, text: str) -> FixReport:
+    """Returns the report for an error that prevented any judgement."""
     rule = VerdictRule.BROKEN_LOG if isinstance(error, BrokenLogError) else VerdictRule.NOT_READY
     return without_evidence(Judgement((Reason(rule, text),)))
 
 
 def signed_report(project: Project, tree: str, fix: Fix | None = None) -> FixReport:
-    """Of the open fix, unless one is given. It is derived from the very lines that it carries."""
+    """Returns the signed report of `fix`, by default the open one.
+
+    The report is derived from exactly the log lines that it includes.
+    """
     project.worktree.log.follow_rotation()
     fix, key = fix or open_fix(project), load_or_make_key()
     ids = [fix.opened.fix, *(run.fix for run in fix.failed_before.values())]
@@ -82,7 +86,10 @@ def signed_report(project: Project, tree: str, fix: Fix | None = None) -> FixRep
 
 
 def validate(log_format: LogFormat, document: bytes) -> FixReport:
-    """The report, if it is consistent. That says nothing of whose key signed it."""
+    """Returns the report if it matches its records and signature, and otherwise raises.
+
+    The caller must still decide whether to trust the key that signed it.
+    """
     try:
         text = document.decode(json.detect_encoding(document))
         report = msgspec.json.decode(text, type=FixReport)
@@ -104,7 +111,7 @@ def validate(log_format: LogFormat, document: bytes) -> FixReport:
 
 
 def fix_in(log_format: LogFormat, lines: list[str], key: PublicKey, fix_id: str) -> Fix:
-    """From a report's own records: the log may have grown since."""
+    """Rebuilds a fix from a report's own records, and not from the log, which may have grown since."""
     records, broken = Chain.stretch(log_format, [line.encode() for line in lines], key)
     if broken:
         raise InconsistentError(f"its {broken}")
@@ -126,7 +133,10 @@ def _fixes(project: Project) -> Iterator[Fixes]:
 
 
 def _lines_since(project: Project, fix_ids: Sequence[str]) -> list[str]:
-    """From the first that names one of these fixes. What comes before is never held whole."""
+    """Returns the log's lines from the first that names one of these fixes.
+
+    The earlier part of the log is never held in memory all at once.
+    """
     markers = [b'"fix":"%b"' % fix_id.encode() for fix_id in fix_ids]
 
     def names_none(text: bytes) -> bool:
@@ -139,13 +149,13 @@ def _lines_since(project: Project, fix_ids: Sequence[str]) -> list[str]:
 
 
 def _refuse_repeats(fields: list[tuple[str, object]]) -> None:
-    """Only the last of two `verdict`s would be checked, and a reader sees the first."""
+    """Raises if a JSON field is repeated: the last `verdict` is validated, but a reader sees the first."""
     if len(dict(fields)) < len(fields):
         raise ValueError("a field appears twice")
 
 
 def _claims_nothing(report: FixReport) -> bool:
-    """Only a bare refusal needs no records: it has no conditions, stages or signer."""
+    """True for a bare refusal, which needs no records since it has no conditions, stages or signer."""
     verdict = report.last_verdict
     return verdict in (BLOCKED, UNVERIFIED) and report == FixReport(
         verdict=verdict.value,

@@ -1,4 +1,4 @@
-"""Telling the user of a fix's stages."""
+"""Prints the progress of a fix's stages."""
 
 from proofrund.fix import views
 from proofrund.fix.records import FixRun, FixStep, Stage
@@ -10,7 +10,7 @@ class StagePrinter:
 
     def __init__(self, say: Say) -> None:
         self.say = say
-        self.telling_output = b""
+        self.failure_output = b""
 
     def stepped(self, step: FixStep) -> None:
         self.say(views.step_text(step))
@@ -22,4 +22,4 @@ class StagePrinter:
         self.say(views.stage_end(run))
         should_fail = run.stage in (Stage.BASELINE, Stage.ORIGINAL, Stage.REVERT)
         if not run.passed and (not should_fail or (run.obstacle and run.stage is not Stage.ORIGINAL)):
-            self.telling_output = output
+            self.failure_output = output

@@ -1,4 +1,4 @@
-"""Running one of a fix's commands on one version of the code, and signing what was seen."""
+"""Runs one of a fix's commands on one version of the code, and logs a signed record of the run."""
 
 import os
 import re
@@ -31,12 +31,15 @@ _LOST_EVENTS = b"(files whose events were lost)"
 _MAX_PROBLEM_LENGTH = 500
 
 
-class Audience(Protocol):
+class RunListener(Protocol):
+    """Is told when each run starts and finishes."""
+
     def starting(self, stage: Stage, command: int) -> None: ...
     def finished(self, run: FixRun, output: bytes) -> None: ...
 
 
 def _obstacle(seen: ObservedRun) -> str | None:
+    """Returns what stopped a failed run from reaching the bug, if anything did."""
     if seen.passed:
         return None
     if seen.results_problem:
@@ -48,7 +51,11 @@ def _obstacle(seen: ObservedRun) -> str | None:
 
 
 class StageRunner:
-    """For one attempt. Only `live` runs in the worktree; every other version runs in the scratch copy."""
+    """Runs the stages of one attempt.
+
+    `live` is the tree that is in the worktree. Its BASELINE and FIXED stages run there, and everything else
+    runs in the scratch copy. Without `live`, nothing runs in the worktree.
+    """
 
     def __init__(
         self,
@@ -58,7 +65,7 @@ class StageRunner:
         copy: ResettableCopy,
         timeout: float,
         caller: Caller,
-        audience: Audience,
+        listener: RunListener,
     ) -> None:
         self.project = project
         self.fix = fix
@@ -67,29 +74,30 @@ class StageRunner:
         self._copy = copy
         self._timeout = timeout or fix.opened.terms.timeout
         self._caller = caller._replace(withheld=secrets_to_withhold(fix.opened.terms, caller.env))
-        self._audience = audience
-        self.start_afresh()
+        self._listener = listener
+        self.start_new_attempt()
 
-    def start_afresh(self) -> None:
+    def start_new_attempt(self) -> None:
         self.attempt = os.urandom(8).hex()
 
     def run(self, stage: Stage, index: int, tree: Node) -> FixRun:
+        """Runs the fix's command number `index` on `tree`, logs the run, and returns it."""
         command = self.fix.opened.commands[index]
         in_copy = (
             not self._live or tree.digest != self._live.digest or stage not in (Stage.BASELINE, Stage.FIXED)
         )
-        self._audience.starting(stage, index)
+        self._listener.starting(stage, index)
         written: set[bytes] = set()
         with self._caller.unheard() as caller:
             if not in_copy:
                 with in_worktree(self.project, no_progress) as site:
                     seen, written = self._run_on(site, command, caller, tree)
-            elif not self._live and stage in (Stage.BASELINE, Stage.FIXED):  # it stands in for the worktree
+            elif not self._live and stage in (Stage.BASELINE, Stage.FIXED):  # the copy acts as the worktree
                 seen, written = self._run_on(self._copy.holding(tree), command, caller, tree)
             else:
                 copy = self._copy.holding(tree)
                 seen = run_command(command, copy, caller, self._timeout, name_every_test=True)
-        disturbed, left_behind = self._sort_out(written - self.fix.leftovers, command, stage, tree)
+        disturbed, left_behind = self._classify_writes(written - self.fix.leftovers, command, stage, tree)
         doctests = [] if seen.passed else failed_doctests(command.line, seen.output)
         run = FixRun(
             fix=self.fix.opened.fix,
@@ -114,11 +122,11 @@ class StageRunner:
         seen.keep_in(self.project.worktree.log)
         self.sign(run)
         self.fix.runs.append(run)
-        self._audience.finished(run, seen.output)
+        self._listener.finished(run, seen.output)
         return run
 
     def survivors(self, unfixed: Node, fixed: Node, sandbox: bool) -> tuple[str, ...]:
-        """The mutants of the fix's lines that the repro does not notice."""
+        """Returns the mutants of the fix's lines that the repro does not notice."""
         from proofrund.canary import mutant_runner, survivors
 
         opened = self.fix.opened
@@ -137,17 +145,17 @@ class StageRunner:
     def _run_on(
         self, site: Site, command: Command, caller: Caller, tree: Node
     ) -> tuple[ObservedRun, set[bytes]]:
-        """Also returns the files that differed from `tree` at some moment of the run."""
+        """Returns the run, and the files that differed from `tree` at any moment during it."""
         regenerates = self.project.regenerated_by(*self.project.config.checks.values())
         code = CodeUnderTest(site, self.project.subject(None), regenerates, meant=tree)
         seen = run_command(command, site, caller, self._timeout, name_every_test=True)
         tested = code.conclude()
         return seen, {*tested.disturbed, *([_LOST_EVENTS] if tested.lost_events else ())}
 
-    def _sort_out(
+    def _classify_writes(
         self, written: set[bytes], command: Command, stage: Stage, tree: Node
     ) -> tuple[list[bytes], list[bytes]]:
-        """The files whose change spoils a run, and those that it merely left behind."""
+        """Splits the written files into those that invalidate the run and those that are only leftovers."""
         opened, code = self.fix.opened, Lookup(tree)
         classifier = Classifier(opened.project, opened.terms.test_globs, nested=opened.nested)
         disturbed, left_behind = [], []
@@ -158,11 +166,12 @@ class StageRunner:
                 left_behind.append(path)
             elif not is_new or stage is not Stage.BASELINE:
                 disturbed.append(path)
-            elif not classifier.is_in_layouts(path):  # a new snapshot must not escape freezing
+            elif not classifier.is_in_layouts(path):  # a new test snapshot must still be frozen
                 left_behind.append(path)
         return disturbed, left_behind
 
     def _is_expected(self, seen: ObservedRun) -> bool:
+        """True if the run failed in the way that `--expect-failure` names."""
         expected = self.fix.opened.terms.expect_failure
         if expected == EXPECT_TIMEOUT or seen.failure == "timeout":
             return expected == seen.failure

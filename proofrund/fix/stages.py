@@ -1,4 +1,10 @@
-"""Which commands run on which version of the code, in which order."""
+"""Decides which commands run on which version of the code, and in which order.
+
+First comes the baseline: the repro must fail on the unfixed source. `check` then runs every command on the
+fixed code. If tests have changed, the old ("frozen") tests are run on the new source. Last, the source is
+reverted, and the repro must fail again. A control run of the fixed code in the scratch copy shows whether a
+failure there is caused by the copy itself.
+"""
 
 from msgspec.structs import replace
 
@@ -15,11 +21,14 @@ from proofrund.kernel.log.entry import Fingerprint
 
 
 def take_baseline(runner: StageRunner, unfixed: Node, now: Node) -> None:
-    """The unfixed source under today's tests, and under its own where those differ."""
+    """Runs the repro on the unfixed source with the current tests, then the suites if it shows the bug.
+
+    If the tests have changed, every command is then also run on the unfixed code with its original tests.
+    """
     opened = runner.fix.opened
     for number, baseline in enumerate(_baselines(Change(unfixed, now, opened, runner.archive))):
         if number:
-            runner.start_afresh()
+            runner.start_new_attempt()
         runner.archive.keep(baseline)
         if not why_not_the_bug(runner.fix, runner.run(Stage.BASELINE, REPRO, baseline)):
             break
@@ -33,16 +42,21 @@ def take_baseline(runner: StageRunner, unfixed: Node, now: Node) -> None:
 
 
 def _baselines(change: Change) -> list[Node]:
-    """The second is for a bug that only a new test inside a source file shows."""
+    """Returns the trees on which to try to reproduce the bug, in order.
+
+    A second tree adds the new tests inside source files, in case only one of those shows the bug.
+    """
     with_inline = [change.old_source_with_new_tests(change.inline)] if change.inline else []
     return [change.old_source_with_new_tests(), *with_inline]
 
 
 def is_reproduced(runner: StageRunner) -> bool:
+    """True if a complete baseline shows the bug."""
     return judge(runner.fix, None).reasons[0].rule is VerdictRule.NOT_CHECKED
 
 
 def check(runner: StageRunner, head: str | None, now: Node, options: FixCheck) -> FixChecked:
+    """Runs the stages of one `fix check`, then logs and returns the record that ends it."""
     fix, archive = runner.fix, runner.archive
     unfixed = archive.tree(fix.opened.unfixed)
     change = Change(unfixed, now, fix.opened, archive)
@@ -81,14 +95,17 @@ def check(runner: StageRunner, head: str | None, now: Node, options: FixCheck) -
                 facts = replace(facts, copy_problem=str(error))
     if options.canary and judge(fix, facts).verdict in (VERIFIED, PARTIAL):
         facts = replace(facts, survivors=runner.survivors(unfixed, now, options.sandbox))
-    facts = replace(facts, fingerprint=Fingerprint(head, _as_left(runner, now).digest.hex()))
+    facts = replace(facts, fingerprint=Fingerprint(head, _tree_to_record(runner, now).digest.hex()))
     facts = replace(facts, outcome=judge(fix, facts).summary)
     runner.sign(facts)
     return facts
 
 
-def _as_left(runner: StageRunner, code: Node) -> Node:
-    """The worktree, if it is still this code, or else its own leftovers would make the verdict STALE."""
+def _tree_to_record(runner: StageRunner, code: Node) -> Node:
+    """Returns the worktree if it differs from `code` only in leftovers, and otherwise `code`.
+
+    Without this, files that the fix's own commands wrote would make the verdict STALE at once.
+    """
     worktree = runner.project.tracker.snapshot().tree
     if not {path for _, path in differences(code, worktree)} <= runner.fix.leftovers:
         return code
@@ -104,12 +121,12 @@ def _needs_new_baseline(runner: StageRunner, change: Change) -> bool:
     if is_reproduced(runner):
         return False
     has_new_tests = _baselines(change)[-1].digest.hex() != repro.tree
-    # Asking again with nothing changed would let a flaky repro pass for a bug.
+    # A retry with nothing changed could mistake a flaky failure for the bug.
     return has_new_tests or not (repro.passed or repro.ran_no_test) or bool(repro.disturbed)
 
 
 def _try_the_fix(runner: StageRunner, facts: FixChecked, now: Node) -> bool:
-    """Whether it is worth going on."""
+    """Runs the repro and the suites on the fixed code. Returns True if later stages are worth running."""
     for command in [REPRO] * facts.reruns + list(range(REPRO + 1, len(runner.fix.opened.commands))):
         if runner.run(Stage.FIXED, command, now).disturbed or is_settled(judge(runner.fix, facts).reasons):
             return False
@@ -119,6 +136,7 @@ def _try_the_fix(runner: StageRunner, facts: FixChecked, now: Node) -> bool:
 def _try_other_versions(
     runner: StageRunner, facts: FixChecked, now: Node, change: Change, since_baseline: Change
 ) -> None:
+    """Runs the frozen tests and the revert, with control runs where they are needed."""
     fix = runner.fix
 
     def control(command: int) -> bool:

@@ -1,4 +1,4 @@
-"""Telling whether a source file holds a test that was seen to run."""
+"""Decides whether a source file holds a test that was seen to run."""
 
 import posixpath
 import re
@@ -17,7 +17,10 @@ _MAIN = re.compile(r"(?m)^(?:(?:int|void|fn|def) +)?main *\(.*(?:\n(?:[ \t{].*|\
 
 
 def failed_doctests(line: str, output: bytes) -> list[bytes]:
-    """The names of their files. If the output is hidden, any that the command line tries."""
+    """Returns the names of the files with failed doctests.
+
+    If the output names none (it may be hidden), returns the files that the command line passes to `doctest`.
+    """
     tried = b" ".join(re.findall(rb"-m doctest [^;&|]*", line.encode(errors="replace")))
     return sorted(set(_FAILED_DOCTEST.findall(output) or re.findall(rb"[\w-]+\.py\b", tried)))
 
@@ -25,12 +28,13 @@ def failed_doctests(line: str, output: bytes) -> list[bytes]:
 def holds_a_test(
     path: bytes, text: bytes, tests: Collection[str], doctest_files: Collection[str] = ()
 ) -> bool:
+    """True if the file defines one of `tests`, is named in one's id, or has a failed doctest."""
     name = path.decode(errors="replace")
     if posixpath.basename(name) in doctest_files and b">>> " in text:
         return True
     if any(_definitions(name, text.decode(errors="replace"), tests)):
         return True
-    if name.endswith(".rs"):  # any but a doctest is named after its crate's root
+    if name.endswith(".rs"):  # only a doctest's id names its own file; others name the crate's root
         tests = [test for test in tests if " - " in test]
     # An id's path starts at the runner's root, which may lie below the worktree's.
     places = (test.partition("[")[0].partition(" > ")[0] for test in tests)
@@ -38,14 +42,14 @@ def holds_a_test(
 
 
 def rewrites_a_test(path: bytes, old: bytes, new: bytes, ran: Collection[str]) -> bool:
+    """True if a test that ran is in `old`, but is changed or missing in `new`."""
     return bool(Counter(_tests_in(path, old, ran)) - Counter(_tests_in(path, new, ran)))
 
 
 def _tests_in(path: bytes, text: bytes, ran: Collection[str]) -> Iterator[str]:
-    """Their text, less the layout, which a formatter may change."""
-    for main in _MAIN.findall(
-        text.decode(errors="replace")
-    ):  # a program that asserts is a test, whatever it is called
+    """Yields the text of each test in the file that ran, without whitespace, which a formatter may change."""
+    # A program that asserts is a test, whatever it is called.
+    for main in _MAIN.findall(text.decode(errors="replace")):
         yield from ("".join(each.split()) for each in re.findall(r"\bassert[^;\n]*", main))
     if path.endswith(b".py"):  # a doctest is named after the function that it documents
         ran = [test for test in ran if _title(test).startswith("test")]
@@ -54,7 +58,7 @@ def _tests_in(path: bytes, text: bytes, ran: Collection[str]) -> Iterator[str]:
 
 
 def _definitions(path: str, text: str, tests: Collection[str]) -> Iterator[str]:
-    """The text of each of these tests that the file defines."""
+    """Yields the text of each of `tests` that the file defines."""
     if path.endswith(".py"):
         module = re.compile(rf"\b{re.escape(posixpath.basename(path).removesuffix('.py'))}\.")
         tests = [test for test in tests if module.search(test)]
@@ -68,6 +72,7 @@ def _definitions(path: str, text: str, tests: Collection[str]) -> Iterator[str]:
 
 
 def _title(test: str) -> str:
+    """Returns a test's own name, without the file, class, group or parameters in its id."""
     if " > " in test or (" " in test and "::" not in test):
         return test.rpartition(" > ")[2]
     return re.split(r"::|\.", test.partition("[")[0])[-1]

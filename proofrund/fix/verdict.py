@@ -1,6 +1,7 @@
-"""The verdict of a fix: one pure function of its signed records.
+"""Derives the verdict of a fix, as a pure function of its signed records.
 
-Every stage that is due and absent is a reason too, so missing records can never add up to VERIFIED.
+The conditions are examined in order, and each yields the reasons why it does not hold. A stage that should
+have run but has no record is a reason too, so missing records can never lead to VERIFIED.
 """
 
 from collections.abc import Iterable, Iterator
@@ -16,6 +17,7 @@ Reasons = Iterator[Reason]
 
 
 def judge(fix: Fix, check: FixChecked | None) -> Judgement:
+    """Returns the judgement of one `fix check`, or of the baseline alone if `check` is None."""
     if not check and fix.steps and fix.steps[-1].phase is Phase.BLOCKED:
         return Judgement((Reason(VerdictRule.NOT_READY, fix.steps[-1].note),))
     reasons = list(_baseline(fix, check.baseline if check else baseline_attempt(fix)))
@@ -31,7 +33,7 @@ def judge(fix: Fix, check: FixChecked | None) -> Judgement:
             if is_settled(reasons):
                 break
         disturbed = [path for run in fix.runs if run.attempt == check.attempt for path in run.disturbed]
-        if disturbed:  # such a run shows nothing either way
+        if disturbed:  # a disturbed run proves neither success nor failure
             reasons = [Reason(VerdictRule.DISTURBED, f"{named(set(disturbed))} changed during the check")]
             examined = {Condition.SEEN}
     ranks = list(Verdict)
@@ -41,19 +43,19 @@ def judge(fix: Fix, check: FixChecked | None) -> Judgement:
 
 
 def is_settled(reasons: Iterable[Reason]) -> bool:
-    """Whether the later stages are not worth running."""
+    """True if the fix is already BLOCKED or FAILED, so the later stages are not worth running."""
     return any(reason.rule.verdict in (BLOCKED, FAILED) for reason in reasons)
 
 
 def baseline_attempt(fix: Fix) -> str:
-    """The first that reproduced the bug, so that its tests stay frozen; else the last."""
+    """Returns the first attempt that reproduced the bug, so that its tests stay frozen, or else the last."""
     attempts = [run.attempt for run in fix.runs if (run.stage, run.command) == (Stage.BASELINE, REPRO)]
     last = attempts[-1] if attempts else ""
     return next((attempt for attempt in attempts if not any(_baseline(fix, attempt))), last)
 
 
 def why_not_the_bug(fix: Fix, run: FixRun) -> Reason | None:
-    """None if this run of the repro shows the bug."""
+    """Returns the reason why this run of the repro does not show the bug, or None if it does."""
     if run.as_expected:
         return None
     if _is_blocked(run):
@@ -87,6 +89,7 @@ def _label(fix: Fix, command: int) -> str:
 
 
 def _baseline(fix: Fix, attempt: str) -> Reasons:
+    """Yields the reasons why this attempt is not a valid baseline."""
     repro = fix.run_of(attempt, Stage.BASELINE, REPRO)
     runs = [run for stage in (Stage.BASELINE, Stage.ORIGINAL) for run in fix.runs_of(attempt, stage)]
     stages = 1 if repro and repro.tree == fix.opened.unfixed else 2
@@ -110,6 +113,7 @@ def _baseline_run(fix: Fix, check: FixChecked, command: int) -> FixRun:
 
 
 def _repro(fix: Fix, check: FixChecked) -> Reasons:
+    """Yields the reason why the reruns of the repro do not show that the bug is fixed."""
     baseline, reruns = _baseline_run(fix, check, REPRO), fix.runs_of(check.attempt, Stage.FIXED, REPRO)
     failed = [run for run in reruns if not run.passed and not run.ran_no_test]
     blocked = [run for run in failed if _is_blocked(run) and not run.as_expected]
@@ -138,7 +142,10 @@ def _repro(fix: Fix, check: FixChecked) -> Reasons:
 
 
 def _other_tries(fix: Fix, run: FixRun) -> list[FixRun]:
-    """Those of interrupted checks too, or Ctrl-C would be a way to keep only the lucky runs."""
+    """Returns the runs of the same stage, command and tree in other attempts.
+
+    Interrupted attempts count too. Otherwise, Ctrl-C would be a way to keep only the lucky runs.
+    """
     same = run.stage, run.command, run.tree
     return [r for r in fix.runs if (r.stage, r.command, r.tree) == same and r.attempt != run.attempt]
 
@@ -152,6 +159,7 @@ def _is_waived(check: FixChecked) -> bool:
 
 
 def _suites(fix: Fix, check: FixChecked) -> Reasons:
+    """Yields the reasons why the suites do not rule out a regression."""
     if len(fix.opened.commands) == 1:
         yield Reason(VerdictRule.NO_SUITE, "there is no suite, so a regression would go unseen")
     for command in range(REPRO + 1, len(fix.opened.commands)):
@@ -177,13 +185,18 @@ def _suites(fix: Fix, check: FixChecked) -> Reasons:
 
 
 def _lost_tests(fix: Fix, check: FixChecked, after: FixRun) -> str | None:
-    """A fix that is already written may have renamed an old test. An agent may only add."""
+    """Names the tests that ran before the fix and no longer do, or returns None.
+
+    A fix that was already written may have renamed an original test, so those count only if they are now
+    skipped. In a supervised repair they all count, because the agent may only add tests.
+    """
     original = fix.run_of(check.baseline, Stage.ORIGINAL, after.command)
     since_original = (unseen if fix.steps else silenced)(original, after) if original else None
     return unseen(_baseline_run(fix, check, after.command), after) or since_original
 
 
 def _frozen_tests(fix: Fix, check: FixChecked) -> Reasons:
+    """Yields the reasons to suspect that the tests were changed to make the fix pass."""
     if check.holds_tests:
         yield Reason(
             VerdictRule.HOLDS_TEST, f"{some_of(check.holds_tests)} changed, and also holds or drives a test"
@@ -203,12 +216,16 @@ def _frozen_tests(fix: Fix, check: FixChecked) -> Reasons:
 
 
 def to_freeze(fix: Fix, check: FixChecked, stage: Stage) -> list[FixRun]:
-    """The runs to repeat on the new source. A repro whose test was not written yet has nothing to show."""
+    """Returns the runs of `stage` to repeat with their old tests on the new source.
+
+    A repro that ran no test is left out, since its test was not written yet.
+    """
     runs = fix.runs_of(check.baseline, stage)
     return [run for run in runs if run.command != REPRO or not run.ran_no_test]
 
 
 def _frozen_run(fix: Fix, check: FixChecked, before: FixRun, after: FixRun | None) -> Reasons:
+    """Yields the reason against the fix, if any, from one command's run with the old tests."""
     label = _label(fix, before.command)
     if not after:
         problem = check.copy_problem or "that stage was not reached"
@@ -218,9 +235,9 @@ def _frozen_run(fix: Fix, check: FixChecked, before: FixRun, after: FixRun | Non
         return
     shows_the_bug = (before.stage, before.command) == (Stage.BASELINE, REPRO)
     baseline = _baseline_run(fix, check, REPRO)
-    is_uncured = shows_the_bug or not set(results(baseline).failed).isdisjoint(results(after).failed)
-    broken = how_it_failed(after) if is_uncured and not after.passed else regression(before, after)
-    may_be_uncured = before.command == REPRO and not baseline.tests and not why_not_the_bug(fix, before)
+    still_has_bug = shows_the_bug or not set(results(baseline).failed).isdisjoint(results(after).failed)
+    broken = how_it_failed(after) if still_has_bug and not after.passed else regression(before, after)
+    may_still_have_bug = before.command == REPRO and not baseline.tests and not why_not_the_bug(fix, before)
     if not after.passed and not _copy_is_faithful(fix, check.attempt, before.command):
         yield Reason(
             VerdictRule.FROZEN_UNJUDGED, f"tests have changed, and {label} does not work in the scratch copy"
@@ -242,15 +259,17 @@ def _frozen_run(fix: Fix, check: FixChecked, before: FixRun, after: FixRun | Non
         yield Reason(
             VerdictRule.SUITE_FLAKY, f"with the tests as they were, {label} failed in an earlier check"
         )
-    elif not after.passed and (before.stage is Stage.BASELINE or may_be_uncured or results(after).unloadable):
-        # Tests that never loaded show no regression, so removing them must not clear the way.
+    elif not after.passed and (
+        before.stage is Stage.BASELINE or may_still_have_bug or results(after).unloadable
+    ):
+        # Tests that never loaded cannot show a regression, so deleting them must not lead to VERIFIED.
         yield Reason(
             VerdictRule.OLD_FAILURES, f"with the tests as they were, {label} fails, as it did before the fix"
         )
 
 
 def _copy_is_faithful(fix: Fix, attempt: str, command: int) -> bool:
-    """Whether the command does in the copy what it does in the worktree."""
+    """True if the command works as well in the scratch copy as in the worktree."""
     real, control = (fix.run_of(attempt, stage, command) for stage in (Stage.FIXED, Stage.CONTROL))
     if not real or not control:
         return bool(real and real.in_copy)
@@ -258,6 +277,7 @@ def _copy_is_faithful(fix: Fix, attempt: str, command: int) -> bool:
 
 
 def _revert(fix: Fix, check: FixChecked) -> Reasons:
+    """Yields the reasons why the revert does not show that the bug returns without the fix."""
     if check.only_undoes_edits:
         yield Reason(VerdictRule.ONLY_UNDOES, "the fix only undoes edits that were never committed")
     revert = fix.run_of(check.attempt, Stage.REVERT, REPRO)

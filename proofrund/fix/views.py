@@ -1,4 +1,4 @@
-"""Fixes as text."""
+"""Formats fixes as text for the terminal."""
 
 import re
 from collections.abc import Sequence
@@ -83,7 +83,7 @@ def step_text(step: FixStep) -> str:
 
 
 def attempts_text(fix: Fix) -> str:
-    """What a repair tried, unless its first try was its last."""
+    """Lists the outcome of each try of a repair, if there was more than one."""
     lines = [f"try {number}: {printable(check.outcome)}\n" for number, check in enumerate(fix.checks, 1)]
     return "".join(lines) if lines[1:] else ""
 
@@ -96,6 +96,7 @@ def edited_meanwhile_text(paths: Sequence[str]) -> str:
 
 
 def after_repair(report: FixReport, evidence: str, agent_ran: bool, edited_meanwhile: bool) -> str:
+    """Returns the next step to suggest after `fix drive`."""
     if report.verdict == VERIFIED:
         ways = "proofrun fix deliver" if edited_meanwhile else "proofrun fix apply, or proofrun fix deliver"
         return f"read {evidence}/fix.diff, then {ways}"

@@ -1,4 +1,4 @@
-"""What an evidence package holds, and where."""
+"""Describes what an evidence package holds, and where."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -25,7 +25,7 @@ class Kept(_Part, frozen=True):
     name: str
     sha256: str
     file: str | None
-    """Its place in the package; None if it was no longer stored at the export."""
+    """Its path in the package; None if it was no longer stored at the time of export."""
 
 
 class PackagedRun(_Part, frozen=True):
@@ -52,12 +52,12 @@ class Manifest(_Part, frozen=True, kw_only=True):
     verdict: str
     unfixed_tree: str
     checked_tree: str | None
-    """What the patch makes of the unfixed tree; None before any check."""
+    """The tree that results from applying the patch; None before any `fix check`."""
     runs: list[PackagedRun]
     changes: list[PackagedChange]
     risks: list[str]
     extra: list[str]
-    """Files that the exporter added. They are signed, but are no evidence."""
+    """Files that the exporter added. They are signed, but are not evidence."""
 
     def kept(self) -> Iterator[Kept]:
         for run in self.runs:
@@ -67,6 +67,8 @@ class Manifest(_Part, frozen=True, kw_only=True):
 def packaged_runs(
     commands: Sequence[Command], runs: Sequence[FixRun], is_stored: Callable[[str], bool]
 ) -> list[PackagedRun]:
+    """Describes each run, and assigns its output and artifacts their paths in the package."""
+
     def kept(name: str, digest: str, file: str) -> Kept:
         return Kept(name, digest, file if is_stored(digest) else None)
 
@@ -95,5 +97,5 @@ def packaged_runs(
 
 
 def _portable(path: str) -> str:
-    """One name that any file system takes. The manifest has the real one."""
+    """Returns a file name that any file system accepts. The manifest has the real path."""
     return re.sub(r"[^A-Za-z0-9._-]", "_", path.rpartition("/")[2])[-_LONGEST_NAME:].rstrip(".")

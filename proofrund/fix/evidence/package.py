@@ -1,4 +1,4 @@
-"""Exporting a fix's evidence as a signed folder, and checking such a folder anywhere."""
+"""Exports a fix's evidence as a signed folder, and validates such a folder on any machine."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -37,7 +37,10 @@ def export(
     extra: Mapping[str, bytes] = {},
     fix: Fix | None = None,
 ) -> FixReport:
-    """The verdict of `fix` (the open one) on `tree_digest` (the files now). `extra` is stored as given."""
+    """Writes the evidence package to `folder`, and returns its report.
+
+    `fix` defaults to the open fix, and `tree_digest` to the current files. `extra` files are stored as given.
+    """
     sealed_folder.require_vacant(folder)
     folder = folder.resolve()
     tree = tree_digest or project.swept().tree.digest.hex()
@@ -68,7 +71,10 @@ def export(
 
 
 def validate(log_format: LogFormat, folder: Path) -> FixReport:
-    """The report, if the package is consistent and all signed by the report's key, whosever that is."""
+    """Returns the report if the package is consistent and signed by the report's key, and otherwise raises.
+
+    The caller must still decide whether to trust that key.
+    """
     try:
         package = sealed_folder.SealedFolder(folder)
         report = signed_reports.validate(log_format, package.read(REPORT))
@@ -90,7 +96,7 @@ def validate(log_format: LogFormat, folder: Path) -> FixReport:
 
 
 def risks_in(folder: Path) -> list[str]:
-    """Of a package that was just exported."""
+    """Returns the risks listed in a package that was just exported, without validating it."""
     return msgspec.json.decode((folder / MANIFEST).read_bytes(), type=Manifest).risks
 
 
@@ -99,7 +105,7 @@ def _fix_in(log_format: LogFormat, report: FixReport) -> Fix:
 
 
 def _manifest_of(report: FixReport, fix: Fix, is_stored: Callable[[str], bool]) -> Manifest:
-    """As much as follows from the records."""
+    """Returns the part of the manifest that can be derived from the records."""
     check = fix.check_of(report.tree or "")
     return Manifest(
         fix=fix.opened.fix,

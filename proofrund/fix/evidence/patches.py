@@ -1,4 +1,4 @@
-"""A fix's change: redacted diffs to read, and an exact patch to apply."""
+"""Renders a fix's change as redacted diffs to read, and as an exact patch to apply."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -21,17 +21,17 @@ MAX_DIFF_BYTES = 256 << 10
 
 class FileChange(NamedTuple):
     path: str
-    """From the repository's root."""
+    """Relative to the repository's root."""
     kind: Literal["added", "changed", "removed"]
     file_class: Literal["source", "test"]
     diff: str | None
-    """Redacted. None for a binary or huge file, and empty if only a secret changed."""
+    """The redacted diff. None for a binary or huge file, and empty if only a secret changed."""
     holds_secret: bool = False
-    """Whether either version has something that redaction hides, and the patch may therefore show."""
+    """True if redaction hides something in either version. The unredacted patch may show it."""
 
 
 def checked_tree(fix: Fix, tree_digest: str) -> str:
-    """The code that the verdict on `tree_digest` is about: before any check, the unfixed code."""
+    """Returns the tree that the verdict on `tree_digest` is about: the unfixed one before any `fix check`."""
     check = fix.check_of(tree_digest)
     return check.fingerprint.tree if check else fix.opened.unfixed
 
@@ -39,7 +39,7 @@ def checked_tree(fix: Fix, tree_digest: str) -> str:
 def changes(
     project: Project, fix: Fix, tree_digest: str, env: Mapping[str, str] = os.environ
 ) -> list[FileChange]:
-    """From the unfixed tree to a checked one. The secrets of `env` are hidden, as in output."""
+    """Returns the changes from the unfixed tree to a checked one, with the secrets of `env` redacted."""
     archive = archive_of(project)
     old, new = _trees(archive, fix, tree_digest)
     found = list(differences(old, new))
@@ -70,7 +70,7 @@ def changes(
 
 
 def patch(project: Project, fix: Fix, tree_digest: str) -> bytes:
-    """For `git apply` at the root of the unfixed code. It is not redacted; it is empty if nothing changed."""
+    """Returns the unredacted patch for `git apply` at the unfixed code's root; empty if nothing changed."""
     archive = archive_of(project)
     old, new = _trees(archive, fix, tree_digest)
     before, after = _versions(archive, old, new, list(differences(old, new)))

@@ -1,4 +1,4 @@
-"""Puts Markdown about a fix together so that it fits in a GitHub pull request."""
+"""Assembles the Markdown about a fix so that it fits in a GitHub pull request."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ _ROOM_FOR_A_NOTE = 200
 
 
 def pull_request_text(opening: Sequence[str], fix: FixReport | None, changes: Sequence[FileChange]) -> str:
-    """`opening` holds the blocks that come before those of the fix."""
+    """Returns the body of a pull request: the `opening` blocks, the fix, and as many diffs as fit."""
     blocks = list(opening)
     if fix:
         blocks += [*write_up.verdict_blocks(fix), *write_up.run_blocks(fix), *write_up.file_blocks(changes)]
@@ -31,7 +31,7 @@ def pull_request_text(opening: Sequence[str], fix: FixReport | None, changes: Se
 
 
 def _shortened(block: str) -> str:
-    """Whole rows or items are dropped from the end."""
+    """Drops whole rows or items from the end of a block that is too long."""
     if _size(block) <= _BLOCK_LIMIT:
         return block
     kept = block.encode()[:_BLOCK_LIMIT].rpartition(b"\n")[0].decode()
@@ -40,5 +40,5 @@ def _shortened(block: str) -> str:
 
 
 def _size(markdown: str) -> int:
-    """In bytes, which no way of counting characters exceeds."""
+    """Returns the size in bytes, which is at least the number of characters however they are counted."""
     return len(markdown.encode())

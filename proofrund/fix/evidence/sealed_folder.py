@@ -1,4 +1,4 @@
-"""A folder whose files are all listed in checksums, under one signature."""
+"""Writes and verifies a folder whose files are all listed in one signed checksum file."""
 
 import hashlib
 import os
@@ -16,7 +16,7 @@ CHECKSUMS, SIGNATURE = "SHA256SUMS", "SHA256SUMS.sig"
 IGNORE_FILE, IGNORE_EVERYTHING = ".gitignore", b"*\n"
 MAX_READ_BYTES = 256 << 20
 _PURPOSE = b"proofrun/package/v1\n"
-"""Signed before the checksums, so that the signature can stand for nothing else."""
+"""Prefixed to the checksums when signing, so that the signature cannot be reused for anything else."""
 
 
 class BrokenSealError(ProofRunError):
@@ -29,7 +29,10 @@ def require_vacant(folder: Path) -> None:
 
 
 def write(folder: Path, files: Mapping[str, bytes], key: SigningKey) -> None:
-    """All of it appears at once, or none. A rename replaces nothing but an empty folder."""
+    """Writes the files, their checksums and the signature, all or nothing.
+
+    The folder is moved into place by a rename, which can replace only an empty folder.
+    """
     for name in files:
         is_plain = name.isprintable() and "\\" not in name and not {"", ".", ".."} & {*name.split("/")}
         if not is_plain or name in (CHECKSUMS, SIGNATURE):
@@ -48,7 +51,10 @@ def write(folder: Path, files: Mapping[str, bytes], key: SigningKey) -> None:
 
 
 class SealedFolder:
-    """Opening one checks it. Only files found within it are opened, whatever the checksums name."""
+    """A signed folder, verified when it is opened.
+
+    Only files found inside the folder are read, whatever paths the checksums name.
+    """
 
     def __init__(self, folder: Path) -> None:
         self._paths = {path.relative_to(folder).as_posix(): path for path in _files_in(folder)}
@@ -63,12 +69,13 @@ class SealedFolder:
         present = self._paths.keys() - {CHECKSUMS, SIGNATURE}
         missing = self.digests.keys() - present
         if self.digests.get(IGNORE_FILE) == hashlib.sha256(IGNORE_EVERYTHING).hexdigest():
-            missing.discard(IGNORE_FILE)  # it is no evidence, and `cp *` and CI uploads drop hidden files
+            missing.discard(IGNORE_FILE)  # it is not evidence, and `cp *` and CI uploads drop hidden files
         _refuse("missing", missing)
         _refuse("added after signing", present - self.digests.keys())
         _refuse("changed after signing", {n for n in present if _digest(self._paths[n]) != self.digests[n]})
 
     def read(self, name: str) -> bytes:
+        """Returns a file's bytes, verified again in case they changed since the folder was opened."""
         data = self._bytes_of(name)
         if hashlib.sha256(data).hexdigest() != self.digests[name]:
             raise BrokenSealError(f"changed after signing: {name}")

@@ -1,4 +1,4 @@
-"""All that a reader is shown of the open fix."""
+"""Gathers everything that a reader is shown about a fix."""
 
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -13,7 +13,7 @@ from proofrund.kernel.worktree import Project
 
 
 class BeforeAndAfter(NamedTuple):
-    """The digests of one artifact, from the unfixed code and from the fixed."""
+    """The digests of one artifact, from the unfixed code and from the fixed code."""
 
     path: str
     before: str | None
@@ -23,14 +23,14 @@ class BeforeAndAfter(NamedTuple):
 class FixSummary(NamedTuple):
     report: FixReport
     runs: list[FixRun]
-    """Those that the verdict rests on."""
+    """The runs that the verdict is based on."""
     unconcluded: list[FixRun]
-    """Of a `fix check` that is under way, or was cut short."""
+    """The runs of a `fix check` that is under way, or was cut short."""
     changes: list[FileChange] | None
-    """Up to the code that was checked; None if that code is no longer stored."""
+    """The changes from the unfixed code to the checked code; None if that code is no longer stored."""
     artifacts: list[BeforeAndAfter]
     steps: list[FixStep]
-    """Of a supervised repair."""
+    """The steps, if this is a supervised repair."""
 
 
 def copy_of_open_fix(project: Project) -> Fix | None:
@@ -53,14 +53,14 @@ def summary_of(project: Project, fix: Fix, tree: str) -> FixSummary:
         for run in fix.runs
         if run.attempt == fix.runs[-1].attempt and run.attempt not in concluded and run not in runs
     ]
-    same = _Same(fix.opened.fix, len(fix.checks), fix)
-    changed = _changes(project, same, check.fingerprint.tree) if check else []
+    key = _FixKey(fix.opened.fix, len(fix.checks), fix)
+    changed = _changes(project, key, check.fingerprint.tree) if check else []
     return FixSummary(report_on(fix, tree), runs, unconcluded, changed, _paired(runs), fix.steps)
 
 
 @dataclass(frozen=True)
-class _Same:
-    """Lets the copies of one fix share their diffs, which a live page asks for at every update."""
+class _FixKey:
+    """A cache key that lets copies of one fix share their diffs, which a live page needs at every update."""
 
     id: str
     checks: int
@@ -68,9 +68,9 @@ class _Same:
 
 
 @lru_cache(maxsize=4)
-def _changes(project: Project, same: _Same, tree: str) -> list[FileChange] | None:
+def _changes(project: Project, key: _FixKey, tree: str) -> list[FileChange] | None:
     try:
-        return changes(project, same.fix, tree)
+        return changes(project, key.fix, tree)
     except (ProofRunError, OSError):
         return None
 

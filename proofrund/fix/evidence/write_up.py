@@ -1,4 +1,4 @@
-"""A fix in Markdown blocks, for its package and for a pull request."""
+"""Describes a fix in Markdown blocks, for its package and for a pull request."""
 
 import shlex
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Telling a test file that was added to from one whose old tests were rewritten or weakened."""
+"""Decides whether a test file was only added to, or had its old tests rewritten or weakened."""
 
 import re
 
@@ -12,9 +12,9 @@ _ROW_OR_BRACKET = re.compile(rb".*,|[][(){};\s]*|\s*(#(?!\[)|//).*|\s*end")
 
 
 def only_adds(old: bytes, new: bytes) -> bool:
-    """Whether every old line is still there, and every old function still begins as it did.
+    """True if every old line is still there, and every old function still begins as it did.
 
-    A new test may need an import widened, a row in a table of cases, or more lines at an old test's end.
+    A new test may need a wider import, a row in a table of cases, or more lines at an old test's end.
     """
     remaining, now = iter(_lines(new)), _definitions(new)
     return all(line in remaining for line in _lines(old) if line and not _IMPORT.match(line)) and all(
@@ -27,7 +27,7 @@ def _lines(text: bytes) -> list[bytes]:
 
 
 def _definitions(text: bytes) -> dict[tuple[bytes, bytes], list[bytes]]:
-    """By the line that encloses each, and its name. Of two alike, the later hides the earlier."""
+    """Returns each definition's lines, keyed by its enclosing line and its name. The last duplicate wins."""
     found = {}
     for definition in _DEFINITION.finditer(text):
         above = text[: definition.start()].splitlines() if definition["indent"] else []

@@ -1,4 +1,4 @@
-"""Letting an agent loose on a scratch copy, and taking from it only the files that it was to write."""
+"""Runs an agent in a scratch copy, and keeps only the changes that it was allowed to make."""
 
 import os
 import tempfile
@@ -27,16 +27,18 @@ _UNPROTECTED = (
 
 
 class AgentError(ProofRunError):
-    def __init__(self, message: str, words: bytes) -> None:
+    def __init__(self, message: str, output: bytes) -> None:
         super().__init__(message)
-        self.words = words
+        self.output = output
 
 
 class Work(NamedTuple):
+    """The result of one agent run: the tree with its allowed changes, and the paths of the others."""
+
     tree: Node
     discarded: list[bytes]
-    words: bytes
-    """All that it printed. Nothing is ever decided by this."""
+    output: bytes
+    """Everything that the agent printed. No decision uses it."""
 
 
 class Agent(NamedTuple):
@@ -47,7 +49,7 @@ class Agent(NamedTuple):
     caller: Caller
 
     def write(self, prompt: str, start: Node, tests: bool) -> Work:
-        """A fresh process, in a fresh copy of `start`. It may change either the tests or the source."""
+        """Runs the agent in a fresh copy of `start`. It may change tests if `tests`, or else source."""
         archive, folder = archive_of(self.project), self.opened.commands[REPRO].folder
         with (
             ResettableCopy(self.project, archive, env=self.caller.env) as copy,
@@ -55,7 +57,7 @@ class Agent(NamedTuple):
             self.caller.unheard() as quiet,
         ):
             scratch = copy.holding(start)
-            scratch.commit()  # or an agent that tidies up with git would undo the user's uncommitted work
+            scratch.commit()  # otherwise an agent's git clean-up would undo the user's uncommitted work
             if not scratch.protect_checkout():
                 self.caller.streams.warn(_UNPROTECTED)
             stdin.write(scratch.as_seen(prompt.encode()))  # a pasted traceback names the user's own files
@@ -65,17 +67,20 @@ class Agent(NamedTuple):
             seen = run_command(command, scratch, caller, self.timeout)
             if seen.failure == "timeout":
                 raise AgentError(f"the agent did not finish in {self.timeout:g} s", seen.output)
-            left = self._less_litter(start, scratch.collect())
+            left = self._without_leftovers(start, scratch.collect())
         if seen.exit_code in (COULD_NOT_START - 1, COULD_NOT_START) and left.digest == start.digest:
             raise AgentError(f"the agent could not be started (exit {seen.exit_code})", seen.output)
-        if seen.exit_code and left.digest == start.digest:  # not logged in, say: another try would not help
+        if seen.exit_code and left.digest == start.digest:  # e.g. not logged in, so a retry would not help
             raise AgentError(f"the agent failed (exit {seen.exit_code}) and changed nothing", seen.output)
-        tree = self._in_turn(start, left, tests)
+        tree = self._allowed_changes(start, left, tests)
         archive.keep(tree)
         return Work(tree, [path for _, path in differences(tree, left)], seen.output)
 
-    def _in_turn(self, start: Node, left: Node, tests: bool) -> Node:
-        """Neither turn may weaken the project's checks, which outlast this fix."""
+    def _allowed_changes(self, start: Node, left: Node, tests: bool) -> Node:
+        """Returns `start` with only the allowed changes from `left`. Test files may only be added to.
+
+        The ProofRun config may never change, because the project's checks outlast this fix.
+        """
         change = Change(start, left, self.opened, archive_of(self.project))
         tree = change.old_source_with_new_tests() if tests else change.new_source_with_old_tests()
         configs = [
@@ -84,12 +89,12 @@ class Agent(NamedTuple):
         weakened = [path for path in change.tests if tests and not only_adds(*change.versions(path))]
         return with_files(tree, {path: Lookup(start).leaf(path) for path in configs + weakened})
 
-    def _less_litter(self, start: Node, left: Node) -> Node:
-        """An agent runs the tests too, and what they leave is no part of its patch."""
+    def _without_leftovers(self, start: Node, left: Node) -> Node:
+        """Returns `left` without new files that are ignored or are the output of the agent's test runs."""
         ignore, before, repro = Patterns(self.project.ignore), Lookup(start), self.opened.commands[REPRO]
-        litter = [
+        leftovers = [
             path
             for _, path in differences(start, left)
             if not before.leaf(path) and (ignore.match(path) or is_routine_output(path, repro, is_new=True))
         ]
-        return with_files(left, dict.fromkeys(litter))
+        return with_files(left, dict.fromkeys(leftovers))

@@ -1,4 +1,4 @@
-"""Changing files in the user's worktree, all or nothing."""
+"""Changes files in the user's worktree, all or nothing."""
 
 import os
 import stat
@@ -12,12 +12,12 @@ from proofrund.kernel.host import signals
 from proofrund.kernel.text import printable
 
 NewFile = tuple[bytes, bytes]
-"""Its kind and its bytes."""
+"""A file's kind and its bytes."""
 
 
 def apply(root: bytes, old: list[bytes], new: Mapping[bytes, NewFile]) -> None:
-    """Take away the `old` files and put the `new` in place."""
-    # In the worktree, so that every move is a rename. The folder ignores itself.
+    """Removes the `old` files and puts the `new` ones in place. On an error, every step is undone."""
+    # The temporary folder is in the worktree, so that every move is a rename. Its .gitignore hides it.
     with (
         signals.uninterrupted(),
         tempfile.TemporaryDirectory(dir=root, prefix=b".proofrun-") as folder,
@@ -41,6 +41,7 @@ def apply(root: bytes, old: list[bytes], new: Mapping[bytes, NewFile]) -> None:
 
 
 def _write(path: bytes, file: NewFile, like: bytes) -> None:
+    """Creates a file. It gets the permissions of `like`, if that exists and has the same executable bit."""
     kind, data = file
     if kind == SYMLINK:
         os.symlink(data, path)

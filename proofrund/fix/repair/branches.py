@@ -1,4 +1,4 @@
-"""Making a branch without touching the user's checkout or index, and offering it as a pull request."""
+"""Makes a branch without touching the user's checkout or index, and opens a pull request for it."""
 
 import os
 import subprocess
@@ -14,7 +14,10 @@ from proofrund.kernel.text import printable
 
 
 def commit(root: bytes, parent: str | None, changes: Mapping[bytes, NewFile | None], message: str) -> str:
-    """`parent` with these files replaced or removed, as `git add` would take them."""
+    """Commits these files on top of `parent`, as `git add` would store them, and returns the commit id.
+
+    A file given as None is removed.
+    """
     with tempfile.TemporaryDirectory(prefix="proofrun-") as folder:
         index = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
         git.ask(root, "read-tree", parent or "--empty", env=index)
@@ -37,14 +40,14 @@ def commit(root: bytes, parent: str | None, changes: Mapping[bytes, NewFile | No
 
 
 def _store(root: bytes, path: bytes, file: NewFile) -> tuple[bytes, bytes]:
-    """Gives its mode and object id."""
+    """Writes the file to git's object store, and returns its mode and object id."""
     kind, data = file
     how = b"--no-filters" if kind == SYMLINK else b"--path=" + path
     return git.MODES[kind], git.ask(root, "hash-object", "-w", "--stdin", how, stdin=data).strip()
 
 
 def create(root: bytes, branch: str, commit_id: str) -> None:
-    """A branch that already holds this content on this parent will do, so a failed push can be retried."""
+    """Creates the branch, or accepts one with this content and parent, so a failed push can be retried."""
     # Git expands a name such as @{-1} to that of another branch.
     named = git.ask(root, "check-ref-format", "--branch", branch, ok=(0, 1, 128))
     if os.fsdecode(named).strip() != branch:
@@ -63,7 +66,7 @@ def current(root: bytes) -> str | None:
 
 
 def open_pull_request(root: bytes, remote: str, branch: str, title: str, body: str) -> None:
-    """With the user's own git and gh: their credentials, hooks and prompts."""
+    """Pushes the branch and opens a pull request, with the user's own credentials, hooks and prompts."""
     push = ["git", "push", "--no-follow-tags", "--", remote, f"refs/heads/{branch}:refs/heads/{branch}"]
     request = ["gh", "pr", "create", f"--head={branch}", f"--title={title}", "--body-file=-"]
     if base := current(root):

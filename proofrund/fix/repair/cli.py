@@ -1,4 +1,4 @@
-"""Spells `fix drive`, `fix apply` and `fix deliver`."""
+"""Defines the commands `fix drive`, `fix apply` and `fix deliver`."""
 
 import os
 from typing import Any

@@ -1,4 +1,4 @@
-"""A supervised repair: an agent writes the test and the fix, and only the evidence moves it on."""
+"""Runs a supervised repair. An agent writes the test and the fix; only runs decide whether they count."""
 
 from collections.abc import Callable
 from typing import Protocol
@@ -12,7 +12,7 @@ from proofrund.fix.records import REPRO, FixStep, Stage
 from proofrund.fix.repair.agents import Agent, AgentError
 from proofrund.fix.repair.prompts import prompt
 from proofrund.fix.rules import Judgement, VerdictRule
-from proofrund.fix.stage_runner import Audience, StageRunner
+from proofrund.fix.stage_runner import RunListener, StageRunner
 from proofrund.fix.verdict import judge
 from proofrund.kernel.errors import CancelledError, ProofRunError
 from proofrund.kernel.fingerprint.tree import Node, Snapshot
@@ -25,13 +25,17 @@ from proofrund.kernel.worktree import Project
 _EVIDENCE_BYTES = 6000
 
 
-class Onlooker(Audience, Protocol):
-    telling_output: bytes
+class RepairListener(RunListener, Protocol):
+    """Is told of each phase as well as each run, and keeps the output that explains a failure."""
+
+    failure_output: bytes
 
     def stepped(self, step: FixStep) -> None: ...
 
 
 class Drive:
+    """Takes one repair through its phases."""
+
     def __init__(
         self,
         project: Project,
@@ -39,20 +43,20 @@ class Drive:
         start: Snapshot,
         job: messages.FixDrive,
         caller: Caller,
-        onlooker: Onlooker,
+        listener: RepairListener,
     ) -> None:
         self.transcripts: dict[str, bytes] = {}
-        """What each agent was told, and what it said."""
+        """Each agent's prompt and output, by file name in the evidence package."""
         self._project = project
         self._fix = fix
         self._start = start
         self._job = job
         self._caller = caller
-        self._onlooker = onlooker
+        self._listener = listener
         self._agent = Agent(project, fix.opened, job.agent, job.agent_timeout, caller)
         self._tree: Node = start.tree
         self._accepted: Node = start.tree
-        """Each try begins here: the files of a failed one would carry its reasoning, and its litter."""
+        """The tree that each try starts from, so it inherits no reasoning or stray files of a failed one."""
         self._patched: str | None = None
         self._repairs_left = job.max_repairs
         self._reasons: list[str] = []
@@ -60,7 +64,7 @@ class Drive:
         self._last_discarded: list[bytes] = []
 
     def run(self) -> None:
-        """Whatever happens, the log's last step says how it ended."""
+        """Runs the phases until the repair ends. Its last step in the log says how, even after an error."""
         actions: dict[Phase, Callable[[], PhaseResult]] = {
             Phase.SUITES: self._run_suites,
             Phase.WRITING_TEST: lambda: self._let_agent_write(tests=True),
@@ -82,6 +86,7 @@ class Drive:
         self._step(phase, note)
 
     def _step(self, phase: Phase, note: str = "") -> None:
+        """Logs and announces that the repair has reached `phase`."""
         if phase is Phase.VERIFYING:
             self._patched = self._tree.digest.hex()
         step = FixStep(
@@ -95,48 +100,48 @@ class Drive:
         self._fix.steps.append(step)
         self._project.worktree.log.append(step, may_start_over=False)
         self._project.worktree.on_change()
-        self._onlooker.stepped(step)
+        self._listener.stepped(step)
 
-    def _bench(self, copy: ResettableCopy) -> StageRunner:
-        self._onlooker.telling_output = b""
-        return StageRunner(self._project, self._fix, None, copy, 0, self._caller, self._onlooker)
+    def _new_runner(self, copy: ResettableCopy) -> StageRunner:
+        self._listener.failure_output = b""
+        return StageRunner(self._project, self._fix, None, copy, 0, self._caller, self._listener)
 
     def _copy(self) -> ResettableCopy:
         return ResettableCopy(self._project, archive_of(self._project), self._job.sandbox, self._caller.env)
 
     def _run_suites(self) -> PhaseResult:
         with self._copy() as copy:
-            copy.holding(self._tree)  # if there is no sandbox to be had, no agent is started
-            runner = self._bench(copy)
+            copy.holding(self._tree)  # raises if no sandbox is available, before any agent starts
+            runner = self._new_runner(copy)
             for command in range(REPRO + 1, len(self._fix.opened.commands)):
                 run = runner.run(Stage.ORIGINAL, command, self._tree)
                 if not run.passed and not run.ran_no_test:
-                    self._onlooker.telling_output = self._project.worktree.log.stored(run.output) or b""
+                    self._listener.failure_output = self._project.worktree.log.stored(run.output) or b""
                     raise ProofRunError(f"suite {command} is red before any change: {how_it_failed(run)}")
         return PhaseResult.GOOD
 
     def _let_agent_write(self, tests: bool) -> PhaseResult:
         lines = [command.line for command in self._fix.opened.commands]
-        output = self._onlooker.telling_output[-_EVIDENCE_BYTES:].decode(errors="replace")
-        told = prompt(tests, self._job.bug, lines, self._reasons, output)
+        output = self._listener.failure_output[-_EVIDENCE_BYTES:].decode(errors="replace")
+        prompt_text = prompt(tests, self._job.bug, lines, self._reasons, output)
         name = f"agent/{len(self.transcripts) // 2 + 1}"
-        self.transcripts[f"{name}-prompt.txt"] = Redactor(self._caller.env).output(told.encode())
+        self.transcripts[f"{name}-prompt.txt"] = Redactor(self._caller.env).output(prompt_text.encode())
         try:
-            self._tree, self._discarded, words = self._agent.write(told, self._accepted, tests)
+            self._tree, self._discarded, agent_output = self._agent.write(prompt_text, self._accepted, tests)
         except AgentError as error:
-            self._onlooker.telling_output = b""
-            self.transcripts[f"{name}-own-words.txt"] = _labelled(error.words)
+            self._listener.failure_output = b""
+            self.transcripts[f"{name}-own-words.txt"] = _with_disclaimer(error.output)
             raise
-        self.transcripts[f"{name}-own-words.txt"] = _labelled(words)
+        self.transcripts[f"{name}-own-words.txt"] = _with_disclaimer(agent_output)
         self._last_discarded = self._discarded
         return PhaseResult.GOOD
 
     def _reproduce(self) -> PhaseResult:
         tried = {run.tree for run in self._fix.runs if run.stage is Stage.BASELINE}
-        if self._tree.digest.hex() in tried:  # asking again would let a flaky test pass for the bug
+        if self._tree.digest.hex() in tried:  # a retry could mistake a flaky failure for the bug
             return self._try_again(judge(self._fix, None))
         with self._copy() as copy:
-            runner = self._bench(copy)
+            runner = self._new_runner(copy)
             stages.take_baseline(runner, self._start.tree, self._tree)
         if stages.is_reproduced(runner):
             self._accepted, self._reasons = self._tree, []
@@ -145,13 +150,14 @@ class Drive:
 
     def _verify(self) -> PhaseResult:
         with self._copy() as copy:
-            checked = stages.check(self._bench(copy), self._start.head, self._tree, messages.FixCheck())
+            checked = stages.check(self._new_runner(copy), self._start.head, self._tree, messages.FixCheck())
         judgement = judge(self._fix, checked)
-        if all(reason.rule is VerdictRule.NO_SUITE for reason in judgement.reasons):  # no agent can mend that
+        if all(reason.rule is VerdictRule.NO_SUITE for reason in judgement.reasons):  # no agent can fix that
             return PhaseResult.GOOD
         return self._try_again(judgement)
 
     def _try_again(self, judgement: Judgement) -> PhaseResult:
+        """Saves the reasons for the next prompt, and uses up one retry."""
         self._reasons = [reason.text for reason in judgement.reasons]
         if self._last_discarded:
             self._reasons.append(f"changes to {some_of(names(self._last_discarded))} were discarded")
@@ -159,5 +165,5 @@ class Drive:
         return PhaseResult.RETRY if self._repairs_left >= 0 else PhaseResult.EXHAUSTED
 
 
-def _labelled(words: bytes) -> bytes:
-    return b"The agent's own words follow. They are no evidence, and had no part in the verdict.\n\n" + words
+def _with_disclaimer(output: bytes) -> bytes:
+    return b"The agent's own words follow. They are no evidence, and had no part in the verdict.\n\n" + output

@@ -79,7 +79,7 @@ def _drive(
     commands = opening.commands_of(project, options, caller.cwd, caller.env)
     if not commands[1:]:
         commands += opening.detected_suites(project)
-    if not commands[1:]:  # said before an agent is paid for
+    if not commands[1:]:  # fail before spending money on an agent
         raise ProofRunError("no suite is declared or detected, so no patch could be VERIFIED; give --suite")
     opening.require_readiness(project, commands, job.terms, caller.env)
     folder = _output_folder(caller.cwd, job.output) if job.output else None
@@ -107,7 +107,7 @@ def _drive(
         printer.say(views.attempts_text(fix) + f"The evidence is in {printable(str(folder))}\n")
     if edited := [printable(path) for _, path in differences(start.tree, project.swept(progress).tree)]:
         printer.say(views.edited_meanwhile_text(edited))
-    if not job.json:  # that report is signed
+    if not job.json:  # the JSON report is signed, so it must not be changed
         report.next_step = views.after_repair(
             report, printable(str(folder)), bool(repair.transcripts), bool(edited)
         )
@@ -115,7 +115,7 @@ def _drive(
 
 
 def _output_folder(cwd: bytes, output: bytes) -> Path:
-    """Refused now, and not when the work is done."""
+    """Returns the `--output` folder. An unusable one is refused now, before any work is done."""
     folder = Path(os.fsdecode(os.path.join(cwd, output)))
     if os.path.lexists(folder):
         raise UsageError(f"{printable(str(folder))} exists; --output needs a new folder")

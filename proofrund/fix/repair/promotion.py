@@ -1,4 +1,4 @@
-"""Bringing a VERIFIED patch into the user's files, or onto a branch."""
+"""Applies a VERIFIED patch to the user's files, or commits it to a new branch."""
 
 from typing import NamedTuple
 
@@ -33,6 +33,7 @@ class Patch(NamedTuple):
 
 
 def verified_patch(project: Project) -> Patch:
+    """Returns the open fix's patch. Raises unless it is VERIFIED."""
     fix, archive = open_fix(project), archive_of(project)
     check = fix.checks[-1] if fix.checks else None
     if fix.patch_check and judge(fix, check).verdict is not VERIFIED:
@@ -46,7 +47,7 @@ def verified_patch(project: Project) -> Patch:
 
 
 def is_applied(patch: Patch) -> bool:
-    """Raises unless the worktree is either as the patch leaves it, or as it was copied."""
+    """True if the worktree has the patch, False if it is still as it was copied. Otherwise raises."""
     head, now = patch.project.swept()
     if now.digest == patch.fixed.digest:
         return True
@@ -61,7 +62,7 @@ def is_applied(patch: Patch) -> bool:
 
 def apply(patch: Patch) -> None:
     files = _files(patch, patch.changes)
-    if not is_applied(patch):  # asked again, since a person may have taken long to confirm
+    if not is_applied(patch):  # files may have changed while the user was asked to confirm
         worktree = patch.project.worktree
         old = [path for kind, path in patch.changes if kind != "added"]
         new = {path: file for path, file in files.items() if file}
@@ -69,7 +70,7 @@ def apply(patch: Patch) -> None:
 
 
 def beyond_head(patch: Patch) -> list[Difference]:
-    """All that a branch will add to HEAD: the patch, and what was uncommitted in the copied code."""
+    """Returns all that a branch will add to HEAD: the patch, and uncommitted edits in the copied code."""
     head = patch.check.fingerprint.head
     committed = archive_of(patch.project).revision(head, patch.project.swept().tree)[1] if head else EMPTY
     return list(differences(committed, patch.fixed))

@@ -1,4 +1,4 @@
-"""What an agent is told. It gets evidence, never an earlier agent's reasoning."""
+"""Builds an agent's prompt. It includes evidence from runs, but never an earlier agent's reasoning."""
 
 from collections.abc import Sequence
 
