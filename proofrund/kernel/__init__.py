@@ -1,4 +1,4 @@
-"""What every feature builds on: fingerprints, the signed log, the runner and scratch copies.
+"""Provides what every feature builds on: fingerprints, the signed log, the runner and scratch copies.
 
 It imports no feature.
 """

@@ -1,4 +1,4 @@
-"""Telling threads that something about a worktree has changed."""
+"""Lets threads wait for a change in a worktree."""
 
 import threading
 
@@ -14,6 +14,6 @@ class ChangeCounter:
             self._condition.notify_all()
 
     def wait(self, seen: int, seconds: float) -> None:
-        """Until the count has moved on from `seen`."""
+        """Blocks until the count differs from `seen`, or until `seconds` have passed."""
         with self._condition:
             self._condition.wait_for(lambda: self.count != seen, seconds)

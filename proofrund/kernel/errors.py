@@ -1,4 +1,4 @@
-"""Failures that are not ProofRun's own bugs. Each is shown as its message, with no traceback."""
+"""Defines the failures that are not ProofRun's own bugs. Each is shown as a message, with no traceback."""
 
 from proofrund.kernel.text import printable
 
@@ -12,15 +12,15 @@ class ConfigError(ProofRunError):
 
 
 class NotARepositoryError(ProofRunError):
-    """The folder is in no git worktree."""
+    """The folder is not in a git worktree."""
 
 
 class GitError(ProofRunError):
-    """Git is missing, or refused."""
+    """Git is missing, or a git command failed."""
 
 
 class NoKeyError(ProofRunError):
-    """The signing key can be neither read nor made."""
+    """The signing key cannot be read or created."""
 
 
 class UsageError(ProofRunError):
@@ -36,6 +36,7 @@ class MissingExtraError(ProofRunError):
 
 
 def failure(error: ProofRunError | OSError) -> str:
+    """Returns the error's message, escaped so that it is safe to print."""
     if isinstance(error, OSError) and error.strerror:
         path = error.filename if isinstance(error.filename, bytes) else str(error.filename)
         has_path = not isinstance(error.filename, int | None)  # it may be a descriptor
@@ -44,11 +45,12 @@ def failure(error: ProofRunError | OSError) -> str:
 
 
 def complaint(error: ProofRunError | OSError) -> str:
+    """Returns the `error: ...` text to write to stderr."""
     return f"error: {failure(error)}\n"
 
 
 class CancelledError(Exception):
-    """The caller got a signal, so the run was ended and has no result."""
+    """The caller received a signal, so the run was stopped and has no result."""
 
     def __init__(self, signal_number: int) -> None:
         self.signal_number = signal_number

@@ -1,4 +1,7 @@
-"""Freeing what nothing needs: within bounds once a day, and all of it for `proofrun gc`. Never a record."""
+"""Deletes caches and stored data that nothing needs. It never deletes a log record.
+
+A daily clean-up keeps them within limits, and `proofrun gc` removes all unneeded stored data.
+"""
 
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -18,14 +21,17 @@ from proofrund.kernel.scratch.slots import collect_garbage
 CACHES = Bounds(entries=200, size=1 << 30, seconds=30 * DAY)
 PACKAGES = Bounds(entries=10, size=1 << 30, grace_seconds=HOUR)
 _UNNEEDED_OUTPUTS = Bounds(entries=0, grace_seconds=HOUR)
-"""An output is stored before its record is written."""
+"""The grace period is there because an output is stored before its record is written."""
 _VERSIONS_OF_CHECKS_IN_PROGRESS = 20
 
 
 def tidy(
     root: bytes, git_dir: bytes, retained: Callable[[], Retained | None], keep_earlier: bool = True
 ) -> bool:
-    """Whether the archive was free to be pruned. `needs` gives None if the log cannot tell."""
+    """Trims the caches, scratch copies and evidence packages, and prunes the archive.
+
+    Returns False if the archive was in use. `retained` returns None if the log does not verify.
+    """
     for folder in (hash_cache.folder(), index.index_folder()):
         _trim(folder, CACHES)
     SESSION_NOTES.remove_old()
@@ -36,7 +42,7 @@ def tidy(
     if not archive.exists():
         return True
     with archive.alone() as is_alone:
-        if is_alone and (needed := retained()):  # asked again, now that no fix can be opened
+        if is_alone and (needed := retained()):  # Ask again, now that no fix can be opened.
             archive_pruning.prune(
                 archive, needed.versions.union(needed.earlier_versions if keep_earlier else ())
             )
@@ -44,7 +50,7 @@ def tidy(
 
 
 def collect(root: bytes, git_dir: bytes, retained: Callable[[], Retained | None]) -> dict[str, int]:
-    """The bytes freed, by kind."""
+    """Frees what is no longer needed, for `proofrun gc`. Returns the bytes freed, by kind."""
     folder = git_dir + b"/proofrun"
     store = Store(folder)
     places = {

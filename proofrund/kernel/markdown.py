@@ -1,4 +1,4 @@
-"""GitHub's Markdown, in which users' text stays text."""
+"""Builds GitHub Markdown, escaping users' text so that it cannot become markup, a link or a mention."""
 
 import html
 import re
@@ -12,11 +12,13 @@ _LINKED = re.compile(r"@|#\d|://|www\.|\bGH-\d", re.IGNORECASE)
 
 
 def text(words: str) -> str:
+    """Returns the words as one escaped line. Words that GitHub would link are wrapped in <code>."""
     shown = " ".join(
         f"<code>{_escaped(word)}</code>" if _LINKED.search(word) else _escaped(word)
         for word in _one_line(words).strip().split(" ")
     )
-    return re.sub(r"^(\d*)([-+.)])", lambda start: f"{start[1]}&#{ord(start[2])};", shown)  # a list's mark
+    # Escape a leading "-" or "1.", which would start a list.
+    return re.sub(r"^(\d*)([-+.)])", lambda start: f"{start[1]}&#{ord(start[2])};", shown)
 
 
 def code(words: str) -> str:
@@ -24,6 +26,7 @@ def code(words: str) -> str:
 
 
 def fenced(block: str, language: str = "") -> str:
+    """Returns a code block whose fence is longer than any run of backticks inside it."""
     lines = block.removesuffix("\n").split("\n")
     body = "\n".join("\t".join(map(printable, line.split("\t"))) for line in lines)
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", body))])
@@ -31,7 +34,7 @@ def fenced(block: str, language: str = "") -> str:
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """Of cells that are Markdown already."""
+    """Returns a table. The cells must already be Markdown."""
     return "\n".join(f"| {' | '.join(row)} |" for row in (headings, ["---"] * len(headings), *rows))
 
 

@@ -1,4 +1,4 @@
-"""What the features' `cli` modules share: common options, and how a command is listed in the help.
+"""Defines the options that the features' `cli` modules share, and how a command is listed in the help.
 
 A feature's click command only parses. It returns a message, which the client then sends.
 """
@@ -32,11 +32,11 @@ class Listed(NamedTuple):
     section: Section | None
     """None for a hidden command."""
     usage_exit_code: int = 1
-    """1 and not click's 2, as in ProofRun in Go."""
+    """The default is 1 instead of click's 2, to match the Go version of ProofRun."""
 
 
 def utf8_text(value: str) -> str:
-    """What goes into the log must be Unicode."""
+    """Rejects an option value that is blank or not UTF-8, because the log holds only Unicode."""
     if not value.strip() or value != value.encode(errors="replace").decode():
         raise click.BadParameter("it must be UTF-8, and not empty")
     return value
@@ -48,7 +48,7 @@ def check_names(ctx: click.Context, param: click.Parameter, typed: str) -> list[
 
 
 def seconds(flag: str, help: str, default: float = 0) -> Callable[[Function], Function]:
-    """Zero stands for "not given", so an option with another default refuses it."""
+    """Returns a duration option. Zero means "not given", so an option with a nonzero default rejects it."""
 
     def duration(typed: str | float) -> float:
         given = durations.seconds_in(str(typed))
@@ -69,7 +69,7 @@ def repeatable(flag: str, name: str, metavar: str, help: str) -> Callable[[Funct
     )
 
 
-def _enter(ctx: click.Context, param: click.Parameter, path: str | None) -> None:
+def _change_directory(ctx: click.Context, param: click.Parameter, path: str | None) -> None:
     if path and not ctx.resilient_parsing:
         os.chdir(path)
 
@@ -80,7 +80,7 @@ check_timeout = seconds(
 directory = click.option(
     "--dir",
     type=click.Path(exists=True, file_okay=False),
-    callback=_enter,
+    callback=_change_directory,
     expose_value=False,
     help="Act as if started in this folder.",
 )

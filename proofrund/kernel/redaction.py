@@ -9,11 +9,11 @@ from urllib.parse import quote, quote_plus, unquote_to_bytes
 _Span = tuple[int, int]
 
 _MARK = b"[REDACTED]"
-# Anything shorter turns up in ordinary output by chance.
+# Shorter values appear in ordinary output by chance.
 _SHORTEST_VALUE = 6
 _SHORTEST_LINE = 8
 _SWITCHES = (b"enabled", b"disabled", b"default", b"required", b"optional")
-# Test services come with these. Hiding them would protect nothing, and garble the names of tests.
+# The default passwords of test servers. Hiding them would protect nothing, and would garble test names.
 _STOCK_PASSWORDS = {b"password", b"postgres", b"testing"}
 
 # Names are matched in upper case, with `_` between their parts.
@@ -29,13 +29,14 @@ _NAME_ABOUT_A_SECRET = (
 )
 
 _URL_CREDENTIALS = rb"""(?:[^\s/:@"<>]*+:([^\s/"<>]+)|([\w-]{20,}+))@"""
-# As in a connection string or a query.
+# Matches `name=value` inside a connection string or a URL query.
 _SETTING_IN_A_VALUE = rb"""(?<![\w.-])([\w.-]++)=(?=([^\s;&"'$]{%d,512}))""" % _SHORTEST_VALUE
 _HEADER_VALUE = rb"""(?! +\w)[\\"':=, ]{1,8}+(?i:bearer|basic|token) ([\w.~+/=-]{8,})"""
 
-# The literal that starts a shape, and what follows it. Where a group takes part, only it is secret.
+# Each known token format: the literal that starts it, and a pattern for the rest.
+# If a group matches, only that group is secret.
 # No pattern may scan past its own literal and then fail: repeating that would take quadratic time.
-_SHAPES = {
+_TOKEN_FORMATS = {
     b"gh": rb"[pousr]_[A-Za-z0-9]{30,}",
     b"github_pat_": rb"\w{30,}",
     b"gl": rb"(?:pat|ptt|rt|dt|cbt|oas)-[\w-]{20,}(?:\.[\w-]+)*+",
@@ -57,9 +58,9 @@ _SHAPES = {
     b"SG.": rb"[\w-]{22}\.[\w-]{43,}",
     b"AGE-SECRET-KEY-": rb"[A-Z0-9]{50,}",
     b"pypi-Ag": rb"[\w-]{30,}",
-    # The second branch steps over a word that is no JWT.
+    # The second branch skips a word that is not a JWT.
     b"eyJ": rb"(?:[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+|[\w-]*+())",
-    # A key whose end was never printed reaches as far as its base64 lines.
+    # If the END line was never printed, the match stops after the last base64 line.
     b"-----BEGIN ": rb"[A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:"
     rb"(?:[^-]|-(?!----)){0,16384}+-----END [A-Z0-9 ]{1,40}-----|(?:(?:\s|\\[rn])++[A-Za-z0-9+/=]{16,})*+)",
     b"Bearer ": rb"(?=[\w.~+/-]{0,40}\d)([\w.~+/=-]{16,})",
@@ -72,25 +73,27 @@ _ONLY_AT_WORD_START = (b"sk-", b"sk_", b"rk_", b"gl", b"ASIA")
 
 
 def is_secret(name: str, value: str) -> bool:
-    """Whether a variable looks as if its whole value were a secret."""
-    return _stands_out(_encode(value).strip()) and names_a_secret(name)
+    """True if the variable's name and value suggest that the whole value is a secret."""
+    return _is_distinctive(_encode(value).strip()) and names_a_secret(name)
 
 
 class Redactor:
-    """Hides well-known token shapes and the secrets of one environment and command line."""
+    """Hides well-known token formats, and the secrets in one environment and command line."""
 
     def __init__(self, env: Mapping[str, str], argv: Sequence[str] = ()) -> None:
         secrets = {secret for name, value in env.items() for secret in _secrets_in(name, value)}
         for data, spans in _arguments(argv):
             secrets.update(data[start:end].strip(b"'\"") for start, end in spans)
         secrets -= _STOCK_PASSWORDS
-        self._values = {form for secret in secrets if _stands_out(secret) for form in _printed_forms(secret)}
+        self._values = {
+            form for secret in secrets if _is_distinctive(secret) for form in _printed_forms(secret)
+        }
 
     def output(self, data: bytes) -> bytes:
         return _hide(data, self._spans(data))
 
     def excerpt(self, data: bytes, start: int, end: int) -> bytes:
-        """`data[start:end]` redacted, including secrets that lie only partly within it."""
+        """Returns `data[start:end]` redacted, including secrets that lie only partly inside it."""
         spans = ((max(first, start) - start, min(last, end) - start) for first, last in self._spans(data))
         return _hide(data[start:end], spans)
 
@@ -104,9 +107,9 @@ class Redactor:
             while (start := data.find(value, end)) >= 0:
                 end = start + len(value)
                 yield start, end
-        for literal in _SHAPES:
+        for literal in _TOKEN_FORMATS:
             if (start := data.find(literal)) >= 0:
-                for match in _shape(literal).finditer(data, start):
+                for match in _token_pattern(literal).finditer(data, start):
                     yield match.span(match.lastindex or 0)
 
 
@@ -114,12 +117,13 @@ def _encode(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
 
 
-def _stands_out(value: bytes) -> bool:
+def _is_distinctive(value: bytes) -> bool:
+    """True if the value is unlikely to appear in ordinary output by chance."""
     return len(value) >= _SHORTEST_VALUE and value.lower() not in _SWITCHES
 
 
 def _printed_forms(secret: bytes) -> set[bytes]:
-    """As it is, and as a traceback, JSON or a URL shows it."""
+    """Returns the secret as it is, and as a traceback, JSON or a URL would show it."""
     if secret.isalnum():
         return {secret}
     text = secret.decode(errors="surrogateescape")
@@ -138,10 +142,10 @@ def _secrets_in(name: str, value: str) -> Iterator[bytes]:
     data = _encode(value).strip()
     if is_secret(name, value):
         yield data
-        # Terminals and loggers change what stands between the lines.
+        # Terminals and loggers change the text between lines, so hide each line separately too.
         yield from (line for line in map(bytes.strip, data.splitlines()) if len(line) >= _SHORTEST_LINE)
     if b"@" in data:
-        for match in _shape(b"://").finditer(data):
+        for match in _token_pattern(b"://").finditer(data):
             password = match[1] or match[2]
             yield from (password, unquote_to_bytes(password))
     for match in re.finditer(_SETTING_IN_A_VALUE, data):
@@ -150,17 +154,17 @@ def _secrets_in(name: str, value: str) -> Iterator[bytes]:
 
 
 @cache
-def _shape(literal: bytes) -> re.Pattern[bytes]:
+def _token_pattern(literal: bytes) -> re.Pattern[bytes]:
     # The literal comes first because `re` then skips straight to it.
     start = re.escape(literal)
     if literal in _ONLY_AT_WORD_START:
-        # A colour code and an escaped newline end in a letter, yet a word starts after them.
+        # A colour code or an escaped newline ends in a letter, but a new word starts after it.
         start += rb"(?:(?<![A-Za-z0-9]%b)|(?<=[\d\[]m%b)|(?<=\\n%b))" % (start, start, start)
-    return re.compile(start + _SHAPES[literal])
+    return re.compile(start + _TOKEN_FORMATS[literal])
 
 
 def _arguments(argv: Sequence[str]) -> Iterator[tuple[bytes, list[_Span]]]:
-    """Each argument, and the parts of it that the command line itself marks as secret."""
+    """Yields each argument, with the spans in it that the command line itself marks as secret."""
     is_curl = any(word.rpartition("/")[2] == "curl" for word in argv)  # docker's -u names a user and a group
     for previous, data in zip(("", *argv), map(_encode, argv), strict=False):
         spans = list(_argument_spans(previous, data))
@@ -172,7 +176,7 @@ def _arguments(argv: Sequence[str]) -> Iterator[tuple[bytes, list[_Span]]]:
 
 
 def _argument_spans(previous: str, argument: bytes) -> Iterator[_Span]:
-    """The values given to secret-looking options and variables, also within a `sh -c` script."""
+    """Yields the spans of values given to secret-looking options and variables, also in a `sh -c` script."""
     if re.fullmatch(r"--?[\w-]+", previous) and names_a_secret(previous) and not argument.startswith(b"-"):
         yield 0, len(argument)
     is_script = re.fullmatch(r"-[a-z]*c", previous)
@@ -188,7 +192,7 @@ def _argument_spans(previous: str, argument: bytes) -> Iterator[_Span]:
 
 
 def _hide(data: bytes, spans: Iterable[_Span]) -> bytes:
-    """Overlapping spans become one mark, so that hiding one secret cannot leave half of another."""
+    """Replaces the spans with `[REDACTED]`. Overlapping spans are merged, so no part of a secret is left."""
     kept: list[bytes] = []
     position = 0
     for start, end in sorted(span for span in spans if span[0] < span[1]):

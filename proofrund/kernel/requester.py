@@ -1,4 +1,4 @@
-"""What a handler is given: who sent the request, where they are, and how to answer them."""
+"""Tells a handler who sent a request and from which folder, and lets the handler answer."""
 
 import os
 import sys
@@ -22,7 +22,7 @@ FindProject = Callable[[bytes], Project]
 Say = Callable[[str], None]
 
 QUIET_SECONDS = 0.3
-_CODEC = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()  # os.fsdecode, at a third of its cost
+_CODEC = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()  # Three times as fast as os.fsdecode.
 
 
 class Worktrees(Protocol):
@@ -31,11 +31,11 @@ class Worktrees(Protocol):
     log_format: LogFormat
 
     def __call__(self, cwd: bytes) -> Worktree:
-        """Returns the one that the folder is in."""
+        """Returns the worktree that contains the folder."""
 
 
 class Requester:
-    """The sender of a question. The answer is collected in `stdout` and `stderr`, and sent in one piece."""
+    """The sender of a request. The answer is collected in `stdout` and `stderr`, and sent in one piece."""
 
     def __init__(
         self,
@@ -46,7 +46,7 @@ class Requester:
     ) -> None:
         self.request, self.cwd, self.worktrees = request, request.cwd, worktrees
         self.allow_time = allow_time
-        """Tells a waiting prompt how many seconds the answer may take."""
+        """Tells a waiting shell prompt how many seconds the answer may take."""
         self.progress = _progress_meter(request.stderr_is_terminal, show_progress)
         self.stdout, self.stderr = bytearray(), bytearray()
 
@@ -84,7 +84,7 @@ class Requester:
 
 
 class StreamingRequester(Requester):
-    """A sender whose own standard streams are at hand, so output reaches them at once."""
+    """A sender whose standard streams are available, so output is written to them immediately."""
 
     def __init__(self, request: Request, worktrees: Worktrees, streams: Streams) -> None:
         super().__init__(request, worktrees, streams.warn)
@@ -112,14 +112,14 @@ class JobRequester(StreamingRequester):
 
 
 class LocalRequester(StreamingRequester):
-    """The sender of a message that is served in its own process."""
+    """The sender of a message that is handled in the sender's own process, without the daemon."""
 
     def __init__(
         self, request: Request, worktrees: Worktrees, tell_daemon: Callable[[Message], bool]
     ) -> None:
         super().__init__(request, worktrees, Streams(0, 1, 2))
         self.tell_daemon = tell_daemon
-        """Returns whether a daemon took the message."""
+        """Sends a message to the daemon. Returns True if a daemon accepted it."""
 
     @property
     def is_at_terminal(self) -> bool:
@@ -131,7 +131,7 @@ class LocalRequester(StreamingRequester):
         return click.confirm(question)
 
     def require_approval(self, question: str, alternative: str = "") -> None:
-        """Asks for something that only a person may approve."""
+        """Raises an error unless a person at the terminal answers yes."""
         if not self.is_at_terminal:
             otherwise = f", or {alternative}" if alternative else ""
             raise ProofRunError(f"this needs your answer at a terminal{otherwise}")
@@ -144,7 +144,10 @@ def environment(request: Request) -> dict[str, str]:
 
 
 def _progress_meter(on_terminal: bool, say: Say) -> Progress:
-    """Silent for a short wait; then one line that is redrawn on a terminal, and seldom repeated elsewhere."""
+    """Returns a callback that shows hashing progress once the wait exceeds `QUIET_SECONDS`.
+
+    On a terminal it redraws one line. Elsewhere it prints a line every five seconds.
+    """
     due = time.monotonic() + QUIET_SECONDS
     drawn = False
 

@@ -1,4 +1,4 @@
-"""Users' names and paths as text that is safe to store and to show."""
+"""Turns users' names and paths into text that is safe to store and to show."""
 
 import shlex
 from collections.abc import Sequence
@@ -7,19 +7,19 @@ import msgspec
 
 
 def storable(text: str | bytes) -> str:
-    """Valid Unicode: bytes that are not UTF-8 become `\\xNN`."""
+    """Returns valid Unicode. Bytes that are not UTF-8 become `\\xNN`."""
     raw = text.encode(errors="surrogateescape") if isinstance(text, str) else text
     return raw.decode(errors="backslashreplace")
 
 
 def printable(text: str | bytes) -> str:
-    """One line that cannot steer a terminal."""
+    """Returns one line with unprintable characters escaped, so that it cannot control a terminal."""
     text = storable(text)
     return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def some_of(items: Sequence[str], total: int | None = None, limit: int = 3) -> str:
-    """`a, b, c and 4 more`."""
+    """Lists the first few items, as in `a, b, c and 4 more`."""
     shown = items[:limit]
     more = (total or len(items)) - len(shown)
     return ", ".join(shown) + (f" and {more} more" if more else "")

@@ -1,4 +1,4 @@
-"""Finding the worktree and the project that a folder belongs to, and holding what is known of them."""
+"""Finds the worktree and the project that a folder belongs to, and holds their state."""
 
 import os
 import threading
@@ -29,7 +29,7 @@ UNDECLARED = Check(command=())
 
 
 def nearest_git(cwd: bytes) -> bytes:
-    """The closest folder with a `.git`. Whether git agrees that it is a worktree is `find_root`'s to ask."""
+    """Returns the closest folder from `cwd` up that has a `.git`. Unlike `find_root`, it does not run git."""
     folder = cwd
     while not os.access(folder + b"/.git", os.F_OK):
         if folder == os.path.dirname(folder):
@@ -43,7 +43,7 @@ def find_root(cwd: bytes) -> bytes:
 
 
 def config_folder(root: bytes, cwd: bytes) -> bytes:
-    """That of the nearest config from `cwd` up; the root if there is none."""
+    """Returns the closest folder from `cwd` up that has a config, or `root` if there is none."""
     if not (cwd + b"/").startswith(root.rstrip(b"/") + b"/"):
         raise GitError(f"git puts the worktree of {printable(cwd)} elsewhere, at {printable(root)}")
     while cwd != root and not os.access(cwd + _CONFIG, os.F_OK, follow_symlinks=False):
@@ -52,7 +52,7 @@ def config_folder(root: bytes, cwd: bytes) -> bytes:
 
 
 class Project:
-    """One reading of one config, or of none."""
+    """A folder and one version of its config. Without a config, it has the defaults."""
 
     def __init__(
         self, worktree: "Worktree", folder: bytes, config: Config | None, config_digest: str | None = None
@@ -64,7 +64,7 @@ class Project:
         self.has_config = config is not None
         self.config = config or Config()
         self.config_digest = config_digest
-        """Only for the config on disk."""
+        """The SHA-256 of the config file. It is None unless the config was read from the worktree."""
         self.ignore = from_root(self.config.ignore, os.fsdecode(folder))
         self._subjects = {
             name: Subject(worktree.root, folder, name, check) for name, check in self.config.checks.items()
@@ -87,6 +87,7 @@ class Project:
         return self.worktree.tracker(self.ignore)
 
     def subject(self, name: str | None) -> Subject:
+        """Returns the files that a check depends on. For an undeclared check, that is every file."""
         return self._whole if name is None else self._subjects.get(name, self._whole)
 
     def declared(self, name: str, command: Command) -> Check | None:
@@ -94,17 +95,22 @@ class Project:
         return self.config.checks[name] if self.commands.get(name) == command else None
 
     def regenerated_by(self, *checks: Check) -> Patterns:
+        """Returns the patterns for the files that these checks declare in `regenerates`."""
         typed = tuple(pattern for check in checks for pattern in check.regenerates)
         return Patterns(from_root(typed, os.fsdecode(self.folder)))
 
     def swept(self, progress: Progress = no_progress) -> Snapshot:
-        """Looks at every file, on any feed. It is for decisions that matter more than a prompt."""
+        """Returns a snapshot after a stat of every file, even if the change feed is exact.
+
+        It is too slow for a shell prompt, and is meant for decisions that matter more.
+        """
         if self.tracker.feed.exact:
             self.tracker.audit()
         return self.tracker.snapshot(progress)
 
     @contextmanager
     def shown_as_running(self, name: str) -> Iterator[None]:
+        """Lists the check as running for the duration of the block."""
         run_id = os.urandom(8).hex()
         self.worktree.running[run_id] = self.name, name, time.time()
         self.worktree.on_change()
@@ -119,7 +125,7 @@ class Project:
 
 
 class Worktree:
-    """Safe to share between threads."""
+    """One git worktree, with its log, projects and trackers. It is safe to share between threads."""
 
     def __init__(
         self,
@@ -134,7 +140,7 @@ class Worktree:
         self._on_change = on_change
         self.bytecode = BytecodeGuard()
         self.running: dict[str, tuple[str, str, float]] = {}
-        """By run: its project, its check and when it started."""
+        """The project, check name and start time of each run in progress, by run id."""
         self._live = live
         self._lock = threading.RLock()
         self._git_dir = Derived(lambda: git.path_of(root, "--git-dir"), lambda _: [root + b"/.git"])
@@ -143,7 +149,7 @@ class Worktree:
         self._trackers: dict[tuple[str, ...], Tracker] = {}
 
     def relative(self, path: bytes) -> bytes:
-        """Of an absolute path inside it."""
+        """Returns an absolute path inside the worktree as a path relative to the root."""
         return path[len(self.root) :].lstrip(b"/")
 
     def on_change(self) -> None:
@@ -171,7 +177,7 @@ class Worktree:
             return list(self._projects)
 
     def tracker(self, ignore: tuple[str, ...]) -> Tracker:
-        """Projects that ignore the same files share one."""
+        """Returns the tracker for these ignore patterns. Projects with the same patterns share one."""
         with self._lock:
             if ignore not in self._trackers:
                 in_use = {known.value.ignore for known in self._projects.values() if hasattr(known, "value")}
@@ -187,7 +193,7 @@ class Worktree:
         return list(self._trackers.values())
 
     def close(self) -> None:
-        with self._lock:  # a tracker that is being made now would be missed, and never closed
+        with self._lock:  # Without the lock, a tracker being created now would never be closed.
             self._live = False
         for tracker in self.trackers():
             tracker.close()
@@ -201,7 +207,7 @@ class Worktree:
 
 
 class OpenWorktrees:
-    """Finds the worktree of a folder, and opens each only once. It is for a process with no daemon."""
+    """Finds the worktree of a folder, and opens each only once. It is used when there is no daemon."""
 
     def __init__(self, log_format: LogFormat, live: bool = False) -> None:
         self.log_format, self._live = log_format, live

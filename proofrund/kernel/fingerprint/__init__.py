@@ -1,1 +1,1 @@
-"""Works out the fingerprint of a worktree, and keeps it current."""
+"""Computes the fingerprint of a worktree, and keeps it current."""

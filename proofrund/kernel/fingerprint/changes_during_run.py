@@ -1,4 +1,9 @@
-"""Whether the code held still while a check ran."""
+"""Detects files that changed while a check ran, even if the change was undone before the run ended.
+
+There are two sources. The change feed reports events, and a scan reports files whose stat stamp changed. A
+file is disturbed if it was seen with other contents, or if it had contents that were never read. Rewriting a
+file with the same bytes does not disturb it.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -9,49 +14,53 @@ from proofrund.kernel.fingerprint.tree import FOLDER, Leaf, Lookup, Node
 
 _NO_BYTES = sha256().digest()
 _REWRITE_NS = 100_000_000
-"""How long a file may be empty in the midst of a rewrite, where the feed does not report closes."""
+"""How long a file may be empty during a rewrite, on a feed that does not report closes."""
 
 
 class ChangesDuringRun:
-    """Collects the files of `start` that had other bytes at some moment, even if that was undone."""
+    """Collects the files of the `start` tree that had different contents at some moment of one run."""
 
     def __init__(self, start: Node, started_ns: int) -> None:
         self.lost_events = False
         self._start = Lookup(start)
         self._started_ns = started_ns
         self._disturbed: set[bytes] = set()
-        self._heard: set[bytes] = set()
-        self._stamped_before: set[bytes] = set()
+        self._reported: set[bytes] = set()
+        self._changed_before_run: set[bytes] = set()
         self._unexplained: set[bytes] = set()
         self._being_written: set[bytes] = set()
         self._empty_since: dict[bytes, int] = {}
 
     @property
     def unexplained(self) -> set[bytes]:
-        """Files that were written with no event, so nobody saw what they held in between."""
+        """The files that were written without an event, so their contents in between are unknown."""
         return self._unexplained
 
     @property
     def found_late(self) -> set[bytes]:
-        """Files that changed unseen before the run, so the run had their present bytes throughout."""
-        return self._stamped_before - self._heard  # an event outweighs a stamp: clocks step, mappings lag
+        """The files that changed unnoticed before the run, so the run saw only their current contents."""
+        # An event overrides a timestamp, because clocks can jump and mmap writes update timestamps late.
+        return self._changed_before_run - self._reported
 
     @property
     def seen_disturbed(self) -> set[bytes]:
-        """So far. Nothing can take a file off this list."""
+        """The files known to be disturbed so far. No later event removes a file from this set."""
         return set(self._disturbed)
 
     @property
     def disturbed(self) -> set[bytes]:
         return self._disturbed | self.unexplained
 
-    def hear_exactly(self, events: Sequence[Event], tree: Node, meanwhile: Sequence[Event]) -> None:
-        """`tree` was read after `events`, and `meanwhile` came while it was being read."""
+    def apply_exact_events(self, events: Sequence[Event], tree: Node, meanwhile: Sequence[Event]) -> None:
+        """Applies events from an exact feed.
+
+        `tree` was read after `events`, and the events in `meanwhile` arrived while it was being read.
+        """
         versions: Counter[bytes] = Counter()
-        closed = set()  # a write through a mapping shows only as a close
-        for happened, path in self._about_start(events):
+        closed = set()  # A write through mmap is reported only as a close.
+        for happened, path in self._relevant_events(events):
             if versions[path] and happened in (Happened.WRITING, Happened.MOVED_IN):
-                self._disturb(path)  # a version came and went unread
+                self._disturb(path)  # The previous version was replaced before it could be read.
             if happened is Happened.CLOSED:
                 closed.add(path)
             if happened is Happened.WRITING:
@@ -70,9 +79,10 @@ class ChangesDuringRun:
             if now.leaf(path) != self._start.leaf(path):
                 self._disturb(path)
 
-    def hear_roughly(self, events: Sequence[Event], tree: Node, now_ns: int) -> None:
+    def apply_inexact_events(self, events: Sequence[Event], tree: Node, now_ns: int) -> None:
+        """Applies events from an inexact feed, by comparing each reported path with the start tree."""
         now = Lookup(tree)
-        for path in {path for _, path in self._about_start(events)} | self._empty_since.keys():
+        for path in {path for _, path in self._relevant_events(events)} | self._empty_since.keys():
             leaf, before = now.leaf(path), self._start.leaf(path)
             if leaf == before:
                 self._empty_since.pop(path, None)
@@ -85,23 +95,26 @@ class ChangesDuringRun:
         is_empty = leaf is not None and leaf[1:] == _NO_BYTES
         return is_empty and now_ns - self._empty_since.setdefault(path, now_ns) <= _REWRITE_NS
 
-    def see(self, restamps: Iterable[Restamp], feed_is_exact: bool) -> None:
-        """Comes before hearing the events that led to these restamps."""
+    def record_restamps(self, restamps: Iterable[Restamp], feed_is_exact: bool) -> None:
+        """Records stat changes. Call it before applying the events that caused them."""
         for path, changed_by_ns, only_ctime in restamps:
-            # Any other feed swept as the run began, and may be on a server whose clock is behind.
+            # With an inexact feed, every file was checked as the run began, and the files may be on a
+            # server whose clock is behind.
             if feed_is_exact and changed_by_ns < self._started_ns:
-                self._stamped_before.add(path)
+                self._changed_before_run.add(path)
                 continue
-            self._stamped_before.discard(path)
-            if self._start.leaf(path) and not (only_ctime and feed_is_exact):  # a new hard link does that
+            self._changed_before_run.discard(path)
+            # Adding a hard link changes only the ctime.
+            if self._start.leaf(path) and not (only_ctime and feed_is_exact):
                 self._unexplained.add(path)
 
-    def _about_start(self, events: Sequence[Event]) -> Iterable[Event]:
+    def _relevant_events(self, events: Sequence[Event]) -> Iterable[Event]:
+        """Yields the events for paths in the start tree. Also records removals and lost events."""
         for event in events:
             if event.happened is Happened.LOST:
                 self.lost_events = True
             elif self._start.leaf(event.path):
-                self._heard.add(event.path)
+                self._reported.add(event.path)
                 self._unexplained.discard(event.path)
                 if event.happened is Happened.GONE:
                     self._disturb(event.path)

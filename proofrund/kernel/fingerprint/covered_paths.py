@@ -1,4 +1,4 @@
-"""Which paths a fingerprint covers."""
+"""Decides which paths a fingerprint covers."""
 
 import os
 import stat
@@ -16,7 +16,7 @@ _NEVER_COVERED_UNLESS_TRACKED = {b"__pycache__", SPOOL_NAME}
 
 
 class Scope(NamedTuple):
-    """The repository whose rules apply in a folder, and its top as a prefix of the folder's paths."""
+    """The repository whose rules apply in a folder. `prefix` is its path from the worktree's root."""
 
     repository: Repository
     prefix: bytes
@@ -33,14 +33,14 @@ class Scope(NamedTuple):
         try:
             ignored = git.ignored_paths(self.repository.top, [path[len(self.prefix) :] for path in paths])
         except GitError:
-            if self.prefix and self.repository.has_gone():  # the next scan judges by the outer rules
+            if self.prefix and self.repository.has_gone():  # The next scan uses the outer repository.
                 return set()
             raise
         return {self.prefix + path for path in ignored}
 
 
 def we_ignore(path: bytes, is_folder: bool, ignore: Patterns) -> bool:
-    """Whether an untracked path is left out whatever git says."""
+    """True if ProofRun leaves out this untracked path even when git does not ignore it."""
     folders = path.split(b"/") if is_folder else path.split(b"/")[:-1]
     if not _NEVER_COVERED_UNLESS_TRACKED.isdisjoint(folders):
         return True
@@ -48,7 +48,7 @@ def we_ignore(path: bytes, is_folder: bool, ignore: Patterns) -> bool:
 
 
 def is_sandbox_placeholder(path: bytes, info: os.stat_result) -> bool:
-    """Claude Code's sandbox leaves empty read-only dotfiles in a project for the length of a command."""
+    """True for an empty read-only dotfile. Claude Code's sandbox creates these while a command runs."""
     return (
         info.st_size == 0 and stat.S_ISREG(info.st_mode) and not info.st_mode & 0o222 and b"/." in b"/" + path
     )

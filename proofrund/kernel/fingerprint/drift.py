@@ -1,4 +1,7 @@
-"""How far the code has moved from a receipt's, worked out from the last edit instead of from all of them."""
+"""Tracks which files differ from the code that a receipt was made for.
+
+Each update compares only with the previous tree, so its cost depends on the last edit and not on all edits.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -7,14 +10,15 @@ from proofrund.kernel.fingerprint.tree import EXTRA, Difference, Leaf, Node, dif
 
 
 class Drift(NamedTuple):
-    """`Drift(tree)` has yet to move."""
+    """The differences between a starting tree and `tree`. `Drift(tree)` starts with none."""
 
     tree: Node
     moved: Mapping[bytes, tuple[Leaf | None, Difference]] = {}
-    """For each file that differs: what it was at the start, and how it differs."""
+    """For each file that differs: its leaf in the starting tree, and how it differs."""
     differences: Sequence[Difference] = ()
 
     def to(self, tree: Node) -> "Drift":
+        """Returns the drift from the same starting tree to a newer `tree`."""
         if tree.digest == self.tree.digest:
             return self._replace(tree=tree)
         moved = dict(self.moved)

@@ -1,4 +1,4 @@
-"""What a change feed reports."""
+"""Defines the events that a change feed reports, and the stat changes that a scan finds."""
 
 from enum import Enum, auto
 from typing import NamedTuple
@@ -11,7 +11,7 @@ class Happened(Enum):
     MOVED_IN = auto()
     GONE = auto()
     TOUCHED = auto()
-    """Attributes changed; from a feed that is not exact, any change but a removal."""
+    """Attributes changed. An inexact feed reports this for every change except a removal."""
     LOST = auto()
     """An exact feed dropped events."""
 
@@ -22,9 +22,9 @@ class Event(NamedTuple):
 
 
 class Restamp(NamedTuple):
-    """A scan found that a covered file's stat stamp moved."""
+    """A covered file whose stat stamp changed, as found by a scan."""
 
     path: bytes
     changed_by_ns: int
-    """The latest moment at which that can have happened."""
+    """The latest moment at which the change can have happened."""
     only_ctime: bool

@@ -1,4 +1,7 @@
-"""Finds a check's `extra_inputs` on disk. One may be missing, so one that is misread would go unnoticed."""
+"""Finds a check's `extra_inputs` on disk, and rejects patterns that are probably mistakes.
+
+An extra input is allowed to be missing, so a mistaken pattern would otherwise go unnoticed.
+"""
 
 import glob
 import os
@@ -13,7 +16,7 @@ _NAME_THAT_GLOB_MISREADS = rb"(?<![^/])[^/\[\\]*+[\[\\][^/]*+"
 
 
 def paths(folder: bytes, patterns: Iterable[str]) -> set[bytes]:
-    """Absolute, with all that is in each folder. Some may not exist."""
+    """Returns the matching absolute paths, with everything inside matching folders. Some may not exist."""
     wanted: set[bytes] = set()
     for pattern in patterns:
         found = set(tops := _matches(folder, pattern.removeprefix("!")))
@@ -25,7 +28,10 @@ def paths(folder: bytes, patterns: Iterable[str]) -> set[bytes]:
 
 
 def refuse_absolute(folder: bytes, pattern: str) -> None:
-    """A leading slash stands for `folder`, but whoever writes /etc/hosts means no such thing."""
+    """Rejects a pattern that looks like an absolute path and matches nothing in `folder`.
+
+    A leading slash means `folder`, but someone who writes /etc/hosts does not intend that.
+    """
     top = re.match(r"/[^/]+/", pattern)
     if top and os.path.isdir(top[0]) and not any(map(os.path.lexists, _matches(folder, pattern))):
         raise ConfigError(
@@ -35,7 +41,11 @@ def refuse_absolute(folder: bytes, pattern: str) -> None:
 
 
 def refuse_shallow(folder: bytes, pattern: str, ignored: Callable[[], Iterable[bytes]]) -> None:
-    """A line copied from .gitignore means any depth, and a glob does not. `ignored` start from `folder`."""
+    """Rejects a pattern with no slash that would miss an ignored file in a subfolder.
+
+    In .gitignore such a pattern matches at any depth, but as a glob it does not. `ignored` returns paths
+    relative to `folder`.
+    """
     is_plain_name = os.path.lexists(os.path.join(folder, os.fsencode(pattern)))
     if is_plain_name or "/" in pattern.rstrip("/") or pattern.startswith("!"):
         return
@@ -56,5 +66,5 @@ def _matches(folder: bytes, pattern: str) -> set[bytes]:
     found = glob.glob(wider, root_dir=folder, recursive=True, include_hidden=True)
     if wider != typed:
         found = list(filter(compiled("/" + pattern).fullmatch, found))
-    # As typed too: a name may hold brackets, or lie in a folder that cannot be searched.
+    # Include the literal path: a name may contain brackets, or be in a folder that cannot be searched.
     return {os.path.normpath(os.path.join(folder, path)) for path in (typed, *found)}

@@ -1,4 +1,7 @@
-"""File hashes kept between processes, outside the repository, where its writers cannot plant one."""
+"""Keeps file hashes between processes.
+
+The cache is outside the repository, so write access to the repository is not enough to forge a hash.
+"""
 
 from contextlib import suppress
 from hashlib import sha256
@@ -9,7 +12,7 @@ from proofrund.kernel.host.files import Reading, contents, write_atomically
 from proofrund.kernel.host.places import cache_folder, file_name_for
 
 Readings = dict[bytes, dict[bytes, Reading]]
-"""By folder, then by name."""
+"""File readings by folder, then by file name."""
 
 _FORMAT = b"hashes 1"
 
@@ -28,7 +31,7 @@ def load(root: bytes) -> Readings:
 
 def save(root: bytes, readings: Readings) -> None:
     body = msgspec.msgpack.encode(readings)
-    with suppress(OSError):  # only speed depends on it
+    with suppress(OSError):  # The cache only affects speed.
         write_atomically(_path(root), _checksum(body) + body)
 
 

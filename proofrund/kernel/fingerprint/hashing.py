@@ -1,4 +1,4 @@
-"""Hashing many files at once."""
+"""Hashes many files in parallel."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from proofrund.kernel.host.files import Reading, read
 
 Progress = Callable[[int, int], None]
-"""Given the files done and the files in all."""
+"""Called with the number of files hashed so far and the total."""
 
 _BATCH = 256
-_THREADS = min(max((os.cpu_count() or 1) - 1, 1), 4)  # one core stays free for questions
+_THREADS = min(max((os.cpu_count() or 1) - 1, 1), 4)  # One CPU stays free to answer requests.
 
 
 def no_progress(done: int, total: int) -> None:
@@ -22,7 +22,7 @@ def read_all(wanted: Sequence[tuple[bytes, os.stat_result]], progress: Progress)
 
     if len(wanted) <= _BATCH:
         return read_batch(0)
-    from concurrent.futures import ThreadPoolExecutor  # brings in logging, which a warm start does not need
+    from concurrent.futures import ThreadPoolExecutor  # Imports logging, which a warm start does not need.
 
     readings: list[Reading | None] = []
     with ThreadPoolExecutor(_THREADS) as pool:

@@ -1,4 +1,4 @@
-"""Gitignore-style patterns from a config, and the part of a tree that they select."""
+"""Matches a config's gitignore-style patterns against paths, and narrows trees to the matching files."""
 
 import posixpath
 import re
@@ -10,7 +10,7 @@ from proofrund.kernel.fingerprint.wildcards import compiled, trimmed
 
 
 def from_root(patterns: Iterable[str], folder: str) -> tuple[str, ...]:
-    """Rewrite patterns typed in `folder` so that they mean the same at the worktree's root."""
+    """Rewrites patterns typed in `folder` so that they mean the same at the worktree's root."""
     base = re.sub(r"([][*?\\ ])", r"\\\1", folder)
     rewritten = []
     for pattern in patterns:
@@ -26,7 +26,7 @@ def from_root(patterns: Iterable[str], folder: str) -> tuple[str, ...]:
 
 
 class Patterns:
-    """The last pattern that matches a path, or a folder above it, decides."""
+    """An ordered list of patterns. The last one that matches a path, or a folder above it, decides."""
 
     def __init__(self, patterns: tuple[str, ...]) -> None:
         self.patterns = patterns
@@ -49,6 +49,7 @@ class Patterns:
         return next((index for index in later if self._matchers[index](path)), inherited)
 
     def match_all_under(self, folder: bytes) -> bool:
+        """True if everything in the folder is certain to match."""
         return not self._has_exceptions and self.match(folder + b"/")
 
 
@@ -67,7 +68,7 @@ class Selection:
         files = {
             name: leaf
             for name, leaf in node.files().items()
-            if leaf == UNREADABLE_FOLDER or self._patterns.match(prefix + name)  # it may hide a match
+            if leaf == UNREADABLE_FOLDER or self._patterns.match(prefix + name)  # It may contain a match.
         }
         folders = {name: self.narrow(child, prefix + name + b"/") for name, child in node.folders.items()}
         narrowed = Node.of(files, folders)
@@ -75,7 +76,7 @@ class Selection:
         return narrowed
 
     def finds(self, pattern: str, tree: Node) -> bool:
-        """Whether this one pattern matches any file."""
+        """True if this one pattern matches any file."""
         last = self._last_match.get(pattern)
         if last and (Lookup(tree).leaf(last) or FOLDER)[:1] != FOLDER:
             return True

@@ -1,7 +1,7 @@
-"""What git says about one worktree, asked again only when the files behind the answer change.
+"""Caches what git says about one worktree, and asks again only when a file behind the answer changes.
 
-Those few files are checked by stat on every question instead of being watched, so no feed has to
-follow a symlinked dotfile or a home folder on another file system.
+Those few files are checked with stat on every request instead of being watched, so no feed has to follow a
+symlinked dotfile or a home folder on another file system.
 """
 
 import os
@@ -22,24 +22,26 @@ _HEAD = rb"ref: refs/|[0-9a-f]{40}"
 
 
 class Layout(NamedTuple):
+    """Where a repository's git directories and config files are, and the settings that affect coverage."""
+
     git_dir: bytes
     common_dir: bytes
     settings: dict[bytes, bytes]
     config_files: frozenset[bytes]
 
 
-class Shift(NamedTuple):
+class CoverageChange(NamedTuple):
     """How the set of covered paths may have changed."""
 
     rules_changed: bool = False
     paths: Sequence[bytes] = ()
 
 
-_NO_SHIFT = Shift()
+_NO_CHANGE = CoverageChange()
 
 
 class Repository:
-    """The `.git` in the folder `top`, which may or may not make that folder a worktree."""
+    """Git's view of the folder `top`, which has a `.git`. If it is not a worktree, `layout` is None."""
 
     def __init__(self, top: bytes) -> None:
         self.top = top
@@ -51,35 +53,39 @@ class Repository:
         self._was_lost = False
         self._layout = Derived(self._ask_layout, self._layout_files)
 
-    def refresh(self) -> Shift:
+    def refresh(self) -> CoverageChange:
+        """Updates whatever is out of date, and returns how the covered paths may have changed."""
         rules_changed, self._was_lost = self._was_lost, False
         if self._layout.refresh():
-            rules_changed = True  # even if it is the same: git may have judged by a passing setting
+            rules_changed = True  # Even with an equal layout, git may have used a temporary setting.
             before, layout = self.layout, self._layout.value
             self.layout = layout
             if layout and layout != before:
-                self._is_whole = Derived(lambda: _looks_whole(layout), lambda _: _vital_parts(*layout[:2]))
+                self._is_valid = Derived(lambda: _looks_valid(layout), lambda _: _required_paths(*layout[:2]))
                 self._excludes = Derived(lambda: None, lambda _: self._exclude_files(layout))
                 self._index = Derived(
                     lambda: git.tracked_paths(self.top), lambda _: [layout.git_dir + b"/index"]
                 )
                 self._head = Derived(lambda: git.head(self.top), lambda _: _head_files(layout))
         if not self.layout:
-            return Shift(rules_changed)
-        if self._is_whole.refresh() and not self._is_whole.value and self.has_gone():
-            return Shift(rules_changed=True)
+            return CoverageChange(rules_changed)
+        if self._is_valid.refresh() and not self._is_valid.value and self.has_gone():
+            return CoverageChange(rules_changed=True)
         rules_changed |= self._excludes.refresh()
         try:
             if self._index.refresh():
-                return Shift(rules_changed, self._retrack(self._index.value))
+                return CoverageChange(rules_changed, self._update_tracked(self._index.value))
         except GitError:
             if not self.has_gone():
                 raise
-            return Shift(rules_changed=True)
-        return Shift(rules_changed) if rules_changed else _NO_SHIFT
+            return CoverageChange(rules_changed=True)
+        return CoverageChange(rules_changed) if rules_changed else _NO_CHANGE
 
     def has_gone(self) -> bool:
-        """For when git has failed: a check may remove its scratch repository while we ask about it."""
+        """True if the folder is no longer a worktree, in which case the layout is forgotten.
+
+        Call it after git fails: a check may delete its temporary repository while git is reading it.
+        """
         if self._ask_layout():
             return False
         self.layout = None
@@ -91,14 +97,14 @@ class Repository:
         self._head.refresh()
         return self._head.value
 
-    def _retrack(self, listing: bytes) -> list[bytes]:
-        """Gives the files and folders that became tracked, or ceased to be."""
+    def _update_tracked(self, listing: bytes) -> list[bytes]:
+        """Applies a new index listing. Returns the files and folders that became tracked or untracked."""
         before, now = (part.split(b"\0")[:-1] for part in _differing_parts(self._listing, listing))
         self._listing = listing
         gone = set(before).difference(now) if before else set()
         new = [path for path in now if path not in self.tracked]
         self.tracked -= gone
-        for path in new:  # in one call, the first index of a large tree would hold up every other thread
+        for path in new:  # A single update() with a large index would block every other thread.
             self.tracked.add(path)
         folders = _folders_of(self.tracked) if gone else self.tracked_folders | _folders_of(new)
         folders_before, self.tracked_folders = self.tracked_folders, folders
@@ -128,7 +134,7 @@ class Repository:
         yield from _user_config_files()
         git_dir, common_dir = layout[:2] if layout else _folders_named_by(dot_git)
         yield from (common_dir + b"/config", git_dir + b"/config.worktree")
-        yield from layout.config_files if layout else _vital_parts(git_dir, common_dir)
+        yield from layout.config_files if layout else _required_paths(git_dir, common_dir)
 
     def _exclude_files(self, layout: Layout) -> Iterator[bytes]:
         yield layout.common_dir + b"/info/exclude"
@@ -148,7 +154,7 @@ def _common_dir(git_dir: bytes) -> bytes:
 
 
 def _folders_named_by(dot_git: bytes) -> tuple[bytes, bytes]:
-    """Where the git directory and the common one would be, if git accepted them."""
+    """Returns the git directory and the common directory that `.git` points to, without asking git."""
     with suppress(OSError, ValueError):
         if (text := contents(dot_git) or b"").startswith(b"gitdir: "):
             git_dir = os.path.join(os.path.dirname(dot_git), text[8:].rstrip(b"\r\n"))
@@ -156,21 +162,21 @@ def _folders_named_by(dot_git: bytes) -> tuple[bytes, bytes]:
     return dot_git, dot_git
 
 
-def _vital_parts(git_dir: bytes, common_dir: bytes) -> tuple[bytes, bytes, bytes]:
-    """Without any one of these, git sees no repository."""
+def _required_paths(git_dir: bytes, common_dir: bytes) -> tuple[bytes, bytes, bytes]:
+    """Returns the paths that must all exist for git to recognise a repository."""
     return git_dir + b"/HEAD", common_dir + b"/objects", common_dir + b"/refs"
 
 
-def _looks_whole(layout: Layout) -> bool:
-    """Spares asking git after each checkout."""
-    head, *folders = _vital_parts(layout.git_dir, layout.common_dir)
+def _looks_valid(layout: Layout) -> bool:
+    """True if the git directory looks valid. This avoids running git after each checkout."""
+    head, *folders = _required_paths(layout.git_dir, layout.common_dir)
     with suppress(OSError):
         return bool(re.match(_HEAD, contents(head) or b"")) and all(map(os.path.isdir, folders))
     return False
 
 
 def _differing_parts(old: bytes, new: bytes) -> tuple[bytes, bytes]:
-    """Two listings less the paths that both begin and end with. Most changes to an index are small."""
+    """Returns both listings without their common first and last paths. Most index changes are small."""
     first, last = shared_ends(old, new)
     start = old.rfind(b"\0", 0, first) + 1
     tail = len(old) - old.find(b"\0", len(old) - last) - 1 if last else 0
@@ -178,6 +184,7 @@ def _differing_parts(old: bytes, new: bytes) -> tuple[bytes, bytes]:
 
 
 def _head_files(layout: Layout) -> Iterator[bytes]:
+    """Yields the files that determine which commit HEAD points to."""
     folders = {layout.git_dir, layout.common_dir}
     yield layout.common_dir + b"/packed-refs"
     yield layout.git_dir + b"/HEAD"
@@ -186,7 +193,7 @@ def _head_files(layout: Layout) -> Iterator[bytes]:
         if not text or not text.startswith(b"ref:"):
             return
         ref = text[4:].strip()
-        if ref == b"refs/heads/.invalid":  # what a repository with reftables keeps in HEAD
+        if ref == b"refs/heads/.invalid":  # A repository that uses reftables keeps this in HEAD.
             yield from (folder + b"/reftable/tables.list" for folder in folders)
             return
         yield from (folder + b"/" + ref for folder in folders)

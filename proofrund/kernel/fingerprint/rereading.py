@@ -1,4 +1,4 @@
-"""Looking at a worktree with no cache and no feed, for evidence that leaves the machine."""
+"""Reads a worktree with no cache and no change feed, for evidence that leaves this machine."""
 
 import hashlib
 import os
@@ -22,12 +22,15 @@ def reread(root: bytes, ignore: tuple[str, ...]) -> Snapshot:
 
 
 def is_exactly(root: bytes, commit: str, tree: Node) -> bool:
-    """Whether `tree` is the commit's, byte for byte. `git status` can be told to overlook a change."""
+    """True if `tree` equals the commit byte for byte.
+
+    It does not use `git status`, which can be told to overlook a change.
+    """
     return not any(differences(root, commit, tree))
 
 
 def differences(root: bytes, commit: str, tree: Node) -> Iterator[bytes]:
-    """The paths at which `tree` is not the commit's, those that need no reading first."""
+    """Yields the paths where `tree` differs from the commit. Added and removed paths come first."""
     committed = {path: (mode, object_id) for path, mode, object_id in _committed(root, commit.encode())}
     files = dict(tree.walk())
     yield from sorted(committed.keys() ^ files.keys())
@@ -45,7 +48,10 @@ def _is_blob(place: bytes, leaf: bytes, mode: bytes, object_id: bytes) -> bool:
 
 
 def _committed(folder: bytes, commit: bytes, prefix: bytes = b"") -> Iterator[tuple[bytes, bytes, bytes]]:
-    """Path, mode and object id. A submodule that cannot be listed stays one entry, matching no file."""
+    """Yields the path, mode and object id of each file in a commit, including those in submodules.
+
+    A submodule that cannot be listed is yielded as one entry, which matches no file.
+    """
     listing = git.ask(folder, "--no-replace-objects", "ls-tree", "-rz", commit, ok=(0, 128))
     for path, (mode, object_id) in git.entries_in(listing).items():
         inner = folder + b"/" + path

@@ -1,4 +1,9 @@
-"""The one routine that brings the picture of a worktree's files up to date."""
+"""Keeps an in-memory tree of a worktree's covered files in step with the disk.
+
+An update works through four queues: folders to list, names to stat, untracked paths that git may ignore, and
+files to hash. A file is hashed again only if its stat stamp changed or cannot be trusted. A sweep is an
+update that stats every file instead of relying on the change feed.
+"""
 
 import os
 import stat
@@ -24,24 +29,29 @@ from proofrund.kernel.text import printable
 MAX_DEPTH = 200
 _REPLACING = (Happened.CREATED, Happened.MOVED_IN, Happened.GONE)
 _FEW_CHANGES = 4
-_MOST_WAITING = 4096
-"""A file that waits to be hashed takes several times the memory of one that has been."""
+_MAX_HASH_QUEUE = 4096
+"""Limits the hash queue, because a queued file takes several times the memory of a hashed one."""
 
 
 class Depth(IntEnum):
+    """How thoroughly a folder is rescanned."""
+
     FOLDER = 0
-    """Stat what is in the folder."""
+    """Stat the entries of the folder."""
     TREE = 1
-    """And in all below it."""
+    """Also stat everything below it."""
     RULES = 2
-    """And decide anew what is covered."""
+    """Also decide again which paths are covered."""
 
 
 Found = tuple[Folder, bytes, os.stat_result]
 
 
 class Scan:
-    """Callers mark what may have changed, then `update`. After an exception it must be thrown away."""
+    """The known state of a worktree's files. Callers mark what may have changed, then call `update`.
+
+    A scan must be discarded after it raises an exception.
+    """
 
     def __init__(self, repository: Repository, ignore: Patterns, feed: Feed, remembered: Readings) -> None:
         self.hashed = 0
@@ -54,11 +64,12 @@ class Scan:
         self._folders: dict[bytes, Folder] = {}
         self._to_list: dict[Folder, Depth] = {}
         self._to_stat: defaultdict[Folder, set[bytes]] = defaultdict(set)
-        self._to_judge: defaultdict[Scope, list[tuple[Found, Depth]]] = defaultdict(list)
+        self._to_ask_git: defaultdict[Scope, list[tuple[Found, Depth]]] = defaultdict(list)
         self._to_hash: dict[bytes, Found] = {}
-        self._doubted: set[bytes] = set()  # folders that may have been covered only for being tracked
+        # Folders that may have been covered only because they were tracked.
+        self._recheck: set[bytes] = set()
         self._restamps: list[Restamp] = []
-        self._met_new_link = False
+        self._found_new_link = False
 
     @property
     def tree(self) -> Node:
@@ -68,7 +79,10 @@ class Scan:
         return list(self._folders)
 
     def ignored(self, under: bytes) -> list[bytes]:
-        """From the folder `under`. A folder's path ends in a slash, and stands for all that is in it."""
+        """Returns the ignored paths, relative to the folder `under`.
+
+        A folder's path ends in a slash, and stands for everything in it.
+        """
         if not (top := self._folders.get(under + b"/" if under else b"")):
             return []
         return [
@@ -77,8 +91,8 @@ class Scan:
             for name, is_folder in folder.ignored.items()
         ]
 
-    def doubted_folders(self) -> list[bytes]:
-        """It changes nothing, so it needs no lock."""
+    def possibly_changed_folders(self) -> list[bytes]:
+        """Returns the folders that may have changed on disk. It modifies nothing, so it needs no lock."""
         return [
             folder.prefix for folder in list(self._folders.values()) if not folder.looks_unchanged(self._root)
         ]
@@ -87,15 +101,16 @@ class Scan:
         return self._remembered | {prefix: folder.files for prefix, folder in self._folders.items()}
 
     def unwatch_all(self) -> None:
-        """Watches that outlived their scan would report a moved folder under its old name."""
+        """Removes this scan's watches. If they stayed, they would report a moved folder by its old name."""
         if root := self._folders.get(b""):
-            self._retire(root)
+            self._forget_folder(root)
 
     def mark_folder(self, prefix: bytes, depth: Depth) -> None:
         if folder := self._folders.get(prefix):
             self._to_list[folder] = max(depth, self._to_list.get(folder, depth))
 
     def mark_events(self, events: Iterable[Event]) -> None:
+        """Queues the paths that these events name for the next update."""
         replaced = []
         for happened, path in events:
             folder, name = self._nearest(path)
@@ -103,22 +118,23 @@ class Scan:
                 if folder and path.endswith(b".git") and happened is not Happened.TOUCHED:
                     self.mark_folder(folder.prefix, Depth.FOLDER)
                 continue
-            if name in folder.files:  # stat misses a write within one clock tick, or through a mapping
+            if name in folder.files:  # Stat can miss a write within one clock tick, or through mmap.
                 folder.files[name] = files.distrusted(folder.files[name])
             if folder.prefix + name == path and happened in _REPLACING:
                 folder.ignored.pop(name, None)
                 replaced.append((folder, name))
             if name == b".gitignore" and folder.rules:
                 folder.rules = files.distrusted(folder.rules)
-            elif name == b".gitignore":  # it may be gone again, after git has judged by it
+            elif name == b".gitignore":  # Git may have applied it, even if it has since been removed.
                 self.mark_folder(folder.prefix, Depth.RULES)
             if name == b".gitignore" or name not in folder.ignored:
                 self._to_stat[folder].add(name)
         for folder, name in replaced:
-            if name in folder.folders:  # its watch is on the old inode, whose number may be in use again
+            if name in folder.folders:  # Its watch is on the old inode, whose number may have been reused.
                 self._drop(folder, name)
 
     def update(self, progress: Progress) -> list[Restamp]:
+        """Rescans everything that was marked. Returns the known files whose stamps changed."""
         is_first = not self._folders
         self._follow_git()
         self._check_root()
@@ -126,29 +142,31 @@ class Scan:
             self.mark_events(Event(Happened.CREATED, path) for path in known.unreadable)
         if not (self._to_list or self._to_stat):
             return []
-        self._look(progress)
-        if self._met_new_link and not is_first:  # its other names may be covered files, not yet watched
+        self._process_queues(progress)
+        if self._found_new_link and not is_first:  # The link's other names may be covered but not watched.
             self.mark_folder(b"", Depth.TREE)
-            self._look(progress)
-        self._met_new_link = False
-        self._doubted.clear()
+            self._process_queues(progress)
+        self._found_new_link = False
+        self._recheck.clear()
         self._hash(progress, is_last=True)
         self._remembered = {}
         restamps, self._restamps = self._restamps, []
         return restamps
 
     def _follow_git(self) -> None:
+        """Queues whatever a change to git's index or ignore rules may affect."""
         for prefix, repository in list(self._repositories.items()):
-            shift = repository.refresh()
+            change = repository.refresh()
             if not prefix and not repository.layout:
                 raise NotARepositoryError(f"{printable(repository.top)}: {repository.refusal}")
-            if shift.rules_changed:
+            if change.rules_changed:
                 self.mark_folder(prefix, Depth.RULES)
             elif self._folders:
-                for path in shift.paths:
-                    self._judge_again(prefix + path)
+                for path in change.paths:
+                    self._recheck_coverage(prefix + path)
 
-    def _judge_again(self, path: bytes) -> None:
+    def _recheck_coverage(self, path: bytes) -> None:
+        """Queues a path for a new decision on whether it is covered."""
         folder, name = self._nearest(path)
         if not folder:
             return
@@ -158,7 +176,7 @@ class Scan:
             self._drop(folder, name)
         elif name in folder.folders:
             self.mark_folder(path + b"/", Depth.FOLDER)
-            self._doubted.add(path)
+            self._recheck.add(path)
         self._to_stat[folder].add(name)
 
     def _check_root(self) -> None:
@@ -169,18 +187,18 @@ class Scan:
         root = self._folders.get(b"")
         if not root or root.identity != identity(info):
             if root:
-                self._retire(root)
+                self._forget_folder(root)
             self._open(Folder(b"", None, Scope(self._repositories[b""], b""), info), info)
 
-    def _look(self, progress: Progress) -> None:
+    def _process_queues(self, progress: Progress) -> None:
         while self._to_list or self._to_stat:
             while self._to_list or self._to_stat:
-                self._look_at_next()
-                if len(self._to_hash) >= _MOST_WAITING:
+                self._process_next()
+                if len(self._to_hash) >= _MAX_HASH_QUEUE:
                     self._hash(progress, is_last=False)
             self._ask_git()
 
-    def _look_at_next(self) -> None:
+    def _process_next(self) -> None:
         if self._to_stat:
             folder, names = self._to_stat.popitem()
             if self._is_current(folder):
@@ -206,23 +224,23 @@ class Scan:
         if names and folder.prefix.count(b"/") > MAX_DEPTH:
             names, folder.readable = set(), False
         if folder.readable != was_readable:
-            folder.outdate()
+            folder.invalidate()
         rules_changed = (folder.rules or b".gitignore" in names) and self._rules_changed(folder)
         if self._scope_changed(folder, b".git" in names) or rules_changed:
             depth = Depth.RULES
         names.discard(b".git")
         for name in (folder.files.keys() | folder.folders.keys() | folder.ignored.keys()) - names:
             self._drop(folder, name)
-        if not (folder.files or self._feed.exact):  # an exact feed has to be told of each hard link
-            names.difference_update(self._recall(folder, names))
+        if not (folder.files or self._feed.exact):  # An exact feed must be told about each hard link.
+            names.difference_update(self._load_from_cache(folder, names))
         self._stat(folder, names, depth)
 
-    def _recall(self, folder: Folder, names: set[bytes]) -> Iterable[bytes]:
-        """Takes a folder's tracked files from the cache in one go, if none has changed. Gives their names."""
+    def _load_from_cache(self, folder: Folder, names: set[bytes]) -> Iterable[bytes]:
+        """Takes a folder's tracked files from the hash cache, if none has changed. Returns their names."""
         tracked = folder.scope.tracked_among(folder.prefix, self._remembered.get(folder.prefix, {}))
         if tracked and tracked.keys() <= names and files.all_hold(self._root + folder.prefix, tracked):
             folder.files.update(tracked)
-            folder.outdate()
+            folder.invalidate()
         return folder.files
 
     def _rules_changed(self, folder: Folder) -> bool:
@@ -231,6 +249,7 @@ class Scan:
         return not files.same_version(known, folder.rules)
 
     def _scope_changed(self, folder: Folder, has_git: bool) -> bool:
+        """Updates which repository's rules apply in the folder. Returns True if that changed."""
         if not folder.parent:
             return False
         scope = folder.parent.scope
@@ -255,7 +274,7 @@ class Scan:
                 self._drop(folder, name)
                 if not isinstance(error, MISSING):
                     known[name] = UNREADABLE_FILE
-                    folder.outdate()
+                    folder.invalidate()
                 continue
             if decided and name in known and known[name][LEAF_SIZE:] == stamp(info):
                 continue
@@ -269,21 +288,22 @@ class Scan:
                 self._cover(found, depth)
             elif is_sandbox_placeholder(path, info):
                 self._drop(folder, name)
-            elif decided and folder.covers(name, is_folder) and path not in self._doubted:
+            elif decided and folder.covers(name, is_folder) and path not in self._recheck:
                 self._cover(found, depth)
             elif we_ignore(path, is_folder, self._ignore):
                 self._leave_out(found)
             else:
-                self._to_judge[folder.scope].append((found, depth))
+                self._to_ask_git[folder.scope].append((found, depth))
 
     def _ask_git(self) -> None:
-        by_scope, self._to_judge = self._to_judge, defaultdict(list)
+        """Asks git which queued paths it ignores, in one call per repository, and covers the rest."""
+        by_scope, self._to_ask_git = self._to_ask_git, defaultdict(list)
         for scope, waiting in by_scope.items():
             ignored = scope.git_ignores([folder.prefix + name for (folder, name, _), _ in waiting])
             for found, depth in waiting:
                 folder, name, _ = found
                 if not self._is_current(folder) or folder.scope != scope:
-                    continue  # it was listed again, under another repository's rules
+                    continue  # The folder was listed again, under another repository's rules.
                 if folder.prefix + name in ignored:
                     self._leave_out(found)
                 else:
@@ -293,7 +313,7 @@ class Scan:
         folder, name, info = found
         self._drop(folder, name)
         folder.ignored[name] = stat.S_ISDIR(info.st_mode)
-        self._met_new_link |= self._feed.exact and stat.S_ISREG(info.st_mode) and info.st_nlink > 1
+        self._found_new_link |= self._feed.exact and stat.S_ISREG(info.st_mode) and info.st_nlink > 1
 
     def _cover(self, found: Found, depth: Depth) -> None:
         folder, name, info = found
@@ -303,7 +323,7 @@ class Scan:
             if not child or child.identity != identity(info):
                 self._drop(folder, name)
                 folder.folders[name] = Folder(path + b"/", folder, folder.scope, info)
-                folder.outdate()
+                folder.invalidate()
                 self._open(folder.folders[name], info)
             elif depth is not Depth.FOLDER:
                 self.mark_folder(child.prefix, depth)
@@ -311,8 +331,8 @@ class Scan:
         if name in folder.folders or name in folder.ignored:
             self._drop(folder, name)
         if info.st_nlink > 1 and self._feed.watch(path, info):
-            self._met_new_link = True
-            with suppress(OSError):  # a write through another name may have come before the watch
+            self._found_new_link = True
+            with suppress(OSError):  # A write through another hard link may have preceded the watch.
                 info = os.lstat(self._root + path)
                 found = folder, name, info
         reading = folder.files.get(name) or self._remembered.get(folder.prefix, {}).get(name)
@@ -320,10 +340,10 @@ class Scan:
             self._to_hash[path] = found
         elif name not in folder.files:
             folder.files[name] = reading
-            folder.outdate()
+            folder.invalidate()
 
     def _open(self, folder: Folder, info: os.stat_result) -> None:
-        self._feed.watch(folder.prefix[:-1], info)  # before it is listed, or a new file could fall between
+        self._feed.watch(folder.prefix[:-1], info)  # Watch before listing, or a new file could be missed.
         self._folders[folder.prefix] = folder
         self._to_list[folder] = Depth.RULES
 
@@ -332,12 +352,13 @@ class Scan:
         self._to_hash.pop(folder.prefix + name, None)
         if folder.files.pop(name, None):
             self._feed.unwatch(folder.prefix + name)
-            folder.outdate()
+            folder.invalidate()
         elif child := folder.folders.pop(name, None):
-            self._retire(child)
-            folder.outdate()
+            self._forget_folder(child)
+            folder.invalidate()
 
-    def _retire(self, top: Folder) -> None:
+    def _forget_folder(self, top: Folder) -> None:
+        """Stops watching a folder and its descendants, and keeps only their hashes."""
         for folder in filter(self._is_current, top.with_descendants()):
             del self._folders[folder.prefix]
             if folder.parent:
@@ -351,7 +372,7 @@ class Scan:
         self._to_hash = {}
         before = self.hashed - self._hashed_earlier
         self.hashed += len(wanted)
-        # The walk has yet to say how many there are. A first one will hash about what git tracks.
+        # The total is unknown until the walk ends. A first walk hashes about as many files as git tracks.
         expected = 0 if self._hashed_earlier else len(self._repositories[b""].tracked)
         total = before + len(wanted) if is_last else max(expected, before + len(wanted) + 1)
         paths = [(self._root + path, found[2]) for path, found in wanted]
@@ -364,13 +385,13 @@ class Scan:
             if reading is None:
                 self._drop(folder, name)
                 continue
-            folder.keep(name, reading, is_alone=len(wanted) <= _FEW_CHANGES)
+            folder.keep(name, reading, is_one_of_few=len(wanted) <= _FEW_CHANGES)
             if known and not files.same_version(known, reading):
                 only_ctime = files.differ_only_in_ctime(files.stamp_of(known), files.stamp_of(reading))
                 self._restamps.append(Restamp(path, files.tick_end_ns(info), only_ctime))
 
     def _nearest(self, path: bytes) -> tuple[Folder | None, bytes]:
-        """The deepest known folder on the way to `path`, and the next name in it."""
+        """Returns the deepest known folder above `path`, and the next path component inside it."""
         while path:
             path, slash, name = path.rpartition(b"/")
             if folder := self._folders.get(path + slash):

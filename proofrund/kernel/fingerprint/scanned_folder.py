@@ -1,4 +1,4 @@
-"""What a scan remembers of one folder."""
+"""Holds what a scan remembers about one folder."""
 
 import os
 from collections.abc import Iterator
@@ -30,32 +30,39 @@ class Folder:
         self.identity = identity(info)
         self.files: dict[bytes, Reading] = {}
         self.folders: dict[bytes, Folder] = {}
-        self.ignored: dict[bytes, bool] = {}  # by name: was it a folder when that was decided?
-        self.rules: Reading | None = None  # its .gitignore, which counts even if it is not covered
+        self.ignored: dict[bytes, bool] = {}  # For each ignored name, whether it was a folder then.
+        self.rules: Reading | None = None  # Its .gitignore, which applies even if it is not covered.
         self.readable = True
-        self.listed: bytes | None = None  # its own stamp when it was last listed, if that can be trusted
+        self.listed: bytes | None = None  # Its stamp when it was last listed, if that can be trusted.
         self.node: Node | None = None
 
     def covers(self, name: bytes, is_folder: bool) -> bool:
         return name in self.folders if is_folder else len(self.files.get(name, b"")) > LEAF_SIZE
 
     def looks_unchanged(self, root: bytes) -> bool:
-        """The quickest sweep, which counts on a new name to move the folder's stamp."""
+        """True if the stamps of the folder and of its files are unchanged.
+
+        It does not list the folder, and relies on a new entry changing the folder's stamp.
+        """
         if self.rules and b".gitignore" not in self.files:
             return False
         path = root + self.prefix
         return bool(self.listed) and stamp_at(path) == self.listed and all_hold(path, self.files.copy())
 
-    def keep(self, name: bytes, reading: Reading, is_alone: bool) -> None:
-        """A lone change is patched into the listing, which in a large folder beats making it anew."""
+    def keep(self, name: bytes, reading: Reading, is_one_of_few: bool) -> None:
+        """Stores a file's new reading.
+
+        When few files changed, the listing is patched, which in a large folder is faster than a rebuild.
+        """
         old, new = self.files.get(name, b"")[:LEAF_SIZE], reading[:LEAF_SIZE]
         self.files[name] = reading
         if old != new:
-            patched = self.node.with_replaced(name, old, new) if self.node and old and is_alone else None
-            self.outdate()
+            patched = self.node.with_replaced(name, old, new) if self.node and old and is_one_of_few else None
+            self.invalidate()
             self.node = patched
 
-    def outdate(self) -> None:
+    def invalidate(self) -> None:
+        """Discards the cached tree nodes of this folder and of its ancestors."""
         folder: Folder | None = self
         while folder and folder.node:
             folder.node, folder = None, folder.parent
@@ -74,5 +81,5 @@ class Folder:
 
 
 def identity(info: os.stat_result) -> tuple[int, ...]:
-    """Changes when a folder is replaced, or may have become readable or unreadable."""
+    """Returns a value that changes when a folder is replaced, or may have become readable or unreadable."""
     return info.st_dev, info.st_ino, info.st_mode, info.st_uid, info.st_gid

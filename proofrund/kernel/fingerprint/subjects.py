@@ -1,4 +1,4 @@
-"""The part of the code that a check's receipts are bound to."""
+"""Selects a check's subject: the files that its receipts depend on."""
 
 import os
 import threading
@@ -27,6 +27,7 @@ class Subject:
         self.extra_readings: dict[bytes, Reading] = {}
 
     def of(self, tree: Node) -> Node:
+        """Returns the subject as a tree, given the tree of the whole worktree."""
         with self._lock:
             if self._inputs:
                 tree = self._selection.narrow(tree)
@@ -39,7 +40,10 @@ class Subject:
             return Node.of(tree.files() | extras, tree.folders)
 
     def require_every_input(self, tree: Node, ignored: Callable[[], list[bytes]]) -> None:
-        """One misspelt pattern among good ones would leave a PASS blind to the files it meant."""
+        """Raises ConfigError if an `inputs` pattern matches no file, or an extra input looks mistaken.
+
+        With one misspelt pattern among good ones, a PASS would survive changes to the intended files.
+        """
         for typed in self._check.extra_inputs:
             extra_inputs.refuse_absolute(self._folder, typed)
             extra_inputs.refuse_shallow(self._folder, typed, ignored)
@@ -61,5 +65,5 @@ class Subject:
                 yield name, reading
             elif reading and not os.access(path, os.R_OK):
                 yield name, UNREADABLE_FOLDER
-            elif reading and (link := files.read_link(path)):  # as `latest` in a folder of releases
+            elif reading and (link := files.read_link(path)):  # A symlink to a folder, such as `latest`.
                 yield name, link

@@ -1,4 +1,8 @@
-"""Keeps a worktree's fingerprint current: every write that finished before a question is in the answer."""
+"""Keeps a worktree's fingerprint current: a snapshot includes every write that finished before the call.
+
+With an exact change feed, a snapshot rescans only the paths that the feed reported. With any other feed it
+sweeps, which means that it stats every file.
+"""
 
 import threading
 import time
@@ -18,15 +22,18 @@ from proofrund.kernel.fingerprint.scan import Depth, Scan
 from proofrund.kernel.fingerprint.tree import Snapshot
 
 _ATTEMPTS = 4
-_SAVE_SECONDS = 0.001
-"""An editor empties a file before it writes it, and nobody needs to be told of that."""
-_FOLDERS_A_TURN = 8
+_EDITOR_SAVE_SECONDS = 0.001
+"""A pause that lets an editor finish saving, so that the briefly empty file is not announced as a change."""
+_FOLDERS_PER_BATCH = 8
 _FEW_FILES = 100
 _LATE_EVENT_SECONDS = 0.5
 
 
 class Tracker:
-    """Safe to share between threads. Until `follow` is called, each question costs a sweep."""
+    """Takes snapshots of one worktree. Until `follow` is called, each snapshot costs a sweep.
+
+    It is safe to share between threads.
+    """
 
     def __init__(self, root: bytes, ignore: tuple[str, ...], on_change: Callable[[], None]) -> None:
         self.feed = Feed()
@@ -51,15 +58,18 @@ class Tracker:
         return len(self._scan.folders()) if self._scan else 0
 
     def follow(self) -> None:
-        """Start a feed, and a thread that hashes ahead of the questions."""
+        """Starts a change feed, and a thread that hashes changed files before a snapshot needs them."""
         with self._lock:
             if not self._following:
                 self._start_over(open_feed(self._root))
                 self._following = True
-                threading.Thread(target=self._keep_up, daemon=True, name="tracker").start()
+                threading.Thread(target=self._follow_feed, daemon=True, name="tracker").start()
 
     def snapshot(self, progress: Progress = no_progress, sweep: bool = True) -> Snapshot:
-        """Without `sweep` it is only as good as the feed, which is enough for hints and for pushing STALE."""
+        """Returns the current HEAD and tree.
+
+        Without `sweep`, it is only as accurate as the feed. That is enough for hints and for pushing STALE.
+        """
         while not self._lock.acquire(timeout=0.1):
             if hashing := self.hashing:
                 progress(*hashing)
@@ -70,27 +80,30 @@ class Tracker:
             self._lock.release()
 
     def ignored(self, under: bytes) -> list[bytes]:
-        """As of the last snapshot."""
+        """Returns the ignored paths in the folder `under`, as of the last snapshot."""
         with self._lock:
             return self._scan.ignored(under) if self._scan else []
 
     def audit(self) -> None:
-        """Sweep for what the feed did not see, a few folders at a time so that questions get in."""
+        """Sweeps for changes that the feed missed.
+
+        It releases the lock every few folders, so that snapshots are not blocked.
+        """
         scan = self._scan
-        folders = scan.doubted_folders() if scan else []
-        for start in range(0, len(folders), _FOLDERS_A_TURN):
+        folders = scan.possibly_changed_folders() if scan else []
+        for start in range(0, len(folders), _FOLDERS_PER_BATCH):
             with self._lock:
-                self._catch_up(folders=folders[start : start + _FOLDERS_A_TURN], publish=False)
+                self._catch_up(folders=folders[start : start + _FOLDERS_PER_BATCH], publish=False)
             time.sleep(0)
         if folders:
             self.snapshot(sweep=False)
 
     @contextmanager
     def watching(self, progress: Progress) -> Iterator[tuple[Snapshot, ChangesDuringRun]]:
-        """The code as a run starts, and a witness of what then happens to it."""
+        """Yields a snapshot as a run starts, and an object that collects the changes during the block."""
         self.follow()
         if self.feed.exact:
-            self.snapshot(progress)  # any long wait for the lock happens here, where it shows progress
+            self.snapshot(progress)  # Wait for the lock here, where progress is shown.
         with self._lock:
             start = self.snapshot(progress)
             changes = ChangesDuringRun(start.tree, time.time_ns())
@@ -102,11 +115,12 @@ class Tracker:
         finally:
             with self._lock:
                 self._runs.remove(changes)
-                if self._is_closed and not self._runs:  # nobody else will end the feed that this run began
+                # Nothing else will close the feed that this run started.
+                if self._is_closed and not self._runs:
                     self.close()
 
     def conclude(self, changes: ChangesDuringRun) -> Snapshot:
-        """The code as a run ends, once the feed has had its say about the run."""
+        """Returns a snapshot as a run ends. On an inexact feed, it then waits briefly for late events."""
         end = self.snapshot()
         deadline = time.monotonic() + _LATE_EVENT_SECONDS
         while time.monotonic() < deadline:
@@ -124,27 +138,28 @@ class Tracker:
                 self._saved = self._scan.hashed
 
     def close(self) -> None:
-        """Let go of the feed. Questions still get right answers."""
+        """Saves the hashes and stops the feed. Later snapshots are still correct, because they sweep."""
         with self._lock:
             self.save()
             self._following, self._is_closed = False, True
             self._start_over(Feed())
 
-    def _keep_up(self) -> None:
+    def _follow_feed(self) -> None:
+        """Applies the feed's events as they arrive, until the tracker is closed."""
         while self._following:
             if not self._backlog:
                 self.feed.wait(closely=bool(self._runs))
             if not self._runs:
-                time.sleep(_SAVE_SECONDS)
+                time.sleep(_EDITOR_SAVE_SECONDS)
             started = time.monotonic()
-            with self._lock, suppress(ProofRunError, OSError):  # the next question meets it, and reports it
+            with self._lock, suppress(ProofRunError, OSError):  # The next snapshot will report the error.
                 if self._scan:
                     self._catch_up()
                 else:
                     self._backlog = []
                     self.feed.drain()
             self._run_started.clear()
-            if not self._runs:  # a file that never stops changing must not take a whole core
+            if not self._runs:  # A file that never stops changing must not use a whole CPU.
                 self._run_started.wait(min(2 * (time.monotonic() - started), 1))
 
     def _catch_up(
@@ -154,6 +169,7 @@ class Tracker:
         progress: Progress = no_progress,
         publish: bool = True,
     ) -> Snapshot:
+        """Updates the scan and returns a snapshot. It starts over if git fails or the feed is unavailable."""
         for attempts_left in reversed(range(_ATTEMPTS)):
             try:
                 snapshot = self._apply(sweep, folders or [], progress)
@@ -163,7 +179,7 @@ class Tracker:
             except BaseException as error:
                 self._start_over()
                 self._on_change()
-                # Git stumbles over a path that changes under it.
+                # Git can fail when a path changes while it runs, so retry.
                 if not (isinstance(error, GitError) and attempts_left):
                     raise
             finally:
@@ -181,7 +197,7 @@ class Tracker:
             self._scan.mark_events(events)
             if any(event.happened is Happened.LOST for event in events):
                 self._start_over(open_feed(self._root))
-        scan = self._scan or self._begin()
+        scan = self._scan or self._start_scan()
         for prefix in folders:
             scan.mark_folder(prefix, Depth.FOLDER)
         if sweep:
@@ -196,36 +212,37 @@ class Tracker:
         if sweep and scan.hashed - hashed < _FEW_FILES:
             self.sweep_seconds = time.monotonic() - started
         snapshot = Snapshot(self._repository.head(), scan.tree)
-        if self._repository.layout != self._waking_for:
+        if self._repository.layout != self._watched_layout:
             self._wake_on_git()
         if self._runs and self.feed.exact and events:
             self._backlog = self.feed.drain()
             if self._backlog:
-                self.feed.interrupt()  # the thread that keeps up waits on the queue just emptied
+                self.feed.interrupt()  # The background thread is waiting on the queue that was just emptied.
         for run in self._runs:
-            run.see(restamps, self.feed.exact)
+            run.record_restamps(restamps, self.feed.exact)
             if self.feed.exact:
-                run.hear_exactly(events, snapshot.tree, self._backlog)
+                run.apply_exact_events(events, snapshot.tree, self._backlog)
             else:
-                run.hear_roughly(events, snapshot.tree, time.time_ns())
+                run.apply_inexact_events(events, snapshot.tree, time.time_ns())
         return snapshot
 
-    def _begin(self) -> Scan:
+    def _start_scan(self) -> Scan:
         remembered = hash_cache.load(self._root) if self._remembered is None else self._remembered
         self._repository = Repository(self._root)
-        self._waking_for = self._repository.layout
+        self._watched_layout = self._repository.layout
         self._scan = Scan(self._repository, self._ignore, self.feed, remembered)
         self._remembered, self._saved = None, 0
         return self._scan
 
     def _wake_on_git(self) -> None:
-        self._waking_for = layout = self._repository.layout
+        """Makes the feed wake the background thread when git's index, HEAD or branches change."""
+        self._watched_layout = layout = self._repository.layout
         if layout:
             for folder in (layout.git_dir, layout.common_dir, layout.common_dir + b"/refs/heads"):
                 self.feed.wake_on(folder)
 
     def _start_over(self, feed: Feed | None = None) -> None:
-        """Forget all but the hashes."""
+        """Discards the scan but keeps its hashes. Switches to `feed` if one is given."""
         if self._scan:
             if not feed:
                 self._scan.unwatch_all()

@@ -1,4 +1,8 @@
-"""The Merkle tree behind a fingerprint: one immutable node a folder."""
+"""Builds and compares the Merkle tree behind a fingerprint. Each folder is one immutable node.
+
+A folder's listing has one entry per name, in sorted order: a leaf, the name and a NUL. The leaf of a
+subfolder holds the digest of its listing, so the root's digest depends on every file.
+"""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -16,7 +20,7 @@ FILE, EXECUTABLE, SYMLINK, FOLDER = b"f", b"x", b"l", b"d"
 UNREADABLE_FILE = b"u" + bytes(32)
 UNREADABLE_FOLDER = b"U" + bytes(32)
 EXTRA = b"/"
-"""Starts the name under which an extra input is listed at a subject's root. No file's name can."""
+"""The prefix of an extra input's name in a subject's root listing. No real file name can start with it."""
 
 _ENTRY = re.compile(rb"(.{33})([^\0]*)\0", re.DOTALL)
 _WHOLE_ENTRIES = re.compile(rb"(?:.{33}[^\0]*+\0)*+", re.DOTALL)
@@ -37,7 +41,7 @@ class Node:
 
     @classmethod
     def of(cls, files: Mapping[bytes, Leaf], folders: Mapping[bytes, "Node"]) -> Self:
-        """Empty folders are left out, as git leaves them out."""
+        """Builds a node from its files and subfolders. Empty folders are left out, as in git."""
         folders = {name: node for name, node in folders.items() if node.listing}
         entries = {**files, **{name: FOLDER + node.digest for name, node in folders.items()}}
         listing = b"".join([entries[name] + name + b"\0" for name in sorted(entries)])
@@ -47,10 +51,10 @@ class Node:
         return cls(listing, folders, tuple(sorted(unreadable)))
 
     def with_replaced(self, name: bytes, old: Leaf, new: Leaf) -> "Node | None":
-        """With another leaf for one file. None where only `of` is sure to be right."""
+        """Returns a copy with one file's leaf replaced, or None if the node must be rebuilt with `of`."""
         entry = old + name + b"\0"
         at = self.listing.find(entry)
-        is_ambiguous = self.listing.find(entry, at + 1) >= 0  # a name can spell out another file's entry
+        is_ambiguous = self.listing.find(entry, at + 1) >= 0  # A name can contain another file's entry.
         if at < 0 or is_ambiguous or self.unreadable or new == UNREADABLE_FILE:
             return None
         return Node(self.listing[:at] + new + self.listing[at + LEAF_SIZE :], self.folders)
@@ -62,14 +66,17 @@ class Node:
         return {name: leaf for leaf, name in _ENTRY.findall(self.listing) if leaf[:1] != FOLDER}
 
     def python_folders(self) -> list[tuple[bytes, "Node"]]:
-        """The path from here, with a leading slash, and the node of each folder that holds Python."""
+        """Returns the path and node of each folder with Python files.
+
+        Paths are relative to this node, and start with a slash.
+        """
         if self._python_folders is None:
             self._python_folders = [
                 (b"/" + name + path, inner)
                 for name, node in self.folders.items()
                 for path, inner in node.python_folders()
             ]
-        own = [(b"", self)] if b".py\0" in self.listing else []  # kept out of the cache: it would be a cycle
+        own = [(b"", self)] if b".py\0" in self.listing else []  # Caching this would make a reference cycle.
         return self._python_folders + own
 
     def walk(self, prefix: bytes = b"") -> Iterator[tuple[bytes, Leaf]]:
@@ -124,7 +131,7 @@ def differences(old: Node, new: Node) -> Iterator[Difference]:
 def differing_leaves(
     old: Node, new: Node, prefix: bytes = b""
 ) -> Iterator[tuple[bytes, Leaf | None, Leaf | None]]:
-    """Each file that differs, with what it was and is. It visits only the folders that differ."""
+    """Yields each file that differs, with its old and new leaves. It visits only folders that differ."""
     if old.digest == new.digest:
         return
     before, after = _differing_entries(old.listing, new.listing)
@@ -142,7 +149,7 @@ def differing_leaves(
 
 
 def _differing_entries(old: bytes, new: bytes) -> tuple[dict[bytes, Leaf], dict[bytes, Leaf]]:
-    """All but those that both listings begin and end with, which in a large folder is nearly all."""
+    """Parses two listings, skipping their common first and last entries if the folder is large."""
     start = tail = 0
     if len(old) > _SHORT_LISTING:
         first, last = shared_ends(old, new)

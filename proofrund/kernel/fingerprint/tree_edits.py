@@ -1,4 +1,4 @@
-"""Making one tree from another."""
+"""Builds a new tree by setting or removing files in an existing one."""
 
 from collections.abc import Mapping
 
@@ -6,7 +6,10 @@ from proofrund.kernel.fingerprint.tree import EMPTY, Leaf, Node
 
 
 def with_files(tree: Node, changes: Mapping[bytes, Leaf | None]) -> Node:
-    """Set each path, or remove the file at it. What is set displaces a file or folder in its way."""
+    """Returns `tree` with each path set to its leaf, or removed if the leaf is None.
+
+    A path that is set replaces any file or folder in its way.
+    """
     if not changes:
         return tree
     files, folders = tree.files(), dict(tree.folders)

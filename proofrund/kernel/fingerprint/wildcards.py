@@ -1,6 +1,7 @@
-"""One gitignore pattern as a regular expression, byte for byte as git reads it.
+"""Translates one gitignore pattern into a regular expression that matches exactly as git does.
 
-Libraries differ from git on brackets, escapes and line ends, and a file that `inputs` misses is a false PASS.
+Libraries differ from git on brackets, escapes and line ends, and a file that `inputs` misses can cause a
+false PASS.
 """
 
 import re
@@ -29,14 +30,14 @@ _ANY_FOLDERS = [b"*", b"*"]
 
 
 def trimmed(pattern: str) -> str:
-    """Spaces at the end count only if escaped."""
+    """Removes trailing spaces, unless they are escaped."""
     bare = pattern.rstrip(" ")
     is_escaped = (len(bare) - len(bare.rstrip("\\"))) % 2
     return pattern[: len(bare) + is_escaped]
 
 
 def compiled(pattern: str) -> re.Pattern[bytes]:
-    """It fully matches a file's path, or a folder's path with a `/` at its end."""
+    """Returns a regex that fully matches a file's path, or a folder's path with a trailing `/`."""
     text = trimmed(pattern).encode(errors="surrogateescape")
     only_folders, text = text.endswith(b"/"), text.removesuffix(b"/")
     names: list[list[bytes]] = [[]] if b"/" in text else [_ANY_FOLDERS, []]
@@ -46,7 +47,7 @@ def compiled(pattern: str) -> re.Pattern[bytes]:
         else:
             names[-1].append(token[0])
     if _spans_folders(names[-1]):
-        # All that is in a folder is as good as the folder, which can then be skipped whole.
+        # Treat `folder/**` as `folder/`, so that a scan can skip the whole folder.
         is_whole_folder = not only_folders and len(names) > 1 and not _spans_folders(names[-2])
         names, only_folders = (names[:-1], True) if is_whole_folder else ([*names, [b"*"]], only_folders)
     try:
@@ -66,7 +67,10 @@ def _name(tokens: list[bytes]) -> bytes:
 
 
 def _joined(parts: list[bytes | None], gap: bytes) -> bytes:
-    """None stands for any number of `gap`. Only the last one backtracks, or `*a*a*a*a` could take years."""
+    """Joins regex parts, where None stands for any number of `gap`.
+
+    Only the last gap backtracks. Otherwise a pattern such as `*a*a*a*a` could take years to match.
+    """
     runs = [b""]
     for part in parts:
         if part is None:

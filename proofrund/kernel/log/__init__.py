@@ -1,1 +1,1 @@
-"""The signed, hash-chained log, its keys, and the data that its records refer to."""
+"""Keeps the signed, hash-chained log, its keys, and the data that its records refer to."""

@@ -1,4 +1,9 @@
-"""Signed lines, and the rules by which a chain of them verifies."""
+"""Signs log lines, and decides whether a chain of them verifies.
+
+Each record holds its sequence number and the hash of the previous line. A valid signature on the last line
+therefore covers all earlier lines. The signing key may change only at a record that both keys signed. A chain
+alone cannot reveal that its end was cut off, so a separate signed head note records how far it got.
+"""
 
 import re
 from bisect import bisect_left
@@ -31,7 +36,7 @@ class Key(Protocol):
     def public(self) -> str: ...
     @property
     def rotations(self) -> Sequence[Rotation]:
-        """Those that are known to have led to this key, oldest first."""
+        """The known rotations that led to this key, oldest first."""
 
 
 class Signer(Key, Protocol):
@@ -39,6 +44,8 @@ class Signer(Key, Protocol):
 
 
 class Break(NamedTuple):
+    """The number of the first record that does not verify, and the reason."""
+
     record: int
     cause: str
 
@@ -54,7 +61,7 @@ class Checked(NamedTuple):
 
 
 class Links(msgspec.Struct):
-    """All that a chain needs to carry on in another process."""
+    """The state that another process needs to continue a chain."""
 
     head: str | None = None
     signer: str | None = None
@@ -74,7 +81,7 @@ class Chain:
 
     @classmethod
     def stretch(cls, log_format: LogFormat, lines: Sequence[bytes], key: Key) -> Checked:
-        """Lines from the middle of a log, which are taken to start where the first says."""
+        """Verifies lines from the middle of a log, trusting the position that the first line claims."""
         chain = cls(log_format)
         if lines and (first := _parse(log_format, lines[0], key)) and first.prev:
             chain.links.head, chain._skipped = first.prev, first.seq - 1
@@ -93,11 +100,11 @@ class Chain:
         return self.links.signer
 
     def descends_from(self, head: str | None) -> bool:
-        """Whether all that was logged after `head` is in this chain."""
+        """True if everything that was logged after `head` is in this chain."""
         return head == self.links.replaces or (head is not None and _mark(head) in self.links.marks)
 
     def next_lines(self, entries: Iterable[BaseEntry], key: Signer, now: datetime) -> list[bytes]:
-        """They are no part of the chain until they are admitted."""
+        """Returns the entries as signed lines. They join the chain only when passed to `admit`."""
         lines, prev = [], self.head
         for seq, entry in enumerate(entries, self.length + 1):
             lines.append(seal(Record(FORMAT_VERSION, seq, prev, key.public, now, entry), key))
@@ -105,16 +112,17 @@ class Chain:
         return lines
 
     def note(self, key: Signer) -> bytes:
+        """Returns a signed head note for the current end of the chain."""
         return seal(HeadNote(FORMAT_VERSION, self.length, self.head or ""), key)
 
     def admit(self, lines: Sequence[bytes], key: Key) -> Checked:
-        """Take the lines that come next, up to the first bad one."""
-        records, hashes, broken = self._linked(lines, key)
-        if fault := self._unvouched(records, key):
+        """Verifies the next lines and adds them to the chain, stopping at the first bad one."""
+        records, hashes, broken = self._follow_links(lines, key)
+        if fault := self._untrusted_tail(records, key):
             broken, good = fault, fault.record - self.length - 1
             del records[good:], hashes[good:]
         if records and not _is_signed(lines[len(records) - 1], records[-1].key):
-            # A good signature vouches for all that is linked before it, so the first bad one can be bisected.
+            # A valid signature covers all earlier lines, so bisection finds the first bad one.
             good = bisect_left(
                 range(len(records)), True, key=lambda n: not _is_signed(lines[n], records[n].key)
             )
@@ -128,12 +136,12 @@ class Chain:
         return Checked(records, broken)
 
     def admit_each(self, chunks: Iterable[bytes], key: Key) -> Iterator[tuple[list[bytes], Checked]]:
-        """As one `admit` of the chunks' whole lines, without holding them all. It ends at a break."""
+        """Works like one `admit` of all the lines, but chunk by chunk to save memory. Stops at a break."""
         lines: list[bytes] = []
         for chunk in chunks:
             lines += chunk.split(b"\n")[:-1]
-            if lines and (last := _parse(self._format, lines[-1], key)) and self._unvouched([last], key):
-                continue  # a later key may yet vouch for this one
+            if lines and (last := _parse(self._format, lines[-1], key)) and self._untrusted_tail([last], key):
+                continue  # A later record may still rotate this key to a trusted one.
             checked = self.admit(lines, key)
             yield lines, checked
             if checked.broken:
@@ -143,22 +151,25 @@ class Chain:
             yield lines, self.admit(lines, key)
 
     def against_note(self, line: bytes, key: Key) -> Break | None:
-        """A chain may run ahead of its note, never behind it or beside it."""
+        """Returns a break if the chain is behind its head note or differs from it. Being ahead is fine."""
         note = read_note(line, key)
         if note is None:
             return Break(
                 self.length or 1, "cannot be shown to be the last: the log's head note does not verify"
             )
         if note.head == self.links.replaces:
-            return None  # a new chain whose writer could not move the note on
+            return None  # This is a new chain whose writer could not update the note.
         if note.records > self.length:
             return Break(self.length + 1, f"is missing: the log once reached record {note.records}")
         if not self.links.marks.startswith(_mark(note.head), (note.records - 1) * _MARK_SIZE):
             return Break(note.records, "is not the one that was written here: the log was replaced")
         return None
 
-    def _unvouched(self, records: Sequence[Record], key: Key) -> Break | None:
-        """A key vouches for those that handed over to it, so only the last ones need to be known."""
+    def _untrusted_tail(self, records: Sequence[Record], key: Key) -> Break | None:
+        """Returns a break at the first of the final records whose key is unknown or was already retired.
+
+        A trusted key also covers the keys that rotated to it, so earlier records need no test.
+        """
         retirements = {step.old: step for step in key.rotations}
         fault = None
         for record in reversed(records):
@@ -168,7 +179,8 @@ class Chain:
             fault = Break(record.seq, _RETIRED if retirement else _NOT_YOURS)
         return fault
 
-    def _linked(self, lines: Sequence[bytes], key: Key) -> tuple[list[Record], list[str], Break | None]:
+    def _follow_links(self, lines: Sequence[bytes], key: Key) -> tuple[list[Record], list[str], Break | None]:
+        """Parses lines while their numbers, hashes and keys follow on. It does not verify line signatures."""
         records: list[Record] = []
         hashes: list[str] = []
         prev, signer = self.head, self.signer
@@ -192,12 +204,13 @@ class Chain:
 
 
 def seal(document: msgspec.Struct, key: Signer) -> bytes:
+    """Returns the document and its signature as one JSON line."""
     body = msgspec.json.encode(document)
     return b'%b%b,"sig":"%b"}' % (_OPENING, body, key.sign(body).hex().encode())
 
 
 def unseal(line: bytes, kind: type[Signed], key: Key) -> Signed | None:
-    """The document, if `key` signed it. Nothing is parsed before that is known."""
+    """Returns the document if `key` signed it, or else None. The signature is verified before parsing."""
     return unseal_by(line, kind, key.public)
 
 
@@ -209,13 +222,16 @@ def unseal_by(line: bytes, kind: type[Signed], public: str) -> Signed | None:
 
 
 def read_note(line: bytes, key: Key) -> HeadNote | None:
-    """A retired key's note stands until the next write: a note can only hold a log to more."""
+    """Returns the head note, if this key or one of its retired predecessors signed it.
+
+    A retired key's note is accepted until the next write, because a note only makes verification stricter.
+    """
     signers = key.public, *(step.old for step in reversed(key.rotations))
     return next(filter(None, (unseal_by(line, HeadNote, signer) for signer in signers)), None)
 
 
 def entry_in(log_format: LogFormat, line: bytes) -> BaseEntry:
-    """Of a line that has verified."""
+    """Returns the entry in a line that has already been verified."""
     return log_format.decode_record(_body(line)).entry
 
 
@@ -231,7 +247,7 @@ def _parse(log_format: LogFormat, line: bytes, key: Key) -> Record | None:
     if record and record.v == FORMAT_VERSION:
         return record
     if _ANY_VERSION.match(_body(line)) and _is_signed(line, key.public):
-        # Not a break: that would have the next run set a sound log aside.
+        # Reporting a break would make the next run set a valid log aside.
         raise ProofRunError("the log was written by a later version of ProofRun; upgrade this one")
     return None
 

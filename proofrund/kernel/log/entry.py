@@ -1,11 +1,11 @@
-"""What every kind of log entry is made of."""
+"""Defines the base class of log entries, and the field types that they share."""
 
 from typing import Literal
 
 import msgspec
 
 Failure = Literal["timeout", "could not start", "no tests ran", "tests failed", "tests cut short"]
-"""Why a run failed, where its exit code does not say."""
+"""Why a run failed, when its exit code does not say."""
 
 
 class Fingerprint(msgspec.Struct, frozen=True, gc=False):

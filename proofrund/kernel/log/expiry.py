@@ -1,4 +1,4 @@
-"""Keeping a folder within bounds by removing its oldest entries."""
+"""Picks the oldest entries of a folder for removal, to keep it within limits on count, size and age."""
 
 import math
 import os
@@ -17,11 +17,11 @@ class Bounds(NamedTuple):
     size: float = math.inf
     seconds: float = math.inf
     grace_seconds: float = 0
-    """What is younger stays in any case."""
+    """Entries younger than this are always kept."""
 
 
 def beyond(folder: bytes, bounds: Bounds, spare: Callable[[bytes], bool] = lambda _: False) -> list[bytes]:
-    """The paths that must go. Entries whose names are spared do not count."""
+    """Returns the paths that exceed the bounds. Names that `spare` accepts are kept and not counted."""
     found = []
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:
@@ -40,7 +40,7 @@ def beyond(folder: bytes, bounds: Bounds, spare: Callable[[bytes], bool] = lambd
 
 
 def size_of(path: bytes) -> int:
-    """Of the files at or under it. No symlink is followed."""
+    """Returns the total size of the files at or under the path, without following symlinks."""
     try:
         info = os.lstat(path)
         if not stat.S_ISDIR(info.st_mode):

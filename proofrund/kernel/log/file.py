@@ -1,4 +1,4 @@
-"""The log's bytes, under a git directory, and its head note, beside the key."""
+"""Reads and writes the log file, in the git directory, and its head note, in the user's state folder."""
 
 import io
 import os
@@ -20,17 +20,17 @@ class OpenLog(NamedTuple):
     file: BinaryIO
     note: bytes | None
     started: bool
-    """Whether this git directory ever had a log. If not, a note is that of a clone that stood here before."""
+    """True if this git directory ever had a log. If not, any note is from an earlier clone at this path."""
 
     def stamp(self) -> bytes | None:
-        """None unless any further write would change it."""
+        """Returns the file's stat stamp, or None if a further write might leave the stamp unchanged."""
         if isinstance(self.file, io.BytesIO):
             return None
         now_ns, info = time.time_ns(), os.fstat(self.file.fileno())
         return stamp(info) if info.st_mtime_ns < info.st_ctime_ns or tick_end_ns(info) < now_ns else None
 
     def chunks(self, start: int = 0) -> Iterator[bytes]:
-        """Of whole lines. What follows the last line end is a crash, not a record."""
+        """Yields chunks of whole lines. An unfinished last line was left by a crash, and is skipped."""
         self.file.seek(start)
         while chunk := self.file.read(_CHUNK):
             chunk += self.file.readline()
@@ -63,7 +63,7 @@ class LogFile:
 
     @contextmanager
     def opened(self) -> Iterator[OpenLog]:
-        """In the reverse of the order of writing, so that a reader needs no lock."""
+        """Opens the log with its note. It reads in the reverse order of writing, so it needs no lock."""
         started = os.path.lexists(self._started)
         note = contents(self.note_path)
         file = open_regular(self.path)
@@ -72,20 +72,23 @@ class LogFile:
 
     def is_writable(self) -> bool:
         try:
-            self._open_lock().close()  # not os.access, which knows nothing of Landlock
+            self._open_lock().close()  # os.access would miss Landlock restrictions.
         except OSError:
             return False
         return True
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Shuts out other writers, be they processes or threads."""
+        """Locks out other writers, both processes and threads."""
         with self._open_lock() as lock:
             locks.lock(lock.fileno())
             yield
 
     def append(self, lines: bytes, at: int) -> tuple[bytes, bytes | None]:
-        """Gives the stamps before and after. Whatever lies beyond `at` is a torn line, left by a crash."""
+        """Writes lines at the offset `at`, and returns the file's stamps before and after.
+
+        Anything beyond `at` is an unfinished line left by a crash, and is discarded.
+        """
         with open(self.path, "r+b") as log:
             before = stamp(os.fstat(log.fileno()))
             log.truncate(at)
@@ -98,6 +101,7 @@ class LogFile:
         return before, after
 
     def start(self, lines: bytes, set_aside_as: str | None) -> None:
+        """Writes a new log. The old one is kept under the name `set_aside_as`, if that is given."""
         if set_aside_as:
             os.link(self.path, self.folder + b"/" + set_aside_as.encode(), follow_symlinks=False)
         write_atomically(self.path, lines, durable=True)
@@ -106,7 +110,7 @@ class LogFile:
         sync_folder(self.folder)
 
     def write_note(self, line: bytes) -> None:
-        with suppress(OSError):  # a read-only home: the log runs ahead
+        with suppress(OSError):  # With a read-only home, the log just gets ahead of its note.
             write_atomically(self.note_path, line + b"\n", durable=True)
 
     def _open_lock(self) -> BinaryIO:
@@ -116,7 +120,7 @@ class LogFile:
 
 
 def _set_mtime_back(log: int | bytes) -> None:
-    """Then even a write in this same clock tick changes the stamp."""
+    """Moves the mtime back by 1 ns, so that even a write in the same clock tick changes the stamp."""
     with suppress(OSError):
         info = os.stat(log)
         os.utime(log, ns=(info.st_atime_ns, info.st_mtime_ns - 1))

@@ -1,4 +1,4 @@
-"""Lets features add their own entries to the log, which the kernel cannot import."""
+"""Lets features add their own kinds of log entry, without the kernel importing them."""
 
 from collections.abc import Sequence
 from typing import Protocol, get_type_hints

@@ -1,4 +1,4 @@
-"""The log, indexed so that a status costs the same however long it is."""
+"""Indexes the log's entries, so that finding a status costs the same however long the log is."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -19,23 +19,23 @@ _PRESENT = bytes(PLACE_SIZE + 1)
 
 Index = TypeVar("Index", bound=EntryIndex)
 Place = bytes
-"""Where a receipt can be read again."""
+"""Locates a receipt: the offset of its line in the log, then the start of the line's hash."""
 
 
 class ResultOnCode(NamedTuple):
-    """What the runs on one piece of code add up to."""
+    """The receipt that counts for one version of the code. It is flaky if runs both passed and failed."""
 
     receipt: Receipt
     flaky: bool
 
 
 class Summary(msgspec.Struct):
-    """All that a history needs to carry on in another process."""
+    """The state that another process needs to continue a history."""
 
     rows: dict[int, bytearray] = {}
     latest: list[Receipt] = []
     other_entries: msgspec.Raw = msgspec.Raw(msgspec.msgpack.encode([]))
-    """The features' entries. They are few, so they are kept whole and added again."""
+    """The features' entries. They are few, so they are stored in full and replayed on loading."""
 
 
 class Runs(NamedTuple):
@@ -43,11 +43,14 @@ class Runs(NamedTuple):
 
     latest: Receipt
     on: Callable[[str, str | None], ResultOnCode | None]
-    """By subject and head."""
+    """Looks up the result for a subject digest and a HEAD commit."""
 
 
 class History:
-    """Of most receipts it keeps only the place, which `fetch` turns back into the receipt."""
+    """An index of receipts by check and by version of the code, plus the features' own indexes.
+
+    For most receipts it keeps only the place in the log, from which `fetch` reads the receipt again.
+    """
 
     def __init__(
         self,
@@ -58,10 +61,10 @@ class History:
         start = start or Summary()
         self.indexes = {kind: kind() for kind in log_format.indexes}
         self.unplaced: list[Receipt] = []
-        """Those that came without a place, as the spool's do. A summary cannot hold them."""
+        """Receipts with no place in the log, such as those in the spool. A summary cannot hold them."""
         self._fetch = fetch
         self._rows = PackedTable(PLACE_SIZE + 1, start.rows)
-        """A place, then the outcomes seen."""
+        """Each row is a place, then one byte with a bit for each outcome seen."""
         self._latest: defaultdict[str, dict[str, Receipt]] = defaultdict(dict)
         for receipt in start.latest:
             self._latest[receipt.project][receipt.check] = receipt
@@ -89,6 +92,7 @@ class History:
         return Summary(self._rows.buckets, self.all_latest(), msgspec.Raw(msgspec.msgpack.encode(others)))
 
     def runs(self, project: str, check: str, invocation: str) -> Runs | None:
+        """Returns the receipts of a check with this exact invocation, or None if there are none."""
         name = _name_of_runs(project, check, invocation)
 
         def on(subject: str, head: str | None) -> ResultOnCode | None:
@@ -99,7 +103,7 @@ class History:
         return Runs(self._receipt_in(row), on) if row else None
 
     def latest(self, project: str) -> dict[str, Receipt]:
-        """Each check's last receipt, whatever was run under its name."""
+        """Returns each check's last receipt, whichever command was run under its name."""
         return self._latest[project]
 
     def all_latest(self) -> list[Receipt]:
@@ -120,18 +124,18 @@ class History:
             place = _UNPLACED + len(self.unplaced).to_bytes(PLACE_SIZE - len(_UNPLACED))
             self.unplaced.append(receipt)
         name = _name_of_runs(receipt.project, receipt.check, receipt.invocation)
-        self._enter(name, receipt, place, 0)
+        self._update_row(name, receipt, place, 0)
         for head in (receipt.fingerprint.head, ANY_HEAD):
             code = f"{name} {receipt.subject} {head}"
             if receipt.held_still(binds_head=head != ANY_HEAD):
-                self._enter(code, receipt, place, _PASSED if receipt.passed else _FAILED)
-            elif not receipt.passed:  # a disturbed pass proves nothing; a failure still casts doubt
-                self._enter(code, receipt, place, 0)
+                self._update_row(code, receipt, place, _PASSED if receipt.passed else _FAILED)
+            elif not receipt.passed:  # A disturbed pass proves nothing, but a disturbed failure casts doubt.
+                self._update_row(code, receipt, place, 0)
         latest = self._latest[receipt.project]
         if _displaces(receipt, latest.get(receipt.check, receipt)):
             latest[receipt.check] = receipt
 
-    def _enter(self, name: str, receipt: Receipt, place: Place, outcome: int) -> None:
+    def _update_row(self, name: str, receipt: Receipt, place: Place, outcome: int) -> None:
         if row := self._rows.get(name):
             outcome |= row[-1]
             if receipt.spooled and not _displaces(receipt, self._receipt_in(row)):
@@ -149,6 +153,9 @@ def _name_of_runs(project: str, check: str, invocation: str) -> str:
 
 
 def _displaces(receipt: Receipt, earlier_in_log: Receipt) -> bool:
-    """The log's order decides. But a spooled receipt can be held back, and may then only spoil a pass."""
-    held_back = receipt.spooled and receipt.finished_at < earlier_in_log.finished_at
-    return not held_back or (earlier_in_log.passed and not receipt.passed)
+    """True if `receipt` replaces the earlier one as the latest. Normally the log's order decides.
+
+    A spooled receipt can be submitted late. If it finished first, it wins only as a failure over a pass.
+    """
+    is_late = receipt.spooled and receipt.finished_at < earlier_in_log.finished_at
+    return not is_late or (earlier_in_log.passed and not receipt.passed)

@@ -1,4 +1,4 @@
-"""What a reader worked out from a log, kept for the next process. Only speed depends on it."""
+"""Caches what a reader computed from a log, signed, for the next process. The cache only affects speed."""
 
 from contextlib import suppress
 from hashlib import sha256
@@ -19,7 +19,7 @@ _SIGNATURE_SIZE = 64
 
 
 class Checkpoint(msgspec.Struct):
-    """What any log that starts with `prefix` says up to there."""
+    """The reader's state after the bytes in `prefix`. It is valid for any log that starts with them."""
 
     prefix: Prefix
     links: Links
@@ -27,7 +27,7 @@ class Checkpoint(msgspec.Struct):
 
 
 class Sighting(msgspec.Struct):
-    """The digest of the log's whole lines while it had this stamp."""
+    """The digest that the log's complete lines had while the file had this stamp."""
 
     stamp: bytes
     digest: bytes
@@ -54,11 +54,14 @@ def save(kept: Checkpoint | Sighting, repository: str, key: SigningKey) -> None:
     msgspec.msgpack.Encoder().encode_into(kept, body)
     body += _signature(body, key)
     with suppress(OSError):
-        write_atomically(_path(type(kept), repository), body)  # type: ignore[arg-type]  # spares a copy
+        write_atomically(_path(type(kept), repository), body)  # type: ignore[arg-type]  # Avoids a copy.
 
 
 def _signature(body: memoryview | bytearray, key: SigningKey) -> bytes:
-    """Ed25519 is deterministic. Another key or version gets another signature, and so starts afresh."""
+    """Signs the body and the format version. Ed25519 is deterministic, so `load` verifies by signing again.
+
+    A different key or ProofRun version produces a different signature, so the cache is rebuilt.
+    """
     return key.sign(_FORMAT + sha256(body).digest())
 
 

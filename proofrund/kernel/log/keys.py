@@ -1,4 +1,4 @@
-"""The user's Ed25519 key."""
+"""Loads, creates and rotates the user's Ed25519 signing key, and parses lists of public keys."""
 
 import os
 import re
@@ -14,12 +14,12 @@ from proofrund.kernel.host import locks
 from proofrund.kernel.host.files import contents, sync_folder, write_atomically
 from proofrund.kernel.host.places import state_folder
 from proofrund.kernel.log.records import Rotation
-from proofrund.kernel.log.rotation import handover, leads_to, signed_by
+from proofrund.kernel.log.rotation import leads_to, rotation_message, signed_by
 from proofrund.kernel.text import printable
 
 MAX_KEY_FILE_BYTES = 1 << 20
 _PREFIX = "ed25519:"
-"""A private key is 64 hex digits too, so only this tells the two apart."""
+"""Marks a public key. A private key is also 64 hex digits, so only the prefix tells them apart."""
 _EXPORTED = re.compile(_PREFIX + r"([0-9a-fA-F]{64})(?:\s.*)?")
 _MAYBE_PRIVATE = re.compile(r"[0-9a-fA-F]{64}|-+BEGIN .*PRIVATE KEY.*", re.DOTALL)
 
@@ -28,7 +28,7 @@ class PublicKey:
     rotations: tuple[Rotation, ...] = ()
 
     def __init__(self, public: str) -> None:
-        """From hex; a ValueError if that is no key."""
+        """Takes the key in hex. Raises ValueError if it is not a valid key."""
         Ed25519PublicKey.from_public_bytes(bytes.fromhex(public))
         self.public = public
 
@@ -55,7 +55,7 @@ def key_path() -> bytes:
 
 
 def load_key() -> SigningKey | None:
-    """None if there is none yet."""
+    """Returns the signing key, or None if there is none yet."""
     try:
         stored = contents(key_path())
         return None if stored is None else _parse_key(stored)
@@ -72,7 +72,7 @@ def load_or_make_key() -> SigningKey:
         return key
     seed = Ed25519PrivateKey.generate().private_bytes_raw().hex().encode()
     try:
-        with suppress(FileExistsError):  # another process was first
+        with suppress(FileExistsError):  # Another process created it first.
             write_atomically(key_path(), seed + b"\n", durable=True, overwrite=False)
     except OSError as error:
         raise NoKeyError(f"cannot make the key {printable(key_path())}: {error.strerror}") from None
@@ -83,20 +83,23 @@ def load_or_make_key() -> SigningKey:
 
 @contextmanager
 def held_key() -> Iterator[SigningKey]:
-    """It is not retired before the block ends."""
+    """Yields the signing key, creating it if necessary, and prevents its rotation until the block ends."""
     load_or_make_key()
     with _locked(shared=True):
         yield load_or_make_key()
 
 
 def rotate_key() -> SigningKey:
-    """One rename swaps the key and notes the handover, so a crash leaves both or neither."""
+    """Replaces the signing key with a new one, and returns the new key.
+
+    One rename stores both the key and the record of the rotation, so a crash leaves both or neither.
+    """
     if not load_key():
         raise NoKeyError("there is no key to rotate; `proofrun key export` makes one")
     with _locked(shared=False):
         old, private, now = load_or_make_key(), Ed25519PrivateKey.generate(), datetime.now(UTC)
         new = SigningKey(private)
-        body = handover(old.public, new.public, now)
+        body = rotation_message(old.public, new.public, now)
         step = Rotation(old.public, new.public, now, old.sign(body).hex(), new.sign(body).hex())
         new.rotations = (*old.rotations, step)
         lines = [private.private_bytes_raw().hex().encode(), *map(msgspec.json.encode, new.rotations), b""]
@@ -119,12 +122,12 @@ def _parse_key(stored: bytes) -> SigningKey:
 
 
 def _locked(shared: bool) -> AbstractContextManager[None]:
-    """Locks the folder, since the file gets replaced and a read-only home has no room for a lock file."""
+    """Locks the key's folder. The key file gets replaced, and a read-only home cannot hold a lock file."""
     return locks.locked_folder(os.path.dirname(key_path()), shared)
 
 
 def read_public_key(argument: str) -> list[PublicKey]:
-    """The key that was typed, or those in the file that was named."""
+    """Returns the key that `argument` spells out, or the keys in the file that it names."""
     if argument.strip().startswith(_PREFIX) or _MAYBE_PRIVATE.fullmatch(argument.strip()):
         return parse_public_keys(argument.encode(errors="replace"), "the key given")
     try:
@@ -135,7 +138,7 @@ def read_public_key(argument: str) -> list[PublicKey]:
 
 
 def parse_public_keys(source: bytes, name: str) -> list[PublicKey]:
-    """One key a line, and at least one. No error quotes a line, which may be a secret."""
+    """Parses one key per line, and requires at least one. Errors never quote a line: it may be a secret."""
     if len(source) > MAX_KEY_FILE_BYTES:
         raise ProofRunError(f"{name} is too large to be a list of keys")
     # PowerShell's `>` writes UTF-16.

@@ -1,4 +1,4 @@
-"""Finding lines in a long file, at a cost that grows only with the distance to them."""
+"""Searches a long file for lines from a given offset, reading only as far as the matches."""
 
 import os
 from collections.abc import Iterator
@@ -8,13 +8,13 @@ _BLOCK = 1 << 16
 
 
 def lines_before(file: BinaryIO, end: int | None, marker: bytes) -> Iterator[tuple[int, bytes]]:
-    """The whole lines before an offset that hold `marker`, last first, each with its own offset."""
+    """Yields the offset and text of each complete line before `end` that contains `marker`, last first."""
     size = file.seek(0, os.SEEK_END)
     end, span = size if end is None else min(end, size), _BLOCK
     while end:
         start = file.seek(max(0, end - span))
         block = file.read(end - start)
-        first = block.find(b"\n") + 1 if start else 0  # what is before it began in an earlier block
+        first = block.find(b"\n") + 1 if start else 0  # Skip a line that began in an earlier block.
         if start and first in (0, len(block)):
             span *= 2
             continue
@@ -26,7 +26,7 @@ def lines_before(file: BinaryIO, end: int | None, marker: bytes) -> Iterator[tup
 
 
 def lines_from(file: BinaryIO, start: int, marker: bytes) -> Iterator[tuple[int, bytes]]:
-    """The same, forwards from the start of a line."""
+    """Yields the offset and text of each complete line that contains `marker`, from the line at `start`."""
     file.seek(start)
     for line in file:
         if marker in line and line.endswith(b"\n"):

@@ -1,4 +1,4 @@
-"""The `nodes` table of the store and the archive, which holds folder listings by their digests."""
+"""Stores folder listings by digest in the SQLite table `nodes`, for both the store and the archive."""
 
 import sqlite3
 from collections.abc import Iterable, Mapping
@@ -17,14 +17,14 @@ def add_node(database: sqlite3.Connection, node: Node) -> None:
 
 
 def load_node(database: sqlite3.Connection, digest: bytes, folders: Mapping[bytes, Node]) -> Node | None:
-    """None if it is missing or damaged. `folders` is the caller's to fill."""
+    """Returns the node, or None if it is missing or damaged. The caller fills in `folders`."""
     row = database.execute("SELECT listing FROM nodes WHERE digest = ?", (digest,)).fetchone()
     node = Node(row[0] if row and isinstance(row[0], bytes) else b"", folders)
     return node if node.digest == digest else None
 
 
 def keep_reachable(database: sqlite3.Connection, roots: Iterable[bytes]) -> set[bytes]:
-    """Deletes the folders that are under none of `roots`. Gives the digests of the files that are."""
+    """Deletes the listings that `roots` cannot reach. Returns the digests of the reachable files."""
     waiting, folders, files = set(roots), set(), set()
     while waiting:
         digest = waiting.pop()

@@ -1,4 +1,4 @@
-"""A table for hundreds of thousands of rows, at a tenth of a dict's memory."""
+"""Stores hundreds of thousands of fixed-size rows in a tenth of the memory of a dict."""
 
 from hashlib import sha256
 
@@ -6,7 +6,7 @@ _NAME_SIZE = 12
 
 
 class PackedTable:
-    """Rows lie end to end in buckets, each after a digest of its name. All values have one size."""
+    """A hash table whose buckets are byte arrays. A row is a digest of its name, then a fixed-size value."""
 
     def __init__(self, value_size: int, buckets: dict[int, bytearray]) -> None:
         self._value_size = value_size

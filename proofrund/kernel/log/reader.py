@@ -1,4 +1,8 @@
-"""What a worktree's log and spool say, kept up with the disk."""
+"""Reads and verifies a worktree's log and spool, and keeps the result in step with the disk.
+
+If the log still starts with the bytes that were already verified, only the new lines are verified. A new
+process resumes from a signed checkpoint in the same way.
+"""
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
@@ -19,12 +23,15 @@ from proofrund.kernel.log.rotation import came_before, since
 from proofrund.kernel.log.spool import Spool
 
 CHECKPOINT_EVERY = 100
-"""Records. A shorter log is read as fast as its index would be."""
+"""The number of records between checkpoints. A shorter log is as fast to read as its index would be."""
 _OFFSET_SIZE = 5
 
 
 class LogReader:
-    """It writes nothing but the index, and takes no lock. The caller serialises calls."""
+    """The verified chain and history of one log. It takes no lock, so the caller must serialise calls.
+
+    Reading writes nothing but the index.
+    """
 
     def __init__(self, git_dir: bytes, spool: Spool, log_format: LogFormat) -> None:
         self._format = log_format
@@ -44,15 +51,15 @@ class LogReader:
         self.problem: str | None = None
         self.verified = checkpoint.prefix if checkpoint else Prefix()
         self.spooled: dict[bytes, Receipt] = {}
-        """The spool's sound receipts, by path."""
+        """The spool's valid receipts, by path."""
         self.waiting: list[Receipt] = []
-        """Those of them that the chain lacks, oldest first. The history has them."""
+        """The spooled receipts that are not in the chain yet, oldest first. The history includes them."""
         self._checkpointed = self.chain.length
         self._stamps: list[bytes | None] = []
 
     @property
     def head(self) -> str | None:
-        """How far the log has got: by its chain, or by its note if it has no sound chain."""
+        """The hash of the last record. It comes from the head note if there is no valid chain."""
         return self.chain.head if self._has_chain else self._noted_head
 
     @property
@@ -60,14 +67,14 @@ class LogReader:
         return bool(self.chain.length) and not self.problem
 
     def catch_up(self) -> None:
-        """A few stats, if nothing has changed."""
-        # The spool comes first: a receipt that is being folded is then seen there or in the log.
+        """Reads whatever changed on disk. If nothing did, it costs only a few stat calls."""
+        # Read the spool first, so that a receipt being moved to the log is seen in at least one of them.
         spool_lines = self._spool.lines()
         if spool_lines == self._spool_lines and self._stamps == self._read_stamps():
             return
         self.find_file()
         stamps, self._stamps = self._read_stamps(), []
-        with self.file.opened() as log:  # before the key, which is then as new as any that signed its note
+        with self.file.opened() as log:  # Load the key afterwards, so it is no older than the note's signer.
             may_change_unseen = stamps[-1] and not log.stamp()
             try:
                 key = load_key()
@@ -80,14 +87,17 @@ class LogReader:
                     self._read_spool(spool_lines, key)
         self._stamps, self._spool_lines = [] if may_change_unseen else stamps, spool_lines
         if self.problem and stamp_at(self._key_path) != stamps[0]:
-            self.catch_up()  # the key was made or rotated, and used, while the log was being read
+            self.catch_up()  # The key was created or rotated, and then used, while the log was being read.
 
     def find_file(self) -> None:
-        """A new clone may stand in the old one's place, and it has another note."""
+        """Locates the log's files again. A new clone at the same path has a different head note."""
         self.file = LogFile(self._git_dir)
 
     def append(self, lines: list[bytes], key: SigningKey) -> None:
-        """For a writer that holds the lock and has caught up. The waiting receipts are among the lines."""
+        """Writes lines to the log and adds them to the chain and history.
+
+        The caller must hold the lock, have caught up, and include the waiting receipts in the lines.
+        """
         verified_stamp, self._stamps = self._stamps[-1:], []
         before, after = self.file.append(b"\n".join([*lines, b""]), at=self.verified.size)
         self.take(lines, key)
@@ -96,18 +106,18 @@ class LogReader:
             self._stamps = [after]
 
     def take(self, lines: list[bytes], key: SigningKey) -> None:
-        """Lines that have just been written."""
+        """Adds lines that were just written to the chain and history."""
         self._add(lines, self.chain.admit(lines, key).records)
         self._public_key = key.public
         self.waiting = []
 
     def mark_current(self) -> None:
-        """Spares a writer that still holds the lock from reading its own write back."""
+        """Marks the reader as up to date, so a writer that holds the lock need not reread its own write."""
         self._spool_lines = {
             path: line for path, line in self._spool_lines.items() if path not in self.spooled
         }
         self.spooled = {}
-        self._stamps = self._read_stamps()[:-1] + self._stamps[-1:]  # the log's is the one that verified
+        self._stamps = self._read_stamps()[:-1] + self._stamps[-1:]  # Keep the log's verified stamp.
 
     def _read_stamps(self) -> list[bytes | None]:
         return [stamp_at(path) for path in (self._key_path, self.file.note_path, self.file.path)]
@@ -116,16 +126,16 @@ class LogReader:
         public_key, stamp = key.public if key else None, log.stamp()
         sighting = index.load(Sighting, self.file.repository, key) if key else None
         digest = sighting.digest if sighting and sighting.stamp == stamp else None
-        may_go_on = self._has_chain and not self.history.unplaced and public_key == self._public_key
-        if not (may_go_on and _starts_with(log, self.verified, digest)):
-            self.start_over()  # first, so that two histories are never in memory at once
+        can_resume = self._has_chain and not self.history.unplaced and public_key == self._public_key
+        if not (can_resume and _starts_with(log, self.verified, digest)):
+            self.start_over()  # Do this first, so that two histories are never in memory at once.
             checkpoint = index.load(Checkpoint, self.file.repository, key) if key else None
             if checkpoint and _starts_with(log, checkpoint.prefix, digest):
                 self.start_over(checkpoint)
         self._public_key = public_key
         note = read_note(log.note, key) if key and log.note else None
         self._noted_head = note.head if note else None
-        self.problem = "the log was not read to its end"  # stays if this is cut short
+        self.problem = "the log was not read to its end"  # This remains if an exception ends the loop.
         for lines, (records, broken) in verify(log, key, self.chain, self.verified.size):
             if broken:
                 self.start_over()
@@ -172,14 +182,20 @@ class LogReader:
             self.history.add(receipt)
 
     def _unseal_spooled(self, line: bytes, key: SigningKey) -> Spooled | None:
-        """A retired key's receipt counts only until the log records the rotation, which folds it in."""
+        """Returns a spooled receipt if its signature is valid.
+
+        A retired key is accepted only until the log records the rotation, which also empties the spool.
+        """
         for step in since(key.rotations, self.chain.signer) if self._has_chain else key.rotations:
             if spooled := unseal_by(line, Spooled, step.old):
                 return spooled if came_before(spooled.receipt.started_at, step) else None
         return unseal(line, Spooled, key)
 
     def _belongs(self, spooled: Spooled) -> bool:
-        """Only a log that holds all that came after a receipt can tell whether it is the latest."""
+        """True if the receipt was spooled for this repository, and the log has all records since then.
+
+        Without those records, there is no way to tell whether the receipt is the latest.
+        """
         if (spooled.v, spooled.repository) != (FORMAT_VERSION, self.file.repository):
             return False
         return self.chain.descends_from(spooled.after) if self._has_chain else spooled.after == self.head
@@ -188,7 +204,7 @@ class LogReader:
 def verify(
     log: OpenLog, key: SigningKey | None, chain: Chain, start: int = 0
 ) -> Iterator[tuple[list[bytes], Checked]]:
-    """Continue `chain` with the lines from `start`, and hold it against the note. It ends at a break."""
+    """Extends `chain` with the lines from `start`, then compares it with the head note. Stops at a break."""
     if key is None:
         if any(log.chunks(start)):
             yield [], Checked([], Break(1, "is signed by a key that is not here"))
@@ -202,7 +218,7 @@ def verify(
 
 
 def _starts_with(log: OpenLog, prefix: Prefix, known_digest: bytes | None) -> bool:
-    """Given the whole log's digest, only what follows the prefix needs reading."""
+    """True if the log starts with `prefix`. If its whole digest is known, only the rest has to be read."""
     if known_digest:
         whole = prefix
         for chunk in log.chunks(prefix.size):

@@ -1,4 +1,4 @@
-"""What the log holds. docs/log-format.md describes the same for people."""
+"""Defines the log's records and the kernel's kinds of entry. docs/log-format.md documents them."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
@@ -24,9 +24,9 @@ class TestCounts(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     failed: int
     skipped: int
     failing: tuple[str, ...] = ()
-    """The first few."""
+    """The names of the first few failing tests."""
     is_exact: bool = True
-    """Plain `go test` counts packages, not tests."""
+    """False if the counts are not of single tests. Plain `go test` counts packages."""
 
 
 class Opened(BaseEntry, frozen=True, kw_only=True, tag="opened"):
@@ -34,14 +34,14 @@ class Opened(BaseEntry, frozen=True, kw_only=True, tag="opened"):
 
     nonce: str
     replaces: str | None = None
-    """The hash in the head note of the chain before it."""
+    """The hash in the head note of the previous chain."""
     broken: str | None = None
     """Why that chain did not verify."""
     set_aside_as: str | None = None
 
 
 class Receipt(BaseEntry, frozen=True, kw_only=True, tag="receipt"):
-    """One run, as the engine observed it."""
+    """The record of one run of a check."""
 
     id: str
     project: str
@@ -74,6 +74,7 @@ class Receipt(BaseEntry, frozen=True, kw_only=True, tag="receipt"):
         return self.started_at + timedelta(milliseconds=self.duration_ms)
 
     def held_still(self, binds_head: bool) -> bool:
+        """True if the code is known to have stayed the same during the run. `binds_head` includes HEAD."""
         return not (self.disturbed or self.lost_events or (binds_head and self.head_moved))
 
 
@@ -93,7 +94,7 @@ Signature = Annotated[str, msgspec.Meta(pattern="^[0-9a-f]{128}$", max_length=12
 
 
 class Rotation(msgspec.Struct, frozen=True, gc=False):
-    """One key's retirement in favour of another, signed by both."""
+    """The replacement of one key by another, signed by both."""
 
     old: str
     new: str
@@ -103,7 +104,7 @@ class Rotation(msgspec.Struct, frozen=True, gc=False):
 
 
 class KeyRotated(BaseEntry, frozen=True, kw_only=True, tag="key rotated"):
-    """Every rotation since the record before it."""
+    """The key rotations since the previous record."""
 
     steps: Annotated[tuple[Rotation, ...], msgspec.Meta(min_length=1)]
 
@@ -112,7 +113,7 @@ KernelEntry = Opened | Receipt | WentStale | Forgotten | KeyRotated
 
 
 class Record(msgspec.Struct, frozen=True, gc=False):
-    """One link of the chain."""
+    """One line of the log: an entry, and its position in the hash chain."""
 
     v: int
     seq: int
@@ -123,7 +124,7 @@ class Record(msgspec.Struct, frozen=True, gc=False):
 
 
 class HeadNote(msgspec.Struct, frozen=True):
-    """How far a log is known to have got."""
+    """A log's last known length and head hash. It is stored apart from the log, to reveal truncation."""
 
     v: int
     records: int
@@ -131,16 +132,16 @@ class HeadNote(msgspec.Struct, frozen=True):
 
 
 class Spooled(msgspec.Struct, frozen=True):
-    """A receipt that waits outside a read-only git directory."""
+    """A receipt that waits in the worktree because the git directory is read-only."""
 
     v: int
     repository: str
     after: str | None
-    """The log's head at the time. Without it, wrecking the log would let an old pass be handed in again."""
+    """The log's head at the time. Without it, destroying the log would let an old pass be replayed."""
     receipt: Receipt
 
 
 def invocation_digest(argv: Sequence[str], folder: str, env: Mapping[str, str]) -> str:
-    """Identifies exactly what was run, without storing the secrets in it."""
+    """Returns a digest that identifies exactly what was run, without storing any secret in the command."""
     fields = [folder, str(len(argv)), *argv, *(f"{name}={env[name]}" for name in sorted(env))]
     return sha256("\0".join(fields).encode(errors="surrogateescape")).hexdigest()

@@ -1,4 +1,4 @@
-"""A digest of a file's first bytes that another process can carry on, which hashlib's cannot."""
+"""Hashes the start of a file so that another process can resume hashing, which hashlib does not allow."""
 
 from hashlib import sha256
 from typing import NamedTuple
@@ -7,9 +7,11 @@ _BLOCK = 1 << 14
 
 
 class Prefix(NamedTuple):
+    """The hash state after the first `size` bytes of a file."""
+
     size: int = 0
     blocks: bytes = bytes(32)
-    """Each whole block is hashed onto the digest of those before it."""
+    """The digest of the complete blocks. Each block is hashed together with the digest of those before it."""
     rest: bytes = b""
 
     @property

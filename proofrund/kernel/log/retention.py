@@ -1,4 +1,4 @@
-"""Works out which stored data the present statuses and the features still refer to."""
+"""Works out which stored data the current statuses and the features still refer to."""
 
 from collections.abc import Iterable
 
@@ -8,7 +8,11 @@ from proofrund.kernel.log.records import Receipt
 
 
 def retained_by(history: History, shown: Iterable[Receipt] = ()) -> Retained:
-    """Keeps `shown`, each check's last run, and its result on the code that any check last ran on."""
+    """Returns the stored data to keep.
+
+    That is the data of the `shown` receipts, of each check's last run, and of each check's result on any code
+    that some check last ran on. The features' indexes add their own.
+    """
     latest = history.all_latest()
     receipts = [*shown, *latest]
     codes = {(last.subject, head) for last in latest for head in (last.fingerprint.head, ANY_HEAD)}

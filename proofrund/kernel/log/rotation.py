@@ -1,4 +1,4 @@
-"""One key handing over to the next."""
+"""Verifies key rotations, in which the old and the new key both sign the change."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -18,15 +18,15 @@ def signed_by(public: str, signature: bytes, body: bytes) -> bool:
     return True
 
 
-def handover(old: str, new: str, at: datetime) -> bytes:
-    """What both keys sign."""
+def rotation_message(old: str, new: str, at: datetime) -> bytes:
+    """Returns the message that both keys sign."""
     return b"proofrun key rotation " + msgspec.json.encode([old, new, at])
 
 
 def leads_to(steps: Sequence[Rotation], key: str) -> bool:
-    """Whether each key handed over to the next, and the last to `key`."""
+    """True if the steps are validly signed, each follows from the one before, and the last ends at `key`."""
     for step in reversed(steps):
-        body = handover(step.old, step.new, step.at)
+        body = rotation_message(step.old, step.new, step.at)
         signatures = (step.old, step.by_old), (step.new, step.by_new)
         if step.new != key or not all(signed_by(by, bytes.fromhex(sig), body) for by, sig in signatures):
             return False
@@ -35,7 +35,7 @@ def leads_to(steps: Sequence[Rotation], key: str) -> bool:
 
 
 def since(steps: Sequence[Rotation], key: str | None) -> Sequence[Rotation]:
-    """The steps from the one that retired `key`; none if none did."""
+    """Returns the steps starting with the one that retired `key`, or none if it was not retired."""
     return next((steps[index:] for index, step in enumerate(steps) if step.old == key), ())
 
 

@@ -1,4 +1,8 @@
-"""A worktree's signed log: what it says, whether it verifies, and adding to it."""
+"""Reads, verifies and appends to a worktree's signed log.
+
+If the git directory is read-only, receipts go to the spool, and the next append moves them into the log. If
+the log does not verify, the next append sets it aside and starts a new chain.
+"""
 
 import os
 import threading
@@ -32,14 +36,14 @@ from proofrund.kernel.text import printable
 
 
 class Evidence(NamedTuple):
-    """With a problem, the history is empty."""
+    """The log's history, and the reason if the log cannot be trusted. In that case the history is empty."""
 
     history: History
     problem: str | None
 
 
 class SignedLog:
-    """Safe to share between threads, and with other processes."""
+    """One worktree's log and stored outputs. Threads and other processes can safely use it at once."""
 
     def __init__(self, root: bytes, git_dir: bytes, log_format: LogFormat) -> None:
         self.format = log_format
@@ -50,7 +54,7 @@ class SignedLog:
         self._store = Store(self.file.folder)
         self._lock = threading.Lock()
         self._drifts: dict[tuple[str, str], tuple[str, Drift]] = {}
-        """By project and check: the subject last compared with, and the drift from it."""
+        """By project and check: the receipt's subject in the last comparison, and the drift from it."""
 
     @property
     def file(self) -> LogFile:
@@ -58,12 +62,15 @@ class SignedLog:
 
     @contextmanager
     def evidence(self) -> Iterator[Evidence]:
-        """It holds still inside the block, which must neither ask for it again nor write to the log."""
+        """Yields the current history, which does not change inside the block.
+
+        The block holds a lock, so it must not call this again or write to the log.
+        """
         with self._caught_up() as log:
             yield Evidence(History(self.format) if log.problem else log.history, log.problem)
 
     def read_all(self, keep: int | None = None) -> Checked:
-        """Every record, read afresh and with no help from the index. It gives only the last `keep`."""
+        """Verifies every record from disk, without the index. Returns only the last `keep` records."""
         records: deque[Record] = deque(maxlen=keep)
         broken, key_stamp = None, stamp_at(key_path())
         with self.file.opened() as log:
@@ -83,7 +90,10 @@ class SignedLog:
         return self.read_all(count)
 
     def record(self, receipt: Receipt) -> str | None:
-        """Durable once this returns. Gives the reason if a broken log had to be set aside."""
+        """Stores a receipt durably, in the log or the spool.
+
+        Returns the reason if a broken log was set aside.
+        """
         if self.file.is_writable():
             set_aside = self.append(receipt)
             with suppress(ProofRunError, OSError):
@@ -95,9 +105,12 @@ class SignedLog:
         return None
 
     def append(self, *entries: BaseEntry, may_start_over: bool = True) -> str | None:
-        """Folds the spool in first. Gives the reason if a broken log had to be set aside."""
+        """Appends any spooled receipts, then the entries.
+
+        Returns the reason if a broken log was set aside.
+        """
         self._require_writable()
-        # In this order, so that waiting for another process holds up no question.
+        # Take the file lock first, so that waiting for another process does not block readers.
         with self.file.locked(), held_key() as key, self._caught_up(to_write=True) as log:
             broken, spooled, new = log.problem, log.spooled, [*log.waiting, *entries]
             if broken and not may_start_over:
@@ -113,13 +126,14 @@ class SignedLog:
         return broken
 
     def fold_spool(self) -> None:
+        """Moves spooled receipts into the log, if the log is valid and writable."""
         with self._caught_up() as log:
             wanted = log.spooled and not log.problem
         if wanted and self.file.is_writable():
             self.append(may_start_over=False)
 
     def follow_rotation(self) -> bool:
-        """Records a change of key now instead of at the next write. Whether there was one to record."""
+        """Records a key rotation now instead of at the next write. Returns True if there was one."""
         with self._caught_up() as log:
             signer = None if log.problem else log.chain.signer
         wanted = bool(signer and (key := load_key()) and key.public != signer and self.file.is_writable())
@@ -128,26 +142,29 @@ class SignedLog:
         return wanted
 
     def keep_output(self, output: bytes) -> None:
-        with suppress(ProofRunError, OSError):  # a record without its output beats none
+        with suppress(ProofRunError, OSError):  # A receipt without its output is better than no receipt.
             store = self._writable_store()
             if store.put_output(output) and (retained := self._retained()):
                 store.prune_outputs(retained.outputs)
 
     def keep_tree(self, tree: Node) -> None:
-        with suppress(ProofRunError, OSError):  # it only lets `why` name files
+        with suppress(ProofRunError, OSError):  # The tree is only needed for `why` to name files.
             store = self._writable_store()
             if store.put_tree(tree) and (retained := self._retained()):
                 store.prune_trees(retained.listings)
 
     def collect_garbage(self, shown: Sequence[Receipt]) -> dict[str, int]:
-        """The bytes freed, by kind. `shown` are the receipts behind the present statuses."""
+        """Deletes unneeded data, and returns the bytes freed by kind.
+
+        `shown` holds the receipts behind the current statuses, whose data is kept.
+        """
         from proofrund.kernel import housekeeping
 
         self._require_writable()
         return housekeeping.collect(self._root, self.git_dir, lambda: self._retained(shown))
 
     def stored(self, digest: str) -> bytes | None:
-        """An output or an artifact; None if it is no longer stored, or was changed."""
+        """Returns an output or an artifact, or None if it is no longer stored or was changed."""
         for store in (self._store, self._spool.store):
             with suppress(NotStoredError):
                 return store.output(digest)
@@ -161,7 +178,7 @@ class SignedLog:
         return output
 
     def differences(self, receipt: Receipt, subject: Node) -> Sequence[Difference] | None:
-        """From the code that `receipt` is for; None if its listing was not kept."""
+        """Returns how `subject` differs from the receipt's code, or None if that listing was not kept."""
         start, known = self._drifts.get((receipt.project, receipt.check), (None, None))
         if known and start == receipt.subject:
             drift = known.to(subject)

@@ -1,4 +1,4 @@
-"""Signed receipts that wait in the worktree because the git directory is read-only."""
+"""Holds signed receipts in the worktree while the git directory is read-only."""
 
 import os
 from contextlib import suppress
@@ -13,7 +13,7 @@ _MAX_RECEIPT_BYTES = 16 << 20
 
 
 class Spool:
-    """A repository can commit anything in its place, so no symlink there is followed."""
+    """The spool folder. It never follows a symlink, because a repository could commit one at its path."""
 
     def __init__(self, root: bytes) -> None:
         self._folder = root + b"/" + SPOOL_NAME
@@ -21,7 +21,7 @@ class Spool:
         self.store = Store(self._folder)
 
     def prepare(self) -> None:
-        """Comes before any write, to the store too."""
+        """Rejects symlinks and makes git ignore the folder. Call it before any write, even to `store`."""
         if link := self._symlink():
             raise ProofRunError(f"the git directory is read-only, and {printable(link)} is a symlink")
         if not os.path.lexists(self._folder + b"/.gitignore"):
@@ -32,20 +32,20 @@ class Spool:
         write_atomically(self._receipts + b"/%b.json" % name.encode(), line + b"\n", durable=True)
 
     def lines(self) -> dict[bytes, bytes]:
-        """By path. An unreadable one raises, since it may be a failure."""
+        """Returns each spooled line by its path. An unreadable file raises, because it may hold a failure."""
         if not os.access(self._receipts + b"/", os.F_OK) or self._symlink():
             return {}
         found = {}
         with suppress(FileNotFoundError), os.scandir(self._receipts) as entries:
             for entry in entries:
-                with suppress(FileNotFoundError):  # folded meanwhile
+                with suppress(FileNotFoundError):  # Another process moved it to the log.
                     is_receipt = entry.name.endswith(b".json") and entry.is_file(follow_symlinks=False)
                     if is_receipt and entry.stat().st_size <= _MAX_RECEIPT_BYTES:
                         found[entry.path] = (contents(entry.path) or b"").removesuffix(b"\n")
         return found
 
     def remove(self, path: bytes) -> None:
-        with suppress(OSError):  # one that stays is known by its id, and never counts twice
+        with suppress(OSError):  # A leftover receipt is recognised by its id, so it never counts twice.
             os.unlink(path)
 
     def _symlink(self) -> bytes | None:

@@ -1,4 +1,4 @@
-"""What receipts refer to by digest: a run's output, and the folder listings of the code it ran on."""
+"""Stores what receipts refer to by digest: a run's output, and the folder listings of the code it ran on."""
 
 import os
 import re
@@ -18,7 +18,7 @@ MAX_OUTPUT_BYTES = 256 << 20
 MAX_VERSIONS = 500
 _PRUNED_OUTPUTS = Bounds(entries=MAX_OUTPUTS * 0.9, size=MAX_OUTPUT_BYTES * 0.9)
 _SMALL = MAX_OUTPUT_BYTES // MAX_OUTPUTS // 10
-"""However many outputs of this size are added, they fit in what pruning leaves free."""
+"""Outputs up to this size reach the count limit before they fill the space that pruning leaves free."""
 _DIGEST = re.compile(rb"[0-9a-f]{64}")
 
 
@@ -27,7 +27,7 @@ class NotStoredError(LookupError):
 
 
 class Store:
-    """Everything read is checked against its digest, and no status depends on any of it."""
+    """A content-addressed store. Every read is checked against its digest, and no status depends on it."""
 
     def __init__(self, folder: bytes) -> None:
         self._outputs = folder + b"/output"
@@ -35,7 +35,7 @@ class Store:
         self.paths = self._outputs, self._trees
 
     def put_output(self, output: bytes) -> bool:
-        """Whether it is time to prune."""
+        """Stores an output. Returns True if it is time to prune."""
         if not output:
             return False
         write_atomically(self._output_path(sha256(output).hexdigest()), output)
@@ -43,7 +43,7 @@ class Store:
 
     def prune_outputs(self, needed: Collection[str], bounds: Bounds = _PRUNED_OUTPUTS) -> None:
         for path in beyond(self._outputs, bounds, lambda n: not _DIGEST.fullmatch(n) or n.decode() in needed):
-            with suppress(FileNotFoundError):  # another run is pruning
+            with suppress(FileNotFoundError):  # Another process may be pruning too.
                 os.unlink(path)
 
     def output(self, digest: str) -> bytes:
@@ -53,7 +53,7 @@ class Store:
         return output
 
     def put_tree(self, tree: Node) -> bool:
-        """Costs only the folders that are new. Whether it is time to prune."""
+        """Stores the listings of the tree's new folders. Returns True if it is time to prune."""
 
         def put(node: Node) -> None:
             if not listings.has_node(database, node.digest):
@@ -70,6 +70,7 @@ class Store:
         return False
 
     def prune_trees(self, needed: Collection[str], newest: int = MAX_VERSIONS // 2) -> None:
+        """Deletes all trees except the `needed` ones and the `newest` most recently stored."""
         if not os.path.exists(self._trees):
             return
         with self._unless_unusable(), self._writing() as database:
@@ -82,7 +83,7 @@ class Store:
 
     @contextmanager
     def tree(self, digest: str) -> Iterator[Node]:
-        """Folders are loaded as they are visited."""
+        """Yields a stored tree, whose folders are loaded as they are visited."""
 
         class Children(dict[bytes, Node]):
             parent: Node
@@ -114,10 +115,11 @@ class Store:
 
     @contextmanager
     def _unless_unusable(self) -> Iterator[None]:
+        """Suppresses SQLite errors, and deletes the database if it is corrupt."""
         try:
             yield
         except sqlite3.OperationalError:
-            pass  # busy or full: `why` will have no list of files for this run
+            pass  # The database is busy or full, so `why` will list no files for this run.
         except sqlite3.DatabaseError:
             os.unlink(self._trees)
 

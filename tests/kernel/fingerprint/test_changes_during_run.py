@@ -36,47 +36,47 @@ def run():
     ],
 )
 def test_an_exact_feed_accounts_for_every_version(run, heard, then, meanwhile, disturbed):
-    run.hear_exactly(events(heard), then, events(meanwhile))
+    run.apply_exact_events(events(heard), then, events(meanwhile))
     assert (FILE in run.disturbed) is disturbed
 
 
 def test_a_folder_that_went_disturbs_all_its_files(run):
-    run.hear_exactly(events("GONE MOVED_IN", b"a"), START, [])
+    run.apply_exact_events(events("GONE MOVED_IN", b"a"), START, [])
     assert run.disturbed == {FILE}
 
 
 def test_files_that_were_not_there_at_the_start_disturb_nothing(run):
-    run.hear_exactly(events("CREATED WRITING CLOSED GONE", b"a/scratch"), START, [])
+    run.apply_exact_events(events("CREATED WRITING CLOSED GONE", b"a/scratch"), START, [])
     assert not run.disturbed
 
 
 def test_lost_events_are_remembered(run):
-    run.hear_exactly(events("LOST", b""), START, [])
+    run.apply_exact_events(events("LOST", b""), START, [])
     assert run.lost_events
 
 
 @pytest.mark.parametrize(("later", "disturbed"), [(START, False), (EMPTIED, True)])
 def test_a_rough_feed_lets_a_file_be_empty_only_for_a_moment(run, later, disturbed):
-    run.hear_roughly(events("TOUCHED"), EMPTIED, now_ns=0)
-    run.hear_roughly([], later, now_ns=10**9)
+    run.apply_inexact_events(events("TOUCHED"), EMPTIED, now_ns=0)
+    run.apply_inexact_events([], later, now_ns=10**9)
     assert (FILE in run.disturbed) is disturbed
 
 
 def test_each_write_needs_an_event_of_its_own(run):
-    run.see([DURING], feed_is_exact=False)
-    run.hear_roughly(events("TOUCHED"), START, now_ns=0)
+    run.record_restamps([DURING], feed_is_exact=False)
+    run.apply_inexact_events(events("TOUCHED"), START, now_ns=0)
     assert not run.disturbed
-    run.see([DURING], feed_is_exact=False)
+    run.record_restamps([DURING], feed_is_exact=False)
     assert run.disturbed == {FILE}
 
 
 def test_an_old_stamp_excuses_a_change_only_while_no_event_speaks_against_it(run):
-    run.see([BEFORE], feed_is_exact=True)
+    run.record_restamps([BEFORE], feed_is_exact=True)
     assert (run.found_late, run.disturbed) == ({FILE}, set())
-    run.hear_exactly(events("WRITING"), EDITED, [])
+    run.apply_exact_events(events("WRITING"), EDITED, [])
     assert not run.found_late
 
 
 def test_a_file_servers_slow_clock_excuses_nothing(run):
-    run.see([BEFORE], feed_is_exact=False)
+    run.record_restamps([BEFORE], feed_is_exact=False)
     assert (run.found_late, run.disturbed) == (set(), {FILE})

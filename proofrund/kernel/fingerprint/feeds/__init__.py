@@ -1,4 +1,4 @@
-"""Change feeds. One only narrows where the scan looks; the scan decides what is there."""
+"""Chooses a change feed. A feed only tells the scan where to look, and the scan decides what changed."""
 
 import os
 import sys

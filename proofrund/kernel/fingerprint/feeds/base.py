@@ -1,4 +1,4 @@
-"""The interface of a change feed."""
+"""Defines the interface of a change feed, which reports file system events in a worktree."""
 
 import os
 import threading
@@ -11,32 +11,33 @@ class FeedUnavailableError(Exception):
 
 
 class Feed:
-    """Reports nothing, so every question is answered by a sweep. Paths are relative to the root."""
+    """The base feed. It reports nothing, so every snapshot needs a sweep. Paths are relative to the root."""
 
     name = "none"
     exact = False
-    """Whether every finished write is in the next `drain`, or is reported as lost."""
+    """True if every finished write is in the next `drain`, or is reported as lost."""
     reason = ""
-    """Why this feed and not a better one."""
+    """Why this feed is in use instead of a better one."""
 
     def __init__(self) -> None:
         self._interrupted = threading.Event()
 
     def watch(self, path: bytes, info: os.stat_result) -> bool:
-        """Cover a folder, or a file with several hard links. True if that inode was not yet covered."""
+        """Watches a folder, or a file with several hard links. Returns True for a newly watched inode."""
         return False
 
     def unwatch(self, path: bytes) -> None:
         pass
 
     def wake_on(self, folder: bytes) -> None:
-        """End `wait` when something happens in this absolute folder."""
+        """Makes `wait` return when something happens in this folder, given as an absolute path."""
 
     def drain(self) -> list[Event]:
+        """Returns the events since the last call, without waiting."""
         return []
 
     def wait(self, closely: bool) -> None:
-        """Return when there may be something to drain. A run in progress needs following `closely`."""
+        """Blocks until there may be events to drain. Set `closely` during a run, to get them sooner."""
         self._interrupted.wait(0.002 if closely else 0.1)
         self._interrupted.clear()
 

@@ -1,4 +1,4 @@
-"""The portable feed. It loses events without a sign, so it never vouches for an answer."""
+"""Reports changes on any platform, using watchfiles. It can lose events silently, so it is not exact."""
 
 import os
 import time
@@ -24,7 +24,7 @@ class WatchfilesFeed(Feed):
         self._start()
 
     def _start(self) -> None:
-        # With these timings, each step of the generator returns what has come, within a millisecond.
+        # With these timings, each step of the generator returns the pending events within a millisecond.
         batches = watch(
             os.fsdecode(self._root[:-1]),
             watch_filter=None,
@@ -37,10 +37,10 @@ class WatchfilesFeed(Feed):
             ignore_permission_denied=True,
         )
         try:
-            next(batches)  # the watching begins here
+            next(batches)  # Watching starts at the first step.
             self._batches = batches
         except (OSError, RuntimeError, ValueError):
-            self._retry_at = time.monotonic() + _RETRY_SECONDS  # sweeps keep the answers right meanwhile
+            self._retry_at = time.monotonic() + _RETRY_SECONDS  # Until then, sweeps keep snapshots correct.
 
     def drain(self) -> list[Event]:
         if self._batches is None:
@@ -49,7 +49,7 @@ class WatchfilesFeed(Feed):
             return []
         try:
             changes = next(self._batches)
-        except (OSError, RuntimeError):  # it stays broken, after a name that is not UTF-8 for one
+        except (OSError, RuntimeError):  # An error, such as a non-UTF-8 name, ends the generator for good.
             self._batches = None
             return []
         return [
