@@ -1,4 +1,4 @@
-"""The files that attestations are held against, less the attestations themselves."""
+"""Fingerprints the checkout to verify, both with and without a file of attestations saved in it."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -21,11 +21,12 @@ class Checkout:
         self._root, self._trusted = root, trusted
         self.head, self.tree = reread(root, ignore)
         path = saved.path_in(root, file) if file else None
-        # Under a name such as `os.py`, even a file of pure evidence would change what the code does.
+        # Only a .jsonl file is left out. Named `os.py`, even pure evidence would change what the code does.
         self._file = path if path and path.endswith(b".jsonl") else None
         self.trees = cache(self._trees)
 
     def digests(self, subject: Subject, saved_as: SavedAs | None) -> set[str]:
+        """Returns each digest that a check's inputs have here, with or without the saved attestations."""
         try:
             found = [subject.of(tree) for tree in self.trees(saved_as)]
         except ConfigError:  # the inputs match no file here
@@ -33,11 +34,12 @@ class Checkout:
         return {files.digest.hex() for files in found if not files.unreadable}
 
     def uncommitted(self) -> list[str]:
+        """Returns the paths that differ from HEAD, apart from the file of attestations."""
         paths = differences(self._root, self.head, self.trees(None)[-1]) if self.head else ()
         return [storable(path) for path in paths]
 
     def _trees(self, saved_as: SavedAs | None) -> list[Node]:
-        """The files as they are, and as they were before the attestations were put among them."""
+        """Returns the current tree and, if it differs, the tree before the attestations were saved in it."""
         paths = {self._file, saved_as.path.encode() if saved_as else None}
         before = with_files(self.tree, {path: None for path in paths if path and self._is_evidence(path)})
         if saved_as and saved_as.displaced and not Lookup(before).leaf(saved_as.path.encode()):
@@ -45,6 +47,7 @@ class Checkout:
         return [self.tree] if before is self.tree else [self.tree, before]
 
     def _is_evidence(self, path: bytes) -> bool:
+        """True if the file holds only envelopes, each exactly as a trusted signer wrote it."""
         opened = [
             dsse.unwrap(line, self._trusted) for line in saved.covered_lines(self._root, self.tree, path)
         ]

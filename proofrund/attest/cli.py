@@ -1,4 +1,4 @@
-"""Spells `attest`, `verify` and `key`."""
+"""Defines the `attest`, `verify` and `key` commands and their options."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""DSSE envelopes, one a line."""
+"""Signs and verifies DSSE envelopes, which are stored one per line."""
 
 import json
 from base64 import b64decode, b64encode
@@ -33,7 +33,7 @@ class Unwrapped(NamedTuple):
     payload: bytes
     signer: str
     is_bare: bool
-    """The line is just as `wrap` writes it, so it holds no byte that the signer did not choose."""
+    """True if the line is exactly as `wrap` writes it, so the signer chose every byte of it."""
 
 
 def wrap(payload: bytes, key: Signer) -> bytes:
@@ -41,7 +41,7 @@ def wrap(payload: bytes, key: Signer) -> bytes:
 
 
 def unwrap(line: bytes, trusted: Sequence[Key]) -> Unwrapped | None:
-    """The payload, if a trusted key signed it. `keyid` only says which key to try first."""
+    """Returns the payload if a trusted key signed it. `keyid` only says which key to try first."""
     payload, signatures = _parts(line)
     body = _signed_bytes(payload)
     for hint, signature in signatures:
@@ -56,6 +56,7 @@ def is_envelope(line: bytes) -> bool:
 
 
 def lines_of(document: bytes) -> list[bytes]:
+    """Returns the document's non-empty lines. Raises if it exceeds the size limits."""
     lines = list(_lines(document[: MAX_BYTES + 1]))
     if len(document) > MAX_BYTES or len(lines) > MAX_ENVELOPES:
         raise ProofRunError(f"the attestations exceed {MAX_BYTES >> 20} MiB or {MAX_ENVELOPES} lines")
@@ -63,14 +64,17 @@ def lines_of(document: bytes) -> list[bytes]:
 
 
 def _lines(document: bytes) -> Iterator[bytes]:
-    """PowerShell's `>` writes UTF-16, and joining files leaves byte order marks in the middle."""
+    """Splits a document into non-empty UTF-8 lines.
+
+    PowerShell's `>` writes UTF-16, and joining files leaves byte order marks in the middle.
+    """
     if (encoding := json.detect_encoding(document)).startswith("utf-16"):
         document = document.decode(encoding, errors="replace").encode()
     return filter(None, (line.removeprefix(BOM_UTF8).strip() for line in document.splitlines()))
 
 
 def _parts(line: bytes) -> tuple[bytes, list[tuple[str | None, bytes]]]:
-    """With no signatures, if it is no envelope of an in-toto statement."""
+    """Returns a line's payload and signatures. There are no signatures unless it is an in-toto envelope."""
     try:
         envelope = msgspec.json.decode(line, type=_Envelope)
         signatures = [(each.keyid, _from_base64(each.sig)) for each in envelope.signatures]
@@ -89,5 +93,5 @@ def _signed_bytes(payload: bytes) -> bytes:
 
 
 def _from_base64(text: str) -> bytes:
-    """DSSE allows either alphabet."""
+    """Decodes standard or URL-safe base64, since DSSE allows both."""
     return b64decode(text + "=" * (-len(text) % 4), altchars=b"-_", validate=True)

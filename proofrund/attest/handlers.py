@@ -1,4 +1,4 @@
-"""Carries out `attest`, `verify` and `key`."""
+"""Carries out the `attest`, `verify` and `key` commands."""
 
 import os
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""The messages that ask for attestations and keys."""
+"""Defines the messages of the `attest`, `verify` and `key` commands."""
 
 from proofrund.protocol import Message
 

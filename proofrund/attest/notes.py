@@ -1,4 +1,4 @@
-"""Attestations kept as a git note on a commit."""
+"""Stores attestations in a git note on a commit."""
 
 from collections.abc import Iterable
 
@@ -13,9 +13,9 @@ def read(root: bytes, commit: str) -> bytes:
 
 
 def add(root: bytes, commit: str, lines: Iterable[bytes]) -> None:
-    """Keeps the lines that are there, in the order that git's `cat_sort_uniq` merge gives them."""
+    """Adds lines to the commit's note. It keeps the existing lines, sorted as git's `cat_sort_uniq` does."""
     before = read(root, commit)
     note = b"".join(line + b"\n" for line in sorted({*lines_of(before), *lines}))
-    lines_of(note)  # a note beyond the limits would verify nowhere
+    lines_of(note)  # raises if the note is too large to be verified
     if note != before:
         git.ask(root, "notes", "--ref", NOTES_REF, "add", "--force", "--file=-", commit, stdin=note)

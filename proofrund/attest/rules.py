@@ -1,4 +1,4 @@
-"""The rules by which a trusted statement speaks for a check in another checkout."""
+"""Decides whether a trusted statement proves that a check passes in another checkout."""
 
 from collections.abc import Collection
 from datetime import datetime
@@ -9,11 +9,11 @@ from proofrund.attest.statements import Attested, Terms
 from proofrund.kernel.text import some_of
 
 _CLOCK_SLACK_SECONDS = 300
-"""The signer's clock is another machine's."""
+"""How far the signer's clock may be ahead of this machine's."""
 
 
 class Part(StrEnum):
-    """In the order of testing, so a statement that fails later came closer."""
+    """What a statement is compared on, in order. A statement that fails a later part is a closer match."""
 
     SIGNER = "signer"
     COMMANDS = "commands"
@@ -27,15 +27,20 @@ class Mismatch(NamedTuple):
     reason: str
 
 
-class Wanted(NamedTuple):
+class Requirement(NamedTuple):
+    """What the checkout being verified requires of a statement."""
+
     invocation: str
     terms: Terms
     head: str | None
     now: datetime
 
 
-def mismatch(attested: Attested, wanted: Wanted, subjects: Collection[str]) -> Mismatch | None:
-    """Where the two configs differ in `bind` or `max_age`, the stricter holds."""
+def mismatch(attested: Attested, wanted: Requirement, subjects: Collection[str]) -> Mismatch | None:
+    """Returns the first way in which the statement does not apply here, or None if it applies.
+
+    If the two configs differ in `bind` or `max_age`, the stricter setting is used.
+    """
     receipt, then, terms = attested.receipt, attested.terms, wanted.terms
     binds_head = then.binds_head or terms.binds_head
     if receipt.invocation != wanted.invocation:

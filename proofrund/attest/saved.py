@@ -1,4 +1,4 @@
-"""Files of attestations, which change the very tree that they speak of if they lie in it."""
+"""Reads files of attestations. One that is saved in the worktree changes the tree that it describes."""
 
 import os
 from hashlib import sha256
@@ -19,13 +19,13 @@ def read(file: bytes) -> bytes:
 
 
 def path_in(root: bytes, file: bytes) -> bytes | None:
-    """From the root; None if it lies outside."""
+    """Returns the file's path relative to `root`, or None if it is outside."""
     real = os.path.realpath(file)
     return real.removeprefix(root + b"/") if real.startswith(root + b"/") else None
 
 
 def covered_lines(root: bytes, tree: Node, path: bytes) -> list[bytes]:
-    """Those of a plain file, if it is still as `tree` has it."""
+    """Returns the lines of a plain file, or [] if the file is not in `tree` or has changed since."""
     leaf = Lookup(tree).leaf(path) or b""
     data = contents(root + b"/" + path) if leaf[:1] == FILE else None
     return dsse.lines_of(data) if data and sha256(data).digest() == leaf[1:] else []

@@ -1,4 +1,4 @@
-"""Turning the present receipts into attestations."""
+"""Signs the current PASS receipts and fix verdicts as attestations."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -28,7 +28,7 @@ class Signed(NamedTuple):
     checks: list[str]
     fix_verdicts: list[str]
     commit: str | None
-    """Only if the files are exactly that commit's."""
+    """Set only if the files are exactly those of this commit."""
     saved_as: SavedAs | None
 
 
@@ -38,19 +38,22 @@ class _Proven(NamedTuple):
 
 
 class _Files:
-    """Reads every byte, and of a clean checkout only once."""
+    """Takes snapshots that are backed by reading every byte. A clean checkout is read only once."""
 
     def __init__(self, root: bytes) -> None:
         self._root = root
         self._commits: dict[tuple[str | None, bytes], str | None] = {}
 
     def read(self, project: Project) -> Snapshot:
-        """Showing that the cached hashes are HEAD's files takes reading and hashing each of them anyway."""
+        """Returns the cached snapshot if it is exactly HEAD's files, and otherwise a new one.
+
+        The comparison with HEAD reads and hashes every file, so the cache is not taken on trust.
+        """
         cached = project.tracker.snapshot()
         return cached if self.commit(cached) else reread(self._root, project.ignore)
 
     def commit(self, snapshot: Snapshot) -> str | None:
-        """HEAD, if the files are exactly its blobs."""
+        """Returns HEAD if the files are exactly its blobs, and otherwise None."""
         head, tree = snapshot
         if (head, tree.digest) not in self._commits:
             self._commits[head, tree.digest] = head if head and is_exactly(self._root, head, tree) else None
@@ -58,6 +61,10 @@ class _Files:
 
 
 def attest(top: Project, output: bytes | None, as_note: bool) -> Signed:
+    """Signs statements for `top` and its nested projects, and writes them to `output`, a note, or both.
+
+    Raises unless every check that gates is PASS.
+    """
     root = top.worktree.root
     files = _Files(root)
     snapshots = Snapshots(files.read)
@@ -75,7 +82,7 @@ def attest(top: Project, output: bytes | None, as_note: bool) -> Signed:
     _require_pass(as_one([found for found, _ in proven]))
     signed = _sign(top, [each for each in proven if each.found.project.config.checks], files)
     if as_note:
-        # Git's word is enough for files that a filter or line-end conversion made differ from their blobs.
+        # A filter or line-end conversion can make files differ from their blobs, so trust `git status` here.
         if not head or (not signed.commit and git.ask(root, "status", "--porcelain", "-unormal")):
             raise ProofRunError("a note speaks for a commit, and these files are not committed; use --output")
         notes.add(root, head, signed.lines)
@@ -89,7 +96,11 @@ def attest(top: Project, output: bytes | None, as_note: bool) -> Signed:
 
 
 def _proven(project: Project, snapshot: Snapshot, output: bytes | None) -> _Proven:
-    """Earlier attestations at `output` may or may not have been there during the runs."""
+    """Returns the project's statuses, and where in the worktree the attestations will be saved.
+
+    An earlier file of attestations at `output` may have been written after the runs, so the tree is also
+    tried without it.
+    """
     root, (head, tree) = project.worktree.root, snapshot
     found = overview_of(project, snapshot)
     if output is None:
@@ -138,6 +149,7 @@ def _sign(top: Project, proven: Sequence[_Proven], files: _Files) -> Signed:
 
 
 def _fix_report(project: Project, tree: Node) -> FixReport | None:
+    """Returns the report on the project's open fix, or None if there is none or it is stale."""
     with project.worktree.log.evidence() as (history, _):
         fix = history.index(Fixes).open_in(project.name)
         report = report_on(fix, tree.digest.hex()) if fix else None

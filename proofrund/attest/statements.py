@@ -1,4 +1,4 @@
-"""The in-toto statements that ProofRun signs. docs/attestations.md describes the same for people."""
+"""Defines the in-toto statements that ProofRun signs. docs/attestations.md describes the format."""
 
 from typing import Annotated, Literal
 
@@ -14,7 +14,7 @@ _ONE = msgspec.Meta(min_length=1, max_length=1)
 
 
 class Terms(msgspec.Struct, frozen=True):
-    """What the config asked of a check. With `inputs`, the check's subject need not cover the config."""
+    """The config's settings for a check. They are signed because a check's `inputs` may omit the config."""
 
     inputs: tuple[str, ...]
     extra_inputs: tuple[str, ...]
@@ -32,11 +32,11 @@ class Terms(msgspec.Struct, frozen=True):
 
 
 class SavedAs(msgspec.Struct, frozen=True):
-    """Where in the worktree the attestations were written, which changed the tree that they speak of."""
+    """Where in the worktree the attestations were written. Writing them changed the attested tree."""
 
     path: str
     displaced: str | None
-    """The kind and hash, in hex, of earlier attestations that lay there during the runs."""
+    """The kind and hash, in hex, of an earlier file of attestations that was at `path` during the runs."""
 
 
 class Subject(msgspec.Struct, frozen=True):
@@ -88,7 +88,7 @@ Statement = CheckStatement | FixStatement
 
 
 def of_check(receipt: Receipt, terms: Terms, commit: str | None, saved_as: SavedAs | None) -> Statement:
-    # The executable's path tells of the signer's machine, and nothing of the code.
+    # The executable's path reveals details of the signer's machine, and says nothing about the code.
     attested = Attested(replace(receipt, executable=None), terms, saved_as)
     configuration = Configuration(receipt.check, {"sha256": receipt.invocation}, attested)
     return CheckStatement(
@@ -107,7 +107,7 @@ def of_fix(project: str, report: FixReport, commit: str | None, saved_as: SavedA
 
 
 def parse(payload: bytes) -> Statement | None:
-    """None for a statement of another kind."""
+    """Decodes a statement. Returns None if it is malformed or of another kind."""
     try:
         statement: Statement = msgspec.json.decode(payload, type=Statement)
     except (msgspec.DecodeError, ValueError, RecursionError):

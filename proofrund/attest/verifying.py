@@ -1,4 +1,4 @@
-"""Holding attestations against a checkout. It reads no private key, log or cache, and writes nothing."""
+"""Verifies attestations against a checkout. It reads no private key, log or cache, and writes nothing."""
 
 from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from proofrund.attest import dsse, notes, saved, statements
 from proofrund.attest.checkout import Checkout
-from proofrund.attest.rules import Mismatch, Part, Wanted, mismatch, strictest_age
+from proofrund.attest.rules import Mismatch, Part, Requirement, mismatch, strictest_age
 from proofrund.attest.statements import TREE_DIGEST, CheckStatement, FixStatement, Terms
 from proofrund.checks.nesting import label, with_nested
 from proofrund.checks.versions import commit_of, projects_in_base
@@ -36,15 +36,16 @@ class Verification(NamedTuple):
     untrusted: int
     unreadable: int
     uncommitted: list[str]
-    """Where the files do not match: those that are not as HEAD has them, which is the usual cause."""
+    """The paths that differ from HEAD. Set only when the files do not match, as this is the usual cause."""
 
     @property
     def holds(self) -> bool:
+        """True if there is at least one check, and every check is attested."""
         return bool(self.findings) and not any(finding.mismatch for finding in self.findings)
 
 
 class _Evidence:
-    """What the trusted keys have signed."""
+    """The statements in a document that trusted keys have signed."""
 
     def __init__(self, document: bytes, trusted: Sequence[PublicKey]) -> None:
         lines = dsse.lines_of(document)
@@ -66,12 +67,13 @@ class _Evidence:
             self.absence = Mismatch(Part.SIGNER, "no trusted key has attested it")
 
     def closest(self, project: Project, name: str, base: Config, checkout: Checkout) -> VerifiedCheck:
+        """Returns the result for the check's statement that comes closest to applying here."""
         terms, subject = Terms.of(project.config, name), project.subject(name)
         if name in base.gating():
             in_base = Terms.of(base, name)
             binds_head = terms.binds_head or in_base.binds_head
             terms = replace(terms, binds_head=binds_head, max_age=strictest_age(terms, in_base))
-        wanted = Wanted(project.invocations[name], terms, checkout.head, datetime.now(UTC))
+        wanted = Requirement(project.invocations[name], terms, checkout.head, datetime.now(UTC))
         findings = [
             VerifiedCheck(
                 name, signer, mismatch(attested, wanted, checkout.digests(subject, attested.saved_as))
@@ -87,7 +89,7 @@ class _Evidence:
         )
 
     def orphans(self, top: Project, projects: Collection[Project]) -> list[VerifiedCheck]:
-        """Checks below `top` that gated when they were attested, and whose config has since gone."""
+        """Returns a mismatch for each check under `top` that gated when attested but has no config now."""
         below, names = f"{top.name}/" if top.name else "", {project.name for project in projects}
         gone = Mismatch(Part.COMMANDS, "its config is gone")
         return [
@@ -99,6 +101,7 @@ class _Evidence:
         ]
 
     def fix_verdicts(self, project: Project, checkout: Checkout) -> Iterator[str]:
+        """Yields the signed fix verdicts that apply to this project's files."""
         for fix in self.fixes:
             trees = {tree.digest.hex() for tree in checkout.trees(fix.predicate.saved_as)}
             if fix.predicate.project == project.name and fix.subject[0].digest.get(TREE_DIGEST) in trees:
@@ -108,6 +111,10 @@ class _Evidence:
 def verify(
     top: Project, cwd: bytes, file: bytes | None, keys: Sequence[PublicKey], base: str | None
 ) -> Verification:
+    """Compares the attestations in `file`, or in HEAD's note, with every check that gates.
+
+    With `base`, it also trusts that revision's keys and requires its checks.
+    """
     base_commit = None if base is None else commit_of(top.worktree, base)
     trusted = [*keys, *_keys_at(top, base_commit)]
     if not trusted:

@@ -1,4 +1,4 @@
-"""What `attest` and `verify` say."""
+"""Formats the output of `attest` and `verify`."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""One deliberate breakage, what came of it, and what all of them add up to."""
+"""Defines an attempt (one deliberate breakage), its outcome, and the findings of a whole canary."""
 
 from collections.abc import Callable
 from enum import StrEnum
@@ -9,7 +9,7 @@ import msgspec
 Mode = Literal["code", "data", "dbt"]
 
 OUT_OF_BUDGET = "the budget ended"
-"""The one reason for a skip that leaves coverage incomplete."""
+"""The skip reason that makes the verdict CANNOT TELL, because attempts were left untried."""
 
 
 class Outcome(StrEnum):
@@ -21,6 +21,8 @@ class Outcome(StrEnum):
 
 
 class Tried(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
+    """An attempt that was tried, with its outcome."""
+
     file: str
     line: int | None = None
     kind: str
@@ -36,17 +38,19 @@ class Tried(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
 
 
 class Attempt(NamedTuple):
+    """One deliberate breakage of one file."""
+
     file: bytes
-    """From the worktree's root."""
+    """Relative to the worktree's root."""
     line: int | None
     kind: str
     description: str
     content: Callable[[], bytes | None]
-    """The whole broken file. None, or the bytes that it already has, is a no-op."""
+    """Returns the whole broken file. None, or the file's original bytes, makes the attempt a no-op."""
     remains: Callable[[bytes], bool] | None = None
-    """Whether the file at this absolute path still holds the damage, where its bytes do not tell."""
+    """True if the file at this absolute path is still broken. Used when comparing bytes is not enough."""
     no_op_edit: Callable[[bool], bytes] | None = None
-    """The whole file with its meaning unchanged, laid out untidily if asked."""
+    """Returns the whole file with a harmless edit. Given True, the edit is also badly formatted."""
 
     def ended(self, outcome: Outcome, note: str = "") -> Tried:
         file = self.file.decode(errors="backslashreplace")
@@ -61,21 +65,21 @@ class Attempt(NamedTuple):
 
 
 class Findings(msgspec.Struct, frozen=True, kw_only=True, gc=False):
-    """Every attempt that was found was either tried or skipped."""
+    """The outcomes of all attempts. Every attempt that was found was either tried or skipped."""
 
     mode: Mode
     found: int = 0
     tried: tuple[Tried, ...] = ()
     skipped: dict[str, int] = {}
-    """How many, by reason."""
+    """The number of skipped attempts, by reason."""
     problem: str | None = None
     """Why nothing can be concluded."""
     live_tests: tuple[str, ...] = ()
-    """Seen to turn from a pass to a failure. Only dbt's tests are judged one by one."""
+    """Tests that passed, then failed on an attempt. Only dbt's tests are judged one by one."""
     dead_tests: tuple[str, ...] = ()
-    """Green tests that no attempt could fail."""
+    """Passing tests that no attempt made fail."""
     unsettled_tests: tuple[str, ...] = ()
-    """Green tests that were not shown to be either."""
+    """Passing tests that were shown to be neither live nor dead."""
 
     def __post_init__(self) -> None:
         if self.found != len(self.tried) + sum(self.skipped.values()):

@@ -1,4 +1,4 @@
-"""Puts broken files into a scratch copy. They go straight there, so the archive keeps none."""
+"""Writes broken files into a scratch copy. They bypass the archive, so it never stores one."""
 
 import glob
 import os
@@ -24,24 +24,25 @@ def write_broken(root: bytes, file: bytes, content: bytes) -> None:
     os.makedirs(os.path.dirname(place), exist_ok=True)
     remove(place)
     if is_database(content):
-        remove(place + LOG_SUFFIX)  # it would be replayed over the new file
+        remove(place + LOG_SUFFIX)  # DuckDB would replay the old write-ahead log over the new file
     create(place, content, mode)
 
 
-def depending_on(project: Project, tree: Node, files: Sequence[bytes]) -> Project:
-    """A project whose copies also hold those of `files` that git ignores."""
+def with_dependencies(project: Project, tree: Node, files: Sequence[bytes]) -> Project:
+    """Returns a project whose scratch copies also hold those of `files` that git ignores."""
     patterns = list(dependencies_of(project))
     for file in (*files, *(file + LOG_SUFFIX for file in files)):
         if Lookup(tree).leaf(file):
             continue
         parts = file.split(b"/")
         for folder in (b"/".join(parts[:depth]) for depth in range(1, len(parts))):
-            # A folder that is a dependency as a whole is overlaid, which would hide what is written in it.
+            # A whole-folder dependency is overlaid, which would hide files written into it.
             if Patterns(tuple(patterns)).match(folder + b"/"):
-                patterns += [f"!{_exactly(folder)}/", f"{_exactly(folder)}/*"]
-        patterns.append(_exactly(file))
+                patterns += [f"!{_exact_pattern(folder)}/", f"{_exact_pattern(folder)}/*"]
+        patterns.append(_exact_pattern(file))
     return Project(project.worktree, b"", Config(ignore=project.ignore, dependencies=tuple(patterns)))
 
 
-def _exactly(path: bytes) -> str:
+def _exact_pattern(path: bytes) -> str:
+    """Returns a pattern that matches only this path."""
     return "/" + glob.escape(os.fsdecode(path))

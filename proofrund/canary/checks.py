@@ -1,4 +1,4 @@
-"""A declared check's canary: choosing what to break, and signing what came of it."""
+"""Runs the canary of a declared check: chooses what to break, and records the signed result."""
 
 import os
 import time
@@ -32,22 +32,27 @@ from proofrund.kernel.worktree import Project
 class CanaryOptions(NamedTuple):
     base: str | None
     data: Sequence[bytes]
-    """As typed."""
+    """The paths of the data files, as the user typed them."""
     min_caught: float
     limits: Limits
 
 
 def run(
-    project: Project, name: str, terms: CanaryOptions, caller: Caller, hashing: Progress, meter: Meter
+    project: Project, name: str, options: CanaryOptions, caller: Caller, hashing: Progress, meter: Meter
 ) -> tuple[CanaryResult, Findings]:
+    """Runs the canary of the check `name`, and returns its log entry and findings without recording them.
+
+    A dbt check has its tests judged one by one. Otherwise it corrupts the given data files or, if there are
+    none, mutates the changed source lines.
+    """
     if name not in project.config.checks:
         known = ", ".join(project.config.checks) or "none"
         raise ProofRunError(printable(f"{CONFIG_NAME} declares no check named {name}; it declares: {known}"))
     command, limits = (
         project.commands[name],
-        terms.limits._replace(timeout=project.config.checks[name].timeout),
+        options.limits._replace(timeout=project.config.checks[name].timeout),
     )
-    files = list(dict.fromkeys(_in_worktree(project, caller.cwd, file) for file in terms.data))
+    files = list(dict.fromkeys(_in_worktree(project, caller.cwd, file) for file in options.data))
     started_at, started = datetime.now(UTC), time.monotonic()
     head, tree = project.swept(hashing)
     project.require_every_input(name, tree)
@@ -60,14 +65,16 @@ def run(
         from proofrund.canary.dbt.dead_tests import find_dead_tests
 
         if dbt := testing_command(command.argv, runner.text_of):
-            findings = find_dead_tests(runner, dbt, files, try_every_attempt=terms.min_caught > 0)
+            findings = find_dead_tests(runner, dbt, files, try_every_attempt=options.min_caught > 0)
         elif files:
             findings = _break_data(runner, files)
         else:
-            base, old = archive.revision(terms.base or "HEAD", tree) if head or terms.base else (None, EMPTY)
-            findings = _break_code(runner, old, subject, terms.base or "HEAD")
+            base, old = (
+                archive.revision(options.base or "HEAD", tree) if head or options.base else (None, EMPTY)
+            )
+            findings = _break_code(runner, old, subject, options.base or "HEAD")
     findings = _redacted(findings, Redactor({**caller.env, **command.env}))
-    verdict, reason = decide(findings, terms.min_caught)
+    verdict, reason = decide(findings, options.min_caught)
     result = CanaryResult(
         project=project.name,
         check=name,
@@ -91,7 +98,10 @@ def run(
 
 
 def record(project: Project, result: CanaryResult) -> str | None:
-    """Gives the reason if a broken log had to be set aside. Finding nothing to break displaces no result."""
+    """Appends the result to the log. Returns the reason if a broken log had to be set aside.
+
+    A canary that found nothing to break is not recorded, so it does not replace an earlier result.
+    """
     if not result.found:
         return None
     set_aside = project.worktree.log.append(result)
@@ -106,7 +116,7 @@ def _break_code(runner: MutantRunner, old: Node, subject: Node, base: str) -> Fi
     lines = {path: numbers for path, numbers in changed.items() if numbers and inputs.leaf(path)}
     if attempts := code.attempts(runner.project, runner.tree, lines):
         return try_all(runner, "code", attempts)
-    runner.refuse_if_unsafe()  # the advice below would not help
+    runner.refuse_if_unsafe()  # for an unsafe command, the advice below would not help
     problem = (
         f"nothing could be mutated in the source lines changed since {base}"
         if lines
@@ -125,6 +135,7 @@ def _break_data(runner: MutantRunner, files: list[bytes]) -> Findings:
 
 
 def _in_worktree(project: Project, cwd: bytes, typed: bytes) -> bytes:
+    """Returns a typed file path relative to the worktree's root. Raises unless it is a file in there."""
     place, top = os.path.realpath(os.path.join(cwd, typed)), project.worktree.root + b"/"
     if not os.path.isfile(place):
         raise ProofRunError(f"{printable(typed)} is not a file")
@@ -134,7 +145,7 @@ def _in_worktree(project: Project, cwd: bytes, typed: bytes) -> bytes:
 
 
 def _redacted(findings: Findings, redactor: Redactor) -> Findings:
-    """Source lines, data and a run's last words can all hold a secret."""
+    """Removes secrets from the findings. Source lines, data and a run's output can all hold one."""
 
     def clean(text: str) -> str:
         return storable(redactor.output(storable(text).encode()))

@@ -1,4 +1,4 @@
-"""Spells `canary`."""
+"""Defines the `canary` command and its options."""
 
 import math
 import os

@@ -1,4 +1,4 @@
-"""Mutants of the source lines that differ between two versions of the code."""
+"""Makes mutants of the source lines that differ between two versions of the code."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
@@ -27,7 +27,10 @@ Lines = Mapping[bytes, set[int]]
 def changed_source(
     project: Project, old: Node, new: Node, command: Command, test_globs: Sequence[str] = ()
 ) -> Lines:
-    """Neither tests nor the scripts that run them: breaking those would fail any check."""
+    """Returns the changed lines of each source file.
+
+    Tests and the scripts that run them are left out, because breaking those would fail any check.
+    """
     before, after = partial(file_in, project, old), partial(file_in, project, new)
     scripts = set(drivers(command, after))
     classifier = Classifier(project.name, test_globs)
@@ -41,9 +44,12 @@ def changed_source(
 
 
 def attempts(project: Project, tree: Node, lines: Lines) -> list[Attempt]:
-    """Files take turns, and every line gets one before any gets a second, so a budget covers the most."""
+    """Returns the mutants of `lines` as attempts, ordered so that a short budget covers the most code.
+
+    Files take turns, and every line gets one attempt before any line gets a second.
+    """
     by_file = [_by_line(path, file_in(project, tree, path), lines[path]) for path in sorted(lines)]
-    return _in_turns(_in_turns(by_file))
+    return _interleaved(_interleaved(by_file))
 
 
 def _by_line(path: bytes, text: bytes, lines: set[int]) -> list[list[Attempt]]:
@@ -60,5 +66,5 @@ def _by_line(path: bytes, text: bytes, lines: set[int]) -> list[list[Attempt]]:
     return [list(map(attempt, mutants)) for _, mutants in groupby(source.mutants(lines), attrgetter("line"))]
 
 
-def _in_turns(groups: Iterable[Sequence[Item]]) -> list[Item]:
+def _interleaved(groups: Iterable[Sequence[Item]]) -> list[Item]:
     return [item for turn in zip_longest(*groups) for item in turn if item is not None]

@@ -1,4 +1,4 @@
-"""The ways in which data goes bad, and which of them suit a table."""
+"""Defines the ways to corrupt data, and chooses those that suit a table."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -29,12 +29,12 @@ class Column(NamedTuple):
     name: str
     holds: Holds
     distinct: bool
-    """Whether no value repeats."""
+    """True if no value repeats."""
 
 
 class Table(NamedTuple):
     name: tuple[str, ...]
-    """Schema and name in a database; nothing for a file that is one table."""
+    """The schema and name in a database. Empty for a CSV file."""
     columns: tuple[Column, ...]
     row_count: int
 
@@ -43,7 +43,7 @@ class Corruption(NamedTuple):
     table: Table
     kind: Kind
     position: int | None = None
-    """Of the column; None where whole rows are hit."""
+    """The column's index, or None if the corruption affects whole rows."""
     first_row_only: bool = False
 
     @property
@@ -52,15 +52,18 @@ class Corruption(NamedTuple):
 
     @property
     def rows(self) -> range:
-        """Most rows, so that no filter hides the damage. One is spared, so that a column keeps its type."""
+        """The rows to corrupt.
+
+        Usually all but the first, so that no filter hides the damage and a column still keeps its type.
+        """
         count = self.table.row_count
         if self.kind in (Kind.EMPTY, Kind.DUPLICATE_ROWS):
             return range(count)
         return range(min(1, count)) if self.first_row_only or count == 1 else range(1, count)
 
     @property
-    def model_row(self) -> int:
-        """The row whose key the others are given."""
+    def key_source_row(self) -> int:
+        """The row whose key is copied to the corrupted rows, to make duplicate keys."""
         return self.table.row_count - 1 if self.first_row_only else 0
 
     def __str__(self) -> str:
@@ -70,14 +73,18 @@ class Corruption(NamedTuple):
 
 
 def corruptions(table: Table) -> list[Corruption]:
+    """Returns every corruption that suits the table, in the order of `Kind`."""
     found = [Corruption(table, kind) for kind in (Kind.DUPLICATE_ROWS, Kind.DROPPED_ROWS, Kind.EMPTY)]
     for position, column in enumerate(table.columns):
         found += [Corruption(table, kind, position) for kind in _kinds(column)]
     return sorted(found, key=lambda corruption: list(Kind).index(corruption.kind))
 
 
-def of_the_spared_row(found: Sequence[Corruption]) -> list[Corruption]:
-    """With these too, every row has been hit, which matters to a test that looks at one row alone."""
+def first_row_versions(found: Sequence[Corruption]) -> list[Corruption]:
+    """Returns a first-row version of each corruption that skips the first row.
+
+    Together they reach every row, which matters to a test that reads only one row.
+    """
     return [each._replace(first_row_only=True) for each in found if each.rows.start]
 
 

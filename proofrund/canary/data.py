@@ -1,4 +1,4 @@
-"""The corruptions of CSV files and DuckDB tables, as attempts."""
+"""Turns the corruptions of CSV files and DuckDB tables into attempts."""
 
 import os
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from proofrund.kernel.worktree import Project
 
 
 def attempts(project: Project, files: Sequence[bytes]) -> list[Attempt]:
-    """The files' paths are from the worktree's root."""
+    """Returns an attempt for each corruption of each table in `files`, given from the worktree's root."""
     found: list[Attempt] = []
     for file in dict.fromkeys(files):
         dataset = read_dataset(project.worktree.root, file)
@@ -27,14 +27,17 @@ def attempt(file: bytes, dataset: CsvFile | Database, corruption: Corruption) ->
     named = partial(Attempt, file, None, corruption.kind.value, str(corruption))
     if isinstance(dataset, CsvFile):
         content = partial(dataset.corrupted, corruption)
-        # A generator that stamps or shuffles its rows does not bring the original bytes back.
+        # Compare with the corrupted bytes: a regenerated file may have new timestamps or row order.
         return named(content, lambda path: os.path.isfile(path) and contents(path) == content())
     damage = _TableDamage(dataset, corruption)
     return named(damage.content, damage.remains)
 
 
 class _TableDamage:
-    """A database's bytes change whenever it is opened, so the table's rows are compared."""
+    """Corrupts one table, and later tells whether the corruption is still there.
+
+    It compares the table's rows, because a database's bytes change whenever it is opened.
+    """
 
     def __init__(self, database: Database, corruption: Corruption) -> None:
         self._database, self._corruption = database, corruption
@@ -44,7 +47,7 @@ class _TableDamage:
         try:
             corrupted = self._database.corrupted(self._corruption)
         except DatabaseError:
-            return None  # a constraint or the column's type keeps such data out
+            return None  # a constraint or the column's type rejects this data
         if corrupted is self._database:
             return None
         self._digest = corrupted.digest(self._corruption.table)

@@ -1,4 +1,4 @@
-"""The parsers and DuckDB are an extra, since only canaries need them."""
+"""Reports a missing `canary` extra. The parsers and DuckDB are optional, since only canaries need them."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +8,7 @@ from proofrund.kernel.errors import MissingExtraError
 
 @contextmanager
 def needing_the_extra() -> Iterator[None]:
+    """Turns a failed import inside the block into an error that names the extra to install."""
     try:
         yield
     except ModuleNotFoundError as error:

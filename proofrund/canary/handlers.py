@@ -1,4 +1,4 @@
-"""Carries out `canary`."""
+"""Carries out the `canary` command."""
 
 import os
 import time
@@ -14,16 +14,16 @@ _SECONDS_BETWEEN_LINES = 5
 
 
 def canary(message: messages.Canary, requester: JobRequester) -> int:
-    terms = checks.CanaryOptions(
+    options = checks.CanaryOptions(
         message.base, message.data, message.min_caught, Limits(message.jobs, message.budget or None)
     )
     meter = _meter(requester.request.stderr_is_terminal, message.budget, requester.warn)
     try:
         project = requester.project
         result, findings = checks.run(
-            project, os.fsdecode(message.name), terms, requester.caller, requester.progress, meter
+            project, os.fsdecode(message.name), options, requester.caller, requester.progress, meter
         )
-    except (ProofRunError, OSError) as error:  # exit 1 would say that the canary is dead
+    except (ProofRunError, OSError) as error:  # exit 1 would mean that the canary is dead
         requester.warn(complaint(error))
         if message.json:
             reason, verdict = storable(str(error)), Verdict.CANNOT_TELL
@@ -44,7 +44,7 @@ def canary(message: messages.Canary, requester: JobRequester) -> int:
 
 
 def _meter(on_terminal: bool, budget: float, say: Say) -> Meter:
-    """One line that is redrawn on a terminal, and seldom repeated elsewhere."""
+    """Returns a progress callback that redraws one line on a terminal, or else prints occasionally."""
     began = time.monotonic()
     deadline, due = began + (budget or float("inf")), began + _SECONDS_BETWEEN_LINES
 

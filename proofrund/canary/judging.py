@@ -1,4 +1,4 @@
-"""Whether a run that failed on broken code or data noticed the breakage, or never got to try it."""
+"""Decides whether a failed run caught the breakage, or failed before it could test it."""
 
 import re
 from typing import NamedTuple
@@ -14,7 +14,7 @@ _FAILED_IMPORT = re.compile(
     r"|^\S+\.init(?:\.\d+)?\(\)$"  # Go, a panic as the package loads
     r"|^[# ]+at Object\.<anonymous> .*\n(?:[# ]+at .*\n)*?[# ]+at (?:Module\.)?require \(node:"
 )
-_OBJECTION = re.compile(
+_TOOL_COMPLAINT = re.compile(
     r"(?m)^ *\S+\.(?:pyi?|[cm]?[jt]sx?|go|rs):\d+(?::\d+:?|: error:) .*"  # most linters and type checkers
     r"|^(?!warning|note|help)\S.*(?=\n +--> \S+:\d+:\d+)"  # Ruff, ty, Clippy
     r"|^ +\d+:\d+ +error .*|^ESLint found too many warnings.*"
@@ -24,15 +24,17 @@ _CRASH = re.compile(r"Traceback \(most recent call last\)|AssertionError|panicke
 _LINTER_AS_TEST = re.compile(r"(?i)::(mypy(-status)?|pyright|ruff(::format)?|flake-?8|pylint|black|isort)$")
 
 
-class Ran(NamedTuple):
+class RunSummary(NamedTuple):
+    """The parts of a run that `judge_failure` reads."""
+
     exit_code: int
     failure: Failure | None
     output: bytes
     tests: TestResults | None
 
 
-def judge_failure(control: Ran, broken: Ran, file: str) -> tuple[Outcome, str]:
-    """With what caught the breakage of `file`, or why that is no catch."""
+def judge_failure(control: RunSummary, broken: RunSummary, file: str) -> tuple[Outcome, str]:
+    """Returns CAUGHT and what caught the breakage of `file`, or BROKE and why the failure is not a catch."""
     tests, text = broken.tests, plain_text(broken.output)
     if broken.failure == "timeout":
         return Outcome.BROKE, "it did not end in time"
@@ -44,8 +46,8 @@ def judge_failure(control: Ran, broken: Ran, file: str) -> tuple[Outcome, str]:
         return Outcome.BROKE, "a module failed to import"
     if tests and tests.failed_count:
         return _judge_failed_tests(control.tests, tests)
-    if objection := _new_objection(plain_text(control.output), text):
-        return Outcome.BROKE, f"no test failed, but a tool objected: {objection}"
+    if complaint := _new_complaint(plain_text(control.output), text):
+        return Outcome.BROKE, f"no test failed, but a tool objected: {complaint}"
     if broken.exit_code in _KILLED:
         return Outcome.BROKE, f"it was ended by signal {broken.exit_code - 128}"
     if control.tests and (not tests or tests.cut_short or tests.executed < control.tests.executed):
@@ -54,7 +56,7 @@ def judge_failure(control: Ran, broken: Ran, file: str) -> tuple[Outcome, str]:
 
 
 def fails_alike(no_op_edit: TestResults | None, mutant: TestResults | None) -> bool:
-    """Of two failed runs: whether the mutant failed no test that the harmless change did not."""
+    """Compares two failed runs. True if the no-op edit failed every test that the mutant failed."""
     if not mutant or not mutant.failed_count:
         return True
     return bool(
@@ -64,16 +66,20 @@ def fails_alike(no_op_edit: TestResults | None, mutant: TestResults | None) -> b
     )
 
 
-def _new_objection(control: str, broken: str) -> str | None:
-    """From a tool that reads the code and does not try it, unless a later step ran it and crashed."""
-    usual = set(_OBJECTION.findall(control))
-    new = [found for found in _OBJECTION.finditer(broken) if found[0] not in usual]
+def _new_complaint(control: str, broken: str) -> str | None:
+    """Returns the first complaint from a linter, type checker or coverage tool that the control lacks.
+
+    Returns None if a crash follows the complaints, since a later step then ran the code and failed.
+    """
+    usual = set(_TOOL_COMPLAINT.findall(control))
+    new = [found for found in _TOOL_COMPLAINT.finditer(broken) if found[0] not in usual]
     if not new or _CRASH.search(broken, new[-1].end()):
         return None
     return " ".join(new[0][0].split())[:120]
 
 
 def _judge_failed_tests(control: TestResults | None, tests: TestResults) -> tuple[Outcome, str]:
+    """Returns CAUGHT unless the only failures are linters run as tests, or tests that had not passed."""
     failed = [name for name in tests.failed if not _LINTER_AS_TEST.search(name)]
     if not failed and not tests.unnamed_failed:
         return Outcome.BROKE, f"no test failed, but a tool objected: {tests.failed[0]}"

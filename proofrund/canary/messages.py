@@ -1,4 +1,4 @@
-"""The messages that ask for a canary."""
+"""Defines the message that asks for a canary."""
 
 from proofrund.protocol import Message
 

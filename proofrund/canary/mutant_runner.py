@@ -1,4 +1,4 @@
-"""Running a command on the code with some files replaced, many times over, in scratch copies."""
+"""Runs a command many times in scratch copies, each time with some files replaced."""
 
 import os
 import threading
@@ -10,7 +10,7 @@ from typing import NamedTuple, Self, TypeVar
 
 from msgspec.structs import replace
 
-from proofrund.canary.broken_files import depending_on, write_broken
+from proofrund.canary.broken_files import with_dependencies, write_broken
 from proofrund.canary.mutation.cargo_builds import cargo_builds_kept
 from proofrund.kernel.fingerprint.tree import EXECUTABLE, FILE, Lookup, Node
 from proofrund.kernel.host.files import contents
@@ -26,11 +26,11 @@ HANG_FACTOR, HANG_MARGIN_SECONDS = 5, 3
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Meter = Callable[[str, int, int], None]
-"""Given what is being run, how many are done, and of how many."""
+"""A progress callback. It takes the phase's name, the number of items done, and the total."""
 
 
 class BudgetEndedError(Exception):
-    """The run was not started, or was cut short, and says nothing."""
+    """The time budget ended before a run started or finished, so that run has no result."""
 
 
 class Limits(NamedTuple):
@@ -43,16 +43,19 @@ class Limits(NamedTuple):
 
 
 class CommandGuard(NamedTuple):
-    """Keeps a command from doing harm outside the scratch copy. Its functions raise to refuse."""
+    """Keeps a command from doing harm outside the scratch copy. Its functions raise to refuse a run."""
 
     env: Mapping[str, str]
     refuse_command: Callable[[Sequence[str], Callable[[str], str]], None]
-    """Given the command's words, and a function that reads a file of the code."""
+    """Takes the command's words, and a function that reads a file of the code."""
     refuse_output: Callable[[bytes], None]
 
 
 class MutantRun(NamedTuple):
-    """Its files are there until its `with` block ends. Paths are from the worktree's root."""
+    """A finished run and its scratch copy, whose files last until the `with` block ends.
+
+    Paths are relative to the worktree's root.
+    """
 
     seen: ObservedRun
     root: bytes
@@ -67,7 +70,10 @@ class MutantRun(NamedTuple):
 
 
 class MutantRunner:
-    """Every run starts from `tree`, the project's dependencies and `files`, which git may ignore."""
+    """Runs a check's command in a pool of scratch copies, within a time budget.
+
+    Every run starts from `tree`, the project's dependencies, and `files`, which git may ignore.
+    """
 
     def __init__(
         self,
@@ -91,13 +97,13 @@ class MutantRunner:
         self._worker = threading.local()
         self._closing = ExitStack()
         self._sandbox = limits.sandbox
-        self.hold(files)
+        self.set_files(files)
 
-    def hold(self, files: Sequence[bytes]) -> None:
-        """Between runs, names `files` anew."""
+    def set_files(self, files: Sequence[bytes]) -> None:
+        """Replaces `files` and makes new scratch copies that hold them. Call it only between runs."""
         self._closing.close()
         self._idle: LifoQueue[ResettableCopy] = LifoQueue()
-        project = depending_on(self.project, self.tree, files)
+        project = with_dependencies(self.project, self.tree, files)
         for _ in range(self.jobs):
             copy = ResettableCopy(project, archive_of(project), self._sandbox, self._caller.env)
             self._idle.put(self._closing.enter_context(copy))
@@ -115,7 +121,10 @@ class MutantRunner:
         env: Mapping[str, str] | None = None,
         added: Mapping[bytes, bytes] | None = None,
     ) -> Iterator[MutantRun]:
-        """A run with nothing broken. Later runs count as hung after a multiple of the slowest control."""
+        """Runs the command with nothing broken.
+
+        Later runs count as hung after a multiple of the slowest control's duration.
+        """
         with self._run(added or {}, argv, env, self._timeout) as run:
             allowed = HANG_FACTOR * run.seen.duration_ms / 1000 + HANG_MARGIN_SECONDS
             self._hang_seconds = max(self._hang_seconds or 0, allowed)
@@ -129,27 +138,33 @@ class MutantRunner:
         env: Mapping[str, str] | None = None,
         thorough: bool = True,
     ) -> Iterator[MutantRun]:
-        """The check's command, or `argv`, in the check's folder. `env` adds to the check's variables."""
+        """Runs the check's command, or `argv`, in the check's folder with some files replaced.
+
+        `env` adds to the check's variables.
+        """
         timeout = min(filter(None, (self._hang_seconds, self._timeout)), default=None)
         with self._run(replaced, argv, env, timeout, thorough) as run:
             yield run
 
     def text_of(self, path: str) -> str:
-        """Of a file of the unbroken code, from the check's folder."""
+        """Returns the text of a file in the unbroken code. `path` is relative to the check's folder."""
         file = os.path.normpath(os.fsencode(os.path.join(self.command.folder, path)))
         return os.fsdecode(file_in(self.project, self.tree, file))
 
     def refuse_if_unsafe(self) -> None:
         self._guard.refuse_command(self.command.argv, self.text_of)
 
-    def mind_the_budget(self) -> None:
+    def require_budget(self) -> None:
         if time.monotonic() >= self._deadline:
             raise BudgetEndedError
 
     def each(
         self, items: Sequence[Item], work: Callable[[Item], Result], phase: str = "attempt"
     ) -> list[Result | None]:
-        """Starts them in order, `jobs` at a time. None stands for those that the budget left undone."""
+        """Calls `work` on each item in order, `jobs` at a time, and returns the results.
+
+        The result is None for an item that did not finish within the budget.
+        """
         results: list[Result | None] = [None] * len(items)
         waiting: SimpleQueue[int] = SimpleQueue()
         for index in range(len(items)):
@@ -216,6 +231,6 @@ class MutantRunner:
 
 
 def file_in(project: Project, tree: Node, path: bytes) -> bytes:
-    """Empty unless it is a regular file."""
+    """Returns the content of `path` in `tree`, or empty bytes if it is not a regular file."""
     leaf = Lookup(tree).leaf(path)
     return archive_of(project).read(path, leaf) if leaf and leaf[:1] in (FILE, EXECUTABLE) else b""

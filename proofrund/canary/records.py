@@ -1,4 +1,4 @@
-"""The log entry of a canary, and what it says of the code as it is now."""
+"""Defines a canary's log entry, and tells whether it still applies to the current code."""
 
 from datetime import datetime
 
@@ -27,7 +27,7 @@ class CanaryResult(BaseEntry, frozen=True, kw_only=True, tag="canary"):
     outcomes: dict[Outcome, int]
     skipped: dict[str, int]
     survivors: tuple[Tried, ...] = ()
-    """The first few."""
+    """The first `MAX_SURVIVORS_IN_LOG` attempts that survived."""
     dead_tests: tuple[str, ...] = ()
     base: str | None = None
     """The commit that changed lines were counted from."""
@@ -37,7 +37,7 @@ class CanaryResult(BaseEntry, frozen=True, kw_only=True, tag="canary"):
 
 class CanaryStanding(msgspec.Struct, frozen=True, gc=False):
     stale: bool
-    """The code or the command has changed since, so the result speaks of neither."""
+    """True if the code or the command has changed since the canary ran."""
     result: CanaryResult
 
     @property
@@ -46,7 +46,7 @@ class CanaryStanding(msgspec.Struct, frozen=True, gc=False):
 
 
 class Canaries:
-    """The latest canary of each check in a log."""
+    """Keeps the latest canary result of each check in a log."""
 
     def __init__(self) -> None:
         self._latest: dict[tuple[str, str], CanaryResult] = {}
@@ -59,9 +59,10 @@ class Canaries:
         return list(self._latest.values())
 
     def retain(self, retained: Retained) -> None:
-        """Canaries refer to no stored data."""
+        """Does nothing, because canary results refer to no stored data."""
 
     def standing(self, project: str, check: str, invocation: str, subject: bytes) -> CanaryStanding | None:
+        """Returns the check's latest canary result and whether it is stale, or None if it has none."""
         if not (result := self._latest.get((project, check))):
             return None
         return CanaryStanding((result.invocation, result.subject) != (invocation, subject.hex()), result)

@@ -1,4 +1,4 @@
-"""The canary of a fix's own lines."""
+"""Runs a canary on the source lines that a fix changed."""
 
 from collections.abc import Sequence
 
@@ -22,7 +22,11 @@ def survivors(
     limits: Limits = Limits(),  # noqa: B008 - immutable
     test_globs: Sequence[str] = (),
 ) -> list[str]:
-    """Of the source lines that differ. Empty only if mutants were tried and none survived."""
+    """Mutates the source lines that differ, and returns a line for each mutant that survived.
+
+    An inconclusive canary adds a "cannot tell" line, so the list is empty only if mutants were tried and none
+    survived.
+    """
     from proofrund.canary import code
 
     lines = code.changed_source(project, unfixed, fixed, command, test_globs)

@@ -1,4 +1,4 @@
-"""Trying each attempt against the check as a whole, between control runs."""
+"""Tries each attempt against the whole check, with control runs before and after."""
 
 import os
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from functools import partial
 from hashlib import sha256
 
 from proofrund.canary.attempts import OUT_OF_BUDGET, Attempt, Findings, Mode, Outcome, Tried
-from proofrund.canary.judging import Ran, judge_failure
+from proofrund.canary.judging import RunSummary, judge_failure
 from proofrund.canary.mutant_runner import BudgetEndedError, MutantRunner
 from proofrund.canary.no_op_edits import NoOpEdits, last_line
 from proofrund.kernel.fingerprint.tree import Lookup
@@ -19,9 +19,10 @@ CONTROL_FAILED = "the control failed"
 
 
 def try_all(runner: MutantRunner, mode: Mode, attempts: Sequence[Attempt]) -> Findings:
+    """Runs the controls, then every attempt, then confirms that the check is not flaky."""
     runner.refuse_if_unsafe()
     findings = partial(Findings, mode=mode, found=len(attempts))
-    # As many at once as there will be attempts: a check that cannot share a port would "catch" them all.
+    # Controls run in parallel, as attempts do. Otherwise a clash over a port would look like a catch.
     controls = runner.each(range(min(runner.jobs, len(attempts))), lambda _: _control(runner), "control")
     if failed := next((seen for seen in controls if seen and not seen.passed), None):
         together = f", run {len(controls)} at a time" if len(controls) > 1 else ""
@@ -36,9 +37,10 @@ def try_all(runner: MutantRunner, mode: Mode, attempts: Sequence[Attempt]) -> Fi
         return findings(tried=tried, skipped={OUT_OF_BUDGET: left})
     caught = [attempt for attempt, one in zip(attempts, tried, strict=True) if one.outcome is Outcome.CAUGHT]
     if caught:
-        return findings(tried=tried, problem=_doubt(runner, control, no_op_edits, caught[0]))
+        return findings(tried=tried, problem=_reliability_problem(runner, control, no_op_edits, caught[0]))
     return findings(
-        tried=tried, problem=_doubt(runner, control, no_op_edits, None) if no_op_edits.failed else None
+        tried=tried,
+        problem=_reliability_problem(runner, control, no_op_edits, None) if no_op_edits.failed else None,
     )
 
 
@@ -48,6 +50,7 @@ def _control(runner: MutantRunner) -> ObservedRun:
 
 
 def _try(runner: MutantRunner, control: ObservedRun, no_op_edits: NoOpEdits, attempt: Attempt) -> Tried:
+    """Runs the check on one attempt and returns the outcome."""
     content, original = attempt.content(), _original_digest(runner, attempt.file)
     if content is None or sha256(content).digest() == original:
         return attempt.ended(Outcome.NO_OP)
@@ -61,18 +64,18 @@ def _try(runner: MutantRunner, control: ObservedRun, no_op_edits: NoOpEdits, att
             return attempt.ended(Outcome.UNDONE if undone else Outcome.SURVIVED)
     if seen.results_problem:
         return attempt.ended(Outcome.BROKE, seen.results_problem)
-    if seen.exit_code == 0:  # hooks hear of failures that never reach the check's output
+    if seen.exit_code == 0:  # runner hooks report failures that never reach the check's output
         with runner.run({attempt.file: content}, thorough=False) as ordinary:
             if ordinary.seen.passed:
                 return attempt.ended(Outcome.SURVIVED, "the check hides how its tests end")
-    outcome, note = judge_failure(_ran(control), _ran(seen), os.fsdecode(attempt.file))
-    if outcome is Outcome.CAUGHT and (excuse := no_op_edits.excuse(attempt, seen)):
-        return attempt.ended(Outcome.BROKE, excuse)
+    outcome, note = judge_failure(_summary(control), _summary(seen), os.fsdecode(attempt.file))
+    if outcome is Outcome.CAUGHT and (other_cause := no_op_edits.other_cause(attempt, seen)):
+        return attempt.ended(Outcome.BROKE, other_cause)
     return attempt.ended(outcome, note)
 
 
-def _ran(seen: ObservedRun) -> Ran:
-    return Ran(seen.exit_code, seen.failure, seen.output, seen.tests)
+def _summary(seen: ObservedRun) -> RunSummary:
+    return RunSummary(seen.exit_code, seen.failure, seen.output, seen.tests)
 
 
 def _original_digest(runner: MutantRunner, file: bytes) -> bytes:
@@ -81,10 +84,13 @@ def _original_digest(runner: MutantRunner, file: bytes) -> bytes:
     return sha256(contents(runner.project.worktree.root + b"/" + file) or b"").digest()
 
 
-def _doubt(
+def _reliability_problem(
     runner: MutantRunner, control: ObservedRun, no_op_edits: NoOpEdits, caught: Attempt | None
 ) -> str | None:
-    """A check that fails by chance, or ever after its first run, would seem to catch things."""
+    """Repeats a catch and the control, and returns why the findings are unreliable, or None.
+
+    A check that fails by chance, or on every run after its first, would seem to catch things.
+    """
     try:
         if caught and _try(runner, control, no_op_edits, caught).outcome is not Outcome.CAUGHT:
             return "the check is flaky: it did not repeat a catch"

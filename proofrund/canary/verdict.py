@@ -1,4 +1,4 @@
-"""What a canary's findings say of the check."""
+"""Decides from a canary's findings whether the check can fail."""
 
 from enum import StrEnum
 
@@ -16,10 +16,10 @@ EXIT_CODES = {Verdict.CAN_FAIL: 0, Verdict.DEAD: 1, Verdict.CANNOT_TELL: 2}
 
 
 def decide(findings: Findings, min_caught: float = 0) -> tuple[Verdict, str]:
-    """With the reason. Only attempts that were caught or survived put the check to the test."""
+    """Returns the verdict and its reason. Only attempts that were caught or survived count in the score."""
     caught = len(findings.having(Outcome.CAUGHT))
-    fair = caught + len(findings.having(Outcome.SURVIVED))
-    score = f"caught {caught} of {fair}"
+    scored = caught + len(findings.having(Outcome.SURVIVED))
+    score = f"caught {caught} of {scored}"
     if findings.problem:
         return Verdict.CANNOT_TELL, findings.problem
     if left := findings.skipped.get(OUT_OF_BUDGET):
@@ -28,10 +28,10 @@ def decide(findings: Findings, min_caught: float = 0) -> tuple[Verdict, str]:
         return Verdict.DEAD, f"{counted(len(findings.dead_tests), 'test')} cannot fail"
     if findings.unsettled_tests:
         return Verdict.CANNOT_TELL, f"{counted(len(findings.unsettled_tests), 'test')} could not be tried"
-    if not fair:
+    if not scored:
         return Verdict.CANNOT_TELL, "no attempt put the check to the test"
     if not caught:
         return Verdict.DEAD, score
-    if caught / fair < min_caught:
+    if caught / scored < min_caught:
         return Verdict.DEAD, f"{score}, below --min-caught {min_caught:g}"
     return Verdict.CAN_FAIL, score

@@ -1,4 +1,4 @@
-"""A canary's report, as text and as JSON."""
+"""Formats a canary's report as text and as JSON."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ _ANSI = {Verdict.CAN_FAIL: "32", Verdict.DEAD: "31", Verdict.CANNOT_TELL: "33"}
 
 
 class CanaryReport(msgspec.Struct, kw_only=True):
-    """Only `check`, `verdict` and `reason` are filled in if the canary could not begin."""
+    """The JSON report. Only `check`, `verdict` and `reason` are filled in if the canary could not begin."""
 
     schema: str = "proofrun-canary/v1"
     check: str
@@ -52,7 +52,7 @@ def text(result: CanaryResult, findings: Findings, colour: bool) -> str:
 
 
 def remark(standing: CanaryStanding | None) -> str:
-    """To go beside a check's status."""
+    """Returns the note on a check's canary that is shown beside the check's status."""
     if not standing:
         return ""
     result = standing.result

@@ -1,1 +1,1 @@
-"""A list of work whose items close only on evidence, and reopen when that evidence changes."""
+"""Keeps a list of tasks that close only on evidence, and reopen when that evidence changes."""

@@ -1,4 +1,4 @@
-"""Spells the `task` commands."""
+"""Defines the `task` commands and their options."""
 
 import os
 
@@ -14,7 +14,7 @@ number_argument = click.argument("number", metavar="ID", type=click.IntRange(1, 
 @click.group(invoke_without_command=True)
 def task() -> Message:
     """Keep a list of work that only evidence can close. Alone, it shows the list."""
-    return messages.TaskList()  # click uses it only where no subcommand follows
+    return messages.TaskList()  # click uses this only when no subcommand follows
 
 
 @task.command()

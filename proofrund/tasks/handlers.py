@@ -35,7 +35,7 @@ def list_tasks(message: messages.TaskList, requester: JobRequester) -> None:
 
 
 def _evidence(project: Project, message: messages.TaskDone, cwd: bytes) -> tuple[list[str], list[bytes]]:
-    """The checks' names and the files' paths, with the bare words sorted into them."""
+    """Returns the check names and file paths, with each positional argument sorted into one or the other."""
     checks, files = list(message.checks), list(message.files)
     for word in message.words:
         is_path = os.path.lexists(os.path.join(cwd, word))

@@ -1,4 +1,4 @@
-"""The messages that ask for changes to the task list, or for the list."""
+"""Defines the messages that change or show the task list."""
 
 from proofrund.protocol import Message
 
@@ -13,7 +13,7 @@ class TaskDone(Message, frozen=True):
     checks: tuple[bytes, ...] = ()
     files: tuple[bytes, ...] = ()
     words: tuple[bytes, ...] = ()
-    """Each a check or a path."""
+    """Positional arguments. Each is a check's name or a path."""
     fix: bool = False
 
 

@@ -1,4 +1,4 @@
-"""Adding and closing tasks, and checking their evidence against the code as it is now."""
+"""Adds and closes tasks, and checks their evidence against the current code."""
 
 import os
 from collections.abc import Sequence
@@ -14,9 +14,10 @@ from proofrund.tasks.records import Proof, Task, TaskAdded, TaskBook, TaskClosed
 
 
 def tasks(found: Overview) -> list[Task]:
+    """Returns the project's tasks. A task whose evidence no longer holds is REOPENED."""
     files = Lookup(found.tree)
 
-    def lapse(proof: Proof) -> str | None:
+    def why_invalid(proof: Proof) -> str | None:
         if proof.kind == "file":
             is_same = _leaf(files, proof.name.encode()).hex() == proof.digest
             return None if is_same else f"{proof.name} has changed"
@@ -29,11 +30,11 @@ def tasks(found: Overview) -> list[Task]:
             return f"{proof.name} is no longer the same check"
         return None if _passes_on_these_files(check) else f"{proof.name} is {check.standing.status}"
 
-    return _book(found.project).tasks(lapse)
+    return _book(found.project).tasks(why_invalid)
 
 
 def add(project: Project, titles: Sequence[str], parent: int | None = None) -> list[int]:
-    """Gives their numbers."""
+    """Adds a task for each title, and returns their numbers."""
     if parent is not None:
         _require_task(_book(project), parent)
     entries = [
@@ -48,7 +49,7 @@ def skip(project: Project, number: int, reason: str) -> None:
 
 
 def finish(project: Project, number: int, checks: Sequence[str], fix: bool, files: Sequence[bytes]) -> None:
-    """`files` are absolute."""
+    """Closes a task as done, or raises if any of the evidence does not hold. `files` are absolute paths."""
     if not (checks or fix or files):  # with no proofs it would be recorded as skipped
         raise ProofRunError("a task is done only on evidence")
     found = overview(project)
@@ -93,7 +94,7 @@ def _file_proof(found: Overview, path: bytes) -> Proof:
 
 
 def _leaf(files: Lookup, path: bytes) -> Leaf:
-    """Empty if nothing is there."""
+    """Returns the kind and hash of the file or folder at `path`, or empty bytes if there is none."""
     return FOLDER + files.folder(b"").digest if path == b"." else files.leaf(path) or b""
 
 

@@ -1,4 +1,8 @@
-"""Tasks: promises that only evidence can close, and that reopen when it changes."""
+"""Defines the log entries of tasks, and derives each task's state from them.
+
+A task is DONE while its proofs hold, and REOPENED when one no longer does. A task that was split takes its
+state from its parts: the first `TaskState` that any part has.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -12,15 +16,20 @@ from proofrund.kernel.log.format import Retained
 
 
 class Proof(msgspec.Struct, frozen=True):
+    """One piece of evidence that closed a task."""
+
     kind: Literal["check", "fix", "file"]
     name: str
     """A check's name, a fix's id, or a path from the root."""
     digest: str
-    """Of the check's invocation, the fix's tree, or the file."""
+    """The digest of the check's invocation, the fix's tree, or the file."""
 
 
 class TaskAdded(BaseEntry, frozen=True, kw_only=True, tag="task added"):
-    """A task's number is its place among the project's, so two writers cannot pick the same one."""
+    """Records a new task.
+
+    Its number is its position among the project's tasks, so two writers cannot pick the same number.
+    """
 
     project: str
     nonce: str
@@ -29,7 +38,7 @@ class TaskAdded(BaseEntry, frozen=True, kw_only=True, tag="task added"):
 
 
 class TaskClosed(BaseEntry, frozen=True, kw_only=True, tag="task closed"):
-    """Done if it has proofs; else skipped."""
+    """Records that a task was done or, if there are no proofs, skipped."""
 
     project: str
     task: int
@@ -60,7 +69,7 @@ class Task(msgspec.Struct, frozen=True):
 
 
 class TaskBook(NamedTuple):
-    """One project's entries."""
+    """The task entries of one project."""
 
     added: list[TaskAdded]
     closed: dict[int, TaskClosed]
@@ -73,12 +82,12 @@ class TaskBook(NamedTuple):
         if entry.parent:
             self.closed.pop(entry.parent, None)
 
-    def tasks(self, lapse: Callable[[Proof], str | None]) -> list[Task]:
-        """`lapse` says how a proof has ceased to hold, if it has."""
+    def tasks(self, why_invalid: Callable[[Proof], str | None]) -> list[Task]:
+        """Returns every task with its current state. `why_invalid` returns None for a proof that holds."""
         parts: dict[int | None, list[Task]] = {}
         found = []
-        for number, added in reversed(list(enumerate(self.added, 1))):  # parts come after their whole
-            state, note = _state(self.closed.get(number), parts.get(number, []), lapse)
+        for number, added in reversed(list(enumerate(self.added, 1))):  # parts before their parent
+            state, note = _state(self.closed.get(number), parts.get(number, []), why_invalid)
             task = Task(number, added.title, added.parent, state, note)
             found.append(task)
             parts.setdefault(added.parent, []).append(task)
@@ -86,7 +95,7 @@ class TaskBook(NamedTuple):
 
 
 class Tasks:
-    """The tasks in a log."""
+    """Indexes the task entries in a log by project."""
 
     def __init__(self) -> None:
         self.by_project: defaultdict[str, TaskBook] = defaultdict(lambda: TaskBook([], {}))
@@ -101,12 +110,13 @@ class Tasks:
         return self._entries
 
     def retain(self, retained: Retained) -> None:
-        """Tasks refer to no stored data."""
+        """Does nothing, because tasks refer to no stored data."""
 
 
 def _state(
-    closed: TaskClosed | None, parts: list[Task], lapse: Callable[[Proof], str | None]
+    closed: TaskClosed | None, parts: list[Task], why_invalid: Callable[[Proof], str | None]
 ) -> tuple[TaskState, str]:
+    """Returns a task's state and the note to show beside it."""
     if parts:
         states = {part.state for part in parts}
         state = next(state for state in TaskState if state in states)
@@ -115,6 +125,6 @@ def _state(
         return TaskState.OPEN, ""
     if not closed.proofs:
         return TaskState.SKIPPED, closed.reason or ""
-    if lapsed := next(filter(None, map(lapse, closed.proofs)), None):
-        return TaskState.REOPENED, lapsed
+    if reason := next(filter(None, map(why_invalid, closed.proofs)), None):
+        return TaskState.REOPENED, reason
     return TaskState.DONE, ", ".join(f"{proof.kind} {proof.name}" for proof in closed.proofs)

@@ -1,4 +1,4 @@
-"""Tasks as text."""
+"""Formats the task list as text."""
 
 from collections import defaultdict
 from collections.abc import Sequence

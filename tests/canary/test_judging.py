@@ -3,7 +3,7 @@
 import pytest
 
 from proofrund.canary.attempts import OUT_OF_BUDGET, Findings, Outcome, Tried
-from proofrund.canary.judging import Ran, judge_failure
+from proofrund.canary.judging import RunSummary, judge_failure
 from proofrund.canary.verdict import Verdict, decide
 from proofrund.kernel.runner.results.outcomes import TestResults
 
@@ -28,9 +28,8 @@ CAUGHT, SURVIVED, BROKE = Outcome.CAUGHT, Outcome.SURVIVED, Outcome.BROKE
 )
 def test_only_a_pass_that_turns_into_a_failure_is_a_catch(results, exit_code, failure, expected):
     tests = None if results is None else TestResults(("pytest",), **results)
-    assert (
-        judge_failure(Ran(0, None, b"", CONTROL), Ran(exit_code, failure, b"", tests), "a.py")[0] is expected
-    )
+    control, broken = RunSummary(0, None, b"", CONTROL), RunSummary(exit_code, failure, b"", tests)
+    assert judge_failure(control, broken, "a.py")[0] is expected
 
 
 @pytest.mark.parametrize(
@@ -72,7 +71,7 @@ def test_findings_that_do_not_reconcile_are_refused():
 )
 def test_only_a_new_objection_with_no_crash_after_it_excuses_a_failure(output):
     def judged(before, after):
-        return judge_failure(Ran(0, None, before, None), Ran(1, None, after, None), "a.py")[0]
+        return judge_failure(RunSummary(0, None, before, None), RunSummary(1, None, after, None), "a.py")[0]
 
     assert judged(b"", output) is BROKE
     assert judged(output, output) is CAUGHT

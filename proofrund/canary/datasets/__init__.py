@@ -1,1 +1,1 @@
-"""Reading data files, and making corrupted versions of them. The originals are only ever read."""
+"""Reads data files and makes corrupted versions of them. The originals are never written."""

@@ -1,4 +1,7 @@
-"""A CSV file whose fields are edited in place. The `csv` module would respell the ones left alone."""
+"""Corrupts a CSV file by editing its fields in place.
+
+The `csv` module is not used, because it would reformat the fields that should stay unchanged.
+"""
 
 import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
@@ -13,7 +16,7 @@ from proofrund.kernel.errors import ProofRunError
 
 SIZE_LIMIT = 50 * 2**20
 
-# Each gives back the very bytes that it read, the byte order mark included.
+# Each codec encodes back to exactly the bytes that it decoded, including the byte order mark.
 _CODECS = {BOM_UTF16_LE: ("utf-16-le", "strict"), BOM_UTF16_BE: ("utf-16-be", "strict")}
 _ANY_SUPERSET_OF_ASCII = "utf-8", "surrogateescape"
 _SEPARATORS = ",;\t|"
@@ -35,6 +38,8 @@ class _Line(NamedTuple):
 
 
 class CsvFile:
+    """A parsed CSV file. It detects the encoding, header, column types and, unless given, the separator."""
+
     def __init__(self, name: str, data: bytes, separator: str | None = None) -> None:
         self.data = data
         self._codec = _CODECS.get(data[:2], _ANY_SUPERSET_OF_ASCII)
@@ -50,7 +55,9 @@ class CsvFile:
             raise ProofRunError(f"{name} holds JSON or XML; only CSV and DuckDB files can be corrupted")
         start = match.end() if (match := _PREAMBLE.match(text)) else 0
         self._preamble, text = text[:start], text[start:]
-        self.separator = separator or max(_SEPARATORS, key=lambda candidate: _fit(text, candidate))
+        self.separator = separator or max(
+            _SEPARATORS, key=lambda candidate: _separator_score(text, candidate)
+        )
         self._lines = list(_lines(text, self.separator))
         filled = [number for number, line in enumerate(self._lines) if any(map(_value, line.fields))]
         if not filled:
@@ -79,7 +86,7 @@ class CsvFile:
         return (self._preamble + text).encode(*self._codec)
 
     def _is_heading(self, fields: list[str]) -> bool:
-        """A row of units, or a header's second row, has only words above the numbers and dates."""
+        """True if the row has only words above the numbers and dates, like units or a second header row."""
         words = [
             _value(field)
             for position, field in enumerate(fields)
@@ -99,10 +106,12 @@ class CsvFile:
         fields = list(line.fields)
         old = fields[position]
         if corruption.kind is Kind.BLANK:
-            # A line with nothing on it is no row at all.
+            # An empty line would not count as a row, so a lone field gets quotes.
             fields[position] = '""' if len(fields) == 1 else ""
         elif corruption.kind is Kind.DUPLICATE_KEYS:
-            fields[position] = "".join(self._lines[self._rows[corruption.model_row]].fields[position:][:1])
+            fields[position] = "".join(
+                self._lines[self._rows[corruption.key_source_row]].fields[position:][:1]
+            )
         else:
             new = bad_values.as_text(_value(old), corruption.kind, self.table.columns[position].holds, row)
             fields[position] = f'"{new}"' if old.lstrip(" ").startswith('"') else new
@@ -119,18 +128,19 @@ def _lines(text: str, separator: str) -> Iterator[_Line]:
             fields = []
 
 
-def _fit(text: str, separator: str) -> tuple[int, int]:
-    """How many lines it splits into the same number of fields, and that number."""
+def _separator_score(text: str, separator: str) -> tuple[int, int]:
+    """Scores a separator: returns how many lines have the commonest number of fields, and that number."""
     widths = Counter(len(line.fields) for line in islice(_lines(text, separator), _SAMPLED_ROWS))
     return max(((count, width) for width, count in widths.items() if width > 1), default=(0, 0))
 
 
 def _header(lines: Sequence[_Line], filled: Sequence[int]) -> int:
-    """A title above the header fills one field, where the rows fill several."""
+    """Returns the index of the header line. It skips titles, which fill only one field."""
     return next((n for n in filled[:_SAMPLED_ROWS] if _width(lines[n].fields) > 1), filled[0])
 
 
 def _width(fields: Sequence[str]) -> int:
+    """Counts the fields that are not empty."""
     return sum(bool(_value(field)) for field in fields)
 
 
@@ -151,5 +161,5 @@ def _column(name: str, values: Sequence[str]) -> Column:
 
 
 def _mostly(pattern: re.Pattern[str], values: Sequence[str]) -> bool:
-    """A row of totals or units does not make a column text."""
+    """True if over half the values match, so that a row of totals or units does not make a column text."""
     return 2 * sum(1 for value in values if pattern.fullmatch(value)) > len(values)

@@ -1,4 +1,4 @@
-"""A DuckDB file. Only copies are opened, since opening one folds its write-ahead log into it."""
+"""Reads and corrupts DuckDB files. It opens only copies, since opening a file merges its write-ahead log."""
 
 import os
 import re
@@ -26,7 +26,7 @@ _HOLDS: dict[Holds, str] = {
 
 
 class DatabaseError(ProofRunError):
-    """DuckDB refused a file or a statement."""
+    """DuckDB rejected a file or a statement."""
 
 
 def is_database(start: bytes) -> bool:
@@ -34,8 +34,10 @@ def is_database(start: bytes) -> bool:
 
 
 class Database(NamedTuple):
+    """The bytes of a DuckDB file and of its write-ahead log."""
+
     name: str
-    """The file's, which views use as the name of their catalog."""
+    """The file's name. A copy must keep it, because views use it as the name of their catalog."""
     data: bytes
     log: bytes = b""
 
@@ -49,7 +51,7 @@ class Database(NamedTuple):
 
     @contextmanager
     def opened(self) -> Iterator[tuple["Connection", Path]]:
-        """A throwaway copy, from which SQL can reach no file outside its folder."""
+        """Yields a connection to a temporary copy, and its path. SQL can reach only the copy's folder."""
         import duckdb
 
         with tempfile.TemporaryDirectory(prefix="proofrun-") as folder:
@@ -72,7 +74,10 @@ class Database(NamedTuple):
             return [_table(connection, name) for name in connection.execute(listing).fetchall()]
 
     def corrupted(self, corruption: Corruption) -> "Database":
-        """Itself, where nothing changes. A constraint that forbids the corruption raises DatabaseError."""
+        """Returns a corrupted copy, or this same object if no row changes.
+
+        Raises DatabaseError if a constraint forbids the corruption.
+        """
         with self.opened() as (connection, file):
             before = digest_of(connection, corruption.table.name)
             corrupt(connection, corruption)
@@ -82,7 +87,7 @@ class Database(NamedTuple):
             return Database(self.name, file.read_bytes())
 
     def digest(self, table: Table) -> object:
-        """Equal for equal rows, in any order."""
+        """Returns a digest of the table's rows that does not depend on their order."""
         with self.opened() as (connection, _):
             return digest_of(connection, table.name)
 
@@ -105,7 +110,7 @@ def corrupt(connection: "Connection", corruption: Corruption) -> None:
         declared = _types(connection, table)[corruption.column.name]
         value = bad_values.as_sql(corruption.kind, column, declared)
         if corruption.kind is Kind.DUPLICATE_KEYS:
-            value = f"(SELECT {column} {ordered} LIMIT 1 OFFSET {corruption.model_row})"
+            value = f"(SELECT {column} {ordered} LIMIT 1 OFFSET {corruption.key_source_row})"
         connection.execute(f"UPDATE {table} SET {column} = {value} WHERE {hit}")
 
 
@@ -114,7 +119,10 @@ def _types(connection: "Connection", table: str) -> dict[str, str]:
 
 
 def _is_stored(connection: "Connection", table: str, name: str) -> bool:
-    """DuckDB's catalog does not say which columns are generated, but it refuses to update one."""
+    """True unless the column is generated.
+
+    DuckDB's catalog does not mark generated columns, but DuckDB refuses to update one.
+    """
     import duckdb
 
     try:
@@ -137,6 +145,6 @@ def _holds(declared: str) -> Holds:
 
 
 def digest_of(connection: "Connection", name: Sequence[str]) -> object:
-    """As text too, since an empty list has the hash of NULL."""
+    """Returns a digest of a table's rows. It hashes their text too, since an empty list hashes like NULL."""
     query = f"SELECT count(*), sum(hash(*COLUMNS(*), row(*COLUMNS(*))::VARCHAR)) FROM {quoted(name)}"
     return connection.execute(query).fetchall()

@@ -1,4 +1,4 @@
-"""Reading a data file of either kind, if a copy can stand in for it."""
+"""Reads a CSV or DuckDB file, provided that a scratch copy can replace it."""
 
 import os
 from pathlib import Path
@@ -12,7 +12,10 @@ from proofrund.kernel.text import printable
 
 
 def is_inside(root: bytes, file: bytes) -> bool:
-    """Whether the path stays in the worktree, and so in a copy. An absolute symlink would lead back out."""
+    """True if the path stays in the worktree and follows no symlink.
+
+    An absolute symlink would lead out of a scratch copy.
+    """
     place = os.path.normpath(os.path.join(root, file))
     return is_within(place, root) and os.path.realpath(place) == place
 

@@ -1,4 +1,4 @@
-"""What dbt's manifest.json and run_results.json say."""
+"""Reads dbt's manifest.json and run_results.json."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -10,7 +10,7 @@ import msgspec
 from proofrund.kernel.errors import ProofRunError
 
 _QUERIES_WHILE_COMPILING = re.compile(r"\b(run_query|statement|adapter\.execute)\s*\(")
-_REACHES_OUT = re.compile(
+_WRITES_ELSEWHERE = re.compile(
     r"(?is)\battach\s+(database\s+|if\s+not\s+exists\s+|or\s+replace\s+)*['\"{]"
     r"|\bexport\s+database\b|\bcopy\b[^;]*?\bto\s+['\"{]"
 )
@@ -74,7 +74,7 @@ class _ResultsFile(msgspec.Struct):
 
 
 def read_results(data: bytes | None) -> list[DbtResult]:
-    """None were written if dbt stopped early."""
+    """Parses run_results.json. Returns [] if it is missing or invalid, as when dbt stopped early."""
     try:
         return msgspec.json.decode(data or b"", type=_ResultsFile).results
     except msgspec.DecodeError:
@@ -82,6 +82,8 @@ def read_results(data: bytes | None) -> list[DbtResult]:
 
 
 class DbtManifest:
+    """The resources of a dbt project and the dependencies between them."""
+
     def __init__(self, data: bytes) -> None:
         try:
             file = msgspec.json.decode(data, type=_ManifestFile)
@@ -93,7 +95,7 @@ class DbtManifest:
         self._parents = {key: list(each.depends_on.nodes) for key, each in self.resources.items()}
         seeds = {each.table: key for key, each in file.nodes.items() if each.resource_type == "seed"}
         self.seeded_sources = {key for key, source in file.sources.items() if source.table in seeds}
-        """dbt does not know that these come from a seed."""
+        """Sources whose table is loaded by a seed. dbt does not know of that dependency."""
         for key in self.seeded_sources:
             self._parents[key].append(seeds[self.resources[key].table])
         self.in_order = [
@@ -101,20 +103,22 @@ class DbtManifest:
         ]
 
     def upstream(self, key: str) -> set[str]:
-        """Itself included."""
+        """Returns `key` and every resource that it depends on, directly or not."""
         return _closure([key], lambda each: self._parents.get(each, ())) & self.resources.keys()
 
     def is_origin(self, key: str) -> bool:
+        """True if the resource depends on no other."""
         return not self._parents[key]
 
     def may_write_elsewhere(self, resource: Resource) -> bool:
-        return any(map(_REACHES_OUT.search, self._code(resource)))
+        return any(map(_WRITES_ELSEWHERE.search, self._code(resource)))
 
     def compiles_from_data(self, resource: Resource) -> bool:
+        """True if the resource queries the database while dbt compiles it."""
         return any(map(_QUERIES_WHILE_COMPILING.search, self._code(resource)))
 
     def _code(self, resource: Resource) -> list[str]:
-        """With the macros that it calls, less dbt's own."""
+        """Returns the resource's code, its hooks and the macros that it calls, except dbt's own macros."""
         used = _closure(resource.depends_on.macros, lambda key: self._macros[key].depends_on.macros)
         macros = [self._macros[key] for key in used]
         own = [macro.macro_sql for macro in macros if macro.package_name not in ("dbt", "dbt_duckdb")]

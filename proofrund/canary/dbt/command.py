@@ -1,4 +1,4 @@
-"""Finding the calls of dbt in a check's command, and adding options to them."""
+"""Finds the dbt calls in a check's command, and rewrites them."""
 
 import os
 import re
@@ -17,16 +17,18 @@ _VERB = re.compile(
 
 
 class DbtCall(NamedTuple):
+    """One call of dbt. `span` is its position in the shell script."""
+
     span: tuple[int, int]
     launcher: str
-    """The shell words up to dbt's own name."""
+    """The shell words up to and including dbt's name."""
     words: list[str]
     verb: str
     folder: str
-    """Where it runs, from the check's folder."""
+    """Where the call runs, relative to the check's folder."""
     variables: Mapping[str, str]
     literal: bool
-    """Whether the shell passes its words on as they are written."""
+    """True if the shell passes the call's words to dbt exactly as written."""
 
     @property
     def runs_tests(self) -> bool:
@@ -37,14 +39,17 @@ class DbtCall(NamedTuple):
 
 
 class DbtCommand(NamedTuple):
+    """A check's command as a shell script, with the dbt calls in it."""
+
     shell: Sequence[str]
     script: str
     arguments: Sequence[str]
     calls: list[DbtCall]
     does_more: bool
-    """Whether it also runs programs that could change the data."""
+    """True if the command also runs other programs, which could change the data."""
 
     def rewritten(self, rewrite: Callable[[DbtCall, str], str]) -> list[str]:
+        """Returns the command's words, with each dbt call replaced by `rewrite(call, text)`."""
         script = self.script
         for call in reversed(self.calls):
             start, end = call.span
@@ -101,11 +106,12 @@ def _parse_script(shell: Sequence[str], script: str, arguments: Sequence[str]) -
 
 
 def _place_of_dbt(words: Sequence[str]) -> int | None:
+    """Returns the index of the word that starts dbt, or None if the command does not run dbt."""
     program = next((word for word in words if not _ASSIGNMENT.fullmatch(word)), "")
     launched = _LAUNCHERS.fullmatch(os.path.basename(program))
     for place, word in enumerate(words):
         is_dbt = os.path.basename(word) in ("dbt", "dbt.cli.main") and not _ASSIGNMENT.fullmatch(word)
-        # In `uv run --project dbt dbt test`, the first is a folder.
+        # In `uv run --project dbt dbt test`, the first `dbt` is a folder.
         is_value = place and words[place - 1] in ("--directory", "--project", "--group", "--extra", "--with")
         if is_dbt and not is_value and (launched or word == program):
             return place

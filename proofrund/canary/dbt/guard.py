@@ -1,4 +1,4 @@
-"""Keeping dbt from running unconfined, since its profile may name the user's own warehouse."""
+"""Stops dbt from running outside the scratch copy, since its profile may name the user's real warehouse."""
 
 import re
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from proofrund.kernel.sources.certain_calls import Read, calls_of, without_comme
 
 _NOT_A_NUMBER = "proofrun-canary"
 TRIPWIRE = dict.fromkeys(("DBT_PRINTER_WIDTH", "DBT_ENGINE_PRINTER_WIDTH"), _NOT_A_NUMBER)
-"""However dbt is started, it stops at these before it reads a profile. Confined calls unset them."""
+"""Invalid settings that stop dbt before it reads a profile, however it starts. Confined calls unset them."""
 
 _CALL = r"""dbt(\.cli\.main)?[)}"', ]+(--?[\w-]+["', ]+)*(build|test|run|seed|snapshot|retry|clone)\b"""
 _IN_SHELL = re.compile(rf"(?i)\b{_CALL}")
@@ -25,7 +25,11 @@ class UnconfinedDbtError(ProofRunError):
 
 
 def refuse_calls_in(argv: Sequence[str], read: Read) -> None:
-    """For what would clear the tripwire's variables, as tox and `env -i` do, or hide that dbt stopped."""
+    """Raises if the command, or a script that it runs, appears to call dbt.
+
+    The tripwire alone is not enough: tox and `env -i` clear its variables, and a script can hide that dbt
+    stopped.
+    """
     for call in calls_of(argv, read):
         is_program = call.words[0].endswith(".py") or call.words[0] == "node"
         in_line = call.words[0] not in ("echo", "printf") and _IN_SHELL.search(" ".join(call.line))
@@ -34,6 +38,7 @@ def refuse_calls_in(argv: Sequence[str], read: Read) -> None:
 
 
 def refuse_if_tripped(output: bytes) -> None:
+    """Raises if the output shows that dbt started and was stopped by the tripwire."""
     if f"'{_NOT_A_NUMBER}' is not a valid integer".encode() in output:
         raise UnconfinedDbtError
 

@@ -1,4 +1,4 @@
-"""The seeds and sources of a dbt project, and the tests that each of them feeds."""
+"""Finds the seeds and sources of a dbt project, and the tests that depend on each."""
 
 import os
 import re
@@ -18,12 +18,14 @@ _CSV_PATH = re.compile(r"'([^']+\.[ct]sv)'", re.IGNORECASE)
 
 
 class Input(NamedTuple):
+    """A table that can be corrupted, and the tests that depend on it."""
+
     file: bytes
     dataset: CsvFile | Database
     table: Table
     tests: frozenset[str]
     resource: Resource | None
-    """None for a file that only the user named."""
+    """None for data that the user named and that is not a dbt resource."""
 
 
 class Inputs(NamedTuple):
@@ -33,7 +35,7 @@ class Inputs(NamedTuple):
 
 
 def data_files(runs: DbtRuns, manifest: DbtManifest) -> list[bytes]:
-    """What a copy must hold even if git ignores it."""
+    """Returns the data files that a scratch copy must hold even if git ignores them."""
     files = [file for resource in manifest.resources.values() for file in _files_of(resource, runs, manifest)]
     return [file for file in (*files, runs.profile.database) if file and not file.startswith(b"../")]
 
@@ -88,12 +90,12 @@ def _files_of(resource: Resource, runs: DbtRuns, manifest: DbtManifest) -> list[
 
 
 def _csv_paths(resource: Resource) -> list[str]:
-    """A source's `external_location`, or the files that a model reads for itself."""
+    """Returns the CSV paths in a source's `external_location`, or those that a model reads directly."""
     text = resource.relation_name if resource.resource_type == "source" else resource.raw_code
     return list(dict.fromkeys(_CSV_PATH.findall(text or "")))
 
 
 def _reads_data(resource: Resource) -> bool:
-    """`select 1 where false` reads none."""
+    """False for a query that reads no data, such as `select 1 where false`."""
     is_query = resource.resource_type in ("model", "test") and resource.language == "sql"
     return not is_query or bool(re.search(r"(?i)\bfrom\b|\{\{", resource.raw_code))

@@ -1,4 +1,4 @@
-"""Which database dbt would write, and a profile that lets it write no other."""
+"""Works out which database dbt would write, and builds a profile that lets it write no other."""
 
 import os
 from collections.abc import Mapping
@@ -16,9 +16,9 @@ from proofrund.kernel.errors import ProofRunError
 
 class Profile(NamedTuple):
     project_folder: bytes
-    """Like `database`, from the worktree's root."""
+    """Relative to the worktree's root, as `database` is."""
     database: bytes | None
-    """None for one in memory."""
+    """None for an in-memory database."""
     pinned: bytes
     """A profiles.yml with this target alone, so that no variable or option can choose another."""
     has_settings: bool
@@ -30,7 +30,10 @@ def stays_in_copy(root: bytes, folder: bytes, path: str) -> bool:
 
 
 def read_profile(root: bytes, folder: bytes, call: DbtCall, env: Mapping[str, str]) -> Profile:
-    """`folder` is where the call runs, from the worktree's root."""
+    """Returns the profile that `call` would use. Raises if it could write outside the scratch copy.
+
+    `folder` is where the call runs, relative to the worktree's root.
+    """
     env = {**env, **call.variables}
     here = Path(os.fsdecode(os.path.join(root, folder)))
 
@@ -65,14 +68,14 @@ def read_profile(root: bytes, folder: bytes, call: DbtCall, env: Mapping[str, st
         ValueError,
         AttributeError,
     ) as error:
-        cause = str(error).partition("\n")[0]  # YAML goes on to quote the line, which may hold a password
+        cause = str(error).partition("\n")[0]  # later lines quote the file, which may hold a password
         raise ProofRunError(f"cannot work out dbt's database from {file}/profiles.yml: {cause}") from error
     pinned = yaml.safe_dump({name: {"target": target, "outputs": {target: output}}}).encode()
     return Profile(os.path.relpath(os.fsencode(project), root), database, pinned, "settings" in output)
 
 
 def _confine(output: dict[str, Any], root: bytes, folder: bytes, env: Mapping[str, str]) -> bytes | None:
-    """Spells out every path that dbt writes, and gives the database's."""
+    """Rewrites each path that dbt writes as a literal path in the copy, and returns the database's path."""
 
     def local(written: object) -> str:
         path = _rendered(written, env)

@@ -1,4 +1,4 @@
-"""Looking behind a shell script or a Makefile for the calls of dbt."""
+"""Finds the dbt calls inside a shell script or a Makefile."""
 
 import posixpath
 import re
@@ -20,19 +20,19 @@ _NEEDS_MAKE = re.compile(r"\$|^[\t @]+[-+]")
 
 
 def testing_command(argv: Sequence[str], read: Read) -> DbtCommand | None:
-    """One that does the same as `argv`, with dbt's tests in plain sight."""
+    """Returns a command equivalent to `argv` that calls dbt's tests directly, or None if none is found."""
     for _ in range(_MAX_DEPTH):
         shown = _recipes(argv[1:], read("Makefile")) if argv[0] == "make" else _script(argv, read)
         command = parse_command(shown or argv)
         if any(call.runs_tests for call in command.calls):
             return command
-        if not (argv := _handed_over_to(command.script)):
+        if not (argv := _only_command(command.script)):
             break
     return None
 
 
-def _handed_over_to(script: str) -> list[str]:
-    """The words of a script's only step, if they mean the same without the shell."""
+def _only_command(script: str) -> list[str]:
+    """Returns the words of a script's only command, or [] if it has several or needs the shell."""
     steps = [step.words for step in simple_commands(script) if step.words[0] != "set"]
     if len(steps) != 1 or re.search(r"[$`<>*?~#]", script):
         return []
@@ -40,6 +40,7 @@ def _handed_over_to(script: str) -> list[str]:
 
 
 def _script(argv: Sequence[str], read: Read) -> list[str] | None:
+    """Returns a `sh -c` style command with the text of the script that `argv` runs, if it runs one."""
     if posixpath.basename(argv[0]) in SHELLS and argv[1:] and argv[1][:1] != "-":
         shell, words = [argv[0]], argv[1:]
     elif "/" in argv[0] and (shebang := SHEBANG.match(read(argv[0]))):
@@ -50,7 +51,10 @@ def _script(argv: Sequence[str], read: Read) -> list[str] | None:
 
 
 def _recipes(goals: Sequence[str], makefile: str) -> list[str] | None:
-    """Only of a Makefile that holds plain rules and nothing else, since make is not there to expand it."""
+    """Returns a `sh -c` command that runs the recipes of `goals`.
+
+    Returns None unless the Makefile holds only plain rules, because make is not run to expand it.
+    """
     every, rest = plain_rules(makefile)
     found = [rule for rule in every if rule.target != ".PHONY"]
     rules = {rule.target: rule for rule in found}
@@ -67,7 +71,7 @@ def _recipes(goals: Sequence[str], makefile: str) -> list[str] | None:
             for needed in rules[target].needs:
                 make(needed)
             steps = [f"( {line.lstrip(_SILENT)}\n)" for line in rules[target].recipe]
-            if steps and target not in phony:  # make would leave a file that is there alone
+            if steps and target not in phony:  # make would skip a target whose file exists
                 steps = [f"( test -e {target} || ( {' && '.join(steps)} ) )"]
             lines.extend(steps)
 

@@ -1,6 +1,6 @@
-"""Running dbt's compiled SQL straight in DuckDB, which takes milliseconds where dbt takes seconds to start.
+"""Runs dbt's compiled SQL directly in DuckDB, which takes milliseconds where dbt takes seconds to start.
 
-A rehearsal only rules attempts out. That a test can fail is never concluded from it.
+A dry run only rules attempts out. Only a real dbt run can show that a test fails.
 """
 
 import threading
@@ -21,7 +21,7 @@ _COMPUTED_ON_READING = ("view", "ephemeral")
 
 
 class SqlDryRun:
-    """On a throwaway copy of the database that the control run left."""
+    """Tries corruptions on a temporary copy of the database that the control run left."""
 
     def __init__(
         self,
@@ -35,27 +35,28 @@ class SqlDryRun:
         self._seed_file = file.with_name(file.name + ".csv")
         self._seconds = seconds
         self._lock = threading.Lock()
-        self._faithful: dict[str, bool] = {}
+        self._plain_sql: dict[str, bool] = {}
 
     def loads_like_dbt(self, seed: Resource, content: bytes) -> bool:
+        """True if loading the seed's `content` here produces the same rows as dbt did."""
         import duckdb
 
         try:
-            with self._undone_afterwards():
+            with self._rolled_back():
                 before = digest_of(self._connection, seed.table)
                 self._load(seed, content)
                 return digest_of(self._connection, seed.table) == before
         except duckdb.Error:
             return False
 
-    def unmoved_by_seed(self, seed: Resource, content: bytes, tests: Collection[str]) -> set[str]:
-        return self._unmoved(lambda: self._load(seed, content), tests)
+    def passing_with_seed(self, seed: Resource, content: bytes, tests: Collection[str]) -> set[str]:
+        return self._sure_to_pass(lambda: self._load(seed, content), tests)
 
-    def unmoved_by_source(self, corruption: Corruption, tests: Collection[str]) -> set[str]:
-        return self._unmoved(lambda: corrupt(self._connection, corruption), tests)
+    def passing_with_source(self, corruption: Corruption, tests: Collection[str]) -> set[str]:
+        return self._sure_to_pass(lambda: corrupt(self._connection, corruption), tests)
 
-    def _unmoved(self, damage: Callable[[], None], tests: Collection[str]) -> set[str]:
-        """The tests that are sure to pass. Any error leaves the question to dbt."""
+    def _sure_to_pass(self, damage: Callable[[], None], tests: Collection[str]) -> set[str]:
+        """Applies `damage` and returns the tests that are sure to pass. After an error it returns none."""
         import duckdb
 
         upstream = {test: self._manifest.upstream(test) for test in tests}
@@ -64,7 +65,7 @@ class SqlDryRun:
             return set()
         needed = set().union(*(upstream[test] for test in tests))
         try:
-            with self._undone_afterwards():
+            with self._rolled_back():
                 damage()
                 for key in self._manifest.in_order:
                     if key in needed and (model := self._manifest.resources[key]).materialized in _STORED:
@@ -76,11 +77,12 @@ class SqlDryRun:
             return set()
 
     def _is_plain_sql(self, key: str) -> bool:
-        if key not in self._faithful:
-            self._faithful[key] = self._does_as_compiled(self._manifest.resources[key])
-        return self._faithful[key]
+        if key not in self._plain_sql:
+            self._plain_sql[key] = self._does_as_compiled(self._manifest.resources[key])
+        return self._plain_sql[key]
 
     def _does_as_compiled(self, resource: Resource) -> bool:
+        """True if running the resource's compiled SQL does all that dbt would do."""
         if resource.hooks or resource.language != "sql" or self._manifest.compiles_from_data(resource):
             return False
         if resource.resource_type in ("seed", "source") or resource.materialized in _COMPUTED_ON_READING:
@@ -106,15 +108,16 @@ class SqlDryRun:
         )
 
     @contextmanager
-    def _undone_afterwards(self) -> Iterator[None]:
+    def _rolled_back(self) -> Iterator[None]:
+        """Runs the block in a transaction with a time limit, and rolls it back."""
         with self._lock:
-            # Duplicate keys can make a join explode.
-            patience = threading.Timer(self._seconds, self._connection.interrupt)
+            # Duplicate keys can make a join very slow.
+            timer = threading.Timer(self._seconds, self._connection.interrupt)
             self._connection.begin()
-            patience.start()
+            timer.start()
             try:
                 yield
             finally:
-                patience.cancel()
-                patience.join()
+                timer.cancel()
+                timer.join()
                 self._connection.rollback()

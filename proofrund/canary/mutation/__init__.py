@@ -1,1 +1,1 @@
-"""Making mutants of source code, and sparing their builds needless work."""
+"""Makes mutants of source code, and avoids needless rebuilds between them."""

@@ -1,4 +1,4 @@
-"""Keeping Cargo's compiled dependencies while a scratch copy is wiped."""
+"""Keeps Cargo's compiled dependencies while a scratch copy is wiped."""
 
 import glob
 import os
@@ -10,11 +10,15 @@ from proofrund.kernel.scratch.copy import ScratchCopy
 from proofrund.kernel.scratch.disk import is_within
 
 _REUSABLE = (b".fingerprint", b"deps", b"build", b"incremental")
-"""Cargo rebuilds these when a source is newer. A finished program could be run without asking Cargo."""
+"""Folders that Cargo rebuilds when a source is newer.
+
+Finished programs are not kept, because a check could run a stale one without calling Cargo.
+"""
 
 
 @contextmanager
 def cargo_builds_kept(copy: ScratchCopy | None, crates: Sequence[bytes]) -> Iterator[None]:
+    """Moves Cargo's reusable build folders aside for the block, and puts them back afterwards."""
     if not copy or not crates:
         yield
         return
@@ -29,12 +33,12 @@ def cargo_builds_kept(copy: ScratchCopy | None, crates: Sequence[bytes]) -> Iter
         if os.path.isdir(folder := os.path.join(os.path.dirname(marker), name))
         and is_within(os.path.realpath(folder), slot)
     }
-    with tempfile.TemporaryDirectory(dir=slot) as shelf:
-        shelved = {folder: b"%b/%d" % (shelf, number) for number, folder in enumerate(folders)}
-        for folder, place in shelved.items():
+    with tempfile.TemporaryDirectory(dir=slot) as aside:
+        moved = {folder: b"%b/%d" % (aside, number) for number, folder in enumerate(folders)}
+        for folder, place in moved.items():
             os.rename(folder, place)
         yield
-        for folder, place in shelved.items():
+        for folder, place in moved.items():
             if not os.path.lexists(folder):
                 os.makedirs(os.path.dirname(folder), exist_ok=True)
                 os.rename(place, folder)

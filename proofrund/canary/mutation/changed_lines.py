@@ -1,4 +1,4 @@
-"""Which lines of a file are new."""
+"""Finds the lines that were added or changed in a file."""
 
 import re
 from collections.abc import Mapping
@@ -8,7 +8,10 @@ from proofrund.kernel.scratch.diffs import Version, text_diffs
 
 
 def changed_lines(versions: Mapping[bytes, tuple[bytes, bytes]]) -> dict[bytes, set[int]]:
-    """Given each file's old and new text. Lines count from 1, and a change of line ends is none."""
+    """Returns the numbers of each file's added or changed lines, given its old and new text.
+
+    Lines count from 1. A change of line endings is ignored.
+    """
     old, new = (
         {path: Version(FILE, _with_plain_ends(texts[side])) for path, texts in versions.items()}
         for side in (0, 1)

@@ -1,4 +1,4 @@
-"""What each grammar calls the things that may be mutated, and those that may not."""
+"""Lists, for each language, the tree-sitter nodes that may be mutated and those that may not."""
 
 import posixpath
 import re
@@ -17,9 +17,9 @@ class Language(NamedTuple):
     untouched: frozenset[str]
     """Node types that hold no behaviour: imports, types, attributes."""
     untouched_text: dict[str, re.Pattern[bytes]]
-    """By node type, how tests, assertions and the like begin."""
+    """By node type, patterns for the start of code to leave alone, such as tests and assertions."""
     droppable: dict[str, re.Pattern[bytes]]
-    """By node type, the statements that can go without leaving a name undeclared."""
+    """By node type, patterns for statements that can be dropped without leaving a name undeclared."""
     nothing: bytes
     """The statement that does nothing."""
     negated: bytes = b"!(%b)"
@@ -97,7 +97,7 @@ _GO = Language(
         break_statement=b"",
         continue_statement=b"",
     ),
-    b"_ = 0",  # unlike a block, it fits the header of a loop
+    b"_ = 0",  # unlike an empty block, this is valid in a loop's header
 )
 _RUST = Language(
     tree_sitter_rust.language,

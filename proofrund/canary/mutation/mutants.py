@@ -1,4 +1,4 @@
-"""Small changes to chosen lines of one source file."""
+"""Makes mutants: small changes to chosen lines of one source file."""
 
 import re
 from bisect import bisect_right
@@ -18,7 +18,7 @@ KINDS = OPERATOR, CONDITION, CONSTANT, STATEMENT, VALUE = (
     "dropped statement",
     "dropped value",
 )
-"""Those that say most about a check come first."""
+"""The kinds of mutant, with those that reveal most about a check first."""
 
 _OPPOSITES = [("+", "-"), ("*", "/"), ("==", "!="), ("===", "!=="), ("&&", "||"), ("and", "or"), ("&", "|")]
 _OPPOSITES += [("<<", ">>"), ("+=", "-="), ("*=", "/="), ("&=", "|="), ("++", "--")]
@@ -53,6 +53,8 @@ class Mutant(NamedTuple):
 
 
 class Source:
+    """A parsed source file from which mutants are made."""
+
     def __init__(self, text: bytes, language: Language) -> None:
         self._text = text
         self._language = language
@@ -61,7 +63,7 @@ class Source:
         self._line_starts = [0, *(found.end() for found in re.finditer(b"\n", text))]
 
     def mutants(self, lines: Collection[int]) -> list[Mutant]:
-        """Those that lie wholly on `lines`, which count from 1. By line, then by kind."""
+        """Returns the mutants that lie wholly on `lines` (counted from 1), sorted by line, then kind."""
         found = {}
         for node in self._nodes():
             for kind, target, replacement in self._changes(node):
@@ -72,12 +74,15 @@ class Source:
         return sorted(found.values(), key=lambda mutant: (mutant.line, KINDS.index(mutant.kind)))
 
     def mutated(self, mutant: Mutant) -> bytes | None:
-        """None if it would not parse."""
+        """Returns the file's text with the mutant applied, or None if that adds a syntax error."""
         text = self._text[: mutant.start] + mutant.replacement + self._text[mutant.end :]
         return text if _errors(self._parse(text)) <= _errors(self._root) else None
 
     def no_op_edit(self, untidy: bool) -> bytes:
-        """With a comment above the first statement, which leaves a shebang or a coding line in its place."""
+        """Returns the file's text with a comment added, and with stray whitespace too if `untidy`.
+
+        The comment goes above the first statement, so a shebang or a coding line stays in place.
+        """
         code = (
             node
             for node in self._root.children
@@ -132,6 +137,7 @@ class Source:
         return False
 
     def _changes(self, node: Node) -> Iterator[tuple[str, Node, bytes]]:
+        """Yields each mutation at `node` as its kind, the node to replace and the replacement."""
         language = self._language
         if node.type in _OPERATIONS:
             for token in node.children:
@@ -160,7 +166,10 @@ class Source:
 
 
 def _condition_of(node: Node) -> Node | None:
-    """Not one that swapping its operator or dropping its negation would flip as well."""
+    """Returns the branch condition to negate, if `node` has one.
+
+    Skips a condition that swapping its operator or dropping its negation already flips.
+    """
     if node.type == "conditional_expression":
         condition: Node | None = [child for child in node.named_children if not child.is_extra][1]
     else:
@@ -174,7 +183,10 @@ def _condition_of(node: Node) -> Node | None:
 
 
 def _computed_value_of(node: Node) -> Node | None:
-    """Dropping the declaration of a name would only prove that the name is used."""
+    """Returns the value that `node` assigns, if it is computed and not a literal.
+
+    Only the value is dropped, because dropping the declaration would prove only that the name is used.
+    """
     field = {"assignment": "right", "variable_declarator": "value"}.get(node.type)
     value = node.child_by_field_name(field) if field else None
     computed = ("call", "attribute", "subscript", "member", "await", "identifier", "new")
@@ -192,7 +204,7 @@ def _another_number(text: bytes) -> bytes | None:
 
 
 def _errors(root: Node) -> int:
-    """A file may use syntax that is newer than its grammar."""
+    """Counts syntax errors. Even a valid file has some if its syntax is newer than the grammar."""
     return 1 + len(re.findall(r"\((?:ERROR|MISSING)", str(root))) if root.has_error else 0
 
 
