@@ -1,4 +1,4 @@
-"""`proofrund`: the daemon, in the foreground."""
+"""Starts the daemon in the foreground. This is the `proofrund` command."""
 
 import os
 import sys
@@ -9,7 +9,7 @@ from proofrund import NO_WINDOWS
 def main() -> None:
     if os.name == "nt":
         sys.exit(NO_WINDOWS)
-    from proofrund.daemon.command import proofrund  # only now: it needs modules that Windows lacks
+    from proofrund.daemon.command import proofrund  # imported late: it fails on Windows
 
     proofrund(prog_name="proofrund")
 

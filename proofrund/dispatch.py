@@ -1,7 +1,7 @@
-"""The one table from a message to its handler, and the one way to call a handler.
+"""Maps each message to its handler, and calls the handler.
 
-The daemon uses it, and so does a client that has no daemon. A feature is imported only when one of its
-messages arrives.
+The daemon uses this module, and so does a client that works without the daemon. A feature is imported only
+when one of its messages arrives.
 """
 
 from collections.abc import Callable
@@ -20,27 +20,30 @@ if TYPE_CHECKING:
 
 
 class Kind(Enum):
-    """Where a message may be served."""
+    """Says what a message's handler needs, and so whether the daemon may serve it."""
 
     QUESTION = auto()
-    """It runs no command. It carries little of the environment, and its answer comes in one piece."""
+    """Runs no command. The request carries only a few variables, and the answer comes in one piece."""
     JOB = auto()
-    """It may run commands or sign records, so it gets the caller's streams and whole environment.
+    """May run commands or sign records, so it gets the caller's streams and whole environment.
 
-    The daemon serves it only for a caller that is confined as the daemon is.
+    The daemon serves it only for a caller that has the same rights and limits as the daemon.
     """
     LOCAL = auto()
-    """It must stay in the caller's process: it asks at the terminal, uses the caller's own files and
-    secrets, or verifies something and so takes no daemon's word."""
+    """Always runs in the caller's process.
+
+    It prompts at the terminal, uses the caller's own files and secrets, or verifies something and so must
+    not trust a daemon.
+    """
 
 
 class Route(NamedTuple):
     handler: str
-    """As `MODULE:FUNCTION`, below `proofrund`. The message's class is in that feature's `messages`."""
+    """`MODULE:FUNCTION`, relative to `proofrund`. The message's class is in that feature's `messages`."""
     kind: Kind
     error_exit_code: int = 1
     from_sandbox: bool = True
-    """Whether the daemon answers it for a sandboxed caller."""
+    """Whether the daemon serves the message for a sandboxed caller."""
 
     @property
     def feature(self) -> str:
@@ -84,7 +87,7 @@ ROUTES = {
     "TaskDone": Route("tasks.handlers:done", JOB),
     "TaskSkip": Route("tasks.handlers:skip", JOB),
     "TaskList": Route("tasks.handlers:list_tasks", JOB),
-    # From a sandbox, an agent could begin a new turn for itself.
+    # Not served to a sandbox, because an agent could use it to begin a new turn for itself.
     "Hook": Route("agents.hooks:hook", QUESTION, from_sandbox=False),
     "HookWithRuns": Route("agents.hooks:hook_with_runs", JOB),
     "InstallHook": Route("agents.hosts.installer:install", LOCAL),
@@ -111,7 +114,7 @@ _TAGGED = msgspec.msgpack.Decoder(_Tagged)
 
 
 def route_of(message: Message) -> Route | None:
-    """Returns None for a message about the daemon itself, which only the daemon serves."""
+    """Returns the message's route, or None for a message about the daemon itself."""
     return ROUTES.get(type(message).__name__)
 
 
@@ -127,7 +130,7 @@ def message_class(name: str) -> type[Message]:
 
 
 def read(request: Request) -> Message:
-    """Decodes the request's message. Raises `msgspec.DecodeError` if it is none that we know."""
+    """Decodes the request's message. Raises `msgspec.DecodeError` if it is unknown or malformed."""
     name = _TAGGED.decode(request.command).type
     if name not in ROUTES and name not in DAEMON_MESSAGES:
         raise msgspec.ValidationError(f"no message is named {name}")

@@ -1,4 +1,4 @@
-"""Puts the log's format together from the entries of the kernel and of each feature."""
+"""Assembles the log's format from the entry types of the kernel and of each feature."""
 
 from proofrund.canary.records import Canaries, CanaryResult
 from proofrund.fix.index import Fixes
@@ -9,7 +9,7 @@ from proofrund.tasks.records import TaskEntry, Tasks
 
 
 class Record(records.Record, frozen=True, gc=False):
-    """One link of the chain."""
+    """One record of the log's hash chain. Its entry may come from any feature."""
 
     entry: records.KernelEntry | FixEntry | TaskEntry | CanaryResult
 

@@ -1,10 +1,16 @@
-"""Whether a folder has anything to do with ProofRun. The launcher imports this, so it imports nothing new."""
+"""Decides cheaply whether a folder uses ProofRun.
+
+The launcher imports this module, so it imports only what Python has already loaded.
+"""
 
 import os
 
 
 def in_project(folder: bytes) -> bool:
-    """Asking about every repository that a user enters would have the daemon hash them all."""
+    """True if the folder may belong to a ProofRun project.
+
+    Without this filter, the daemon would hash every repository that the user enters.
+    """
     while not os.path.lexists(folder + b"/.proofrun.yml"):
         if os.path.exists(git := folder + b"/.git"):
             return os.path.isfile(git) or any(

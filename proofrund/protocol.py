@@ -1,6 +1,6 @@
-"""The request that a client sends, and the messages about the daemon itself.
+"""Defines the request that a client sends, and the messages about the daemon itself.
 
-Each feature has its own messages in its `messages` module. No message carries the result of a run.
+Each feature defines its own messages in its `messages` module. No message carries the result of a run.
 """
 
 import msgspec
@@ -11,19 +11,22 @@ class Message(msgspec.Struct, frozen=True, tag=True, forbid_unknown_fields=True)
 
 
 class Watch(Message, frozen=True):
-    """Answered with a frame for each change, until the client leaves."""
+    """Asks for a frame on each change, until the client disconnects."""
 
 
 class Attach(Message, frozen=True):
-    """A shell has made its FIFOs."""
+    """Tells the daemon that a shell has created its FIFOs."""
 
 
 class Allowed(Message, frozen=True):
-    """The user has allowed a config. The request's environment holds the secrets that are not on disk."""
+    """Tells the daemon that the user has allowed a config.
+
+    The request's environment holds the secrets that are not stored on disk.
+    """
 
 
 class Describe(Message, frozen=True):
-    """Answered with a `DaemonReport` in JSON."""
+    """Asks for a `DaemonReport` in JSON."""
 
 
 class Stop(Message, frozen=True):

@@ -1,7 +1,10 @@
-"""A prompt's segment in each format. The launcher imports this to say "unknown", so it imports nothing."""
+"""Formats the status segment of a shell prompt.
+
+The launcher imports this module to print "unknown", so it imports nothing.
+"""
 
 Segment = tuple[str, str, str]
-"""The state, an ANSI colour code, and text that needs escaping in no format."""
+"""The state, an ANSI colour code, and text that is safe in every format without escaping."""
 
 OUTSIDE = "", "", ""
 UNKNOWN = "unknown", "2", "unknown"

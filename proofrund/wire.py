@@ -1,7 +1,9 @@
-"""Where the daemon listens and how frames are cut. The launcher imports this, so it imports nothing new.
+"""Defines where the daemon listens and how messages are framed.
 
-A request is four bytes of length, then a msgpack `protocol.Request`. Each reply frame is one byte of
-kind, four of length, then the payload.
+A request is a four-byte length, then a msgpack `protocol.Request`. Each reply frame is a one-byte kind, a
+four-byte length, then the payload.
+
+The launcher imports this module, so it imports only what Python has already loaded.
 """
 
 import os
@@ -12,21 +14,21 @@ EXIT = b"x"
 """One byte of exit code, then the standard output."""
 STDERR = b"e"
 PROGRESS = b"p"
-"""For standard error at once, where the above may wait for the end."""
+"""Text to write to standard error at once. The text of `STDERR` may be held until the end."""
 UPDATE = b"u"
 """A line of `watch`, or nothing if there is no news."""
 HEARTBEAT = b"."
 WAIT = b"w"
 """How many seconds a prompt should allow for the sweep that is beginning."""
 SEND_STREAMS = b"s"
-"""The daemon will do the run. Until it has the caller's descriptors, nothing has started."""
+"""The daemon accepts the job and asks for the caller's descriptors. Nothing starts until they arrive."""
 DECLINED = b"d"
-"""The caller should run the engine itself."""
+"""The caller should handle the request in process."""
 RETIRED = b"r"
 """This daemon is out of date and has stopped listening."""
 
 KEYS_ON, KEYS_OFF = b"K", b"k"
-"""Sent down a run's control pipe, among signal numbers: whether to read the caller's keyboard."""
+"""Start and stop reading the caller's keyboard. They share a run's control pipe with signal numbers."""
 
 CONTEXT = (
     b"HOME",
@@ -36,7 +38,7 @@ CONTEXT = (
     b"GIT_CONFIG_SYSTEM",
     b"GIT_CONFIG_NOSYSTEM",
 )
-"""Variables that choose the key and git's ignore rules. A daemon answers only callers who agree on them."""
+"""Variables that select the signing key and git's ignore rules. A caller's must match the daemon's."""
 
 _MAX_SOCKET_PATH = 100
 
@@ -51,32 +53,41 @@ def socket_path() -> bytes:
     usual = runtime + b"/proofrun/d.sock"
     if runtime.startswith(b"/") and len(usual) < _MAX_SOCKET_PATH - 10 and os.access(runtime, os.W_OK):
         return usual
-    return b"/tmp/proofrun-%d/%b.sock" % (os.getuid(), _context_name())
+    return b"/tmp/proofrun-%d/%b.sock" % (os.getuid(), _environment_id())
 
 
 def fifo_prefix() -> bytes:
-    """A daemon adopts only the shells that share its context."""
-    return os.path.dirname(socket_path()) + b"/shell-%b-" % _context_name()
+    """Returns how the paths of shells' FIFOs begin.
+
+    It depends on the `CONTEXT` variables, so a daemon serves only shells that have the same values.
+    """
+    return os.path.dirname(socket_path()) + b"/shell-%b-" % _environment_id()
 
 
 def fifos(prefix: bytes, pid: int) -> tuple[bytes, bytes]:
-    """A shell writes `ID FOLDER\\0` to the first, and reads `ID|STATE|COLOUR|TEXT\\n` from the second."""
+    """Returns the paths of a shell's two FIFOs.
+
+    The shell writes `ID FOLDER\\0` to the first, and reads `ID|STATE|COLOUR|TEXT\\n` from the second.
+    """
     return b"%b%d.ask" % (prefix, pid), b"%b%d.answer" % (prefix, pid)
 
 
-def _context_name() -> bytes:
+def _environment_id() -> bytes:
     values = b"\0".join([os.environb.get(name, b"") for name in (b"XDG_RUNTIME_DIR", *CONTEXT)])
     return b"%x" % (int.from_bytes(values) % (2**89 - 1))
 
 
 def is_private(socket: bytes) -> bool:
-    """Whether only this user can have put a socket there."""
+    """True if the socket's folder belongs to this user and is closed to everyone else."""
     folder = os.lstat(os.path.dirname(socket))
     return folder.st_uid == os.getuid() and folder.st_mode & 0o170077 == 0o040000
 
 
 def write_all(fd: int, data: bytes) -> OSError | None:
-    """Gives what stopped it. A reader that has gone, as `head` does, is no error."""
+    """Writes all of `data`. Returns the error that stopped it, if any.
+
+    A broken pipe is not an error, since a reader such as `head` may exit early.
+    """
     left = memoryview(data)
     while left:
         try:

@@ -1,1 +1,1 @@
-"""The async shell around the engine."""
+"""Serves clients from a long-lived process that keeps their worktrees watched and in memory."""

@@ -1,4 +1,4 @@
-"""The daemon's command line and process set-up."""
+"""Parses the daemon's command line and sets up its process."""
 
 import gc
 import logging
@@ -15,7 +15,7 @@ from proofrund.kernel.host import memory, signals
 from proofrund.kernel.host.listener import AlreadyRunningError, Listener
 
 _SWITCH_SECONDS = 0.00005
-"""How long a thread that is building a tree may keep a status waiting, after each of its system calls."""
+"""The GIL switch interval. A status request may wait this long for a busy thread after each system call."""
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})
@@ -30,7 +30,7 @@ def proofrund(on_demand: bool) -> None:
     gc.freeze()
     gc.set_threshold(OBJECTS_A_COLLECTION)
     os.chdir("/")
-    memory.give_memory_back()
+    memory.limit_heap_retention()
     signals.reset_inherited()
     try:
         listener = Listener()
@@ -39,6 +39,6 @@ def proofrund(on_demand: bool) -> None:
 
     async def serve() -> None:
         await Daemon(listener, exit_when_idle=on_demand or listener.is_inherited).serve()
-        os._exit(0)  # a worker may be in the midst of a run, or stuck on a dead mount
+        os._exit(0)  # a worker may be in the middle of a run, or stuck on a dead mount
 
     anyio.run(serve)

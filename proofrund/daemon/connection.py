@@ -1,4 +1,4 @@
-"""One client's socket."""
+"""Reads requests from one client's socket and sends frames to it."""
 
 import os
 import socket
@@ -17,29 +17,35 @@ _DESCRIPTORS = 4
 
 
 class Connection:
-    """The loop reads the request and sends heartbeats; a worker thread may block on the rest."""
+    """One client's socket.
+
+    The event loop reads the first request and sends heartbeats. The blocking methods are for a worker
+    thread.
+    """
 
     def __init__(self, client: socket.socket) -> None:
         client.setblocking(True)
         self.socket = client
         self.peer = peer_of(client)
-        self.is_owed_an_answer = False
+        self.is_awaiting_answer = False
         self.is_running_a_job = False
         self._sending = threading.Lock()
 
     async def receive_request(self) -> bytes:
+        """Reads the first request, on the event loop. Returns no bytes if it is too large."""
         with anyio.fail_after(_REQUEST_SECONDS):
             size = int.from_bytes(await self._receive(4))
             return await self._receive(size) if size <= wire.MAX_REQUEST_BYTES else b""
 
     def wait_for_request(self) -> bytes:
+        """Reads a later request, in a worker thread. Returns no bytes if it is too large."""
         if len(header := self.socket.recv(4, socket.MSG_WAITALL)) < 4:
             raise ConnectionError("the client left")
         size = int.from_bytes(header)
         return self.socket.recv(size, socket.MSG_WAITALL) if 0 < size <= wire.MAX_REQUEST_BYTES else b""
 
     def send_update(self, line: bytes) -> None:
-        """A slow reader blocks only the thread that serves it."""
+        """Sends one line of `watch`. A slow reader blocks only the thread that serves it."""
         with self._sending:
             self.socket.sendall(wire.frame(wire.UPDATE, line))
 
@@ -48,12 +54,12 @@ class Connection:
             self.socket.shutdown(socket.SHUT_RDWR)
 
     def send(self, frames: bytes) -> None:
-        """A client that has gone is no error."""
+        """Sends the frames. Does nothing if the client has disconnected."""
         with self._sending, suppress(OSError):
             self.socket.sendall(frames)
 
     def send_at_once(self, kind: bytes) -> None:
-        """For the loop, which must never wait on a client."""
+        """Sends an empty frame unless that would block, since the event loop must never wait."""
         if self._sending.acquire(blocking=False):
             with suppress(OSError):
                 sockets.send_at_once(self.socket, wire.frame(kind))
@@ -61,7 +67,7 @@ class Connection:
 
     @contextmanager
     def descriptors(self) -> Iterator[list[int]]:
-        """Standard input, output and error, and the control pipe."""
+        """Asks the client for its standard input, output and error and its control pipe, and yields them."""
         self.send(wire.frame(wire.SEND_STREAMS))
         fds = sockets.receive_descriptors(self.socket, _DESCRIPTORS)
         try:

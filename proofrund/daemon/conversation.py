@@ -1,4 +1,7 @@
-"""What the daemon says to one client. It blocks, so it runs in a worker thread."""
+"""Decides whether to serve a client's requests, and answers them.
+
+Answering blocks, so it happens in a worker thread.
+"""
 
 import os
 from collections.abc import Callable
@@ -25,8 +28,8 @@ _REQUEST = msgspec.msgpack.Decoder(protocol.Request)
 _INSTALLED = os.fsencode(proofrund.__file__)
 
 
-class Asked(NamedTuple):
-    """A decoded request."""
+class DecodedRequest(NamedTuple):
+    """A request with its message and the message's route."""
 
     request: protocol.Request
     message: protocol.Message
@@ -37,8 +40,8 @@ class Asked(NamedTuple):
         return self.route.kind if self.route else None
 
 
-def _could_be_a_process(request: protocol.Request) -> bool:
-    """The engine hands these to the system, which takes no NUL."""
+def _has_valid_cwd_and_env(request: protocol.Request) -> bool:
+    """True if the folder is absolute and no string holds a NUL, which system calls would reject."""
     strings = b"".join([request.cwd, *request.env, *request.env.values()])
     return request.cwd.startswith(b"/") and b"\0" not in strings
 
@@ -48,58 +51,59 @@ class Conversations:
         self._registry = registry
         self._socket_path = socket_path
         self._installed = stamp_at(_INSTALLED)
-        self._context = [variable(name) or None for name in wire.CONTEXT]
+        self._required_variables = [variable(name) or None for name in wire.CONTEXT]
         self.shells = Shells(registry.project, lambda: not is_retired() and not self.was_upgraded())
 
     def was_upgraded(self) -> bool:
+        """True if the installed package has changed since the daemon started."""
         return stamp_at(_INSTALLED) != self._installed
 
-    def read(self, message: bytes) -> Asked | bytes:
-        """The request, or the kind of frame that refuses it."""
+    def read(self, data: bytes) -> DecodedRequest | bytes:
+        """Returns the decoded request, or the kind of frame with which to refuse it."""
         try:
-            is_current = (
-                _GREETING.decode(message).version == proofrund.__version__ and not self.was_upgraded()
-            )
+            is_current = _GREETING.decode(data).version == proofrund.__version__ and not self.was_upgraded()
             if not is_current:
                 return wire.RETIRED
-            request = _REQUEST.decode(message)
-            asked = dispatch.read(request)
+            request = _REQUEST.decode(data)
+            message = dispatch.read(request)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
             return wire.DECLINED
         return (
-            Asked(request, asked, dispatch.route_of(asked)) if _could_be_a_process(request) else wire.DECLINED
+            DecodedRequest(request, message, dispatch.route_of(message))
+            if _has_valid_cwd_and_env(request)
+            else wire.DECLINED
         )
 
-    def hold(self, connection: Connection, asked: Asked | bytes) -> None:
-        """A client may ask one question after another on the same connection."""
+    def serve(self, connection: Connection, decoded: DecodedRequest | bytes) -> None:
+        """Answers the request, and any later ones. After a question, the connection stays open for more."""
         sees_our_files = peers.sees_our_files(connection.peer.pid)
-        while isinstance(asked, Asked) and self._may_serve(connection, asked, sees_our_files):
-            connection.is_owed_an_answer = True
-            code, stdout, stderr = self._reply(connection, asked)
-            connection.is_owed_an_answer = False
+        while isinstance(decoded, DecodedRequest) and self._may_serve(connection, decoded, sees_our_files):
+            connection.is_awaiting_answer = True
+            code, stdout, stderr = self._reply(connection, decoded)
+            connection.is_awaiting_answer = False
             warning = wire.frame(wire.STDERR, stderr) if stderr else b""
             connection.send(warning + wire.frame(wire.EXIT, bytes([code]) + stdout))
-            if asked.kind is not dispatch.QUESTION:
+            if decoded.kind is not dispatch.QUESTION:
                 return
-            asked = self.read(connection.wait_for_request())
+            decoded = self.read(connection.wait_for_request())
         connection.send(wire.frame(wire.DECLINED))
 
-    def _may_serve(self, connection: Connection, asked: Asked, sees_our_files: bool) -> bool:
-        (request, message, route), pid = asked, connection.peer.pid
+    def _may_serve(self, connection: Connection, decoded: DecodedRequest, sees_our_files: bool) -> bool:
+        (request, message, route), pid = decoded, connection.peer.pid
         if isinstance(message, protocol.Describe | protocol.Attach):
             return True
-        if [request.env.get(name) or None for name in wire.CONTEXT] != self._context:
+        if [request.env.get(name) or None for name in wire.CONTEXT] != self._required_variables:
             return False
-        if asked.kind is dispatch.JOB or isinstance(message, protocol.Allowed):
+        if decoded.kind is dispatch.JOB or isinstance(message, protocol.Allowed):
             return peers.is_confined_like_us(pid)
         if route and not route.from_sandbox and peers.is_sandboxed(pid):
             return False
-        return sees_our_files and (asked.kind is dispatch.QUESTION or isinstance(message, protocol.Watch))
+        return sees_our_files and (decoded.kind is dispatch.QUESTION or isinstance(message, protocol.Watch))
 
-    def _reply(self, connection: Connection, asked: Asked) -> tuple[int, bytes, bytes]:
+    def _reply(self, connection: Connection, decoded: DecodedRequest) -> tuple[int, bytes, bytes]:
         """Returns the exit code, standard output and standard error."""
-        request, message, _ = asked
-        if asked.kind is dispatch.QUESTION:
+        request, message, _ = decoded
+        if decoded.kind is dispatch.QUESTION:
             requester = Requester(
                 request,
                 self._registry,
@@ -107,7 +111,7 @@ class Conversations:
                 lambda seconds: connection.send(wire.frame(wire.WAIT, b"%f" % seconds)),
             )
             return dispatch.handle(message, requester), bytes(requester.stdout), bytes(requester.stderr)
-        if asked.kind is dispatch.JOB:
+        if decoded.kind is dispatch.JOB:
             connection.is_running_a_job = True
             with connection.descriptors() as (*streams, control):
                 sender = JobRequester(

@@ -1,4 +1,8 @@
-"""The worktrees that the daemon keeps, and the upkeep of each."""
+"""Keeps the worktrees that the daemon serves, and runs the background work of each.
+
+That work is recording status changes, rerunning checks automatically, and sweeping now and then for changes
+that the feed missed. A worktree is dropped when it has been idle for an hour, loses its `.git` or fails.
+"""
 
 import logging
 import os
@@ -11,7 +15,7 @@ import anyio
 
 from proofrund.checks.auto_runner import AutoRunner
 from proofrund.checks.transitions import Transitions
-from proofrund.daemon.threads import in_thread, rung
+from proofrund.daemon.threads import in_thread, wait_for_wakeup
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.host.wakeup_pipe import WakeupPipe
 from proofrund.kernel.text import storable
@@ -25,7 +29,7 @@ _SETTLE_SECONDS = 0.02
 _FIRST_RERUN_SECONDS = 0.3
 _AUDIT_SECONDS = 60
 _AUDIT_SHARE = 1 / 2000
-"""The most of its time that an idle worktree may spend on sweeps."""
+"""The largest fraction of time that an idle worktree may spend on sweeps."""
 
 logger = logging.getLogger(__name__)
 
@@ -34,31 +38,33 @@ class ServedWorktree:
     def __init__(self, root: bytes) -> None:
         self.changed = WakeupPipe()
         self.worth_rerunning = WakeupPipe()
-        self.worktree = Worktree(root, LOG_FORMAT, live=True, on_change=self._ring)
+        self.worktree = Worktree(root, LOG_FORMAT, live=True, on_change=self._on_change)
         self.auto = AutoRunner(self.worktree)
         self.last_used = time.monotonic()
 
-    def _ring(self) -> None:
+    def _on_change(self) -> None:
         self.changed.ring()
         if self.auto.is_active:
             self.worth_rerunning.ring()
 
     def is_in_use(self) -> bool:
-        was_asked_lately = time.monotonic() - self.last_used < IDLE_SECONDS
-        return bool(was_asked_lately or self.worktree.running or self.auto.is_active)
+        was_used_recently = time.monotonic() - self.last_used < IDLE_SECONDS
+        return bool(was_used_recently or self.worktree.running or self.auto.is_active)
 
     def audit(self) -> None:
+        """Sweeps for changes that the feed missed, and saves what each tracker knows."""
         for tracker in self.worktree.trackers():
-            with suppress(ProofRunError, OSError):  # the next question meets it, and reports it
+            with suppress(ProofRunError, OSError):  # the next request hits the same error and reports it
                 tracker.audit()
                 tracker.save()
 
     def close(self) -> None:
-        with self.sparing_the_others():
+        with self.logging_failures():
             self.worktree.close()
 
     @contextmanager
-    def sparing_the_others(self) -> Iterator[None]:
+    def logging_failures(self) -> Iterator[None]:
+        """Logs and swallows any exception, so that one worktree's failure does not affect the others."""
         try:
             yield
         except Exception:
@@ -76,87 +82,93 @@ class Registry:
     log_format = LOG_FORMAT
 
     def __init__(self) -> None:
-        self._kept: dict[bytes, ServedWorktree] = {}
+        self._served: dict[bytes, ServedWorktree] = {}
         self._new: list[ServedWorktree] = []
         self._lock = threading.Lock()
         self._arrived = WakeupPipe()
         self._may_rerun = True
 
     def __len__(self) -> int:
-        return len(self._kept)
+        return len(self._served)
 
     def project(self, cwd: bytes) -> Project:
-        """Blocks, so it is for worker threads."""
+        """Returns the project for a folder. It blocks, so call it from a worker thread."""
         return self._find(cwd).worktree.project(cwd)
 
     def __call__(self, cwd: bytes) -> Worktree:
         return self._find(cwd).worktree
 
     def allowed(self, cwd: bytes, env: dict[bytes, bytes]) -> None:
-        kept = self._find(cwd)
-        kept.auto.allowed(kept.worktree.project(cwd), env)
-        kept.worth_rerunning.ring()
+        """Passes a newly allowed config's environment to the worktree's automatic reruns."""
+        served = self._find(cwd)
+        served.auto.allowed(served.worktree.project(cwd), env)
+        served.worth_rerunning.ring()
 
     def stop_reruns(self) -> None:
         self._may_rerun = False
 
     def _find(self, cwd: bytes) -> ServedWorktree:
         nearest = nearest_git(cwd)
-        root = nearest if nearest in self._kept else find_root(cwd)
+        root = nearest if nearest in self._served else find_root(cwd)
         with self._lock:
-            if not (kept := self._kept.get(root)):
-                kept = self._kept[root] = ServedWorktree(root)
-                self._new.append(kept)
+            if not (served := self._served.get(root)):
+                served = self._served[root] = ServedWorktree(root)
+                self._new.append(served)
                 self._arrived.ring()
-            kept.last_used = time.monotonic()
-            return kept
+            served.last_used = time.monotonic()
+            return served
 
-    def _let_go(self, kept: ServedWorktree, even_in_use: bool) -> bool:
-        """Under the lock, so that no request is handed a worktree that has been found idle."""
+    def _drop(self, served: ServedWorktree, even_in_use: bool) -> bool:
+        """Removes the worktree from the registry unless it must stay. Returns whether it was removed.
+
+        It holds the lock, so that no request gets a worktree that has just been found idle.
+        """
         with self._lock:
-            if kept.is_in_use() and not even_in_use:
+            if served.is_in_use() and not even_in_use:
                 return False
-            if self._kept.get(kept.worktree.root) is kept:
-                del self._kept[kept.worktree.root]
+            if self._served.get(served.worktree.root) is served:
+                del self._served[served.worktree.root]
             return True
 
     def reports(self) -> list[WorktreeReport]:
-        return [kept.report() for kept in list(self._kept.values())]
+        return [served.report() for served in list(self._served.values())]
 
     def close(self) -> None:
-        for kept in list(self._kept.values()):
-            kept.close()
+        for served in list(self._served.values()):
+            served.close()
 
-    async def keep_all(self) -> None:
-        async with anyio.create_task_group() as keepers:
+    async def maintain_all(self) -> None:
+        """Starts the background work of each worktree as it is added. Never returns."""
+        async with anyio.create_task_group() as tasks:
             while True:
-                await rung(self._arrived)
+                await wait_for_wakeup(self._arrived)
                 while self._new:
-                    keepers.start_soon(self._keep, self._new.pop())
+                    tasks.start_soon(self._maintain, self._new.pop())
 
-    async def _keep(self, kept: ServedWorktree) -> None:
-        with kept.sparing_the_others():
-            async with anyio.create_task_group() as chores:
-                chores.start_soon(self._rerun, kept)
-                await self._follow(kept)
-                chores.cancel_scope.cancel()
-        self._let_go(kept, even_in_use=True)
-        await in_thread(kept.close)
+    async def _maintain(self, served: ServedWorktree) -> None:
+        with served.logging_failures():
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(self._rerun, served)
+                await self._follow(served)
+                tasks.cancel_scope.cancel()
+        self._drop(served, even_in_use=True)
+        await in_thread(served.close)
 
-    async def _follow(self, kept: ServedWorktree) -> None:
-        transitions = Transitions(kept.worktree)
+    async def _follow(self, served: ServedWorktree) -> None:
+        """Records status changes and runs audits, until the worktree is idle or gone."""
+        transitions = Transitions(served.worktree)
         audit_due = time.monotonic() + _AUDIT_SECONDS
-        dot_git = kept.worktree.root + b"/.git"
-        while await in_thread(os.path.lexists, dot_git) and not self._let_go(kept, even_in_use=False):
-            if await rung(kept.changed, _TICK_SECONDS):
-                await anyio.sleep(_SETTLE_SECONDS)  # whoever asked, or is watching, goes first
+        dot_git = served.worktree.root + b"/.git"
+        while await in_thread(os.path.lexists, dot_git) and not self._drop(served, even_in_use=False):
+            if await wait_for_wakeup(served.changed, _TICK_SECONDS):
+                await anyio.sleep(_SETTLE_SECONDS)  # let requests and watchers go first
             await in_thread(transitions.record)
             if (started := time.monotonic()) >= audit_due:
-                await in_thread(kept.audit)
+                await in_thread(served.audit)
                 audit_due = started + max(_AUDIT_SECONDS, (time.monotonic() - started) / _AUDIT_SHARE)
 
-    async def _rerun(self, kept: ServedWorktree) -> None:
+    async def _rerun(self, served: ServedWorktree) -> None:
         wait = _FIRST_RERUN_SECONDS
         while True:
-            await rung(kept.worth_rerunning, min(wait, _TICK_SECONDS))
-            wait = await in_thread(kept.auto.step) if self._may_rerun else _TICK_SECONDS
+            await wait_for_wakeup(served.worth_rerunning, min(wait, _TICK_SECONDS))
+            wait = await in_thread(served.auto.step) if self._may_rerun else _TICK_SECONDS

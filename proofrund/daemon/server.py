@@ -1,4 +1,4 @@
-"""The daemon's life: accepting clients, deciding whom to serve, and stepping down."""
+"""Runs the daemon's event loop: accepts clients, sends heartbeats and decides when to exit."""
 
 import logging
 import os
@@ -33,26 +33,32 @@ class Daemon:
         self._is_retired = False
         self._conversations = Conversations(self._registry, listener.path, lambda: self._is_retired)
         self._started = time.monotonic()
-        self._stoppers: list[socket.socket] = []
+        self._stop_requesters: list[socket.socket] = []
 
     async def serve(self) -> None:
-        async with anyio.create_task_group() as upkeep:
-            for chore in (self._registry.keep_all, self._watch_signals, self._watch_self, self._beat):
-                upkeep.start_soon(chore)
+        async with anyio.create_task_group() as background:
+            for task in (
+                self._registry.maintain_all,
+                self._watch_signals,
+                self._retire_when_due,
+                self._send_heartbeats,
+            ):
+                background.start_soon(task)
             self._conversations.shells.adopt()
             systemd.notify("READY=1")
             with self._serving:
                 async with anyio.create_task_group() as conversations:  # retiring lets these finish
                     with self._accepting:
                         while True:
-                            conversations.start_soon(self._converse, await self._accept())
+                            conversations.start_soon(self._serve_client, await self._accept())
                     self._listener.socket.close()
             systemd.notify("STOPPING=1")
             with anyio.move_on_after(_TICK_SECONDS):
                 await in_thread(self._registry.close)
-            upkeep.cancel_scope.cancel()
+            background.cancel_scope.cancel()
 
     def _retire(self) -> None:
+        """Stops accepting clients and disconnects all but those whose jobs are still running."""
         self._listener.withdraw()
         self._accepting.cancel()
         self._is_retired = True
@@ -62,7 +68,7 @@ class Daemon:
                 connection.hang_up()
 
     def _stop(self) -> None:
-        """Checks still running are ended by their guardians as this process exits."""
+        """Exits without waiting for jobs. The guardian process of each running check then kills the check."""
         self._retire()
         self._serving.cancel()
 
@@ -73,7 +79,7 @@ class Daemon:
                 return self._listener.socket.accept()[0]
             except BlockingIOError:
                 pass
-            except OSError:  # out of descriptors: clients fall back on their own engine
+            except OSError:  # out of descriptors: clients fall back to working in process
                 await anyio.sleep(0.1)
 
     async def _watch_signals(self) -> None:
@@ -81,25 +87,26 @@ class Daemon:
             async for _ in received:
                 self._stop()
 
-    async def _watch_self(self) -> None:
+    async def _retire_when_due(self) -> None:
+        """Retires the daemon once it is outdated or no longer needed. Also notifies systemd's watchdog."""
         while True:
             await anyio.sleep(min(_TICK_SECONDS, (systemd.watchdog_seconds() or _TICK_SECONDS * 2) / 2))
             systemd.notify("WATCHDOG=1")
-            # Declined requests do not count, or a daemon that suits nobody would hold the socket for good.
+            # Declined requests do not count, or a daemon that serves nobody would keep the socket forever.
             is_idle = not self._registry and time.monotonic() - self._started > IDLE_SECONDS
             is_outdated = not self._listener.is_reachable() or self._conversations.was_upgraded()
-            is_homeless = not os.path.isdir(os.path.expanduser("~"))  # a throwaway home has been cleared
-            if is_outdated or ((is_idle or is_homeless) and self._exit_when_idle):
+            is_home_gone = not os.path.isdir(os.path.expanduser("~"))  # a temporary home was deleted
+            if is_outdated or ((is_idle or is_home_gone) and self._exit_when_idle):
                 self._retire()
 
-    async def _beat(self) -> None:
+    async def _send_heartbeats(self) -> None:
         while True:
             await anyio.sleep(_HEARTBEAT_SECONDS)
             for connection in self._connections:
-                if connection.is_owed_an_answer:
+                if connection.is_awaiting_answer:
                     connection.send_at_once(wire.HEARTBEAT)
 
-    async def _converse(self, client: socket.socket) -> None:
+    async def _serve_client(self, client: socket.socket) -> None:
         try:
             with client, suppress(ConnectionError, TimeoutError):
                 connection = Connection(client)
@@ -115,12 +122,12 @@ class Daemon:
                 self._retire()
             connection.send_at_once(request)
         elif isinstance(request.message, protocol.Stop):
-            self._stoppers.append(connection.socket.dup())  # its end tells the client that we are gone
+            self._stop_requesters.append(connection.socket.dup())  # EOF tells the client that we exited
             connection.send_at_once(wire.HEARTBEAT)
             self._stop()
         else:
             self._connections.add(connection)
             try:
-                await in_thread(self._conversations.hold, connection, request)
+                await in_thread(self._conversations.serve, connection, request)
             finally:
                 self._connections.remove(connection)

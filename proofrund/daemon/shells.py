@@ -1,4 +1,4 @@
-"""Answering the prompts of bash and zsh, each through a pair of FIFOs."""
+"""Answers the prompts of bash and zsh, through a pair of FIFOs for each shell."""
 
 import logging
 import os
@@ -15,14 +15,14 @@ from proofrund.kernel.host.folders import real_path
 from proofrund.kernel.requester import FindProject
 from proofrund.segment import formatted
 
-_LOOK_SECONDS = 5
+_POLL_SECONDS = 5
 MAX_QUESTION_BYTES = 1 << 16
 
 logger = logging.getLogger(__name__)
 
 
 class Shells:
-    """A thread for each shell: a hop through the event loop would double the time of a prompt."""
+    """Serves each shell from its own thread. Going through the event loop would double a prompt's time."""
 
     def __init__(self, find_project: FindProject, may_answer: Callable[[], bool]) -> None:
         self._prefix = wire.fifo_prefix()
@@ -32,6 +32,7 @@ class Shells:
         self._lock = threading.Lock()
 
     def adopt(self) -> None:
+        """Starts serving each live shell that has created its FIFOs, and removes the FIFOs of dead ones."""
         folder, start = os.path.split(self._prefix)
         with self._lock, suppress(OSError):
             for name in os.listdir(folder):
@@ -64,7 +65,7 @@ class Shells:
         with closing:
             unfinished = b""
             while True:
-                was_asked = fifos.has_input(_LOOK_SECONDS)
+                was_asked = fifos.has_input(_POLL_SECONDS)
                 if not self._may_answer():  # the question is left for the next daemon
                     return None
                 if not was_asked:

@@ -1,1 +1,1 @@
-"""Git, and every call that works only on POSIX systems. A port changes this package."""
+"""Wraps git and every call that works only on POSIX systems. A port would change this package."""

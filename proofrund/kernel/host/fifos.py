@@ -1,4 +1,4 @@
-"""The daemon's end of the two FIFOs through which one shell asks for its prompt."""
+"""Opens the daemon's end of the two FIFOs through which a shell asks for its prompt."""
 
 import os
 import select

@@ -1,4 +1,4 @@
-"""Facts about a folder that portable calls give too slowly, or not at all."""
+"""Reads facts about a folder that portable calls return too slowly, or not at all."""
 
 import fcntl
 import os
@@ -11,7 +11,7 @@ _FS_IOC_GETVERSION = 0x80087601
 
 
 def folder_identity(folder: bytes) -> str:
-    """Names this very folder: the same after a move, another after a copy or a new clone in its place."""
+    """Returns an id for the folder. A move keeps it; a copy or a new clone in its place does not."""
     fd = os.open(folder, os.O_RDONLY)
     try:
         info = os.fstat(fd)
@@ -27,7 +27,7 @@ def folder_identity(folder: bytes) -> str:
 
 
 def real_path(folder: bytes) -> bytes:
-    """Linux can say it at once, where `realpath` takes a call for each level."""
+    """Resolves symlinks. It asks Linux for the whole path, since `realpath` makes a call for each level."""
     with suppress(OSError, AttributeError):
         fd = os.open(folder, os.O_PATH)
         try:

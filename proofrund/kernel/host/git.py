@@ -1,4 +1,4 @@
-"""Asking git. It says which paths count and what HEAD is, never whether content changed."""
+"""Runs git commands. Git decides which paths count and what HEAD is, but never whether content changed."""
 
 import hashlib
 import os
@@ -16,7 +16,7 @@ SUBMODULE = b"160000"
 Entries = dict[bytes, tuple[bytes, bytes]]
 """Git's mode and object id, by path."""
 
-# Asking must run nothing that the repository chose: no hook, no fetch of missing objects.
+# A git command must not run anything that the repository configures, such as a hook or a lazy fetch.
 _SETTINGS = (
     "core.fsmonitor=false",
     "core.hooksPath=/dev/null",
@@ -39,6 +39,7 @@ def ask(
     ok: Collection[int] = (0,),
     env: Mapping[str, str] | None = None,
 ) -> bytes:
+    """Runs git in `folder` and returns its output. Raises `GitError` unless the exit code is in `ok`."""
     env = {**without_git_variables(os.environ), **_ENVIRONMENT, **(env or {})}
     try:
         done = subprocess.run(
@@ -53,12 +54,12 @@ def ask(
 
 
 def path_of(folder: bytes, option: str) -> bytes:
-    """One path from `rev-parse`. They are asked one at a time because a path may hold a newline."""
+    """Returns one path from `rev-parse`. Paths are requested singly because one may hold a newline."""
     return os.path.realpath(os.path.join(folder, ask(folder, "rev-parse", option).removesuffix(b"\n")))
 
 
 def object_named(folder: bytes, name: str | bytes, env: Mapping[str, str] | None = None) -> bytes:
-    """Its id; empty if there is none."""
+    """Returns the id of the named object, or no bytes if there is none."""
     return ask(folder, "rev-parse", "--quiet", "--verify", name, ok=(0, 1), env=env).strip()
 
 
@@ -67,20 +68,20 @@ def head(folder: bytes) -> str | None:
 
 
 def blob(folder: bytes, name: bytes, env: Mapping[str, str] | None = None) -> bytes | None:
-    """The bytes of `REVISION:PATH`, if there is such a file."""
+    """Returns the contents of `REVISION:PATH`, or None if there is no such file."""
     found = object_named(folder, name, env)
     return ask(folder, "cat-file", "blob", found) if found else None
 
 
 def blob_id(data: bytes, object_format: str) -> bytes:
-    """What git would call these bytes."""
+    """Returns the object id that git would compute for these bytes."""
     digest = hashlib.new(object_format, b"blob %d\0" % len(data), usedforsecurity=False)
     digest.update(data)
     return digest.hexdigest().encode()
 
 
 def entries_in(listing: bytes) -> Entries:
-    """Reads what `ls-tree -z` prints."""
+    """Parses the output of `ls-tree -z`."""
     lines = (line.partition(b"\t") for line in listing.split(b"\0")[:-1])
     return {path: (about[:6], about[about.rfind(b" ") + 1 :]) for about, _, path in lines}
 
@@ -98,7 +99,7 @@ def add_to_index(folder: bytes, entries: Entries, env: Mapping[str, str]) -> Non
 
 
 def wholly_staged(folder: bytes, paths: Sequence[bytes], env: Mapping[str, str]) -> list[bytes]:
-    """Those of `paths` that `git add` would leave as they are in the index. It runs their filters."""
+    """Returns the `paths` whose index entries `git add` would not change. This runs their clean filters."""
     if not paths:
         return []
     in_index = {path: object_id for path, (_, object_id) in index_entries(folder, env).items()}
@@ -109,19 +110,19 @@ def wholly_staged(folder: bytes, paths: Sequence[bytes], env: Mapping[str, str])
 
 
 def tracked_paths(folder: bytes) -> bytes:
-    """Sorted, each once, and each followed by a NUL."""
+    """Returns the tracked paths, sorted and unique, each followed by a NUL."""
     return ask(folder, "ls-files", "-z", "--deduplicate")
 
 
 def ignored_paths(folder: bytes, paths: Sequence[bytes], options: Sequence[bytes] = ()) -> set[bytes]:
-    """Those of `paths` that an ignore rule matches, tracked or not."""
+    """Returns the `paths` that an ignore rule matches, whether or not they are tracked."""
     request = b"".join([b"./%b\0" % path for path in paths])  # "./" keeps a leading ":" from being magic
     answer = ask(folder, *options, "check-ignore", "--no-index", "--stdin", "-z", stdin=request, ok=(0, 1))
     return {path[2:] for path in answer.split(b"\0")[:-1]}
 
 
 def settings(folder: bytes) -> list[tuple[bytes, bytes, bytes]]:
-    """Every config setting as (file, key, value), in the order in which git reads them."""
+    """Returns every config setting as (file, key, value), in the order in which git reads them."""
     fields = ask(folder, "config", "--list", "--show-origin", "--includes", "-z").split(b"\0")
     return [
         (os.path.join(folder, origin.removeprefix(b"file:")), *setting.partition(b"\n")[::2])

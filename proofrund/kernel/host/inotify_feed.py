@@ -1,4 +1,7 @@
-"""The exact feed: the kernel queues an event before the write that caused it returns."""
+"""Reports file changes through inotify.
+
+This feed is exact, because the kernel queues an event before the write that caused it returns.
+"""
 
 import errno
 import os
@@ -28,7 +31,7 @@ _WATCH_ENDED = int(flags.IGNORED)
 _WATCH = _CHANGES | _SELF_GONE | int(flags.DONT_FOLLOW | flags.EXCL_UNLINK)
 _WAKE = int(flags.MOVED_TO | flags.DELETE | flags.CLOSE_WRITE | flags.MASK_ADD)
 
-# Elsewhere (NFS, SMB, FUSE, 9p, virtiofs) another machine can write without this kernel knowing.
+# On other file systems (NFS, SMB, FUSE, 9p, virtiofs), another machine can write without causing an event.
 _LOCAL_FILE_SYSTEMS = {
     *("bcachefs", "btrfs", "exfat", "ext2", "ext3", "ext4", "f2fs", "jfs", "nilfs2", "ntfs3"),
     *("overlay", "ramfs", "reiserfs", "rootfs", "tmpfs", "vfat", "xfs", "zfs"),
@@ -43,12 +46,13 @@ class InotifyFeed(Feed):
         self._root = root + b"/"
         self._local_devices: set[int] = set()
         self._watches: dict[bytes, int] = {}
-        self._paths: dict[int, dict[bytes, bool]] = {}  # one inode may be at several: is each a folder?
+        # One watched inode may have several paths. Each maps to whether it is a folder.
+        self._paths: dict[int, dict[bytes, bool]] = {}
         try:
             self._inotify = INotify()
         except OSError as error:
             raise FeedUnavailableError(f"no inotify instance: {error.strerror}") from None
-        self._bell = WakeupPipe()
+        self._wakeup = WakeupPipe()
         self._pending = select.poll()
         self._pending.register(self._inotify, select.POLLIN)
 
@@ -62,7 +66,7 @@ class InotifyFeed(Feed):
         except OSError as error:
             if error.errno in (errno.ENOSPC, errno.ENOMEM):
                 raise FeedUnavailableError("fs.inotify.max_user_watches is used up") from None
-            return False  # gone or unreadable, as the scan is about to find
+            return False  # it is gone or unreadable, which the scan will find out
         if self._watches.get(path) == watch:
             return False
         self.unwatch(path)
@@ -109,12 +113,12 @@ class InotifyFeed(Feed):
         ready = select.poll()
         with suppress(ValueError):  # closed meanwhile
             ready.register(self._inotify, select.POLLIN)
-            ready.register(self._bell, select.POLLIN)
+            ready.register(self._wakeup, select.POLLIN)
             ready.poll()
-        self._bell.clear()
+        self._wakeup.clear()
 
     def interrupt(self) -> None:
-        self._bell.ring()
+        self._wakeup.ring()
 
     def close(self) -> None:
         self._inotify.close()
@@ -122,7 +126,7 @@ class InotifyFeed(Feed):
 
 
 def _file_system(path: bytes) -> str:
-    """The type of the last mount that holds `path`."""
+    """Returns the type of the file system that holds `path`."""
     kind = "unknown"
     longest = 0
     with suppress(OSError), open("/proc/self/mounts", "rb") as mounts:

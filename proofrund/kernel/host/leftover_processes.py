@@ -1,17 +1,20 @@
-"""Ending what a copy's commands left running outside their process groups, lest it write to the copy."""
+"""Kills processes that a scratch copy's commands left running, so that they cannot write to the copy.
+
+It finds them by an environment variable, since they may have left their process groups.
+"""
 
 import os
 import signal
 from contextlib import suppress
 
 MARK = "PROOFRUN_COPY"
-"""Every command in a copy gets this variable, and hands it down."""
+"""Every command in a copy gets this variable, and its children inherit it."""
 _MAX_ROUNDS = 20
 
 
 def end(slot: bytes) -> None:
     mark = b"%b=%b" % (MARK.encode(), slot)
-    for _ in range(_MAX_ROUNDS):  # one may fork between the look and the signal
+    for _ in range(_MAX_ROUNDS):  # a process may fork between the listing and the signal
         if not (found := [pid for pid in _processes() if mark in _environment(pid)]):
             return
         for pid in found:

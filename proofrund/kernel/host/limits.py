@@ -1,4 +1,4 @@
-"""The kernel's limits on watching files."""
+"""Reads Linux's limits on watching files."""
 
 from pathlib import Path
 

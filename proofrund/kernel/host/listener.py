@@ -1,4 +1,4 @@
-"""Owning the socket: one daemon at a time, whatever the one before left behind."""
+"""Binds the daemon's socket. It allows one daemon at a time, and replaces a dead or frozen one's socket."""
 
 import os
 import socket
@@ -26,10 +26,11 @@ class Listener:
         self._inode = self._inode_at_path()
 
     def is_reachable(self) -> bool:
-        """False once the socket was removed, or a newer daemon took its place."""
+        """True unless the socket was removed or replaced by a newer daemon's."""
         return self._inode_at_path() == self._inode
 
     def withdraw(self) -> None:
+        """Removes the socket's path, unless it belongs to systemd or to a newer daemon."""
         if not self.is_inherited and self.is_reachable():
             with suppress(OSError):
                 os.unlink(self.path)
@@ -61,7 +62,7 @@ def _bind(path: bytes) -> socket.socket:
 
 
 def _is_answered(path: bytes) -> bool:
-    """A live daemon replies even to an empty request; a frozen one does not."""
+    """True if a live daemon listens at `path`. It replies even to an empty request, unless it is frozen."""
     with socket.socket(socket.AF_UNIX) as probe:
         probe.settimeout(_PROBE_SECONDS)
         try:

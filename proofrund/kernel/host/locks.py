@@ -1,4 +1,4 @@
-"""Advisory file locks. They shut out threads as well as processes, and end with their descriptor."""
+"""Takes advisory file locks. They exclude threads as well as processes, and end with their descriptor."""
 
 import fcntl
 import os
@@ -31,7 +31,7 @@ def locked_folder(folder: bytes, shared: bool = False) -> Iterator[None]:
 
 @contextmanager
 def claimed_folder(folder: bytes) -> Iterator[bool]:
-    """Locks a folder that others may be using or removing. Gives whether it is now ours."""
+    """Tries to lock a folder that others may be using or removing. Yields whether that succeeded."""
     fd = None
     try:
         try:

@@ -1,4 +1,7 @@
-"""Who is at the other end of the socket, and whether the daemon would be a way out of their sandbox."""
+"""Identifies the process at the other end of the socket, and compares its rights with the daemon's.
+
+The comparison stops a caller from using the daemon to escape its sandbox.
+"""
 
 import os
 import resource
@@ -42,19 +45,22 @@ def is_alive(pid: int) -> bool:
 
 
 def sees_our_files(pid: int) -> bool:
-    """Whether a path means the same to both."""
-    return sys.platform != "linux" or _same(pid, _view)
+    """True if a path names the same file for that process as for this one."""
+    return sys.platform != "linux" or _same(pid, _file_system_view)
 
 
 def is_confined_like_us(pid: int) -> bool:
-    """Whether a command would have the same rights and limits here as there."""
-    if is_sandboxed(pid):  # a sandbox's rules cannot be read, so no two count as one
+    """True if a command would have the same rights and limits under that process as under this one."""
+    if is_sandboxed(pid):  # a sandbox's rules cannot be read, so they cannot be compared
         return False
     return _same(pid, _linux_confinement if sys.platform == "linux" else _macos_confinement)
 
 
 def other_limits(pid: int | None) -> dict[int, tuple[int, int]]:
-    """The caller's resource limits, where they are not ours. Node raises one, so most agents' are not."""
+    """Returns the caller's resource limits that differ from this process's.
+
+    Most agents have one that differs, because Node raises it.
+    """
     if sys.platform != "linux" or pid in (None, os.getpid()):
         return {}
     with suppress(ProcessLookupError):
@@ -64,11 +70,14 @@ def other_limits(pid: int | None) -> dict[int, tuple[int, int]]:
 
 
 def is_sandboxed(pid: int) -> bool:
-    """On Linux, bubblewrap, Landlock and seccomp all begin by giving up new privileges."""
+    """True if the process runs in a sandbox.
+
+    On Linux this tests `NoNewPrivs`, which bubblewrap, Landlock and seccomp all set first.
+    """
     if sys.platform == "linux":
         with suppress(OSError), open(f"/proc/{pid}/status", "rb") as status:
             return b"\nNoNewPrivs:\t1" in status.read()
-        return True  # what cannot be seen is not trusted
+        return True  # a process that cannot be inspected is not trusted
     import ctypes
 
     return bool(ctypes.CDLL(None).sandbox_check(pid, None, 0))
@@ -81,7 +90,7 @@ def _same(pid: int, describe: Callable[[int], object]) -> bool:
         return False
 
 
-def _view(pid: int) -> object:
+def _file_system_view(pid: int) -> object:
     return os.readlink(f"/proc/{pid}/ns/mnt"), os.stat(f"/proc/{pid}/root")[1:3]
 
 
@@ -99,7 +108,14 @@ def _linux_confinement(pid: int) -> object:
     ]
     rights = [line for line in read("status").splitlines() if line.startswith(_CONFINING)]
     hard_limits = [resource.prlimit(pid, kind)[1] for kind in _LIMITS]
-    return _view(pid), namespaces, rights, label, hard_limits, os.getpriority(os.PRIO_PROCESS, pid)
+    return (
+        _file_system_view(pid),
+        namespaces,
+        rights,
+        label,
+        hard_limits,
+        os.getpriority(os.PRIO_PROCESS, pid),
+    )
 
 
 def _macos_confinement(pid: int) -> object:

@@ -1,4 +1,4 @@
-"""Where ProofRun keeps what does not belong to a repository."""
+"""Locates the folders in which ProofRun keeps data outside any repository."""
 
 import os
 from hashlib import sha256
@@ -15,7 +15,7 @@ def cache_folder() -> bytes:
 
 
 def file_name_for(subject: bytes) -> bytes:
-    """Names what is kept about a path or a session, whatever bytes that holds."""
+    """Returns a safe file name for data about a path or a session, whatever bytes `subject` holds."""
     return sha256(subject).hexdigest()[:32].encode()
 
 

@@ -1,4 +1,4 @@
-"""Running a check's command for a caller, who may be another process, as if they had typed it."""
+"""Runs a check's command as if the caller had typed it, even when the caller is another process."""
 
 import fcntl
 import os
@@ -16,7 +16,7 @@ from typing import Literal, NamedTuple
 
 from proofrund.kernel.errors import CancelledError
 from proofrund.kernel.host import signals
-from proofrund.kernel.host.streams import Relay, Streams, Take, readable
+from proofrund.kernel.host.streams import OutputSink, Relay, Streams, readable
 from proofrund.kernel.host.wakeup_pipe import WakeupPipe
 from proofrund.kernel.log.records import Executable
 from proofrund.kernel.text import printable, storable
@@ -24,7 +24,8 @@ from proofrund.wire import KEYS_OFF, KEYS_ON, write_all
 
 TIMED_OUT, COULD_NOT_START = 124, 127
 _GRACE_SECONDS = 2
-# If we die between starting the check and naming it, Linux still shows who shares its private output.
+# The guardian reads the check's process group, then waits for "over". If we die before sending the group,
+# it finds the check in /proc, as the process that shares the guardian's standard output.
 _GUARDIAN = """
 if read group; then
     exec >&-
@@ -39,29 +40,31 @@ fi
 
 
 class Caller(NamedTuple):
+    """The process that asked for a run, with everything that its commands inherit."""
+
     pid: int | None
     cwd: bytes
     env: Mapping[str, str]
     umask: int
     streams: Streams
     keyboard: threading.Event
-    """Set while the caller's terminal is ours to read."""
+    """Set while we may read the caller's terminal."""
     control: int
-    """A pipe of the numbers of the signals that the caller gets. It ends when the caller does."""
+    """A pipe that carries the number of each signal that the caller gets. It closes when the caller exits."""
     limits: Mapping[int, tuple[int, int]] = {}
     is_unattended: bool = False
-    """Nobody is there to end what a command leaves running, so its whole group ends with it."""
+    """Whether to kill a command's process group when it exits, because no user is there to clean up."""
     withheld: frozenset[str] = frozenset()
     """Variables that commands do not inherit. Their values are still redacted from output."""
 
     @contextmanager
     def unheard(self) -> Iterator["Caller"]:
-        """The same caller, for commands that get no input and whose output is only stored."""
+        """Yields the same caller, for commands that get no input and whose output is only stored."""
         with open(os.devnull, "r+b") as nothing:
             yield self._replace(streams=Streams(*[nothing.fileno()] * 3), is_unattended=True)
 
     def suspend(self) -> None:
-        """The second half of Ctrl-Z: the caller stops only once its checks have."""
+        """Stops the caller after Ctrl-Z. Call it once the caller's checks have stopped."""
         if self.pid:
             with suppress(ProcessLookupError):
                 os.kill(self.pid, signal.SIGSTOP)
@@ -74,6 +77,7 @@ class ProcessExit(NamedTuple):
 
 
 def resolve(program: str, folder: bytes, search_path: str) -> Executable | None:
+    """Returns the executable file that would run for `program`, or None if there is none."""
     for path in program_paths(program, folder, search_path):
         if os.access(path, os.X_OK):
             with suppress(OSError):
@@ -84,7 +88,7 @@ def resolve(program: str, folder: bytes, search_path: str) -> Executable | None:
 
 @lru_cache(maxsize=256)
 def program_paths(program: str, folder: bytes, search_path: str) -> list[bytes]:
-    """Where it is looked for. Unlike in `shutil.which`, relative entries start at `folder`."""
+    """Returns the paths to try for `program`. Unlike in `shutil.which`, relative ones start at `folder`."""
     entries = [b""] if "/" in program else os.fsencode(search_path).split(b":")
     return [os.path.join(folder, entry, os.fsencode(program)) for entry in entries]
 
@@ -95,11 +99,12 @@ def execute(
     env: Mapping[str, str],
     timeout: float | None,
     caller: Caller,
-    capture: Take,
+    capture: OutputSink,
 ) -> ProcessExit:
+    """Runs a command to its end or its timeout, sending its output to both the caller and `capture`."""
     with Relay(caller.streams, capture) as relay, _guardian(relay.child.stdout) as guardian:
         supervisor = _Supervisor(caller, relay)
-        supervisor.obey_pending()
+        supervisor.handle_pending_controls()
         needs_preparing = relay.is_interactive or caller.limits
         prepare = partial(_prepare, relay.is_interactive, caller.limits) if needs_preparing else None
         started = time.monotonic()
@@ -122,7 +127,7 @@ def execute(
             return ProcessExit(COULD_NOT_START, 0, "could not start")
         write_all(guardian, b"%d\n" % process.pid)
         relay.start()
-        in_time = supervisor.see_through(process, timeout)
+        in_time = supervisor.supervise(process, timeout)
         duration_ms = round((time.monotonic() - started) * 1000)
         write_all(guardian, b"over\n")
     if not in_time:
@@ -133,7 +138,7 @@ def execute(
 
 
 def _prepare(take_terminal: bool, limits: Mapping[int, tuple[int, int]]) -> None:
-    """In the child. Needing it makes starting a process slower."""
+    """Sets the terminal and limits in the child, before exec. Using it makes starting a process slower."""
     if take_terminal:
         fcntl.ioctl(0, termios.TIOCSCTTY, 0)
     for kind, limit in limits.items():
@@ -142,7 +147,7 @@ def _prepare(take_terminal: bool, limits: Mapping[int, tuple[int, int]]) -> None
 
 @contextmanager
 def _guardian(checks_output: int) -> Iterator[int]:
-    """A process that ends the check's group if this one dies first, even by SIGKILL."""
+    """Starts a process that kills the check's group if this process dies first, even by SIGKILL."""
     with subprocess.Popen(
         ["/bin/sh", "-c", _GUARDIAN],
         stdin=subprocess.PIPE,
@@ -157,7 +162,7 @@ def _guardian(checks_output: int) -> Iterator[int]:
 
 
 class _Supervisor:
-    """Passes the caller's signals and keys on to the check, and keeps its time."""
+    """Forwards the caller's signals and keys to the check, and enforces its timeout."""
 
     def __init__(self, caller: Caller, relay: Relay) -> None:
         self._caller = caller
@@ -166,12 +171,12 @@ class _Supervisor:
         self._stopped_at: float | None = None
         self._stopped_seconds = 0.0
 
-    def obey_pending(self) -> None:
+    def handle_pending_controls(self) -> None:
         while readable([self._caller.control], 0):
-            self._obey()
+            self._handle_control()
 
-    def see_through(self, process: "subprocess.Popen[bytes]", timeout: float | None) -> bool:
-        """Whether it ended in time."""
+    def supervise(self, process: "subprocess.Popen[bytes]", timeout: float | None) -> bool:
+        """Waits for the process, and kills it on a timeout. Returns whether it ended in time."""
         self._group = process.pid
         deadline = self._clock() + (timeout or float("inf"))
         ended = WakeupPipe()
@@ -188,7 +193,7 @@ class _Supervisor:
                     watched.append(self._caller.streams.stdin)
                 ready = readable(watched, left)
                 if self._caller.control in ready:
-                    self._obey()
+                    self._handle_control()
                 elif ended.fileno() in ready:
                     if self._caller.is_unattended:
                         self._signal(signal.SIGKILL)
@@ -201,26 +206,27 @@ class _Supervisor:
         self._end_group(signal.SIGTERM, ended)
         return False
 
-    def _obey(self) -> None:
-        order = os.read(self._caller.control, 1) or bytes([signal.SIGTERM])
-        if order == KEYS_ON:
+    def _handle_control(self) -> None:
+        """Reads one byte from the control pipe and acts on it. A closed pipe counts as SIGTERM."""
+        control = os.read(self._caller.control, 1) or bytes([signal.SIGTERM])
+        if control == KEYS_ON:
             self._caller.keyboard.set()
-        elif order == KEYS_OFF:
+        elif control == KEYS_OFF:
             self._caller.keyboard.clear()
-        elif order[0] in signals.ENDING:
-            raise CancelledError(order[0])
-        elif order[0] == signal.SIGWINCH:
+        elif control[0] in signals.ENDING:
+            raise CancelledError(control[0])
+        elif control[0] == signal.SIGWINCH:
             self._relay.resize()
-        elif order[0] == signal.SIGTSTP:
+        elif control[0] == signal.SIGTSTP:
             self._signal(signal.SIGSTOP)  # a group in a session of its own would ignore SIGTSTP
             self._stopped_at = self._clock()
             self._caller.suspend()
-        elif order[0] == signal.SIGCONT:
+        elif control[0] == signal.SIGCONT:
             self._stopped_seconds, self._stopped_at = time.monotonic() - self._clock(), None
             self._signal(signal.SIGCONT)
 
     def _clock(self) -> float:
-        """It stands still from Ctrl-Z to `fg`, so that a pause is no timeout."""
+        """Returns a time that excludes pauses from Ctrl-Z to `fg`, so that a pause causes no timeout."""
         return self._stopped_at or time.monotonic() - self._stopped_seconds
 
     def _end_group(self, first: int, ended: WakeupPipe) -> None:

@@ -1,7 +1,7 @@
 """Starts a command that cannot write to some folders: `readonly_exec.py FOLDER... -- COMMAND...`.
 
-It stands in for bubblewrap on Linux, against accidents rather than attacks. It tries a read-only mount in
-a new namespace, and then Landlock. If the kernel offers neither, it fails and does not run the command.
+It is the fallback on Linux without bubblewrap, and guards against accidents rather than attacks. It tries a
+read-only mount in a new namespace, and then Landlock. If Linux offers neither, the command does not run.
 """
 
 import ctypes
@@ -42,7 +42,7 @@ def _mount_read_only(folders: list[Path]) -> None:
 
 
 def _can_mount(folders: list[Path]) -> bool:
-    """Tried in a child, since there is no way back out of a namespace that turns out to be useless."""
+    """True if read-only mounts work. It tries in a child, because a process cannot leave a new namespace."""
     if not (child := os.fork()):
         with suppress(OSError):
             _mount_read_only(folders)
@@ -52,7 +52,10 @@ def _can_mount(folders: list[Path]) -> bool:
 
 
 def landlock(folders: list[Path]) -> None:
-    """Landlock can only allow. So nothing new can be made directly in a folder above these, either."""
+    """Forbids writes to the folders by allowing them everywhere else, since Landlock can only allow.
+
+    As a side effect, nothing new can be created directly in any ancestor of the folders.
+    """
     ruleset = _libc("syscall", _NEW_RULESET, struct.pack("Q", _FILE_WRITES | _FOLDER_WRITES), 8, 0)
     for path in _all_but(folders, Path("/")):
         with suppress(OSError):
@@ -65,6 +68,7 @@ def landlock(folders: list[Path]) -> None:
 
 
 def _all_but(folders: list[Path], path: Path) -> Iterator[Path]:
+    """Yields the largest subtrees of `path` that contain none of the folders."""
     if path in folders or path.is_symlink():
         return
     if not any(folder.is_relative_to(path) for folder in folders):

@@ -1,4 +1,4 @@
-"""Signals, and the control pipes that carry a caller's signals to its runs as single bytes."""
+"""Handles signals, and makes the control pipes that carry a caller's signals to its runs as single bytes."""
 
 import os
 import signal
@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 """The signals that ask a process to end."""
 CANCEL, SUSPEND = bytes([signal.SIGTERM]), bytes([signal.SIGTSTP])
-"""Orders for a control pipe."""
+"""Bytes to write to a control pipe."""
 
 
 def control_pipe() -> tuple[int, int]:
@@ -19,19 +19,23 @@ def control_pipe() -> tuple[int, int]:
 
 
 def reset_inherited() -> None:
-    """Checks would inherit what our starter ignored or blocked, and without SIGCHLD all would exit 0."""
+    """Unblocks and restores the signals that the parent process blocked or ignored.
+
+    Checks would inherit those settings, and with SIGCHLD ignored every check would seem to exit 0.
+    """
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
-    for number in signal.valid_signals() - {
-        signal.SIGPIPE,
-        signal.SIGXFSZ,
-    }:  # Python's own, and it restores them
+    # Python itself ignores these two, and restores them in its children.
+    for number in signal.valid_signals() - {signal.SIGPIPE, signal.SIGXFSZ}:
         if signal.getsignal(number) == signal.SIG_IGN:
             signal.signal(number, signal.SIG_DFL)
 
 
 @contextmanager
 def uninterrupted() -> Iterator[None]:
-    """A signal waits until the end: between a move and the note of how to undo it, it would lose a file."""
+    """Delays the signals that end a process until the block is over.
+
+    For example, a signal between moving a file and recording how to undo the move would lose the file.
+    """
     held: list[int] = []
     try:
         with ExitStack() as handlers:

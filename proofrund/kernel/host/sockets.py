@@ -1,15 +1,15 @@
-"""Calls on a connected Unix socket."""
+"""Sends and receives on a connected Unix socket."""
 
 import socket
 
 
 def send_at_once(connection: socket.socket, data: bytes) -> None:
-    """Raises `BlockingIOError` where it would have to wait."""
+    """Sends without waiting. Raises `BlockingIOError` if the socket is full."""
     connection.send(data, socket.MSG_DONTWAIT)
 
 
 def receive_at_once(connection: socket.socket, size: int) -> bytes:
-    """Raises `BlockingIOError` where it would have to wait."""
+    """Receives without waiting. Raises `BlockingIOError` if there is nothing to read."""
     return connection.recv(size, socket.MSG_DONTWAIT)
 
 

@@ -1,4 +1,4 @@
-"""Carrying a check's output to the caller as it comes, and a copy to the capture."""
+"""Forwards a check's output to the caller as it arrives, and passes a copy on to be stored."""
 
 import os
 import selectors
@@ -17,11 +17,12 @@ _CHUNK = 1 << 16
 _LONGEST_WAIT_SECONDS = 3600
 _LINGER_SECONDS = 0.05
 _MAX_CHUNKS_AFTER_EXIT = 256
-_SELECTOR = selectors.SelectSelector if sys.platform == "darwin" else selectors.PollSelector  # for terminals
+# On macOS, `poll` does not work on terminals.
+_SELECTOR = selectors.SelectSelector if sys.platform == "darwin" else selectors.PollSelector
 
 
-Take = Callable[[bytes, int], None]
-"""Given each chunk of output and its stream, 1 or 2, one call at a time."""
+OutputSink = Callable[[bytes, int], None]
+"""Receives each chunk of output and its stream number, 1 or 2. Calls never overlap."""
 
 
 class Streams(NamedTuple):
@@ -37,6 +38,7 @@ class Streams(NamedTuple):
 
 
 def readable(fds: Iterable[int], seconds: float) -> list[int]:
+    """Waits up to `seconds` for input, and returns the descriptors that have some."""
     with _SELECTOR() as selector:
         for fd in fds:
             selector.register(fd, selectors.EVENT_READ)
@@ -44,19 +46,23 @@ def readable(fds: Iterable[int], seconds: float) -> list[int]:
 
 
 class Relay:
-    """Gives the check a terminal where the caller has one, so colours and debuggers work, else pipes."""
+    """Connects a check to the caller's streams.
 
-    def __init__(self, caller: Streams, capture: Take) -> None:
+    The check gets a terminal where the caller has one, so that colours and debuggers work, and otherwise
+    pipes.
+    """
+
+    def __init__(self, caller: Streams, capture: OutputSink) -> None:
         self.is_interactive = os.isatty(caller.stdin) and os.isatty(caller.stdout)
         self._caller = caller
         self._capture = capture
         self._capturing = threading.Lock()
         self._over = WakeupPipe()
-        self._ours, self._childs = ExitStack(), ExitStack()
+        self._our_ends, self._child_ends = ExitStack(), ExitStack()
         self._routes: dict[int, int] = {}
         self._copiers: list[threading.Thread] = []
         stdout = self._open(caller.stdout)
-        # One channel for one destination keeps the two streams in order.
+        # If both streams have the same destination, sharing one channel keeps them in order.
         stderr = stdout if os.path.sameopenfile(caller.stdout, caller.stderr) else self._open(caller.stderr)
         self.child = Streams(stdout if self.is_interactive else caller.stdin, stdout, stderr)
         self.resize()
@@ -65,25 +71,25 @@ class Relay:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._childs.close()
+        self._child_ends.close()
         self._over.ring()
         for copier in self._copiers:
             copier.join()
-        self._ours.close()
+        self._our_ends.close()
 
     def start(self) -> None:
-        self._childs.close()
+        self._child_ends.close()
         for source, destination in self._routes.items():
             self._copiers.append(threading.Thread(target=self._copy, args=(source, destination), daemon=True))
             self._copiers[-1].start()
 
     def pass_keys(self) -> bool:
-        """False once the keyboard has gone."""
+        """Forwards the caller's keystrokes to the check. Returns False once the caller's input has closed."""
         try:
             keys = os.read(self._caller.stdin, 1024)
         except OSError as error:
             return isinstance(error, BlockingIOError)
-        with suppress(OSError):  # a check that reads none fills its terminal, which then drops keys
+        with suppress(OSError):  # keys are dropped once a check that reads none has a full terminal
             os.write(next(iter(self._routes)), keys)
         return bool(keys)
 
@@ -93,16 +99,16 @@ class Relay:
                 termios.tcsetwinsize(ours, termios.tcgetwinsize(callers))
 
     def _open(self, destination: int) -> int:
-        ours, childs = os.openpty() if os.isatty(destination) else os.pipe()
-        self._ours.callback(os.close, ours)
-        self._childs.callback(os.close, childs)
+        ours, child_end = os.openpty() if os.isatty(destination) else os.pipe()
+        self._our_ends.callback(os.close, ours)
+        self._child_ends.callback(os.close, child_end)
         os.set_blocking(ours, False)
-        if os.isatty(childs):
-            modes = termios.tcgetattr(childs)
+        if os.isatty(child_end):
+            modes = termios.tcgetattr(child_end)
             modes[1] &= ~termios.OPOST  # the caller's terminal adds the carriage returns
-            termios.tcsetattr(childs, termios.TCSANOW, modes)
+            termios.tcsetattr(child_end, termios.TCSANOW, modes)
         self._routes[ours] = destination
-        return childs
+        return child_end
 
     def _copy(self, source: int, destination: int) -> None:
         while self._over.fileno() not in readable([source, self._over.fileno()], _LONGEST_WAIT_SECONDS):
@@ -118,7 +124,7 @@ class Relay:
     def _copy_chunk(self, source: int, destination: int) -> bool:
         try:
             chunk = os.read(source, _CHUNK)
-        except OSError as error:  # EIO is how a terminal says that it has ended
+        except OSError as error:  # a closed terminal raises EIO
             return isinstance(error, BlockingIOError)
         with self._capturing:
             self._capture(chunk, 1 if destination == self._caller.stdout else 2)

@@ -1,4 +1,4 @@
-"""Socket activation, readiness and watchdog notices, and the user units that ask for them."""
+"""Supports systemd: socket activation, readiness and watchdog notices, and the user units that use them."""
 
 import os
 import re
@@ -43,7 +43,7 @@ WantedBy=sockets.target
 
 
 def inherited_socket() -> socket.socket | None:
-    """The listening socket that systemd passed, once. Its path is systemd's: never unlink it."""
+    """Returns the socket that systemd passed, on the first call only. Never unlink it: systemd owns it."""
     pid, count = os.environ.pop("LISTEN_PID", ""), os.environ.pop("LISTEN_FDS", "0")
     os.environ.pop("LISTEN_FDNAMES", None)
     if pid != str(os.getpid()) or count == "0":
@@ -54,14 +54,14 @@ def inherited_socket() -> socket.socket | None:
 
 
 def notify(message: str) -> None:
-    """Send systemd a notice such as `READY=1`. Does nothing where nobody listens."""
+    """Sends systemd a notice such as `READY=1`. Does nothing if nobody listens."""
     if address := os.environ.get("NOTIFY_SOCKET"):
         with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
             sender.sendto(message.encode(), re.sub("^@", "\0", address))
 
 
 def watchdog_seconds() -> float | None:
-    """How long systemd waits for `WATCHDOG=1` before it kills this process. Send one at half of that."""
+    """Returns how long systemd waits for `WATCHDOG=1` before killing this process. Notify twice as often."""
     pid = str(os.getpid())
     if os.environ.get("WATCHDOG_PID", pid) != pid:
         return None
@@ -69,7 +69,7 @@ def watchdog_seconds() -> float | None:
 
 
 def unit_texts(exec_start: Sequence[str]) -> dict[str, str]:
-    """The text of each unit by file name, for a daemon started with exactly this argv."""
+    """Returns the text of each unit by file name, for a daemon started with exactly this argv."""
     program, *arguments = exec_start
     # systemd expands variables in the arguments, but not in the program's path.
     words = [program, *(argument.replace("$", "$$") for argument in arguments)]
@@ -80,7 +80,7 @@ def unit_texts(exec_start: Sequence[str]) -> dict[str, str]:
 
 
 def install_units(exec_start: Sequence[str]) -> list[Path]:
-    """Write the units into the user's unit folder, without enabling them."""
+    """Writes the units into the user's unit folder, without enabling them."""
     folder = platformdirs.user_config_path("systemd") / "user"
     folder.mkdir(parents=True, exist_ok=True)
     texts = unit_texts(exec_start)

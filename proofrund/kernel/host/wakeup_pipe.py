@@ -1,11 +1,14 @@
-"""Waking a thread or an event loop from any other thread, without ever blocking."""
+"""Wakes a thread or an event loop from any other thread, without ever blocking."""
 
 import os
 from contextlib import suppress
 
 
 class WakeupPipe:
-    """Readable from `ring` until `clear`. It closes with its last reference, so ringing is always safe."""
+    """A pipe that is readable from a call to `ring` until a call to `clear`.
+
+    It closes only when its last reference is dropped, so calling `ring` is always safe.
+    """
 
     def __init__(self) -> None:
         self._reader, self._writer = os.pipe()

@@ -1,1 +1,1 @@
-"""Scratch copies and archived versions: any version of the code, ready to run outside the worktree."""
+"""Archives versions of the code, and makes scratch copies in which to run them outside the worktree."""

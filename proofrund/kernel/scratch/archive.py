@@ -1,4 +1,8 @@
-"""The contents of versions that are no longer in the worktree, safe from `git gc`."""
+"""Keeps versions of the code readable after the worktree has changed, and safe from `git gc`.
+
+A SQLite index holds each version's folder listings. A file that HEAD holds byte for byte stays in git,
+where a ref pins HEAD's tree. Any other file is copied into the archive's own folder.
+"""
 
 import io
 import os
@@ -32,9 +36,11 @@ _File = tuple[bytes, Leaf]
 
 
 class Archive:
-    """A node is recorded only once everything below it can be had. All that is read is checked.
+    """One worktree's archive.
 
-    From its first use until it is dropped, no other one can prune.
+    A folder is recorded only once everything below it is stored, and all that is read is verified against
+    its hash. An instance holds a shared lock from its first use until it is dropped, so no other instance
+    can prune meanwhile.
     """
 
     def __init__(self, root: bytes, git_dir: bytes) -> None:
@@ -48,7 +54,7 @@ class Archive:
 
     @contextmanager
     def alone(self) -> Iterator[bool]:
-        """Whether no other is in use. If so, none comes into use inside the block."""
+        """Yields whether this is the only instance in use. If so, others wait until the block ends."""
         is_alone = locks.try_lock(self._lock())
         try:
             yield is_alone
@@ -56,7 +62,7 @@ class Archive:
             locks.lock(self._lock(), shared=True)
 
     def keep(self, tree: Node) -> None:
-        """From now on `tree(digest)` and every file of it can be had."""
+        """Stores a version, so that `tree(digest)` can load it and all its files can be read."""
         if tree.unreadable:
             raise ProofRunError(f"cannot read {printable(tree.unreadable[0])}")
         nodes: dict[bytes, Node] = {}
@@ -76,8 +82,8 @@ class Archive:
 
         with self.database() as database:
             visit(tree, b"")
-            secured = self._secure(list(files.values())) if files else []
-            database.executemany("INSERT OR IGNORE INTO contents VALUES (?, ?)", sorted(secured))
+            preserved = self._preserve(list(files.values())) if files else []
+            database.executemany("INSERT OR IGNORE INTO contents VALUES (?, ?)", sorted(preserved))
             for node in nodes.values():
                 listings.add_node(database, node)
 
@@ -93,7 +99,7 @@ class Archive:
             return load(bytes.fromhex(digest))
 
     def revision(self, rev: str, current: Node) -> tuple[str, Node]:
-        """The commit's id, and the tree that a checkout of it would have."""
+        """Returns the commit's id, and the tree that a checkout of it would have."""
         found = b"" if rev.startswith("-") or "\0" in rev else self._object_named(rev)
         # Peeled in a second step, since a suffix would become part of a search such as ":/text".
         commit = found and self._object_named(found.decode() + "^{commit}")
@@ -103,7 +109,7 @@ class Archive:
         return commit.decode(), self._version(checkouts, checkouts.committed(commit), current)
 
     def staged(self, index_file: bytes | None, current: Node) -> Node:
-        """The tree that a checkout of the index would have."""
+        """Returns the tree that a checkout of the index would have."""
         env = {"GIT_INDEX_FILE": os.fsdecode(index_file)} if index_file else {}
         if index_file and not os.path.isfile(os.path.join(self.root, index_file)):
             raise ProofRunError(f"there is no index at {printable(index_file)}")
@@ -118,7 +124,7 @@ class Archive:
         return kind + digest
 
     def add_file(self, path: bytes) -> Leaf:
-        """Add the regular file or symlink at an absolute path."""
+        """Stores the regular file or symlink at an absolute path, and returns its leaf."""
         mode = os.lstat(path).st_mode
         if stat.S_ISLNK(mode):
             return self.add(os.readlink(path), SYMLINK)
@@ -130,7 +136,7 @@ class Archive:
         return next(self.read_all([(path, leaf)]))[2]
 
     def read_all(self, files: Sequence[_File]) -> Iterator[tuple[bytes, Leaf, bytes]]:
-        """In any order, so that git can be asked for many at once."""
+        """Yields each file's path, leaf and bytes. The order may differ, so that git can read in batches."""
         elsewhere = []
         for path, leaf in files:
             if (data := self._on_disk(path, leaf)) is None:
@@ -165,12 +171,12 @@ class Archive:
                 )
             yield path, leaf, data
 
-    def _secure(self, files: Sequence[_File]) -> list[tuple[bytes, bytes]]:
-        """Store what HEAD's tree does not hold byte for byte. Gives each digest with git's id for it."""
+    def _preserve(self, files: Sequence[_File]) -> list[tuple[bytes, bytes]]:
+        """Stores the files that HEAD does not hold byte for byte. Returns each digest with its git id."""
         held = self._pin_head([path for path, _ in files])
         object_format = self._object_format
 
-        def secure(batch: Sequence[_File]) -> list[tuple[bytes, bytes]]:
+        def preserve(batch: Sequence[_File]) -> list[tuple[bytes, bytes]]:
             rows = []
             for _, leaf, data in self.read_all(batch):
                 object_id = git.blob_id(data, object_format)
@@ -180,10 +186,13 @@ class Archive:
             return rows
 
         with ThreadPoolExecutor(2) as pool:
-            return [row for rows in pool.map(secure, _batches(files)) for row in rows]
+            return [row for rows in pool.map(preserve, _batches(files)) for row in rows]
 
     def _pin_head(self, paths: Sequence[bytes]) -> set[bytes]:
-        """The ids that HEAD has, at least at `paths`. A ref to a tree shows in no history."""
+        """Pins HEAD's tree with a ref, and returns its object ids, at least those at `paths`.
+
+        The ref points to a tree, so it appears in no history.
+        """
         if not (tree := self._object_named("HEAD^{tree}")):
             return set()
         only = [b":(literal)" + path for path in paths] if len(paths) <= _BATCH else []
@@ -193,6 +202,7 @@ class Archive:
         return held
 
     def _version(self, checkouts: Checkouts, entries: git.Entries, current: Node) -> Node:
+        """Archives and returns the tree that a checkout of `entries` would have."""
         current = with_files(current, dict.fromkeys(current.unreadable))
         self.keep(current)
         with self.database() as database:
@@ -204,7 +214,10 @@ class Archive:
     def _changes(
         self, checkouts: Checkouts, entries: git.Entries, current: Node, object_ids: Mapping[bytes, bytes]
     ) -> dict[bytes, Leaf | None]:
-        """What turns `current` into a checkout of `entries`. Only files that differ are checked out."""
+        """Returns the edits that turn `current` into a checkout of `entries`.
+
+        Only the files that differ are checked out.
+        """
 
         def is_here(path: bytes, mode: bytes, object_id: bytes) -> bool:
             leaf = here.get(path, b"")
@@ -252,7 +265,7 @@ class Archive:
         return git.ask(self.root, "rev-parse", "--show-object-format").decode().strip()
 
     def _lock(self) -> int:
-        """Takes the shared lock, if this is the first use, and gives the descriptor that holds it."""
+        """Takes the shared lock on first use, and returns the descriptor that holds it."""
         if self._locked_folder is None:
             os.makedirs(self.folder, 0o700, exist_ok=True)
             fd = os.open(self.folder, os.O_RDONLY)

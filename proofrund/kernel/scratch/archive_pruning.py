@@ -1,4 +1,4 @@
-"""Dropping the versions in the archive that nothing refers to, and the refs that pinned them."""
+"""Removes archived versions that nothing refers to, and the refs that pinned them."""
 
 import glob
 import os
@@ -11,7 +11,7 @@ from proofrund.kernel.scratch.archive import PINS, Archive
 
 
 def prune(archive: Archive, trees: Iterable[str]) -> None:
-    """For a caller that has the archive to itself."""
+    """Removes every version but `trees`. The caller must hold the archive exclusively (`Archive.alone`)."""
     with archive.database() as database:
         files = keep_reachable(database, map(bytes.fromhex, trees))
         rows = database.execute("SELECT digest, object_id FROM contents").fetchall()
@@ -47,7 +47,7 @@ def _unpin_all_but(archive: Archive, needed: set[bytes]) -> None:
 
 
 def _shares_pins(archive: Archive) -> bool:
-    """Linked worktrees have an archive each, but one set of refs."""
+    """True if another worktree has an archive. Linked worktrees have an archive each, but share refs."""
     common = glob.escape(git.path_of(archive.root, "--git-common-dir"))
     folders = glob.glob(common + b"/proofrun/archive") + glob.glob(common + b"/worktrees/*/proofrun/archive")
     return any(not os.path.samefile(folder, archive.folder) for folder in folders)

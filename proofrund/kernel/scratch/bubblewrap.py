@@ -1,4 +1,4 @@
-"""Command lines that show a command the copy at the worktree's own path, confined or not."""
+"""Builds bubblewrap command lines that mount a copy at the worktree's path, with or without a sandbox."""
 
 import os
 import shutil
@@ -48,7 +48,7 @@ class Bubblewrap:
         self._is_off = env.get("PROOFRUN_NO_BWRAP", "0") not in ("", "0")
 
     def obstacle(self, overlays: Mapping[bytes, bytes]) -> str | None:
-        """Why commands cannot be run with these overlays, if they cannot."""
+        """Returns why bubblewrap cannot run commands with these overlays, or None if it can."""
         if self._is_off:
             return "PROOFRUN_NO_BWRAP is set"
         if not self._bwrap or not self._env:
@@ -74,7 +74,7 @@ class Bubblewrap:
             for secret in _secret_folders():
                 options += [b"--tmpfs", secret]
         return [
-            # If bwrap died of a signal to the group, the command would seem over while it still tidied up.
+            # If a signal to the group killed bwrap, the command would seem over while still cleaning up.
             *(self._env, f"--ignore-signal={_SIGNALS}", self._bwrap),
             *map(os.fsdecode, (*options, b"--chdir", cwd, b"--")),
             *(self._env, f"--default-signal={_SIGNALS}", "--"),

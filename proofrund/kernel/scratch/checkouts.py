@@ -1,4 +1,4 @@
-"""What a commit or the index holds, and how git would check it out. The user's index is never written."""
+"""Lists and checks out the files of a commit or of the index, without writing to the user's index."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -13,7 +13,7 @@ ATTRIBUTES = b".gitattributes"
 
 
 class Checkouts(NamedTuple):
-    """Of the worktree's repository or a submodule's, with the variables that aim git at it."""
+    """The worktree's repository or a submodule's, with the variables that point git at it."""
 
     folder: bytes
     env: Mapping[str, str]
@@ -23,7 +23,7 @@ class Checkouts(NamedTuple):
 
     def staged(self) -> Entries:
         nothing = self._git("hash-object", "-t", "tree", "--stdin").strip()
-        # Unlike `ls-files`, this leaves out what `git add -N` announced, as a commit does.
+        # Unlike `ls-files`, this leaves out files added with `git add -N`, as a commit does.
         options = ("--cached", "--ita-invisible-in-index", "--ignore-submodules=none", "-z")
         fields = self._git("diff-index", *options, nothing).split(b"\0")
         entries = {}
@@ -35,13 +35,13 @@ class Checkouts(NamedTuple):
         return entries
 
     def left_out(self) -> set[bytes]:
-        """What a sparse checkout omits."""
+        """Returns the paths that a sparse checkout omits."""
         if self._git("config", "--type=bool", "--default=false", "core.sparseCheckout").strip() != b"true":
             return set()
         return {line[2:] for line in self._git("ls-files", "-t", "-z").split(b"\0") if line[:1] == b"S"}
 
     def check_out(self, entries: Entries, paths: set[bytes], temporary: bytes, own_attributes: bool) -> bytes:
-        """Write `paths` through an index of their own, and give the folder that holds them."""
+        """Checks out `paths` through a temporary index, and returns the folder that holds them."""
         folder = temporary + b"/files"
         os.mkdir(folder)
         env = {**self.env, "GIT_INDEX_FILE": os.fsdecode(temporary + b"/index")}
@@ -53,12 +53,12 @@ class Checkouts(NamedTuple):
         return folder
 
     def submodule(self, path: bytes) -> "Checkouts | None":
-        """None if it was never initialised."""
+        """Returns the repository of the submodule at `path`, or None if it was never initialised."""
         if os.path.lexists(self.folder + b"/" + path + b"/.git"):
             return Checkouts(self.folder + b"/" + path, {})
         kept = self._git("rev-parse", "--git-path", b"modules/" + path).removesuffix(b"\n")
         kept = os.path.join(self.folder, kept)
-        if os.path.isdir(kept) and not os.path.isdir(self.folder + b"/" + path):  # since removed
+        if os.path.isdir(kept) and not os.path.isdir(self.folder + b"/" + path):  # the submodule was removed
             return Checkouts(kept, dict.fromkeys(("GIT_DIR", "GIT_WORK_TREE"), os.fsdecode(kept)))
         return None
 

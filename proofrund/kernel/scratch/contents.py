@@ -1,4 +1,4 @@
-"""Bringing a copy's files in line with a tree, and telling what commands then did to them."""
+"""Makes a scratch copy's files match a tree, and finds out what commands then changed."""
 
 import os
 import stat
@@ -16,7 +16,7 @@ from proofrund.kernel.scratch.disk import FOLDER_MODE, create, ensure_folder, li
 _A_FOLDER = b""
 _Stamps = dict[bytes, bytes]
 Sweep = dict[bytes, _Stamps]
-"""What lies in each folder that we made, by its path with a trailing slash."""
+"""The stamps of the entries in each folder that we made, by the folder's path with a trailing slash."""
 
 
 class _Written(msgspec.Struct, array_like=True):
@@ -27,7 +27,10 @@ class _Written(msgspec.Struct, array_like=True):
 
 
 class Contents:
-    """Saved state may be out of date by any amount, since a file is believed only by its stamp."""
+    """Tracks the files written to a copy, so that only those that differ are written again.
+
+    The saved state may be out of date by any amount, since a file is trusted only while its stamp matches.
+    """
 
     def __init__(self, path: bytes, state_file: bytes, archive: Archive) -> None:
         self._base = path + b"/"
@@ -45,6 +48,7 @@ class Contents:
                 files.write_atomically(self._state_file, msgspec.msgpack.encode(self._written))
 
     def sweep(self) -> Sweep:
+        """Returns the current stamps in the folders that we made, and restores those folders' modes."""
         ensure_folder(self._base[:-1])
         seen: Sweep = {}
         pending = [b""]
@@ -62,8 +66,10 @@ class Contents:
                     pending.append(inner)
         return seen
 
-    def become(self, tree: Node, seen: Sweep, spared: Collection[bytes], go_on: Callable[[], None]) -> None:
-        """Leave the tree's files and nothing else, but for the paths in `spared`."""
+    def become(
+        self, tree: Node, seen: Sweep, kept_paths: Collection[bytes], raise_if_abandoned: Callable[[], None]
+    ) -> None:
+        """Makes the copy hold the tree's files and nothing else, except for `kept_paths`."""
         written: dict[bytes, _Written] = {}
         missing: list[tuple[bytes, Leaf]] = []
 
@@ -77,7 +83,7 @@ class Contents:
                 stamps = {name: found[name] for name, leaf in wanted.items() if intact.get(name) == leaf}
                 stamps |= {name: _A_FOLDER for name in node.folders if prefix + name + b"/" in seen}
                 for name in found.keys() - stamps.keys():
-                    if prefix + name not in spared or prefix + name + b"/" in seen:
+                    if prefix + name not in kept_paths or prefix + name + b"/" in seen:
                         remove(self._base + prefix + name)
                 for name in node.folders.keys() - stamps.keys():
                     ensure_folder(self._base + prefix + name)
@@ -90,12 +96,13 @@ class Contents:
 
         visit(tree, b"")
         for path, leaf, data in self._archive.read_all(missing):
-            go_on()
+            raise_if_abandoned()
             folder, slash, name = path.rpartition(b"/")
             written[folder + slash].stamps[name] = files.stamp(self._write(path, leaf, data))
         self._written = written
 
-    def strayed(self, seen: Sweep) -> Iterator[bytes]:
+    def changed_paths(self, seen: Sweep) -> Iterator[bytes]:
+        """Yields the paths of the tree's files that were changed or removed."""
         for prefix, before in self._written.items():
             if (found := seen.get(prefix, {})) != before.stamps:
                 for name, leaf in Node(before.listing, {}).files().items():
@@ -105,7 +112,7 @@ class Contents:
                         yield prefix + name
 
     def additions(self, seen: Sweep) -> Iterator[tuple[bytes, bool]]:
-        """Each new path, and whether it is a folder. What new folders hold is not listed."""
+        """Yields each new path, and whether it is a folder. The contents of new folders are not listed."""
         for prefix, before in self._written.items():
             for name, stamp in seen.get(prefix, {}).items():
                 was = before.stamps.get(name)

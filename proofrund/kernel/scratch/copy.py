@@ -1,4 +1,8 @@
-"""One scratch copy, while it is in use."""
+"""Manages one scratch copy: fills it with a version of the code and prepares commands to run in it.
+
+With bubblewrap, commands see the copy mounted at the worktree's own path. Without it, the worktree's path
+is rewritten to the copy's in their arguments and variables.
+"""
 
 import os
 import stat
@@ -26,7 +30,8 @@ from proofrund.kernel.text import printable
 
 
 @contextmanager
-def explained() -> Iterator[None]:
+def explaining_os_errors() -> Iterator[None]:
+    """Turns an `OSError` into a `ProofRunError` about the scratch copy."""
     try:
         yield
     except OSError as error:
@@ -36,10 +41,11 @@ def explained() -> Iterator[None]:
 class ScratchCopy:
     path: bytes
     exchange: bytes
-    """A folder outside the copy that commands can write at this same path. `become` empties it."""
+    """A folder outside the copy that commands can write to, at this same path. `become` empties it."""
     mounted: bool
     """Whether commands see the copy at the worktree's own path."""
     seen_root: bytes
+    """The path at which commands see the copy."""
 
     def __init__(
         self,
@@ -70,9 +76,13 @@ class ScratchCopy:
         self._remapping = Remapping(root, self.path, slot)
         self._contents = Contents(self.path, slot + b"/contents", archive)
         if self.mounted:
-            self._mirror = Mirror(root, self.path, slot + b"/mirrored", lambda text: text, self._go_on)
+            self._mirror = Mirror(
+                root, self.path, slot + b"/mirrored", lambda text: text, self._raise_if_abandoned
+            )
         else:
-            self._mirror = Mirror(root, self.path, slot + b"/remapped", self._remapping.rewrite, self._go_on)
+            self._mirror = Mirror(
+                root, self.path, slot + b"/remapped", self._remapping.rewrite, self._raise_if_abandoned
+            )
         self.start = Snapshot(None, EMPTY)
         self._dependencies: dict[bytes, bytes] = {}
         self._found: tuple[bytes, dict[bytes, bytes]] = b"", {}
@@ -82,20 +92,20 @@ class ScratchCopy:
         self._is_abandoned = False
 
     def become(self, tree: Node, current: Node) -> None:
-        """Leave exactly the tree's files, and the worktree's dependencies."""
+        """Makes the copy hold exactly the tree's files and the worktree's dependencies."""
         if tree.unreadable:
             raise ProofRunError(f"cannot read {printable(tree.unreadable[0])}")
         self.end_leftover_processes()
         seen, self._last_sweep = self._last_sweep, None
-        with explained():
+        with explaining_os_errors():
             ensure_folder(self._slot + b"/copy")
             for name in set(os.listdir(self._slot + b"/copy")) - {os.path.basename(self.path)}:
                 remove(self._slot + b"/copy/" + name)  # tools look for their config in parent folders
             self._dependencies = self._dependencies_of(tree, current)
-            leading = {path: _way_to(path, tree) for path in self._dependencies}
-            spared = {way[0] for way in leading.values()}
-            self._contents.become(tree, seen or self._contents.sweep(), spared, self._go_on)
-            self._clear_ways(leading)
+            chains = {path: _paths_to_create(path, tree) for path in self._dependencies}
+            kept_paths = {chain[0] for chain in chains.values()}
+            self._contents.become(tree, seen or self._contents.sweep(), kept_paths, self._raise_if_abandoned)
+            self._prepare_parents(chains)
             self._provide_dependencies(current)
             self._git.write(self.path + b"/.git")
             empty_folder(self.exchange)
@@ -109,17 +119,17 @@ class ScratchCopy:
         """Makes a `become` in another thread give up at its next file."""
         self._is_abandoned = True
 
-    def _go_on(self) -> None:
+    def _raise_if_abandoned(self) -> None:
         if self._is_abandoned:
             raise ProofRunError("the scratch copy is no longer wanted")
 
     def launch(self, argv: Sequence[str], folder: bytes, env: Mapping[str, str]) -> Launch:
-        """What to execute, once, to run `argv` in a folder of the copy."""
+        """Returns the command line, folder and environment for one run of `argv` in a folder of the copy."""
         self._last_sweep = None
         seen_folder = os.path.normpath(os.path.join(self.seen_root, folder))
         if not is_within(seen_folder, self.seen_root):
             raise ProofRunError(f"the folder {printable(folder)} is outside the worktree")
-        cwd = self._behind(seen_folder)
+        cwd = self._backing_path(seen_folder)
         env = with_own_output(env, self._root, self._build) | {
             leftover_processes.MARK: os.fsdecode(self._slot)
         }
@@ -133,7 +143,7 @@ class ScratchCopy:
         env |= {"PWD": os.fsdecode(seen_folder)} | (THROWAWAY_CACHES if self._sandbox else {})
         search_path = env.get("PATH", os.defpath)
         if not os.path.isdir(cwd) or not self._may_start(argv[0], seen_folder, search_path):
-            # In a folder that does not exist, it fails to start just as the bare command would.
+            # A missing folder makes the launch fail to start, just as the unwrapped command would.
             return Launch(list(argv), self._slot + b"/no-such-folder", env)
         return Launch(self._bubblewrap.wrap(argv, seen_folder, self._overlays, search_path), self.path, env)
 
@@ -141,23 +151,29 @@ class ScratchCopy:
         return nullcontext(tempfile.mkdtemp(dir=self.exchange))  # `become` removes it
 
     def changes(self) -> FileChanges:
-        """Nobody watches a copy, so only changes that last are seen. A changed file shows as removed."""
+        """Returns what commands did to the tree's files. A changed file shows as removed.
+
+        A copy is not watched, so a change that was undone is not seen.
+        """
         return FileChanges(Snapshot(None, with_files(self.start.tree, dict.fromkeys(self.strayed()))))
 
     def strayed(self) -> list[bytes]:
-        """The tree's files that were changed or removed. A `become` before any `launch` reuses the sweep."""
-        with explained():
+        """Returns the paths of the tree's files that were changed or removed.
+
+        The next `become` reuses this sweep, unless a `launch` comes first.
+        """
+        with explaining_os_errors():
             self._last_sweep = self._contents.sweep()
-            return sorted(self._contents.strayed(self._last_sweep))
+            return sorted(self._contents.changed_paths(self._last_sweep))
 
     def collect(self) -> Node:
-        """The files as they are now, less dependencies and what git ignores."""
+        """Archives the copy's changes and returns its tree, without dependencies or ignored files."""
         self.end_leftover_processes()
         self._last_sweep = None
-        with explained():
+        with explaining_os_errors():
             seen = self._contents.sweep()
             changes: dict[bytes, Leaf | None] = {}
-            for path in self._contents.strayed(seen):
+            for path in self._contents.changed_paths(seen):
                 folder, slash, name = path.rpartition(b"/")
                 changes[path] = self._archived(path) if name in seen.get(folder + slash, ()) else None
             for path in self._covered(list(self._contents.additions(seen))):
@@ -172,7 +188,7 @@ class ScratchCopy:
         return self.mounted or bool(self._read_only)
 
     def as_seen(self, text: bytes) -> bytes:
-        """The text, with the worktree's paths as they lead to the copy."""
+        """Returns the text with the worktree's paths rewritten, where needed, to lead to the copy."""
         return text if self.mounted else self._remapping.rewrite(text)
 
     def commit(self) -> None:
@@ -193,19 +209,20 @@ class ScratchCopy:
             if dependencies.has_room(path, tree, current) and os.path.exists(place)
         }
 
-    def _clear_ways(self, leading: Mapping[bytes, list[bytes]]) -> None:
-        """Make the ignored folders that lead to dependencies, with nothing else in them."""
-        needed = {path for way in leading.values() for path in way}
-        for folder in sorted(needed - leading.keys()):
+    def _prepare_parents(self, chains: Mapping[bytes, list[bytes]]) -> None:
+        """Creates the ignored folders that lead to dependencies, and removes anything else in them."""
+        needed = {path for chain in chains.values() for path in chain}
+        for folder in sorted(needed - chains.keys()):
             ensure_folder(self.path + b"/" + folder)
             for name in os.listdir(self.path + b"/" + folder):
                 if folder + b"/" + name not in needed:
                     remove(b"/".join((self.path, folder, name)))
 
     def _provide_dependencies(self, current: Node) -> None:
+        """Provides each dependency as a symlink to project code, an overlay mount or else a copy."""
         sources = {}
         for path, source in self._dependencies.items():
-            if dependencies.is_covered(self._root, source, current):
+            if dependencies.links_into_project(self._root, source, current):
                 remove(self.path + b"/" + path)
                 start = os.path.dirname(self._root + b"/" + path)
                 os.symlink(os.path.relpath(source, start), self.path + b"/" + path)
@@ -220,8 +237,8 @@ class ScratchCopy:
             empty_folder(self.path + b"/" + path)
         self._mirror.update({path: source for path, source in sources.items() if path not in self._overlays})
 
-    def _behind(self, seen: bytes) -> bytes:
-        """Where we find what a command sees at this path."""
+    def _backing_path(self, seen: bytes) -> bytes:
+        """Returns where this process finds the file that a command sees at `seen`."""
         if is_within(seen, self.seen_root):
             seen = self.path + seen[len(self.seen_root) :]
         real = os.path.realpath(seen)
@@ -232,16 +249,17 @@ class ScratchCopy:
 
     def _may_start(self, program: str, folder: bytes, search_path: str) -> bool:
         for seen in program_paths(program, folder, search_path):
-            place = self._behind(os.path.dirname(seen)) + b"/" + os.path.basename(seen)
+            place = self._backing_path(os.path.dirname(seen)) + b"/" + os.path.basename(seen)
             if os.path.islink(place) or (os.path.isfile(place) and os.access(place, os.X_OK)):
                 return True
         return False
 
     def _covered(self, candidates: list[tuple[bytes, bool]]) -> Iterator[bytes]:
+        """Yields the files, among or below the candidates, that a fingerprint would cover."""
         while candidates := [entry for entry in candidates if not self._is_left_out(*entry)]:
-            # The user's git directory, since a command may have rewritten the copy's config.
-            aim = (b"--git-dir=" + self._archive.git_dir, b"--work-tree=" + self.path)
-            ignored = git.ignored_paths(self.path, [path for path, _ in candidates], aim)
+            # Use the user's git directory, since a command may have rewritten the copy's config.
+            location = (b"--git-dir=" + self._archive.git_dir, b"--work-tree=" + self.path)
+            ignored = git.ignored_paths(self.path, [path for path, _ in candidates], location)
             level, candidates = [entry for entry in candidates if entry[0] not in ignored], []
             for path, is_folder in level:
                 if not is_folder:
@@ -263,9 +281,9 @@ class ScratchCopy:
         return self._archive.add_file(place) if stat.S_ISREG(mode) or stat.S_ISLNK(mode) else None
 
 
-def _way_to(path: bytes, tree: Node) -> list[bytes]:
-    """The path, after those of its ancestors that the tree lacks."""
-    way = [path]
-    while (parent := os.path.dirname(way[0])) and not Lookup(tree).folder(parent).listing:
-        way.insert(0, parent)
-    return way
+def _paths_to_create(path: bytes, tree: Node) -> list[bytes]:
+    """Returns the ancestors of `path` that the tree lacks, outermost first, and then `path`."""
+    chain = [path]
+    while (parent := os.path.dirname(chain[0])) and not Lookup(tree).folder(parent).listing:
+        chain.insert(0, parent)
+    return chain

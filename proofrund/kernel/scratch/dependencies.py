@@ -1,4 +1,4 @@
-"""Finding what a project needs in order to run, but keeps out of git."""
+"""Finds the files that a project needs in order to run but keeps out of git, such as `node_modules`."""
 
 import os
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from proofrund.kernel.fingerprint.patterns import Patterns
 from proofrund.kernel.fingerprint.tree import EMPTY, SYMLINK, Lookup, Node
 
 TOOL_CACHES = (b".cache", b".vite", b".vite-temp", b".vitest", b".tmp")
-"""In node_modules, these hold what was built from some version of the project."""
+"""Folders in node_modules that hold output built from some version of the project."""
 
 _NAMES = frozenset(
     b".venv venv .virtualenv __pypackages__ .pixi .conda .eggs node_modules bower_components .yarn .pnp.cjs"
@@ -29,7 +29,7 @@ def _is_named(path: bytes, is_folder: bool, patterns: Patterns) -> bool:
 
 
 def find(root: bytes, current: Node, patterns: Patterns) -> dict[bytes, bytes]:
-    """The real place of each dependency, by its path in the worktree."""
+    """Returns the real path of each dependency, by its path in the worktree."""
 
     def visit(prefix: bytes, node: Node, inside: bool) -> Iterator[bytes]:
         names: set[bytes] = set()
@@ -48,7 +48,7 @@ def find(root: bytes, current: Node, patterns: Patterns) -> dict[bytes, bytes]:
             if covered[name][:1] == SYMLINK and os.path.isdir(root + b"/" + prefix + name):
                 yield prefix + name
         for name, inner in node.folders.items():
-            # Not inherited: deeper in a tracked `vendor`, what is ignored is build output.
+            # `inside` is not inherited, because ignored files deeper in a tracked `vendor` are build output.
             yield from visit(prefix + name + b"/", inner, name in _NAMES)
 
     places = {path: os.path.realpath(root + b"/" + path) for path in visit(b"", current, False)}
@@ -56,7 +56,7 @@ def find(root: bytes, current: Node, patterns: Patterns) -> dict[bytes, bytes]:
 
 
 def has_room(path: bytes, tree: Node, current: Node) -> bool:
-    """Whether `tree` has the folders around a dependency, and nothing of its own in its place."""
+    """True if `tree` has the folders around a dependency, and nothing of its own at the dependency's path."""
     for name in path.split(b"/"):
         if name not in current.folders:
             return name not in tree.entries()
@@ -66,8 +66,8 @@ def has_room(path: bytes, tree: Node, current: Node) -> bool:
     return False
 
 
-def is_covered(root: bytes, place: bytes, current: Node) -> bool:
-    """Whether a dependency is only a link to the project's own code, as a workspace package is."""
+def links_into_project(root: bytes, place: bytes, current: Node) -> bool:
+    """True if a dependency is only a link to the project's own code, as a workspace package is."""
     return place == root or (
         place.startswith(root + b"/") and Lookup(current).leaf(place[len(root) + 1 :]) is not None
     )

@@ -1,4 +1,4 @@
-"""Git's diffs of bytes that we hold, made in a throwaway repository."""
+"""Diffs files held in memory, by running git in a temporary repository."""
 
 import os
 import re
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from proofrund.kernel.host import git
 
-# The user's prefixes, context and attributes would change what is printed.
+# The user's diff settings and attributes would change the output.
 _NO_SETTINGS = {
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
@@ -29,13 +29,16 @@ Files = Mapping[bytes, Version]
 
 
 def exact_patch(old: Files, new: Files, object_format: str) -> bytes:
-    """A binary patch names its objects, so the format must be that of the repository it is for."""
+    """Returns a binary-safe patch from `old` to `new`.
+
+    The patch names objects by id, so `object_format` must be that of the repository it will be applied to.
+    """
     with _comparing(old, new, object_format) as diff:
         return diff("--patch", "--binary", "--full-index")
 
 
 def text_diffs(old: Files, new: Files) -> dict[bytes, bytes]:
-    """By path, for the files that differ."""
+    """Returns the text diff of each file that differs, by path."""
     with _comparing(old, new, "sha1") as diff:
         paths = diff("--name-only", "-z").split(b"\0")[:-1]
         text = re.sub(rb"(?m)^index .*\n", b"", diff("--patch", "--text"))

@@ -1,4 +1,4 @@
-"""File operations for folders in which commands may have left anything. None follows a symlink."""
+"""Creates and removes files in folders where commands may have left anything. No write follows a symlink."""
 
 import os
 import stat
@@ -41,7 +41,7 @@ def empty_folder(path: bytes) -> None:
 
 
 def create(path: bytes, data: bytes, mode: int = 0o666) -> os.stat_result:
-    """Always a new file: an old one might be a link to one of the user's."""
+    """Creates a file and returns its `stat`. It never overwrites: an old file may link to the user's."""
     fd = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
     try:
         left = memoryview(data)
@@ -53,7 +53,7 @@ def create(path: bytes, data: bytes, mode: int = 0o666) -> os.stat_result:
 
 
 def await_next_tick(probe: bytes) -> None:
-    """Wait until a write would get a later ctime than all before it, so that stamps can be trusted."""
+    """Waits until a write would get a later ctime than all earlier writes, so that stamps can be trusted."""
     os.utime(probe)
     last = os.stat(probe).st_ctime_ns
     while True:
@@ -68,7 +68,10 @@ def is_within(path: bytes, folder: bytes) -> bool:
 
 
 def link_text(root: bytes, path: bytes, text: bytes) -> bytes:
-    """What the symlink at `path` must say in a copy: inward links stay in it, outward ones still arrive."""
+    """Returns the target that the symlink at `path` needs in a copy.
+
+    A link into the worktree must point into the copy, and a link to elsewhere must still reach its target.
+    """
     folder = os.path.dirname(path)
     if not os.path.isabs(text) and not is_within(os.path.normpath(os.path.join(folder, text)), b".."):
         return text

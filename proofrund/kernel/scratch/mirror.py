@@ -1,4 +1,4 @@
-"""Copies of dependencies, for where they cannot be overlaid. Only what changed is copied again."""
+"""Copies dependencies into a scratch copy when they cannot be overlaid. Only changed files are recopied."""
 
 import os
 import shutil
@@ -23,15 +23,15 @@ class Mirror:
         copy: bytes,
         state_file: bytes,
         rewrite: Callable[[bytes], bytes],
-        go_on: Callable[[], None],
+        raise_if_abandoned: Callable[[], None],
     ) -> None:
         self._root = root
         self._copy = copy
         self._state_file = state_file
         self._rewrite = rewrite
-        self._go_on = go_on
+        self._raise_if_abandoned = raise_if_abandoned
         self._stamps: dict[bytes, bytes] = {}
-        """The source's stamp, then the copy's."""
+        """For each path, the source's stamp followed by the copy's."""
         with suppress(msgspec.DecodeError):
             self._stamps = msgspec.msgpack.decode(files.contents(state_file) or b"", type=dict[bytes, bytes])
 
@@ -44,7 +44,7 @@ class Mirror:
             files.write_atomically(self._state_file, msgspec.msgpack.encode(stamps))
 
     def _update(self, path: bytes, source: bytes, top: bytes, stamps: dict[bytes, bytes]) -> None:
-        self._go_on()
+        self._raise_if_abandoned()
         target = self._copy + b"/" + path
         info = os.lstat(source)
         if stat.S_ISDIR(info.st_mode):

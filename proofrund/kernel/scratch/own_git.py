@@ -1,4 +1,4 @@
-"""A git directory for a copy. It borrows the user's objects and shares nothing else."""
+"""Writes a git directory for a scratch copy. It borrows the user's objects and shares nothing else."""
 
 import os
 from functools import cached_property
@@ -7,8 +7,8 @@ from proofrund.kernel.host import git
 from proofrund.kernel.host.files import contents
 from proofrund.kernel.scratch.disk import create, empty_folder
 
-# Nothing that names a remote, a hook or a worktree: each is a way back to the user's repository.
-_CARRIED = (
+# Settings that name a remote, a hook or a worktree are left out: they could lead to the user's repository.
+_COPIED_SETTINGS = (
     b"core.autocrlf",
     b"core.eol",
     b"core.excludesfile",
@@ -36,7 +36,7 @@ class OwnGit:
         self._config = b"".join(
             b'[%b]\n%b = "%b"\n' % (*key.split(b"."), _escaped(value))
             for _, key, value in git.settings(root)
-            if key in _CARRIED
+            if key in _COPIED_SETTINGS
         )
 
     def write(self, folder: bytes) -> None:
@@ -57,7 +57,7 @@ class OwnGit:
             b"HEAD": b"ref: " + branch if branch else head,
             b"config": self._config,
             b"packed-refs": b"".join([line for line in refs if b" refs/proofrun/" not in line]),
-            # A mount hides the first; without one the second is empty.
+            # Both are needed: a mounted copy hides the first, and without a mount the second is empty.
             b"objects/info/alternates": b'"%b/objects"\n"%b"\n'
             % (_escaped(self.common_dir), _escaped(self._mounted_objects)),
             **{name: contents(self._git_dir + b"/" + name) for name in (b"index", *indexes)},
@@ -66,11 +66,11 @@ class OwnGit:
 
 
 def commit_everything(copy: bytes) -> None:
-    """Make the copy's files its HEAD, so that `git stash`, `reset` and `clean` lead back to them."""
+    """Commits the copy's files as its HEAD, so that `git stash`, `reset` and `clean` return to them."""
 
     def ask(*args: str | bytes, ok: tuple[int, ...] = (0,)) -> bytes:
-        aim = (b"--git-dir=%b/.git" % copy, b"--work-tree=" + copy)
-        return git.ask(copy, *aim, "-c", "core.safecrlf=false", *args, ok=ok, env=_COMMITTER).strip()
+        location = (b"--git-dir=%b/.git" % copy, b"--work-tree=" + copy)
+        return git.ask(copy, *location, "-c", "core.safecrlf=false", *args, ok=ok, env=_COMMITTER).strip()
 
     ask("add", "--all", "--ignore-errors", ok=(0, 1))
     head = ask("rev-parse", "--quiet", "--verify", "HEAD", ok=(0, 1))

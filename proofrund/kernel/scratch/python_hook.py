@@ -1,6 +1,7 @@
-"""Copied out as `sitecustomize`, this makes the project's Python import from the copy.
+"""Makes a project's Python import from the scratch copy and not from the worktree.
 
-It reaches the editable installs of environments outside the worktree. Any Python 3.7 or later may run it.
+This file is installed as `sitecustomize`, so it also redirects editable installs in environments outside
+the worktree. It must run on any Python from 3.7 on.
 """
 
 from __future__ import annotations
@@ -24,7 +25,7 @@ def redirect(root: str, copy: str) -> None:
         return path
 
     class Redirector:
-        """Corrects the answers of finders that installers add, which hold the worktree's paths."""
+        """Wraps a finder that an installer added, and points its results at the copy."""
 
         def __init__(self, finder: Any) -> None:
             self._finder = finder
@@ -54,7 +55,7 @@ def redirect(root: str, copy: str) -> None:
 
 
 def _run_next_sitecustomize(here: str) -> None:
-    # Off the path, so that a hook that chains in turn cannot come back to this one.
+    # Take this folder off the path, so that the next hook cannot chain back to this one.
     places = [os.path.realpath(entry) for entry in sys.path]
     later = sys.path[places.index(here) + 1 :] if here in places else []
     sys.path[:] = [entry for entry in sys.path if os.path.realpath(entry) != here]

@@ -1,4 +1,4 @@
-"""Pointing a command's words and variables away from the user's files."""
+"""Rewrites a command's arguments and variables so that they do not point at the user's files."""
 
 import os
 import re
@@ -13,7 +13,7 @@ _CARGO_FOLDERS = ("CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUI
 
 
 def with_own_output(env: Mapping[str, str], root: bytes, build: bytes) -> dict[str, str]:
-    """The environment less what would share git state, bytecode or build output with the worktree."""
+    """Returns `env`, changed so as to share no git state, bytecode or build output with the worktree."""
     own = without_git_variables(env)
     own.pop("PYTHONPYCACHEPREFIX", None)
     shared = [n for n in _CARGO_FOLDERS if n in own and not _is_inside(os.fsencode(own[n]), root)]
@@ -39,13 +39,13 @@ def _cargo_config_moves_output(env: Mapping[str, str], root: bytes) -> bool:
 
 
 class Remapping:
-    """Stands in for a mount: whatever names the worktree is made to name the copy."""
+    """Replaces the worktree's path with the copy's, for when the copy cannot be mounted."""
 
     def __init__(self, root: bytes, copy: bytes, slot: bytes) -> None:
         self._root = root
         self._copy = copy
         self._hook_folder = slot + b"/python"
-        # A whole path or its start, also after a flag such as -I; not /other/root, nor /root-2.
+        # Matches the root as a path or its start, also after a flag such as -I. Not /other/root or /root-2.
         self._mention = re.compile(
             rb"((?<![\w./~-])(?:-[A-Za-z]|//)?)(?!%b)%b(?![\w.+@~\x80-\xff-])"
             % (re.escape(slot), re.escape(root))
@@ -71,7 +71,7 @@ class Remapping:
     def _word(self, word: str) -> str:
         text = self.rewrite(os.fsencode(word))
         if text.startswith(b"/") and not is_within(text, os.path.dirname(self._hook_folder)):
-            for alias in reversed((Path(word), *Path(word).parents)):  # the worktree by way of a symlink
+            for alias in reversed((Path(word), *Path(word).parents)):  # a symlink into the worktree
                 if os.path.islink(alias) and _is_inside(bytes(alias), self._root):
                     text = self.rewrite(os.path.realpath(bytes(alias)) + text[len(bytes(alias)) :])
                     break

@@ -1,4 +1,4 @@
-"""Running commands on any version of the code, in a scratch copy."""
+"""Provides a scratch copy in which commands can run on any version of the code."""
 
 import os
 from collections.abc import Mapping
@@ -9,7 +9,7 @@ from typing import Self
 from proofrund.kernel.fingerprint.patterns import from_root
 from proofrund.kernel.fingerprint.tree import Node
 from proofrund.kernel.scratch.archive import Archive
-from proofrund.kernel.scratch.copy import ScratchCopy, explained
+from proofrund.kernel.scratch.copy import ScratchCopy, explaining_os_errors
 from proofrund.kernel.scratch.slots import claim, collect_garbage
 from proofrund.kernel.worktree import Project
 
@@ -19,7 +19,7 @@ def archive_of(project: Project) -> Archive:
 
 
 def dependencies_of(project: Project) -> tuple[str, ...]:
-    """Patterns, from the root, for the ignored files that a copy needs too."""
+    """Returns patterns, relative to the root, for the ignored files that a copy also needs."""
     extras = [pattern for check in project.config.checks.values() for pattern in check.extra_inputs]
     extras = [pattern for pattern in extras if not pattern.startswith(("!", "../"))]
     return from_root((*project.config.dependencies, *extras), os.fsdecode(project.folder))
@@ -31,7 +31,7 @@ class ResettableCopy:
     def __init__(
         self, project: Project, archive: Archive, sandbox: bool = False, env: Mapping[str, str] = os.environ
     ) -> None:
-        """`env` is the caller's, which decides whether there is a bubblewrap."""
+        """`env` is the caller's environment. It decides whether bubblewrap is found and used."""
         self._env = env
         self._project = project
         self._archive = archive
@@ -51,13 +51,19 @@ class ResettableCopy:
         self._closing.close()
 
     def prepare(self, tree: Node) -> None:
-        """Gets it ready while other commands run in the worktree. A failure recurs when it is needed."""
+        """Starts filling the copy with `tree` in the background.
+
+        A failure is not raised here. It happens again in `holding`, when the copy is needed.
+        """
         pool = ThreadPoolExecutor(1)
         self._preparing = [pool.submit(self._hold, tree, afresh=False)]
         pool.shutdown(wait=False)
 
     def holding(self, tree: Node, afresh: bool = False) -> ScratchCopy:
-        """Unless `afresh`, what earlier commands built from this same tree stays, as in a worktree."""
+        """Returns the copy, filled with `tree`.
+
+        Unless `afresh`, what earlier commands built from this same tree stays, as it would in a worktree.
+        """
         wait(self._preparing)
         return self._hold(tree, afresh)
 
@@ -75,7 +81,7 @@ class ResettableCopy:
         """Claims a copy that nobody else is using."""
         root, dependencies = self._project.worktree.root, dependencies_of(self._project)
         self._closing.callback(collect_garbage)
-        with explained():
+        with explaining_os_errors():
             slot = self._closing.enter_context(claim(root))
             copy = ScratchCopy(slot, root, self._archive, dependencies, self._sandbox, self._env)
         self._closing.callback(copy.save)

@@ -1,4 +1,4 @@
-"""The folders that hold copies: finding a free one, locking it, and collecting those nobody needs."""
+"""Manages the slots, which are the folders that hold copies: locks a free one and removes unused ones."""
 
 import itertools
 import os
@@ -23,7 +23,7 @@ def slots_folder() -> bytes:
 
 @contextmanager
 def claim(root: bytes) -> Iterator[bytes]:
-    """A folder that is this caller's alone until the block ends or the process dies."""
+    """Locks a free slot and yields its path. The lock lasts until the block ends or the process dies."""
     os.makedirs(slots_folder(), 0o700, exist_ok=True)
     for number in itertools.count():
         slot = b"%b/%b-%d" % (slots_folder(), sha256(root).hexdigest()[:12].encode(), number)
@@ -41,7 +41,7 @@ def claim(root: bytes) -> Iterator[bytes]:
 
 
 def collect_garbage() -> None:
-    """Leaves the copies in use, and the 8 last used within a week whose worktrees exist."""
+    """Removes idle copies, except the 8 last used within a week whose worktrees still exist."""
     try:
         slots = [slots_folder() + b"/" + name for name in os.listdir(slots_folder())]
     except FileNotFoundError:
@@ -52,7 +52,7 @@ def collect_garbage() -> None:
             if idle and kept < MAX_IDLE_COPIES and _is_wanted(slot):
                 kept += 1
             elif idle:
-                remove(slot + _OWNER)  # first, so that a collection that is cut short gets finished
+                remove(slot + _OWNER)  # first, so that the next collection finishes an interrupted removal
                 remove(slot)
 
 

@@ -1,4 +1,4 @@
-"""Single files: their bytes, their hashes, and whether they have changed."""
+"""Reads, writes and hashes single files, and detects whether they have changed."""
 
 from proofrund.kernel.host.files.derived import Derived
 from proofrund.kernel.host.files.readings import (

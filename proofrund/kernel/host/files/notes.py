@@ -1,4 +1,4 @@
-"""Small private records in the state folder, where a sandboxed agent cannot write."""
+"""Stores small private records in the state folder, where a sandboxed agent cannot write."""
 
 import os
 import time
@@ -46,7 +46,7 @@ class Notes:
 
 
 SESSION_NOTES = Notes(b"turns", kept_seconds=7 * 86400)
-"""For what matters only during an agent's session. The daily clean-up removes old ones."""
+"""Notes that matter only during an agent's session. The daily clean-up removes old ones."""
 
 
 def _read(kind: type[Note], path: bytes) -> Note:

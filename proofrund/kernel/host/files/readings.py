@@ -1,4 +1,9 @@
-"""Hashing files, and knowing when a hash still holds."""
+"""Hashes files, and decides from `stat` alone whether an earlier hash is still valid.
+
+A file's stamp is its inode, size, mode, mtime and ctime. A hash is reused while the stamp stays the same.
+Two writes within one tick of the file system's clock can leave the same stamp, so a stamp is trusted only
+if that tick was over before the file was read.
+"""
 
 import os
 import stat
@@ -11,9 +16,9 @@ from proofrund.kernel.fingerprint.tree import EXECUTABLE, FILE, FOLDER, LEAF_SIZ
 from proofrund.kernel.host.files.whole import MISSING
 
 Reading = bytes
-"""A leaf, then the stamp it was read under, then a mark if that stamp cannot be trusted.
+"""A file's leaf (its kind and hash), its stamp when it was read, and a mark if that stamp is untrusted.
 
-One flat value, because there is one for each file.
+It is one flat value to save memory, because there is one for each file.
 """
 
 _STAMP = struct.Struct("<QqIQQ")
@@ -30,7 +35,7 @@ def stamp(info: os.stat_result) -> bytes:
 
 
 def all_hold(folder: bytes, readings: Mapping[bytes, Reading]) -> bool:
-    """Whether each file in `folder` has the stamp it was read under. Sweeps spend their time here."""
+    """True if each file in `folder` still has its reading's trusted stamp. Sweeps spend their time here."""
     lstat, pack = os.lstat, _STAMP.pack
     try:
         fd = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
@@ -56,6 +61,7 @@ def stamp_at(path: bytes) -> bytes | None:
 
 
 def trusted_stamp_at(path: bytes) -> bytes | None:
+    """Returns the file's stamp, or None if it changed so recently that another write could go unnoticed."""
     now_ns, info = time.time_ns(), os.stat(path)
     return stamp(info) if tick_end_ns(info) < now_ns else None
 
@@ -69,16 +75,20 @@ def differ_only_in_ctime(one: bytes, other: bytes) -> bool:
 
 
 def distrusted(reading: Reading) -> Reading:
+    """Returns the reading marked as untrusted, so that the file will be hashed again."""
     return reading[: LEAF_SIZE + _STAMP.size] + _UNTRUSTED
 
 
 def tick_end_ns(info: os.stat_result) -> int:
-    """Until when another write could get the same ctime. Whole seconds betray a coarse file system."""
+    """Returns the time until which another write could get the same ctime.
+
+    A ctime in whole seconds suggests a file system with coarse timestamps, so the tick is longer.
+    """
     return info.st_ctime_ns + (_SECOND // 20 if info.st_ctime_ns % _SECOND else 2 * _SECOND + _SECOND // 20)
 
 
 def read(path: bytes, info: os.stat_result, follow: bool = False) -> Reading | None:
-    """Hash a regular file or a symlink's text; None if it has gone. `info` was taken before."""
+    """Hashes a regular file or a symlink's text. Returns None if it is gone. Take `info` before calling."""
     started_ns = time.time_ns()
     try:
         if stat.S_ISLNK(info.st_mode):
@@ -109,7 +119,7 @@ def _hash_file(path: bytes, flags: int) -> bytes:
 
 
 def reread(path: bytes, known: Reading | None) -> Reading | None:
-    """The reading of whatever `path` leads to, at the cost of one stat while `known` holds."""
+    """Returns the reading of `path`, following symlinks. It costs one `stat` while `known` is still valid."""
     try:
         info = os.stat(path)
     except MISSING:
@@ -122,7 +132,7 @@ def reread(path: bytes, known: Reading | None) -> Reading | None:
 
 
 def read_link(path: bytes) -> Reading | None:
-    """Its text alone, with no stamp. None if it is no symlink."""
+    """Returns a reading of a symlink's text, with no stamp, or None if `path` is not a symlink."""
     try:
         return SYMLINK + sha256(os.readlink(path)).digest()
     except OSError:
@@ -130,5 +140,6 @@ def read_link(path: bytes) -> Reading | None:
 
 
 def same_version(one: Reading | None, other: Reading | None) -> bool:
+    """True if the readings have the same leaf and stamp, trusted or not."""
     size = LEAF_SIZE + _STAMP.size
     return one is other or (one or b"")[:size] == (other or b"")[:size]

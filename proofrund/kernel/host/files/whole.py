@@ -1,4 +1,4 @@
-"""Reading and writing a file in one piece."""
+"""Reads and writes whole files."""
 
 import os
 import stat
@@ -10,7 +10,7 @@ MISSING = (FileNotFoundError, NotADirectoryError)
 
 
 def contents(path: bytes) -> bytes | None:
-    """A regular file's bytes; None if there is none."""
+    """Returns a regular file's bytes, or None if there is no regular file at `path`."""
     if not (file := open_regular(path)):
         return None
     with file:
@@ -18,7 +18,7 @@ def contents(path: bytes) -> bytes | None:
 
 
 def open_regular(path: bytes) -> BinaryIO | None:
-    """Opens a regular file for reading. Anything else gives None, and a FIFO does not block."""
+    """Opens a regular file for reading. Returns None for anything else, and does not block on a FIFO."""
     try:
         fd = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
     except MISSING:
@@ -30,7 +30,7 @@ def open_regular(path: bytes) -> BinaryIO | None:
 
 
 def write_atomically(path: bytes, data: bytes, durable: bool = False, overwrite: bool = True) -> None:
-    """Readers see all of `data` or none of it. Only the user can read the file."""
+    """Writes a file so that readers see all of `data` or none of it. Only the user can read the file."""
     folder = os.path.dirname(path)
     os.makedirs(folder, 0o700, exist_ok=True)
     fd, temporary = tempfile.mkstemp(dir=folder, prefix=b".new-")
