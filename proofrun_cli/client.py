@@ -12,7 +12,7 @@ from proofrund import __version__, wire
 SILENCE_SECONDS = 1.5
 """A working daemon sends several heartbeats within this time."""
 _MAX_TIMEOUTS_IN_A_ROW = 20
-_FOR_QUESTIONS = (b"PATH", b"NO_COLOR", b"TERM", *wire.CONTEXT)
+_FOR_QUESTIONS = (b"PATH", b"NO_COLOR", b"TERM", *wire.USER_VARIABLES)
 
 
 class NoAnswerError(Exception):

@@ -8,7 +8,7 @@ import gc
 import os
 import sys
 
-from proofrund import NO_WINDOWS, OBJECTS_A_COLLECTION
+from proofrund import NO_WINDOWS, OBJECTS_PER_COLLECTION
 
 
 def main() -> None:
@@ -17,7 +17,7 @@ def main() -> None:
     from proofrun_cli.host import expect_exit_codes  # imported late, since it fails on Windows
 
     expect_exit_codes()
-    gc.set_threshold(OBJECTS_A_COLLECTION)
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
     _serve_shells_and_hooks(sys.argv[1:])
     question = hot_question(sys.argv[1:])
     if command := question or hot_job(sys.argv[1:]):

@@ -3,5 +3,5 @@
 __version__ = "0.1.0"
 
 NO_WINDOWS = "ProofRun does not run on native Windows; install and use it inside WSL."
-OBJECTS_A_COLLECTION = 20_000
+OBJECTS_PER_COLLECTION = 20_000
 """The threshold for `gc`. At the default, scanning a large tree triggers full collections of 50 ms each."""

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
-from proofrund.kernel.errors import CancelledError, ProofRunError, complaint
+from proofrund.kernel.errors import CancelledError, ProofRunError, error_line
 from proofrund.protocol import DAEMON_MESSAGES, Message, Request
 
 if TYPE_CHECKING:
@@ -146,7 +146,7 @@ def handle(message: Message, requester: "Requester") -> int:
         requester.warn("\nproofrun: interrupted, so the unfinished run has no result\n")
         return 128 + cancelled.signal_number
     except (ProofRunError, OSError) as error:
-        requester.warn(complaint(error))
+        requester.warn(error_line(error))
         return route.error_exit_code
 
 

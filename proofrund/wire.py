@@ -30,7 +30,7 @@ RETIRED = b"r"
 KEYS_ON, KEYS_OFF = b"K", b"k"
 """Start and stop reading the caller's keyboard. They share a run's control pipe with signal numbers."""
 
-CONTEXT = (
+USER_VARIABLES = (
     b"HOME",
     b"XDG_STATE_HOME",
     b"XDG_CONFIG_HOME",
@@ -59,7 +59,7 @@ def socket_path() -> bytes:
 def fifo_prefix() -> bytes:
     """Returns how the paths of shells' FIFOs begin.
 
-    It depends on the `CONTEXT` variables, so a daemon serves only shells that have the same values.
+    It depends on the `USER_VARIABLES` variables, so a daemon serves only shells that have the same values.
     """
     return os.path.dirname(socket_path()) + b"/shell-%b-" % _environment_id()
 
@@ -73,7 +73,7 @@ def fifos(prefix: bytes, pid: int) -> tuple[bytes, bytes]:
 
 
 def _environment_id() -> bytes:
-    values = b"\0".join([os.environb.get(name, b"") for name in (b"XDG_RUNTIME_DIR", *CONTEXT)])
+    values = b"\0".join([os.environb.get(name, b"") for name in (b"XDG_RUNTIME_DIR", *USER_VARIABLES)])
     return b"%x" % (int.from_bytes(values) % (2**89 - 1))
 
 

@@ -14,7 +14,7 @@ import click
 from proofrun_cli import sending
 from proofrun_cli.commands import completion, daemon, demo, doctor, live, lsp, ui
 from proofrund import __version__, dispatch
-from proofrund.kernel.errors import ProofRunError, complaint
+from proofrund.kernel.errors import ProofRunError, error_line
 from proofrund.kernel.options import Listed, Section
 from proofrund.protocol import Message
 
@@ -85,7 +85,7 @@ def main() -> None:
     except BrokenPipeError:
         os._exit(0)
     except (ProofRunError, OSError) as error:
-        click.echo(complaint(_plainer(error)), err=True, nl=False)
+        click.echo(error_line(_plainer(error)), err=True, nl=False)
         sys.exit(1)
 
 

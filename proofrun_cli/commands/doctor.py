@@ -41,7 +41,7 @@ def _daemon() -> Finding:
         )
     if not spawn.is_wanted_here():
         text = "none is started in CI, a sandbox or a read-only home"
-        return Finding("note", "daemon", text, "commands run the engine themselves, with the same answers")
+        return Finding("note", "daemon", text, "commands work without one, with the same answers")
     return Finding("problem", "daemon", "it does not start", "run `proofrund` to see why")
 
 

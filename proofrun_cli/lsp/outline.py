@@ -8,7 +8,7 @@ from lsprotocol import types
 from pygls.workspace import PositionCodec
 
 from proofrund.kernel.config.file import parse_config
-from proofrund.kernel.config.yaml_nodes import Mistake, compose, entries
+from proofrund.kernel.config.yaml_nodes import ConfigLineError, compose, entries
 from proofrund.kernel.errors import ConfigError
 
 # YAML ends a line at three more characters than editors do.
@@ -29,7 +29,7 @@ class Outline:
             root = compose(self._data)
             section = entries(root, "the config").get("checks") if root else None
             declared = entries(section.value, "checks") if section else {}
-        except Mistake:
+        except ConfigLineError:
             return {}
         return {name: self._between(key.start_mark, key.end_mark) for name, (key, _) in declared.items()}
 

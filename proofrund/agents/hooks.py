@@ -34,7 +34,7 @@ def hook(message: messages.Hook, requester: Requester) -> None:
 def hook_with_runs(message: messages.HookWithRuns, requester: JobRequester) -> None:
     from proofrund.checks.batches import run_named  # slow to import
 
-    with requester.caller.unheard() as quiet:
+    with requester.caller.silenced() as quiet:
         requester.say(_reply(message, requester, partial(run_named, caller=quiet, progress=no_progress)))
 
 

@@ -5,11 +5,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from proofrund.agents.turn_places import own_files
-from proofrund.checks.overview import Overview, overview, swept_overview
+from proofrund.checks.overview import Overview, full_overview, overview
 from proofrund.checks.versions import nearest_at_head
 from proofrund.gate.held_checks import declared_in
 from proofrund.gate.policy_notes import POLICIES, Policy, Start
-from proofrund.gate.weakening import as_they_stood, upheld, weakenings
+from proofrund.gate.weakening import weakenings, with_held_checks, with_original_checks
 from proofrund.kernel.config.model import Config
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.host import git
@@ -56,13 +56,13 @@ def end(worktree: Worktree, folder: bytes, start: Start | None) -> TurnEnding:
     with suppress(ProofRunError, OSError):  # a receipt still counts while it is in the spool
         worktree.log.fold_spool()
     start = start or _start_at_head(worktree, folder)
-    project = _project(worktree, folder, upheld(POLICIES.load(Policy, folder).held, start.config))
-    now = swept_overview(project)
+    project = _project(worktree, folder, with_held_checks(POLICIES.load(Policy, folder).held, start.config))
+    now = full_overview(project)
     stood, weakened = _hold_weakened(worktree, folder, start)
     return TurnEnding(
         files_changed=now.fingerprint.tree != start.tree if start.tree else _differs_from_head(now),
         now=now,
-        as_it_stood=overview(Project.at(worktree, folder, as_they_stood(stood, weakened)))
+        as_it_stood=overview(Project.at(worktree, folder, with_original_checks(stood, weakened)))
         if weakened
         else None,
         weakened=weakened,
@@ -113,8 +113,8 @@ def _hold_weakened(worktree: Worktree, folder: bytes, start: Start) -> tuple[Con
     policy = POLICIES.load(Policy, folder)
     accepted = policy.accepted
     is_newer = accepted and accepted.at > start.at and (start.at or accepted.head == start.head)
-    stood = upheld(policy.held, accepted.config if accepted and is_newer else start.config)
+    stood = with_held_checks(policy.held, accepted.config if accepted and is_newer else start.config)
     weakened = weakenings(stood, declared_in(worktree, folder))
-    if (held := as_they_stood(stood, weakened) if weakened else None) != policy.held:
+    if (held := with_original_checks(stood, weakened) if weakened else None) != policy.held:
         POLICIES.save(Policy(folder, held, accepted), folder)
     return stood, weakened

@@ -7,7 +7,7 @@ import msgspec
 
 from proofrund.attest import dsse, notes, saved, statements
 from proofrund.attest.statements import SavedAs, Terms
-from proofrund.checks.nesting import Snapshots, as_one, label, with_nested
+from proofrund.checks.nesting import Snapshots, label, merged, with_nested
 from proofrund.checks.overview import Overview, overview_of
 from proofrund.checks.status import Status
 from proofrund.fix.index import Fixes
@@ -79,7 +79,7 @@ def attest(top: Project, output: bytes | None, as_note: bool) -> Signed:
         )
     inside = saved.path_in(root, output) if output else None
     proven = [_proven(project, snapshots.of(project), inside) for project in projects]
-    _require_pass(as_one([found for found, _ in proven]))
+    _require_pass(merged([found for found, _ in proven]))
     signed = _sign(top, [each for each in proven if each.found.project.config.checks], files)
     if as_note:
         # A filter or line-end conversion can make files differ from their blobs, so trust `git status` here.

@@ -54,7 +54,7 @@ def run(
     )
     files = list(dict.fromkeys(_in_worktree(project, caller.cwd, file) for file in options.data))
     started_at, started = datetime.now(UTC), time.monotonic()
-    head, tree = project.swept(hashing)
+    head, tree = project.full_snapshot(hashing)
     project.require_every_input(name, tree)
     subject, archive, base = project.subject(name).of(tree), archive_of(project), None
     archive.keep(tree)  # the user may go on editing

@@ -12,7 +12,7 @@ from proofrund.canary.mutant_runner import file_in
 from proofrund.canary.mutation.changed_lines import changed_lines
 from proofrund.kernel.fingerprint.tree import Node, differences
 from proofrund.kernel.runner.command import Command
-from proofrund.kernel.sources.harness import drivers
+from proofrund.kernel.sources.harness import harness_files
 from proofrund.kernel.sources.test_files import Classifier
 from proofrund.kernel.worktree import Project
 
@@ -32,7 +32,7 @@ def changed_source(
     Tests and the scripts that run them are left out, because breaking those would fail any check.
     """
     before, after = partial(file_in, project, old), partial(file_in, project, new)
-    scripts = set(drivers(command, after))
+    scripts = set(harness_files(command, after))
     classifier = Classifier(project.name, test_globs)
     versions = {
         path: (before(path), after(path))

@@ -6,7 +6,7 @@ import time
 from proofrund.canary import checks, messages, views
 from proofrund.canary.mutant_runner import Limits, Meter
 from proofrund.canary.verdict import EXIT_CODES, Verdict
-from proofrund.kernel.errors import ProofRunError, complaint
+from proofrund.kernel.errors import ProofRunError, error_line
 from proofrund.kernel.requester import JobRequester, Say
 from proofrund.kernel.text import as_json, storable
 
@@ -24,7 +24,7 @@ def canary(message: messages.Canary, requester: JobRequester) -> int:
             project, os.fsdecode(message.name), options, requester.caller, requester.progress, meter
         )
     except (ProofRunError, OSError) as error:  # exit 1 would mean that the canary is dead
-        requester.warn(complaint(error))
+        requester.warn(error_line(error))
         if message.json:
             reason, verdict = storable(str(error)), Verdict.CANNOT_TELL
             requester.say(
@@ -35,7 +35,7 @@ def canary(message: messages.Canary, requester: JobRequester) -> int:
         if set_aside := checks.record(project, result):
             requester.warn(f"proofrun: the old log was set aside, because {set_aside}\n")
     except (ProofRunError, OSError) as error:
-        requester.warn(complaint(ProofRunError(f"the result was not recorded: {error}")))
+        requester.warn(error_line(ProofRunError(f"the result was not recorded: {error}")))
     if message.json:
         requester.say(as_json(views.report(result, findings)))
     else:

@@ -46,8 +46,8 @@ def judge_failure(control: RunSummary, broken: RunSummary, file: str) -> tuple[O
         return Outcome.BROKE, "a module failed to import"
     if tests and tests.failed_count:
         return _judge_failed_tests(control.tests, tests)
-    if complaint := _new_complaint(plain_text(control.output), text):
-        return Outcome.BROKE, f"no test failed, but a tool objected: {complaint}"
+    if error_line := _new_complaint(plain_text(control.output), text):
+        return Outcome.BROKE, f"no test failed, but a tool objected: {error_line}"
     if broken.exit_code in _KILLED:
         return Outcome.BROKE, f"it was ended by signal {broken.exit_code - 128}"
     if control.tests and (not tests or tests.cut_short or tests.executed < control.tests.executed):

@@ -220,7 +220,7 @@ class MutantRunner:
                 site = copy.holding(self.tree, afresh=True)
             for file, content in replaced.items():
                 write_broken(site.path, file, content)
-            with caller.unheard() as quiet:
+            with caller.silenced() as quiet:
                 seen = run_command(command, site, quiet, timeout, name_every_test=thorough)
             self._guard.refuse_output(seen.output)
             if seen.failure == "timeout" and timeout == left:

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 
 from proofrund.checks import plans, run_text, runs
-from proofrund.checks.overview import swept_overview
+from proofrund.checks.overview import full_overview
 from proofrund.checks.receipts import RunOutcome
 from proofrund.checks.status import Status
 from proofrund.kernel.config.model import CONFIG_NAME
-from proofrund.kernel.errors import ProofRunError, complaint
+from proofrund.kernel.errors import ProofRunError, error_line
 from proofrund.kernel.fingerprint.hashing import Progress
 from proofrund.kernel.host.process import Caller
 from proofrund.kernel.runner.command import Command
@@ -29,7 +29,7 @@ def choose(project: Project, only: Sequence[str], skip_passing: bool, progress: 
         )
     names = [name for name in declared if name in only or not only]
     if skip_passing:
-        found = swept_overview(project, progress)
+        found = full_overview(project, progress)
         names = [name for name in names if found.named(name).standing.status is not Status.PASS]
     return names
 
@@ -55,7 +55,7 @@ def run_named(
         try:
             outcome = run_and_report(project, name, command, caller, progress, timeout, run_check)
         except (ProofRunError, OSError) as error:
-            caller.streams.warn(complaint(error))
+            caller.streams.warn(error_line(error))
             return False
         return outcome.exit_code == 0 and not outcome.stale_at_birth
 

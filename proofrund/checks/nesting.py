@@ -83,7 +83,7 @@ def label(top: Project, project: Project, check: str) -> str:
     return check if project.folder == top.folder else f"{project.name or '.'}: {check}"
 
 
-def as_one(overviews: Sequence[Overview]) -> Overview:
+def merged(overviews: Sequence[Overview]) -> Overview:
     """Merges the checks of nested projects into the first overview.
 
     If the top project has no config and there are nested ones, its own checks are left out.
@@ -100,6 +100,6 @@ def as_one(overviews: Sequence[Overview]) -> Overview:
 
 def overview_with_nested(top: Project) -> Overview:
     snapshots = Snapshots(lambda project: project.tracker.snapshot())
-    return as_one(
+    return merged(
         [overview_of(each, snapshots.of(each)) for each in with_nested(top, snapshots.of(top).tree)]
     )

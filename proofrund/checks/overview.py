@@ -106,9 +106,9 @@ def overview_of(project: Project, snapshot: Snapshot) -> Overview:
     )
 
 
-def swept_overview(project: Project, progress: Progress = no_progress) -> Overview:
+def full_overview(project: Project, progress: Progress = no_progress) -> Overview:
     """Returns an overview after looking at every file, instead of relying on file events."""
-    return overview_of(project, project.swept(progress))
+    return overview_of(project, project.full_snapshot(progress))
 
 
 def explain(project: Project, check: CheckStatus, env: Mapping[str, str]) -> Explained:

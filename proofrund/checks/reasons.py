@@ -54,7 +54,7 @@ def cause(explained: Explained) -> str:
         case Cause.UNREADABLE:
             return cannot_read(check.subject.unreadable)
         case Cause.TOO_OLD if check.declared and check.declared.max_age:
-            return f"not within its max_age of {durations.spelt(check.declared.max_age)}"
+            return f"not within its max_age of {durations.format_duration(check.declared.max_age)}"
         case Cause.OTHER_INVOCATION if check.declared:
             declared = tuple(Redactor(check.declared.env).argv(check.declared.command))
             if receipt.command == declared:

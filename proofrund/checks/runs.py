@@ -38,7 +38,7 @@ def run(
         code = CodeUnderTest(site, project.subject(declared_name), project.regenerated_by(check))
         executable = executable_of(command, site.path, caller)
         with _background_work(
-            project, code.before, lambda: reconsider(code.spoilt_by(site.touched_so_far()))
+            project, code.before, lambda: reconsider(code.invalidating(site.touched_so_far()))
         ):
             seen = run_command(command, site, caller, timeout or check.timeout)
         tested = code.conclude()

@@ -44,7 +44,7 @@ def staged(project: Project, caller: Caller, progress: Progress) -> Staged:
     index = caller.env.get("GIT_INDEX_FILE")
     env = {"GIT_INDEX_FILE": index} if index else {}
     archive = archive_of(project)
-    head, now = project.swept(progress)
+    head, now = project.full_snapshot(progress)
     tree = archive.staged(os.fsencode(index) if index else None, now)
     tree = with_files(tree, _staged_but_for_line_ends(archive, tree, now, env))
     projects = _projects(project, caller.cwd, archive, tree)

@@ -4,7 +4,7 @@ import os
 from functools import partial
 
 from proofrund.checks import batches, messages, run_text, staged, status_text
-from proofrund.checks.nesting import as_one
+from proofrund.checks.nesting import merged
 from proofrund.checks.overview import overview_of
 from proofrund.checks.pre_commit import outside_pre_commit
 from proofrund.checks.status import Status
@@ -16,7 +16,7 @@ def status(message: messages.StagedStatus, requester: JobRequester) -> int:
     caller = outside_pre_commit(requester.caller)
     requester.env = dict(caller.env)
     version = staged.staged(requester.project, caller, requester.progress)
-    found = as_one([overview_of(each, version.snapshot) for each in version.projects])
+    found = merged([overview_of(each, version.snapshot) for each in version.projects])
     exit_code = show_status(found, requester, message.strict, message.json)
     if found.state is not Status.PASS:
         requester.warn(status_text.staged_advice(version.unstaged))

@@ -48,11 +48,11 @@ def why(message: messages.Why, requester: Requester) -> None:
 
 def prompt(message: messages.Prompt, requester: Requester) -> None:
     requester.allow_time(0)  # reply at once, so that the client does not start another daemon
-    shown = glance(requester.cwd, requester.project_at, requester.allow_time)
+    shown = prompt_segment_of(requester.cwd, requester.project_at, requester.allow_time)
     requester.say(formatted(shown, message.format))
 
 
-def glance(cwd: bytes, find_project: FindProject, allow_time: Callable[[float], None]) -> Segment:
+def prompt_segment_of(cwd: bytes, find_project: FindProject, allow_time: Callable[[float], None]) -> Segment:
     """Returns the prompt segment for a folder.
 
     A prompt waits only briefly, so this asks it for more time when the files must be swept first.

@@ -29,7 +29,7 @@ _HINTS = {
 }
 
 
-def painted(status: Status, colour: bool, width: int = 0) -> str:
+def coloured(status: Status, colour: bool, width: int = 0) -> str:
     padding = " " * (width - len(status))
     return (f"\x1b[{ANSI[status]}m{status}\x1b[0m" if colour else status) + padding
 
@@ -44,7 +44,7 @@ def _fix_line(overview: Overview, colour: bool) -> str:
     if not (fix := overview.fix):
         return ""
     note = "".join(f" ({printable(text)})" for text in (fix.stage, fix.note) if text)
-    return f"{'(fix)':<20} {fix_views.painted(fix.verdict, colour)}{note}\n"
+    return f"{'(fix)':<20} {fix_views.coloured(fix.verdict, colour)}{note}\n"
 
 
 def warnings(overview: Overview, strict: bool) -> str:
@@ -62,7 +62,7 @@ def report_text(overview: Overview, checks: Sequence[Explained], colour: bool) -
     for explained in checks:
         name, declared, standing = explained.check.name, explained.check.declared, explained.check.standing
         required = " (required)" if declared and declared.required else ""
-        lines.append(f"{printable(name):<20} {painted(standing.status, colour, 8)}{required}".rstrip())
+        lines.append(f"{printable(name):<20} {coloured(standing.status, colour, 8)}{required}".rstrip())
         lines += [_INDENT + note for note in (reasons.cause(explained), *reasons.remarks(explained)) if note]
         if canary := canary_views.remark(explained.check.canary):
             lines.append(_INDENT + canary)
@@ -119,7 +119,7 @@ def _line(explained: Explained, colour: bool) -> str:
         detail = f"last run: {reasons.word(receipt)}, exit {receipt.exit_code} — {detail}"
     elif receipt and status is not Status.NOT_RUN:
         detail = reasons.result(receipt)
-    parts = [f"{printable(explained.check.name):<20}", painted(status, colour, 7)]
+    parts = [f"{printable(explained.check.name):<20}", coloured(status, colour, 7)]
     parts += [f"({text})" for text in (detail, reasons.tally(explained), *reasons.remarks(explained)) if text]
     if canary := canary_views.remark(explained.check.canary):
         parts.append(f"({canary})")

@@ -8,9 +8,9 @@ import sys
 import anyio
 import click
 
-from proofrund import OBJECTS_A_COLLECTION, __version__
+from proofrund import OBJECTS_PER_COLLECTION, __version__
 from proofrund.daemon.server import Daemon
-from proofrund.kernel.errors import ProofRunError, complaint
+from proofrund.kernel.errors import ProofRunError, error_line
 from proofrund.kernel.host import memory, signals
 from proofrund.kernel.host.listener import AlreadyRunningError, Listener
 
@@ -28,14 +28,14 @@ def proofrund(on_demand: bool) -> None:
     logging.basicConfig(format="proofrund: %(asctime)s %(message)s")
     sys.setswitchinterval(_SWITCH_SECONDS)
     gc.freeze()
-    gc.set_threshold(OBJECTS_A_COLLECTION)
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
     os.chdir("/")
     memory.limit_heap_retention()
     signals.reset_inherited()
     try:
         listener = Listener()
     except (ProofRunError, OSError) as error:
-        sys.exit(0 if on_demand and isinstance(error, AlreadyRunningError) else complaint(error).rstrip())
+        sys.exit(0 if on_demand and isinstance(error, AlreadyRunningError) else error_line(error).rstrip())
 
     async def serve() -> None:
         await Daemon(listener, exit_when_idle=on_demand or listener.is_inherited).serve()

@@ -15,7 +15,7 @@ from proofrund.checks.watching import watch
 from proofrund.daemon.connection import Connection
 from proofrund.daemon.registry import Registry
 from proofrund.daemon.shells import Shells
-from proofrund.kernel.errors import ProofRunError, complaint
+from proofrund.kernel.errors import ProofRunError, error_line
 from proofrund.kernel.host import peers
 from proofrund.kernel.host.files import stamp_at
 from proofrund.kernel.host.places import variable
@@ -51,7 +51,7 @@ class Conversations:
         self._registry = registry
         self._socket_path = socket_path
         self._installed = stamp_at(_INSTALLED)
-        self._required_variables = [variable(name) or None for name in wire.CONTEXT]
+        self._required_variables = [variable(name) or None for name in wire.USER_VARIABLES]
         self.shells = Shells(registry.project, lambda: not is_retired() and not self.was_upgraded())
 
     def was_upgraded(self) -> bool:
@@ -92,7 +92,7 @@ class Conversations:
         (request, message, route), pid = decoded, connection.peer.pid
         if isinstance(message, protocol.Describe | protocol.Attach):
             return True
-        if [request.env.get(name) or None for name in wire.CONTEXT] != self._required_variables:
+        if [request.env.get(name) or None for name in wire.USER_VARIABLES] != self._required_variables:
             return False
         if decoded.kind is dispatch.JOB or isinstance(message, protocol.Allowed):
             return peers.is_confined_like_us(pid)
@@ -126,7 +126,7 @@ class Conversations:
             try:
                 self._registry.allowed(request.cwd, request.env)
             except (ProofRunError, OSError) as error:
-                return 1, b"", complaint(error).encode()
+                return 1, b"", error_line(error).encode()
         path = storable(self._socket_path)
         report = protocol.DaemonReport(os.getpid(), proofrund.__version__, path, self._registry.reports())
         return 0, msgspec.json.encode(report), b""

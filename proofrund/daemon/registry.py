@@ -43,9 +43,9 @@ class ServedWorktree:
         self.last_used = time.monotonic()
 
     def _on_change(self) -> None:
-        self.changed.ring()
+        self.changed.wake()
         if self.auto.is_active:
-            self.worth_rerunning.ring()
+            self.worth_rerunning.wake()
 
     def is_in_use(self) -> bool:
         was_used_recently = time.monotonic() - self.last_used < IDLE_SECONDS
@@ -102,7 +102,7 @@ class Registry:
         """Passes a newly allowed config's environment to the worktree's automatic reruns."""
         served = self._find(cwd)
         served.auto.allowed(served.worktree.project(cwd), env)
-        served.worth_rerunning.ring()
+        served.worth_rerunning.wake()
 
     def stop_reruns(self) -> None:
         self._may_rerun = False
@@ -114,7 +114,7 @@ class Registry:
             if not (served := self._served.get(root)):
                 served = self._served[root] = ServedWorktree(root)
                 self._new.append(served)
-                self._arrived.ring()
+                self._arrived.wake()
             served.last_used = time.monotonic()
             return served
 

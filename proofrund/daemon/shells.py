@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 
 from proofrund import wire
-from proofrund.checks.status_handlers import glance
+from proofrund.checks.status_handlers import prompt_segment_of
 from proofrund.kernel.host import peers
 from proofrund.kernel.host.fifos import FifoPair
 from proofrund.kernel.host.folders import real_path
@@ -90,7 +90,7 @@ class Shells:
 
         try:
             cwd = real_path(folder)
-            shown = glance(cwd, self._find_project, lambda seconds: say(f"wait|{seconds:.3f}\n"))
+            shown = prompt_segment_of(cwd, self._find_project, lambda seconds: say(f"wait|{seconds:.3f}\n"))
             say(formatted(shown, "shell"))
         except BlockingIOError:
             raise

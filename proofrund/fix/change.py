@@ -4,15 +4,15 @@ from collections.abc import Collection, Iterable
 from functools import cache, cached_property, partial
 
 from proofrund.fix.comparison import results
-from proofrund.fix.helpers import Helpers
 from proofrund.fix.index import Fix
 from proofrund.fix.inline_tests import with_tests_of
 from proofrund.fix.records import FixOpened, FixRun
-from proofrund.fix.test_holders import holds_a_test, rewrites_a_test
+from proofrund.fix.support_files import Helpers
+from proofrund.fix.tests_in_source import holds_a_test, rewrites_a_test
 from proofrund.kernel.fingerprint.tree import FOLDER, Leaf, Lookup, Node, differences
 from proofrund.kernel.fingerprint.tree_edits import with_files
 from proofrund.kernel.scratch.archive import Archive
-from proofrund.kernel.sources.harness import drivers
+from proofrund.kernel.sources.harness import harness_files
 from proofrund.kernel.sources.test_files import Classifier, only_undoes
 from proofrund.kernel.text import storable
 
@@ -98,7 +98,7 @@ class Change:
         return {
             path
             for command in self._opened.commands
-            for path in drivers(command, read, lambda folder: self._before.folder(folder).files())
+            for path in harness_files(command, read, lambda folder: self._before.folder(folder).files())
         }
 
     def _with_old_tests(self, path: bytes) -> bytes:

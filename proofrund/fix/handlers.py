@@ -10,7 +10,7 @@ from proofrund.fix.report import FixReport, report_on
 from proofrund.fix.rules import USAGE_EXIT_CODE, VERIFIED
 from proofrund.fix.stage_printer import StagePrinter
 from proofrund.fix.stage_runner import StageRunner
-from proofrund.kernel.errors import ProofRunError, UsageError, complaint, failure
+from proofrund.kernel.errors import ProofRunError, UsageError, error_line, failure
 from proofrund.kernel.fingerprint.hashing import Progress
 from proofrund.kernel.host.process import Caller
 from proofrund.kernel.requester import JobRequester, Requester
@@ -58,7 +58,7 @@ def give_verdict(
     try:
         report = work(requester.project, job, requester.caller, requester.progress, printer)
     except UsageError as error:
-        requester.warn(complaint(error))
+        requester.warn(error_line(error))
         return USAGE_EXIT_CODE
     except (ProofRunError, OSError) as error:
         report = signed_reports.refusal(error, failure(error))
@@ -75,7 +75,7 @@ def give_verdict(
 def _status(
     project: Project, job: messages.FixStatus, _: Caller, progress: Progress, __: StagePrinter
 ) -> FixReport:
-    return _report(project, project.swept(progress).tree.digest.hex(), job.json)
+    return _report(project, project.full_snapshot(progress).tree.digest.hex(), job.json)
 
 
 def _init(
@@ -90,7 +90,7 @@ def _init(
         printer.say("A dry run: these would be run on the unfixed code. Nothing was run or written.\n")
         return None
     project.tracker.follow()
-    head, now = project.swept(progress)
+    head, now = project.full_snapshot(progress)
     archive = archive_of(project)
     opened, unfixed = opening.snapshot(project, archive, commands, job, head, now)
     if set_aside := project.worktree.log.append(opened):
@@ -117,7 +117,7 @@ def _check(
         printer.say(f"A dry run: this would run the repro {job.reruns} times, each suite{revert}.\n")
         return None
     project.tracker.follow()
-    head, on_disk = project.swept(progress)
+    head, on_disk = project.full_snapshot(progress)
     opening.require_readable(on_disk)
     if fix.patch_check and on_disk.digest.hex() == fix.opened.unfixed:  # there is nothing to check yet
         return _report(project, fix.opened.unfixed, job.json)

@@ -9,7 +9,7 @@ from proofrund.fix.leftovers import is_routine_output
 from proofrund.fix.missing_target import missing_test
 from proofrund.fix.opening import secrets_to_withhold
 from proofrund.fix.records import EXPECT_TIMEOUT, REPRO, FixEntry, FixRun, Stage
-from proofrund.fix.test_holders import failed_doctests
+from proofrund.fix.tests_in_source import failed_doctests
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.fingerprint.hashing import no_progress
 from proofrund.kernel.fingerprint.tree import Lookup, Node
@@ -88,7 +88,7 @@ class StageRunner:
         )
         self._listener.starting(stage, index)
         written: set[bytes] = set()
-        with self._caller.unheard() as caller:
+        with self._caller.silenced() as caller:
             if not in_copy:
                 with in_worktree(self.project, no_progress) as site:
                     seen, written = self._run_on(site, command, caller, tree)
@@ -147,7 +147,7 @@ class StageRunner:
     ) -> tuple[ObservedRun, set[bytes]]:
         """Returns the run, and the files that differed from `tree` at any moment during it."""
         regenerates = self.project.regenerated_by(*self.project.config.checks.values())
-        code = CodeUnderTest(site, self.project.subject(None), regenerates, meant=tree)
+        code = CodeUnderTest(site, self.project.subject(None), regenerates, expected=tree)
         seen = run_command(command, site, caller, self._timeout, name_every_test=True)
         tested = code.conclude()
         return seen, {*tested.disturbed, *([_LOST_EVENTS] if tested.lost_events else ())}

@@ -21,7 +21,7 @@ _MARKS = {True: "yes", False: "no", None: "?"}
 _TAIL_LINES = 25
 
 
-def painted(verdict: str, colour: bool) -> str:
+def coloured(verdict: str, colour: bool) -> str:
     return f"\x1b[1;{_ANSI.get(verdict, '33')}m{verdict}\x1b[0m" if colour else verdict
 
 
@@ -54,7 +54,7 @@ def output_tail(output: bytes) -> str:
 
 
 def verdict_text(report: FixReport, colour: bool) -> str:
-    heading = painted(report.verdict, colour)
+    heading = coloured(report.verdict, colour)
     if report.verdict == STALE:
         lines = [f"{heading} (the last check said {report.last_verdict.lower()})"]
     else:

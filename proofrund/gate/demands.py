@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from proofrund.checks.versions import commit_of, projects_in_base
 from proofrund.gate.held_checks import held_projects
-from proofrund.gate.weakening import as_they_stood, weakenings
+from proofrund.gate.weakening import weakenings, with_original_checks
 from proofrund.kernel.config.model import Check, Config
 from proofrund.kernel.fingerprint.patterns import Patterns, from_root
 from proofrund.kernel.host import git
@@ -82,7 +82,7 @@ def _of_base(projects: Sequence[Project], cwd: bytes, base: str) -> Iterator[Dem
     ours = {project.folder: project.config for project in projects}
     for folder, theirs in projects_in_base(projects[0], cwd, commit_of(worktree, base)).items():
         weakened = weakenings(theirs.config, ours.get(folder, Config()))
-        yield Demand(base, Project(worktree, folder, as_they_stood(theirs.config, weakened)))
+        yield Demand(base, Project(worktree, folder, with_original_checks(theirs.config, weakened)))
 
 
 def _of_verifiers(top: Project, lines: Sequence[str], ignore: tuple[str, ...]) -> Demand:

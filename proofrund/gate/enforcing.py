@@ -94,7 +94,7 @@ class _DemandRunner:
         if project.ignore in self._swept:
             return project.tracker.snapshot()
         self._swept.add(project.ignore)
-        return project.swept(self._progress)
+        return project.full_snapshot(self._progress)
 
     def _names_with(self, project: Project, status: Status) -> list[str]:
         """Returns the names of the checks that have this status, in the config's order."""

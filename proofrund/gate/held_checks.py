@@ -8,7 +8,7 @@ import time
 
 from proofrund.checks.versions import nearest_at_head
 from proofrund.gate.policy_notes import POLICIES, Policy, Start
-from proofrund.gate.weakening import as_they_stood, weakenings
+from proofrund.gate.weakening import weakenings, with_original_checks
 from proofrund.kernel.config.model import Config
 from proofrund.kernel.errors import ConfigError
 from proofrund.kernel.worktree import Project, Worktree, nearest_git
@@ -27,7 +27,7 @@ def held_in(worktree: Worktree, folder: bytes) -> Project | None:
     """Returns the checks that a hook found weakened in exactly this folder, if they still are."""
     held = POLICIES.load(Policy, folder).held
     if held and (names := weakenings(held, declared_in(worktree, folder))):
-        return Project.at(worktree, folder, as_they_stood(held, names))
+        return Project.at(worktree, folder, with_original_checks(held, names))
     return None
 
 

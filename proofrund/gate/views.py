@@ -6,7 +6,7 @@ from proofrund.checks import reasons
 from proofrund.checks.json_report import CheckReport, check_report
 from proofrund.checks.overview import Explained, Overview
 from proofrund.checks.status import Status
-from proofrund.checks.status_text import painted
+from proofrund.checks.status_text import coloured
 from proofrund.kernel import markdown
 from proofrund.kernel.errors import ProofRunError, failure
 from proofrund.kernel.text import printable, some_of
@@ -45,7 +45,7 @@ def gate_check(name: str, origin: str, explained: Explained, found: Overview) ->
 
 
 def gate_text(report: GateReport, colour: bool) -> str:
-    rows = [(c.name, painted(c.status, colour, 7), _origin(c), c.note) for c in report.checks]
+    rows = [(c.name, coloured(c.status, colour, 7), _origin(c), c.note) for c in report.checks]
     rows += [(name, "skipped", "", why) for name, why in report.skipped.items()]
     width = max([20, *(len(printable(name)) for name, *_ in rows)])
     lines = [""]
@@ -59,7 +59,7 @@ def gate_text(report: GateReport, colour: bool) -> str:
     nothing = (
         "" if report.checks else " (there is nothing to check; `proofrun init` or --verifier gives it some)"
     )
-    return "\n".join([*lines, f"gate: {painted(report.verdict, colour)}{nothing}", ""])
+    return "\n".join([*lines, f"gate: {coloured(report.verdict, colour)}{nothing}", ""])
 
 
 def annotations(report: GateReport) -> str:

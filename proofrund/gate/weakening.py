@@ -13,14 +13,14 @@ def weakenings(before: Config, now: Config) -> dict[str, str]:
     return {name: how for name, how in found.items() if how}
 
 
-def as_they_stood(config: Config, names: Collection[str]) -> Config:
+def with_original_checks(config: Config, names: Collection[str]) -> Config:
     """Returns the config with only the named checks, each one required and with an explicit `bind`."""
     return replace(config, checks={name: _pinned(config, name) for name in config.checks if name in names})
 
 
-def upheld(held: Config | None, now: Config) -> Config:
+def with_held_checks(held: Config | None, now: Config) -> Config:
     """Returns the gating checks of `now`, with each held check restored to its earlier form."""
-    current = as_they_stood(now, now.gating())
+    current = with_original_checks(now, now.gating())
     return replace(held, checks=current.checks | held.checks) if held else current
 
 

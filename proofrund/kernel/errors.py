@@ -44,7 +44,7 @@ def failure(error: ProofRunError | OSError) -> str:
     return "\n".join(printable(line) for line in str(error).split("\n"))
 
 
-def complaint(error: ProofRunError | OSError) -> str:
+def error_line(error: ProofRunError | OSError) -> str:
     """Returns the `error: ...` text to write to stderr."""
     return f"error: {failure(error)}\n"
 

@@ -121,6 +121,10 @@ class LocalRequester(StreamingRequester):
         self.tell_daemon = tell_daemon
         """Sends a message to the daemon. Returns True if a daemon accepted it."""
 
+    def say(self, text: str) -> None:
+        """Writes in the locale's encoding, and escapes the letters that it lacks."""
+        self.write(text.encode(sys.stdout.encoding if sys.stdout else "utf-8", "backslashreplace"))
+
     @property
     def is_at_terminal(self) -> bool:
         return os.isatty(0)

@@ -99,7 +99,7 @@ class Project:
         typed = tuple(pattern for check in checks for pattern in check.regenerates)
         return Patterns(from_root(typed, os.fsdecode(self.folder)))
 
-    def swept(self, progress: Progress = no_progress) -> Snapshot:
+    def full_snapshot(self, progress: Progress = no_progress) -> Snapshot:
         """Returns a snapshot after a stat of every file, even if the change feed is exact.
 
         It is too slow for a shell prompt, and is meant for decisions that matter more.

@@ -8,11 +8,8 @@ from pathlib import Path
 
 import pytest
 import yaml
-from click.testing import CliRunner
 
-from proofrund.agents.cli import hook
 from proofrund.kernel.config.file import parse_config
-from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.log.keys import load_key
 
 SETTINGS = {
@@ -43,15 +40,15 @@ def in_the_repo(repo, monkeypatch):
         monkeypatch.delenv(name, raising=False)
 
 
-@pytest.fixture
-def terminal(monkeypatch):
-    monkeypatch.setattr(os, "isatty", lambda fd: True)
-
-
-def run(*words, answers=""):
-    result = CliRunner().invoke(hook, words, input=answers, catch_exceptions=False)
-    assert result.exit_code == 0, result.output
-    return result.output
+def run(*words, answers=None, exits=0):
+    """With `answers`, it runs at a terminal where they are typed."""
+    keyboard, terminal = os.openpty()
+    with open(keyboard, "wb", buffering=0) as keys, open(terminal, "rb") as typed:
+        keys.write((answers or "").encode())
+        stdin = subprocess.DEVNULL if answers is None else typed
+        done = subprocess.run(["proofrun", "hook", *words], stdin=stdin, capture_output=True, text=True)
+    assert done.returncode == exits, done.stderr
+    return done.stdout + done.stderr
 
 
 def put(path, text):
@@ -173,8 +170,7 @@ def test_a_symlink_and_its_targets_mode_are_kept(out):
 )
 def test_a_file_that_is_not_understood_is_left_alone(verb, text):
     put(CLAUDE, text)
-    with pytest.raises(ProofRunError, match="left alone"):
-        run(verb, "claude")
+    assert "left alone" in run(verb, "claude", exits=1)
     assert CLAUDE.read_text() == text
     assert list(CLAUDE.parent.iterdir()) == [CLAUDE]
 
@@ -229,18 +225,18 @@ def test_without_a_terminal_offers_are_only_hints():
 
 
 @pytest.mark.parametrize(("answer", "bind"), [("y\n", "content"), ("\n", "head")])
-def test_content_binding_is_added_only_on_a_yes(terminal, answer, bind):
+def test_content_binding_is_added_only_on_a_yes(answer, bind):
     assert "[y/N]" in run("install", "claude", answers=answer)
     assert parse_config(Path(".proofrun.yml").read_bytes(), "").bind == bind
 
 
-def test_a_chosen_bind_is_not_questioned(repo, terminal):
+def test_a_chosen_bind_is_not_questioned(repo):
     repo.configure(top="bind: head")
-    assert "bind:" not in run("install", "claude")
+    assert "bind:" not in run("install", "claude", answers="y\n")
 
 
 @pytest.mark.parametrize("undoing", ["uninstall", "install"])
-def test_the_key_is_denied_in_personal_settings_only_while_the_hook_runs_checks(terminal, undoing):
+def test_the_key_is_denied_in_personal_settings_only_while_the_hook_runs_checks(undoing):
     run("install", "claude", "--run", answers="n\ny\n")
     [folder] = read(PERSONAL)["sandbox"]["filesystem"]["denyRead"]
     assert Path(folder, "signing.key").expanduser().exists()
@@ -249,7 +245,7 @@ def test_the_key_is_denied_in_personal_settings_only_while_the_hook_runs_checks(
     assert not PERSONAL.exists()
 
 
-def test_a_denial_that_the_user_wrote_outlives_us(terminal, out, monkeypatch):
+def test_a_denial_that_the_user_wrote_outlives_us(out, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(out))
     theirs = json.dumps({"permissions": {"deny": [f"Read(/{out}/proofrun/keys/**)"]}})
     put(PERSONAL, theirs)

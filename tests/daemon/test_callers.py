@@ -1,4 +1,4 @@
-"""Whom the daemon serves, and who runs the engine themselves."""
+"""Whom the daemon serves, and who does the work in process."""
 
 import os
 

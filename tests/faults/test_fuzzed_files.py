@@ -63,7 +63,7 @@ def test_no_damage_to_a_log_brings_back_an_earlier_pass(repo, seed, monkeypatch)
     monkeypatch.chdir(repo.path)
     for log in cases([repo.log.read_bytes()], seed, 40, of_bytes):
         repo.log.write_bytes(log)
-        assert client.send({"type": "Status", "strict": True}) == 1, log
+        assert client.send({"type": "Status", "strict": True}, whole_environment=False) == 1, log
 
 
 def test_an_attestation_of_other_code_never_holds_even_if_signed_again(repo, out, seed):

@@ -4,7 +4,7 @@ import pytest
 
 from proofrun_cli import client
 from proofrund.kernel.runner.results import ResultReader
-from proofrund.kernel.runner.results.lines import LineSieve
+from proofrund.kernel.runner.results.lines import LineFilter
 from tests.faults.mutations import cases, fuzzed, of_bytes, of_json
 
 OUTPUTS = [
@@ -108,8 +108,8 @@ def test_a_reader_that_breaks_neither_blocks_the_check_nor_passes_it(repo, mode,
 
     repo.write("check.sh", "seq 100000")
     repo.configure("timeout: 30")
-    monkeypatch.setattr(LineSieve, "feed", breaks)
+    monkeypatch.setattr(LineFilter, "feed", breaks)
     monkeypatch.chdir(repo.path)
-    assert client.send({"type": "Run", "name": b"test"}) == 1
+    assert client.send({"type": "Run", "name": b"test"}, whole_environment=True) == 1
     assert "\n100000\n" in capfd.readouterr().out
     assert repo.status() == "FAIL"

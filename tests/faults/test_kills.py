@@ -78,7 +78,7 @@ class Fatal(subprocess.Popen):
             os.kill(os.getpid(), 9)
 
 subprocess.Popen = Fatal
-client.send({"type": "Run", "name": b"x", "argv": [b"sleep", b"1000"]})
+client.send({"type": "Run", "name": b"x", "argv": [b"sleep", b"1000"]}, whole_environment=True)
 """
 
 

@@ -19,7 +19,7 @@ def _needs_prlimit():
 
 
 def capped(repo, words, exits, before=""):
-    """All that it said, with no daemon, so that the cap holds for the engine."""
+    """All that it said, with no daemon, so that the cap holds for all of the work."""
     done = repo.call(["bash", "-c", f"{before} {CAPPED} {words}"], exits, env={"PROOFRUN_NO_DAEMON": "1"})
     assert "Traceback" not in done.stderr, done.stderr[-2000:]
     return done.stdout + done.stderr

@@ -5,7 +5,7 @@ import posixpath
 import pytest
 
 from proofrund.kernel.runner.command import Command
-from proofrund.kernel.sources.harness import drivers
+from proofrund.kernel.sources.harness import harness_files
 from tests.fix.project import PYTEST, REPRO
 
 RUNNER = "pytest -q"
@@ -21,7 +21,7 @@ def drives(line, files, path):
     def read(name):
         return files.get(name.decode(), "").encode()
 
-    return path.encode() in drivers(Command(("sh", "-c", line), ""), read, names_in)
+    return path.encode() in harness_files(Command(("sh", "-c", line), ""), read, names_in)
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ from hashlib import sha256
 
 import pytest
 
-from proofrund.fix.helpers import Helpers
 from proofrund.fix.nesting import nested_project
+from proofrund.fix.support_files import Helpers
 from proofrund.kernel.fingerprint.tree import EMPTY, FILE
 from proofrund.kernel.fingerprint.tree_edits import with_files
 from proofrund.kernel.runner.command import Command

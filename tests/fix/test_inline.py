@@ -4,7 +4,7 @@ import pytest
 
 from proofrund.fix.inline_tests import with_tests_of
 from proofrund.fix.repair.additions import only_adds
-from proofrund.fix.test_holders import holds_a_test, rewrites_a_test
+from proofrund.fix.tests_in_source import holds_a_test, rewrites_a_test
 from tests.support import need
 
 RUST = """//! ```

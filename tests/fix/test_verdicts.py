@@ -267,3 +267,17 @@ def test_removing_a_test_file_that_never_loaded_hides_no_regression(shop):
     shop.regress()
     shop.sh("rm tests/test_broken.py tests/test_rest.py")
     shop.expect("PARTIALLY VERIFIED", "as they were")
+
+
+def test_a_file_that_a_check_regenerates_does_not_disturb_a_fix(repo):
+    repo.write("src/app.txt", "bad\n")
+    repo.write("made.txt", "made\n")
+    repo.write("check.sh", "rm made.txt; echo made >made.txt; grep -q good src/app.txt\n")
+    repo.commit()
+    begin = "fix", "init", "--repro", "sh check.sh", "--suite", "true"
+    assert "made.txt changed" in repo.proofrun(*begin, exits=3)
+    repo.configure("regenerates: [made.txt]")
+    repo.commit()
+    repo.proofrun(*begin)
+    repo.write("src/app.txt", "good\n")
+    assert "VERIFIED" in repo.proofrun("fix", "check")

@@ -1,4 +1,5 @@
 import re
+import sys
 
 import pytest
 
@@ -32,3 +33,10 @@ def test_it_explains_a_sweeping_feed_and_an_auto_check_that_does_not_run(repo):
     said = repo.proofrun("doctor", env={"PROOFRUN_WATCHER": "watchfiles"})
     assert "chosen by PROOFRUN_WATCHER" in said
     assert "proofrun allow" in said
+
+
+def test_it_names_a_script_that_imports_re(repo, out):
+    for imports, is_named in (("", False), ("import re\n", True)):
+        (out / "proofrun").write_text(f"#!{sys.executable}\n{imports}from proofrun_cli import __main__\n")
+        (out / "proofrun").chmod(0o755)
+        assert (f"{out}/proofrun imports `re`" in repo.call([out / "proofrun", "doctor"]).stdout) == is_named

@@ -43,7 +43,7 @@ def export(
     """
     sealed_folder.require_vacant(folder)
     folder = folder.resolve()
-    tree = tree_digest or project.swept().tree.digest.hex()
+    tree = tree_digest or project.full_snapshot().tree.digest.hex()
     report = signed_reports.signed_report(project, tree, fix)
     fix, stored = _fix_in(project.worktree.log.format, report), cache(project.worktree.log.stored)
     checked = patches.checked_tree(fix, tree)

@@ -54,7 +54,7 @@ class Agent(NamedTuple):
         with (
             ResettableCopy(self.project, archive, env=self.caller.env) as copy,
             tempfile.TemporaryFile() as stdin,
-            self.caller.unheard() as quiet,
+            self.caller.silenced() as quiet,
         ):
             scratch = copy.holding(start)
             scratch.commit()  # otherwise an agent's git clean-up would undo the user's uncommitted work

@@ -85,7 +85,7 @@ def _drive(
     folder = _output_folder(caller.cwd, job.output) if job.output else None
     printer.say(views.commands_text(commands))
     project.tracker.follow()
-    start = project.swept(progress)
+    start = project.full_snapshot(progress)
     opened, _ = opening.snapshot(project, archive_of(project), commands, options, *start)
     title = Redactor(caller.env).output(job.bug.strip().splitlines()[0].encode()).decode(errors="replace")
     log = project.worktree.log
@@ -105,7 +105,9 @@ def _drive(
         folder = folder or Path(os.fsdecode(log.file.folder), "evidence", opened.fix)
         report = package.export(project, folder, tree, repair.transcripts, fix)
         printer.say(views.attempts_text(fix) + f"The evidence is in {printable(str(folder))}\n")
-    if edited := [printable(path) for _, path in differences(start.tree, project.swept(progress).tree)]:
+    if edited := [
+        printable(path) for _, path in differences(start.tree, project.full_snapshot(progress).tree)
+    ]:
         printer.say(views.edited_meanwhile_text(edited))
     if not job.json:  # the JSON report is signed, so it must not be changed
         report.next_step = views.after_repair(

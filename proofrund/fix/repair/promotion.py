@@ -48,7 +48,7 @@ def verified_patch(project: Project) -> Patch:
 
 def is_applied(patch: Patch) -> bool:
     """True if the worktree has the patch, False if it is still as it was copied. Otherwise raises."""
-    head, now = patch.project.swept()
+    head, now = patch.project.full_snapshot()
     if now.digest == patch.fixed.digest:
         return True
     if head != patch.check.fingerprint.head:
@@ -72,7 +72,9 @@ def apply(patch: Patch) -> None:
 def beyond_head(patch: Patch) -> list[Difference]:
     """Returns all that a branch will add to HEAD: the patch, and uncommitted edits in the copied code."""
     head = patch.check.fingerprint.head
-    committed = archive_of(patch.project).revision(head, patch.project.swept().tree)[1] if head else EMPTY
+    committed = (
+        archive_of(patch.project).revision(head, patch.project.full_snapshot().tree)[1] if head else EMPTY
+    )
     return list(differences(committed, patch.fixed))
 
 

@@ -15,7 +15,7 @@ def seconds_in(text: str) -> float | None:
     return seconds if math.isfinite(seconds) else None
 
 
-def spelt(seconds: float) -> str:
+def format_duration(seconds: float) -> str:
     """Formats a duration in the largest unit that divides it exactly."""
     unit = next((unit for unit, size in _UNIT_SECONDS.items() if seconds % size == 0), "s")
     return f"{seconds / _UNIT_SECONDS[unit]:g}{unit}"

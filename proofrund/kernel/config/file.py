@@ -9,7 +9,7 @@ import yaml
 
 from proofrund.kernel.config import values
 from proofrund.kernel.config.model import Check, Config
-from proofrund.kernel.config.yaml_nodes import Entry, Mistake, compose, entries
+from proofrund.kernel.config.yaml_nodes import ConfigLineError, Entry, compose, entries
 from proofrund.kernel.errors import ConfigError
 
 MAX_BYTES = 1024 * 1024
@@ -33,12 +33,12 @@ def config_bytes(path: str) -> bytes:
 def parse_config(data: bytes, shown_as: str) -> Config:
     try:
         if len(data) > MAX_BYTES:
-            raise Mistake(1, "the file is over 1 MB", "make it smaller")
+            raise ConfigLineError(1, "the file is over 1 MB", "make it smaller")
         root = compose(data)
         found = entries(root, "the config") if root else {}
         settings = {key: entry for key, entry in found.items() if not key.startswith(ANCHOR_KEY_PREFIXES)}
         return Config(**_fields(Config, settings, "at the top level"))
-    except Mistake as mistake:
+    except ConfigLineError as mistake:
         raise ConfigError(f"{shown_as}:{mistake.line}: {mistake}") from None
 
 
@@ -46,7 +46,9 @@ def _fields(struct: type[Config | Check], found: dict[str, Entry], where: str) -
     fields = {}
     for key, entry in found.items():
         if key not in struct.__struct_fields__:
-            raise Mistake(entry.key, f"unknown key {key!r} {where}", _advice(struct, key, entry.value))
+            raise ConfigLineError(
+                entry.key, f"unknown key {key!r} {where}", _advice(struct, key, entry.value)
+            )
         if (value := FORMS[key].read(entry.value, key)) is not None:
             fields[key] = value
     return fields
@@ -69,16 +71,16 @@ def _checks(node: yaml.Node, key: str) -> dict[str, Check]:
 def _check(name: str, declared: Entry) -> Check:
     if not name.strip() or re.search(_CONTROL_CHARACTER, name):
         cause = f"the check name {name!r} is empty or holds a control character"
-        raise Mistake(declared.key, cause, "use a name such as test")
+        raise ConfigLineError(declared.key, cause, "use a name such as test")
     found = entries(declared.value, f"check {name!r}") if isinstance(declared.value, yaml.MappingNode) else {}
     fields = _fields(Check, found, f"in check {name!r}")
     if "command" not in fields:
         cause = f"check {name!r} has no `command` key"
-        raise Mistake(declared.key, cause, "indent a line such as `command: [pytest, -q]` under it")
+        raise ConfigLineError(declared.key, cause, "indent a line such as `command: [pytest, -q]` under it")
     check = Check(**fields)
     if check.inputs and check.bind == "head":
         cause = f"check {name!r} has inputs, which imply `bind: content`"
-        raise Mistake(found["bind"].key, cause, "remove `bind: head` or the inputs")
+        raise ConfigLineError(found["bind"].key, cause, "remove `bind: head` or the inputs")
     return check
 
 

@@ -10,7 +10,7 @@ import yaml
 
 from proofrund.kernel.config import durations
 from proofrund.kernel.config.model import Bind
-from proofrund.kernel.config.yaml_nodes import Mistake, entries, is_null
+from proofrund.kernel.config.yaml_nodes import ConfigLineError, entries, is_null
 from proofrund.kernel.errors import ConfigError
 from proofrund.kernel.fingerprint.wildcards import compiled
 
@@ -39,9 +39,13 @@ def suggest(typed: str, choices: Iterable[str]) -> str:
 
 def _text(node: yaml.Node, what: str) -> str:
     if not isinstance(node, yaml.ScalarNode):
-        raise Mistake(node, f"{what} must be a single value", "put text with `: ` or brackets in quotes")
+        raise ConfigLineError(
+            node, f"{what} must be a single value", "put text with `: ` or brackets in quotes"
+        )
     if re.search(r"[\0\ud800-\udfff]", node.value):
-        raise Mistake(node, f"{what} holds a NUL or half a character", "remove it, or use single quotes")
+        raise ConfigLineError(
+            node, f"{what} holds a NUL or half a character", "remove it, or use single quotes"
+        )
     return str(node.value)
 
 
@@ -50,7 +54,7 @@ def _boolean(node: yaml.Node, key: str) -> bool | None:
         return None
     text = _text(node, key)
     if text.lower() not in _BOOLEANS:
-        raise Mistake(node, f"{key} cannot be {text!r}", "use true or false")
+        raise ConfigLineError(node, f"{key} cannot be {text!r}", "use true or false")
     return _BOOLEANS[text.lower()]
 
 
@@ -59,7 +63,7 @@ def _bind(node: yaml.Node, key: str) -> str | None:
         return None
     text = _text(node, key)
     if text.lower() not in get_args(Bind):
-        raise Mistake(node, f"{key} cannot be {text!r}", suggest(text, get_args(Bind)))
+        raise ConfigLineError(node, f"{key} cannot be {text!r}", suggest(text, get_args(Bind)))
     return text.lower()
 
 
@@ -68,32 +72,36 @@ def _seconds(node: yaml.Node, key: str) -> float | None:
         return None
     text = _text(node, key)
     if (seconds := durations.seconds_in(text)) is None:
-        raise Mistake(node, f"{key} cannot be {text!r}", durations.ADVICE)
+        raise ConfigLineError(node, f"{key} cannot be {text!r}", durations.ADVICE)
     return seconds
 
 
 def _positive_seconds(node: yaml.Node, key: str) -> float | None:
     seconds = _seconds(node, key)
     if seconds == 0:
-        raise Mistake(node, f"{key} must be more than 0", "leave it out for no limit")
+        raise ConfigLineError(node, f"{key} must be more than 0", "leave it out for no limit")
     return seconds
 
 
 def _command(node: yaml.Node, key: str) -> tuple[str, ...]:
-    empty = Mistake(node, f"{key} is empty", "name a program and its arguments, as in [pytest, -q]")
+    empty = ConfigLineError(node, f"{key} is empty", "name a program and its arguments, as in [pytest, -q]")
     if isinstance(node, yaml.ScalarNode):
         if is_null(node) or not node.value.strip():
             raise empty
-        raise Mistake(node, f"{key} must be a list, as no shell splits it", f"write {_as_list(node.value)}")
+        raise ConfigLineError(
+            node, f"{key} must be a list, as no shell splits it", f"write {_as_list(node.value)}"
+        )
     if not isinstance(node, yaml.SequenceNode):
-        raise Mistake(node, f"{key} must be a list", "write it as in [pytest, -q]")
+        raise ConfigLineError(node, f"{key} must be a list", "write it as in [pytest, -q]")
     argv = tuple(_text(item, f"an item of {key}") for item in node.value)
     if not argv or not argv[0].strip():
         raise empty
     for item in node.value:
         # YAML reads `- #x` and `- &x` as blank items.
         if is_null(item) and not item.value:
-            raise Mistake(item, f"an item of {key} is blank", 'remove it, or put it in quotes ("" if empty)')
+            raise ConfigLineError(
+                item, f"an item of {key} is blank", 'remove it, or put it in quotes ("" if empty)'
+            )
     return argv
 
 
@@ -119,7 +127,7 @@ def _environment(node: yaml.Node, key: str) -> dict[str, str]:
     variables = {}
     for name, entry in entries(node, key).items():
         if not _text(entry.key, f"a name in {key}") or "=" in name:
-            raise Mistake(entry.key, f"{name!r} is not a variable's name", "write `NAME: value`")
+            raise ConfigLineError(entry.key, f"{name!r} is not a variable's name", "write `NAME: value`")
         variables[name] = _text(entry.value, f"the value of {name!r}")
     return variables
 
@@ -128,7 +136,9 @@ def _patterns(node: yaml.Node, key: str) -> tuple[str, ...]:
     if is_null(node):
         return ()
     if isinstance(node, yaml.ScalarNode) and ", " in node.value:
-        raise Mistake(node, f"{key} would be one pattern", f"write {flow_list(node.value.split(', '))}")
+        raise ConfigLineError(
+            node, f"{key} would be one pattern", f"write {flow_list(node.value.split(', '))}"
+        )
     items = node.value if isinstance(node, yaml.SequenceNode) else [node]
     return tuple(_pattern(item, key) for item in items)
 
@@ -136,7 +146,9 @@ def _patterns(node: yaml.Node, key: str) -> tuple[str, ...]:
 def _some_patterns(node: yaml.Node, key: str) -> tuple[str, ...]:
     if patterns := _patterns(node, key):
         return patterns
-    raise Mistake(node, f"{key} is empty", "list some patterns, or leave it out to depend on every file")
+    raise ConfigLineError(
+        node, f"{key} is empty", "list some patterns, or leave it out to depend on every file"
+    )
 
 
 def _extra_inputs(node: yaml.Node, key: str) -> tuple[str, ...]:
@@ -149,32 +161,36 @@ def _extra_inputs(node: yaml.Node, key: str) -> tuple[str, ...]:
     for pattern in patterns:
         if re.match(r"!?\$[{A-Z]", pattern):
             cause = f"the variable of {pattern!r} in {key} is not expanded"
-            raise Mistake(node, cause, "write a path such as .env, ../shared/.env or ~/.npmrc")
+            raise ConfigLineError(node, cause, "write a path such as .env, ../shared/.env or ~/.npmrc")
     return patterns
 
 
 def _pattern(node: yaml.Node, key: str) -> str:
     pattern = _text(node, f"a pattern in {key}")
     if len(pattern) > MAX_PATTERN_LENGTH:
-        raise Mistake(node, f"a pattern in {key} is over {MAX_PATTERN_LENGTH} characters", "shorten it")
+        raise ConfigLineError(
+            node, f"a pattern in {key} is over {MAX_PATTERN_LENGTH} characters", "shorten it"
+        )
     if "\n" in pattern or pattern.startswith("#") or not pattern.removeprefix("!").strip():
         cause = f"{pattern!r} in {key} is not a gitignore pattern"
-        raise Mistake(node, cause, "write one an item, as in [src/, '*.py']")
+        raise ConfigLineError(node, cause, "write one an item, as in [src/, '*.py']")
     if re.search(r"(?<!\\)\{[^{}]*,[^{}]*\}", pattern):
-        raise Mistake(
+        raise ConfigLineError(
             node, f"the braces of {pattern!r} in {key} are not expanded", "write a pattern for each"
         )
     try:
         compiled(pattern.removeprefix("!"))
     except ConfigError as error:
-        raise Mistake(node, str(error), "to mean the character itself, put a backslash before it") from None
+        raise ConfigLineError(
+            node, str(error), "to mean the character itself, put a backslash before it"
+        ) from None
     return pattern
 
 
 def _count(node: yaml.Node, key: str) -> int:
     text = _text(node, key)
     if not re.fullmatch(r"[0-9]{1,3}", text):
-        raise Mistake(node, f"{key} is {text!r}", "write a whole number below 1000")
+        raise ConfigLineError(node, f"{key} is {text!r}", "write a whole number below 1000")
     return int(text)
 
 

@@ -17,7 +17,7 @@ _STANDARD_TAG = "tag:yaml.org,2002:"
 _Parser = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
-class Mistake(Exception):
+class ConfigLineError(Exception):
     """An error on one line of the config, with advice on how to correct it."""
 
     def __init__(self, at: yaml.Node | yaml.Event | int, cause: str, suggestion: str) -> None:
@@ -36,7 +36,7 @@ def compose(data: bytes) -> yaml.Node | None:
         return _BoundedComposer(data).only_document()
     except ReaderError as error:
         line = data.count(b"\n", 0, error.position) + 1
-        raise Mistake(line, f"unreadable text ({error.reason})", "save it as plain UTF-8") from None
+        raise ConfigLineError(line, f"unreadable text ({error.reason})", "save it as plain UTF-8") from None
     except yaml.MarkedYAMLError as error:
         raise _syntax_mistake(error, data) from None
 
@@ -54,15 +54,17 @@ def entries(node: yaml.Node, what: str) -> dict[str, Entry]:
     if is_null(node):
         return {}
     if not isinstance(node, yaml.MappingNode):
-        raise Mistake(node, f"{what} must be a mapping", "write indented `name: value` lines")
+        raise ConfigLineError(node, f"{what} must be a mapping", "write indented `name: value` lines")
     found: dict[str, Entry] = {}
     own: dict[str, yaml.Node] = {}
     for key, value in node.value:
         if not isinstance(key, yaml.ScalarNode):
-            raise Mistake(key, f"a key in {what} is not text", "put it in quotes")
+            raise ConfigLineError(key, f"a key in {what} is not text", "put it in quotes")
         if key.value in own:
             first = line_of(own[key.value])
-            raise Mistake(key, f"{key.value!r} is repeated in {what}", f"keep this one or line {first}")
+            raise ConfigLineError(
+                key, f"{key.value!r} is repeated in {what}", f"keep this one or line {first}"
+            )
         own[key.value] = key
         if key.tag != _STANDARD_TAG + "merge":
             found[key.value] = Entry(key, value)
@@ -94,7 +96,7 @@ class _BoundedComposer(Composer, Resolver):
     def only_document(self) -> yaml.Node | None:
         root = self.get_node() if self._has_document() else None
         if self._has_document():
-            raise Mistake(self.peek_event(), "a second YAML document starts here", "remove the `---`")
+            raise ConfigLineError(self.peek_event(), "a second YAML document starts here", "remove the `---`")
         return root
 
     def _has_document(self) -> bool:
@@ -107,12 +109,14 @@ class _BoundedComposer(Composer, Resolver):
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._extents:
                 cause = f"*{event.anchor} names no anchor that ends above it"
-                raise Mistake(event, cause, "define it first, or put text that starts with * in quotes")
+                raise ConfigLineError(
+                    event, cause, "define it first, or put text that starts with * in quotes"
+                )
             self._add(event, self._extents[event.anchor])
             return super().compose_node(parent, index)
         # YAML would silently drop the `!` of a negated pattern or command.
         if event.tag and not event.tag.startswith(_STANDARD_TAG):
-            raise Mistake(
+            raise ConfigLineError(
                 event, f"YAML reads {event.tag!r} as a tag", "put text that starts with ! in quotes"
             )
 
@@ -134,23 +138,23 @@ class _BoundedComposer(Composer, Resolver):
         self._values += extent.values
         self._characters += extent.characters
         if self._deepest > MAX_DEPTH:
-            raise Mistake(event, f"nested more than {MAX_DEPTH} levels deep", "flatten it")
+            raise ConfigLineError(event, f"nested more than {MAX_DEPTH} levels deep", "flatten it")
         if self._values > MAX_VALUES or self._characters > MAX_CHARACTERS:
             cause = f"over {MAX_VALUES:,} values or {MAX_CHARACTERS:,} characters with aliases written out"
-            raise Mistake(event, cause, "make it smaller")
+            raise ConfigLineError(event, cause, "make it smaller")
 
 
-def _syntax_mistake(error: yaml.MarkedYAMLError, data: bytes) -> Mistake:
+def _syntax_mistake(error: yaml.MarkedYAMLError, data: bytes) -> ConfigLineError:
     lines = data.splitlines()
     line = max(1, min(error.problem_mark.line + 1 if error.problem_mark else 1, len(lines)))
     text = b"".join(lines[line - 1 : line])
     if b"\t" in text[: len(text) - len(text.lstrip())]:
-        return Mistake(line, "a tab in the indentation", "indent with spaces")
+        return ConfigLineError(line, "a tab in the indentation", "indent with spaces")
     cause = f"invalid YAML: {error.problem}"
     if error.context and error.context_mark:
         cause += f" ({error.context} on line {error.context_mark.line + 1})"
     if "alias" in cause:
-        return Mistake(line, cause, "put text that starts with * in quotes")
-    return Mistake(
+        return ConfigLineError(line, cause, "put text that starts with * in quotes")
+    return ConfigLineError(
         line, cause, "check the indentation and brackets, and put text with punctuation in 'quotes'"
     )

@@ -39,7 +39,7 @@ class Scope(NamedTuple):
         return {self.prefix + path for path in ignored}
 
 
-def we_ignore(path: bytes, is_folder: bool, ignore: Patterns) -> bool:
+def is_left_out(path: bytes, is_folder: bool, ignore: Patterns) -> bool:
     """True if ProofRun leaves out this untracked path even when git does not ignore it."""
     folders = path.split(b"/") if is_folder else path.split(b"/")[:-1]
     if not _NEVER_COVERED_UNLESS_TRACKED.isdisjoint(folders):

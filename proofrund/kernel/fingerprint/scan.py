@@ -13,7 +13,7 @@ from contextlib import suppress
 from enum import IntEnum
 
 from proofrund.kernel.errors import GitError, NotARepositoryError
-from proofrund.kernel.fingerprint.covered_paths import Scope, is_sandbox_placeholder, we_ignore
+from proofrund.kernel.fingerprint.covered_paths import Scope, is_left_out, is_sandbox_placeholder
 from proofrund.kernel.fingerprint.events import Event, Happened, Restamp
 from proofrund.kernel.fingerprint.feeds.base import Feed
 from proofrund.kernel.fingerprint.hash_cache import Readings
@@ -290,7 +290,7 @@ class Scan:
                 self._drop(folder, name)
             elif decided and folder.covers(name, is_folder) and path not in self._recheck:
                 self._cover(found, depth)
-            elif we_ignore(path, is_folder, self._ignore):
+            elif is_left_out(path, is_folder, self._ignore):
                 self._leave_out(found)
             else:
                 self._to_ask_git[folder.scope].append((found, depth))

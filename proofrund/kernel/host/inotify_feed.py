@@ -118,7 +118,7 @@ class InotifyFeed(Feed):
         self._wakeup.clear()
 
     def interrupt(self) -> None:
-        self._wakeup.ring()
+        self._wakeup.wake()
 
     def close(self) -> None:
         self._inotify.close()

@@ -58,7 +58,7 @@ class Caller(NamedTuple):
     """Variables that commands do not inherit. Their values are still redacted from output."""
 
     @contextmanager
-    def unheard(self) -> Iterator["Caller"]:
+    def silenced(self) -> Iterator["Caller"]:
         """Yields the same caller, for commands that get no input and whose output is only stored."""
         with open(os.devnull, "r+b") as nothing:
             yield self._replace(streams=Streams(*[nothing.fileno()] * 3), is_unattended=True)
@@ -183,7 +183,7 @@ class _Supervisor:
 
         def reap() -> None:
             process.wait()
-            ended.ring()
+            ended.wake()
 
         threading.Thread(target=reap, daemon=True).start()
         try:

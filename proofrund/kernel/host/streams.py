@@ -72,7 +72,7 @@ class Relay:
 
     def __exit__(self, *_: object) -> None:
         self._child_ends.close()
-        self._over.ring()
+        self._over.wake()
         for copier in self._copiers:
             copier.join()
         self._our_ends.close()

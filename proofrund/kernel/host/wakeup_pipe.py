@@ -5,9 +5,9 @@ from contextlib import suppress
 
 
 class WakeupPipe:
-    """A pipe that is readable from a call to `ring` until a call to `clear`.
+    """A pipe that is readable from a call to `wake` until a call to `clear`.
 
-    It closes only when its last reference is dropped, so calling `ring` is always safe.
+    It closes only when its last reference is dropped, so calling `wake` is always safe.
     """
 
     def __init__(self) -> None:
@@ -18,7 +18,7 @@ class WakeupPipe:
     def fileno(self) -> int:
         return self._reader
 
-    def ring(self) -> None:
+    def wake(self) -> None:
         with suppress(BlockingIOError):
             os.write(self._writer, b"!")
 

@@ -26,15 +26,15 @@ class CodeUnderTest:
     """Tracks the code during one run. Create it before the run, and call `conclude` afterwards."""
 
     def __init__(
-        self, site: Site, subject: Subject, regenerates: Patterns, meant: Node | None = None
+        self, site: Site, subject: Subject, regenerates: Patterns, expected: Node | None = None
     ) -> None:
-        """If `meant` is given, any file that differs from it is disturbed, no matter when it changed."""
+        """If `expected` is given, any file that differs from it is disturbed, no matter when it changed."""
         self.before = subject.of(site.start.tree)
-        self._site, self._subject, self._regenerates, self._meant = site, subject, regenerates, meant
+        self._site, self._subject, self._regenerates, self._meant = site, subject, regenerates, expected
         self._extras_before = subject.extra_readings
         self._at_start = Lookup(self.before)
 
-    def spoilt_by(self, touched: Iterable[bytes]) -> list[bytes]:
+    def invalidating(self, touched: Iterable[bytes]) -> list[bytes]:
         """Returns the touched files that invalidate the run, even if their old bytes are restored."""
         return [path for path in touched if self._at_start.leaf(path) and not self._regenerates.match(path)]
 
@@ -48,7 +48,7 @@ class CodeUnderTest:
             lasting = _changed(self._meant, self.before) | _changed(self._meant, after)
         else:
             lasting = _changed(self.before, after) - found_late
-        disturbed = sorted({*lasting, *self.spoilt_by(touched), *self._rewritten_extras()})
+        disturbed = sorted({*lasting, *self.invalidating(touched), *self._rewritten_extras()})
         subject, tree = (self.before, start.tree) if disturbed else (after, end.tree)
         return TestedCode(Snapshot(start.head, tree), subject, disturbed, lost_events, end.head != start.head)
 

@@ -68,5 +68,5 @@ def _copies_of_control(caller: Caller, count: int) -> Iterator[list[int]]:
         copier = threading.Thread(target=copy, daemon=True)
         copier.start()
         closing.callback(copier.join)
-        closing.callback(done.ring)
+        closing.callback(done.wake)
         yield [reader for reader, _ in pipes]

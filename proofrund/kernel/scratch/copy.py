@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from proofrund.kernel.errors import ProofRunError
-from proofrund.kernel.fingerprint.covered_paths import we_ignore
+from proofrund.kernel.fingerprint.covered_paths import is_left_out
 from proofrund.kernel.fingerprint.patterns import Patterns
 from proofrund.kernel.fingerprint.tree import EMPTY, Leaf, Lookup, Node, Snapshot
 from proofrund.kernel.fingerprint.tree_edits import with_files
@@ -155,9 +155,9 @@ class ScratchCopy:
 
         A copy is not watched, so a change that was undone is not seen.
         """
-        return FileChanges(Snapshot(None, with_files(self.start.tree, dict.fromkeys(self.strayed()))))
+        return FileChanges(Snapshot(None, with_files(self.start.tree, dict.fromkeys(self.changed_files()))))
 
-    def strayed(self) -> list[bytes]:
+    def changed_files(self) -> list[bytes]:
         """Returns the paths of the tree's files that were changed or removed.
 
         The next `become` reuses this sweep, unless a `launch` comes first.
@@ -273,7 +273,7 @@ class ScratchCopy:
         return (
             path in self._dependencies
             or os.path.basename(path) == b".git"
-            or we_ignore(path, is_folder, Patterns(()))
+            or is_left_out(path, is_folder, Patterns(()))
         )
 
     def _archived(self, path: bytes) -> Leaf | None:

@@ -40,7 +40,7 @@ _SPAWNS = re.compile(r"\b(?:subprocess|child_process|execa|system|popen|execvp?|
 _CALLS_A_RUNNER = re.compile(r"\bpytest\.main\(|\bTextTestRunner\(")
 
 
-def drivers(
+def harness_files(
     command: Command,
     read: Callable[[bytes], bytes],
     names_in: Callable[[bytes], Iterable[bytes]] = lambda _: (),

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.cli.editors.processes import start_a_check_that_hangs, watches_below
-from tests.support import PATIENCE, Repo, is_running, need, until
+from tests.support import PATIENCE, ROOT, Repo, is_running, need, until
 
 HERE = Path(__file__).parent
 STATUS_LINE = "%{%v:lua.require'proofrun'.statusline()%}"
@@ -16,7 +16,7 @@ STATUS_LINE = "%{%v:lua.require'proofrun'.statusline()%}"
 
 class Neovim:
     def __init__(self, folder):
-        plugin = HERE.parents[1] / "editors/neovim"
+        plugin = ROOT / "editors/neovim"
         options = ["--headless", "--clean", "-n", "--cmd", f"set runtimepath+={plugin} hidden"]
         self.process = subprocess.Popen(
             ["nvim", *options, "-S", HERE / "driver.lua"],

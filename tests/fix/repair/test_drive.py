@@ -303,7 +303,15 @@ def test_without_bubblewrap_an_agent_still_cannot_write_to_the_checkout(shop, ou
     monkeypatch.setenv("PROOFRUN_NO_BWRAP", "1")
     (out / "found").write_text(str(shop.path))
     stray = f'(cd "$(cat "$OUT/found")"; {MEND}; touch new; git commit --allow-empty -m mine)'
-    drive(shop, agent("true", f"{stray}; mktemp && {MEND}"), exits=0, **QUICK)
+    said = drive(shop, agent("true", f"{stray}; mktemp && {MEND}"), exits=0, **QUICK)
+    assert "nothing keeps" not in said
+
+
+def test_it_says_when_nothing_protects_the_checkout(shop, monkeypatch):
+    monkeypatch.setenv("PROOFRUN_NO_BWRAP", "1")
+    monkeypatch.setenv("PROOFRUN_NO_DAEMON", "1")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(shop.path / ".git/cache"))  # the copy lies in the checkout
+    assert "nothing keeps the agent" in drive(shop, agent("true", MEND), exits=0, **QUICK)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")

@@ -13,7 +13,7 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 
 ACTIVATED = """
 import os
-from proofrund.system.systemd import inherited_socket
+from proofrund.kernel.host.systemd import inherited_socket
 listener = inherited_socket()
 facts = listener.get_inheritable(), "LISTEN_FDS" in os.environ, inherited_socket()
 listener.accept()[0].sendall(repr(facts).encode())

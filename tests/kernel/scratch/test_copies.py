@@ -47,7 +47,7 @@ def test_become_undoes_whatever_commands_did(repo, way):
         copy.become(now, now)
         sh(copy, "cp .gitignore $OUT; cat $OUT/.gitignore >.gitignore; mkdir -p junk/deep; chmod 0 junk")
         sh(copy, f"rm -r src; ln -s $OUT src; chmod +x check.sh; touch {copy.exchange.decode()}/x")
-        assert copy.strayed() == [b"check.sh", b"src/app.txt"]
+        assert copy.changed_files() == [b"check.sh", b"src/app.txt"]
         copy.become(now, now)
         assert not os.listdir(copy.exchange)
         sh(copy, "echo evil >src/app.txt; chmod 0 src")

@@ -2,12 +2,16 @@
 
 import os
 import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
+from proofrund.kernel.config.model import Config
 from proofrund.kernel.fingerprint.tracker import Tracker
 from proofrund.kernel.host import git
-from proofrund.kernel.scratch import scratch
 from proofrund.kernel.scratch.archive import Archive
+from proofrund.kernel.scratch.resettable_copy import ResettableCopy
+from proofrund.kernel.worktree import Project, Worktree
+from proofrund.log_format import LOG_FORMAT
 from tests.support import PATIENCE
 
 
@@ -23,8 +27,11 @@ def texts(archive, tree):
     return {path.decode(): archive.read(path, leaf).decode() for path, leaf in tree.walk()}
 
 
-def copy_of(repo, **how):
-    return scratch(bytes(repo.path), archive_of(repo), **how)
+@contextmanager
+def copy_of(repo, dependencies=(), sandbox=False, env=os.environ):
+    project = Project(Worktree(bytes(repo.path), LOG_FORMAT), b"", Config(dependencies=tuple(dependencies)))
+    with ResettableCopy(project, archive_of(repo), sandbox, env) as copy:
+        yield copy._open()
 
 
 def place(copy):

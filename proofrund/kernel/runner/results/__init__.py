@@ -10,7 +10,7 @@ from proofrund.kernel.runner.results.cargo import CargoReader
 from proofrund.kernel.runner.results.early_exits import FinishedRun, note_early_exits
 from proofrund.kernel.runner.results.go import GoReader
 from proofrund.kernel.runner.results.jest import JestReader
-from proofrund.kernel.runner.results.lines import LineSieve
+from proofrund.kernel.runner.results.lines import LineFilter
 from proofrund.kernel.runner.results.nextest import NextestReader
 from proofrund.kernel.runner.results.node import NodeReader
 from proofrund.kernel.runner.results.outcomes import TestResults
@@ -58,7 +58,7 @@ class ResultReader:
         self._hooks_folder = os.fsdecode(exchange) if exchange else None
         self._began_ns = time.time_ns()
         self._transcript = Transcript(thorough=bool(exchange))
-        self._sieve = LineSieve([reader(self._transcript) for reader in _READERS])
+        self._sieve = LineFilter([reader(self._transcript) for reader in _READERS])
         self._junit = None
         # These imports are lazy, to keep an ordinary run fast.
         if junit:

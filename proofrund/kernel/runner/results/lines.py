@@ -12,7 +12,7 @@ _GO_RESULT = rb"(?m)--- (?=(?:PASS|FAIL|SKIP): \S+ \([\d.]+s\)\r?$)"
 """Go prints a result right after the test's own output, even in the middle of a line."""
 
 
-class LineSieve:
+class LineFilter:
     """Splits output into lines, and passes those that match any reader's `LINES` to all the readers."""
 
     def __init__(self, readers: Sequence[TextReader]) -> None:
