@@ -10,7 +10,6 @@ from typing import Protocol
 
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.fingerprint.hashing import Progress
-from proofrund.kernel.host.peers import other_limits
 from proofrund.kernel.host.process import Caller
 from proofrund.kernel.host.streams import Streams
 from proofrund.kernel.log.format import LogFormat
@@ -105,6 +104,8 @@ class JobRequester(StreamingRequester):
         self, request: Request, worktrees: Worktrees, streams: Streams, pid: int, control: int
     ) -> None:
         super().__init__(request, worktrees, streams)
+        from proofrund.kernel.host.peers import other_limits  # slow to import
+
         keyboard = threading.Event()
         self.caller = Caller(
             pid, self.cwd, self.env, request.umask, streams, keyboard, control, other_limits(pid)

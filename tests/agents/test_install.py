@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ import yaml
 from proofrund.kernel.config.file import parse_config
 from proofrund.kernel.log.keys import load_key
 
+PROOFRUN = Path(sys.executable).with_name("proofrun")
 SETTINGS = {
     "claude": ".claude/settings.json",
     "codex": ".codex/hooks.json",
@@ -46,7 +48,7 @@ def run(*words, answers=None, exits=0):
     with open(keyboard, "wb", buffering=0) as keys, open(terminal, "rb") as typed:
         keys.write((answers or "").encode())
         stdin = subprocess.DEVNULL if answers is None else typed
-        done = subprocess.run(["proofrun", "hook", *words], stdin=stdin, capture_output=True, text=True)
+        done = subprocess.run([PROOFRUN, "hook", *words], stdin=stdin, capture_output=True, text=True)
     assert done.returncode == exits, done.stderr
     return done.stdout + done.stderr
 

@@ -3,8 +3,8 @@
 import pytest
 
 from proofrun_cli import client
-from proofrund.kernel.runner.results import ResultReader
 from proofrund.kernel.runner.results.lines import LineFilter
+from proofrund.kernel.runner.results.reader import ResultReader
 from tests.faults.mutations import cases, fuzzed, of_bytes, of_json
 
 OUTPUTS = [

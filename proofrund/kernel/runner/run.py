@@ -17,8 +17,8 @@ from proofrund.kernel.runner.artifacts import ArtifactFinder
 from proofrund.kernel.runner.capture import Capture
 from proofrund.kernel.runner.command import Command
 from proofrund.kernel.runner.environment import split_narrowing, without_git_variables
-from proofrund.kernel.runner.results import ResultReader
 from proofrund.kernel.runner.results.outcomes import TestResults
+from proofrund.kernel.runner.results.reader import ResultReader
 from proofrund.kernel.runner.site import Site
 from proofrund.kernel.text import storable
 

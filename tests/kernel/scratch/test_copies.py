@@ -174,7 +174,7 @@ def test_idle_copies_are_bounded(tmp_path):
 def test_a_killed_check_leaves_a_copy_that_is_reused_or_collected(repo):
     script = f"""
 import os
-from tests.scratch.versions import *
+from tests.kernel.scratch.versions import *
 from tests.support import Repo
 repo = Repo({str(repo.path)!r})
 with copy_of(repo) as copy:

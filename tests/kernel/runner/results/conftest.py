@@ -6,8 +6,8 @@ import tempfile
 
 import pytest
 
-from proofrund.kernel.runner.results import ResultReader
 from proofrund.kernel.runner.results.outcomes import obstacle
+from proofrund.kernel.runner.results.reader import ResultReader
 from tests.support import PATIENCE, Repo
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from proofrund.kernel.runner.results import ResultReader
+from proofrund.kernel.runner.results.reader import ResultReader
 
 
 @pytest.mark.parametrize(
