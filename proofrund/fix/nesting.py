@@ -14,9 +14,9 @@ _PROJECT_MARKERS = (
 
 
 def nested_project(tree: Node, project: str, repro: Command) -> str:
-    """Returns the repro's folder if it is a whole project inside a test folder, and otherwise "".
+    """Returns the repro's folder if it is a separate project inside a test folder, and else "".
 
-    Merely running the repro from `tests/unit` must not turn the files there into source.
+    An ordinary folder such as `tests/unit` does not qualify.
     """
     outer = Classifier(project, ())
     folder = [repro.folder, *(call.folder for call in calls(repro.line, repro.folder))][-1]

@@ -44,7 +44,7 @@ def utf8_text(value: str) -> str:
 
 def check_names(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
     """Completes a check's name. The client puts a function that lists them in `ctx.obj`."""
-    return [name for name in ctx.obj() if name.startswith(typed)]
+    return [name for name in (ctx.obj() if ctx.obj else ()) if name.startswith(typed)]
 
 
 def seconds(flag: str, help: str, default: float = 0) -> Callable[[Function], Function]:

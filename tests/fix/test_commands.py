@@ -159,3 +159,9 @@ def test_a_canary_lists_what_the_repro_misses_of_the_fix_as_a_risk(shop, out):
     risks = shop.expect("VERIFIED", "", "--canary")["risks"]
     assert any(risk.startswith("canary: shop.py:3") for risk in risks)
     assert not any("shop.py:4" in risk for risk in risks)
+
+
+def test_with_dir_a_command_is_told_its_real_folder(repo, out):
+    repo.write("repro.py", "import os\nassert os.environ['PWD'] != os.getcwd()\n")
+    words = "--dir", str(repo.path), "--no-shell", "--repro", "python repro.py", "--suite", "true"
+    assert "is reproduced" in repo.proofrun("fix", "init", *words, cwd=out, env={"PWD": str(out)})

@@ -22,7 +22,7 @@ def cargo_builds_kept(copy: ScratchCopy | None, crates: Sequence[bytes]) -> Iter
     if not copy or not crates:
         yield
         return
-    slot = os.path.dirname(copy.exchange)
+    slot = os.path.dirname(copy.reports)
     targets = [os.path.join(copy.path, crate, b"target") for crate in crates]
     targets += [slot + b"/build", *glob.glob(glob.escape(slot) + b"/build/*")]
     folders = {

@@ -1,4 +1,4 @@
-"""Reads a worktree with no cache and no change feed, for evidence that leaves this machine."""
+"""Hashes every file again, with no cache and no file events. It is for evidence that others will verify."""
 
 import hashlib
 import os

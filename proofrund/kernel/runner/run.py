@@ -55,8 +55,10 @@ def run_command(
     """Runs the command. With `name_every_test`, hooks in the test runners report each test by name."""
     folder = os.path.join(site.path, os.fsencode(command.folder))
     env = environment_of(command, caller)
-    if caller.cwd != (place := os.path.normpath(folder)) and "PWD" not in command.env:
-        env["PWD"] = os.fsdecode(place)
+    place = os.fsdecode(os.path.normpath(folder))
+    # The caller's own spelling of the folder may go through a link, and is kept.
+    if "PWD" not in command.env and os.path.realpath(env.get("PWD", "/")) != place:
+        env["PWD"] = place
     capture = Capture()
     with site.hooks_folder() if name_every_test else nullcontext() as hooks_folder:
         reader = ResultReader(command.argv, folder, site.seen_root, env, command.junit, hooks_folder)

@@ -40,7 +40,7 @@ def explaining_os_errors() -> Iterator[None]:
 
 class ScratchCopy:
     path: bytes
-    exchange: bytes
+    reports: bytes
     """A folder outside the copy that commands can write to, at this same path. `become` empties it."""
     mounted: bool
     """Whether commands see the copy at the worktree's own path."""
@@ -57,14 +57,14 @@ class ScratchCopy:
         env: Mapping[str, str],
     ):
         self.path = slot + b"/copy/" + os.path.basename(root)  # tools name a project after its folder
-        self.exchange = slot + b"/exchange"
+        self.reports = slot + b"/exchange"
         self._slot, self._root, self._archive, self._sandbox = slot, root, archive, sandbox
         self._build, objects = slot + b"/build", slot + b"/objects"
-        for folder in (slot + b"/copy", self.path, self.exchange, self._build, objects):
+        for folder in (slot + b"/copy", self.path, self.reports, self._build, objects):
             ensure_folder(folder)
         self._git = OwnGit(root, archive.git_dir, objects)
         mounts = Mounts(
-            root, self.path, (self.path, self.exchange, self._build), self._git.common_dir, objects
+            root, self.path, (self.path, self.reports, self._build), self._git.common_dir, objects
         )
         self._bubblewrap = Bubblewrap(mounts, sandbox, env)
         obstacle = self._bubblewrap.obstacle({})
@@ -108,7 +108,7 @@ class ScratchCopy:
             self._prepare_parents(chains)
             self._provide_dependencies(current)
             self._git.write(self.path + b"/.git")
-            empty_folder(self.exchange)
+            empty_folder(self.reports)
             empty_folder(self._build)
             if not self.mounted:
                 self._remapping.install_python_hook()
@@ -148,7 +148,7 @@ class ScratchCopy:
         return Launch(self._bubblewrap.wrap(argv, seen_folder, self._overlays, search_path), self.path, env)
 
     def hooks_folder(self) -> AbstractContextManager[bytes]:
-        return nullcontext(tempfile.mkdtemp(dir=self.exchange))  # `become` removes it
+        return nullcontext(tempfile.mkdtemp(dir=self.reports))  # `become` removes it
 
     def changes(self) -> FileChanges:
         """Returns what commands did to the tree's files. A changed file shows as removed.

@@ -46,10 +46,10 @@ def test_become_undoes_whatever_commands_did(repo, way):
         assert copy.mounted == (way == "mounted")
         copy.become(now, now)
         sh(copy, "cp .gitignore $OUT; cat $OUT/.gitignore >.gitignore; mkdir -p junk/deep; chmod 0 junk")
-        sh(copy, f"rm -r src; ln -s $OUT src; chmod +x check.sh; touch {copy.exchange.decode()}/x")
+        sh(copy, f"rm -r src; ln -s $OUT src; chmod +x check.sh; touch {copy.reports.decode()}/x")
         assert copy.changed_files() == [b"check.sh", b"src/app.txt"]
         copy.become(now, now)
-        assert not os.listdir(copy.exchange)
+        assert not os.listdir(copy.reports)
         sh(copy, "echo evil >src/app.txt; chmod 0 src")
     with copy_of(repo) as again:
         again.become(now, now)

@@ -24,7 +24,7 @@ def test_commands_reach_no_key_and_no_server(repo, out):
         sh(copy, f"test ! -e {key_path().decode()}; test ! -e $OUT/private; test ! -w {sys.prefix}")
         connect = f"import socket; socket.create_connection({server.getsockname()})"
         assert "ConnectionRefused" in sh(copy, f'python -c "{connect}"', exits=1)
-        sh(copy, f"touch made /tmp/made {copy.exchange.decode()}/made; git log")
+        sh(copy, f"touch made /tmp/made {copy.reports.decode()}/made; git log")
         assert (place(copy) / "made").exists()
 
 
