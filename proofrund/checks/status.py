@@ -31,6 +31,7 @@ class Cause(Enum):
 
     FILES_CHANGED = auto()
     HEAD_MOVED = auto()
+    CONTEXT_CHANGED = auto()
     DISTURBED = auto()
     UNREADABLE = auto()
     TOO_OLD = auto()

@@ -70,7 +70,9 @@ class Project:
             name: Subject(worktree.root, folder, name, check) for name, check in self.config.checks.items()
         }
         self.commands = {
-            name: Command(check.command, os.fsdecode(folder), check.env, check.junit, check.artifacts)
+            name: Command(
+                check.command, os.fsdecode(folder), check.env, check.junit, check.artifacts, check.results
+            )
             for name, check in self.config.checks.items()
         }
         self.invocations = {name: command.invocation for name, command in self.commands.items()}

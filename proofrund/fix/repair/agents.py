@@ -64,7 +64,7 @@ class Agent(NamedTuple):
             stdin.seek(0)
             caller = quiet._replace(streams=quiet.streams._replace(stdin=stdin.fileno()))
             command = Command(("sh", "-c", self.command), folder, narrowing_variables(caller.env))
-            seen = run_command(command, scratch, caller, self.timeout)
+            seen = run_command(command, scratch, caller, self.timeout, hooked=False)
             if seen.failure == "timeout":
                 raise AgentError(f"the agent did not finish in {self.timeout:g} s", seen.output)
             left = self._without_leftovers(start, scratch.collect())

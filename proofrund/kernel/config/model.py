@@ -8,6 +8,7 @@ from msgspec import Meta
 CONFIG_NAME = ".proofrun.yml"
 
 Bind = Literal["head", "content"]
+Results = Literal["tests", "exit-code"]
 
 
 class Check(msgspec.Struct, frozen=True, kw_only=True):
@@ -20,8 +21,11 @@ class Check(msgspec.Struct, frozen=True, kw_only=True):
     bind: Annotated[Bind | None, Meta(description="`content` lets a receipt survive a commit.")] = None
     inputs: Annotated[tuple[str, ...], Meta(description="The only files that it depends on.")] = ()
     extra_inputs: Annotated[tuple[str, ...], Meta(description="Ignored files that it depends on.")] = ()
+    outputs: Annotated[tuple[str, ...], Meta(description="Ignored files that it builds.")] = ()
+    needs: Annotated[tuple[str, ...], Meta(description="Checks that must be PASS before it runs.")] = ()
     regenerates: Annotated[tuple[str, ...], Meta(description="Files that it deletes and writes again.")] = ()
     max_age: Annotated[float | None, Meta(description="How long a result holds: 24h, 7d.")] = None
+    results: Annotated[Results, Meta(description="`exit-code` judges it by that alone.")] = "tests"
     junit: Annotated[tuple[str, ...], Meta(description="JUnit XML files that it writes.")] = ()
     artifacts: Annotated[tuple[str, ...], Meta(description="Files to keep with each run.")] = ()
     auto: Annotated[bool, Meta(description="Rerun it when edits settle, once the config is allowed.")] = False

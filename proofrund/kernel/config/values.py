@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, get_args
 import yaml
 
 from proofrund.kernel.config import durations
-from proofrund.kernel.config.model import Bind
+from proofrund.kernel.config.model import Bind, Results
 from proofrund.kernel.config.yaml_nodes import ConfigLineError, entries, is_null
 from proofrund.kernel.errors import ConfigError
 from proofrund.kernel.fingerprint.wildcards import compiled
@@ -58,13 +58,16 @@ def _boolean(node: yaml.Node, key: str) -> bool | None:
     return _BOOLEANS[text.lower()]
 
 
-def _bind(node: yaml.Node, key: str) -> str | None:
-    if is_null(node):
-        return None
-    text = _text(node, key)
-    if text.lower() not in get_args(Bind):
-        raise ConfigLineError(node, f"{key} cannot be {text!r}", suggest(text, get_args(Bind)))
-    return text.lower()
+def _one_of(words: tuple[str, ...]) -> Form:
+    def read(node: yaml.Node, key: str) -> str | None:
+        if is_null(node):
+            return None
+        text = _text(node, key)
+        if text.lower() not in words:
+            raise ConfigLineError(node, f"{key} cannot be {text!r}", suggest(text, words))
+        return text.lower()
+
+    return Form(read, {"anyOf": [{"enum": [*words, None]}, _any_case(words)]})
 
 
 def _seconds(node: yaml.Node, key: str) -> float | None:
@@ -208,7 +211,8 @@ _PATTERN = {"type": ["string", "number", "boolean"], "minLength": 1, "maxLength"
 
 BOOLEAN = Form(_boolean, {"anyOf": [{"type": ["boolean", "null"]}, _any_case(_BOOLEANS)]})
 COUNT = Form(_count, {"type": "integer", "minimum": 0, "maximum": 999})
-BIND = Form(_bind, {"anyOf": [{"enum": [*get_args(Bind), None]}, _any_case(get_args(Bind))]})
+BIND = _one_of(get_args(Bind))
+RESULTS = _one_of(get_args(Results))
 DURATION = Form(_positive_seconds, _duration_schema("exclusiveMinimum"))
 DURATION_OR_ZERO = Form(lambda node, key: _seconds(node, key) or None, _duration_schema("minimum"))
 COMMAND = Form(_command, {"type": "array", "items": _SCALAR, "minItems": 1})

@@ -9,7 +9,7 @@ import subprocess
 import termios
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
 from typing import Literal, NamedTuple
@@ -100,6 +100,7 @@ def execute(
     timeout: float | None,
     caller: Caller,
     capture: OutputSink,
+    on_start: Callable[[int], None] = lambda pid: None,
 ) -> ProcessExit:
     """Runs a command to its end or its timeout, sending its output to both the caller and `capture`."""
     with Relay(caller.streams, capture) as relay, _guardian(relay.child.stdout) as guardian:
@@ -127,6 +128,7 @@ def execute(
             return ProcessExit(COULD_NOT_START, 0, "could not start")
         write_all(guardian, b"%d\n" % process.pid)
         relay.start()
+        on_start(process.pid)
         in_time = supervisor.supervise(process, timeout)
         duration_ms = round((time.monotonic() - started) * 1000)
         write_all(guardian, b"over\n")

@@ -4,6 +4,7 @@ import shlex
 
 import msgspec
 
+from proofrund.kernel.config.model import Results
 from proofrund.kernel.log.records import invocation_digest
 from proofrund.kernel.text import storable
 
@@ -18,6 +19,7 @@ class Command(msgspec.Struct, frozen=True, omit_defaults=True):
     """The variables that it sets, on top of those that it inherits."""
     junit: tuple[str, ...] = ()
     artifacts: tuple[str, ...] = ()
+    results: Results = "tests"
 
     @property
     def line(self) -> str:
@@ -30,4 +32,6 @@ class Command(msgspec.Struct, frozen=True, omit_defaults=True):
     @property
     def invocation(self) -> str:
         """Returns the digest that identifies this command in records."""
-        return invocation_digest(self.argv, storable(self.folder), self.env)
+        # No variable's name holds "=", so this cannot be mistaken for one.
+        judged = {} if self.results == "tests" else {"=results": self.results}
+        return invocation_digest(self.argv, storable(self.folder), self.env | judged)

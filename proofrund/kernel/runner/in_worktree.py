@@ -19,6 +19,7 @@ class WorktreeSite:
     def __init__(self, worktree: Worktree, tracker: Tracker, start: Snapshot, seen: ChangesDuringRun) -> None:
         self.path = self.seen_root = worktree.root
         self.start = start
+        self.can_see_installation = True
         self._bytecode = worktree.bytecode
         self._tracker = tracker
         self._seen = seen
@@ -30,8 +31,8 @@ class WorktreeSite:
         more = self._bytecode.purge([(path, node.digest) for path, node in folders.items()], env, tracked)
         return Launch(argv, os.path.join(self.path, folder), {**env, **more})
 
-    def hooks_folder(self) -> AbstractContextManager[bytes]:
-        return tempfile.TemporaryDirectory(prefix=b"proofrun-")
+    def reports_folder(self) -> AbstractContextManager[bytes]:
+        return tempfile.TemporaryDirectory(prefix=b"proofrun-", ignore_cleanup_errors=True)
 
     def touched_so_far(self) -> set[bytes]:
         return self._seen.seen_disturbed

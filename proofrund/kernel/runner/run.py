@@ -1,13 +1,13 @@
 """Runs a command once, in the worktree or in a scratch copy, and collects its output and test results."""
 
 import os
-from contextlib import nullcontext
 from datetime import UTC, datetime
 from hashlib import sha256
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from proofrund.kernel.host.descendants import Descendants, SeenProcess
 from proofrund.kernel.host.process import Caller, execute, resolve
 from proofrund.kernel.log.entry import Artifact, Failure
 from proofrund.kernel.log.records import Executable
@@ -17,6 +17,8 @@ from proofrund.kernel.runner.artifacts import ArtifactFinder
 from proofrund.kernel.runner.capture import Capture
 from proofrund.kernel.runner.command import Command
 from proofrund.kernel.runner.environment import split_narrowing, without_git_variables
+from proofrund.kernel.runner.hook_setup import with_hooks
+from proofrund.kernel.runner.process_reports import ProcessReports
 from proofrund.kernel.runner.results.outcomes import TestResults
 from proofrund.kernel.runner.results.reader import ResultReader
 from proofrund.kernel.runner.site import Site
@@ -32,6 +34,8 @@ class ObservedRun(NamedTuple):
     """Capped and redacted."""
     tests: TestResults | None
     artifacts: dict[Artifact, bytes]
+    reported: ProcessReports
+    processes: list[SeenProcess]
     results_problem: str | None = None
     """Why the test results could not be read. Such a run has failed, so it replaces any earlier PASS."""
 
@@ -50,9 +54,14 @@ class ObservedRun(NamedTuple):
 
 
 def run_command(
-    command: Command, site: Site, caller: Caller, timeout: float | None, name_every_test: bool = False
+    command: Command,
+    site: Site,
+    caller: Caller,
+    timeout: float | None,
+    name_every_test: bool = False,
+    hooked: bool = True,
 ) -> ObservedRun:
-    """Runs the command. With `name_every_test`, hooks in the test runners report each test by name."""
+    """Runs the command. With `name_every_test`, runners that no hook reaches are made to print every name."""
     folder = os.path.join(site.path, os.fsencode(command.folder))
     env = environment_of(command, caller)
     place = os.fsdecode(os.path.normpath(folder))
@@ -60,8 +69,10 @@ def run_command(
     if "PWD" not in command.env and os.path.realpath(env.get("PWD", "/")) != place:
         env["PWD"] = place
     capture = Capture()
-    with site.hooks_folder() if name_every_test else nullcontext() as hooks_folder:
-        reader = ResultReader(command.argv, folder, site.seen_root, env, command.junit, hooks_folder)
+    with site.reports_folder() as reports, Descendants() as descendants:
+        if hooked:
+            env = with_hooks(env, os.fsdecode(reports), site.can_see_installation)
+        reader = ResultReader(command, folder, site.seen_root, env, reports, name_every_test)
         finder = ArtifactFinder(folder, site.path, command.artifacts)
         launch = site.launch(command.argv, os.fsencode(command.folder), reader.env)
 
@@ -70,8 +81,9 @@ def run_command(
             reader.feed(chunk, stream)
 
         started_at = datetime.now(UTC)
-        exit_code, duration_ms, stopped = execute(*launch, timeout, caller, take)
-        tests = reader.results(exit_code)
+        exit_code, duration_ms, stopped = execute(*launch, timeout, caller, take, descendants.follow)
+        processes, reported = descendants.seen, ProcessReports(reports)
+        tests = reader.results(exit_code, processes)
     redactor = Redactor({**caller.env, **launch.env}, command.argv)
     if tests:  # a parametrised test's name can hold a secret
         named = {kind: _redacted(getattr(tests, kind), redactor) for kind in ("passed", "failed", "skipped")}
@@ -80,7 +92,9 @@ def run_command(
     artifacts = _artifacts(finder, redactor)
     problem = redactor.argv([str(reader.refusal)])[0] if reader.refusal else None
     output = capture.stored(redactor)
-    return ObservedRun(started_at, duration_ms, exit_code, failure, output, tests, artifacts, problem)
+    return ObservedRun(
+        started_at, duration_ms, exit_code, failure, output, tests, artifacts, reported, processes, problem
+    )
 
 
 def environment_of(command: Command, caller: Caller) -> dict[str, str]:

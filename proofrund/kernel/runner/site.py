@@ -30,13 +30,15 @@ class Site(Protocol):
     path: bytes
     seen_root: bytes
     """The site's root as commands see it. A mount can make it differ from `path`."""
+    can_see_installation: bool
+    """Whether commands are sure to see ProofRun's own files. A sandbox may hide them."""
     start: Snapshot
     """The code before any command ran."""
 
     def launch(self, argv: Sequence[str], folder: bytes, env: Mapping[str, str]) -> Launch:
         """Returns what to execute in order to run `argv` in a folder of this site."""
 
-    def hooks_folder(self) -> AbstractContextManager[bytes]:
+    def reports_folder(self) -> AbstractContextManager[bytes]:
         """Provides an empty folder, outside the code, that both ProofRun and the command can write."""
 
     def changes(self) -> FileChanges: ...

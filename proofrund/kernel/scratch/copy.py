@@ -45,6 +45,7 @@ class ScratchCopy:
     mounted: bool
     """Whether commands see the copy at the worktree's own path."""
     seen_root: bytes
+    can_see_installation = False
     """The path at which commands see the copy."""
 
     def __init__(
@@ -147,7 +148,7 @@ class ScratchCopy:
             return Launch(list(argv), self._slot + b"/no-such-folder", env)
         return Launch(self._bubblewrap.wrap(argv, seen_folder, self._overlays, search_path), self.path, env)
 
-    def hooks_folder(self) -> AbstractContextManager[bytes]:
+    def reports_folder(self) -> AbstractContextManager[bytes]:
         return nullcontext(tempfile.mkdtemp(dir=self.reports))  # `become` removes it
 
     def changes(self) -> FileChanges:

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from proofrund.kernel.errors import ProofRunError
+from proofrund.kernel.host.descendants import SeenProcess
+from proofrund.kernel.runner.command import Command
 from proofrund.kernel.runner.results.cargo import CargoReader
 from proofrund.kernel.runner.results.early_exits import FinishedRun, note_early_exits
 from proofrund.kernel.runner.results.go import GoReader
@@ -43,13 +45,14 @@ class ResultReader:
 
     def __init__(
         self,
-        argv: Sequence[str],
+        command: Command,
         folder: bytes,
         root: bytes,
         env: Mapping[str, str],
-        junit: Sequence[str] = (),
-        exchange: bytes | None = None,
+        reports: bytes,
+        name_every_test: bool = False,
     ) -> None:
+        argv, junit, exchange = command.argv, command.junit, reports if name_every_test else None
         self.refusal: ProofRunError | None = None
         """Why the results could not be read."""
         self.env = dict(env)
@@ -78,7 +81,7 @@ class ResultReader:
             with self._catching_errors():
                 self._sieve.feed(chunk, stream)
 
-    def results(self, exit_code: int) -> TestResults | None:
+    def results(self, exit_code: int, processes: Sequence[SeenProcess] = ()) -> TestResults | None:
         """Returns the results, or None if no runner was recognised.
 
         Unreadable results count as a failure, so that the run replaces any earlier PASS.

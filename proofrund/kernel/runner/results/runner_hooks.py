@@ -3,19 +3,16 @@
 The hooks and their reports share one temporary folder.
 """
 
-import json
 import os
 import shutil
 from collections.abc import Mapping, Sequence
-from importlib.resources import files
 from pathlib import Path
 
 import msgspec
 
+from proofrund.kernel.runner.hook_setup import INSTALLED_HOOKS
 from proofrund.kernel.runner.results import go, jest, pytest
 from proofrund.kernel.runner.results.session import UNDECODABLE, Outcome, RunnerSession
-
-_SET_INSIDE_TESTS = ("PROOFRUN_INSIDE_TESTS", "PYTEST_CURRENT_TEST", "NODE_TEST_CONTEXT")
 
 
 class _Record(msgspec.Struct):
@@ -32,7 +29,7 @@ def prepare(
     hooks_folder: str, env: Mapping[str, str], folders: Sequence[str], keep_reporters: bool
 ) -> dict[str, str]:
     """Installs the hooks, and returns the environment for a command that runs in `folders`."""
-    prepared = _naming_environment(env) | _install_hooks(hooks_folder, env, keep_reporters)
+    prepared = _naming_environment(env) | {"PROOFRUN_KEEP_REPORTERS": "1" if keep_reporters else ""}
     if any(os.path.exists(f"{folder}/Cargo.toml") for folder in folders):
         prepared |= _install_cargo_wrapper(hooks_folder, env)
     return prepared
@@ -40,29 +37,11 @@ def prepare(
 
 def _naming_environment(env: Mapping[str, str]) -> dict[str, str]:
     """Returns the environment with options that make runners print every test name, even without a hook."""
-    return {name: value for name, value in env.items() if name not in _SET_INSIDE_TESTS} | {
+    return dict(env) | {
         "PYTEST_ADDOPTS": f"{pytest.NAMING_OPTIONS} {env.get('PYTEST_ADDOPTS', '')}".strip(),
         "PROOFRUN_PYTEST_ADDOPTS": pytest.NAMING_OPTIONS,
         "GOFLAGS": go.naming_flags(env),
         "CARGO_TERM_QUIET": "false",
-    }
-
-
-def _install_hooks(hooks_folder: str, env: Mapping[str, str], keep_reporters: bool) -> dict[str, str]:
-    """Copies the Python and Node hooks into the folder, and returns the variables that load them."""
-    hooks, python, node = (
-        files(f"{__package__}.hooks"),
-        Path(hooks_folder, "python"),
-        Path(hooks_folder, "hook.cjs"),
-    )
-    python.mkdir(exist_ok=True)
-    (python / "sitecustomize.py").write_bytes((hooks / "python_hook.py").read_bytes())
-    node.write_bytes((hooks / "node_hook.cjs").read_bytes())
-    require = f"--require {json.dumps(str(node), ensure_ascii=False)}"
-    return {
-        "PYTHONPATH": os.pathsep.join(filter(None, [str(python), env.get("PYTHONPATH")])),
-        "NODE_OPTIONS": f"{require} {env.get('NODE_OPTIONS', '')}".strip(),
-        "PROOFRUN_KEEP_REPORTERS": "1" if keep_reporters else "",
     }
 
 
@@ -72,7 +51,7 @@ def _install_cargo_wrapper(hooks_folder: str, env: Mapping[str, str]) -> dict[st
         return {}
     wrapper = Path(hooks_folder, "bin", "cargo")
     wrapper.parent.mkdir(exist_ok=True)
-    wrapper.write_bytes((files(f"{__package__}.hooks") / "cargo.sh").read_bytes())
+    wrapper.write_bytes(Path(INSTALLED_HOOKS, "cargo.sh").read_bytes())
     wrapper.chmod(0o700)
     return {"PATH": f"{wrapper.parent}{os.pathsep}{env['PATH']}"}
 

@@ -1,10 +1,10 @@
 # mypy: ignore-errors
-"""Records pytest and unittest sessions. Whichever Python 3 the project uses loads it as `sitecustomize`."""
+"""Records pytest and unittest sessions. `sitecustomize` loads it into whichever Python 3 the project uses."""
 
 import os
-import sys
 
-HERE = os.path.dirname(os.path.abspath(__file__))
+REPORTS = None
+"""The run's folder for reports. `sitecustomize` sets it."""
 INSIDE = "PROOFRUN_INSIDE_TESTS"
 WORST_FIRST = ("failed", "skipped", "passed")
 
@@ -20,7 +20,7 @@ class Record:
         self.outer = os.environ.get(INSIDE)
         nested = any(name in os.environ for name in (INSIDE, "PYTEST_CURRENT_TEST", "NODE_TEST_CONTEXT"))
         name = f"{int(time.time() * 1e6)}-{os.urandom(4).hex()}.session"
-        self.pid, self.path = os.getpid(), os.path.join(os.path.dirname(HERE), name)
+        self.pid, self.path = os.getpid(), os.path.join(REPORTS, name)
         self.outcomes = {}
         self.fields = {"runner": runner, "nested": nested, "unloadable": []}
         os.environ[INSIDE] = "1"
@@ -165,48 +165,5 @@ def hook_unittest(module):
     module.TextTestRunner.run = run
 
 
-class AfterImport:
-    """Hooks each runner once it is imported, so that other Python programs load nothing extra."""
-
-    proofrun_folder = HERE
-
-    def __init__(self):
-        self.hooks = {"_pytest.config": hook_pytest, "unittest.runner": hook_unittest}
-
-    def find_spec(self, name, path=None, target=None):
-        if name not in self.hooks:
-            return None
-        from importlib.machinery import PathFinder
-
-        spec = PathFinder.find_spec(name, path)
-        if spec is None or type(spec.loader).__name__ != "SourceFileLoader":
-            return None
-        execute, hook = spec.loader.exec_module, self.hooks[name]
-
-        def exec_module(module):
-            execute(module)
-            hook(module)
-
-        spec.loader.exec_module = exec_module
-        return spec
-
-
-def load_next_sitecustomize():
-    from importlib.machinery import PathFinder
-
-    # Only later folders: an earlier sitecustomize may be the one that loaded this one.
-    folders = [os.path.abspath(folder) for folder in sys.path]
-    later = folders[folders.index(HERE) + 1 :] if HERE in folders else folders
-    spec = PathFinder.find_spec("sitecustomize", [folder for folder in later if folder != HERE])
-    if spec and spec.loader:
-        from importlib.util import module_from_spec
-
-        sys.modules["sitecustomize"] = module = module_from_spec(spec)
-        spec.loader.exec_module(module)
-
-
-if os.path.basename(__file__) == "sitecustomize.py" and HERE not in (
-    getattr(finder, "proofrun_folder", None) for finder in sys.meta_path
-):
-    sys.meta_path.insert(0, AfterImport())
-    load_next_sitecustomize()
+HOOKS = {"_pytest.config": hook_pytest, "unittest.runner": hook_unittest}
+"""Each is called with its module, just after that has been imported."""

@@ -19,7 +19,7 @@ function hook(runner, args) {
   process.env.PROOFRUN_INSIDE_TESTS = "1";
   if (nested) return;
 
-  const report = path.join(__dirname, `${Date.now()}000-${process.pid}.${runner}`);
+  const report = path.join(process.env.PROOFRUN_REPORTS, `${Date.now()}000-${process.pid}.${runner}`);
   const hasOwnReport = has(/^--(json|output-?file)|^(--reporter=)?json$/i);
   let added;
   if (runner === "jest") {
@@ -36,7 +36,7 @@ function hook(runner, args) {
 
 try {
   const runner = require("worker_threads").isMainThread && runnerOf(process.argv[1] || "");
-  if (runner) hook(runner, process.argv.slice(2));
+  if (runner && "PROOFRUN_KEEP_REPORTERS" in process.env) hook(runner, process.argv.slice(2));
 } catch (_) {
   // The printed output is read instead.
 }

@@ -1,0 +1,59 @@
+// Reports what each Node process of a run rested on, and then hooks the test runners.
+// It prints nothing and never throws. `process_reports` reads what it writes.
+"use strict";
+const fs = require("fs");
+const path = require("path");
+
+const { PROOFRUN_REPORTS: reports, PROOFRUN_REPORT_READS: top } = process.env;
+const { openSync, writeSync, closeSync } = fs; // tests may patch these
+const nested = "PROOFRUN_INSIDE_TESTS" in process.env ? "nested " : "";
+const isInstalled = (file) => file.includes("/node_modules/") || file.startsWith(__dirname);
+
+// One write, so that the reports of several processes do not mix.
+function report(kind, ...values) {
+  try {
+    const fd = openSync(`${reports}/processes`, "a", 0o600);
+    writeSync(fd, values.map((value) => `${nested}${kind}\0${value}\0`).join(""));
+    closeSync(fd);
+  } catch (_) {
+    // The run is over, or this process is in a sandbox.
+  }
+}
+
+// For a system that cannot show which files a run opens.
+function reportReads() {
+  const seen = new Set();
+  const watch = (owner, name) => {
+    owner[name] = new Proxy(owner[name], {
+      apply(original, self, args) {
+        const name = args[0] instanceof URL ? decodeURIComponent(args[0].pathname) : args[0];
+        const file = typeof name === "string" ? path.resolve(name) : "";
+        if (file.startsWith(`${top}/`) && !isInstalled(file) && !seen.has(file)) {
+          seen.add(file);
+          report("opened", file);
+        }
+        return Reflect.apply(original, self, args);
+      },
+    });
+  };
+  for (const name of ["open", "openSync", "readFile", "readFileSync"]) watch(fs, name);
+  for (const name of ["open", "readFile"]) watch(fs.promises, name);
+}
+
+function reportProcess() {
+  const script = process.argv[1] || "";
+  report("program", process.execPath);
+  report("node folder", process.cwd(), ...(fs.existsSync(script) ? [path.dirname(fs.realpathSync(script))] : []));
+  report("node started", Date.now());
+  process.on("exit", () => report("module", ...Object.keys(require.cache).filter((file) => !isInstalled(file))));
+}
+
+if (reports) {
+  try {
+    if (require("worker_threads").isMainThread) reportProcess();
+    if (top) reportReads();
+    require("./node_runners.cjs");
+  } catch (_) {
+    // The command runs as it would without ProofRun.
+  }
+}

@@ -1,0 +1,170 @@
+# mypy: ignore-errors
+"""Reports what each Python process of a run rested on. Any Python 3 of the project's may load it.
+
+It prints nothing, imports only built-in modules, and never raises. `process_reports` reads what it
+writes.
+"""
+
+import os
+import sys
+
+HERE = os.path.dirname(os.path.abspath(__file__))
+REPORTS = os.environ.get("PROOFRUN_REPORTS")
+IS_NESTED = "PROOFRUN_INSIDE_TESTS" in os.environ
+RUNNERS = ("_pytest.config", "unittest.runner")
+INSTALLED = (os.path.dirname(os.__file__) + "/", HERE + "/")
+_open, _write, _close = os.open, os.write, os.close  # tests may patch these
+
+
+def report(kind, *values):
+    """Appends in one write, so that the reports of several processes do not mix."""
+    start = "{}{}\0".format("nested " * IS_NESTED, kind)
+    try:
+        fd = _open(REPORTS + "/processes", os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+        try:
+            _write(fd, b"".join(os.fsencode(start + value + "\0") for value in values))
+        finally:
+            _close(fd)
+    except (OSError, ValueError):
+        pass
+
+
+def is_installed(path):
+    return path.startswith(INSTALLED) or "/site-packages/" in path or "/dist-packages/" in path
+
+
+def search_path():
+    return [os.path.abspath(entry) for entry in sys.path if isinstance(entry, str) and entry != HERE]
+
+
+def report_start():
+    report("program", sys.executable or "")
+    report("python path", *search_path())
+    for folder in () if IS_NESTED else search_path():
+        if folder.endswith("-packages") and os.path.isdir(folder):
+            names = [name for name in os.listdir(folder) if name.endswith("-info")]
+            report("packages seen", "\n".join([folder, *names]))
+
+
+def report_end(finder):
+    try:
+        # Not `getattr`, which would wake a lazy module.
+        spaces = [object.__getattribute__(m, "__dict__") for m in list(sys.modules.values()) if is_module(m)]
+        files = {space.get("__file__") for space in spaces if isinstance(space.get("__file__"), str)}
+        report("python path", *search_path())
+        report("module", *(os.path.abspath(file) for file in files if not is_installed(file)))
+        for name, folders in list(finder.sought.items()):
+            if name not in sys.modules:
+                stems = [os.path.join(folder, name.rpartition(".")[2]) for folder in folders or search_path()]
+                report("missing", *(stem + ".py" for stem in stems if not is_installed(stem)))
+    except Exception:
+        pass
+
+
+def is_module(value):
+    return issubclass(type(value), type(sys))
+
+
+class ImportWatcher:
+    """Notes what is imported, and hooks each test runner as it arrives."""
+
+    proofrun_folder = HERE
+
+    def __init__(self):
+        self.sought = {}
+        self.runners = None
+
+    def find_spec(self, name, path=None, target=None):
+        self.sought[name] = path
+        if name == "tox" and hasattr(sys, "addaudithook"):
+            sys.addaudithook(pass_hooks_on)
+        if name not in RUNNERS:
+            return None
+        from importlib.machinery import PathFinder
+
+        spec = PathFinder.find_spec(name, path)
+        if spec is None or type(spec.loader).__name__ != "SourceFileLoader":
+            return None
+        self.runners = self.runners or load(PathFinder.find_spec("proofrun_runners", [HERE]))
+        self.runners.REPORTS = REPORTS
+        execute, hook = spec.loader.exec_module, self.runners.HOOKS[name]
+
+        def exec_module(module):
+            execute(module)
+            hook(module)
+
+        spec.loader.exec_module = exec_module
+        return spec
+
+
+def pass_hooks_on(event, arguments):
+    """tox gives its commands only the variables that it knows."""
+    if (
+        event == "subprocess.Popen"
+        and isinstance(arguments[3], dict)
+        and "PROOFRUN_INSIDE_TESTS" not in os.environ
+    ):
+        env = arguments[3]
+        env["PYTHONPATH"] = os.pathsep.join(filter(None, [HERE, env.get("PYTHONPATH")]))
+        env.update({name: os.environ[name] for name in PASSED_ON if name in os.environ})
+
+
+PASSED_ON = ("PROOFRUN_REPORTS", "PROOFRUN_REPORT_READS", "GIT_TRACE2_EVENT")
+
+
+def report_reads(top):
+    """For a system that cannot show which files a run opens."""
+    seen = set()
+
+    def hear(event, arguments):
+        if event in ("open", "sqlite3.connect") and isinstance(arguments[0], (str, bytes, os.PathLike)):
+            try:
+                path = os.path.abspath(os.fsdecode(arguments[0]))
+            except (OSError, TypeError):
+                return
+            if path not in seen and path.startswith(top) and not is_installed(path):
+                seen.add(path)
+                report("opened", path)
+
+    sys.addaudithook(hear)
+
+
+def load(spec):
+    module = type(sys)(spec.name)
+    module.__file__, module.__spec__, module.__loader__ = spec.origin, spec, spec.loader
+    if spec.submodule_search_locations:
+        module.__path__ = spec.submodule_search_locations
+    if spec.name == "sitecustomize":
+        sys.modules[spec.name] = module
+    spec.loader.exec_module(module)
+    return module
+
+
+def load_next_sitecustomize():
+    finder = sys.modules["_frozen_importlib_external"].PathFinder
+    # Only later folders: an earlier sitecustomize may be the one that loaded this one.
+    folders = [os.path.abspath(folder) for folder in sys.path]
+    later = folders[folders.index(HERE) + 1 :] if HERE in folders else folders
+    spec = finder.find_spec("sitecustomize", [folder for folder in later if folder != HERE])
+    if spec and spec.loader:
+        load(spec)
+
+
+def start():
+    import atexit
+
+    finder = ImportWatcher()
+    sys.meta_path.insert(0, finder)
+    atexit.register(report_end, finder)
+    try:  # noqa: SIM105 - `contextlib` is slow to import
+        report_start()
+    except OSError:
+        pass
+    if os.environ.get("PROOFRUN_REPORT_READS") and hasattr(sys, "addaudithook"):
+        report_reads(os.environ["PROOFRUN_REPORT_READS"] + "/")
+
+
+if __name__ == "sitecustomize":
+    if REPORTS and not any(hasattr(finder, "proofrun_folder") for finder in sys.meta_path):
+        start()
+    load_next_sitecustomize()
