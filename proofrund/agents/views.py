@@ -51,7 +51,7 @@ def _checks(ending: TurnEnding, cwd: bytes, env: Mapping[str, str]) -> Iterator[
 
 
 def _seen(found: Overview, check: CheckStatus, env: Mapping[str, str], how_to_run: str) -> Seen:
-    status, receipt, stale, _ = check.standing
+    status, receipt, stale, *_ = check.standing
     explained = explain(found.project, check, env)
     detail = found.log_problem or reasons.cause(explained)
     if receipt and status is Status.FAIL:

@@ -134,7 +134,7 @@ def _sign(top: Project, proven: Sequence[_Proven], files: _Files) -> Signed:
         project, commit = found.project, files.commit(Snapshot(found.fingerprint.head, found.tree))
         commits.append(commit)
         for check in found.checks:
-            status, receipt, _, _ = check.standing
+            status, receipt, *_ = check.standing
             if check.declared and receipt and status is Status.PASS:
                 made.append(
                     statements.of_check(receipt, Terms.of(project.config, check.name), commit, saved_as)

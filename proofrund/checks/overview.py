@@ -10,6 +10,8 @@ from proofrund.checks.status import Cause, Standing, Status, derive, overall
 from proofrund.fix.index import Fixes
 from proofrund.fix.report import FixStanding, standing_of
 from proofrund.kernel.config.model import Check
+from proofrund.kernel.context.comparing import Comparer
+from proofrund.kernel.context.present import GitState
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.fingerprint.hashing import Progress, no_progress
 from proofrund.kernel.fingerprint.tree import EXECUTABLE, Difference, Lookup, Node, Snapshot
@@ -72,7 +74,8 @@ def overview(project: Project, progress: Progress = no_progress, sweep: bool = T
     return overview_of(project, project.tracker.snapshot(progress, sweep))
 
 
-def overview_of(project: Project, snapshot: Snapshot) -> Overview:
+def overview_of(project: Project, snapshot: Snapshot, staged: GitState | None = None) -> Overview:
+    """`staged` is given where the snapshot is of the staged content."""
     head, tree = snapshot
     config, now = project.config, datetime.now(UTC)
     gating = set(config.gating())
@@ -82,8 +85,12 @@ def overview_of(project: Project, snapshot: Snapshot) -> Overview:
     running = {
         name: since for at, name, since in list(project.worktree.running.values()) if at == project.name
     }
-    with project.worktree.log.evidence() as (history, problem):
+    log = project.worktree.log
+    with log.evidence() as (history, problem):
         latest = history.latest(project.name)
+        compare = Comparer(
+            project, log, staged or GitState(head, log.git_dir), tree.digest.hex(), latest.values()
+        )
         fix = history.index(Fixes).open_in(project.name)
         fix_standing = standing_of(fix, tree.digest.hex()) if fix else None
         for name in sorted(config.checks.keys() | latest.keys()):
@@ -95,7 +102,7 @@ def overview_of(project: Project, snapshot: Snapshot) -> Overview:
             check, subject = declared or UNDECLARED, subjects.get(name, tree)
             runs = history.runs(project.name, name, invocation)
             standing = derive(
-                runs, latest.get(name), subject, head, config.binds_head(check), check.max_age, now
+                runs, latest.get(name), subject, head, config.binds_head(check), check.max_age, now, compare
             )
             canary = history.index(Canaries).standing(project.name, name, invocation, subject.digest)
             checks.append(
@@ -129,6 +136,8 @@ def _other_executable(
     search_path = {**env, **(check.declared or UNDECLARED).env}.get("PATH", os.defpath)
     now = resolve(program, root + b"/" + receipt.folder.encode(), search_path)
     if not now or not receipt.executable or now == receipt.executable:
+        return None
+    if receipt.context and now.path == receipt.executable.path:  # the context has compared its content
         return None
     # Skip a script that the fingerprint covers: a move or a checkout changes its path or mtime harmlessly.
     path = now.path.encode().removeprefix(root + b"/")

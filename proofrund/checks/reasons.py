@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from proofrund.checks import context_text
 from proofrund.checks.overview import Explained
 from proofrund.checks.status import Cause
 from proofrund.kernel.config import durations
@@ -27,6 +28,8 @@ def result(receipt: Receipt) -> str:
 
 def disturbance(receipt: Receipt, limit: int = 3) -> str:
     """Describes what changed while the check ran."""
+    if receipt.doubt:
+        return printable(receipt.doubt)
     if receipt.disturbed:
         return printable(some_of(receipt.disturbed, receipt.disturbed_count, limit)) + " changed while it ran"
     return "file events were lost while it ran" if receipt.lost_events else "HEAD moved while it ran"
@@ -49,6 +52,8 @@ def cause(explained: Explained) -> str:
             return _changes(explained.differences) if explained.differences else "code changed since"
         case Cause.HEAD_MOVED:
             return "only HEAD moved"
+        case Cause.CONTEXT_CHANGED:
+            return context_text.summary(check.standing.changes)
         case Cause.DISTURBED:
             return disturbance(receipt)
         case Cause.UNREADABLE:
@@ -87,7 +92,7 @@ def _changes(differences: Sequence[Difference], limit: int = 3) -> str:
 
 def tally(explained: Explained, limit: int = 3) -> str:
     """Returns the test counts and failing tests, or "" unless the run counts for the current code."""
-    _, receipt, stale, _ = explained.check.standing
+    _, receipt, stale, *_ = explained.check.standing
     if stale or not receipt or not (found := receipt.tests):
         return ""
     counts = test_counts(found.passed, found.failed, found.skipped)

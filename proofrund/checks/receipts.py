@@ -1,8 +1,11 @@
 """Builds the receipt for a finished run, and records it in the signed log."""
 
 import os
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from proofrund.kernel.context.parts import Change
+from proofrund.kernel.context.recording import RecordedContext
 from proofrund.kernel.errors import NoKeyError, ProofRunError
 from proofrund.kernel.host.process import Caller
 from proofrund.kernel.log.entry import Fingerprint
@@ -27,6 +30,8 @@ class RunOutcome(NamedTuple):
     """Why a broken log was set aside to record this run, if one was."""
     results_problem: str | None
     ended_mid_line: bool
+    unsettled: Sequence[Change]
+    """The parts of the context that changed during the run."""
 
     @property
     def stale_at_birth(self) -> bool:
@@ -51,6 +56,7 @@ def sign(
     caller: Caller,
     seen: ObservedRun,
     tested: TestedCode,
+    recorded: RecordedContext,
 ) -> RunOutcome:
     head, tree = tested.snapshot
     receipt = Receipt(
@@ -74,6 +80,8 @@ def sign(
         disturbed_count=len(tested.disturbed),
         lost_events=tested.lost_events,
         head_moved=tested.head_moved,
+        context=project.worktree.log.keep_context(recorded.context),
+        doubt=recorded.doubt,
     )
     set_aside = not_recorded = None
     try:
@@ -89,6 +97,7 @@ def sign(
         not_recorded=not_recorded,
         set_aside=set_aside,
         results_problem=seen.results_problem,
+        unsettled=recorded.context.unsettled(),
         ended_mid_line=bool(seen.output) and not seen.output.endswith(b"\n"),
     )
 

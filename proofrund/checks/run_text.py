@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Mapping
 
-from proofrund.checks import reasons
+from proofrund.checks import context_text, reasons
 from proofrund.checks.receipts import RunOutcome
 from proofrund.kernel.errors import failure
 from proofrund.kernel.redaction import Redactor
@@ -52,6 +52,8 @@ def notices_after(outcome: RunOutcome) -> str:
         )
         name = printable(receipt.check)
         lines.append(f"this run of {name} is already STALE: {cause}; see `proofrun why {shlex.quote(name)}`")
+    elif outcome.unsettled:
+        lines.append(f"this run is already STALE: {context_text.summary(outcome.unsettled)}")
     return _notices(lines)
 
 

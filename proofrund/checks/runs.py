@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from proofrund.checks.receipts import RunOutcome, sign
+from proofrund.kernel.context.present import GitState
+from proofrund.kernel.context.recording import ContextRecorder
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.fingerprint.hashing import Progress
 from proofrund.kernel.fingerprint.tree import Node
@@ -12,7 +14,7 @@ from proofrund.kernel.host.process import Caller
 from proofrund.kernel.runner.command import Command
 from proofrund.kernel.runner.disturbance import CodeUnderTest
 from proofrund.kernel.runner.in_worktree import in_worktree
-from proofrund.kernel.runner.run import executable_of, run_command
+from proofrund.kernel.runner.run import run_command
 from proofrund.kernel.worktree import UNDECLARED, Project
 
 _POLL_SECONDS = 0.1
@@ -36,15 +38,21 @@ def run(
     with in_worktree(project, progress) as site, project.shown_as_running(name):
         project.require_every_input(declared_name, site.start.tree)
         code = CodeUnderTest(site, project.subject(declared_name), project.regenerated_by(check))
-        executable = executable_of(command, site.path, caller)
-        with _background_work(
-            project, code.before, lambda: reconsider(code.invalidating(site.touched_so_far()))
+        state = GitState(site.start.head, project.worktree.log.git_dir)
+        with (
+            ContextRecorder(project, name, command, caller, site, state, code.before) as recorder,
+            _background_work(
+                project, code.before, lambda: reconsider(code.invalidating(site.touched_so_far()))
+            ),
         ):
-            seen = run_command(command, site, caller, timeout or check.timeout)
+            seen = run_command(
+                command, site, caller, timeout or check.timeout, reads_to_report=recorder.reads_to_report
+            )
         tested = code.conclude()
         if tested.subject.digest != code.before.digest:
             project.worktree.log.keep_tree(tested.subject)
-        return sign(project, name, command, executable, caller, seen, tested)
+        recorded = recorder.conclude(seen, tested.snapshot.tree)
+        return sign(project, name, command, recorder.executable, caller, seen, tested, recorded)
 
 
 @contextmanager

@@ -6,6 +6,9 @@ from typing import NamedTuple
 from proofrund.checks.nesting import folders_below, not_ignored
 from proofrund.checks.receipts import RunOutcome, sign
 from proofrund.checks.versions import File, Version
+from proofrund.kernel.context.present import GitState
+from proofrund.kernel.context.recording import ContextRecorder
+from proofrund.kernel.context.routine_files import is_kept_by_a_tool, is_log_or_report
 from proofrund.kernel.fingerprint.hashing import Progress
 from proofrund.kernel.fingerprint.tree import (
     FOLDER,
@@ -22,7 +25,7 @@ from proofrund.kernel.host import git
 from proofrund.kernel.host.process import Caller
 from proofrund.kernel.runner.command import Command
 from proofrund.kernel.runner.disturbance import CodeUnderTest
-from proofrund.kernel.runner.run import executable_of, run_command
+from proofrund.kernel.runner.run import run_command
 from proofrund.kernel.scratch.archive import Archive
 from proofrund.kernel.scratch.resettable_copy import ResettableCopy, archive_of
 from proofrund.kernel.worktree import Project
@@ -93,8 +96,18 @@ def run(
     with ResettableCopy(project, archive_of(project), env=caller.env) as copy, project.shown_as_running(name):
         site = copy.holding(snapshot.tree)
         code = CodeUnderTest(site, project.subject(name), project.regenerated_by(check))
-        seen = run_command(command, site, caller, timeout or check.timeout)
+        state = git_state(project, snapshot, caller)
+        with ContextRecorder(project, name, command, caller, site, state, code.before) as recorder:
+            seen = run_command(command, site, caller, timeout or check.timeout)
         tested = code.conclude()._replace(snapshot=snapshot)
+        left = [
+            path for path in site.new_files() if not is_kept_by_a_tool(os.path.basename(path.rstrip(b"/")))
+        ]
+        recorded = recorder.conclude(seen, snapshot.tree, built_in_copy=not all(map(is_log_or_report, left)))
     project.worktree.log.keep_tree(tested.subject)
-    executable = executable_of(command, project.worktree.root, caller)
-    return sign(project, name, command, executable, caller, seen, tested)
+    return sign(project, name, command, recorder.executable, caller, seen, tested, recorded)
+
+
+def git_state(project: Project, snapshot: Snapshot, caller: Caller) -> GitState:
+    index = os.fsencode(caller.env.get("GIT_INDEX_FILE", "")) or None
+    return GitState(snapshot.head, project.worktree.log.git_dir, index, is_staged=True)

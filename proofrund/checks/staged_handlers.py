@@ -16,7 +16,12 @@ def status(message: messages.StagedStatus, requester: JobRequester) -> int:
     caller = outside_pre_commit(requester.caller)
     requester.env = dict(caller.env)
     version = staged.staged(requester.project, caller, requester.progress)
-    found = merged([overview_of(each, version.snapshot) for each in version.projects])
+    found = merged(
+        [
+            overview_of(each, version.snapshot, staged.git_state(each, version.snapshot, caller))
+            for each in version.projects
+        ]
+    )
     exit_code = show_status(found, requester, message.strict, message.json)
     if found.state is not Status.PASS:
         requester.warn(status_text.staged_advice(version.unstaged))
@@ -33,7 +38,9 @@ def run_all(message: messages.RunAll, requester: JobRequester) -> int:
     for project in with_checks if with_checks and not message.only else [top]:
         names = batches.choose(project, [os.fsdecode(name) for name in message.only], False, progress)
         if message.stale:
-            found = overview_of(project, version.snapshot)
+            found = overview_of(
+                project, version.snapshot, staged.git_state(project, version.snapshot, caller)
+            )
             names = [name for name in names if found.named(name).standing.status is not Status.PASS]
         if names:
             requester.say(run_text.project_heading(top, project))

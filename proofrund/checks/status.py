@@ -1,17 +1,18 @@
 """Derives a check's status from its receipts and the current code.
 
 A check is PASS or FAIL only if the same invocation ran, undisturbed, on the files that the check depends on
-as they are now. It is NOT RUN if that invocation has never run, and otherwise STALE. A check may also require
-the same HEAD, or a run within its `max_age`.
+as they are now, and in a context that still holds. It is NOT RUN if that invocation has never run, and
+otherwise STALE. A check may also require the same HEAD, or a run within its `max_age`.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
+from proofrund.kernel.context.parts import Change, Comparison, Kind, ran_elsewhere, read_the_same
 from proofrund.kernel.fingerprint.tree import Node
-from proofrund.kernel.log.history import ANY_HEAD, Runs
+from proofrund.kernel.log.history import ANY_HEAD, ResultOnCode, Runs
 from proofrund.kernel.log.records import Receipt
 
 _CLOCK_SLACK_SECONDS = 5
@@ -45,6 +46,8 @@ class Standing(NamedTuple):
     receipt: Receipt | None = None
     cause: Cause | None = None
     flaky: bool = False
+    changes: Sequence[Change] = ()
+    """How the context has changed, if that is the cause."""
 
 
 def derive(
@@ -55,6 +58,7 @@ def derive(
     binds_head: bool,
     max_age: float | None,
     now: datetime,
+    compare: Callable[[Receipt], Comparison],
 ) -> Standing:
     """Returns a check's status.
 
@@ -63,20 +67,55 @@ def derive(
     if runs is None:
         return Standing(Status.NOT_RUN, latest_by_name, Cause.OTHER_INVOCATION if latest_by_name else None)
     digest = subject.digest.hex()
-    result = runs.on(digest, head if binds_head else ANY_HEAD)
+    results = list(runs.on(digest, head if binds_head else ANY_HEAD))
+    result, changes = _in_this_context(results, compare)
     receipt = result.receipt if result else runs.latest
     if subject.unreadable and (not result or receipt.passed):
         return Standing(Status.STALE, receipt, Cause.UNREADABLE)
-    if not receipt.held_still(binds_head):
+    if not changes and not receipt.held_still(binds_head):
         return Standing(Status.STALE, receipt, Cause.DISTURBED)
     if not result:
-        same_files = runs.on(digest, ANY_HEAD)
-        if same_files and same_files.receipt.held_still(binds_head=False):
+        same_files, changes = _in_this_context(list(runs.on(digest, ANY_HEAD)), compare)
+        if not same_files or not same_files.receipt.held_still(binds_head=False):
+            return Standing(Status.STALE, receipt, Cause.FILES_CHANGED)
+        if not changes:
             return Standing(Status.STALE, same_files.receipt, Cause.HEAD_MOVED)
-        return Standing(Status.STALE, receipt, Cause.FILES_CHANGED)
+        receipt = same_files.receipt
+    if changes or not result:
+        return Standing(Status.STALE, receipt, Cause.CONTEXT_CHANGED, changes=changes)
     if max_age and not -_CLOCK_SLACK_SECONDS <= (now - receipt.finished_at).total_seconds() <= max_age:
         return Standing(Status.STALE, receipt, Cause.TOO_OLD)
-    return Standing(Status.PASS if receipt.passed else Status.FAIL, receipt, flaky=result.flaky)
+    is_flaky = result.flaky or (len(results) > 1 and _is_contradicted(receipt, results, compare))
+    return Standing(Status.PASS if receipt.passed else Status.FAIL, receipt, flaky=is_flaky)
+
+
+def _in_this_context(
+    results: Sequence[ResultOnCode], compare: Callable[[Receipt], Comparison]
+) -> tuple[ResultOnCode | None, Sequence[Change]]:
+    """Returns the newest result whose context holds. If none does, returns the newest with its changes."""
+    later: list[Comparison] = []
+    for result in results:
+        compared = compare(result.receipt)
+        if not compared.changes:
+            if all(ran_elsewhere(each, compared.context) for each in later):
+                return result, ()
+            break
+        later.append(compared)
+    return (results[0], later[0].changes) if later else (None, ())
+
+
+def _is_contradicted(
+    receipt: Receipt, results: Sequence[ResultOnCode], compare: Callable[[Receipt], Comparison]
+) -> bool:
+    """True if a run with the other outcome had the same context, as far as both of them saw it."""
+    opposite = [each.receipt for each in results if each.flaky or each.receipt.passed != receipt.passed]
+    for other in opposite:
+        context, changes = compare(other)
+        is_as_then = all(change.kind in (Kind.WRITTEN, Kind.OUTPUT) for change in changes)
+        is_comparable = other.context and other.held_still(binds_head=False) and is_as_then
+        if is_comparable and read_the_same(context, compare(receipt).context):
+            return True
+    return False
 
 
 def overall(gating: Iterable[Status]) -> Status:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from proofrund.canary import views as canary_views
-from proofrund.checks import reasons
+from proofrund.checks import context_text, reasons
 from proofrund.checks.overview import CheckStatus, Explained, Overview
 from proofrund.checks.status import Cause, Status
 from proofrund.fix import views as fix_views
@@ -78,11 +78,12 @@ def report_text(overview: Overview, checks: Sequence[Explained], colour: bool) -
 
 def why_text(overview: Overview, explained: Explained, colour: bool) -> str:
     check = explained.check
-    _, receipt, cause, _ = check.standing
+    _, receipt, cause, *_ = check.standing
     lines = [_line(explained, colour)]
     lines += [f"  {kind:<8} {printable(path)}" for kind, path in explained.differences or ()]
     if receipt and cause is Cause.DISTURBED:
         lines += [f"  written  {printable(path)}" for path in receipt.disturbed]
+    lines += context_text.lines(check.standing.changes)
     if cause is Cause.UNREADABLE:
         lines += [f"  unreadable {printable(path.lstrip(b'/'))}" for path in check.subject.unreadable]
     if receipt and cause is Cause.HEAD_MOVED:
@@ -92,14 +93,14 @@ def why_text(overview: Overview, explained: Explained, colour: bool) -> str:
         )
         lines.append(f"  HEAD     {then} -> {now}")
     if receipt and cause is Cause.DISTURBED and not receipt.disturbed:
-        cause = None if receipt.lost_events else Cause.HEAD_MOVED
+        cause = None if receipt.lost_events or receipt.doubt else Cause.HEAD_MOVED
     if cause in _HINTS:
         lines.append(_HINTS[cause])
     return "\n".join([*lines, _next_step(check), ""])
 
 
 def _next_step(check: CheckStatus) -> str:
-    status, receipt, _, _ = check.standing
+    status, receipt, *_ = check.standing
     name = command_line([check.name])
     if status is Status.FAIL:
         return f"It failed on this very code. See its output: proofrun output {name}"
@@ -113,7 +114,7 @@ def _next_step(check: CheckStatus) -> str:
 
 
 def _line(explained: Explained, colour: bool) -> str:
-    status, receipt, _, _ = explained.check.standing
+    status, receipt, *_ = explained.check.standing
     detail = reasons.cause(explained)
     if receipt and status is Status.STALE:
         detail = f"last run: {reasons.word(receipt)}, exit {receipt.exit_code} — {detail}"

@@ -1,14 +1,13 @@
 """Recognises files that test commands routinely write. They are not code, so never part of a fix."""
 
+from proofrund.kernel.context.routine_files import ROUTINE_REPORTS
 from proofrund.kernel.fingerprint.patterns import Patterns, from_root
 from proofrund.kernel.runner.command import Command
 
 _REPORTS = Patterns(
     (
-        *(".coverage", ".coverage.*", "coverage.xml", "coverage.json"),
-        *("coverage.out", "cover.out", "htmlcov/"),
-        *("lcov.info", "lcov-report/", "coverage-final.json", "clover.xml", ".nyc_output/", "*.profraw"),
-        *("*junit*.xml", "*report*.xml", "*result*.xml", "TEST-*.xml", "*.log", "*.tsbuildinfo"),
+        *ROUTINE_REPORTS,
+        "*.tsbuildinfo",
         *("**/target/debug/", "CACHEDIR.TAG", ".rustc_info.json", "**/node_modules/.vite/"),
     )
 )

@@ -38,7 +38,7 @@ class GateReport(msgspec.Struct):
 
 
 def gate_check(name: str, origin: str, explained: Explained, found: Overview) -> GateCheck:
-    status, receipt, stale, _ = explained.check.standing
+    status, receipt, stale, *_ = explained.check.standing
     run = check_report(explained, found)
     notes = reasons.result(receipt) if receipt and not stale else "", reasons.tally(explained), run.note
     return GateCheck(name, origin, status, explained.check.gates, "; ".join(filter(None, notes)), run)

@@ -10,6 +10,7 @@ from hashlib import sha256
 from proofrund.kernel.change_counter import ChangeCounter
 from proofrund.kernel.config.file import config_bytes, parse_config
 from proofrund.kernel.config.model import CONFIG_NAME, Check, Config
+from proofrund.kernel.context.present import Present
 from proofrund.kernel.errors import GitError, NotARepositoryError
 from proofrund.kernel.fingerprint.hashing import Progress, no_progress
 from proofrund.kernel.fingerprint.patterns import Patterns, from_root
@@ -66,6 +67,7 @@ class Project:
         self.config_digest = config_digest
         """The SHA-256 of the config file. It is None unless the config was read from the worktree."""
         self.ignore = from_root(self.config.ignore, os.fsdecode(folder))
+        self.ignored = Patterns(self.ignore)
         self._subjects = {
             name: Subject(worktree.root, folder, name, check) for name, check in self.config.checks.items()
         }
@@ -140,10 +142,11 @@ class Worktree:
         self._log_format = log_format
         self.changes = ChangeCounter()
         self._on_change = on_change
+        self.present = Present(root)
         self.bytecode = BytecodeGuard()
         self.running: dict[str, tuple[str, str, float]] = {}
         """The project, check name and start time of each run in progress, by run id."""
-        self._live = live
+        self.is_live = live
         self._lock = threading.RLock()
         self._git_dir = Derived(lambda: git.path_of(root, "--git-dir"), lambda _: [root + b"/.git"])
         self._log: SignedLog | None = None
@@ -186,7 +189,7 @@ class Worktree:
                 for unused in self._trackers.keys() - in_use:
                     self._trackers.pop(unused).close()
                 tracker = Tracker(self.root, ignore, self.on_change)
-                if self._live:
+                if self.is_live:
                     tracker.follow()
                 self._trackers[ignore] = tracker
             return self._trackers[ignore]
@@ -196,9 +199,10 @@ class Worktree:
 
     def close(self) -> None:
         with self._lock:  # Without the lock, a tracker being created now would never be closed.
-            self._live = False
+            self.is_live = False
         for tracker in self.trackers():
             tracker.close()
+        self.present.close()
 
     def _read_project(self, path: bytes) -> Project:
         file = path + _CONFIG
@@ -212,12 +216,12 @@ class OpenWorktrees:
     """Finds the worktree of a folder, and opens each only once. It is used when there is no daemon."""
 
     def __init__(self, log_format: LogFormat, live: bool = False) -> None:
-        self.log_format, self._live = log_format, live
+        self.log_format, self.is_live = log_format, live
         self._found: dict[bytes, Worktree] = {}
 
     def __call__(self, cwd: bytes) -> Worktree:
         if (folder := nearest_git(cwd)) not in self._found:
-            self._found[folder] = Worktree(find_root(cwd), self.log_format, self._live)
+            self._found[folder] = Worktree(find_root(cwd), self.log_format, self.is_live)
         return self._found[folder]
 
     def close(self) -> None:

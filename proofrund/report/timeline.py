@@ -99,5 +99,8 @@ class Timeline:
         config = self._project.config
         binds_head = config.binds_head(config.checks.get(receipt.check, UNDECLARED))
         runs = history.runs(receipt.project, receipt.check, receipt.invocation)
-        result = runs and runs.on(receipt.subject, receipt.fingerprint.head if binds_head else ANY_HEAD)
-        return PastRun(receipt, bool(result and result.flaky), receipt.held_still(binds_head))
+        results = (
+            runs.on(receipt.subject, receipt.fingerprint.head if binds_head else ANY_HEAD) if runs else ()
+        )
+        is_flaky = any(each.flaky and each.receipt.context == receipt.context for each in results)
+        return PastRun(receipt, is_flaky, receipt.held_still(binds_head))

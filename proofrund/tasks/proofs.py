@@ -66,7 +66,7 @@ def finish(project: Project, number: int, checks: Sequence[str], fix: bool, file
 
 
 def _passes_on_these_files(check: CheckStatus) -> bool:
-    status, receipt, cause, _ = check.standing
+    status, receipt, cause, *_ = check.standing
     if cause is Cause.HEAD_MOVED and receipt:  # evidence is bound by content, so a commit reopens nothing
         return receipt.passed and not (check.declared and check.declared.max_age)
     return status is Status.PASS

@@ -4,6 +4,7 @@ from itertools import permutations
 import pytest
 
 from proofrund.checks.status import Cause, Status, derive, overall
+from proofrund.kernel.context.parts import NO_CONTEXT, Comparison
 from proofrund.kernel.fingerprint.tree import FILE, UNREADABLE_FILE, Node
 from proofrund.kernel.log.history import History
 from proofrund.kernel.log.records import Fingerprint, Forgotten, Receipt, invocation_digest
@@ -37,12 +38,14 @@ def failed(*args, **fields):
     return passed(*args, exit_code=1, **fields)
 
 
-def standing(entries, code=CODE, binds_head=True, max_age=None, second=0):
+def standing(
+    entries, code=CODE, binds_head=True, max_age=None, second=0, compare=lambda _: Comparison(NO_CONTEXT)
+):
     history = History(LOG_FORMAT)
     for entry in entries:
         history.add(entry)
     runs, latest = history.runs("", "test", "declared"), history.latest("").get("test")
-    return derive(runs, latest, code, "h1", binds_head, max_age, START + timedelta(seconds=second))
+    return derive(runs, latest, code, "h1", binds_head, max_age, START + timedelta(seconds=second), compare)
 
 
 RULES = {

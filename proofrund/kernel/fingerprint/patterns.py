@@ -48,6 +48,14 @@ class Patterns:
         later = range(len(self._matchers) - 1, inherited, -1)
         return next((index for index in later if self._matchers[index](path)), inherited)
 
+    def may_match_under(self, folder: bytes) -> bool:
+        """False only if no pattern can match the folder or anything in it. Patterns start at the root."""
+        starts = [
+            re.split(r"[][*?\\]", pattern)[0].lstrip("/") for pattern in self.patterns if pattern[:1] != "!"
+        ]
+        path = folder.decode(errors="surrogateescape") + "/"
+        return any(start.startswith(path) or path.startswith(start) for start in starts)
+
     def match_all_under(self, folder: bytes) -> bool:
         """True if everything in the folder is certain to match."""
         return not self._has_exceptions and self.match(folder + b"/")

@@ -114,10 +114,12 @@ def tracked_paths(folder: bytes) -> bytes:
     return ask(folder, "ls-files", "-z", "--deduplicate")
 
 
-def ignored_paths(folder: bytes, paths: Sequence[bytes], options: Sequence[bytes] = ()) -> set[bytes]:
+def ignored_paths(
+    folder: bytes, paths: Sequence[bytes], options: Sequence[bytes] = (), ok: Collection[int] = (0, 1)
+) -> set[bytes]:
     """Returns the `paths` that an ignore rule matches, whether or not they are tracked."""
     request = b"".join([b"./%b\0" % path for path in paths])  # "./" keeps a leading ":" from being magic
-    answer = ask(folder, *options, "check-ignore", "--no-index", "--stdin", "-z", stdin=request, ok=(0, 1))
+    answer = ask(folder, *options, "check-ignore", "--no-index", "--stdin", "-z", stdin=request, ok=ok)
     return {path[2:] for path in answer.split(b"\0")[:-1]}
 
 

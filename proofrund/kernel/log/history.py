@@ -1,7 +1,8 @@
 """Indexes the log's entries, so that finding a status costs the same however long the log is."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from hashlib import sha256
 from typing import NamedTuple, TypeVar, cast
 
 import msgspec
@@ -15,7 +16,10 @@ ANY_HEAD = "*"
 PLACE_SIZE = 13
 _PASSED, _FAILED = 1, 2
 _UNPLACED = b"\xff" * 5
-_PRESENT = bytes(PLACE_SIZE + 1)
+_TAG_SIZE = 6
+_PRESENT = bytes(PLACE_SIZE + _TAG_SIZE + 1)
+MAX_CONTEXTS = 24
+"""How many changes of context are looked back through, on one version of the code."""
 
 Index = TypeVar("Index", bound=EntryIndex)
 Place = bytes
@@ -23,7 +27,7 @@ Place = bytes
 
 
 class ResultOnCode(NamedTuple):
-    """The receipt that counts for one version of the code. It is flaky if runs both passed and failed."""
+    """The receipt that counts for one code and context. It is flaky if runs both passed and failed."""
 
     receipt: Receipt
     flaky: bool
@@ -42,8 +46,8 @@ class Runs(NamedTuple):
     """The receipts of one check with one invocation."""
 
     latest: Receipt
-    on: Callable[[str, str | None], ResultOnCode | None]
-    """Looks up the result for a subject digest and a HEAD commit."""
+    on: Callable[[str, str | None], Iterator[ResultOnCode]]
+    """Yields the results for a subject digest and a HEAD commit, newest first: one for each context."""
 
 
 class History:
@@ -63,8 +67,8 @@ class History:
         self.unplaced: list[Receipt] = []
         """Receipts with no place in the log, such as those in the spool. A summary cannot hold them."""
         self._fetch = fetch
-        self._rows = PackedTable(PLACE_SIZE + 1, start.rows)
-        """Each row is a place, then one byte with a bit for each outcome seen."""
+        self._rows = PackedTable(len(_PRESENT), start.rows)
+        """Each row is a place, a tag for the context, and one byte with a bit for each outcome seen."""
         self._latest: defaultdict[str, dict[str, Receipt]] = defaultdict(dict)
         for receipt in start.latest:
             self._latest[receipt.project][receipt.check] = receipt
@@ -95,9 +99,13 @@ class History:
         """Returns the receipts of a check with this exact invocation, or None if there are none."""
         name = _name_of_runs(project, check, invocation)
 
-        def on(subject: str, head: str | None) -> ResultOnCode | None:
-            row = self._rows.get(f"{name} {subject} {head}")
-            return ResultOnCode(self._receipt_in(row), flaky=row[-1] == _PASSED | _FAILED) if row else None
+        def on(subject: str, head: str | None) -> Iterator[ResultOnCode]:
+            row = self._rows.get(code := f"{name} {subject} {head}")
+            for _ in range(MAX_CONTEXTS):
+                if not row:
+                    return
+                yield ResultOnCode(self._receipt_in(row), flaky=row[-1] == _PASSED | _FAILED)
+                row = self._rows.get(_name_of_row_before(code, row))
 
         row = self._rows.get(name)
         return Runs(self._receipt_in(row), on) if row else None
@@ -124,32 +132,49 @@ class History:
             place = _UNPLACED + len(self.unplaced).to_bytes(PLACE_SIZE - len(_UNPLACED))
             self.unplaced.append(receipt)
         name = _name_of_runs(receipt.project, receipt.check, receipt.invocation)
-        self._update_row(name, receipt, place, 0)
+        self._update_row(name, receipt, place, 0, by_context=False)
         for head in (receipt.fingerprint.head, ANY_HEAD):
             code = f"{name} {receipt.subject} {head}"
             if receipt.held_still(binds_head=head != ANY_HEAD):
                 self._update_row(code, receipt, place, _PASSED if receipt.passed else _FAILED)
-            elif not receipt.passed:  # A disturbed pass proves nothing, but a disturbed failure casts doubt.
+            elif receipt.doubt or not receipt.passed:
+                # A disturbed pass proves nothing, but these two cast doubt on an earlier pass.
                 self._update_row(code, receipt, place, 0)
         latest = self._latest[receipt.project]
         if _displaces(receipt, latest.get(receipt.check, receipt)):
             latest[receipt.check] = receipt
 
-    def _update_row(self, name: str, receipt: Receipt, place: Place, outcome: int) -> None:
-        if row := self._rows.get(name):
-            outcome |= row[-1]
-            if receipt.spooled and not _displaces(receipt, self._receipt_in(row)):
-                place = row[:-1]
-        self._rows.put(name, place + outcome.to_bytes())
+    def _update_row(
+        self, name: str, receipt: Receipt, place: Place, outcome: int, by_context: bool = True
+    ) -> None:
+        """Rows of one name form a list: a receipt with another context goes in front of the last one."""
+        tag = sha256((receipt.context or "").encode() * by_context).digest()[:_TAG_SIZE]
+        if not (row := self._rows.get(name)):
+            return self._rows.put(name, place + tag + outcome.to_bytes())
+        stays = receipt.spooled and not _displaces(receipt, self._receipt_in(row))
+        if row[PLACE_SIZE:-1] == tag:
+            new = (row[:PLACE_SIZE] if stays else place) + tag + (outcome | row[-1]).to_bytes()
+            earlier = self._rows.get(_name_of_row_before(name, row))
+        elif stays and receipt.passed:
+            return None
+        else:
+            new, earlier = place + tag + outcome.to_bytes(), row
+        if earlier:
+            self._rows.put(_name_of_row_before(name, new), earlier)
+        return self._rows.put(name, new)
 
     def _receipt_in(self, row: bytes) -> Receipt:
         if self._fetch and not row.startswith(_UNPLACED):
-            return self._fetch(row[:-1])
-        return self.unplaced[int.from_bytes(row[len(_UNPLACED) : -1])]
+            return self._fetch(row[:PLACE_SIZE])
+        return self.unplaced[int.from_bytes(row[len(_UNPLACED) : PLACE_SIZE])]
 
 
 def _name_of_runs(project: str, check: str, invocation: str) -> str:
     return f"runs {len(project)} {len(check)} {project} {check} {invocation}"
+
+
+def _name_of_row_before(name: str, row: bytes) -> str:
+    return f"before {name} {row[:PLACE_SIZE].hex()}"
 
 
 def _displaces(receipt: Receipt, earlier_in_log: Receipt) -> bool:

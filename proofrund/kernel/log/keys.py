@@ -89,6 +89,15 @@ def held_key() -> Iterator[SigningKey]:
         yield load_or_make_key()
 
 
+def digest_secret() -> bytes:
+    """Returns the secret under which files of secrets are hashed. It stays the same across rotations."""
+    with suppress(NoKeyError, OSError):
+        return contents(key_path() + b".digests") or (
+            key.sign(b"proofrun digests") if (key := load_key()) else b""
+        )
+    return b""
+
+
 def rotate_key() -> SigningKey:
     """Replaces the signing key with a new one, and returns the new key.
 
@@ -105,6 +114,7 @@ def rotate_key() -> SigningKey:
         lines = [private.private_bytes_raw().hex().encode(), *map(msgspec.json.encode, new.rotations), b""]
         path = os.path.realpath(key_path())
         try:
+            write_atomically(key_path() + b".digests", digest_secret(), durable=True)
             write_atomically(path, b"\n".join(lines), durable=True)
         except OSError as error:
             raise NoKeyError(f"cannot replace the key {printable(path)}: {error.strerror}") from None

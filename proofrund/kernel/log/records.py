@@ -63,6 +63,10 @@ class Receipt(BaseEntry, frozen=True, kw_only=True, tag="receipt"):
     disturbed_count: int = 0
     lost_events: bool = False
     head_moved: bool = False
+    context: str | None = None
+    """The digest of what the result rested on besides the code. Older receipts have none."""
+    doubt: str | None = None
+    """Why the run may have tested other code than this, and what to do about it."""
     spooled: bool = False
 
     @property
@@ -75,7 +79,7 @@ class Receipt(BaseEntry, frozen=True, kw_only=True, tag="receipt"):
 
     def held_still(self, binds_head: bool) -> bool:
         """True if the code is known to have stayed the same during the run. `binds_head` includes HEAD."""
-        return not (self.disturbed or self.lost_events or (binds_head and self.head_moved))
+        return not (self.disturbed or self.doubt or self.lost_events or (binds_head and self.head_moved))
 
 
 class WentStale(BaseEntry, frozen=True, kw_only=True, tag="stale"):

@@ -18,7 +18,7 @@ def retained_by(history: History, shown: Iterable[Receipt] = ()) -> Retained:
     codes = {(last.subject, head) for last in latest for head in (last.fingerprint.head, ANY_HEAD)}
     for last in latest:
         if runs := history.runs(last.project, last.check, last.invocation):
-            receipts += [result.receipt for code in codes if (result := runs.on(*code))]
+            receipts += [result.receipt for code in codes for result in runs.on(*code)]
     retained = Retained(
         outputs={run.output for run in receipts} | {a.digest for run in receipts for a in run.artifacts},
         listings={receipt.subject for receipt in receipts},

@@ -11,10 +11,14 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from functools import lru_cache
+from hashlib import sha256
 from typing import NamedTuple
 
+import msgspec
 from msgspec.structs import replace
 
+from proofrund.kernel.context.parts import LOST_CONTEXT, NO_CONTEXT, Context
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.fingerprint.drift import Drift
 from proofrund.kernel.fingerprint.tree import Difference, Node
@@ -53,6 +57,7 @@ class SignedLog:
         self._reader = LogReader(git_dir, self._spool, log_format)
         self._store = Store(self.file.folder)
         self._lock = threading.Lock()
+        self._context = lru_cache(maxsize=128)(self._read_context)
         self._drifts: dict[tuple[str, str], tuple[str, Drift]] = {}
         """By project and check: the receipt's subject in the last comparison, and the drift from it."""
 
@@ -146,6 +151,29 @@ class SignedLog:
             store = self._writable_store()
             if store.put_output(output) and (retained := self._retained()):
                 store.prune_outputs(retained.outputs)
+
+    def keep_context(self, context: Context) -> str:
+        """Stores a context, and returns its digest."""
+        encoded = context.encoded()
+        with suppress(ProofRunError, OSError):  # a failure is still worth recording; its receipt is STALE
+            self._writable_store().put_context(encoded)
+        return sha256(encoded).hexdigest()
+
+    def context(self, receipt: Receipt) -> Context:
+        """Takes no lock, so it may be called while the evidence is held."""
+        if not receipt.context:
+            return NO_CONTEXT
+        try:
+            return self._context(receipt.context)
+        except (NotStoredError, OSError):
+            return LOST_CONTEXT
+
+    def _read_context(self, digest: str) -> Context:
+        # The spool comes first, since a context that is being folded moves from there to the store.
+        for store in (self._spool.store, self._store):
+            with suppress(NotStoredError, msgspec.DecodeError):
+                return msgspec.msgpack.decode(store.context(digest), type=Context)
+        raise NotStoredError
 
     def keep_tree(self, tree: Node) -> None:
         with suppress(ProofRunError, OSError):  # The tree is only needed for `why` to name files.
@@ -252,4 +280,6 @@ class SignedLog:
                     self._store.put_output(self._spool.store.output(digest))
             with suppress(OSError, NotStoredError), self._spool.store.tree(receipt.subject) as tree:
                 self._store.put_tree(tree)
+            with suppress(OSError, NotStoredError):
+                self._store.put_context(self._spool.store.context(receipt.context or "none"))
             self._spool.remove(path)

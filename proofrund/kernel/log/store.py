@@ -19,6 +19,7 @@ MAX_VERSIONS = 500
 _PRUNED_OUTPUTS = Bounds(entries=MAX_OUTPUTS * 0.9, size=MAX_OUTPUT_BYTES * 0.9)
 _SMALL = MAX_OUTPUT_BYTES // MAX_OUTPUTS // 10
 """Outputs up to this size reach the count limit before they fill the space that pruning leaves free."""
+_CONTEXTS = Bounds(entries=2000, size=128 << 20, grace_seconds=60)
 _DIGEST = re.compile(rb"[0-9a-f]{64}")
 
 
@@ -31,6 +32,7 @@ class Store:
 
     def __init__(self, folder: bytes) -> None:
         self._outputs = folder + b"/output"
+        self._contexts = folder + b"/contexts"
         self._trees = folder + b"/trees.sqlite"
         self.paths = self._outputs, self._trees
 
@@ -47,10 +49,23 @@ class Store:
                 os.unlink(path)
 
     def output(self, digest: str) -> bytes:
-        output = contents(self._output_path(digest)) or b""
-        if sha256(output).hexdigest() != digest:
-            raise NotStoredError
-        return output
+        return _with_digest(self._output_path(digest), digest)
+
+    def put_context(self, context: bytes) -> None:
+        """The oldest go once there are too many. Their receipts are then STALE."""
+        path = self._contexts + b"/" + sha256(context).hexdigest().encode()
+        if contents(path) == context:
+            with suppress(OSError):
+                return os.utime(path)
+        write_atomically(path, context)
+        if len(context) > _SMALL or len(os.listdir(self._contexts)) > _CONTEXTS.entries * 1.1:
+            for old in beyond(self._contexts, _CONTEXTS):
+                with suppress(FileNotFoundError):  # another run is pruning
+                    os.unlink(old)
+        return None
+
+    def context(self, digest: str) -> bytes:
+        return _with_digest(self._contexts + b"/" + digest.encode(), digest)
 
     def put_tree(self, tree: Node) -> bool:
         """Stores the listings of the tree's new folders. Returns True if it is time to prune."""
@@ -125,3 +140,10 @@ class Store:
 
     def _output_path(self, digest: str) -> bytes:
         return self._outputs + b"/" + digest.encode()
+
+
+def _with_digest(path: bytes, digest: str) -> bytes:
+    data = contents(path) or b""
+    if sha256(data).hexdigest() != digest:
+        raise NotStoredError
+    return data

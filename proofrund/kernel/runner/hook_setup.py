@@ -16,7 +16,9 @@ _OF_AN_OUTER_RUN = (
 )
 
 
-def with_hooks(env: Mapping[str, str], reports: str, can_see_installation: bool) -> dict[str, str]:
+def with_hooks(
+    env: Mapping[str, str], reports: str, can_see_installation: bool, reads_under: bytes | None = None
+) -> dict[str, str]:
     # The installed hooks are best: their bytecode is cached, and they outlast a server that the run leaves.
     hooks = INSTALLED_HOOKS if can_see_installation else shutil.copytree(INSTALLED_HOOKS, f"{reports}/hooks")
     require = f"--require {json.dumps(os.path.join(hooks, 'node_process.cjs'), ensure_ascii=False)}"
@@ -26,4 +28,5 @@ def with_hooks(env: Mapping[str, str], reports: str, can_see_installation: bool)
         "NODE_OPTIONS": f"{require} {env.get('NODE_OPTIONS', '')}".strip(),
         "GIT_TRACE2_EVENT": os.path.join(reports, GIT_TRACE),
         "GIT_TRACE2_EVENT_NESTING": "1",
+        **({"PROOFRUN_REPORT_READS": os.fsdecode(reads_under)} if reads_under else {}),
     }

@@ -34,10 +34,14 @@ class ObservedRun(NamedTuple):
     """Capped and redacted."""
     tests: TestResults | None
     artifacts: dict[Artifact, bytes]
+    began_ns: int
+    """By the clock that stamps files, which lags behind the system's."""
     reported: ProcessReports
     processes: list[SeenProcess]
     results_problem: str | None = None
     """Why the test results could not be read. Such a run has failed, so it replaces any earlier PASS."""
+
+    junit_digests: dict[str, str] = {}  # noqa: RUF012
 
     def keep_in(self, log: SignedLog) -> None:
         """Stores the output and the artifacts in the log."""
@@ -60,6 +64,7 @@ def run_command(
     timeout: float | None,
     name_every_test: bool = False,
     hooked: bool = True,
+    reads_to_report: bytes | None = None,
 ) -> ObservedRun:
     """Runs the command. With `name_every_test`, runners that no hook reaches are made to print every name."""
     folder = os.path.join(site.path, os.fsencode(command.folder))
@@ -71,9 +76,10 @@ def run_command(
     capture = Capture()
     with site.reports_folder() as reports, Descendants() as descendants:
         if hooked:
-            env = with_hooks(env, os.fsdecode(reports), site.can_see_installation)
+            env = with_hooks(env, os.fsdecode(reports), site.can_see_installation, reads_to_report)
         reader = ResultReader(command, folder, site.seen_root, env, reports, name_every_test)
         finder = ArtifactFinder(folder, site.path, command.artifacts)
+        began_ns = os.stat(reports).st_ctime_ns
         launch = site.launch(command.argv, os.fsencode(command.folder), reader.env)
 
         def take(chunk: bytes, stream: int) -> None:
@@ -93,7 +99,17 @@ def run_command(
     problem = redactor.argv([str(reader.refusal)])[0] if reader.refusal else None
     output = capture.stored(redactor)
     return ObservedRun(
-        started_at, duration_ms, exit_code, failure, output, tests, artifacts, reported, processes, problem
+        started_at,
+        duration_ms,
+        exit_code,
+        failure,
+        output,
+        tests,
+        artifacts,
+        began_ns,
+        reported,
+        processes,
+        problem,
     )
 
 

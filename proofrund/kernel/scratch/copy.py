@@ -151,6 +151,14 @@ class ScratchCopy:
     def reports_folder(self) -> AbstractContextManager[bytes]:
         return nullcontext(tempfile.mkdtemp(dir=self.reports))  # `become` removes it
 
+    def new_files(self) -> list[bytes]:
+        """Returns the files and folders that commands added, less the dependencies."""
+        with explaining_os_errors():
+            added = self._contents.additions(self._last_sweep or self._contents.sweep())
+            return [
+                path + b"/" * is_folder for path, is_folder in added if not self._is_left_out(path, is_folder)
+            ]
+
     def changes(self) -> FileChanges:
         """Returns what commands did to the tree's files. A changed file shows as removed.
 

@@ -54,7 +54,7 @@ class LongLog:
 
 def answers(history):
     runs = history.runs("", "test", "declared")
-    results = [runs.on(code.digest.hex(), head) for code in CODES for head in ("h1", "h2", ANY_HEAD)]
+    results = [list(runs.on(code.digest.hex(), head)) for code in CODES for head in ("h1", "h2", ANY_HEAD)]
     return results, runs.latest, history.latest(""), history.index(Tasks).by_project[""]
 
 

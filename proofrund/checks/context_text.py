@@ -1,0 +1,70 @@
+"""Says in words how a receipt's context has changed."""
+
+from collections.abc import Sequence
+
+from proofrund.kernel.context.packages import OTHER_DETAILS
+from proofrund.kernel.context.parts import ABSENT, UNSETTLED, Change, Kind
+from proofrund.kernel.text import printable, some_of
+
+_PACKAGES = (Kind.PYTHON, Kind.NODE)
+_PREFIXES = {
+    Kind.PROGRAM: "the program ",
+    Kind.WRITTEN: "its output ",
+    Kind.OUTPUT: "its output ",
+    Kind.FOLDERS: "the folder ",
+}
+_FIXED = {
+    Kind.STAGED: "it was built and run in a copy of the staged files",
+    Kind.LOST: "what it rested on is no longer stored",
+}
+
+
+def summary(changes: Sequence[Change], limit: int = 3) -> str:
+    worth_naming = _worth_naming(changes)
+    return some_of([_described(change) for change in worth_naming[:limit]], len(worth_naming), limit)
+
+
+def lines(changes: Sequence[Change]) -> list[str]:
+    """Returns a line for each change, and then any advice."""
+    found = [
+        f"  {_described(change)}"
+        + (f", in {printable(change.place)}" if change.kind in _PACKAGES and change.name else "")
+        for change in _worth_naming(changes)
+    ]
+    if any(change.kind in (Kind.READ, Kind.WRITTEN) for change in changes):
+        found.append("If such a file cannot change the result, list it under `ignore` in the config.")
+    if any(change.kind is Kind.GIT for change in changes):
+        found.append("It ran git on this repository, so its result holds for one HEAD and one index.")
+    return found
+
+
+def _worth_naming(changes: Sequence[Change]) -> list[Change]:
+    """A state file's digest goes unsaid where a package in it can be named."""
+    named = {change.place for change in changes if change.kind is Kind.NODE and change.name != OTHER_DETAILS}
+    return [c for c in changes if not (c.kind is Kind.NODE and c.name == OTHER_DETAILS and c.place in named)]
+
+
+def _described(change: Change) -> str:
+    kind, place, name, then, now = change
+    if kind in _FIXED:
+        return _FIXED[kind]
+    what = _PREFIXES.get(kind, "") + printable(name or place)
+    if kind is Kind.GIT and name == b"index":
+        what = "git's index"
+    if then == UNSETTLED:
+        return f"{what} changed while it ran"
+    if kind in _PACKAGES and name != OTHER_DETAILS:
+        return _package(what, _version(then), _version(now))
+    if kind is Kind.GIT and name == b"HEAD":
+        return "HEAD moved"
+    return f"{what} {'appeared' if then == ABSENT else 'is gone' if now == ABSENT else 'changed'}"
+
+
+def _package(name: str, then: str, now: str) -> str:
+    if not (then and now):
+        return f"{name} {now} installed" if now else f"{name} {then} removed"
+    return f"{name} {then} -> {now}" if then != now else f"{name} {now} installed anew"
+
+
+def _version(value: bytes) -> str:
+    return printable(b", ".join(each.partition(b" ")[0] for each in value.split(b", ")))

@@ -1,0 +1,57 @@
+"""Compares the contexts of a project's receipts with the present, for one question."""
+
+from collections.abc import Collection
+
+from proofrund.kernel.context.parts import FILE_KINDS, Change, Comparison, Kind
+from proofrund.kernel.context.present import GitState
+from proofrund.kernel.log.records import Receipt
+from proofrund.kernel.log.signed_log import SignedLog
+from proofrund.kernel.worktree import Project
+
+_CAN_BE_IGNORED = frozenset({Kind.READ, Kind.WRITTEN, Kind.DOTENV, Kind.FOLDERS})
+
+
+class Comparer:
+    def __init__(
+        self, project: Project, log: SignedLog, state: GitState, tree: str, latest: Collection[Receipt]
+    ) -> None:
+        """`tree` is the present fingerprint's, and `latest` has each check's last receipt."""
+        self._project, self._state, self._tree, self._latest = project, state, tree, latest
+        self._log = log
+        self._may_watch = project.worktree.is_live and project.tracker.feed.exact
+
+    def __call__(self, receipt: Receipt) -> Comparison:
+        worktree = self._project.worktree
+        context = self._log.context(receipt)
+        changes = [
+            c for part in context.parts for c in worktree.present.changes(part, self._state, self._may_watch)
+        ]
+        if changes:
+            changes = [change for change in changes if not self._is_ignored(change)]
+            changes = self._less_shared_scratch(receipt, changes)
+        return Comparison(context, changes)
+
+    def _is_ignored(self, change: Change) -> bool:
+        if change.kind not in _CAN_BE_IGNORED or change.name.startswith(b"/"):
+            return False
+        folder = change.place + b"/" if change.place else b""
+        return self._project.ignored.match(
+            folder + change.name + b"/" if change.kind is Kind.FOLDERS else change.name
+        )
+
+    def _less_shared_scratch(self, receipt: Receipt, changes: list[Change]) -> list[Change]:
+        """Two checks may write the same ignored file. What either left there for this code is no change."""
+        if not any(change.kind is Kind.WRITTEN for change in changes):
+            return changes
+        trees = self._tree, receipt.fingerprint.tree
+        others = [
+            other
+            for other in self._latest
+            if other.check != receipt.check and other.fingerprint.tree in trees
+        ]
+        left = {
+            item
+            for other in others
+            for item in self._log.context(other).items_of(*FILE_KINDS - {Kind.READ}).items()
+        }
+        return [c for c in changes if c.kind is not Kind.WRITTEN or (c.name, c.now) not in left]

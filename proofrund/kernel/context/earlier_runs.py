@@ -1,0 +1,89 @@
+"""What a project's earlier receipts tell a new run about its context."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+
+from proofrund.kernel.context import other_code
+from proofrund.kernel.context.ignored_files import matching
+from proofrund.kernel.context.parts import FILE_KINDS, NO_CONTEXT, Kind
+from proofrund.kernel.errors import ConfigError
+from proofrund.kernel.fingerprint.patterns import Patterns, from_root
+from proofrund.kernel.fingerprint.tree import Lookup, Node
+from proofrund.kernel.log.history import ANY_HEAD
+from proofrund.kernel.runner.command import Command
+from proofrund.kernel.worktree import Project
+
+_READ_BY_CARGO = (b".rs", b"Cargo.toml")
+
+
+class EarlierRuns:
+    def __init__(self, project: Project, name: str, command: Command, subject: Node) -> None:
+        self._project, self._name, self._subject, self._log = (
+            project,
+            name,
+            Lookup(subject),
+            project.worktree.log,
+        )
+        with self._log.evidence() as (history, _):
+            self._latest = dict(history.latest(project.name))
+            runs = history.runs(project.name, name, command.invocation)
+            on_this_code = runs and next(runs.on(subject.digest.hex(), ANY_HEAD), None)
+        self.last = self._log.context(runs.latest) if runs else NO_CONTEXT
+        """The context of the same command's last run, on whatever code."""
+        self.junit = self._log.context(on_this_code.receipt).junit if on_this_code else {}
+        others = [other for other in project.config.checks if other != name]
+        self._others_patterns = self._patterns(others)
+        self.declared_outputs = matching(project, self._others_patterns)
+        """The files that other checks have declared as their outputs, before the run."""
+
+    @property
+    def others_declared(self) -> set[bytes]:
+        """The same after the run. A check that ran beside this one may have written them."""
+        return set(matching(self._project, self._others_patterns))
+
+    @property
+    def used_ignored_files(self) -> bool:
+        return any(self.last.items_of(*FILE_KINDS, Kind.STAGED).values())
+
+    def outputs_of(self, checks: Iterable[str]) -> list[bytes]:
+        contexts = [self._log.context(self._latest[name]) for name in checks if name in self._latest]
+        return [path for context in contexts for path in context.items_of(Kind.WRITTEN, Kind.OUTPUT)]
+
+    def backdated(self, tree: Node, written: set[bytes], loaded: set[bytes]) -> dict[bytes, int]:
+        """Returns the sources whose change a build that goes by mtimes would have missed.
+
+        It takes a build to reuse: outputs that this run left as they were, or Cargo's. `loaded` are the
+        modules that an interpreter read for itself.
+        """
+        root = self._project.worktree.root
+        found: dict[bytes, int] = {}
+        for path, mtime_ns in self.last.backdated.items():
+            found |= other_code.backdated(root, [path], mtime_ns + 1)
+        has_cargo = any(
+            self._subject.leaf(os.path.join(top, b"Cargo.toml")) for top in (self._project.folder, b"")
+        )
+        has_reused = False
+        for name, receipt in self._latest.items():
+            outputs = self._log.context(receipt).items_of(Kind.WRITTEN, Kind.OUTPUT).keys() - written
+            reused = name == self._name and any(os.path.isfile(root + b"/" + path) for path in outputs)
+            has_reused |= reused
+            if reused or has_cargo:
+                with suppress(ConfigError):  # its inputs match no file
+                    differences = self._log.differences(receipt, self._project.subject(name).of(tree)) or ()
+                    changed = [
+                        p
+                        for kind, p in differences
+                        if kind == "changed" and (reused or p.endswith(_READ_BY_CARGO))
+                    ]
+                    found |= other_code.backdated(root, changed, int(receipt.started_at.timestamp() * 1e9))
+        is_rebuilt = bool(written) and not has_reused and not has_cargo
+        return (
+            {}
+            if is_rebuilt
+            else {p: t for p, t in found.items() if self._subject.leaf(p) and p not in loaded}
+        )
+
+    def _patterns(self, checks: Iterable[str]) -> Patterns:
+        typed = [pattern for name in checks for pattern in self._project.config.checks[name].outputs]
+        return Patterns(from_root(typed, os.fsdecode(self._project.folder)))

@@ -1,0 +1,58 @@
+"""Recognises the ignored files that are no part of a context: caches, dependencies, logs and reports."""
+
+import os
+
+from proofrund.kernel.fingerprint.patterns import Patterns
+
+_CACHES = frozenset(
+    b"__pycache__ .cache .ccache .dmypy.json .eslintcache .gradle .hypothesis .nx .parcel-cache .pyre .pytype"
+    b" .sass-cache .stylelintcache .swc .turbo .vite .vitest .angular .dart_tool .terraform .testmondata"
+    b" .DS_Store .idea .vscode .git .proofrun".split()
+)
+_CACHE_ENDINGS = (b"_cache", b".pyc", b".pyo", b".tsbuildinfo", b".swp")
+_DEPENDENCIES = frozenset(
+    b"node_modules site-packages .tox .nox .yarn .pnpm-store .eggs .pixi .direnv".split()
+)
+_MARKERS = (b"/CACHEDIR.TAG", b"/pyvenv.cfg", b"/conda-meta", b"/.git")
+
+ROUTINE_REPORTS = (
+    *(".coverage", ".coverage.*", "coverage.xml", "coverage.json", "coverage.out", "cover.out", "htmlcov/"),
+    *("lcov.info", "lcov-report/", "coverage-final.json", "clover.xml", ".nyc_output/", "*.profraw"),
+    *("*junit*.xml", "*report*.xml", "*result*.xml", "TEST-*.xml", "*.log"),
+)
+"""Files that test commands write for people to read."""
+_NO_OUTPUTS = Patterns(
+    (
+        *ROUTINE_REPORTS,
+        *("coverage/", "test-results/", "test-reports/", "surefire-reports/", "playwright-report/", "*.gcda"),
+        *(
+            "log/",
+            "logs/",
+            "*.log.*",
+            "*.pid",
+            "nohup.out",
+            "*.egg-info/",
+            ".benchmarks/",
+            "**/Testing/Temporary/",
+        ),
+        *("**/build/reports/", "**/.next/cache/", "**/.next/trace", "**/tmp/cache/", ".ninja_log"),
+    )
+)
+
+
+def is_cache(name: bytes) -> bool:
+    return name in _CACHES or name.endswith(_CACHE_ENDINGS)
+
+
+def is_kept_by_a_tool(name: bytes) -> bool:
+    """True for the name of a cache or of a folder of dependencies."""
+    return name in _DEPENDENCIES or is_cache(name)
+
+
+def is_marked_folder(folder: bytes) -> bool:
+    """True if the folder says that it is a cache, an environment or another checkout."""
+    return any(os.access(folder + marker, os.F_OK) for marker in _MARKERS)
+
+
+def is_log_or_report(path: bytes) -> bool:
+    return _NO_OUTPUTS.match(path)
