@@ -8,13 +8,14 @@ from contextlib import suppress
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from proofrund.kernel.context.routine_files import is_cache, is_kept_by_a_tool, is_marked_folder
+from proofrund.kernel.context.routine_files import is_cache, is_kept_by_a_tool
 from proofrund.kernel.fingerprint.patterns import Patterns
 from proofrund.kernel.worktree import Project
 
 if TYPE_CHECKING:
     from proofrund.kernel.host.path_watches import OpenWatch
 
+_MARKERS = (b"/CACHEDIR.TAG", b"/pyvenv.cfg", b"/conda-meta", b"/.git")
 CAN_WATCH_OPENS = sys.platform == "linux"
 MAX_ENTRIES = 100_000
 """For one walk through ignored folders. Nearer files come first, and the rest go unseen."""
@@ -88,7 +89,7 @@ class IgnoredFiles:
         if is_kept_by_a_tool(os.path.basename(path)):
             return True
         return (
-            (ignored.match_all_under(path) or is_marked_folder(self._root + path))
+            (ignored.match_all_under(path) or _is_marked_folder(self._root + path))
             if is_folder
             else ignored.match(path)
         )
@@ -148,3 +149,8 @@ def matching(project: Project, patterns: Patterns) -> list[bytes]:
     tops = [path.rstrip(b"/") for path in project.tracker.ignored(b"")]
     found = walk(project.worktree.root + b"/", tops, is_left_out)
     return [path for path, is_folder in found if patterns.match(path + b"/" * is_folder)]
+
+
+def _is_marked_folder(folder: bytes) -> bool:
+    """True if the folder says that it is a cache, an environment or another checkout."""
+    return any(os.access(folder + marker, os.F_OK) for marker in _MARKERS)

@@ -1,7 +1,5 @@
 """Recognises the ignored files that are no part of a context: caches, dependencies, logs and reports."""
 
-import os
-
 from proofrund.kernel.fingerprint.patterns import Patterns
 
 _CACHES = frozenset(
@@ -13,7 +11,6 @@ _CACHE_ENDINGS = (b"_cache", b".pyc", b".pyo", b".tsbuildinfo", b".swp")
 _DEPENDENCIES = frozenset(
     b"node_modules site-packages .tox .nox .yarn .pnpm-store .eggs .pixi .direnv".split()
 )
-_MARKERS = (b"/CACHEDIR.TAG", b"/pyvenv.cfg", b"/conda-meta", b"/.git")
 
 ROUTINE_REPORTS = (
     *(".coverage", ".coverage.*", "coverage.xml", "coverage.json", "coverage.out", "cover.out", "htmlcov/"),
@@ -47,11 +44,6 @@ def is_cache(name: bytes) -> bool:
 def is_kept_by_a_tool(name: bytes) -> bool:
     """True for the name of a cache or of a folder of dependencies."""
     return name in _DEPENDENCIES or is_cache(name)
-
-
-def is_marked_folder(folder: bytes) -> bool:
-    """True if the folder says that it is a cache, an environment or another checkout."""
-    return any(os.access(folder + marker, os.F_OK) for marker in _MARKERS)
 
 
 def is_log_or_report(path: bytes) -> bool:
