@@ -55,11 +55,13 @@ class Archive:
     @contextmanager
     def alone(self) -> Iterator[bool]:
         """Yields whether this is the only instance in use. If so, others wait until the block ends."""
-        is_alone = locks.try_lock(self._lock())
-        try:
-            yield is_alone
-        finally:
-            locks.lock(self._lock(), shared=True)
+        fd = self._lock()
+        # A failed upgrade drops the shared lock. Taking turns keeps others from upgrading until it is back.
+        with locks.locked_folder(self.git_dir):
+            try:
+                yield locks.try_lock(fd)
+            finally:
+                locks.lock(fd, shared=True)
 
     def keep(self, tree: Node) -> None:
         """Stores a version, so that `tree(digest)` can load it and all its files can be read."""

@@ -1,7 +1,10 @@
+from concurrent.futures import ThreadPoolExecutor, wait
+
 import pytest
 
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.fingerprint.tree_edits import with_files
+from proofrund.kernel.host import locks
 from tests.kernel.scratch.versions import archive_of, current, texts
 from tests.support import Repo
 from tests.trees import leaf, tree
@@ -70,3 +73,26 @@ def test_staged_content_is_what_a_commit_would_hold(repo):
     assert "announced" not in staged
     assert texts(archive, archive.staged(b".git/other", current(repo)))["src/app.txt"] == "good\n"
     assert (repo.path / ".git/index").read_bytes() == index
+
+
+def test_nobody_is_alone_just_after_another_user_failed_to_be(repo, monkeypatch):
+    first, second = archive_of(repo), archive_of(repo)
+    first.add(b"first")
+    second.add(b"second")
+    try_lock, attempts = locks.try_lock, []
+
+    def is_alone(archive):
+        with archive.alone() as alone:
+            return alone
+
+    def let_the_second_try(fd):
+        monkeypatch.setattr(locks, "try_lock", try_lock)
+        taken = try_lock(fd)
+        attempts.append(pool.submit(is_alone, second))
+        wait(attempts, 0.2)
+        return taken
+
+    monkeypatch.setattr(locks, "try_lock", let_the_second_try)
+    with ThreadPoolExecutor() as pool:
+        assert not is_alone(first)
+        assert not attempts[0].result()
