@@ -1,12 +1,10 @@
 """Runs a check's command as if the caller had typed it, even when the caller is another process."""
 
-import fcntl
 import os
 import resource
 import signal
 import stat
 import subprocess
-import termios
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -15,7 +13,7 @@ from functools import lru_cache, partial
 from typing import Literal, NamedTuple
 
 from proofrund.kernel.errors import CancelledError
-from proofrund.kernel.host import signals
+from proofrund.kernel.host import signals, terminal_session
 from proofrund.kernel.host.streams import OutputSink, Relay, Streams, readable
 from proofrund.kernel.host.wakeup_pipe import WakeupPipe
 from proofrund.kernel.log.records import Executable
@@ -106,32 +104,21 @@ def execute(
     with Relay(caller.streams, capture) as relay, _guardian(relay.child.stdout) as guardian:
         supervisor = _Supervisor(caller, relay)
         supervisor.handle_pending_controls()
-        needs_preparing = relay.is_interactive or caller.limits
-        prepare = partial(_prepare, relay.is_interactive, caller.limits) if needs_preparing else None
         started = time.monotonic()
         try:
-            process = subprocess.Popen(
-                argv,
-                cwd=folder,
-                env=env,
-                umask=caller.umask,
-                stdin=relay.child.stdin,
-                stdout=relay.child.stdout,
-                stderr=relay.child.stderr,
-                start_new_session=True,
-                preexec_fn=prepare,
-            )
+            process, pid = _start(argv, folder, env, caller, relay)
         except OSError as error:
             message = f"proofrun: cannot start {printable(argv[0])}: {error.strerror}\n".encode()
             capture(message, 2)
             write_all(caller.streams.stderr, message)
             return ProcessExit(COULD_NOT_START, 0, "could not start")
-        write_all(guardian, b"%d\n" % process.pid)
+        write_all(guardian, b"%d\n" % pid)
         relay.start()
-        on_start(process.pid)
-        in_time = supervisor.supervise(process, timeout)
+        on_start(pid)
+        in_time = supervisor.supervise(process, pid, timeout)
         duration_ms = round((time.monotonic() - started) * 1000)
         write_all(guardian, b"over\n")
+        relay.spares_leftovers = not caller.is_unattended
     if not in_time:
         return ProcessExit(TIMED_OUT, duration_ms, "timeout")
     return ProcessExit(
@@ -139,10 +126,35 @@ def execute(
     )
 
 
-def _prepare(take_terminal: bool, limits: Mapping[int, tuple[int, int]]) -> None:
+def _start(
+    argv: Sequence[str], folder: bytes, env: Mapping[str, str], caller: Caller, relay: Relay
+) -> tuple["subprocess.Popen[bytes]", int]:
+    """Returns the process to wait for, and the command's pid, which is also its process group."""
+    start: Callable[..., subprocess.Popen[bytes]] = partial(
+        subprocess.Popen,
+        argv,
+        cwd=folder,
+        env=env,
+        umask=caller.umask,
+        stdin=relay.child.stdin,
+        stdout=relay.child.stdout,
+        stderr=relay.child.stderr,
+        start_new_session=True,
+    )
+    if not relay.is_interactive:
+        process = start(preexec_fn=partial(_prepare, None, caller.limits) if caller.limits else None)
+        return process, process.pid
+    reader, writer = os.pipe()
+    with open(reader, "rb", buffering=0) as pid_pipe:
+        with open(writer, "wb"):
+            process = start(preexec_fn=partial(_prepare, writer, caller.limits))
+        return process, int(pid_pipe.read(32) or process.pid)
+
+
+def _prepare(pid_pipe: int | None, limits: Mapping[int, tuple[int, int]]) -> None:
     """Sets the terminal and limits in the child, before exec. Using it makes starting a process slower."""
-    if take_terminal:
-        fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+    if pid_pipe is not None:
+        terminal_session.enter(pid_pipe)
     for kind, limit in limits.items():
         resource.setrlimit(kind, limit)
 
@@ -177,9 +189,9 @@ class _Supervisor:
         while readable([self._caller.control], 0):
             self._handle_control()
 
-    def supervise(self, process: "subprocess.Popen[bytes]", timeout: float | None) -> bool:
+    def supervise(self, process: "subprocess.Popen[bytes]", group: int, timeout: float | None) -> bool:
         """Waits for the process, and kills it on a timeout. Returns whether it ended in time."""
-        self._group = process.pid
+        self._group = group
         deadline = self._clock() + (timeout or float("inf"))
         ended = WakeupPipe()
 
@@ -220,7 +232,7 @@ class _Supervisor:
         elif control[0] == signal.SIGWINCH:
             self._relay.resize()
         elif control[0] == signal.SIGTSTP:
-            self._signal(signal.SIGSTOP)  # a group in a session of its own would ignore SIGTSTP
+            self._signal(signal.SIGSTOP)  # SIGTSTP does not stop a group in a session of its own
             self._stopped_at = self._clock()
             self._caller.suspend()
         elif control[0] == signal.SIGCONT:

@@ -2,6 +2,7 @@
 
 import os
 import selectors
+import subprocess
 import sys
 import termios
 import threading
@@ -45,6 +46,24 @@ def readable(fds: Iterable[int], seconds: float) -> list[int]:
         return [key.fd for key, _ in selector.select(min(seconds, _LONGEST_WAIT_SECONDS))]
 
 
+def _discard_the_rest(source: int) -> None:
+    """Starts a detached process that reads `source` until its last writer closes it.
+
+    Without a reader, a writer dies of SIGPIPE. Passing the output on would hold the caller's pipe open.
+    """
+    os.set_blocking(source, True)
+    with suppress(OSError):  # the run's result matters more
+        subprocess.run(
+            ["/bin/sh", "-c", "exec 3<&0; cat <&3 &"],
+            stdin=source,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            cwd="/",
+            env={name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ},
+            start_new_session=True,
+        )
+
+
 class Relay:
     """Connects a check to the caller's streams.
 
@@ -54,12 +73,15 @@ class Relay:
 
     def __init__(self, caller: Streams, capture: OutputSink) -> None:
         self.is_interactive = os.isatty(caller.stdin) and os.isatty(caller.stdout)
+        self.spares_leftovers = False
+        """Whether processes that the check leaves running can go on writing once the relay has closed."""
         self._caller = caller
         self._capture = capture
         self._capturing = threading.Lock()
         self._over = WakeupPipe()
         self._our_ends, self._child_ends = ExitStack(), ExitStack()
         self._routes: dict[int, int] = {}
+        self._still_open: list[int] = []
         self._copiers: list[threading.Thread] = []
         stdout = self._open(caller.stdout)
         # If both streams have the same destination, sharing one channel keeps them in order.
@@ -75,6 +97,9 @@ class Relay:
         self._over.wake()
         for copier in self._copiers:
             copier.join()
+        if self.spares_leftovers:
+            for source in self._still_open:
+                _discard_the_rest(source)
         self._our_ends.close()
 
     def start(self) -> None:
@@ -117,9 +142,11 @@ class Relay:
         # A process that the check left behind may hold the other end open, and even keep writing.
         deadline = time.monotonic() + _LINGER_SECONDS
         for _ in range(_MAX_CHUNKS_AFTER_EXIT):
-            has_more = readable([source], deadline - time.monotonic())
-            if not has_more or not self._copy_chunk(source, destination):
+            if not readable([source], deadline - time.monotonic()):
+                break
+            if not self._copy_chunk(source, destination):
                 return
+        self._still_open.append(source)
 
     def _copy_chunk(self, source: int, destination: int) -> bool:
         try:

@@ -23,6 +23,8 @@ Type=notify
 ExecStart={command}
 WatchdogSec=60
 Restart=on-failure
+# The daemon ends its own checks. A server that a check left running must outlive it.
+KillMode=process
 
 [Install]
 Also=proofrund.socket
