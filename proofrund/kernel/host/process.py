@@ -231,7 +231,7 @@ class _Supervisor:
             raise CancelledError(control[0])
         elif control[0] == signal.SIGWINCH:
             self._relay.resize()
-        elif control[0] == signal.SIGTSTP:
+        elif control == signals.SUSPEND:
             self._signal(signal.SIGSTOP)  # SIGTSTP does not stop a group in a session of its own
             self._stopped_at = self._clock()
             self._caller.suspend()

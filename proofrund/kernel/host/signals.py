@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 
 ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 """The signals that ask a process to end."""
-CANCEL, SUSPEND = bytes([signal.SIGTERM]), bytes([signal.SIGTSTP])
+CANCEL, SUSPEND = bytes([signal.SIGTERM]), bytes([signal.SIGSTOP])
 """Bytes to write to a control pipe."""
 
 

@@ -5,7 +5,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
-from proofrund.kernel.host import process
+from proofrund.kernel.host import process, signals
 from proofrund.kernel.host.streams import Streams
 from tests.checks.running import pid_in
 from tests.support import PATIENCE
@@ -23,7 +23,7 @@ def test_time_spent_suspended_is_no_timeout(out, monkeypatch):
         )
         run = pool.submit(process.execute, argv, bytes(out), os.environ, 1000, caller, lambda *_: None)
         pid_in(out / "leader")
-        os.write(orders, bytes([signal.SIGTSTP]))
+        os.write(orders, signals.SUSPEND)
         assert suspended.wait(PATIENCE)
         skipped = 2000
         (out / "go").touch()
