@@ -10,7 +10,6 @@ _GIT_VARIABLES = frozenset(
         "GIT_ATTR_SOURCE",
         "GIT_COMMON_DIR",
         "GIT_CONFIG",
-        "GIT_CONFIG_COUNT",
         "GIT_CONFIG_PARAMETERS",
         "GIT_DIR",
         "GIT_GLOB_PATHSPECS",
@@ -31,7 +30,6 @@ _GIT_VARIABLES = frozenset(
         "GIT_WORK_TREE",
     }
 )
-_NUMBERED_GIT_VARIABLES = ("GIT_CONFIG_KEY_", "GIT_CONFIG_VALUE_")
 
 _NARROWING_VARIABLES = frozenset(
     {
@@ -42,9 +40,11 @@ _NARROWING_VARIABLES = frozenset(
         "NODE_TEST_CONTEXT",  # `node --test` assumes that it is nested and skips every file
         "NOXPYTHON",
         "NOXSESSION",
+        "PREK_SKIP",
         "PYTEST_ADDOPTS",
         "PYTEST_PLUGINS",
         "PYTHONOPTIMIZE",  # it drops every `assert`
+        "SKIP",  # pre-commit skips the hooks that it names
         "SPEC_OPTS",
         "TESTBRIDGE_TEST_ONLY",
         "TESTOPTS",
@@ -52,6 +52,22 @@ _NARROWING_VARIABLES = frozenset(
         "TOX_SKIP_ENV",
     }
 )
+
+# npm, pnpm and yarn read their settings from variables, in any letter case and with "-" or "_".
+_PACKAGE_SETTING = re.compile(r"(?:p?npm_config|yarn)_(.+)")
+# Each of these narrows a run unless its value matches. They are listed by name, because a package manager
+# exports many harmless settings to the script that calls us.
+_HARMLESS_VALUES = {
+    "enable_pre_post_scripts": "true",
+    "filter": "",
+    "filter_prod": "",
+    "if_present": "false|0",
+    "ignore_scripts": "false|0",
+    "include_workspace_root": "true",
+    "script_shell": r"(.*/)?(ba|da|k|z)?sh",
+    "workspace": "",
+    "workspaces": "",
+}
 
 # Each pattern matches a whole unquoted flag, with its value.
 _GO_FLAGS = (
@@ -132,11 +148,28 @@ def without_git_variables(env: Mapping[str, str]) -> dict[str, str]:
 
     If inherited, they would point every git command at the hook's repository.
     """
-    return {
-        name: value
-        for name, value in env.items()
-        if name not in _GIT_VARIABLES and not name.startswith(_NUMBERED_GIT_VARIABLES)
-    }
+    kept = {name: value for name, value in env.items() if name not in _GIT_VARIABLES}
+    if _lacks_a_git_setting(kept):  # it was withheld as a secret, and git would refuse to run
+        del kept["GIT_CONFIG_COUNT"]
+    return kept
+
+
+def _lacks_a_git_setting(env: Mapping[str, str]) -> bool:
+    try:
+        numbers = range(int(env.get("GIT_CONFIG_COUNT", "0")))
+    except ValueError:
+        return False
+    return any(f"GIT_CONFIG_{part}_{number}" not in env for number in numbers for part in ("KEY", "VALUE"))
+
+
+def _package_setting(name: str) -> str:
+    """Returns the package manager's setting that the variable gives, or "" if it gives none."""
+    found = _PACKAGE_SETTING.fullmatch(name.lower())
+    return found[1].replace("-", "_") if found else ""
+
+
+def _narrows(setting: str, value: str) -> bool:
+    return setting in _HARMLESS_VALUES and not (value and re.fullmatch(_HARMLESS_VALUES[setting], value))
 
 
 def split_narrowing(env: Mapping[str, str]) -> tuple[dict[str, str], dict[str, str]]:
@@ -144,11 +177,13 @@ def split_narrowing(env: Mapping[str, str]) -> tuple[dict[str, str], dict[str, s
     remaining: dict[str, str] = {}
     removed: dict[str, str] = {}
     for name, value in env.items():
-        if name in _NARROWING_VARIABLES:
+        setting = _package_setting(name)
+        if name in _NARROWING_VARIABLES or _narrows(setting, value):
             if value.strip():
                 removed[name] = value
             continue
-        kept, taken = _SPLITTERS[name](value) if name in _SPLITTERS else ([], [])
+        split = _SPLITTERS.get("NODE_OPTIONS" if setting == "node_options" else name)
+        kept, taken = split(value) if split else ([], [])
         if not taken:
             remaining[name] = value
             continue
