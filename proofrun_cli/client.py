@@ -11,7 +11,9 @@ from proofrund import __version__, wire
 
 SILENCE_SECONDS = 1.5
 """A working daemon sends several heartbeats within this time."""
-_MAX_TIMEOUTS_IN_A_ROW = 20
+JOB_SILENCE_SECONDS = 5
+"""Longer, because giving up on a daemon ends the checks that it is running."""
+_WAIT_SECONDS = 0.25
 _FOR_QUESTIONS = (b"PATH", b"NO_COLOR", b"TERM", *wire.USER_VARIABLES)
 
 
@@ -89,6 +91,7 @@ def request(command: dict[str, object], cwd: bytes | None = None, whole_environm
         env = dict(host.ENVIRONMENT)
     else:
         env = {name: host.ENVIRONMENT[name] for name in _FOR_QUESTIONS if name in host.ENVIRONMENT}
+        env |= wire.git_settings(host.ENVIRONMENT)
     return pack(
         {
             "version": __version__,
@@ -148,7 +151,7 @@ def exchange(message: bytes, timeout: float = SILENCE_SECONDS) -> tuple[int, byt
         if kind == wire.EXIT:
             return payload[0], payload[1:], stderr
         if kind == wire.SEND_STREAMS:
-            return _follow_job(frames), b"", b""
+            return _follow_job(frames, int(payload or 0)), b"", b""
         if kind == wire.PROGRESS:
             wire.write_all(2, payload)
         elif kind == wire.STDERR:
@@ -194,26 +197,31 @@ class Frames:
         return frame[:1], frame[5:]
 
 
-def _follow_job(frames: Frames) -> int:
+def _follow_job(frames: Frames, daemon_pid: int) -> int:
     """Passes this process's streams to the daemon, waits for the job, and returns its exit code."""
     from proofrun_cli.host.job_control import JobControl
 
     with JobControl() as job:
-        timeouts = 0
+        # Waits are counted, not read from a clock, so a sleeping laptop or Ctrl-Z adds only one.
+        silence = 0.0
         try:
             host.send_descriptors(frames.daemon, (0, 1, 2, job.control))
-            while timeouts < _MAX_TIMEOUTS_IN_A_ROW:
+            frames.daemon.settimeout(_WAIT_SECONDS)
+            while silence < (SILENCE_SECONDS if job.ended_by else JOB_SILENCE_SECONDS):
                 try:
                     kind, payload = frames.next()
                 except TimeoutError:
-                    timeouts += 1
+                    silence += _WAIT_SECONDS
                     continue
                 if kind == wire.EXIT:
                     return payload[0]
-                timeouts = 0
+                silence = 0
+            problem = b"stopped answering during the run, so it was ended with its checks"
+            if daemon_pid:
+                from proofrun_cli.host.processes import kill
+
+                kill(daemon_pid)  # or it would hold our streams open, and could sign the run later
         except OSError:
-            pass
-        wire.write_all(
-            2, b"error: the daemon went away during the run; `proofrun status` shows what was recorded\n"
-        )
+            problem = b"went away during the run"
+        wire.write_all(2, b"error: the daemon %b; `proofrun status` shows what was recorded\n" % problem)
         return 1

@@ -8,6 +8,10 @@ The launcher imports this module, so it imports only what Python has already loa
 
 import os
 
+TYPE_CHECKING = False  # `typing` is slow to import
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
 MAX_REQUEST_BYTES = 8 << 20
 
 EXIT = b"x"
@@ -21,7 +25,10 @@ HEARTBEAT = b"."
 WAIT = b"w"
 """How many seconds a prompt should allow for the sweep that is beginning."""
 SEND_STREAMS = b"s"
-"""The daemon accepts the job and asks for the caller's descriptors. Nothing starts until they arrive."""
+"""The daemon accepts the job and asks for the caller's descriptors. Nothing starts until they arrive.
+
+The payload is the daemon's pid. Under socket activation, the socket itself would name systemd.
+"""
 DECLINED = b"d"
 """The caller should handle the request in process."""
 RETIRED = b"r"
@@ -47,6 +54,27 @@ def frame(kind: bytes, payload: bytes = b"") -> bytes:
     return kind + len(payload).to_bytes(4) + payload
 
 
+def git_settings(
+    env: "Mapping[bytes, bytes]", keys: tuple[bytes, ...] = (b"safe.directory",)
+) -> dict[bytes, bytes]:
+    """Returns `GIT_CONFIG_COUNT` and its numbered variables, reduced to the settings with these keys.
+
+    Other settings can hold tokens, name programs or change what git ignores. A caller's result for the
+    default keys must match the daemon's.
+    """
+    try:
+        count = min(int(env.get(b"GIT_CONFIG_COUNT", b"0")), len(env))
+    except ValueError:
+        return {}
+    kept: dict[bytes, bytes] = {}
+    for given in range(count):
+        key, value = env.get(b"GIT_CONFIG_KEY_%d" % given, b""), env.get(b"GIT_CONFIG_VALUE_%d" % given)
+        if key.lower() in keys and value is not None:
+            number = len(kept) // 2
+            kept |= {b"GIT_CONFIG_KEY_%d" % number: key.lower(), b"GIT_CONFIG_VALUE_%d" % number: value}
+    return {b"GIT_CONFIG_COUNT": b"%d" % (len(kept) // 2), **kept} if kept else {}
+
+
 def socket_path() -> bytes:
     env = os.environb
     runtime = env.get(b"XDG_RUNTIME_DIR", b"")
@@ -59,7 +87,7 @@ def socket_path() -> bytes:
 def fifo_prefix() -> bytes:
     """Returns how the paths of shells' FIFOs begin.
 
-    It depends on the `USER_VARIABLES` variables, so a daemon serves only shells that have the same values.
+    It depends on `USER_VARIABLES` and `git_settings`, so a daemon serves only shells with the same values.
     """
     return os.path.dirname(socket_path()) + b"/shell-%b-" % _environment_id()
 
@@ -73,7 +101,8 @@ def fifos(prefix: bytes, pid: int) -> tuple[bytes, bytes]:
 
 
 def _environment_id() -> bytes:
-    values = b"\0".join([os.environb.get(name, b"") for name in (b"XDG_RUNTIME_DIR", *USER_VARIABLES)])
+    chosen = [os.environb.get(name, b"") for name in (b"XDG_RUNTIME_DIR", *USER_VARIABLES)]
+    values = b"\0".join([*chosen, *git_settings(os.environb).values()])
     return b"%x" % (int.from_bytes(values) % (2**89 - 1))
 
 

@@ -68,7 +68,7 @@ class Connection:
     @contextmanager
     def descriptors(self) -> Iterator[list[int]]:
         """Asks the client for its standard input, output and error and its control pipe, and yields them."""
-        self.send(wire.frame(wire.SEND_STREAMS))
+        self.send(wire.frame(wire.SEND_STREAMS, b"%d" % os.getpid()))
         fds = sockets.receive_descriptors(self.socket, _DESCRIPTORS)
         try:
             if len(fds) != _DESCRIPTORS:

@@ -16,7 +16,7 @@ from proofrund.daemon.connection import Connection
 from proofrund.daemon.registry import Registry
 from proofrund.daemon.shells import Shells
 from proofrund.kernel.errors import ProofRunError, error_line
-from proofrund.kernel.host import peers
+from proofrund.kernel.host import git, peers
 from proofrund.kernel.host.files import stamp_at
 from proofrund.kernel.host.places import variable
 from proofrund.kernel.host.streams import Streams
@@ -52,6 +52,7 @@ class Conversations:
         self._socket_path = socket_path
         self._installed = stamp_at(_INSTALLED)
         self._required_variables = [variable(name) or None for name in wire.USER_VARIABLES]
+        self._required_git_settings = git.own_settings()
         self.shells = Shells(registry.project, lambda: not is_retired() and not self.was_upgraded())
 
     def was_upgraded(self) -> bool:
@@ -93,6 +94,8 @@ class Conversations:
         if isinstance(message, protocol.Describe | protocol.Attach):
             return True
         if [request.env.get(name) or None for name in wire.USER_VARIABLES] != self._required_variables:
+            return False
+        if wire.git_settings(request.env) != self._required_git_settings:
             return False
         if decoded.kind is dispatch.JOB or isinstance(message, protocol.Allowed):
             return peers.is_confined_like_us(pid)

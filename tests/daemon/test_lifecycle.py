@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -72,6 +73,30 @@ def test_a_run_ends_with_its_daemon_and_has_no_result(repo, out, how):
     assert running.returncode == 1
     until(lambda: not any(map(is_running, group)))
     assert repo.status() == "NOT RUN"
+
+
+@pytest.mark.parametrize("sent", [None, signal.SIGTERM])
+def test_a_daemon_frozen_during_a_run_is_ended_with_its_check(repo, out, sent):
+    repo.write("check.sh", WAITS)
+    with started(repo, "run", "test") as running:
+        group = pid_in(out / "leader"), pid_in(out / "child")
+        with frozen(daemon := repo.daemon_pid()):
+            if sent:
+                running.send_signal(sent)
+            assert "the daemon stopped answering" in finish(running)  # it also let go of the pipe
+            until(lambda: not any(map(is_running, (daemon, *group))))
+    assert running.returncode == (-sent if sent else 1)
+    assert repo.status() == "NOT RUN"
+
+
+def test_a_pause_of_both_client_and_daemon_is_no_silence(repo, out):
+    repo.write("check.sh", 'echo $$ >"$OUT/leader"; until [ -e "$OUT/go" ]; do sleep 0.05; done')
+    with started(repo, "run", "test") as running:
+        pid_in(out / "leader")
+        with frozen(repo.daemon_pid()), frozen(running.pid):  # as when a laptop sleeps
+            time.sleep(client.JOB_SILENCE_SECONDS + 0.5)
+        (out / "go").touch()
+        assert "test: pass" in finish(running)
 
 
 def test_runs_leave_it_no_child_not_even_a_zombie(repo, out):

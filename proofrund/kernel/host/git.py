@@ -5,6 +5,7 @@ import os
 import subprocess
 from collections.abc import Collection, Mapping, Sequence
 
+from proofrund import wire
 from proofrund.kernel.errors import GitError
 from proofrund.kernel.fingerprint.tree import EXECUTABLE, FILE, SYMLINK
 from proofrund.kernel.runner.environment import without_git_variables
@@ -30,6 +31,19 @@ _ENVIRONMENT = {
     # `check-ignore` refuses to work under any of these.
     **{f"GIT_{magic}_PATHSPECS": "0" for magic in ("LITERAL", "GLOB", "NOGLOB", "ICASE")},
 }
+_HONOURED_KEYS = (b"safe.directory", b"user.name", b"user.email")
+"""The settings from `GIT_CONFIG_COUNT` that reach our git. None can change a fingerprint or run a program."""
+
+
+def own_settings() -> dict[bytes, bytes]:
+    """Returns the variables through which this process was given `safe.directory`."""
+    return wire.git_settings(os.environb)
+
+
+def _inherited() -> dict[str, str]:
+    honoured = wire.git_settings(os.environb, _HONOURED_KEYS)
+    decoded = {os.fsdecode(name): os.fsdecode(value) for name, value in honoured.items()}
+    return {**without_git_variables(os.environ), "GIT_CONFIG_COUNT": "0", **decoded}
 
 
 def ask(
@@ -40,7 +54,7 @@ def ask(
     env: Mapping[str, str] | None = None,
 ) -> bytes:
     """Runs git in `folder` and returns its output. Raises `GitError` unless the exit code is in `ok`."""
-    env = {**without_git_variables(os.environ), **_ENVIRONMENT, **(env or {})}
+    env = {**_inherited(), **_ENVIRONMENT, **(env or {})}
     try:
         done = subprocess.run(
             ["git", "-C", folder, *_OPTIONS, *args], input=stdin, capture_output=True, env=env
