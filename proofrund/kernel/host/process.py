@@ -130,24 +130,27 @@ def _start(
     argv: Sequence[str], folder: bytes, env: Mapping[str, str], caller: Caller, relay: Relay
 ) -> tuple["subprocess.Popen[bytes]", int]:
     """Returns the process to wait for, and the command's pid, which is also its process group."""
-    start: Callable[..., subprocess.Popen[bytes]] = partial(
-        subprocess.Popen,
-        argv,
-        cwd=folder,
-        env=env,
-        umask=caller.umask,
-        stdin=relay.child.stdin,
-        stdout=relay.child.stdout,
-        stderr=relay.child.stderr,
-        start_new_session=True,
-    )
+
+    def start(prepare: Callable[[], None] | None) -> "subprocess.Popen[bytes]":
+        return subprocess.Popen(
+            argv,
+            cwd=folder,
+            env=env,
+            umask=caller.umask,
+            stdin=relay.child.stdin,
+            stdout=relay.child.stdout,
+            stderr=relay.child.stderr,
+            start_new_session=True,
+            preexec_fn=prepare,
+        )
+
     if not relay.is_interactive:
-        process = start(preexec_fn=partial(_prepare, None, caller.limits) if caller.limits else None)
+        process = start(partial(_prepare, None, caller.limits) if caller.limits else None)
         return process, process.pid
     reader, writer = os.pipe()
     with open(reader, "rb", buffering=0) as pid_pipe:
         with open(writer, "wb"):
-            process = start(preexec_fn=partial(_prepare, writer, caller.limits))
+            process = start(partial(_prepare, writer, caller.limits))
         return process, int(pid_pipe.read(32) or process.pid)
 
 
