@@ -20,6 +20,9 @@ _HEADER = """\
 #   bind: content          keep its receipt through a commit or rebase that changes no file
 #   inputs: [src/, "*.py"] depend only on these files (gitignore patterns)
 #   extra_inputs: [.env]   depend on these ignored files too
+#   outputs: [dist/]       ignored files that it builds; its PASS holds only while they stay as built
+#   needs: [build]         run these checks first, unless they are PASS
+#   results: exit-code     judge it by its exit code alone, not by its tests
 #   regenerates: [gen/]    files that it deletes and writes again
 #   max_age: 24h           for a check of the outside world
 """

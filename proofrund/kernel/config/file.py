@@ -65,7 +65,13 @@ def _advice(struct: type[Config | Check], key: str, value: yaml.Node) -> str:
 
 
 def _checks(node: yaml.Node, key: str) -> dict[str, Check]:
-    return {name: _check(name, entry) for name, entry in entries(node, key).items()}
+    declared = entries(node, key)
+    checks = {name: _check(name, entry) for name, entry in declared.items()}
+    if any(check.needs for check in checks.values()):
+        from proofrund.kernel.config.needs import validate_needs  # most configs do without it
+
+        validate_needs(checks, declared)
+    return checks
 
 
 def _check(name: str, declared: Entry) -> Check:
@@ -102,7 +108,7 @@ FORMS = {
     "inputs": values.SOME_PATTERNS,
     "extra_inputs": values.EXTRA_INPUTS,
     "outputs": values.PATTERNS,
-    "needs": values.PATTERNS,
+    "needs": values.NAMES,
     "results": values.RESULTS,
     "regenerates": values.PATTERNS,
     "max_age": values.DURATION,

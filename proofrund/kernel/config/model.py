@@ -1,5 +1,6 @@
 """Defines the settings and checks that a `.proofrun.yml` declares."""
 
+from collections.abc import Iterable
 from typing import Annotated, Literal
 
 import msgspec
@@ -41,6 +42,24 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
     def gating(self) -> list[str]:
         """Returns the names of the required checks, or of all checks if none is required."""
         return [name for name, check in self.checks.items() if check.required] or list(self.checks)
+
+    def with_needs(self, names: Iterable[str]) -> list[str]:
+        """Returns these checks and all that they need, in running order: each one after its needs."""
+        order: list[str] = []
+        seen: set[str] = set()
+        stack = [(name, False) for name in reversed(list(names))]
+        while stack:
+            name, is_ready = stack.pop()
+            if is_ready:
+                order.append(name)
+            elif name not in seen:
+                seen.add(name)
+                stack += [(name, True), *((need, False) for need in reversed(self.checks[name].needs))]
+        return order
+
+    def needs_of(self, name: str) -> list[str]:
+        """Returns the checks that this one needs, directly or through others, in running order."""
+        return self.with_needs(self.checks[name].needs)
 
     def binds_head(self, check: Check) -> bool:
         """True if the check's receipts are tied to the HEAD commit, and not only to the files' content."""

@@ -190,6 +190,13 @@ def _pattern(node: yaml.Node, key: str) -> str:
     return pattern
 
 
+def _names(node: yaml.Node, key: str) -> tuple[str, ...]:
+    if is_null(node):
+        return ()
+    items = node.value if isinstance(node, yaml.SequenceNode) else [node]
+    return tuple(dict.fromkeys(_text(item, f"a name in {key}") for item in items))
+
+
 def _count(node: yaml.Node, key: str) -> int:
     text = _text(node, key)
     if not re.fullmatch(r"[0-9]{1,3}", text):
@@ -221,6 +228,7 @@ ENVIRONMENT = Form(
     {"type": ["object", "null"], "propertyNames": {"pattern": "^[^=]+$"}, "additionalProperties": _SCALAR},
 )
 PATTERNS = Form(_patterns, {"anyOf": [{"type": ["array", "null"], "items": _PATTERN}, _PATTERN]})
+NAMES = Form(_names, {"anyOf": [{"type": "array", "items": _SCALAR}, _SCALAR]})
 EXTRA_INPUTS = Form(_extra_inputs, PATTERNS.schema)
 SOME_PATTERNS = Form(
     _some_patterns, {"anyOf": [{"type": "array", "items": _PATTERN, "minItems": 1}, _PATTERN]}
