@@ -24,6 +24,7 @@ from proofrund.kernel.fingerprint.tree import EMPTY, Lookup, Node
 from proofrund.kernel.host.process import Caller
 from proofrund.kernel.log.entry import Fingerprint
 from proofrund.kernel.redaction import Redactor
+from proofrund.kernel.runner.needs import needs_for
 from proofrund.kernel.scratch.resettable_copy import archive_of
 from proofrund.kernel.text import printable, storable
 from proofrund.kernel.worktree import Project
@@ -58,9 +59,10 @@ def run(
     project.require_every_input(name, tree)
     subject, archive, base = project.subject(name).of(tree), archive_of(project), None
     archive.keep(tree)  # the user may go on editing
+    needs = needs_for(project, [name])
     with (
         needing_the_extra(),
-        MutantRunner(project, command, tree, caller, limits, DBT_GUARD, files, meter) as runner,
+        MutantRunner(project, command, tree, caller, limits, DBT_GUARD, files, meter, needs) as runner,
     ):
         from proofrund.canary.dbt.dead_tests import find_dead_tests
 

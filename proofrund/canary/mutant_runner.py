@@ -15,7 +15,8 @@ from proofrund.canary.mutation.cargo_builds import cargo_builds_kept
 from proofrund.kernel.fingerprint.tree import EXECUTABLE, FILE, Lookup, Node
 from proofrund.kernel.host.files import contents
 from proofrund.kernel.host.process import Caller
-from proofrund.kernel.runner.command import Command
+from proofrund.kernel.runner.command import Command, Need
+from proofrund.kernel.runner.needs import run_after_needs
 from proofrund.kernel.runner.parallel import run_each
 from proofrund.kernel.runner.run import ObservedRun, environment_of, run_command
 from proofrund.kernel.scratch.resettable_copy import ResettableCopy, archive_of
@@ -73,6 +74,7 @@ class MutantRunner:
     """Runs a check's command in a pool of scratch copies, within a time budget.
 
     Every run starts from `tree`, the project's dependencies, and `files`, which git may ignore.
+    The check's `needs` run before its own command, on the broken files.
     """
 
     def __init__(
@@ -85,7 +87,9 @@ class MutantRunner:
         guard: CommandGuard,
         files: Sequence[bytes] = (),
         meter: Meter = lambda *_: None,
+        needs: Sequence[Need] = (),
     ) -> None:
+        self._needs = needs
         self.project, self.command, self.tree, self.jobs = project, command, tree, limits.jobs
         self.env = environment_of(command, caller)
         self._guard, self._timeout = guard, limits.timeout
@@ -125,7 +129,7 @@ class MutantRunner:
 
         Later runs count as hung after a multiple of the slowest control's duration.
         """
-        with self._run(added or {}, argv, env, self._timeout) as run:
+        with self._run(added or {}, argv, env, None) as run:
             allowed = HANG_FACTOR * run.seen.duration_ms / 1000 + HANG_MARGIN_SECONDS
             self._hang_seconds = max(self._hang_seconds or 0, allowed)
             yield run
@@ -142,8 +146,7 @@ class MutantRunner:
 
         `env` adds to the check's variables.
         """
-        timeout = min(filter(None, (self._hang_seconds, self._timeout)), default=None)
-        with self._run(replaced, argv, env, timeout, thorough) as run:
+        with self._run(replaced, argv, env, self._hang_seconds, thorough) as run:
             yield run
 
     def text_of(self, path: str) -> str:
@@ -152,7 +155,8 @@ class MutantRunner:
         return os.fsdecode(file_in(self.project, self.tree, file))
 
     def refuse_if_unsafe(self) -> None:
-        self._guard.refuse_command(self.command.argv, self.text_of)
+        for command in (*(need.command for need in self._needs), self.command):
+            self._guard.refuse_command(command.argv, self.text_of)
 
     def require_budget(self) -> None:
         if time.monotonic() >= self._deadline:
@@ -201,18 +205,13 @@ class MutantRunner:
         replaced: Mapping[bytes, bytes],
         argv: Sequence[str] | None,
         env: Mapping[str, str] | None,
-        timeout: float | None,
+        hang_seconds: float | None,
         thorough: bool = True,
     ) -> Iterator[MutantRun]:
-        if (left := self._deadline - time.monotonic()) <= 0:
-            raise BudgetEndedError
-        command = replace(
-            self.command,
-            argv=tuple(argv or self.command.argv),
-            env={**self.command.env, **(env or {}), **self._guard.env},
-            artifacts=(),
+        self.require_budget()
+        own = replace(
+            self.command, argv=tuple(argv or self.command.argv), env={**self.command.env, **(env or {})}
         )
-        timeout = min(timeout or left, left)
         caller: Caller = getattr(self._worker, "caller", self._caller)
         copy = self._idle.get()
         try:
@@ -220,11 +219,24 @@ class MutantRunner:
                 site = copy.holding(self.tree, afresh=True)
             for file, content in replaced.items():
                 write_broken(site.path, file, content)
-            with caller.silenced() as quiet:
-                seen = run_command(command, site, quiet, timeout, name_every_test=thorough)
-            self._guard.refuse_output(seen.output)
-            if seen.failure == "timeout" and timeout == left:
-                raise BudgetEndedError
+
+            def run(command: Command, own_timeout: float | None, name_every_test: bool) -> ObservedRun:
+                if (left := self._deadline - time.monotonic()) <= 0:
+                    raise BudgetEndedError
+                timeout = min(filter(None, (hang_seconds, own_timeout, left)))
+                guarded = replace(command, env={**command.env, **self._guard.env}, artifacts=())
+                with caller.silenced() as quiet:
+                    seen = run_command(guarded, site, quiet, timeout, name_every_test=name_every_test)
+                self._guard.refuse_output(seen.output)
+                if seen.failure == "timeout" and timeout == left:
+                    raise BudgetEndedError
+                return seen
+
+            seen = run_after_needs(
+                () if argv else self._needs,
+                lambda need: run(need.command, need.timeout, False),
+                lambda: run(own, self._timeout, thorough),
+            )
             yield MutantRun(seen, site.path)
         finally:
             self._idle.put(copy)

@@ -9,7 +9,7 @@ from proofrund.canary.trial import try_all
 from proofrund.canary.verdict import Verdict, decide
 from proofrund.kernel.fingerprint.tree import Node
 from proofrund.kernel.host.process import Caller
-from proofrund.kernel.runner.command import Command
+from proofrund.kernel.runner.command import Command, Need
 from proofrund.kernel.worktree import Project
 
 
@@ -21,6 +21,7 @@ def survivors(
     caller: Caller,
     limits: Limits = Limits(),  # noqa: B008 - immutable
     test_globs: Sequence[str] = (),
+    needs: Sequence[Need] = (),
 ) -> list[str]:
     """Mutates the source lines that differ, and returns a line for each mutant that survived.
 
@@ -32,7 +33,7 @@ def survivors(
     lines = code.changed_source(project, unfixed, fixed, command, test_globs)
     if not (attempts := code.attempts(project, fixed, lines)):
         return ["cannot tell: nothing in the fix could be mutated"]
-    with MutantRunner(project, command, fixed, caller, limits, DBT_GUARD) as runner:
+    with MutantRunner(project, command, fixed, caller, limits, DBT_GUARD, needs=needs) as runner:
         try:
             findings = try_all(runner, "code", attempts)
         except UnconfinedDbtError as error:

@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from proofrund.fix import messages
@@ -15,7 +15,8 @@ from proofrund.kernel.fingerprint.tree import Node
 from proofrund.kernel.host import git
 from proofrund.kernel.host.process import resolve
 from proofrund.kernel.redaction import Redactor, names_a_secret
-from proofrund.kernel.runner.command import Command
+from proofrund.kernel.runner.command import Command, Need
+from proofrund.kernel.runner.needs import needs_for
 from proofrund.kernel.scratch.archive import Archive
 from proofrund.kernel.sources.test_files import Classifier
 from proofrund.kernel.text import some_of, storable
@@ -41,7 +42,10 @@ def commands_of(
     if not options.suites:
         commands += [command for command, check in zip(declared, checks, strict=True) if check.required]
     redactor = Redactor(env)
-    for command in commands:
+    needed = [need.command for needs in _needs(project, commands).values() for need in needs]
+    if problems := _not_allowed(needed, options.terms):
+        raise ProofRunError("; ".join(problems))
+    for command in (*commands, *needed):
         if redactor.argv(command.argv) != command.argv:
             raise UsageError(
                 f"`{shlex.join(redactor.argv(command.argv))}` holds a literal secret; "
@@ -49,6 +53,23 @@ def commands_of(
             )
     _check_terms(project, options.terms)
     return tuple(commands)
+
+
+def _needs(project: Project, commands: Sequence[Command]) -> dict[int, tuple[Need, ...]]:
+    """Returns the needs of each command that is a declared check and has some, by its index."""
+    found = (
+        needs_for(project, [name for name in project.commands if project.declared(name, command)])
+        for command in commands
+    )
+    return {index: needs for index, needs in enumerate(found) if needs}
+
+
+def _not_allowed(commands: Sequence[Command], terms: Terms) -> list[str]:
+    return [
+        f"the executable {program} is not allowed by --allow-exe"
+        for program in dict.fromkeys(command.argv[0] for command in commands)
+        if terms.allow_exe and program not in terms.allow_exe
+    ]
 
 
 def detected_suites(project: Project) -> tuple[Command, ...]:
@@ -106,9 +127,7 @@ def require_readiness(
     problems += [
         f"the tool {tool} is not on PATH" for tool in terms.require_tools if not resolve(tool, folder, path)
     ]
-    for program in dict.fromkeys(command.argv[0] for command in commands):
-        if terms.allow_exe and program not in terms.allow_exe:
-            problems.append(f"the executable {program} is not allowed by --allow-exe")
+    problems += _not_allowed(commands, terms)
     unmerged = dict.fromkeys(
         line.partition(b"\t")[2] for line in git.ask(root, "ls-files", "-uz").split(b"\0") if line
     )
@@ -154,5 +173,6 @@ def snapshot(
         base=base,
         committed=committed,
         nested=nested_project(now, project.name, commands[REPRO]),
+        needs=_needs(project, commands),
     )
     return opened, unfixed

@@ -6,7 +6,7 @@ import msgspec
 
 from proofrund.fix.phases import Phase
 from proofrund.kernel.log.entry import Artifact, BaseEntry, Failure, Fingerprint
-from proofrund.kernel.runner.command import Command
+from proofrund.kernel.runner.command import Command, Need
 from proofrund.kernel.runner.results.outcomes import TestResults
 
 REPRO = 0
@@ -59,6 +59,8 @@ class FixOpened(BaseEntry, frozen=True, kw_only=True, tag="fix opened"):
     """HEAD's tree, if the unfixed one had uncommitted edits."""
     nested: str = ""
     """The repro's folder, if that is a project of its own inside a folder of tests."""
+    needs: dict[int, tuple[Need, ...]] = msgspec.field(default_factory=dict)
+    """What runs before each command that is a declared check with `needs`, by the command's index."""
 
 
 class FixRun(BaseEntry, frozen=True, kw_only=True, tag="fix run"):

@@ -19,6 +19,7 @@ from proofrund.kernel.redaction import Redactor
 from proofrund.kernel.runner.command import Command
 from proofrund.kernel.runner.disturbance import CodeUnderTest
 from proofrund.kernel.runner.in_worktree import in_worktree
+from proofrund.kernel.runner.needs import BROKE_THE_BUILD, run_after_needs
 from proofrund.kernel.runner.results.outcomes import obstacle
 from proofrund.kernel.runner.run import ObservedRun, run_command
 from proofrund.kernel.runner.site import Site
@@ -91,12 +92,11 @@ class StageRunner:
         with self._caller.silenced() as caller:
             if not in_copy:
                 with in_worktree(self.project, no_progress) as site:
-                    seen, written = self._run_on(site, command, caller, tree)
+                    seen, written = self._run_on(site, index, caller, tree)
             elif not self._live and stage in (Stage.BASELINE, Stage.FIXED):  # the copy acts as the worktree
-                seen, written = self._run_on(self._copy.holding(tree), command, caller, tree)
+                seen, written = self._run_on(self._copy.holding(tree), index, caller, tree)
             else:
-                copy = self._copy.holding(tree)
-                seen = run_command(command, copy, caller, self._timeout, name_every_test=True)
+                seen = self._run_with_needs(self._copy.holding(tree), index, caller)
         disturbed, left_behind = self._classify_writes(written - self.fix.leftovers, command, stage, tree)
         doctests = [] if seen.passed else failed_doctests(command.line, seen.output)
         run = FixRun(
@@ -133,7 +133,9 @@ class StageRunner:
         repro = opened.commands[REPRO]
         limits, globs = mutant_runner.Limits(sandbox=sandbox, timeout=self._timeout), opened.terms.test_globs
         try:
-            found = survivors.survivors(self.project, unfixed, fixed, repro, self._caller, limits, globs)
+            found = survivors.survivors(
+                self.project, unfixed, fixed, repro, self._caller, limits, globs, opened.needs.get(REPRO, ())
+            )
         except ProofRunError as error:
             found = [f"cannot tell: {error}"]
         return Redactor(self._caller.env).argv(found[:MAX_PATHS_IN_RECEIPT])
@@ -142,15 +144,21 @@ class StageRunner:
         self.project.worktree.log.append(entry, may_start_over=False)
         self.project.worktree.on_change()
 
-    def _run_on(
-        self, site: Site, command: Command, caller: Caller, tree: Node
-    ) -> tuple[ObservedRun, set[bytes]]:
+    def _run_on(self, site: Site, index: int, caller: Caller, tree: Node) -> tuple[ObservedRun, set[bytes]]:
         """Returns the run, and the files that differed from `tree` at any moment during it."""
         regenerates = self.project.regenerated_by(*self.project.config.checks.values())
         code = CodeUnderTest(site, self.project.subject(None), regenerates, expected=tree)
-        seen = run_command(command, site, caller, self._timeout, name_every_test=True)
+        seen = self._run_with_needs(site, index, caller)
         tested = code.conclude()
         return seen, {*tested.disturbed, *([_LOST_EVENTS] if tested.lost_events else ())}
+
+    def _run_with_needs(self, site: Site, index: int, caller: Caller) -> ObservedRun:
+        opened = self.fix.opened
+        return run_after_needs(
+            opened.needs.get(index, ()),
+            lambda need: run_command(need.command, site, caller, need.timeout or self._timeout),
+            lambda: run_command(opened.commands[index], site, caller, self._timeout, name_every_test=True),
+        )
 
     def _classify_writes(
         self, written: set[bytes], command: Command, stage: Stage, tree: Node
@@ -173,6 +181,8 @@ class StageRunner:
     def _is_expected(self, seen: ObservedRun) -> bool:
         """True if the run failed in the way that `--expect-failure` names."""
         expected = self.fix.opened.terms.expect_failure
+        if seen.results_problem and seen.results_problem.startswith(BROKE_THE_BUILD):
+            return False
         if expected == EXPECT_TIMEOUT or seen.failure == "timeout":
             return expected == seen.failure
         return bool(

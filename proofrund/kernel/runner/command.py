@@ -35,3 +35,11 @@ class Command(msgspec.Struct, frozen=True, omit_defaults=True):
         # No variable's name holds "=", so this cannot be mistaken for one.
         judged = {} if self.results == "tests" else {"=results": self.results}
         return invocation_digest(self.argv, storable(self.folder), self.env | judged)
+
+
+class Need(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A declared check that must pass before another command runs."""
+
+    check: str
+    command: Command
+    timeout: float | None = None
