@@ -8,7 +8,6 @@ import json
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 
 import msgspec
 
@@ -32,10 +31,14 @@ def hook(message: messages.Hook, requester: Requester) -> None:
 
 
 def hook_with_runs(message: messages.HookWithRuns, requester: JobRequester) -> None:
-    from proofrund.checks.batches import run_named  # slow to import
+    from proofrund.checks.batches import Batch  # slow to import
 
     with requester.caller.silenced() as quiet:
-        requester.say(_reply(message, requester, partial(run_named, caller=quiet, progress=no_progress)))
+
+        def run_checks(project: Project, names: list[str]) -> None:
+            Batch(project, quiet, no_progress).run(names, skip_passing=True)
+
+        requester.say(_reply(message, requester, run_checks))
 
 
 def _reply(

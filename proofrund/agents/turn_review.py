@@ -40,6 +40,7 @@ class Reviewer:
     cwd: bytes
     env: Mapping[str, str]
     run_checks: Callable[[Project, list[str]], object] | None
+    """Runs those of the named checks that are not PASS when their turn comes."""
 
     def review(
         self, starts: Mapping[bytes, Start | None], others: Mapping[bytes, Start], message: str
@@ -95,10 +96,14 @@ class Reviewer:
         now = finding.ending.now
         if not (self.run_checks and objections(finding.situation, claims) and approval_of(now.project)):
             return finding
-        unproven = {check.name for check in now.checks if check.gates and check.standing.status in UNPROVEN}
-        self.run_checks(now.project, [name for name in now.project.config.checks if name in unproven])
-        finding = self._look(folder, start)
-        failed = [c for c in finding.situation.checks if c.name in unproven and c.status is Status.FAIL]
+        config, statuses = now.project.config, {c.name: c.standing.status for c in now.checks if c.gates}
+        if not any(status in UNPROVEN for status in statuses.values()):
+            return finding
+        # A PASS is named too, since a build may make it STALE.
+        names = [name for name in config.checks if statuses.get(name) in (*UNPROVEN, Status.PASS)]
+        self.run_checks(now.project, names)
+        finding, tried = self._look(folder, start), config.with_needs(names)
+        failed = [c for c in finding.situation.checks if c.name in tried and c.status is Status.FAIL]
         return finding._replace(unseen_failures=tuple(f"The hook ran the checks, and {c}." for c in failed))
 
     def _look(self, folder: bytes, start: Start | None) -> _Finding:

@@ -44,9 +44,12 @@ def _checks(ending: TurnEnding, cwd: bytes, env: Mapping[str, str]) -> Iterator[
     for check in ending.as_it_stood.checks:
         if check.declared:
             seen = _seen(ending.as_it_stood, check, env, f"{cd_prefix}proofrun gate")
-            change = f"{ending.weakened[check.name]} in the config, which only the user can accept"
+            how = ending.weakened.get(check.name, "a check that needs it was weakened")
+            change = f"{how} in the config, which only the user can accept"
             yield seen._replace(
-                name=seen.name + AS_IT_STOOD, detail="; ".join(filter(None, (change, seen.detail)))
+                name=seen.name + AS_IT_STOOD,
+                gates=True,
+                detail="; ".join(filter(None, (change, seen.detail))),
             )
 
 

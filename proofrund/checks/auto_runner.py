@@ -36,6 +36,14 @@ class _CheckState:
         self.head: str | None = None
         self.changed_at = 0.0
         self.retry_failure = False
+        self.context_changed = False
+
+    def update_context(self, cause: Cause | None) -> bool:
+        """Records whether the check is STALE through its context. True if it has only now become so."""
+        before, self.context_changed = self.context_changed, cause is Cause.CONTEXT_CHANGED
+        if is_new := self.context_changed and not before:
+            self.changed_at = time.monotonic()
+        return is_new
 
     def update(self, subject: Node, head: str | None) -> list[bytes] | None:
         """Records the current code. Returns the files changed since the last call, or None if unchanged."""
@@ -47,7 +55,7 @@ class _CheckState:
 
 
 class AutoRunner:
-    """Runs the `auto` checks of one worktree, one at a time."""
+    """Runs the `auto` checks of one worktree and the checks that they need, one at a time."""
 
     def __init__(self, worktree: Worktree) -> None:
         self.is_active = False
@@ -86,35 +94,50 @@ class AutoRunner:
         for _, state, changed in refreshed:
             if changed is not None:
                 state.reruns.edited_between_runs(changed)
+        # Nothing was running, so these changes are not the checks' own.
+        changes = [
+            state.update_context(c.standing.cause) or paths is not None for c, state, paths in refreshed
+        ]
+        if any(changes) or all(c.standing.status in (Status.PASS, Status.FAIL) for c, _, _ in refreshed):
+            for _, state, _ in refreshed:
+                state.reruns.clear_context_reruns()
+        ready: set[str] = set()  # the checks that are PASS, as are all that they need
         for check, state, _ in refreshed:
             code = check.subject.digest, state.head
             status = check.standing.status
+            has_needs = ready.issuperset(project.config.checks[check.name].needs)
+            if status is Status.PASS and has_needs:
+                ready.add(check.name)
             if status is Status.PASS or (status is Status.FAIL and not state.retry_failure):
                 state.retry_failure = False
                 state.reruns.has_result()
-            elif check.standing.cause is not Cause.UNREADABLE and state.reruns.should_run(code):
+            elif (
+                has_needs
+                and check.standing.cause is not Cause.UNREADABLE
+                and state.reruns.should_run(code, state.context_changed)
+            ):
                 left = state.changed_at + state.reruns.settle_seconds - time.monotonic()
                 if left > 0 or self._worktree.running:
                     wait = min(wait, max(left, 0.1))
                     continue
                 state.retry_failure = False
-                self._run(project, check.name, state.reruns, code, approval)
+                self._run(project, check.name, state, code, approval)
                 return 0
         return wait
 
     def _refresh(self, project: Project) -> list[tuple[CheckStatus, _CheckState, list[bytes] | None]]:
-        """Returns each `auto` check's status and state, and the files changed since the last call."""
-        found = overview(project, sweep=False)
+        """Returns each check's status, state and files changed since the last call, in running order."""
+        found, config = overview(project, sweep=False), project.config
         refreshed = []
-        for name, declared in project.config.checks.items():
-            if declared.auto:
-                check = found.named(name)
-                state = self._states.setdefault((project.name, name), _CheckState())
-                refreshed.append((check, state, state.update(check.subject, found.fingerprint.head)))
+        for name in config.with_needs(name for name, declared in config.checks.items() if declared.auto):
+            check = found.named(name)
+            state = self._states.setdefault((project.name, name), _CheckState())
+            refreshed.append((check, state, state.update(check.subject, found.fingerprint.head)))
         return refreshed
 
-    def _run(self, project: Project, name: str, reruns: Reruns, code: Hashable, approval: Approval) -> None:
+    def _run(self, project: Project, name: str, own: _CheckState, code: Hashable, approval: Approval) -> None:
         """Runs a check, and cancels it if edits make the run useless or the approval is withdrawn."""
+        reruns = own.reruns
         disturbed: list[bytes] | None = None
         started, was_touched = time.monotonic(), False
         with self._unattended_caller(project, approval) as (caller, cancel):
@@ -134,8 +157,9 @@ class AutoRunner:
                 disturbed = (
                     [path.encode() for path in outcome.receipt.disturbed] if outcome.stale_at_birth else None
                 )
-        reruns.ran(code, disturbed)
-        for _, state, changed in self._refresh(project):
+        reruns.ran(code, disturbed, own.context_changed)
+        for check, state, changed in self._refresh(project):
+            state.update_context(check.standing.cause)
             if changed and state.reruns is not reruns:  # two checks may each write the other's inputs
                 state.reruns.ran(None, changed)
 

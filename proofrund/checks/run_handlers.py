@@ -2,7 +2,7 @@
 
 import os
 
-from proofrund.checks import batches, messages, plans
+from proofrund.checks import batches, messages, plans, run_text
 from proofrund.checks.overview import overview
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.log.records import Forgotten
@@ -13,6 +13,13 @@ from proofrund.kernel.text import printable
 def run(message: messages.Run, requester: JobRequester) -> int:
     project, name, caller = requester.project, os.fsdecode(message.name), requester.caller
     command = plans.command_for(project, name, [os.fsdecode(word) for word in message.argv], caller)
+    if (check := project.declared(name, command)) and check.needs:
+        needs = batches.Batch(project, caller, requester.progress, timeout=message.timeout)
+        needs_pass = needs.run(check.needs, skip_passing=True)
+        if not needs.may_run(name, caller) or not needs_pass:
+            return 1
+        if needs.ran:
+            caller.streams.say(run_text.heading(name, command, caller.env))
     return batches.run_and_report(
         project, name, command, caller, requester.progress, message.timeout
     ).exit_code
@@ -23,15 +30,14 @@ def run_all(message: messages.RunAll, requester: JobRequester) -> int:
         from proofrund.checks import staged_handlers  # slow to import
 
         return staged_handlers.run_all(message, requester)
-    project, progress = requester.project, requester.progress
-    names = batches.choose(project, [os.fsdecode(name) for name in message.only], message.stale, progress)
-    if not names:
-        requester.say("nothing to run: every check is PASS\n")
-    return (
-        0
-        if batches.run_named(project, names, requester.caller, progress, message.jobs, message.timeout)
-        else 1
+    names = batches.choose(requester.project, [os.fsdecode(name) for name in message.only])
+    batch = batches.Batch(
+        requester.project, requester.caller, requester.progress, message.jobs, message.timeout
     )
+    went_well = batch.run(names, skip_passing=message.stale)
+    if not batch.ran:
+        requester.say("nothing to run: every check is PASS\n")
+    return 0 if went_well else 1
 
 
 def forget(message: messages.Forget, requester: JobRequester) -> None:

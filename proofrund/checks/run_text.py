@@ -1,7 +1,7 @@
 """Formats the headings and notices that are printed before and after a run."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from proofrund.checks import reasons
 from proofrund.checks.receipts import RunOutcome
@@ -58,6 +58,28 @@ def notices_after(outcome: RunOutcome) -> str:
 def last_line(outcome: RunOutcome) -> str:
     receipt = outcome.receipt
     return f"{printable(receipt.check)}: {reasons.word(receipt)} ({reasons.result(receipt)})\n"
+
+
+def not_run(name: str, need: str) -> str:
+    return f"\n{printable(name)}: not run ({unmet_need(printable(need))})\n"
+
+
+def unmet_need(need: str) -> str:
+    return f"it needs {need}, which did not earn a PASS"
+
+
+def running_again(name: str) -> str:
+    return _notices([f"running {printable(name)} again: another check changed what its PASS rested on"])
+
+
+def still_outdated(names: Sequence[str]) -> str:
+    return _notices(
+        [
+            f"{name} is still STALE, since what it rests on keeps changing; if another check builds that, "
+            f"name it in the `needs` of {name}; see `proofrun why {shlex.quote(name)}`"
+            for name in map(printable, names)
+        ]
+    )
 
 
 def _notices(lines: list[str]) -> str:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from proofrund.checks.nesting import folders_below, not_ignored
 from proofrund.checks.receipts import RunOutcome, sign
+from proofrund.checks.staged_copies import StagedCopies
 from proofrund.checks.versions import File, Version
 from proofrund.kernel.fingerprint.hashing import Progress
 from proofrund.kernel.fingerprint.tree import (
@@ -24,7 +25,7 @@ from proofrund.kernel.runner.command import Command
 from proofrund.kernel.runner.disturbance import CodeUnderTest
 from proofrund.kernel.runner.run import executable_of, run_command
 from proofrund.kernel.scratch.archive import Archive
-from proofrund.kernel.scratch.resettable_copy import ResettableCopy, archive_of
+from proofrund.kernel.scratch.resettable_copy import archive_of
 from proofrund.kernel.worktree import Project
 
 
@@ -80,6 +81,7 @@ def _staged_but_for_line_ends(
 
 def run(
     snapshot: Snapshot,
+    copies: StagedCopies,
     project: Project,
     name: str,
     command: Command,
@@ -90,7 +92,7 @@ def run(
     """Runs a declared check on the staged code, in a scratch copy."""
     check = project.config.checks[name]
     project.require_every_input(name, snapshot.tree)
-    with ResettableCopy(project, archive_of(project), env=caller.env) as copy, project.shown_as_running(name):
+    with copies.of(name) as copy, project.shown_as_running(name):
         site = copy.holding(snapshot.tree)
         code = CodeUnderTest(site, project.subject(name), project.regenerated_by(check))
         seen = run_command(command, site, caller, timeout or check.timeout)

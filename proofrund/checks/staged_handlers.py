@@ -7,6 +7,7 @@ from proofrund.checks import batches, messages, run_text, staged, status_text
 from proofrund.checks.nesting import merged
 from proofrund.checks.overview import overview_of
 from proofrund.checks.pre_commit import outside_pre_commit
+from proofrund.checks.staged_copies import StagedCopies
 from proofrund.checks.status import Status
 from proofrund.checks.status_handlers import show_status
 from proofrund.kernel.requester import JobRequester
@@ -27,17 +28,18 @@ def run_all(message: messages.RunAll, requester: JobRequester) -> int:
     """Runs every project's checks on the staged code. `--only` selects among the top project's checks."""
     caller, progress = outside_pre_commit(requester.caller), requester.progress
     version = staged.staged(requester.project, caller, progress)
-    top, in_a_copy = version.projects[0], partial(staged.run, version.snapshot)
+    top = version.projects[0]
     with_checks = [project for project in version.projects if project.config.checks]
     went_well = True
     for project in with_checks if with_checks and not message.only else [top]:
-        names = batches.choose(project, [os.fsdecode(name) for name in message.only], False, progress)
+        names = batches.choose(project, [os.fsdecode(name) for name in message.only])
         if message.stale:
             found = overview_of(project, version.snapshot)
             names = [name for name in names if found.named(name).standing.status is not Status.PASS]
         if names:
             requester.say(run_text.project_heading(top, project))
-        went_well &= batches.run_named(
-            project, names, caller, progress, message.jobs, message.timeout, in_a_copy
-        )
+        with StagedCopies(project, names, caller.env) as copies:
+            in_a_copy = partial(staged.run, version.snapshot, copies)
+            batch = batches.Batch(project, caller, progress, message.jobs, message.timeout, in_a_copy)
+            went_well &= batch.run_regardless(names)
     return 0 if went_well else 1

@@ -28,6 +28,8 @@ class Demand(NamedTuple):
     always_run: bool = False
     outputs: tuple[str, ...] | None = None
     """The paths that detected checks are known to write. None for other checks."""
+    is_earlier_form: bool = False
+    """True if a config has these checks in another form, or no longer has them."""
 
     @property
     def has_no_folder(self) -> bool:
@@ -69,7 +71,7 @@ def demands(
     found = [
         own,
         *(Demand("config", project) for project in nested),
-        *(Demand("as it stood", project) for project in held_projects(top, cwd)),
+        *(Demand("as it stood", project, is_earlier_form=True) for project in held_projects(top, cwd)),
         *(_of_base(projects, cwd, base) if base is not None else ()),
         _of_verifiers(top, verifiers, own.outputs or top.config.ignore),
     ]
@@ -82,7 +84,8 @@ def _of_base(projects: Sequence[Project], cwd: bytes, base: str) -> Iterator[Dem
     ours = {project.folder: project.config for project in projects}
     for folder, theirs in projects_in_base(projects[0], cwd, commit_of(worktree, base)).items():
         weakened = weakenings(theirs.config, ours.get(folder, Config()))
-        yield Demand(base, Project(worktree, folder, with_original_checks(theirs.config, weakened)))
+        project = Project(worktree, folder, with_original_checks(theirs.config, weakened))
+        yield Demand(base, project, is_earlier_form=True)
 
 
 def _of_verifiers(top: Project, lines: Sequence[str], ignore: tuple[str, ...]) -> Demand:

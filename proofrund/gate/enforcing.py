@@ -1,13 +1,15 @@
 """Runs the gate's checks that are not PASS yet, and decides whether the gate passes."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
-from proofrund.checks import batches
+from msgspec.structs import replace
+
+from proofrund.checks.batches import Batch
 from proofrund.checks.nesting import Snapshots, folders_below, label, with_nested
 from proofrund.checks.overview import Overview, explain, overview_of
-from proofrund.checks.run_text import project_heading
-from proofrund.checks.status import Status
+from proofrund.checks.run_text import project_heading, unmet_need
+from proofrund.checks.status import Cause, Status
 from proofrund.gate import demands, messages, views
 from proofrund.gate.demands import Demand
 from proofrund.gate.views import GateCheck, GateReport
@@ -30,7 +32,11 @@ def enforce(project: Project, job: messages.Gate, caller: Caller, progress: Prog
     required, skipped = demands.demands(projects, caller.cwd, job.base, job.verifiers, search_path)
     ignored = set(folders_below(project, tree)) - {each.folder for each in projects}
     skipped |= {f"{storable(folder)}/": "a config above it ignores it" for folder in sorted(ignored)}
-    met = [runner.meet(demand) for demand in required]
+    met: list[Demand] = []
+    for demand in required:
+        if demand.is_earlier_form:
+            runner.remember_passes(met)
+        met.append(runner.meet(demand))
     results = [check for demand in met for check in runner.results(demand)]
     results += [_text_result(caller.cwd, text, file) for text, file in job.must_contain]
     passes = runner.all_recorded and {check.status for check in results if check.gates} == {Status.PASS}
@@ -45,6 +51,8 @@ class _DemandRunner:
         self._top, self._job, self._caller, self._progress = top, job, caller, progress
         self._snapshots = Snapshots(self._snapshot)
         self._swept: set[tuple[str, ...]] = set()
+        self._blocked: dict[Project, dict[str, str]] = {}
+        self._passed: dict[tuple[Project, str], GateCheck] = {}
         self.all_recorded = True
 
     def overview(self, project: Project) -> Overview:
@@ -54,10 +62,10 @@ class _DemandRunner:
         """Runs a demand's checks, with any retries. Returns the form of the demand that ran last."""
         if demand.has_no_folder:
             return demand
-        passing = (
-            [] if self._job.fresh or demand.always_run else self._names_with(demand.project, Status.PASS)
-        )
-        self._run(demand.project, [name for name in demand.project.config.checks if name not in passing])
+        checks = demand.project.config.checks
+        # The receipt of an earlier form may come from a run that had other needs, or none.
+        always = [name for name, check in checks.items() if check.needs and demand.is_earlier_form]
+        self._run(demand.project, list(checks), not (self._job.fresh or demand.always_run), always)
         for retry in demand.retries():
             stale = self._names_with(demand.project, Status.STALE)
             last_runs = [check.last_run for check in self.overview(demand.project).checks if check.declared]
@@ -66,6 +74,13 @@ class _DemandRunner:
             self._run(retry.project, stale if retry is demand else list(retry.project.config.checks))
             demand = retry
         return demand
+
+    def remember_passes(self, met: list[Demand]) -> None:
+        """Notes what is PASS before an earlier form of a build overwrites the present form's outputs."""
+        for demand in met:
+            for name, result in zip(demand.project.config.checks, self.results(demand), strict=True):
+                if result.status is Status.PASS:
+                    self._passed[demand.project, name] = result
 
     def results(self, demand: Demand) -> Iterator[GateCheck]:
         project = demand.project
@@ -76,18 +91,32 @@ class _DemandRunner:
             return
         found = self.overview(project)
         for name, shown_as in labels.items():
-            explained = explain(project, found.named(name), self._caller.env)
-            yield views.gate_check(shown_as, demand.origin, explained, found)
+            check = found.named(name)
+            result = views.gate_check(
+                shown_as, demand.origin, explain(project, check, self._caller.env), found
+            )
+            if need := self._blocked.get(project, {}).get(name):
+                status = Status.NOT_RUN if result.status is Status.PASS else result.status
+                result = replace(result, status=status, note=unmet_need(need))
+            elif check.standing.cause is Cause.CONTEXT_CHANGED:
+                result = self._passed.get((project, name), result)
+            yield result
 
-    def _run(self, project: Project, names: list[str]) -> None:
-        if not names:
-            return
-        job = self._job
-        self._caller.streams.say(project_heading(self._top, project))
-        went_well = batches.run_named(project, names, self._caller, self._progress, job.jobs, job.timeout)
-        self._snapshots = Snapshots(self._snapshot)
+    def _run(
+        self, project: Project, names: list[str], skip_passing: bool = False, always: Collection[str] = ()
+    ) -> None:
+        job, heading = self._job, project_heading(self._top, project)
+        known = self.overview(project) if skip_passing else None
+        batch = Batch(
+            project, self._caller, self._progress, job.jobs, job.timeout, heading=heading, known=known
+        )
+        batch.run(names, skip_passing, always)
+        self._blocked[project] = batch.blocked
+        if batch.ran:
+            self._snapshots = Snapshots(self._snapshot)
         # If a failure could not be recorded, an earlier PASS must not let the gate pass.
-        self.all_recorded &= went_well or not set(names) <= set(self._names_with(project, Status.PASS))
+        if batch.failed:
+            self.all_recorded &= batch.failed.isdisjoint(self._names_with(project, Status.PASS))
 
     def _snapshot(self, project: Project) -> Snapshot:
         """Takes a snapshot. It sweeps only the first time, since each run makes its own sweep."""

@@ -9,25 +9,43 @@ from proofrund.kernel.config.model import Check, Config
 
 def weakenings(before: Config, now: Config) -> dict[str, str]:
     """Returns the gating checks of `before` that may now be easier to pass, each with the reason."""
-    found = {name: _weakening(before, now, name) for name in before.gating()}
-    return {name: how for name, how in found.items() if how}
+    inherited: dict[str, str] = {}  # for each check: itself if it is weakened, or else a weakened need
+    gating, still_gating = before.gating(), set(now.gating())
+    own = {name: _weakening(before, now, name) for name in before.with_needs(gating)}
+    for name, how in own.items():
+        needs = (inherited[need] for need in before.checks[name].needs if need in inherited)
+        if source := name if how else next(needs, None):
+            inherited[name] = source
+    found = {}
+    for name in gating:
+        if name in now.checks and name not in still_gating:
+            found[name] = "it is no longer required"
+        elif source := inherited.get(name):
+            found[name] = own[name] or f"its need {source} was weakened: {own[source]}"
+    return found
 
 
 def with_original_checks(config: Config, names: Collection[str]) -> Config:
-    """Returns the config with only the named checks, each one required and with an explicit `bind`."""
-    return replace(config, checks={name: _pinned(config, name) for name in config.checks if name in names})
+    """Returns the config with only the named checks, each one required, and the checks that they need."""
+    kept = set(config.with_needs(name for name in config.checks if name in names))
+    checks = {name: _pinned(config, name, name in names) for name in config.checks if name in kept}
+    return replace(config, checks=checks)
 
 
 def with_held_checks(held: Config | None, now: Config) -> Config:
     """Returns the gating checks of `now`, with each held check restored to its earlier form."""
     current = with_original_checks(now, now.gating())
-    return replace(held, checks=current.checks | held.checks) if held else current
+    if not held:
+        return current
+    required = {*current.gating(), *held.gating()}
+    checks = current.checks | held.checks
+    return replace(held, checks={name: replace(c, required=name in required) for name, c in checks.items()})
 
 
-def _pinned(config: Config, name: str) -> Check:
-    """Returns the check as required, with no setting left that depends on the rest of its config."""
+def _pinned(config: Config, name: str, required: bool) -> Check:
+    """Returns the check with no setting left that depends on the rest of its config."""
     check = config.checks[name]
-    return replace(check, required=True, bind="head" if config.binds_head(check) else "content")
+    return replace(check, required=required, bind="head" if config.binds_head(check) else "content")
 
 
 def _weakening(before: Config, now: Config, name: str) -> str | None:
@@ -35,11 +53,14 @@ def _weakening(before: Config, now: Config, name: str) -> str | None:
     if not new:
         return "it was removed"
     changes = {
-        "it is no longer required": name not in now.gating(),
         "its command was changed": new.command != old.command,
+        "it is now judged by its exit code alone": (old.results, new.results) == ("tests", "exit-code"),
         "its env was changed": new.env != old.env,
         "its inputs were narrowed": new.inputs and not (old.inputs and _covers(new.inputs, old.inputs)),
         "its extra_inputs were narrowed": not _covers(new.extra_inputs, old.extra_inputs),
+        "its outputs were narrowed": new.outputs != old.outputs
+        and not (old.outputs and _covers(new.outputs, old.outputs)),
+        "a need was removed": set(old.needs) - set(new.needs) and set(old.needs) - set(now.needs_of(name)),
         "its regenerates was widened": not _covers(old.regenerates, new.regenerates),
         "its junit was changed": old.junit and new.junit != old.junit,
         "its max_age was raised": old.max_age and (not new.max_age or new.max_age > old.max_age),

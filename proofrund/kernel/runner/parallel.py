@@ -4,7 +4,7 @@ import os
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
 from proofrund.kernel.host import signals
@@ -16,14 +16,21 @@ from proofrund.wire import write_all
 RunOne = Callable[[str, Caller], bool]
 
 
-def run_each(names: Sequence[str], jobs: int, caller: Caller, run_one: RunOne) -> bool:
+def run_each(
+    names: Sequence[str],
+    jobs: int,
+    caller: Caller,
+    run_one: RunOne,
+    waits_for: Mapping[str, Collection[str]] = {},
+) -> bool:
     """Calls `run_one` for every name, and returns True if all succeeded.
 
+    A name starts once those that it `waits_for` have ended. They must come before it in `names`.
     In parallel, checks get no input, and each check's output is printed in one piece when it ends.
     """
     if jobs == 1 or len(names) < 2:
         return all([run_one(name, caller) for name in names])  # noqa: C419 - the rest must run after a failure
-    from concurrent.futures import ThreadPoolExecutor
+    from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
     printing = threading.Lock()
 
@@ -39,7 +46,18 @@ def run_each(names: Sequence[str], jobs: int, caller: Caller, run_one: RunOne) -
                         write_all(caller.streams.stdout, chunk)
 
     with _copies_of_control(caller, len(names)) as controls, ThreadPoolExecutor(jobs) as pool:
-        return all(list(pool.map(run_buffered, names, controls)))
+        waiting = dict(zip(names, controls, strict=True))
+        running: dict[Future[bool], str] = {}
+        succeeded = True
+        while waiting or running:
+            unfinished = {*waiting, *running.values()}
+            ready = [name for name in waiting if unfinished.isdisjoint(waits_for.get(name, ()))]
+            for name in ready[: jobs - len(running)]:
+                running[pool.submit(run_buffered, name, waiting.pop(name))] = name
+            for ended in wait(running, return_when=FIRST_COMPLETED).done:
+                del running[ended]
+                succeeded &= ended.result()
+        return succeeded
 
 
 @contextmanager
