@@ -55,6 +55,8 @@ class Batch:
     """The checks that ran and did not earn a PASS."""
     blocked: dict[str, str] = field(default_factory=dict, init=False)
     """The checks that were not run, each with the need that did not pass."""
+    _is_unsettled: bool = field(default=False, init=False)
+    """Whether some run's context changed while it ran."""
     _lock: threading.Lock = field(default_factory=threading.Lock, init=False)
 
     def run(self, names: Sequence[str], skip_passing: bool = False, always: Collection[str] = ()) -> bool:
@@ -65,13 +67,13 @@ class Batch:
         order = self.project.config.with_needs(names)
         forced = set(always if skip_passing else names)
         self._each(order, lambda name: name in forced or not self._is_pass(name))
-        settled = len(order) < 2 or not self.ran or self._rerun_outdated(order)
+        settled = not (self.ran and (len(order) > 1 or self._is_unsettled)) or self._rerun_outdated(order)
         return settled and not self.failed
 
     def run_regardless(self, names: Sequence[str]) -> bool:
         """Runs the checks and all that they need, whatever their status. True if all earn a PASS."""
         self._each(self.project.config.with_needs(names), lambda _: True)
-        return not self.failed
+        return not (self.failed or self._is_unsettled)
 
     def may_run(self, name: str, caller: Caller) -> bool:
         """True unless a check that this one needs did not pass, which is then said."""
@@ -121,6 +123,7 @@ class Batch:
             )
             if outcome.exit_code or outcome.stale_at_birth:
                 self.failed.add(name)
+            self._is_unsettled |= bool(outcome.unsettled)
         except (ProofRunError, OSError) as error:
             caller.streams.warn(error_line(error))
             self.failed.add(name)

@@ -237,3 +237,34 @@ def test_git_elsewhere_or_only_asked_where_it_is_binds_nothing(repo):
     repo.green()
     repo.commit()
     assert repo.status() == "PASS"
+
+
+@on_linux
+def test_a_batch_runs_again_what_a_later_build_outdated(repo):
+    declare(repo, "test: {command: [cat, ignored/app.txt]}", BUILD % "")
+    repo.write("ignored/app.txt", "old")
+    assert repo.proofrun("run-all").count("test: pass") == 2
+    repo.proofrun("status", "--strict")
+
+
+def test_a_quick_check_beside_a_build_ends_up_pass(repo):
+    slow = 'build: {command: [sh, -c, "mkdir -p ignored; for n in 1 2 3 4; do echo $n >ignored/x; sleep 0.1; done"]}'
+    declare(repo, slow, "test: {command: [sleep, '0.15']}")
+    repo.proofrun("run-all", "-j2")
+    repo.proofrun("status", "--strict")
+
+
+def test_a_check_rests_on_the_outputs_of_what_it_needs_even_unread(repo):
+    declare(repo, BUILD % ", outputs: [ignored/]", "test: {command: ['true'], needs: [build]}")
+    repo.green()
+    repo.write("ignored/app.txt", "other")
+    assert "ignored/app.txt changed" in why(repo)
+
+
+def test_an_auto_check_reruns_when_its_context_changes(repo):
+    repo.write("check.sh", "! grep bad .env")
+    repo.configure("auto: true")
+    repo.at_terminal("allow")
+    until(lambda: repo.status() == "PASS")
+    repo.write(".env", "bad")
+    until(lambda: repo.status() == "FAIL")
