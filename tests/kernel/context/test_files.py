@@ -248,7 +248,7 @@ def test_a_batch_runs_again_what_a_later_build_outdated(repo):
 
 
 def test_a_quick_check_beside_a_build_ends_up_pass(repo):
-    slow = 'build: {command: [sh, -c, "mkdir -p ignored; for n in 1 2 3 4; do echo $n >ignored/x; sleep 0.1; done"]}'
+    slow = 'build: {command: [sh, -c, "for n in 1 2 3; do echo $n >x.db; sleep 0.1; done"]}'
     declare(repo, slow, "test: {command: [sleep, '0.15']}")
     repo.proofrun("run-all", "-j2")
     repo.proofrun("status", "--strict")
