@@ -74,6 +74,7 @@ def overview(project: Project, progress: Progress = no_progress, sweep: bool = T
 
 def overview_of(project: Project, snapshot: Snapshot) -> Overview:
     head, tree = snapshot
+    project.require_covered(tree)
     config, now = project.config, datetime.now(UTC)
     gating = set(config.gating())
     subjects = {name: project.subject(name).of(tree) for name in config.checks}

@@ -4,18 +4,18 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from hashlib import sha256
 
 from proofrund.kernel.change_counter import ChangeCounter
 from proofrund.kernel.config.file import config_bytes, parse_config
 from proofrund.kernel.config.model import CONFIG_NAME, Check, Config
-from proofrund.kernel.errors import GitError, NotARepositoryError
+from proofrund.kernel.errors import ConfigError, GitError, NotARepositoryError, ProofRunError
 from proofrund.kernel.fingerprint.hashing import Progress, no_progress
 from proofrund.kernel.fingerprint.patterns import Patterns, from_root
 from proofrund.kernel.fingerprint.subjects import Subject
 from proofrund.kernel.fingerprint.tracker import Tracker
-from proofrund.kernel.fingerprint.tree import Node, Snapshot
+from proofrund.kernel.fingerprint.tree import Leaf, Lookup, Node, Snapshot
 from proofrund.kernel.host import git
 from proofrund.kernel.host.files import Derived
 from proofrund.kernel.log.format import LogFormat
@@ -66,9 +66,7 @@ class Project:
         self.config_digest = config_digest
         """The SHA-256 of the config file. It is None unless the config was read from the worktree."""
         self.ignore = from_root(self.config.ignore, os.fsdecode(folder))
-        self._subjects = {
-            name: Subject(worktree.root, folder, name, check) for name, check in self.config.checks.items()
-        }
+        self._subjects = {name: self._new_subject(name, check) for name, check in self.config.checks.items()}
         self.commands = {
             name: Command(
                 check.command, os.fsdecode(folder), check.env, check.junit, check.artifacts, check.results
@@ -76,7 +74,7 @@ class Project:
             for name, check in self.config.checks.items()
         }
         self.invocations = {name: command.invocation for name, command in self.commands.items()}
-        self._whole = Subject(worktree.root, folder, "", UNDECLARED)
+        self._whole = self._new_subject("", UNDECLARED)
 
     @classmethod
     def at(
@@ -91,6 +89,10 @@ class Project:
     def subject(self, name: str | None) -> Subject:
         """Returns the files that a check depends on. For an undeclared check, that is every file."""
         return self._whole if name is None else self._subjects.get(name, self._whole)
+
+    def folder_of(self, command: Command) -> bytes:
+        """Returns the absolute folder in which the command runs in the worktree."""
+        return os.path.join(self.worktree.root, os.fsencode(command.folder))
 
     def declared(self, name: str, command: Command) -> Check | None:
         """Returns the check of this name, if `command` is the one that it declares."""
@@ -124,6 +126,40 @@ class Project:
 
     def require_every_input(self, name: str | None, tree: Node) -> None:
         self.subject(name).require_every_input(tree, lambda: self.tracker.ignored(self.folder))
+
+    def is_ignored(self, tree: Node) -> bool:
+        """True if git ignores the whole project. `tree` may also lack it because it is gone or not staged."""
+        if not self.folder or Lookup(tree).folder(self.folder).listing:
+            return False
+        return (
+            os.path.lexists(self.path + _CONFIG)
+            and bool(git.ignored_paths(self.worktree.root, [self.folder + _CONFIG]))
+            and not Lookup(self.tracker.snapshot().tree).folder(self.folder).listing
+        )
+
+    def require_covered(self, tree: Node) -> None:
+        """Raises ConfigError if git ignores the whole project, since no edit could then end a PASS."""
+        if self.is_ignored(tree):
+            raise ConfigError(
+                f"the repository at {printable(self.worktree.root)} ignores {printable(self.folder)}, so no "
+                "file of this project is covered; run `git init` in that folder, or stop ignoring it"
+            )
+
+    def _new_subject(self, name: str, check: Check) -> Subject:
+        return Subject(self.worktree.root, self.folder, name, check, self._link_text, self.require_covered)
+
+    def _link_text(self, path: bytes, leaf: Leaf) -> bytes | None:
+        """Returns a symlink's text from the worktree or, for staged or older code, from the archive."""
+        root = self.worktree.root
+        with suppress(OSError):
+            if sha256(text := os.readlink(root + b"/" + path)).digest() == leaf[1:]:
+                return text
+        from proofrund.kernel.scratch.archive import Archive  # It is slow to import, and seldom needed.
+
+        with suppress(ProofRunError):
+            if (archive := Archive(root, self.worktree.log.git_dir)).exists():
+                return archive.read(path, leaf)
+        return None
 
 
 class Worktree:

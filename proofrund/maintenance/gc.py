@@ -5,6 +5,7 @@ import os
 from rich.filesize import decimal
 
 from proofrund.checks.overview import overview
+from proofrund.kernel.fingerprint.tree import EMPTY
 from proofrund.kernel.requester import LocalRequester
 from proofrund.maintenance import messages
 
@@ -14,7 +15,8 @@ def collect(_: messages.CollectGarbage, requester: LocalRequester) -> None:
     with worktree.log.evidence() as (history, problem):
         names = {receipt.project for receipt in history.all_latest()}
     folders = {here.path, *(os.path.normpath(worktree.root + b"/" + name.encode()) for name in names)}
-    checks = [check for folder in folders for check in overview(worktree.project(folder)).checks]
+    projects = [each for each in map(worktree.project, folders) if not each.is_ignored(EMPTY)]
+    checks = [check for project in projects for check in overview(project).checks]
     shown = [receipt for check in checks for receipt in (check.standing.receipt, check.last_run) if receipt]
     freed = worktree.log.collect_garbage(shown)
     if problem:

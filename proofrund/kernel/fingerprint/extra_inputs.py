@@ -7,24 +7,52 @@ import glob
 import os
 import re
 from collections.abc import Callable, Iterable
+from itertools import filterfalse
 
 from proofrund.kernel.errors import ConfigError
 from proofrund.kernel.fingerprint.wildcards import compiled, trimmed
 from proofrund.kernel.text import printable
 
 _NAME_THAT_GLOB_MISREADS = rb"(?<![^/])[^/\[\\]*+[\[\\][^/]*+"
+_CACHES = {
+    *(b"__pycache__", b".pytest_cache", b".mypy_cache", b".ruff_cache", b".hypothesis"),
+    *(b".cache", b".vite", b".vite-temp", b".vitest", b".eslintcache", b".DS_Store"),
+}
+
+
+def is_cache(name: bytes) -> bool:
+    return name in _CACHES
 
 
 def paths(folder: bytes, patterns: Iterable[str]) -> set[bytes]:
-    """Returns the matching absolute paths, with everything inside matching folders. Some may not exist."""
+    """Returns the matching absolute paths, with everything inside matching folders. Some may not exist.
+
+    Bytecode and caches are left out, unless the pattern names them.
+    """
     wanted: set[bytes] = set()
     for pattern in patterns:
-        found = set(tops := _matches(folder, pattern.removeprefix("!")))
-        for top in tops:
-            for inner, folders, names in os.walk(top):
-                found.update(os.path.join(inner, name) for name in folders + names)
-        wanted = wanted - found if pattern.startswith("!") else wanted | found
+        tops = _matches(folder, pattern.removeprefix("!"))
+        if pattern.startswith("!"):
+            wanted -= _with_contents(tops, lambda _: False)
+        else:
+            wanted |= _with_contents(_outside_caches(tops, folder, pattern), is_cache)
     return wanted
+
+
+def _outside_caches(matches: set[bytes], folder: bytes, pattern: str) -> set[bytes]:
+    """Returns the matches, without those that a wildcard found in a cache."""
+    start = os.path.expanduser(b"~") if pattern.startswith("~/") else folder
+    named = {*start.split(b"/"), *os.fsencode(pattern).split(b"/")}
+    return {path for path in matches if not any(map(is_cache, set(path.split(b"/")) - named))}
+
+
+def _with_contents(tops: set[bytes], is_skipped: Callable[[bytes], bool]) -> set[bytes]:
+    found = set(tops)
+    for top in tops:
+        for inner, folders, names in os.walk(top):
+            folders[:] = filterfalse(is_skipped, folders)
+            found.update(os.path.join(inner, name) for name in (*folders, *filterfalse(is_skipped, names)))
+    return found
 
 
 def refuse_absolute(folder: bytes, pattern: str) -> None:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 from proofrund.kernel.errors import ConfigError
-from proofrund.kernel.fingerprint.tree import FOLDER, UNREADABLE_FOLDER, Lookup, Node
+from proofrund.kernel.fingerprint.tree import FOLDER, SYMLINK, UNREADABLE_FOLDER, Lookup, Node
 from proofrund.kernel.fingerprint.wildcards import compiled, trimmed
 
 
@@ -59,7 +59,13 @@ class Selection:
     def __init__(self, patterns: tuple[str, ...]) -> None:
         self._patterns = Patterns(patterns)
         self._narrowed: dict[bytes, tuple[bytes, Node]] = {}
+        self._links: dict[bytes, list[bytes]] = {}
         self._last_match: dict[str, bytes] = {}
+
+    @property
+    def links(self) -> list[bytes]:
+        """The paths of the symlinks in the tree that `narrow` last returned."""
+        return self._links[b""]
 
     def narrow(self, node: Node, prefix: bytes = b"") -> Node:
         known = self._narrowed.get(prefix)
@@ -73,6 +79,8 @@ class Selection:
         folders = {name: self.narrow(child, prefix + name + b"/") for name, child in node.folders.items()}
         narrowed = Node.of(files, folders)
         self._narrowed[prefix] = node.digest, narrowed
+        self._links[prefix] = [prefix + name for name, leaf in files.items() if leaf[:1] == SYMLINK]
+        self._links[prefix] += [link for name in folders for link in self._links[prefix + name + b"/"]]
         return narrowed
 
     def finds(self, pattern: str, tree: Node) -> bool:

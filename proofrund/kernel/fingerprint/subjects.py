@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from proofrund.kernel.config.model import Check
 from proofrund.kernel.errors import ConfigError
 from proofrund.kernel.fingerprint import extra_inputs
+from proofrund.kernel.fingerprint.links import LinkFollower, LinkText
 from proofrund.kernel.fingerprint.patterns import Selection, from_root
 from proofrund.kernel.fingerprint.tree import EXTRA, FOLDER, LEAF_SIZE, UNREADABLE_FOLDER, Node
 from proofrund.kernel.host import files
@@ -14,25 +15,37 @@ from proofrund.kernel.host.files import Reading
 
 
 class Subject:
-    """The covered files, narrowed by `inputs` and widened by `extra_inputs`."""
+    """The covered files, narrowed by `inputs` and widened by their symlinks and by `extra_inputs`."""
 
-    def __init__(self, root: bytes, folder: bytes, name: str, check: Check) -> None:
+    def __init__(
+        self,
+        root: bytes,
+        folder: bytes,
+        name: str,
+        check: Check,
+        link_text: LinkText,
+        require_covered: Callable[[Node], None],
+    ) -> None:
         self._root = root
         self._folder = os.path.join(root, folder)
         self._name = name
         self._check = check
         self._inputs = from_root(check.inputs, os.fsdecode(folder))
         self._selection = Selection(self._inputs)
+        self._follower = LinkFollower(root, link_text)
+        self._require_covered = require_covered
         self._lock = threading.Lock()
         self.extra_readings: dict[bytes, Reading] = {}
 
     def of(self, tree: Node) -> Node:
         """Returns the subject as a tree, given the tree of the whole worktree."""
+        self._require_covered(tree)
         with self._lock:
             if self._inputs:
-                tree = self._selection.narrow(tree)
-                if not tree.listing:
+                inputs, links = self._selection.narrow(tree), self._selection.links
+                if not inputs.listing:
                     raise self._matches_nothing(", ".join(self._check.inputs))
+                tree = self._follower.widen(inputs, links, tree) if links else inputs
             if not self._check.extra_inputs:
                 return tree
             self.extra_readings = dict(self._read_extras())
@@ -44,6 +57,7 @@ class Subject:
 
         With one misspelt pattern among good ones, a PASS would survive changes to the intended files.
         """
+        self._require_covered(tree)
         for typed in self._check.extra_inputs:
             extra_inputs.refuse_absolute(self._folder, typed)
             extra_inputs.refuse_shallow(self._folder, typed, ignored)

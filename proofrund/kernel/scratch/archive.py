@@ -23,7 +23,7 @@ from proofrund.kernel.host import git, locks
 from proofrund.kernel.host.files import contents, write_atomically
 from proofrund.kernel.log import listings
 from proofrund.kernel.scratch.checkouts import ATTRIBUTES, Checkouts, is_attributes
-from proofrund.kernel.text import printable
+from proofrund.kernel.text import printable, some_of, storable
 
 PINS = b"refs/proofrun/trees/"
 _BATCH = 200
@@ -109,12 +109,22 @@ class Archive:
         return commit.decode(), self._version(checkouts, checkouts.committed(commit), current)
 
     def staged(self, index_file: bytes | None, current: Node) -> Node:
-        """Returns the tree that a checkout of the index would have."""
+        """Returns the tree that a checkout of the index would have.
+
+        In a sparse checkout it lacks the files outside the cone, so a staged change to one is an error.
+        """
         env = {"GIT_INDEX_FILE": os.fsdecode(index_file)} if index_file else {}
         if index_file and not os.path.isfile(os.path.join(self.root, index_file)):
             raise ProofRunError(f"there is no index at {printable(index_file)}")
         checkouts = Checkouts(self.root, env)
-        return self._version(checkouts, checkouts.staged(), current)
+        entries, here = checkouts.staged(), Lookup(current)
+        if absent := [path for path in checkouts.left_out_changes(entries) if not here.leaf(path)]:
+            raise ProofRunError(
+                f"this sparse checkout leaves out staged changes to {some_of(list(map(storable, absent)))}, "
+                "so no check can test them; run `git sparse-checkout add` with their folders, "
+                "or `git sparse-checkout disable`"
+            )
+        return self._version(checkouts, entries, current)
 
     def add(self, data: bytes, kind: bytes = FILE) -> Leaf:
         self._lock()

@@ -40,6 +40,14 @@ class Checkouts(NamedTuple):
             return set()
         return {line[2:] for line in self._git("ls-files", "-t", "-z").split(b"\0") if line[:1] == b"S"}
 
+    def left_out_changes(self, staged: Entries) -> list[bytes]:
+        """Returns the paths that a sparse checkout omits, and that are staged otherwise than in HEAD."""
+        if not (left_out := self.left_out()):
+            return []
+        head = git.head(self.folder)
+        before = self.committed(head.encode()) if head else {}
+        return sorted(path for path in left_out & staged.keys() if staged[path] != before.get(path))
+
     def check_out(self, entries: Entries, paths: set[bytes], temporary: bytes, own_attributes: bool) -> bytes:
         """Checks out `paths` through a temporary index, and returns the folder that holds them."""
         folder = temporary + b"/files"
