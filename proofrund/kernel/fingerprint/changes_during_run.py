@@ -2,11 +2,12 @@
 
 There are two sources. The change feed reports events, and a scan reports files whose stat stamp changed. A
 file is disturbed if it was seen with other contents, or if it had contents that were never read. Rewriting a
-file with the same bytes does not disturb it.
+file with the same bytes does not disturb it. Rewrites can come too fast for the scan to read each one, so
+hooks in the run's own processes read a file before they overwrite it.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from hashlib import sha256
 
 from proofrund.kernel.fingerprint.events import Event, Happened, Restamp
@@ -25,6 +26,9 @@ class ChangesDuringRun:
         self._start = Lookup(start)
         self._started_ns = started_ns
         self._disturbed: set[bytes] = set()
+        self._unread: set[bytes] = set()
+        self._saves: Counter[bytes] = Counter()
+        self._rewrites: Counter[bytes] = Counter()
         self._reported: set[bytes] = set()
         self._changed_before_run: set[bytes] = set()
         self._unexplained: set[bytes] = set()
@@ -49,7 +53,17 @@ class ChangesDuringRun:
 
     @property
     def disturbed(self) -> set[bytes]:
-        return self._disturbed | self.unexplained
+        unread = {path for path in self._unread if self._saves[path] > self._rewrites[path]}
+        return self._disturbed | unread | self.unexplained
+
+    def record_overwrites(self, replaced: Mapping[bytes, Sequence[bytes]]) -> None:
+        """Records, for each file, the SHA-256 of each version that the run itself overwrote.
+
+        If those account for every save of a file, and are all as at the start, it never had other bytes.
+        """
+        for path, digests in replaced.items():
+            if (leaf := self._start.leaf(path)) and set(digests) == {leaf[1:]}:
+                self._rewrites[path] += len(digests)
 
     def apply_exact_events(self, events: Sequence[Event], tree: Node, meanwhile: Sequence[Event]) -> None:
         """Applies events from an exact feed.
@@ -60,7 +74,7 @@ class ChangesDuringRun:
         closed = set()  # A write through mmap is reported only as a close.
         for happened, path in self._relevant_events(events):
             if versions[path] and happened in (Happened.WRITING, Happened.MOVED_IN):
-                self._disturb(path)  # The previous version was replaced before it could be read.
+                self._miss(path)  # The previous version was replaced before it could be read.
             if happened is Happened.CLOSED:
                 closed.add(path)
             if happened is Happened.WRITING:
@@ -71,12 +85,16 @@ class ChangesDuringRun:
                 self._being_written.discard(path)
                 versions[path] += 1
         overwritten = {path for what, path in meanwhile if what in (Happened.WRITING, Happened.MOVED_IN)}
-        now = Lookup(tree)
-        for path in versions:
-            if path in overwritten or now.leaf(path) != self._start.leaf(path):
-                self._disturb(path)
-        for path in closed - overwritten - self._being_written:
-            if now.leaf(path) != self._start.leaf(path):
+        self._saves.update(versions)
+        now, unfinished = Lookup(tree), overwritten | self._being_written
+        for path in versions.keys() & unfinished:
+            self._miss(path)
+        for path in (versions.keys() | closed) - unfinished:
+            if (leaf := now.leaf(path)) == self._start.leaf(path):
+                continue
+            if path in versions and _is_empty(leaf):
+                self._miss(path)  # The next rewrite empties the file just before its event is queued.
+            else:
                 self._disturb(path)
 
     def apply_inexact_events(self, events: Sequence[Event], tree: Node, now_ns: int) -> None:
@@ -92,8 +110,7 @@ class ChangesDuringRun:
                 self._disturb(path)
 
     def _may_be_rewriting(self, path: bytes, leaf: Leaf | None, now_ns: int) -> bool:
-        is_empty = leaf is not None and leaf[1:] == _NO_BYTES
-        return is_empty and now_ns - self._empty_since.setdefault(path, now_ns) <= _REWRITE_NS
+        return _is_empty(leaf) and now_ns - self._empty_since.setdefault(path, now_ns) <= _REWRITE_NS
 
     def record_restamps(self, restamps: Iterable[Restamp], feed_is_exact: bool) -> None:
         """Records stat changes. Call it before applying the events that caused them."""
@@ -104,6 +121,7 @@ class ChangesDuringRun:
                 self._changed_before_run.add(path)
                 continue
             self._changed_before_run.discard(path)
+            self._empty_since.pop(path, None)  # If it is empty again, that is another rewrite.
             # Adding a hard link changes only the ctime.
             if self._start.leaf(path) and not (only_ctime and feed_is_exact):
                 self._unexplained.add(path)
@@ -120,11 +138,22 @@ class ChangesDuringRun:
                     self._disturb(event.path)
                 yield event
 
+    def _miss(self, path: bytes) -> None:
+        """Notes that the scan could not read one version of the file."""
+        if _is_folder(self._start.leaf(path)):
+            self._disturb(path)
+        else:
+            self._unread.add(path)
+
     def _disturb(self, path: bytes) -> None:
         if _is_folder(self._start.leaf(path)):
             self._disturbed.update(inner for inner, _ in self._start.folder(path).walk(path + b"/"))
         else:
             self._disturbed.add(path)
+
+
+def _is_empty(leaf: Leaf | None) -> bool:
+    return leaf is not None and leaf[1:] == _NO_BYTES
 
 
 def _is_folder(leaf: Leaf | None) -> bool:

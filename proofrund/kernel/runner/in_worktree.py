@@ -3,12 +3,13 @@
 import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 
 from proofrund.kernel.fingerprint.changes_during_run import ChangesDuringRun
 from proofrund.kernel.fingerprint.hashing import Progress
 from proofrund.kernel.fingerprint.tracker import Tracker
 from proofrund.kernel.fingerprint.tree import Snapshot
+from proofrund.kernel.runner import overwrites
 from proofrund.kernel.runner.site import FileChanges, Launch
 from proofrund.kernel.worktree import Project, Worktree
 
@@ -17,7 +18,7 @@ class WorktreeSite:
     """The `Site` that runs commands directly in the user's worktree."""
 
     def __init__(self, worktree: Worktree, tracker: Tracker, start: Snapshot, seen: ChangesDuringRun) -> None:
-        self.path = self.seen_root = worktree.root
+        self.path = self.seen_root = self.worktree_root = worktree.root
         self.start = start
         self.can_see_installation = True
         self._bytecode = worktree.bytecode
@@ -31,8 +32,12 @@ class WorktreeSite:
         more = self._bytecode.purge([(path, node.digest) for path, node in folders.items()], env, tracked)
         return Launch(argv, os.path.join(self.path, folder), {**env, **more})
 
-    def reports_folder(self) -> AbstractContextManager[bytes]:
-        return tempfile.TemporaryDirectory(prefix=b"proofrun-", ignore_cleanup_errors=True)
+    @contextmanager
+    def reports_folder(self) -> Iterator[bytes]:
+        with tempfile.TemporaryDirectory(prefix=b"proofrun-", ignore_cleanup_errors=True) as folder:
+            overwrites.ask_for(folder, self.path, self._tracker.ignored(b""))
+            yield folder
+            self._seen.record_overwrites(overwrites.reported(folder, self.path))
 
     def touched_so_far(self) -> set[bytes]:
         return self._seen.seen_disturbed

@@ -51,6 +51,7 @@ function reportProcess() {
 if (reports) {
   try {
     if (require("worker_threads").isMainThread) reportProcess();
+    require("./node_overwrites.cjs"); // first, so that its own reads are not reported
     if (top) reportReads();
     require("./node_runners.cjs");
   } catch (_) {

@@ -162,6 +162,9 @@ def start():
         pass
     if os.environ.get("PROOFRUN_REPORT_READS") and hasattr(sys, "addaudithook"):
         report_reads(os.environ["PROOFRUN_REPORT_READS"] + "/")
+    if hasattr(sys, "addaudithook") and os.path.exists(REPORTS + "/covered"):
+        spec = sys.modules["_frozen_importlib_external"].PathFinder.find_spec("proofrun_overwrites", [HERE])
+        load(spec).start(REPORTS)
 
 
 if __name__ == "sitecustomize":
