@@ -18,6 +18,7 @@ from proofrund.canary.records import MAX_SURVIVORS_IN_LOG, CanaryResult
 from proofrund.canary.trial import try_all
 from proofrund.canary.verdict import decide
 from proofrund.kernel.config.model import CONFIG_NAME
+from proofrund.kernel.dotenv_secrets import redactor_in
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.fingerprint.hashing import Progress
 from proofrund.kernel.fingerprint.tree import EMPTY, Lookup, Node
@@ -73,7 +74,7 @@ def run(
                 archive.revision(options.base or "HEAD", tree) if head or options.base else (None, EMPTY)
             )
             findings = _break_code(runner, old, subject, options.base or "HEAD")
-    findings = _redacted(findings, Redactor({**caller.env, **command.env}))
+    findings = _redacted(findings, redactor_in(project.folder_of(command), {**caller.env, **command.env}))
     verdict, reason = decide(findings, options.min_caught)
     result = CanaryResult(
         project=project.name,

@@ -9,9 +9,10 @@ from contextlib import suppress
 
 import msgspec
 
+from proofrund.kernel.dotenv_secrets import redactor_in
 from proofrund.kernel.host.files import contents, write_atomically
 from proofrund.kernel.host.places import file_name_for, state_folder
-from proofrund.kernel.redaction import Redactor, is_secret
+from proofrund.kernel.redaction import is_secret
 
 
 class Approval(msgspec.Struct, frozen=True):
@@ -27,11 +28,11 @@ class Approval(msgspec.Struct, frozen=True):
 
 
 def grant(project: bytes, config: str, env: Mapping[bytes, bytes], umask: int) -> Approval:
-    redactor = Redactor({os.fsdecode(name): os.fsdecode(value) for name, value in env.items()})
+    redactor = redactor_in(project, {os.fsdecode(name): os.fsdecode(value) for name, value in env.items()})
     harmless = {
         name: value
         for name, value in env.items()
-        if not is_secret(os.fsdecode(name), os.fsdecode(value)) and redactor.output(value) == value
+        if not is_secret(os.fsdecode(name), os.fsdecode(value)) and not redactor.finds_whole_secret(value)
     }
     approval = Approval(config, harmless, sorted(env.keys() - harmless.keys()), umask)
     write_atomically(_path(project), msgspec.msgpack.encode(approval), durable=True)

@@ -3,11 +3,11 @@
 import os
 from typing import NamedTuple
 
+from proofrund.kernel.dotenv_secrets import redactor_in
 from proofrund.kernel.errors import NoKeyError, ProofRunError
 from proofrund.kernel.host.process import Caller
 from proofrund.kernel.log.entry import Fingerprint
 from proofrund.kernel.log.records import MAX_PATHS_IN_RECEIPT, Executable, Receipt, TestCounts
-from proofrund.kernel.redaction import Redactor
 from proofrund.kernel.runner.command import Command
 from proofrund.kernel.runner.disturbance import TestedCode
 from proofrund.kernel.runner.results.outcomes import TestResults
@@ -53,11 +53,12 @@ def sign(
     tested: TestedCode,
 ) -> RunOutcome:
     head, tree = tested.snapshot
+    redactor = redactor_in(project.folder_of(command), {**caller.env, **command.env})
     receipt = Receipt(
         id=os.urandom(16).hex(),
         project=project.name,
         check=name,
-        command=tuple(map(storable, Redactor({**caller.env, **command.env}).argv(command.argv))),
+        command=tuple(map(storable, redactor.argv(command.argv))),
         invocation=command.invocation,
         folder=storable(command.folder),
         executable=executable,

@@ -10,11 +10,12 @@ from proofrund.fix import messages
 from proofrund.fix.nesting import nested_project
 from proofrund.fix.records import REPRO, FixOpened, Terms
 from proofrund.kernel.config.detection import detect_checks
+from proofrund.kernel.dotenv_secrets import redactor_in
 from proofrund.kernel.errors import ConfigError, ProofRunError, UsageError
 from proofrund.kernel.fingerprint.tree import Node
 from proofrund.kernel.host import git
 from proofrund.kernel.host.process import resolve
-from proofrund.kernel.redaction import Redactor, names_a_secret
+from proofrund.kernel.redaction import names_a_secret
 from proofrund.kernel.runner.command import Command
 from proofrund.kernel.scratch.archive import Archive
 from proofrund.kernel.sources.test_files import Classifier
@@ -40,7 +41,7 @@ def commands_of(
     ]
     if not options.suites:
         commands += [command for command, check in zip(declared, checks, strict=True) if check.required]
-    redactor = Redactor(env)
+    redactor = redactor_in(cwd, env)
     for command in commands:
         if redactor.argv(command.argv) != command.argv:
             raise UsageError(

@@ -10,12 +10,12 @@ from proofrund.fix.missing_target import missing_test
 from proofrund.fix.opening import secrets_to_withhold
 from proofrund.fix.records import EXPECT_TIMEOUT, REPRO, FixEntry, FixRun, Stage
 from proofrund.fix.tests_in_source import failed_doctests
+from proofrund.kernel.dotenv_secrets import redactor_in
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.fingerprint.hashing import no_progress
 from proofrund.kernel.fingerprint.tree import Lookup, Node
 from proofrund.kernel.host.process import Caller
 from proofrund.kernel.log.records import MAX_PATHS_IN_RECEIPT
-from proofrund.kernel.redaction import Redactor
 from proofrund.kernel.runner.command import Command
 from proofrund.kernel.runner.disturbance import CodeUnderTest
 from proofrund.kernel.runner.in_worktree import in_worktree
@@ -136,7 +136,7 @@ class StageRunner:
             found = survivors.survivors(self.project, unfixed, fixed, repro, self._caller, limits, globs)
         except ProofRunError as error:
             found = [f"cannot tell: {error}"]
-        return Redactor(self._caller.env).argv(found[:MAX_PATHS_IN_RECEIPT])
+        return redactor_in(self.project.folder_of(repro), self._caller.env).argv(found[:MAX_PATHS_IN_RECEIPT])
 
     def sign(self, entry: FixEntry) -> None:
         self.project.worktree.log.append(entry, may_start_over=False)

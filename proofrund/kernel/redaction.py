@@ -3,8 +3,10 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
 from urllib.parse import quote, quote_plus, unquote_to_bytes
+
+from proofrund.kernel.secret_pieces import Pieces
 
 _Span = tuple[int, int]
 
@@ -14,7 +16,7 @@ _SHORTEST_VALUE = 6
 _SHORTEST_LINE = 8
 _SWITCHES = (b"enabled", b"disabled", b"default", b"required", b"optional")
 # The default passwords of test servers. Hiding them would protect nothing, and would garble test names.
-_STOCK_PASSWORDS = {b"password", b"postgres", b"testing"}
+_STOCK_PASSWORDS = {b"changeme", b"development", b"example", b"password", b"postgres", b"secret", b"testing"}
 
 # Names are matched in upper case, with `_` between their parts.
 _SECRET_NAME = (
@@ -78,10 +80,10 @@ def is_secret(name: str, value: str) -> bool:
 
 
 class Redactor:
-    """Hides well-known token formats, and the secrets in one environment and command line."""
+    """Hides well-known token formats, and any long piece of a secret in an environment or command line."""
 
-    def __init__(self, env: Mapping[str, str], argv: Sequence[str] = ()) -> None:
-        secrets = {secret for name, value in env.items() for secret in _secrets_in(name, value)}
+    def __init__(self, env: Mapping[str, str], argv: Sequence[str] = (), known: Iterable[bytes] = ()) -> None:
+        secrets = {*known, *(secret for name, value in env.items() for secret in secrets_in(name, value))}
         for data, spans in _arguments(argv):
             secrets.update(data[start:end].strip(b"'\"") for start, end in spans)
         secrets -= _STOCK_PASSWORDS
@@ -101,7 +103,17 @@ class Redactor:
         hidden = (_hide(data, [*self._spans(data), *spans]) for data, spans in _arguments(argv))
         return tuple(data.decode(errors="surrogateescape") for data in hidden)
 
-    def _spans(self, data: bytes) -> Iterator[_Span]:
+    def finds_whole_secret(self, data: bytes) -> bool:
+        return any(start < end for start, end in self._whole_spans(data))
+
+    @cached_property
+    def _pieces(self) -> Pieces:
+        return Pieces(self._values)
+
+    def _spans(self, data: bytes) -> list[_Span]:
+        return [*self._whole_spans(data), *self._pieces.spans(data)]
+
+    def _whole_spans(self, data: bytes) -> Iterator[_Span]:
         for value in self._values:
             end = 0
             while (start := data.find(value, end)) >= 0:
@@ -138,7 +150,8 @@ def names_a_secret(name: str) -> bool:
     return bool(re.search(_SECRET_NAME, parts)) and not re.search(_NAME_ABOUT_A_SECRET, parts)
 
 
-def _secrets_in(name: str, value: str) -> Iterator[bytes]:
+def secrets_in(name: str, value: str) -> Iterator[bytes]:
+    """Yields the value if its name marks it as a secret, and any credentials inside it."""
     data = _encode(value).strip()
     if is_secret(name, value):
         yield data

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from proofrund.fix.change import Change, without_leftovers
 from proofrund.fix.index import Fix
+from proofrund.kernel.dotenv_secrets import dotenv_secrets
 from proofrund.kernel.fingerprint.tree import Difference, Lookup, Node, differences
 from proofrund.kernel.host import git
 from proofrund.kernel.redaction import Redactor
@@ -45,7 +46,7 @@ def changes(
     found = list(differences(old, new))
     source = set(Change(old, new, fix.opened, archive).source)
     before, after = _versions(archive, old, new, found)
-    redactor = Redactor(env)
+    redactor = Redactor(env, known=dotenv_secrets(project.path, *map(project.folder_of, fix.opened.commands)))
     unreadable, secret = set(), set()
     for files in (before, after):
         for path, (kind, data) in files.items():

@@ -14,10 +14,10 @@ from proofrund.fix.repair.prompts import prompt
 from proofrund.fix.rules import Judgement, VerdictRule
 from proofrund.fix.stage_runner import RunListener, StageRunner
 from proofrund.fix.verdict import judge
+from proofrund.kernel.dotenv_secrets import redactor_in
 from proofrund.kernel.errors import CancelledError, ProofRunError
 from proofrund.kernel.fingerprint.tree import Node, Snapshot
 from proofrund.kernel.host.process import Caller
-from proofrund.kernel.redaction import Redactor
 from proofrund.kernel.scratch.resettable_copy import ResettableCopy, archive_of
 from proofrund.kernel.text import some_of
 from proofrund.kernel.worktree import Project
@@ -125,7 +125,8 @@ class Drive:
         output = self._listener.failure_output[-_EVIDENCE_BYTES:].decode(errors="replace")
         prompt_text = prompt(tests, self._job.bug, lines, self._reasons, output)
         name = f"agent/{len(self.transcripts) // 2 + 1}"
-        self.transcripts[f"{name}-prompt.txt"] = Redactor(self._caller.env).output(prompt_text.encode())
+        redactor = redactor_in(self._caller.cwd, self._caller.env)
+        self.transcripts[f"{name}-prompt.txt"] = redactor.output(prompt_text.encode())
         try:
             self._tree, self._discarded, agent_output = self._agent.write(prompt_text, self._accepted, tests)
         except AgentError as error:

@@ -16,11 +16,11 @@ from proofrund.fix.repair import branches, promotion
 from proofrund.fix.repair.drive import Drive
 from proofrund.fix.report import FixReport
 from proofrund.fix.stage_printer import StagePrinter
+from proofrund.kernel.dotenv_secrets import redactor_in
 from proofrund.kernel.errors import ProofRunError, UsageError
 from proofrund.kernel.fingerprint.hashing import Progress
 from proofrund.kernel.fingerprint.tree import Difference, differences
 from proofrund.kernel.host.process import Caller
-from proofrund.kernel.redaction import Redactor
 from proofrund.kernel.requester import JobRequester, LocalRequester
 from proofrund.kernel.scratch.resettable_copy import archive_of
 from proofrund.kernel.text import printable
@@ -87,7 +87,8 @@ def _drive(
     project.tracker.follow()
     start = project.full_snapshot(progress)
     opened, _ = opening.snapshot(project, archive_of(project), commands, options, *start)
-    title = Redactor(caller.env).output(job.bug.strip().splitlines()[0].encode()).decode(errors="replace")
+    redactor = redactor_in(caller.cwd, caller.env)
+    title = redactor.output(job.bug.strip().splitlines()[0].encode()).decode(errors="replace")
     log = project.worktree.log
     with log.evidence() as (history, _):
         replaced = history.index(Fixes).open_in(project.name)

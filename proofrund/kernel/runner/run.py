@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from proofrund.kernel.dotenv_secrets import dotenv_secrets
 from proofrund.kernel.host.descendants import Descendants, SeenProcess
 from proofrund.kernel.host.process import Caller, execute, resolve
 from proofrund.kernel.log.entry import Artifact, Failure
@@ -84,7 +85,8 @@ def run_command(
         exit_code, duration_ms, stopped = execute(*launch, timeout, caller, take, descendants.follow)
         processes, reported = descendants.seen, ProcessReports(reports)
         tests = reader.results(exit_code, processes)
-    redactor = Redactor({**caller.env, **launch.env}, command.argv)
+    in_files = dotenv_secrets(folder, os.path.join(site.worktree_root, os.fsencode(command.folder)))
+    redactor = Redactor({**caller.env, **launch.env}, command.argv, in_files)
     if tests:  # a parametrised test's name can hold a secret
         named = {kind: _redacted(getattr(tests, kind), redactor) for kind in ("passed", "failed", "skipped")}
         tests = replace(tests, **named)

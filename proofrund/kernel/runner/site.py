@@ -28,6 +28,8 @@ class FileChanges(NamedTuple):
 
 class Site(Protocol):
     path: bytes
+    worktree_root: bytes
+    """The root of the worktree that the site is, or is a copy of."""
     seen_root: bytes
     """The site's root as commands see it. A mount can make it differ from `path`."""
     can_see_installation: bool

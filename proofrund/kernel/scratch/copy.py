@@ -58,6 +58,7 @@ class ScratchCopy:
         env: Mapping[str, str],
     ):
         self.path = slot + b"/copy/" + os.path.basename(root)  # tools name a project after its folder
+        self.worktree_root = root
         self.reports = slot + b"/exchange"
         self._slot, self._root, self._archive, self._sandbox = slot, root, archive, sandbox
         self._build, objects = slot + b"/build", slot + b"/objects"
