@@ -13,6 +13,7 @@ from proofrund.kernel.context.file_values import FileValues
 from proofrund.kernel.context.packages import Listing, names_in, node_packages, python_packages
 from proofrund.kernel.context.parts import ABSENT, FILE_KINDS, Change, Items, Kind, Part, changes_in
 from proofrund.kernel.context.routine_files import is_cache, is_log_or_report
+from proofrund.kernel.dotenv_files import is_dotenv
 from proofrund.kernel.host import git
 from proofrund.kernel.host.files import stamp_at, tick_end_ns
 from proofrund.kernel.log.keys import digest_secret, key_path
@@ -135,7 +136,7 @@ def _changed_since(path: bytes, moment_ns: int) -> bool:
 
 
 def _dotenv_names(folder: bytes) -> Listing:
-    names = [name for name in names_in(folder) if name in (b".env", b".envrc") or name.startswith(b".env.")]
+    names = [name for name in names_in(folder) if is_dotenv(name)]
     return Listing({name: b"" for name in names if not name.endswith(_NO_SETTINGS)}, [folder])
 
 

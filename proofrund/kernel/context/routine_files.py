@@ -1,12 +1,13 @@
 """Recognises the ignored files that are no part of a context: caches, dependencies, logs and reports."""
 
+from proofrund.kernel.fingerprint import extra_inputs
 from proofrund.kernel.fingerprint.patterns import Patterns
 
-_CACHES = frozenset(
-    b"__pycache__ .cache .ccache .dmypy.json .eslintcache .gradle .hypothesis .nx .parcel-cache .pyre .pytype"
-    b" .sass-cache .stylelintcache .swc .turbo .vite .vitest .angular .dart_tool .terraform .testmondata"
-    b" .DS_Store .idea .vscode .git .proofrun".split()
+_MORE_CACHES = frozenset(
+    b".angular .ccache .dart_tool .dmypy.json .git .gradle .idea .nx .parcel-cache .proofrun .pyre .pytype"
+    b" .sass-cache .stylelintcache .swc .terraform .testmondata .turbo .vscode".split()
 )
+"""Beyond those that `extra_inputs` leaves out."""
 _CACHE_ENDINGS = (b"_cache", b".pyc", b".pyo", b".tsbuildinfo", b".swp")
 _DEPENDENCIES = frozenset(
     b"node_modules site-packages .tox .nox .yarn .pnpm-store .eggs .pixi .direnv".split()
@@ -38,7 +39,7 @@ _NO_OUTPUTS = Patterns(
 
 
 def is_cache(name: bytes) -> bool:
-    return name in _CACHES or name.endswith(_CACHE_ENDINGS)
+    return extra_inputs.is_cache(name) or name in _MORE_CACHES or name.endswith(_CACHE_ENDINGS)
 
 
 def is_kept_by_a_tool(name: bytes) -> bool:
