@@ -1,6 +1,6 @@
 """Recognises the ignored files that are no part of a context: caches, dependencies, logs and reports."""
 
-from proofrund.kernel.fingerprint import extra_inputs
+from proofrund.kernel.fingerprint import caches
 from proofrund.kernel.fingerprint.patterns import Patterns
 
 _MORE_CACHES = frozenset(
@@ -39,7 +39,7 @@ _NO_OUTPUTS = Patterns(
 
 
 def is_cache(name: bytes) -> bool:
-    return extra_inputs.is_cache(name) or name in _MORE_CACHES or name.endswith(_CACHE_ENDINGS)
+    return caches.is_cache(name) or name in _MORE_CACHES or name.endswith(_CACHE_ENDINGS)
 
 
 def is_kept_by_a_tool(name: bytes) -> bool:

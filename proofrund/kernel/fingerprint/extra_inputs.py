@@ -10,18 +10,11 @@ from collections.abc import Callable, Iterable
 from itertools import filterfalse
 
 from proofrund.kernel.errors import ConfigError
+from proofrund.kernel.fingerprint.caches import is_cache
 from proofrund.kernel.fingerprint.wildcards import compiled, trimmed
 from proofrund.kernel.text import printable
 
 _NAME_THAT_GLOB_MISREADS = rb"(?<![^/])[^/\[\\]*+[\[\\][^/]*+"
-_CACHES = {
-    *(b"__pycache__", b".pytest_cache", b".mypy_cache", b".ruff_cache", b".hypothesis"),
-    *(b".cache", b".vite", b".vite-temp", b".vitest", b".eslintcache", b".DS_Store"),
-}
-
-
-def is_cache(name: bytes) -> bool:
-    return name in _CACHES
 
 
 def paths(folder: bytes, patterns: Iterable[str]) -> set[bytes]:
