@@ -38,6 +38,8 @@ def notices_after(outcome: RunOutcome) -> str:
     receipt, lines = outcome.receipt, []
     if outcome.results_problem:
         lines.append(outcome.results_problem)
+    elif receipt.failure in ("no tests ran", "tests failed", "tests cut short"):
+        lines.append(f"exit 0, but {receipt.failure}; `results: exit-code` judges a check by its exit code")
     if outcome.set_aside:
         lines.append(f"{outcome.set_aside}; it was set aside, and a new one begins with this run")
     if outcome.not_recorded:

@@ -3,6 +3,7 @@
 import pytest
 
 from proofrun_cli import client
+from proofrund.kernel.runner.command import Command
 from proofrund.kernel.runner.results.lines import LineFilter
 from proofrund.kernel.runner.results.reader import ResultReader
 from tests.faults.mutations import cases, fuzzed, of_bytes, of_json
@@ -27,16 +28,12 @@ JUNIT = b"""<?xml version="1.0" encoding="utf-8"?>
 <testcase classname="C" name="a"/>
 <testcase name="b"><failure message="m"><![CDATA[text]]></failure></testcase>
 </testsuite></testsuites>"""
-RECORDED = {
-    "a.session": b'{"runner":"pytest","nested":false,"tests":[["a","passed"]],'
-    b'"unloadable":[],"finished":true}',
-    "a.jest": b'{"testResults":[{"name":"f","status":"passed","assertionResults":'
-    b'[{"ancestorTitles":["s"],"title":"a","status":"passed"}]}]}',
-}
+RECORDED = b'{"runner":"pytest","tests":[["a","passed"]],"unloadable":[],"unnamed_failed":1,"finished":true}'
 
 
-def reader_in(folder, **how):
-    return ResultReader(["check"], bytes(folder), bytes(folder), {"GOFLAGS": "-v"}, **how)
+def reader_in(folder, junit=(), thorough=False):
+    command = Command(("docker", "run"), ".", junit=junit)  # no hook reaches it, so its text is read
+    return ResultReader(command, bytes(folder), bytes(folder), {"GOFLAGS": "-v"}, bytes(folder), thorough)
 
 
 def assert_sound(reader, may_refuse=False):
@@ -50,7 +47,7 @@ def assert_sound(reader, may_refuse=False):
 def test_any_output_can_be_read(out, seed, thorough):
     samples = [(one + other).encode() for one in OUTPUTS for other in ("", *OUTPUTS)]
     for output in cases(samples, seed, 1500, of_bytes):
-        reader = reader_in(out, exchange=bytes(out) if thorough else None)
+        reader = reader_in(out, thorough=thorough)
         reader.feed(output[: len(output) // 2], 1)
         reader.feed(output[len(output) // 2 :], 1)
         assert_sound(reader)
@@ -66,11 +63,10 @@ def test_a_line_past_pythons_own_limits_hides_no_later_failure(out, line):
 
 
 @fuzzed
-@pytest.mark.parametrize("name", RECORDED)
-def test_any_account_from_a_runners_hook_can_be_read(out, seed, name):
-    for account in cases([RECORDED[name]], seed, 300, of_json):
-        (out / name).write_bytes(account)
-        reader = reader_in(out, exchange=bytes(out))
+def test_any_account_from_a_runners_hook_can_be_read(out, seed):
+    for account in cases([RECORDED], seed, 300, of_json):
+        (out / "a.session").write_bytes(account)
+        reader = reader_in(out)
         assert_sound(reader)
 
 

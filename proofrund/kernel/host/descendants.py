@@ -23,6 +23,7 @@ class SeenProcess(NamedTuple):
     env: dict[bytes, bytes]
     stdout: bytes
     """As Linux names it: a path, or `pipe:[NUMBER]`."""
+    stderr: bytes = b""
 
 
 class Descendants:
@@ -59,15 +60,16 @@ class Descendants:
     def _note(self, pid: int) -> None:
         line = _read(pid, b"cmdline")
         if line and (pid, line) not in self._seen:
-            program, cwd, stdout = (
-                os.readlink(b"/proc/%d/%b" % (pid, link)) for link in (b"exe", b"cwd", b"fd/1")
+            program, cwd, *outputs = (
+                os.readlink(b"/proc/%d/%b" % (pid, link)) for link in (b"exe", b"cwd", b"fd/1", b"fd/2")
             )
             env = {
                 name: value
                 for name, _, value in (each.partition(b"=") for each in _read(pid, b"environ").split(b"\0"))
             }
             if _read(pid, b"cmdline") == line:  # or it has called `exec` meanwhile
-                self._seen[pid, line] = SeenProcess(program, tuple(line.split(b"\0")[:-1]), cwd, env, stdout)
+                argv = tuple(line.split(b"\0")[:-1])
+                self._seen[pid, line] = SeenProcess(program, argv, cwd, env, *outputs)
 
 
 def _family(pid: int) -> Iterator[int]:

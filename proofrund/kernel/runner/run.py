@@ -1,6 +1,7 @@
 """Runs a command once, in the worktree or in a scratch copy, and collects its output and test results."""
 
 import os
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from hashlib import sha256
 from typing import NamedTuple
@@ -38,6 +39,7 @@ class ObservedRun(NamedTuple):
     processes: list[SeenProcess]
     results_problem: str | None = None
     """Why the test results could not be read. Such a run has failed, so it replaces any earlier PASS."""
+    junit_digests: Mapping[str, str] = {}
 
     def keep_in(self, log: SignedLog) -> None:
         """Stores the output and the artifacts in the log."""
@@ -60,6 +62,7 @@ def run_command(
     timeout: float | None,
     name_every_test: bool = False,
     hooked: bool = True,
+    earlier_junit: Mapping[str, str] = {},
 ) -> ObservedRun:
     """Runs the command. With `name_every_test`, runners that no hook reaches are made to print every name."""
     folder = os.path.join(site.path, os.fsencode(command.folder))
@@ -72,7 +75,7 @@ def run_command(
     with site.reports_folder() as reports, Descendants() as descendants:
         if hooked:
             env = with_hooks(env, os.fsdecode(reports), site.can_see_installation)
-        reader = ResultReader(command, folder, site.seen_root, env, reports, name_every_test)
+        reader = ResultReader(command, folder, site.seen_root, env, reports, name_every_test, earlier_junit)
         finder = ArtifactFinder(folder, site.path, command.artifacts)
         launch = site.launch(command.argv, os.fsencode(command.folder), reader.env)
 
@@ -94,7 +97,7 @@ def run_command(
     output = capture.stored(redactor)
     return ObservedRun(
         started_at, duration_ms, exit_code, failure, output, tests, artifacts, reported, processes, problem
-    )
+    )._replace(junit_digests=reader.junit_digests)
 
 
 def environment_of(command: Command, caller: Caller) -> dict[str, str]:

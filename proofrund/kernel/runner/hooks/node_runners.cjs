@@ -1,42 +1,48 @@
-// Makes Jest and Vitest also write a JSON report. Every Node process of a run loads this file.
+// Hooks whichever test runner this Node process turns out to be. Every Node process of a run loads this file.
 "use strict";
+const asyncHooks = require("async_hooks");
 const fs = require("fs");
-const path = require("path");
+const Module = require("module");
 
-function runnerOf(script) {
-  const real = fs.existsSync(script) ? fs.realpathSync(script) : script;
-  if (/[\\/](jest|jest-cli)[\\/]bin[\\/]jest(\.js)?$/.test(real)) return "jest";
-  return /[\\/]vitest[\\/]vitest\.mjs$/.test(real) ? "vitest" : null;
+// Calls `then` once, before the first call of a method that `matches`. The method has returned before any
+// of the project's code runs, so that stack traces stay as they are.
+function beforeFirst(owner, name, matches, then) {
+  let isDone = false;
+  const original = owner[name];
+  owner[name] = function (...args) {
+    if (!isDone && matches(...args)) {
+      isDone = true;
+      then();
+    }
+    return original.apply(this, args);
+  };
 }
 
-function hook(runner, args) {
-  const has = (pattern) => args.some((arg) => pattern.test(arg));
-  if (has(/^(-v|-h|--(version|help|init|listTests|showConfig|clearCache|clear-cache))$/)) return;
-  if (runner === "vitest" && /^(list|bench|init)$/.test(args[0])) return;
-  const nested = ["PROOFRUN_INSIDE_TESTS", "PYTEST_CURRENT_TEST", "NODE_TEST_CONTEXT"].some(
-    (name) => name in process.env,
-  );
-  process.env.PROOFRUN_INSIDE_TESTS = "1";
-  if (nested) return;
-
-  const report = path.join(process.env.PROOFRUN_REPORTS, `${Date.now()}000-${process.pid}.${runner}`);
-  const hasOwnReport = has(/^--(json|output-?file)|^(--reporter=)?json$/i);
-  let added;
-  if (runner === "jest") {
-    added = hasOwnReport ? (has(/verbose/) ? [] : ["--verbose=true"]) : ["--json", `--outputFile=${report}`];
-  } else if (process.env.PROOFRUN_KEEP_REPORTERS && !has(/^--reporter/)) {
-    return; // --reporter would replace the configured reporter that writes the JUnit file
-  } else {
-    added = ["--reporter=verbose", ...(hasOwnReport ? [] : ["--reporter=json", `--outputFile.json=${report}`])];
-  }
-  if (!hasOwnReport) fs.writeFileSync(report, ""); // still empty afterwards, if the runner dies
-  const end = args.indexOf("--");
-  process.argv.splice(end < 0 ? process.argv.length : end + 2, 0, ...added);
+function awaitNodeTest() {
+  const hook = (role) => require("./node/node_test.cjs")(role);
+  if (process.execArgv.includes("--test")) return hook("parent");
+  if ("NODE_TEST_CONTEXT" in process.env && !("PROOFRUN_INSIDE_TESTS" in process.env)) return hook("child");
+  // node:test makes an async hook when the first test is declared.
+  const isNodeTest = () => /node:internal\/test_runner\/harness/.test(new Error().stack);
+  beforeFirst(asyncHooks, "createHook", isNodeTest, () => hook("alone"));
 }
 
-try {
-  const runner = require("worker_threads").isMainThread && runnerOf(process.argv[1] || "");
-  if (runner && "PROOFRUN_KEEP_REPORTERS" in process.env) hook(runner, process.argv.slice(2));
-} catch (_) {
-  // The printed output is read instead.
+function awaitJest() {
+  // Node asks for a module's search paths just before it runs the module.
+  const isJest = (folder) => /\/@jest\/core\/build$/.test(folder);
+  beforeFirst(Module, "_nodeModulePaths", isJest, () => require("./node/jest.cjs")());
+}
+
+function awaitVitest() {
+  const script = fs.existsSync(process.argv[1] || "") ? fs.realpathSync(process.argv[1]) : "";
+  if (script.endsWith("/vitest/vitest.mjs")) return require("./node/vitest.cjs")(script);
+  if ("VITEST" in process.env || "PROOFRUN_INSIDE_TESTS" in process.env) return;
+  // Vitest sets this variable, also when a program starts it through its API.
+  process.on("exit", () => "VITEST" in process.env && require("./node/record.cjs").mark("vitest", "unreached"));
+}
+
+if (require("worker_threads").isMainThread) {
+  awaitNodeTest();
+  awaitJest();
+  awaitVitest();
 }

@@ -90,5 +90,4 @@ class CargoReader(TextReader):
         ]
         session.counts.update(passed=summary["passed"] + summary["measured"], failed=summary["failed"])
         session.counts.update(skipped=summary["ignored"])
-        session.retry = " src/" in session.scope and not self.transcript.thorough  # tests/ repeats names
         self.transcript.finish(session)

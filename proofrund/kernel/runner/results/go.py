@@ -56,7 +56,6 @@ class GoReader(TextReader):
         super().__init__(transcript)
         self._open: dict[str, _Package] = {}
         self._interrupted: _Package | None = None
-        self._ended: dict[str, RunnerSession] = {}
 
     def read(self, line: str) -> None:
         if line.startswith('{"Time":'):
@@ -136,16 +135,6 @@ class GoReader(TextReader):
             and (package.has_benchmarks or "[no tests to run]" not in remark)
         ):
             session.counts["passed"] = 1
-        self._replace_earlier_try(session)
-
-    def _replace_earlier_try(self, session: RunnerSession) -> None:
-        if self.transcript.thorough:
-            return
-        session.retry = True
-        earlier = self._ended.get(session.scope)
-        if earlier and earlier is not session and session.counts["passed"] and not earlier.named("passed"):
-            earlier.nested = True
-        self._ended[session.scope] = session
 
 
 def _skip_parents_of_only_skipped(session: RunnerSession) -> None:

@@ -1,51 +1,12 @@
-"""Reads Jest's text output, and the JSON report that both Jest and Vitest write."""
+"""Reads Jest's text output."""
 
 import re
 
-import msgspec
-
-from proofrund.kernel.runner.results.session import UNDECODABLE, Outcome, RunnerSession, tallies
+from proofrund.kernel.runner.results.session import Outcome, RunnerSession, tallies
 from proofrund.kernel.runner.results.transcript import TextReader, Transcript
 
-_OUTCOMES: dict[str, Outcome] = {"passed": "passed", "failed": "failed"}
 _MARKS: dict[str, Outcome] = {"✓": "passed", "✕": "failed", "○": "skipped", "✎": "skipped"}
 _LISTED_TEST = r" +(✓|✕|○|✎) (?:(?<![✓✕] )(?:skipped|todo) )?(.*?)(?: \([\d.]+ m?s\))?$"
-
-
-class _Assertion(msgspec.Struct, rename="camel"):
-    ancestor_titles: list[str]
-    title: str
-    status: str = "skipped"
-
-
-class _File(msgspec.Struct, rename="camel"):
-    name: str
-    status: str
-    assertion_results: list[_Assertion]
-
-
-class _Report(msgspec.Struct, rename="camel"):
-    test_results: list[_File]
-
-
-def from_report(runner: str, data: bytes) -> RunnerSession:
-    """Returns the session in a JSON report. An unreadable report counts as an unfinished session."""
-    session = RunnerSession(runner)
-    try:
-        report = msgspec.json.decode(data, type=_Report)
-    except UNDECODABLE:
-        return session
-    for file in report.test_results:
-        for test in file.assertion_results:
-            name = " > ".join(filter(None, [file.name, *test.ancestor_titles, test.title]))
-            session.tests.append((name, _OUTCOMES.get(test.status, "skipped")))
-        if file.status == "failed" and not file.assertion_results:
-            session.unloadable.append(file.name)
-        elif file.status == "failed" and all(test.status != "failed" for test in file.assertion_results):
-            session.counts["failed"] = len(session.named("failed")) + 1  # a hook failed
-    session.finished = True
-    session.signature = len(session.named("passed")), bool(session.named("failed"))
-    return session
 
 
 class JestReader(TextReader):
@@ -67,7 +28,7 @@ class JestReader(TextReader):
             self._listed.update(self._files)
         elif re.match(r"No tests found(, exiting with code \d| related to files changed.*)$", line):
             session = self.transcript.begin("jest")
-            session.finished, session.signature = True, (0, False)
+            session.finished = True
         elif line.startswith("  ●  process.exit called with "):
             self._saw_exit = True
         elif line.startswith("Test Suites: "):
@@ -102,7 +63,7 @@ class JestReader(TextReader):
         session.counts.update(
             passed=summary["passed"], failed=summary["failed"], skipped=summary["skipped"] + summary["todo"]
         )
-        session.finished, session.signature = True, (summary["passed"], summary["failed"] > 0)
+        session.finished = True
         if not self.transcript.thorough and not summary["skipped"]:
             for earlier in self._earlier:
                 earlier.forget(

@@ -3,12 +3,13 @@
 import glob
 import os
 import stat
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from hashlib import sha256
 from xml.parsers import expat
 
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.runner.results.session import Outcome, RunnerSession, outcome_of, worst
-from proofrund.kernel.text import printable
+from proofrund.kernel.text import printable, storable
 
 MAX_BYTES = 64 << 20
 """The limit for all of a run's files together. The ids of their tests have the same limit."""
@@ -20,25 +21,41 @@ _NOT_RUN = ("notrun", "skipped", "disabled", "ignored")
 
 
 class JUnitFiles:
-    """Reads the matching files that a run created or changed. Create it before the command starts."""
+    """Reads the matching files that a run created or changed. Create it before the command starts.
 
-    def __init__(self, folder: str, patterns: Sequence[str]) -> None:
-        self._folder, self._patterns = folder, patterns
+    `earlier` holds the digests of those that a run of the same code left. They count while unchanged.
+    """
+
+    def __init__(self, folder: str, patterns: Sequence[str], earlier: Mapping[str, str]) -> None:
+        self._folder, self._patterns, self._earlier = os.path.realpath(folder), patterns, earlier
         self._before = self._stamps()
+        self.digests: dict[str, str] = {}
+        """The SHA-256 of each file that counted, by its path from the folder."""
 
     def session(self) -> RunnerSession:
         session = RunnerSession("junit")
         session.finished = True
-        written = {path: stamp for path, stamp in self._stamps().items() if stamp != self._before.get(path)}
-        if sum(stamp[0] for stamp in written.values()) > MAX_BYTES:
+        stamps = self._stamps()
+        written = {path for path, stamp in stamps.items() if stamp != self._before.get(path)}
+        paths = [path for path in sorted(stamps) if path in written or self._name(path) in self._earlier]
+        if sum(stamps[path][0] for path in paths) > MAX_BYTES:
             raise ProofRunError(f"the JUnit files hold more than {MAX_BYTES >> 20} MiB")
-        documents = _Documents(session)
-        for path in sorted(written):
+        documents, digests = _Documents(session), {}
+        for path in paths:
             try:
-                documents.read(path)
+                with open(path, "rb") as file:
+                    data = file.read(MAX_BYTES)
+                name, digest = self._name(path), sha256(data).hexdigest()
+                if path in written or self._earlier[name] == digest:
+                    documents.read(data)
+                    digests[name] = digest
             except (OSError, ValueError, LookupError, expat.ExpatError) as error:
                 raise ProofRunError(f"cannot read {printable(path)} as JUnit XML: {error}") from None
+        self.digests = digests
         return session
+
+    def _name(self, path: str) -> str:
+        return storable(os.path.relpath(path, self._folder))
 
     def _stamps(self) -> dict[str, tuple[int, ...]]:
         stamps: dict[str, tuple[int, ...]] = {}
@@ -65,12 +82,11 @@ class _Documents:
     def _suite(self) -> str:
         return self._suites[-1] if self._suites else ""
 
-    def read(self, path: str) -> None:
+    def read(self, data: bytes) -> None:
         parser = expat.ParserCreate()
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
         parser.EntityDeclHandler = parser.AttlistDeclHandler = self._refuse_declaration
-        with open(path, "rb") as file:
-            parser.Parse(file.read(MAX_BYTES), True)
+        parser.Parse(data, True)
 
     def _refuse_declaration(self, *_: object) -> None:
         raise ValueError("it declares an entity or an attribute, which could expand without bound")

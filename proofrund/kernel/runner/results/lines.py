@@ -28,11 +28,6 @@ class LineFilter:
         if end:
             self._dispatch_lines(text[:end])
 
-    @property
-    def unended(self) -> dict[int, bytes]:
-        """Returns the text after the last newline of each stream that has printed anything."""
-        return {stream: re.sub(TERMINAL_CODES, b"", rest[1:]) for stream, rest in self._unended.items()}
-
     def close(self) -> None:
         for stream in list(self._unended):
             self.feed(b"\n", stream)

@@ -86,7 +86,6 @@ class NodeReader(TextReader):
     def _fill(self, session: RunnerSession) -> None:
         for entry in self._entries:
             name = " > ".join(entry.path)
-            session.outermost.add(entry.path[0])
             is_file = len(entry.path) == 1 and not entry.inside and re.match(_FILE, name)
             is_suite = entry.is_suite or (not self._is_tap and entry.inside and self._summary.get("suites"))
             # A file is reported as a test of its own when it holds none, or dies.

@@ -57,7 +57,6 @@ class PytestReader(TextReader):
     def __init__(self, transcript: Transcript) -> None:
         super().__init__(transcript)
         self._open: list[_Progress] = []
-        self._uncaptured: list[RunnerSession] = []
         self._just_ended: RunnerSession | None = None
 
     def read(self, line: str) -> None:
@@ -67,7 +66,7 @@ class PytestReader(TextReader):
         elif re.match(r"(?:\S+\.py\S* )?[.FEsxX]*=+ test session starts =+$", line):
             self._open.append(_Progress(self.transcript.begin("pytest"), has_header=True))
         elif summary := re.match(_SUMMARY, line):
-            self._end(tallies(summary[2]), has_header=bool(summary[1]), only_collected="collected" in line)
+            self._end(tallies(summary[2]), has_header=bool(summary[1]))
         elif marks := re.match(r"([.FEsxXRu,]+) +\[ *(\d+)(?:%|/(\d+))\]$", line):
             self._quiet_progress(marks[1], complete=marks[2] == (marks[3] or "100"))
         elif re.match(r"Results \([\d.]+s[ (\d:)]*\):$", line):
@@ -90,7 +89,6 @@ class PytestReader(TextReader):
                 session.finished = True
             elif not progress.has_header:
                 _conclude_from_marks(progress)
-        self._nest_earlier_sessions()
 
     def _current(self) -> _Progress:
         if not self._open:
@@ -121,7 +119,7 @@ class PytestReader(TextReader):
         elif word == "ERROR" and progress.in_short_summary:
             progress.session.unloadable.append(name)
 
-    def _end(self, counts: Counter[str], has_header: bool, only_collected: bool) -> None:
+    def _end(self, counts: Counter[str], has_header: bool) -> None:
         if counts and not self._open and counts.keys() <= {"warning", "warnings", "error", "errors"}:
             return  # a linter's or a compiler's summary
         progress = self._take_matching_session(
@@ -130,11 +128,8 @@ class PytestReader(TextReader):
         session = progress.session
         session.tests = list(progress.outcomes.items())
         _count(session, counts)
-        session.signature = counts["passed"], session.counts["failed"] > 0
         self.transcript.finish(session)
         self._just_ended = session
-        if not (has_header or progress.shows_percent or only_collected) and counts["passed"]:
-            self._uncaptured.append(session)
 
     def _take_matching_session(self, has_header: bool, total: int) -> _Progress:
         """Returns the session that a summary belongs to, and removes it from the open ones.
@@ -157,17 +152,6 @@ class PytestReader(TextReader):
         del self._open[self._open.index(ending) :]
         return ending
 
-    def _nest_earlier_sessions(self) -> None:
-        """Marks the sessions before a `pytest -qs` summary as nested.
-
-        `pytest -qs` prints no header, so the earlier output may have come from its tests.
-        """
-        sessions = self.transcript.sessions
-        outermost = [session for session in self._uncaptured if not session.nested]
-        if outermost and not self.transcript.thorough:
-            for earlier in sessions[: sessions.index(outermost[-1])]:
-                earlier.nested |= earlier not in self._uncaptured
-
 
 def _skipped(counts: Counter[str]) -> int:
     return counts["skipped"] + counts["xfailed"] + counts["xpassed"]
@@ -189,7 +173,7 @@ def _conclude_from_marks(progress: _Progress) -> None:
     has_failures = bool(session.named("failed"))
     session.counts.update(passed=marks["."], failed=marks["F"], skipped=sum(marks[mark] for mark in "sxX"))
     if progress.shows_percent:
-        session.finished, session.signature = progress.complete, (marks["."], has_failures)
+        session.finished = progress.complete
         session.is_lookalike = not (progress.complete or session.tests)
     else:
         session.finished = True

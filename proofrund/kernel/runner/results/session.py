@@ -34,14 +34,12 @@ class RunnerSession:
         self.nested = False
         """True if a test started or printed this session, so that it does not count."""
         self.is_lookalike = False
-        """True if another program could have printed this. It counts only if the command names its runner."""
-        self.outermost: set[str] = set()
-        """The names that node:test reported outside any group."""
+        """True if another program could have printed this. It counts only if its runner was seen to run."""
         self.retry = False
         """True if this session's outcomes replace earlier outcomes of the same tests."""
+        self.retry_key: str | None = None
+        """Sessions that share one ran on the same interpreter, so a later one may retry a failure."""
         self._failures: set[str] = set()
-        self.signature: object = None
-        """A key that pairs a session read from the output with the same session as a hook recorded it."""
 
     def note_failure(self, name: str) -> None:
         """Records a failed test once, even if the runner prints its name for each error."""
@@ -55,6 +53,9 @@ class RunnerSession:
     def unnamed(self, outcome: Outcome) -> int:
         """Returns how many tests with this outcome the summary counted but the output did not name."""
         return max(0, self.counts[outcome] - len(self.named(outcome)))
+
+    def total(self, outcome: Outcome) -> int:
+        return max(self.counts[outcome], len(self.named(outcome)))
 
     def forget(self, names: Iterable[str]) -> None:
         """Drops the tests that a later session ran again."""
@@ -113,6 +114,17 @@ def add_up(sessions: Sequence[RunnerSession], roots: Sequence[str]) -> TestResul
         unloadable=tuple(sorted({stable(name) for session in sessions for name in session.unloadable})),
         cut_short=not all(session.finished for session in sessions),
     )
+
+
+def forget_retried_failures(sessions: Sequence[RunnerSession]) -> None:
+    """Drops each failure of a test that a later session ran again on the same interpreter."""
+    ran_later: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for session in reversed(sessions):
+        if session.retry_key:
+            retried, failed = ran_later[session.runner, session.retry_key], session.named("failed")
+            ran = session.named("passed") + failed
+            session.forget(retried.intersection(failed))
+            retried.update(ran)
 
 
 def _apply_retries(sessions: Sequence[RunnerSession]) -> None:

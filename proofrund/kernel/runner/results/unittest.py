@@ -77,6 +77,5 @@ class UnittestReader(TextReader):
             failed = max(1, counts.get("failures", 0) + counts.get("errors", 0))
         passed = max(0, ran - failed - skipped - len(self._not_loaded))
         session.counts.update(passed=passed, failed=failed, skipped=skipped)
-        session.signature = ran, has_failed
         self.transcript.finish(session)
         self._reset()

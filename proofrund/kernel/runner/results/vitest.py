@@ -43,6 +43,5 @@ class VitestReader(TextReader):
         session.counts.update(
             passed=summary["passed"], failed=summary["failed"], skipped=summary["skipped"] + summary["todo"]
         )
-        session.signature = summary["passed"], summary["failed"] > 0
         session.retry = not self.transcript.thorough
         self.transcript.finish(session)

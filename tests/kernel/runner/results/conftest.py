@@ -6,6 +6,9 @@ import tempfile
 
 import pytest
 
+from proofrund.kernel.host.descendants import Descendants
+from proofrund.kernel.runner.command import Command
+from proofrund.kernel.runner.hook_setup import with_hooks
 from proofrund.kernel.runner.results.outcomes import obstacle
 from proofrund.kernel.runner.results.reader import ResultReader
 from tests.support import PATIENCE, Repo
@@ -16,27 +19,26 @@ class Project(Repo):
         super().__init__(path)
         self.thorough = thorough
 
-    def read(self, script, junit=(), env=None):
-        """Leaves the run's exit code, output and obstacle in attributes."""
-        exchange = tempfile.mkdtemp(prefix="an exchange", dir=self.path.parent).encode()
-        env = os.environ | (env or {})
-        argv, path = ["sh", "-c", script], bytes(self.path)
-        reader = ResultReader(argv, path, path, env, junit, exchange if self.thorough else None)
-        done = subprocess.run(
-            argv,
-            cwd=self.path,
-            env=reader.env,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            timeout=4 * PATIENCE,
-        )
-        for start in range(0, len(done.stdout), 37):
-            reader.feed(done.stdout[start : start + 37], 1)
-        results = reader.results(done.returncode)
-        self.refusal = reader.refusal
-        self.exit_code, self.output = done.returncode, done.stdout.decode()
-        self.obstacle = obstacle(done.returncode, done.stdout, results)
+    def read(self, script, junit=(), env=None, earlier_junit=None, results="tests"):
+        """Leaves the run's exit code, output, obstacle and reader in attributes."""
+        reports = tempfile.mkdtemp(prefix="some reports", dir=self.path.parent)
+        env = with_hooks(os.environ | (env or {}), reports, can_see_installation=True)
+        command, path = Command(("sh", "-c", script), ".", junit=junit, results=results), bytes(self.path)
+        reader = ResultReader(command, path, path, env, reports.encode(), self.thorough, earlier_junit or {})
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        with Descendants() as descendants:
+            process = subprocess.Popen(command.argv, cwd=self.path, env=reader.env, **pipes)
+            descendants.follow(process.pid)
+            try:
+                output, _ = process.communicate(timeout=4 * PATIENCE)
+            finally:
+                process.kill()
+        for start in range(0, len(output), 37):
+            reader.feed(output[start : start + 37], 1)
+        results = reader.results(process.returncode, descendants.seen)
+        self.reader, self.refusal = reader, reader.refusal
+        self.exit_code, self.output = process.returncode, output.decode()
+        self.obstacle = obstacle(process.returncode, output, results)
         print(self.output, results)
         return results
 
@@ -53,3 +55,9 @@ class Project(Repo):
 def project(request, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     return Project(tmp_path / "project", request.param == "thorough")
+
+
+@pytest.fixture
+def text_reader(tmp_path):
+    """A reader for a run in a container, of which only the printed text is known."""
+    return ResultReader(Command(("docker", "run"), "."), b"/project", b"/project", {}, bytes(tmp_path))

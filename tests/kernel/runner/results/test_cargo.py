@@ -1,6 +1,5 @@
 import pytest
 
-from proofrund.kernel.runner.results.reader import ResultReader
 from tests.support import need
 
 MIXED = """#[test] fn good() { print!("said") }
@@ -41,7 +40,7 @@ def test_a_crate_that_does_not_compile_is_an_obstacle(project):
     assert project.obstacle
 
 
-def test_nextest_is_read_with_its_retries():
+def test_nextest_is_read_with_its_retries(text_reader):
     output = """    Starting 3 tests across 1 binary (1 test skipped)
         PASS [   0.018s] (1/3) c good
   TRY 1 FAIL [   0.010s] (───) c flaky
@@ -51,9 +50,8 @@ def test_nextest_is_read_with_its_retries():
      Summary [   0.144s] 3 tests run: 2 passed (1 flaky), 1 failed, 1 skipped
      SIGABRT [   0.140s] (3/3) c::it tests::bad
 """
-    reader = ResultReader(["check"], b"/project", b"/project", {})
-    reader.feed(output.encode(), 2)
-    results = reader.results(100)
+    text_reader.feed(output.encode(), 2)
+    results = text_reader.results(100)
     assert (results.passed, results.failed) == (("c::flaky", "c::good"), ("c::it::tests::bad",))
     assert results.skipped_count == 1
 

@@ -1,7 +1,5 @@
 import pytest
 
-from proofrund.kernel.runner.results.reader import ResultReader
-
 
 @pytest.mark.parametrize(
     "output",
@@ -15,21 +13,19 @@ from proofrund.kernel.runner.results.reader import ResultReader
         "....   [ 50%]",
     ],
 )
-def test_lookalike_output_is_not_recognised(output):
-    reader = ResultReader(["check"], b"/project", b"/project", {})
-    reader.feed(output.encode(), 1)
-    assert reader.results(0) is None
+def test_lookalike_output_is_not_recognised(text_reader, output):
+    text_reader.feed(output.encode(), 1)
+    assert text_reader.results(0) is None
 
 
-def test_listening_leaves_the_environment_alone():
-    assert ResultReader(["check"], b"/project", b"/project", {"A": "b"}).env == {"A": "b"}
+def test_listening_leaves_the_environment_alone(text_reader):
+    assert text_reader.env == {}
 
 
-def test_streams_do_not_break_each_others_lines():
-    reader = ResultReader(["check"], b"/project", b"/project", {})
+def test_streams_do_not_break_each_others_lines(text_reader):
     for chunk, stream in ((b"Ran 2 te", 2), (b"noise", 1), (b"sts in 0.1s\r\n\r\n\x1b[32mOK\x1b[0m", 2)):
-        reader.feed(chunk, stream)
-    assert reader.results(0).passed_count == 2
+        text_reader.feed(chunk, stream)
+    assert text_reader.results(0).passed_count == 2
 
 
 @pytest.mark.parametrize("project", ["passive"], indirect=True)
@@ -53,8 +49,7 @@ def test_obstacles_are_told_from_failures(project, script, is_obstacle):
     assert bool(project.obstacle) == is_obstacle
 
 
-def test_pytest_sugars_list_of_counts_is_a_summary():
-    reader = ResultReader(["pytest"], b"/project", b"/project", {})
-    reader.feed(b"Results (0.05s):\r\n\x1b[32m       7 passed\x1b[0m\r\n       1 skipped\r\n", 1)
-    results = reader.results(0)
+def test_pytest_sugars_list_of_counts_is_a_summary(text_reader):
+    text_reader.feed(b"Results (0.05s):\r\n\x1b[32m       7 passed\x1b[0m\r\n       1 skipped\r\n", 1)
+    results = text_reader.results(0)
     assert (results.passed_count, results.skipped_count, results.hidden_failure) == (7, 1, None)

@@ -2,29 +2,47 @@
 """Records pytest and unittest sessions. `sitecustomize` loads it into whichever Python 3 the project uses."""
 
 import os
+import sys
+import time
 
 REPORTS = None
 """The run's folder for reports. `sitecustomize` sets it."""
 INSIDE = "PROOFRUN_INSIDE_TESTS"
 WORST_FIRST = ("failed", "skipped", "passed")
+_open, _getpid, _time, _random = open, os.getpid, time.time, os.urandom  # tests may patch these
+
+
+def write(name, text):
+    try:
+        with _open(REPORTS + "/" + name, "w") as file:
+            file.write(text)
+    except OSError:
+        pass  # the run is over, or this process is in a sandbox
+
+
+def is_nested(runner):
+    """True if a test started this session, in this process or another."""
+    nested = Record.is_open or INSIDE in os.environ or "PYTEST_CURRENT_TEST" in os.environ
+    if nested and Record.is_open != runner:
+        write(runner + ".nested", "")
+    return nested
 
 
 class Record:
     """One session's results. Also saved at the start, so a process that dies leaves an unfinished record."""
 
-    def __init__(self, runner):
-        import json
-        import time
+    is_open = None
+    """The runner whose session is under way. A test may clear the environment."""
 
-        self.dumps, self.open = json.dumps, open  # tests may patch these
-        self.outer = os.environ.get(INSIDE)
-        nested = any(name in os.environ for name in (INSIDE, "PYTEST_CURRENT_TEST", "NODE_TEST_CONTEXT"))
-        name = f"{int(time.time() * 1e6)}-{os.urandom(4).hex()}.session"
-        self.pid, self.path = os.getpid(), os.path.join(REPORTS, name)
+    def __init__(self, runner, **fields):
+        from json import dumps
+
+        self.dumps, self.pid = dumps, _getpid()
+        self.name = f"{int(_time() * 1e6)}-{_random(4).hex()}.session"
         self.outcomes = {}
-        self.fields = {"runner": runner, "nested": nested, "unloadable": []}
-        os.environ[INSIDE] = "1"
-        self.save()
+        self.fields = {"runner": runner, "unloadable": []}
+        Record.is_open, os.environ[INSIDE] = runner, "1"
+        self.save(**fields)
 
     def note(self, key, name, outcome):
         before = self.outcomes.get(key, (name, "passed"))[1]
@@ -32,37 +50,40 @@ class Record:
 
     def save(self, **fields):
         self.fields.update(fields)
-        tests = [(name.encode(errors="backslashreplace").decode(), o) for name, o in self.outcomes.values()]
-        try:
-            if os.getpid() == self.pid:
-                with self.open(self.path, "w") as file:
-                    file.write(self.dumps(dict(self.fields, tests=tests)))
-        except OSError:
-            pass  # the printed output is read instead
+        if _getpid() == self.pid:
+            tests = [(printable(name), outcome) for name, outcome in self.outcomes.values()]
+            unloadable = [printable(name) for name in self.fields["unloadable"]]
+            write(self.name, self.dumps(dict(self.fields, tests=tests, unloadable=unloadable)))
 
     def end(self, **fields):
         self.save(**fields)
-        if self.outer is None:
-            os.environ.pop(INSIDE, None)
+        Record.is_open = None
+        os.environ.pop(INSIDE, None)
+
+
+def printable(name):
+    return str(name).encode(errors="backslashreplace").decode()
 
 
 class PytestPlugin:
-    def __init__(self):
-        self.record = None
+    def __init__(self, config):
+        self.config = config
+        self.record = Record("pytest", starting=True, retry_key=printable(sys.prefix))
+        self.root = None
+        self.is_configured = self.is_interrupted = False
 
     def name(self, nodeid):
         path, separator, rest = nodeid.partition("::")
-        root = getattr(self.config, "rootpath", None) or self.config.rootdir  # the latter before pytest 6.1
-        return os.path.normpath(os.path.join(str(root), path)) + separator + rest
+        return os.path.normpath(self.root + "/" + path) + separator + rest
 
-    def pytest_sessionstart(self, session):
-        self.config = session.config
-        self.record = Record("pytest")
+    def pytest_sessionstart(self):
+        self.root = str(getattr(self.config, "rootpath", None) or self.config.rootdir)  # before pytest 6.1
+        self.record.save(starting=False)
 
     def pytest_collectreport(self, report):
-        if self.record and report.failed:
+        if self.root and report.failed:
             self.record.fields["unloadable"].append(self.name(report.nodeid))
-        elif self.record and report.skipped:
+        elif self.root and report.skipped:
             self.record.note(report.nodeid, self.name(report.nodeid), "skipped")
 
     def pytest_runtest_logreport(self, report):
@@ -76,23 +97,25 @@ class PytestPlugin:
             self.record.note(key, self.name(key), "passed" if passed else "skipped")
 
     def pytest_keyboard_interrupt(self, excinfo):
-        # pytest.exit() arrives here, and so does the stop after a collection error.
-        if self.record and excinfo.typename != "Interrupted":
-            self.record.fields["interrupted"] = True
+        # pytest.exit() arrives here, and so does the stop after a collection error or under xdist's -x.
+        self.is_interrupted |= excinfo.typename != "Interrupted"
 
     def pytest_internalerror(self):
-        if self.record:
-            self.record.fields["interrupted"] = True
+        self.is_interrupted = True
 
-    def pytest_unconfigure(self, config):
-        if self.record:
-            stats = getattr(config.pluginmanager.get_plugin("terminalreporter"), "stats", {})
-            failed = any(outcome == "failed" for _, outcome in self.record.outcomes.values())
-            self.record.end(
-                finished=not self.record.fields.get("interrupted"),
-                retry=bool(getattr(config.option, "lf", False)),
-                signature=[len(stats.get("passed", ())), failed],
-            )
+    def pytest_sessionfinish(self):
+        self.record.save(finished=not self.is_interrupted, retry=getattr(self.config.option, "lf", False))
+
+    # Before the project's own, which may leave with `os._exit` to be rid of its threads.
+    pytest_sessionfinish.pytest_impl = {"tryfirst": True}  # noqa: RUF012
+
+    def pytest_unconfigure(self):
+        self.is_configured = True
+
+    def close(self):
+        option = self.config.option
+        only_asked = getattr(option, "help", False) or getattr(option, "markers", False)
+        self.record.end(discarded=bool(not self.root and (only_asked or not self.is_configured)))
 
 
 def hook_pytest(module):
@@ -105,9 +128,18 @@ def hook_pytest(module):
     original = module.Config.parse
 
     def parse(config, *args, **kwargs):
-        if not config.pluginmanager.has_plugin("proofrun"):
-            config.pluginmanager.register(PytestPlugin(), "proofrun")
-        return original(config, *args, **kwargs)
+        __tracebackhide__ = True
+        if is_nested("pytest"):
+            return original(config, *args, **kwargs)
+        plugin = PytestPlugin(config)
+        config.pluginmanager.register(plugin, "proofrun")
+        try:
+            parsed = original(config, *args, **kwargs)  # loads conftest.py
+        except BaseException:
+            plugin.record.end()
+            raise
+        config.add_cleanup(plugin.close)
+        return parsed
 
     module.Config.parse = parse
 
@@ -147,22 +179,50 @@ def watch_result(result, record):
     return result
 
 
+def watch_loading(method):
+    """Leaves an unfinished record if the process ends while test modules are imported."""
+
+    def load(loader, *args, **kwargs):
+        if is_nested("unittest"):
+            return method(loader, *args, **kwargs)
+        record, is_loaded = Record("unittest", starting=True), False
+        try:
+            tests, is_loaded = method(loader, *args, **kwargs), True
+            return tests
+        except Exception:
+            is_loaded = sys._getframe(1).f_globals.get("__name__") != "unittest.main"  # it may be handled
+            raise
+        finally:
+            record.end(discarded=is_loaded)
+
+    return load
+
+
 def hook_unittest(module):
-    original = module.TextTestRunner.run
+    original_run, original_init = module.TextTestRunner.run, module.result.TestResult.__init__
 
     def run(runner, test):
+        if is_nested("unittest"):
+            return original_run(runner, test)
         record, make_result = Record("unittest"), runner._makeResult
         runner._makeResult = lambda: watch_result(make_result(), record)
-        ending = {}
+        finished = False
         try:
-            result = original(runner, test)
-            ending = {"finished": True, "signature": [result.testsRun, not result.wasSuccessful()]}
+            result, finished = original_run(runner, test), True
             return result
         finally:
             del runner._makeResult
-            record.end(**ending)
+            record.end(finished=finished)
 
-    module.TextTestRunner.run = run
+    def init(result, *args, **kwargs):
+        if not is_nested("unittest"):  # a runner with a `run` of its own
+            write("unittest.unreached", "")
+        original_init(result, *args, **kwargs)
+
+    module.TextTestRunner.run, module.result.TestResult.__init__ = run, init
+    loader = getattr(sys.modules.get("unittest.loader"), "TestLoader", None)
+    for name in ("discover", "loadTestsFromNames") if loader else ():
+        setattr(loader, name, watch_loading(getattr(loader, name)))
 
 
 HOOKS = {"_pytest.config": hook_pytest, "unittest.runner": hook_unittest}
