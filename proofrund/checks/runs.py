@@ -46,7 +46,12 @@ def run(
             ),
         ):
             seen = run_command(
-                command, site, caller, timeout or check.timeout, reads_to_report=recorder.reads_to_report
+                command,
+                site,
+                caller,
+                timeout or check.timeout,
+                reads_to_report=recorder.reads_to_report,
+                earlier_junit=recorder.earlier.junit,
             )
         tested = code.conclude()
         if tested.subject.digest != code.before.digest:

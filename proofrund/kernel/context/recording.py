@@ -115,7 +115,7 @@ class ContextRecorder:
         loaded = set(map(self._name_of, modules))
         backdated = {} if self._state.is_staged else self.earlier.backdated(tree, touched.written, loaded)
         doubt = others.in_links(node) or others.in_modules(modules) or other_code.of_backdated(backdated)
-        return RecordedContext(Context(parts, seen.junit_digests, backdated), doubt)
+        return RecordedContext(Context(parts, dict(seen.junit_digests), backdated), doubt)
 
     def _part(self, kind: Kind, place: bytes = b"", names: Iterable[bytes] = ()) -> Part:
         now = self._present.items(Part(kind, place, dict.fromkeys(sorted(names), ABSENT)), self._state)

@@ -1,6 +1,7 @@
 """Runs a command once, in the worktree or in a scratch copy, and collects its output and test results."""
 
 import os
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from hashlib import sha256
 from typing import NamedTuple
@@ -41,8 +42,7 @@ class ObservedRun(NamedTuple):
     processes: list[SeenProcess]
     results_problem: str | None = None
     """Why the test results could not be read. Such a run has failed, so it replaces any earlier PASS."""
-
-    junit_digests: dict[str, str] = {}  # noqa: RUF012
+    junit_digests: Mapping[str, str] = {}
 
     def keep_in(self, log: SignedLog) -> None:
         """Stores the output and the artifacts in the log."""
@@ -66,6 +66,7 @@ def run_command(
     name_every_test: bool = False,
     hooked: bool = True,
     reads_to_report: bytes | None = None,
+    earlier_junit: Mapping[str, str] = {},
 ) -> ObservedRun:
     """Runs the command. With `name_every_test`, runners that no hook reaches are made to print every name."""
     folder = os.path.join(site.path, os.fsencode(command.folder))
@@ -78,7 +79,7 @@ def run_command(
     with site.reports_folder() as reports, Descendants() as descendants:
         if hooked:
             env = with_hooks(env, os.fsdecode(reports), site.can_see_installation, reads_to_report)
-        reader = ResultReader(command, folder, site.seen_root, env, reports, name_every_test)
+        reader = ResultReader(command, folder, site.seen_root, env, reports, name_every_test, earlier_junit)
         finder = ArtifactFinder(folder, site.path, command.artifacts)
         began_ns = os.stat(reports).st_ctime_ns
         launch = site.launch(command.argv, os.fsencode(command.folder), reader.env)
@@ -112,6 +113,7 @@ def run_command(
         reported,
         processes,
         problem,
+        reader.junit_digests,
     )
 
 
