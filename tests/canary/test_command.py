@@ -83,7 +83,9 @@ def test_cargo_rebuilds_each_mutant_and_its_dependencies_only_once(project, out)
     assert (out / "all").read_text().count("Compiling dep") == 1
 
 
-@pytest.mark.parametrize(("script", "exits"), [("pytest -q >log || true", 1), ("pytest -q | cat", 0)])
+@pytest.mark.parametrize(
+    ("script", "exits"), [("PYTHONPATH=. pytest -q >log || true", 1), ("pytest -q >log || true", 0)]
+)
 def test_a_failed_test_is_a_catch_only_if_an_ordinary_run_would_fail(project, script, exits):
     test = "import calc\ndef test_add():\n    assert calc.add(2, 3) == 5\n"
     found = outcomes(project(script, {"calc.py": ADD, "test_calc.py": test}), exits=exits)

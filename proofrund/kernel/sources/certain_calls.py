@@ -1,7 +1,6 @@
-"""Lists the programs that a command calls, and decides which of them are certain to run.
+"""Lists the programs that a command calls.
 
-It follows shell scripts, make recipes and package scripts by reading them, and runs nothing. A call is
-uncertain if it is conditional, its output is redirected, or the script is too complex to follow.
+It follows shell scripts, make recipes and package scripts by reading them, and runs nothing.
 """
 
 import json
@@ -26,16 +25,12 @@ _COMMENT = r"(?<![^\s;&|(])#[^\n]*"
 _SIMPLE_COMMAND = rf"(?s){_COMMENT}|((?:{_QUOTED}|[<>]&|&>|(?!{_COMMENT})[^;&|()\n])+)"
 _OWN_FOLDER = r"""\$\(dirname (-- )?"?\$(0|\{0\}|\{BASH_SOURCE\[0\]\})"?\)"""
 _RULE = r"(?m)^([\w.-]+) *:([\w. -]*)(?:#.*)?\n((?:\t.*\n|\n)*)"
-_ANY_RULE = r"(?m)^[^\t\n=]*:(?!:*=)"
-_MAKE_DIRECTIVE = r"(?m)^ *(ifn?(eq|def)|define|-?include|\.ONESHELL|\.DEFAULT_GOAL)\b"
 _LAUNCHER = (
     r"python[\d.]*|env|exec|time|timeout|nice|uvx?|poetry|pipenv|pipx|pdm|coverage|npx|run|source|\."
     r"|[\d.]+[smh]?"
 )
 _WITH_VALUE = r"-[XWp]|--(with|from|group|extra|project|directory|python|package|source|rcfile|env-file)"
-_NESTING = {"if": 1, "for": 1, "while": 1, "until": 1, "{": 1, "fi": -1, "done": -1, "}": -1}
-_KEYWORDS = (*_NESTING, "then", "elif", "else", "do", "!")
-_MAKES_REST_UNCERTAIN = r"(case|pushd|function|return|alias|exec \d?[>&])(?![\w-])|exit(?! [1-9])\b|.*<<"
+_KEYWORDS = ("if", "for", "while", "until", "{", "fi", "done", "}", "then", "elif", "else", "do", "!")
 _MAX_DEPTH, _MAX_CALLS = 8, 2000
 
 
@@ -46,20 +41,14 @@ class SimpleCommand(NamedTuple):
     """The separator between the previous command and this one, such as `&&`."""
 
 
-class CertainCall(NamedTuple):
+class ScriptCall(NamedTuple):
     folder: str
     """The call's working folder, relative to the command's folder."""
     line: list[str]
     words: list[str]
     """The line without its launchers, such as `uv run python -m`."""
-    is_certain: bool
-    """True if exit code 0 from the command implies that this call ran as written, with its output shown."""
     source: str
     """The text of the program or task file that the call starts."""
-
-    @property
-    def text(self) -> str:
-        return f"{' '.join(self.line)}\n{self.source}"
 
 
 class MakeRule(NamedTuple):
@@ -112,31 +101,27 @@ def after_option(words: list[str]) -> list[str]:
     return words[2 if re.fullmatch(_WITH_VALUE, words[0]) else 1 :]
 
 
-def calls_of(argv: Sequence[str], read: Read) -> list[CertainCall]:
-    """Returns every call that was found, both certain and uncertain."""
+def calls_of(argv: Sequence[str], read: Read) -> list[ScriptCall]:
+    """Returns every call that was found, whether or not it is certain to run."""
     collector = _CallCollector(read)
-    collector.command(list(argv), _Place(".", is_certain=True, depth=0))
+    collector.command(list(argv), _Place(".", depth=0))
     return collector.calls
 
 
 class _Place(NamedTuple):
-    """Where a call is made, and whether that point is certain to be reached."""
+    """Where a call is made."""
 
     folder: str
-    is_certain: bool
     depth: int
 
     def within(self, folder: str) -> "_Place":
         return self._replace(folder=posixpath.normpath(posixpath.join(self.folder, folder)))
 
-    def certain_if(self, condition: object) -> "_Place":
-        return self._replace(is_certain=self.is_certain and bool(condition))
-
 
 class _CallCollector:
     def __init__(self, read: Read) -> None:
         self._read = read
-        self.calls: list[CertainCall] = []
+        self.calls: list[ScriptCall] = []
 
     def command(self, line: list[str], place: _Place) -> None:
         words = _without_launchers(line)
@@ -154,14 +139,13 @@ class _CallCollector:
         else:
             script = next((word for word in words[1:] if word[:1] != "-"), "") if program == "node" else None
             source = self._text(script or TASK_FILES.get(program, words[0]), place)
-            self.calls.append(CertainCall(place.folder, line, words, place.is_certain, source))
+            self.calls.append(ScriptCall(place.folder, line, words, source))
 
     def _text(self, path: str, place: _Place) -> str:
         return self._read(posixpath.normpath(posixpath.join(place.folder, path)))
 
     def _shell(self, words: list[str], place: _Place) -> None:
         options = list(takewhile(lambda word: word[:1] == "-" or word == "pipefail", words))
-        place = place.certain_if(all(re.fullmatch(r"-[celouvx]+|pipefail", word) for word in options))
         first, *rest = words[len(options) :] or [""]
         if any(re.fullmatch(r"-\w*c", word) for word in options):
             self._script(first, rest[1:], place)
@@ -169,44 +153,30 @@ class _CallCollector:
             self._script(script_at(first, lambda path: self._text(path, place)), rest, place)
 
     def _script(self, script: str, arguments: list[str], place: _Place) -> None:
-        commands, nesting, outer_folders = list(simple_commands(script)), 0, []
-        functions = re.findall(r"(?m)^[ \t]*(\w+) *\(\)", script)
-        for at, (_, words, before) in enumerate(commands):
+        outer_folders = []
+        for _, words, before in simple_commands(script):
             for mark in before:  # a subshell's `cd` ends with it
                 if mark == "(":
                     outer_folders.append(place.folder)
                 elif mark == ")" and outer_folders:
                     place = place._replace(folder=outer_folders.pop())
-            nesting += sum(_NESTING.get(word, 0) for word in takewhile(_KEYWORDS.__contains__, words))
             words = list(dropwhile(_KEYWORDS.__contains__, words))
             line = [each for word in words for each in (arguments if word == "$@" else [word])]
-            place = place.certain_if(not re.match(_MAKES_REST_UNCERTAIN, " ".join(words)))
             if words[:1] == ["cd"] and words[1:]:
                 place = place.within(words[1])
             elif words:
-                is_plain = words[0] not in functions and _is_shown(commands, at)
-                is_reached = not (nesting or outer_folders or _may_be_skipped(commands, at))
-                is_literal = not re.search(r"[$`]", "".join(_without_launchers(line)[1:]))
-                self.command(line, place.certain_if(is_plain and is_reached and is_literal))
+                self.command(line, place)
 
     def _make(self, words: list[str], place: _Place) -> None:
         if words[:1] == ["-C"] and words[1:]:
             place, words = place.within(words[1]), words[2:]
-        found, rest = plain_rules(next(filter(None, (self._text(name, place) for name in MAKEFILES)), ""))
+        found, _ = plain_rules(next(filter(None, (self._text(name, place) for name in MAKEFILES)), ""))
         rules = {rule.target: rule for rule in found if rule.target[0] != "."}
-        phony = {name for rule in found if rule.target == ".PHONY" for name in rule.needs}
         goals = [word for word in words if word[:1] != "-" and "=" not in word]
-        # Without a goal, make takes the first rule, which may be one that is not plain.
-        is_plain = not re.search(_MAKE_DIRECTIVE, rest) and (goals or not re.search(_ANY_RULE, rest))
-        place = place.certain_if(is_plain and all(word in goals or word == "-s" for word in words))
-        pending = [(goal, place) for goal in goals or list(rules)[:1]]
+        pending = goals or list(rules)[:1]
         while pending:
-            target, place = pending.pop()
-            if rule := rules.pop(target, None):
-                # A recipe that creates its target file does not run every time.
-                makes_file = re.search(r"\$@|>|\b(touch|mkdir)\b", "".join(rule.recipe)) or "." in target
-                place = place.certain_if(target in phony or not makes_file)
-                pending += [(needed, place) for needed in rule.needs]
+            if rule := rules.pop(pending.pop(), None):
+                pending += rule.needs
                 for step in rule.recipe:
                     step = re.sub(r"\$[({](\w+)[)}]", r"$\1", step.lstrip("\t @+-")).replace("$MAKE", "make")
                     self._script(step, [], place)
@@ -216,28 +186,10 @@ class _CallCollector:
             place, words = place.within(words[1]), words[2:]
         name, *rest = list(dropwhile(lambda word: word in ("run", "-s", "--silent"), words)) or [""]
         scripts = scripts_in(self._text("package.json", place))
-        place = place.certain_if(rest[:1] in ([], ["--"]))
         for each in (f"pre{name}", name, f"post{name}"):
             if name in scripts and each in scripts:
                 added = shlex.join(rest[1:] if each == name else ())
-                self._script(f"{scripts[each]} {added}", [], place.certain_if(each == name))
-
-
-def _may_be_skipped(commands: list[SimpleCommand], at: int) -> bool:
-    """True if the command might not run, or reads from a pipe. `a && b; c` can exit with 0 without b."""
-    if "&&" in commands[at].before and commands[at - 1].words[0] != "cd":
-        return any("&&" not in later.before and later.before != "|" for later in commands[at + 1 :])
-    return "|" in commands[at].before
-
-
-def _is_shown(commands: list[SimpleCommand], at: int) -> bool:
-    """True if the command's output is not redirected or piped, except through `tee`."""
-    command, *later = commands[at : at + 3]
-    if any(">" in word and word != "2>&1" for word in command.words):
-        return False
-    if later and later[0].before.strip() in ("|", "|&", "&"):
-        return later[0].words[0] == "tee" and not any("|" in each.before for each in later[1:])
-    return True
+                self._script(f"{scripts[each]} {added}", [], place)
 
 
 def _without_launchers(words: list[str]) -> list[str]:

@@ -1,6 +1,6 @@
 """Lists what a shell script, makefile or package script may call.
 
-The `certain_calls` module decides what is certain to be called.
+The `certain_calls` module follows only the scripts that a command names.
 """
 
 import posixpath

@@ -45,12 +45,14 @@ class _Package:
         """For each test that has not ended, how many results came before it began."""
         self.has_benchmarks = False
         self.is_verbose = False
+        self.has_listed = False
+        """True if a bare test name was printed, as by `go test -list`."""
         self.printed_pass = False
         """True if a `PASS` line was printed since the last test began."""
 
 
 class GoReader(TextReader):
-    LINES = r'=== RUN |--- [PFS]|ok  \t|FAIL\t|\?   \t|\{"Time":|Benchmark|PASS(?!.)'
+    LINES = r'=== RUN |--- [PFS]|ok  \t|FAIL\t|\?   \t|\{"Time":|Benchmark|Test[A-Z_]\w*+(?!.)|PASS(?!.)'
 
     def __init__(self, transcript: Transcript) -> None:
         super().__init__(transcript)
@@ -83,6 +85,8 @@ class GoReader(TextReader):
             self._result(key, found[2], _OUTCOMES[found[1]])
         elif re.match(r"Benchmark\S*\s+\d+\s.*/op", line):
             self._package(key).has_benchmarks = True
+        elif re.fullmatch(r"Test[A-Z_]\w*", line):
+            self._package(key).has_listed = True
         elif line == "PASS":
             self._package(key).printed_pass = True
         elif found := re.match(_PACKAGE, line):
@@ -132,6 +136,7 @@ class GoReader(TextReader):
         elif (
             word == "ok"
             and not session.tests
+            and (package.printed_pass or not package.has_listed)
             and (package.has_benchmarks or "[no tests to run]" not in remark)
         ):
             session.counts["passed"] = 1

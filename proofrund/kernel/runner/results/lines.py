@@ -7,7 +7,7 @@ from proofrund.kernel.runner.results.outcomes import TERMINAL_CODES
 from proofrund.kernel.runner.results.transcript import TextReader
 
 MAX_LINE_BYTES = 16_384
-_IN_LINES_WITHOUT_SPACE = (b"OK", b"PASS", b"FAIL", b'{"Time"')
+_IN_LINES_WITHOUT_SPACE = (b"OK", b"PASS", b"FAIL", b"Test", b'{"Time"')
 _GO_RESULT = rb"(?m)--- (?=(?:PASS|FAIL|SKIP): \S+ \([\d.]+s\)\r?$)"
 """Go prints a result right after the test's own output, even in the middle of a line."""
 

@@ -47,9 +47,7 @@ class Sightings:
         calls = {
             (each.argv, each.cwd, *each.env.items()): each
             for each in reversed(self.unhooked(runner))
-            if any(
-                re.fullmatch(_RUNNER_WORDS[runner], os.path.basename(word)) for word in _program_words(each)
-            )
+            if any(re.fullmatch(_RUNNER_WORDS[runner], word) for word in _program_words(each))
             and (REPORTS_VARIABLE.encode() in each.env or not beside_hooked)
         }
         return list(calls.values())
@@ -71,9 +69,7 @@ class Sightings:
             return False
         if (program := os.path.basename(process.program)).startswith(b"node"):
             return b"node_process.cjs" in process.env.get(b"NODE_OPTIONS", b"")
-        options = takewhile(
-            lambda word: word.startswith(b"-") and word not in (b"-m", b"-c"), process.argv[1:]
-        )
+        options = takewhile(lambda word: re.match(rb"-[^mc]", word), process.argv[1:])
         if program in (b"bun", b"deno") or any(re.match(rb"-[bBdOPqsuv]*[IES]", word) for word in options):
             return False
         for entry in process.env.get(b"PYTHONPATH", b"").split(b":"):  # Python loads only the first
@@ -96,4 +92,4 @@ def _program_words(process: SeenProcess) -> list[bytes]:
         words.append(word)
         if not word.startswith(b"-") and words[-2] not in (b"-X", b"-W", b"-r", b"--require", b"--import"):
             break
-    return words
+    return [os.path.basename(word) for word in words]

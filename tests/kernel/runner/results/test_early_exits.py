@@ -2,6 +2,7 @@
 
 import pytest
 
+from proofrund.kernel.host.descendants import CAN_SAMPLE
 from tests.support import need
 
 CASE = """import os, unittest
@@ -54,6 +55,10 @@ def failure(project, script, leave=""):
         ("(cd ci) # it's done > here\nmake", "loading"),
         ("npm test", "first"),
         ("python test_a.py", "midway"),
+        ("python test_a.py 2>/dev/null", "first"),
+        ("pytest -q $ARGS >log", "first"),
+        ("cp test_a.py conftest.py; pytest -q", "loading"),
+        ("pytest --no-such-option | tee log", ""),
     ],
 )
 def test_a_quiet_python_runner_that_never_concludes_fails(project, script, leave):
@@ -74,18 +79,10 @@ def test_a_quiet_python_runner_that_never_concludes_fails(project, script, leave
         "{ pytest -q; } >log",
         "sh ci/check --version",
         "python -m unittest --help",
-        "sh -n ci/check; make -n",
-        "true || pytest",
-        "false && pytest; true",
-        "if false; then pytest; fi",
-        "[ -d tests ] || exit 0; pytest",
-        "f() { pytest; }",
-        "cat <<END\npytest -q\nEND",
+        "pytest --help; pytest --markers",
+        "PYTHONPATH=. pytest -q | wc -l",
+        "PYTHONPATH=. pytest -q >log",
         "printf ...",
-        "true # then; pytest",
-        "pytest() { echo faked; }; pytest",
-        "cp /bin/true unittest && ./unittest",
-        "mv Makefile ci; echo test: >Makefile; (cd ci); make test",
     ],
 )
 def test_an_honest_run_that_shows_no_summary_passes(project, script):
@@ -93,17 +90,11 @@ def test_an_honest_run_that_shows_no_summary_passes(project, script):
 
 
 @passive_only
-@pytest.mark.parametrize(
-    ("name", "text"),
-    [
-        ("Makefile", "build/out:\n\ttrue\ntest:\n\tpytest\n"),
-        ("Makefile", "define TEMPLATE\ntest:\n\tpytest\nendef\ntest:\n"),
-        ("GNUmakefile", "all:\n\ttrue\n"),
-    ],
-)
-def test_a_recipe_that_make_does_not_choose_owes_nothing(project, name, text):
-    project.write(name, text)
-    assert not failure(project, "make")
+@pytest.mark.skipif(not CAN_SAMPLE, reason="needs /proc")
+@pytest.mark.parametrize("command", ["PYTHONPATH=. pytest -q", "python -I -m pytest -q | tee log"])
+def test_a_pytest_that_no_hook_reached_owes_its_summary(project, command):
+    assert failure(project, command, "first") == "tests cut short"
+    assert not failure(project, command)
 
 
 def test_asking_pytest_to_exit_with_0_cuts_it_short(project):
@@ -135,16 +126,11 @@ def test_a_node_test_file_that_leaves_early_fails(project, command, tests):
 
 
 @passive_only
-@pytest.mark.parametrize("reporter", ["tap", "spec", "dot"])
-def test_node_tests_that_are_not_declared_are_not_missed(project, reporter):
+def test_a_node_test_file_may_leave_but_the_code_that_it_loads_may_not(project):
     need("node")
-    project.write("test/helper.js", "exports.test = require('node:test')")
-    project.write(
-        "a.test.js",
-        "const {test, describe} = require('node:test');\ntest('a # 1', () => {});\ntest('b', () => {});\n"
-        "describe('two\\nlines', () => { test('c', () => {}) });\n"
-        "/*\ntest('commented', () => {});\n*/\n`\ntest('quoted', () => {});\n`\n"
-        "function unused() {\ntest('unindented', () => {});\n}\n"
-        "if (process.platform !== 'aix') return;\ntest('elsewhere', () => {});",
-    )
-    assert not failure(project, f"node --test --test-reporter={reporter} && echo '✔ built (3ms)'")
+    project.write("z.test.js", "t = require('node:test'); t('z', () => {}); t.after(() => process.exit(0))")
+    project.write("a.test.js", "process.exit(0)")
+    assert not failure(project, "node --test --test-reporter=dot")
+    project.write("code.js", "process.exit(0)")
+    project.write("a.test.js", "require('./code.js')")
+    assert failure(project, "node --test --test-reporter=dot") == "tests cut short"

@@ -65,3 +65,7 @@ def test_a_package_that_does_not_compile_is_unloadable(project):
 def test_saved_flags_still_apply(project):
     project.sh("go env -w GOFLAGS=-run=Good")
     assert project.counts("go test ./a") == (1, 0, 0)
+
+
+def test_a_second_run_of_a_package_does_not_erase_a_failure(project):
+    assert project.counts("go test -run Parts ./a; go test -run Good ./a") == (1, 2, 0)

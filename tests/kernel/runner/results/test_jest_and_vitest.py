@@ -27,7 +27,7 @@ def test_outcomes_and_unloadable_files_are_told_apart(project, runner):
     results = project.read("FORCE_COLOR=1 npm test --no-update-notifier")
     assert (results.passed_count, results.failed_count, results.skipped_count) == (1, 1, 2)
     assert (results.failed, results.unloadable) == (("a.test.js > group > bad",), ("b.test.js",))
-    assert not project.thorough or results.passed == ("a.test.js > group > good",)
+    assert results.passed == ("a.test.js > group > good",)
 
 
 def test_stopping_at_the_first_failure_is_not_cut_short(project, runner):
@@ -62,3 +62,11 @@ def test_leaving_early_is_no_pass(project, runner):
     results = project.read(runner)
     assert results.cut_short or results.failed
     assert not results.passed_count
+
+
+@pytest.mark.parametrize("project", ["passive"], indirect=True)
+def test_tests_are_counted_whatever_becomes_of_the_output(project, runner):
+    inner = "require('child_process').spawnSync('node', ['--test', 'inner.js'], {stdio: 'inherit'})"
+    project.write("inner.js", "require('node:test')('inner', () => { throw 1 })")
+    project.write("a.test.js", MIXED + f"test('starts a run', () => {{ {inner} }}, 60000)")
+    assert project.counts(f"{runner} 2>&1 | sed 's/^/package test: /'") == (2, 1, 2)

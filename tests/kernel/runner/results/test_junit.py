@@ -32,3 +32,13 @@ def test_tests_both_printed_and_reported_count_once(project):
 def test_a_bad_report_is_refused(project, script, why):
     assert project.read(script, junit=["r.xml"]).hidden_failure == "tests failed"
     assert why in str(project.refusal)
+
+
+def test_a_report_that_a_run_of_the_same_code_left_counts_while_it_is_unchanged(project):
+    project.write("source", REPORT)
+    project.read("cp source r.xml", junit=["*.xml"])
+    earlier = project.reader.junit_digests
+    assert project.counts("true", junit=["*.xml"], earlier_junit=earlier) == (2, 1, 1)
+    assert project.reader.junit_digests == earlier
+    project.write("r.xml", REPORT + "\n")
+    assert project.counts("true", junit=["*.xml"], earlier_junit=earlier) == (0, 0, 0)

@@ -1,7 +1,7 @@
 // Records Jest's sessions, whichever program starts them and whichever reporters they use.
 "use strict";
 const Module = require("module");
-const { atExit, begin, isNested } = require("./record.cjs");
+const { atExit, begin, isNested, mark } = require("./record.cjs");
 
 const { env } = process;
 let current = null;
@@ -64,12 +64,15 @@ const WRAPPERS = {
 };
 
 module.exports = () => {
+  let isWrapped = false;
+  process.on("exit", () => isWrapped || isNested("jest") || mark("jest", "unreached"));
   const load = Module._extensions[".js"];
   Module._extensions[".js"] = function (module, file, ...rest) {
     const loaded = load.call(this, module, file, ...rest);
-    const found = /\/@jest\/(core|test-result)\/build\/index\.js$/.exec(file);
-    if (found) {
-      const [name, wrap] = WRAPPERS[found[1]];
+    const found = /\/@jest\/(core|test-result)\/build\/(?:index|jest)\.js$/.exec(file); // jest.js before 28
+    const [name, wrap] = found ? WRAPPERS[found[1]] : [];
+    if (found && module.exports[name]) {
+      isWrapped = isWrapped || name === "runCLI";
       // The exports cannot be redefined, so they are copied.
       const copy = Object.getOwnPropertyDescriptors(module.exports);
       copy[name] = { value: wrap(module.exports[name]), enumerable: true };
