@@ -14,7 +14,7 @@ def in_project(folder: bytes) -> bool:
     while not os.path.lexists(folder + b"/.proofrun.yml"):
         if os.path.exists(git := folder + b"/.git"):
             return os.path.isfile(git) or any(
-                map(os.path.exists, (git + b"/proofrun", folder + b"/.proofrun"))
+                map(os.path.exists, (git + b"/proofrun", git + b"/proofrun-logs", folder + b"/.proofrun"))
             )
         if folder == b"/":
             return False

@@ -5,13 +5,14 @@ import os
 import click
 
 from proofrund.attest import messages
+from proofrund.kernel import options
 from proofrund.kernel.options import Listed, Section
 from proofrund.protocol import Message
 
 
 @click.group()
 def key() -> None:
-    """Export or rotate your signing key."""
+    """Export or rotate your signing key, and choose whose receipts you trust."""
 
 
 @key.command()
@@ -24,6 +25,27 @@ def export() -> Message:
 def rotate() -> Message:
     """Retire your key for a new one, and print the new public key. Old records still count."""
     return messages.KeyRotate()
+
+
+@key.command()
+@click.argument("key")
+@options.yes
+def trust(key: str, yes: bool) -> Message:
+    """Let the receipts of KEY count for you, in every repository. KEY may be a file of keys."""
+    return messages.KeyTrust(os.fsencode(key), yes)
+
+
+@key.command()
+@click.argument("key")
+def untrust(key: str) -> Message:
+    """Stop counting the receipts of KEY."""
+    return messages.KeyUntrust(os.fsencode(key))
+
+
+@key.command("list")
+def list_keys() -> Message:
+    """Show your key, and those that you trust."""
+    return messages.KeyList()
 
 
 @click.command()

@@ -4,8 +4,8 @@ import os
 from contextlib import suppress
 
 from proofrund.attest import messages, signing, verifying, views
-from proofrund.kernel.errors import NotARepositoryError
-from proofrund.kernel.log import keys
+from proofrund.kernel.errors import NotARepositoryError, ProofRunError
+from proofrund.kernel.log import keys, trust
 from proofrund.kernel.requester import LocalRequester
 
 
@@ -31,3 +31,33 @@ def rotate_key(_: messages.KeyRotate, requester: LocalRequester) -> None:
     requester.warn("the old key is retired; each log records that by its next write\n")
     with suppress(NotARepositoryError):
         requester.worktree.log.follow_rotation()
+
+
+def trust_key(message: messages.KeyTrust, requester: LocalRequester) -> None:
+    given = keys.read_public_key(os.fsdecode(message.key))
+    if not message.yes:
+        requester.say_lines(f"  {key.exported}" for key in given)
+        requester.require_approval(
+            "Whoever holds such a key can make any of your checks PASS. Trust?", "--yes"
+        )
+    keys.load_or_make_key()
+    trust.change_trust(add=given, remove=[])
+    requester.say_lines(f"trusted {key.exported}" for key in given)
+
+
+def untrust_key(message: messages.KeyUntrust, requester: LocalRequester) -> None:
+    given, trusted = (
+        keys.read_public_key(os.fsdecode(message.key)),
+        {key.public for key in trust.trusted_keys()},
+    )
+    if unknown := [key.exported for key in given if key.public not in trusted]:
+        raise ProofRunError(f"{unknown[0]} is not among the trusted keys; see `proofrun key list`")
+    trust.change_trust(add=[], remove=given)
+    requester.say_lines(f"no longer trusted: {key.exported}" for key in given)
+
+
+def list_keys(_: messages.KeyList, requester: LocalRequester) -> None:
+    """Prints lines that `key trust` and `verify --key` accept as a file."""
+    if own := keys.load_key():
+        requester.say(f"{own.exported}  # your own\n")
+    requester.say_lines(f"{key.exported}  # trusted" for key in trust.trusted_keys())

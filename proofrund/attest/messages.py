@@ -20,3 +20,16 @@ class KeyExport(Message, frozen=True):
 
 class KeyRotate(Message, frozen=True):
     pass
+
+
+class KeyTrust(Message, frozen=True):
+    key: bytes
+    yes: bool
+
+
+class KeyUntrust(Message, frozen=True):
+    key: bytes
+
+
+class KeyList(Message, frozen=True):
+    pass

@@ -102,7 +102,7 @@ def _proven(project: Project, snapshot: Snapshot, output: bytes | None) -> _Prov
     tried without it.
     """
     root, (head, tree) = project.worktree.root, snapshot
-    found = overview_of(project, snapshot)
+    found = overview_of(project, snapshot, own_key_only=True)
     if output is None:
         return _Proven(found, None)
     if not (leaf := Lookup(tree).leaf(output)):
@@ -113,7 +113,7 @@ def _proven(project: Project, snapshot: Snapshot, output: bytes | None) -> _Prov
     if found.state in (Status.PASS, Status.FAIL):
         return _Proven(found, SavedAs(storable(output), leaf.hex()))
     without = Snapshot(head, with_files(tree, {output: None}))
-    return _Proven(overview_of(project, without), SavedAs(storable(output), None))
+    return _Proven(overview_of(project, without, own_key_only=True), SavedAs(storable(output), None))
 
 
 def _require_pass(found: Overview) -> None:

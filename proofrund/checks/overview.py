@@ -45,6 +45,7 @@ class Overview(NamedTuple):
     """The start time of each check that is running now."""
     fix: FixStanding | None
     tree: Node
+    other_log_problems: Sequence[str] = ()
 
     @property
     def state(self) -> Status:
@@ -74,7 +75,9 @@ def overview(project: Project, progress: Progress = no_progress, sweep: bool = T
     return overview_of(project, project.tracker.snapshot(progress, sweep))
 
 
-def overview_of(project: Project, snapshot: Snapshot, staged: GitState | None = None) -> Overview:
+def overview_of(
+    project: Project, snapshot: Snapshot, staged: GitState | None = None, own_key_only: bool = False
+) -> Overview:
     """`staged` is given where the snapshot is of the staged content."""
     head, tree = snapshot
     project.require_covered(tree)
@@ -87,7 +90,8 @@ def overview_of(project: Project, snapshot: Snapshot, staged: GitState | None = 
         name: since for at, name, since in list(project.worktree.running.values()) if at == project.name
     }
     log = project.worktree.log
-    with log.evidence() as (history, problem):
+    with log.evidence() as (history, problem), log.borrowed(own_key_only) as borrowed:
+        other_problems = borrowed.problems
         latest = history.latest(project.name)
         compare = Comparer(
             project, log, staged or GitState(head, log.git_dir), tree.digest.hex(), latest.values()
@@ -102,15 +106,31 @@ def overview_of(project: Project, snapshot: Snapshot, staged: GitState | None = 
                 invocation, gates = latest[name].invocation, not project.has_config
             check, subject = declared or UNDECLARED, subjects.get(name, tree)
             runs = history.runs(project.name, name, invocation)
+            # A log that does not verify may hide a failure, so then nothing is borrowed either.
+            counted = None if problem else borrowed.with_own(runs, project.name, name, invocation)
             standing = derive(
-                runs, latest.get(name), subject, head, config.binds_head(check), check.max_age, now, compare
+                counted,
+                latest.get(name),
+                subject,
+                head,
+                config.binds_head(check),
+                check.max_age,
+                now,
+                compare,
             )
             canary = history.index(Canaries).standing(project.name, name, invocation, subject.digest)
             checks.append(
                 CheckStatus(name, declared, gates, standing, subject, runs.latest if runs else None, canary)
             )
     return Overview(
-        project, Fingerprint(head, tree.digest.hex()), checks, problem, running, fix_standing, tree
+        project,
+        Fingerprint(head, tree.digest.hex()),
+        checks,
+        problem,
+        running,
+        fix_standing,
+        tree,
+        other_problems,
     )
 
 
@@ -122,7 +142,7 @@ def full_overview(project: Project, progress: Progress = no_progress) -> Overvie
 def explain(project: Project, check: CheckStatus, env: Mapping[str, str]) -> Explained:
     """Adds the details behind a check's status. It is separate from `overview`, since prompts need none."""
     receipt, cause = check.standing.receipt, check.standing.cause
-    if not receipt or cause is Cause.OTHER_INVOCATION:
+    if not receipt or cause is Cause.OTHER_INVOCATION or (check.standing.origin and not cause):
         return Explained(check, None, None)
     changes = (
         project.worktree.log.differences(receipt, check.subject) if cause is Cause.FILES_CHANGED else None

@@ -73,6 +73,8 @@ def cause(explained: Explained) -> str:
 def remarks(explained: Explained) -> list[str]:
     """Returns notes that do not affect the status: flakiness, or a changed executable."""
     found = ["flaky: it has both passed and failed on this code"] if explained.check.standing.flaky else []
+    if origin := explained.check.standing.origin:
+        found.append(f"from {origin}")
     receipt, now = explained.check.standing.receipt, explained.other_executable
     if now and receipt and (then := receipt.executable):
         same_place = then.path == now.path

@@ -46,6 +46,8 @@ class Standing(NamedTuple):
     receipt: Receipt | None = None
     cause: Cause | None = None
     flaky: bool = False
+    origin: str = ""
+    """Where the receipt was made, if it is borrowed from another log."""
     changes: Sequence[Change] = ()
     """How the context has changed, if that is the cause."""
 
@@ -58,7 +60,7 @@ def derive(
     binds_head: bool,
     max_age: float | None,
     now: datetime,
-    compare: Callable[[Receipt], Comparison],
+    compare: Callable[[ResultOnCode], Comparison],
 ) -> Standing:
     """Returns a check's status.
 
@@ -70,6 +72,7 @@ def derive(
     results = list(runs.on(digest, head if binds_head else ANY_HEAD))
     result, changes = _in_this_context(results, compare)
     receipt = result.receipt if result else runs.latest
+    origin = result.origin if result else ""
     if subject.unreadable and (not result or receipt.passed):
         return Standing(Status.STALE, receipt, Cause.UNREADABLE)
     if not changes and not receipt.held_still(binds_head):
@@ -80,40 +83,45 @@ def derive(
             return Standing(Status.STALE, receipt, Cause.FILES_CHANGED)
         if not changes:
             return Standing(Status.STALE, same_files.receipt, Cause.HEAD_MOVED)
-        receipt = same_files.receipt
+        receipt, origin = same_files.receipt, same_files.origin
     if changes or not result:
-        return Standing(Status.STALE, receipt, Cause.CONTEXT_CHANGED, changes=changes)
+        return Standing(Status.STALE, receipt, Cause.CONTEXT_CHANGED, origin=origin, changes=changes)
     if max_age and not -_CLOCK_SLACK_SECONDS <= (now - receipt.finished_at).total_seconds() <= max_age:
         return Standing(Status.STALE, receipt, Cause.TOO_OLD)
-    is_flaky = result.flaky or (len(results) > 1 and _is_contradicted(receipt, results, compare))
-    return Standing(Status.PASS if receipt.passed else Status.FAIL, receipt, flaky=is_flaky)
+    is_flaky = result.flaky or (len(results) > 1 and _is_contradicted(result, results, compare))
+    return Standing(Status.PASS if receipt.passed else Status.FAIL, receipt, flaky=is_flaky, origin=origin)
 
 
 def _in_this_context(
-    results: Sequence[ResultOnCode], compare: Callable[[Receipt], Comparison]
+    results: Sequence[ResultOnCode], compare: Callable[[ResultOnCode], Comparison]
 ) -> tuple[ResultOnCode | None, Sequence[Change]]:
-    """Returns the newest result whose context holds. If none does, returns the newest with its changes."""
-    later: list[Comparison] = []
+    """Returns the newest result whose context holds. If none does, returns one with its changes."""
+    later: list[tuple[ResultOnCode, Comparison]] = []
     for result in results:
-        compared = compare(result.receipt)
+        compared = compare(result)
         if not compared.changes:
-            if all(ran_elsewhere(each, compared.context) for each in later):
+            # A pass that does not fit this worktree must not take away one that does.
+            telling = (other for each, other in later if not (each.origin and each.receipt.passed))
+            if all(ran_elsewhere(other, compared.context) for other in telling):
                 return result, ()
             break
-        later.append(compared)
-    return (results[0], later[0].changes) if later else (None, ())
+        later.append((result, compared))
+    if not later:
+        return None, ()
+    newest, compared = min(later, key=lambda pair: bool(pair[0].origin))
+    return newest, compared.changes
 
 
 def _is_contradicted(
-    receipt: Receipt, results: Sequence[ResultOnCode], compare: Callable[[Receipt], Comparison]
+    result: ResultOnCode, results: Sequence[ResultOnCode], compare: Callable[[ResultOnCode], Comparison]
 ) -> bool:
     """True if a run with the other outcome had the same context, as far as both of them saw it."""
-    opposite = [each.receipt for each in results if each.flaky or each.receipt.passed != receipt.passed]
+    opposite = [each for each in results if each.flaky or each.receipt.passed != result.receipt.passed]
     for other in opposite:
         context, changes = compare(other)
         is_as_then = all(change.kind in (Kind.WRITTEN, Kind.OUTPUT) for change in changes)
-        is_comparable = other.context and other.held_still(binds_head=False) and is_as_then
-        if is_comparable and read_the_same(context, compare(receipt).context):
+        is_comparable = other.receipt.context and other.receipt.held_still(binds_head=False) and is_as_then
+        if is_comparable and read_the_same(context, compare(result).context):
             return True
     return False
 

@@ -52,7 +52,7 @@ def warnings(overview: Overview, strict: bool) -> str:
         return f"proofrun: no receipt counts, because {overview.log_problem}\n"
     if strict and overview.checks and not any(check.gates for check in overview.checks):
         return "proofrun: the config declares no check, so nothing can satisfy --strict\n"
-    return ""
+    return "".join(f"proofrun: {problem}\n" for problem in overview.other_log_problems)
 
 
 def report_text(overview: Overview, checks: Sequence[Explained], colour: bool) -> str:

@@ -26,19 +26,23 @@ _VERSIONS_OF_CHECKS_IN_PROGRESS = 20
 
 
 def tidy(
-    root: bytes, git_dir: bytes, retained: Callable[[], Retained | None], keep_earlier: bool = True
+    root: bytes,
+    git_dir: bytes,
+    folder: bytes,
+    retained: Callable[[], Retained | None],
+    keep_earlier: bool = True,
 ) -> bool:
     """Trims the caches, scratch copies and evidence packages, and prunes the archive.
 
     Returns False if the archive was in use. `retained` returns None if the log does not verify.
     """
-    for folder in (hash_cache.folder(), index.index_folder()):
-        _trim(folder, CACHES)
+    for cache in (hash_cache.folder(), index.index_folder()):
+        _trim(cache, CACHES)
     SESSION_NOTES.remove_old()
     collect_garbage()
     if needed := retained():
-        _trim(git_dir + b"/proofrun/evidence", PACKAGES, {fix.encode() for fix in needed.evidence_packages})
-    archive = Archive(root, git_dir)
+        _trim(folder + b"/evidence", PACKAGES, {fix.encode() for fix in needed.evidence_packages})
+    archive = Archive(root, git_dir, folder)
     if not archive.exists():
         return True
     with archive.alone() as is_alone:
@@ -49,9 +53,10 @@ def tidy(
     return is_alone
 
 
-def collect(root: bytes, git_dir: bytes, retained: Callable[[], Retained | None]) -> dict[str, int]:
+def collect(
+    root: bytes, git_dir: bytes, folder: bytes, retained: Callable[[], Retained | None]
+) -> dict[str, int]:
     """Frees what is no longer needed, for `proofrun gc`. Returns the bytes freed, by kind."""
-    folder = git_dir + b"/proofrun"
     store = Store(folder)
     places = {
         "output and artifacts": [store.paths[0]],
@@ -65,7 +70,7 @@ def collect(root: bytes, git_dir: bytes, retained: Callable[[], Retained | None]
     if needed := retained():
         store.prune_outputs(needed.outputs, _UNNEEDED_OUTPUTS)
         store.prune_trees(needed.listings, _VERSIONS_OF_CHECKS_IN_PROGRESS)
-    tidy(root, git_dir, retained, keep_earlier=False)
+    tidy(root, git_dir, folder, retained, keep_earlier=False)
     return {kind: max(0, before[kind] - sum(map(size_of, paths))) for kind, paths in places.items()}
 
 

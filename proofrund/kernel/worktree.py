@@ -159,7 +159,7 @@ class Project:
         from proofrund.kernel.scratch.archive import Archive  # It is slow to import, and seldom needed.
 
         with suppress(ProofRunError):
-            if (archive := Archive(root, self.worktree.log.git_dir)).exists():
+            if (archive := Archive(root, self.worktree.log.git_dir, self.worktree.log.file.folder)).exists():
                 return archive.read(path, leaf)
         return None
 

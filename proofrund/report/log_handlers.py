@@ -26,7 +26,20 @@ def verify(_: messages.LogVerify, requester: LocalRequester) -> int:
         requester.say(f"the log verifies: {counted(checked.records[-1].seq, 'record')}\n")
     elif not checked.broken:
         requester.say("the log is empty\n")
-    return _exit_code(checked, requester)
+    return max(_exit_code(checked, requester), _verify_others(requester))
+
+
+def _verify_others(requester: LocalRequester) -> int:
+    """Verifies each other log whose receipts count, from its first byte."""
+    log, exit_code = requester.worktree.log, 0
+    with log.borrowed() as borrowed:
+        for other in borrowed.readers:
+            if problem := other.problem or other.verify_afresh():
+                requester.warn(f"{other.origin}: {problem}\n")
+                exit_code = BROKEN
+            else:
+                requester.say(f"{other.origin}: the log verifies: {counted(other.chain.length, 'record')}\n")
+    return exit_code
 
 
 def _exit_code(checked: Checked, requester: LocalRequester) -> int:

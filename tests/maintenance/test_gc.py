@@ -76,7 +76,7 @@ def test_gc_leaves_an_archive_that_is_in_use_and_pins_that_another_worktree_may_
     open_fix(repo, "bad 1\n")
     repo.proofrun("fix", "close")
     open_fix(repo, "bad 2\n")
-    in_use = Archive(bytes(repo.path), bytes(repo.path / ".git"))
+    in_use = Archive(bytes(repo.path), bytes(repo.path / ".git"), bytes(repo.log.parent))
     in_use.add(b"for a check in progress")
     contents = stored(repo, "archive/contents/*")
     repo.proofrun("gc")

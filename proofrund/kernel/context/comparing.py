@@ -2,8 +2,9 @@
 
 from collections.abc import Collection
 
-from proofrund.kernel.context.parts import FILE_KINDS, Change, Comparison, Kind
+from proofrund.kernel.context.parts import FILE_KINDS, Change, Comparison, Context, Kind, Part
 from proofrund.kernel.context.present import GitState
+from proofrund.kernel.log.history import ResultOnCode
 from proofrund.kernel.log.records import Receipt
 from proofrund.kernel.log.signed_log import SignedLog
 from proofrund.kernel.worktree import Project
@@ -20,16 +21,43 @@ class Comparer:
         self._log = log
         self._may_watch = project.worktree.is_live and project.tracker.feed.exact
 
-    def __call__(self, receipt: Receipt) -> Comparison:
-        worktree = self._project.worktree
+    def __call__(self, result: ResultOnCode) -> Comparison:
+        receipt, present = result.receipt, self._project.worktree.present
         context = self._log.context(receipt)
-        changes = [
-            c for part in context.parts for c in worktree.present.changes(part, self._state, self._may_watch)
-        ]
+        parts = self._as_here(receipt, context) if result.origin else context.parts
+        changes = [change for part in parts for change in present.changes(part, self._state, self._may_watch)]
         if changes:
             changes = [change for change in changes if not self._is_ignored(change)]
             changes = self._less_shared_scratch(receipt, changes)
         return Comparison(context, changes)
+
+    def _as_here(self, receipt: Receipt, context: Context) -> list[Part]:
+        """Returns a borrowed receipt's parts, held against the environment that this worktree uses.
+
+        Tools such as Poetry keep an environment for each worktree, outside it. Which one is ours shows in
+        the check's last run here.
+        """
+        parts = [part for part in context.parts if part.kind is not Kind.FOLDERS]
+        last = next((own for own in self._latest if own.invocation == receipt.invocation), None)
+        ours = (
+            {part.place for part in self._log.context(last).parts if part.kind is Kind.PYTHON}
+            if last
+            else set()
+        )
+        only_ours = sorted(ours - {part.place for part in parts if part.kind is Kind.PYTHON})
+        if not only_ours:
+            return parts
+        present = self._project.worktree.present
+        here = {place: present.items(Part(Kind.PYTHON, place, {}), self._state).keys() for place in only_ours}
+
+        def moved(part: Part) -> Part:
+            return Part(
+                part.kind, max(here, key=lambda place: len(here[place] & part.items.keys())), part.items
+            )
+
+        return [
+            moved(part) if part.kind is Kind.PYTHON and part.place not in ours else part for part in parts
+        ]
 
     def _is_ignored(self, change: Change) -> bool:
         if change.kind not in _CAN_BE_IGNORED or change.name.startswith(b"/"):

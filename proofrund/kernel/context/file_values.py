@@ -10,7 +10,7 @@ from proofrund.kernel.context.packages import names_in
 from proofrund.kernel.context.parts import ABSENT, Items, Part
 from proofrund.kernel.context.routine_files import is_cache
 from proofrund.kernel.fingerprint import hash_cache
-from proofrund.kernel.fingerprint.tree import FOLDER, LEAF_SIZE, UNREADABLE_FILE
+from proofrund.kernel.fingerprint.tree import EXECUTABLE, FOLDER, LEAF_SIZE, UNREADABLE_FILE
 from proofrund.kernel.host import files
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ MAX_HASHED_BYTES = 256 << 20
 """A larger file is known by its stamp, so putting it back does not bring a PASS back."""
 _MAX_REMEMBERED = 200_000
 _FEW_FILES = 32
+_MAX_SCRIPT_BYTES = 1 << 14
 _MAX_WATCHED_PARTS = 32
 _MAX_FILE_WATCHES = 10_000
 
@@ -37,6 +38,7 @@ class FileValues:
         self._cache_name = root + b"\0context"
         self._readings: dict[bytes, files.Reading] | None = None
         self._is_saved = True
+        self._scripts: dict[bytes, bytes] = {}
         self._watch: ChangeWatch | None = None
         self._watched: dict[Part, _Watched] = {}
         self._watched_paths: set[bytes] = set()
@@ -65,6 +67,20 @@ class FileValues:
         self._readings[path] = reading = files.read(path, info, follow=True) or ABSENT
         self._is_saved = False
         return reading[:LEAF_SIZE]
+
+    def program_value(self, name: bytes) -> bytes:
+        """An installer writes the worktree's path into its scripts, so their hash leaves that out."""
+        value = self.value(name)
+        if name.startswith(b"/") or value[:1] != EXECUTABLE:
+            return value
+        if value not in self._scripts:
+            with suppress(OSError), open(self._root + b"/" + name, "rb") as file:
+                text = file.read(_MAX_SCRIPT_BYTES)
+                if sha256(text).digest() == value[1:]:  # or it is longer, or has just changed
+                    self._scripts[value] = EXECUTABLE + sha256(text.replace(self._root, b"")).digest()
+                elif len(text) == _MAX_SCRIPT_BYTES:
+                    self._scripts[value] = value
+        return self._scripts.get(value, value)
 
     def values(self, part: Part, may_watch: bool) -> Items:
         if not may_watch or len(part.items) <= _FEW_FILES:

@@ -59,9 +59,11 @@ class Present:
     def items(self, part: Part, state: GitState, may_watch: bool = False) -> Items:
         """Returns the present value of each item. For files, `part` says which ones to read."""
         with self._lock:
-            if part.kind in FILE_KINDS or part.kind is Kind.PROGRAM:
+            if part.kind in FILE_KINDS:
                 return self._files.values(part, may_watch)
             match part.kind:
+                case Kind.PROGRAM:
+                    return {name: self._files.program_value(name) for name in part.items}
                 case Kind.PYTHON:
                     return self._listing(part.kind, part.place, python_packages)
                 case Kind.NODE:

@@ -26,6 +26,7 @@ _OPENING = b'{"record":'
 _CLOSING = re.compile(rb',"sig":"([0-9a-f]{128})"}')
 _CLOSING_SIZE = 138
 _ANY_VERSION = re.compile(rb'{"v":\d+,"seq":')
+_SIGNER = re.compile(rb',"key":"([0-9a-f]{64})"')
 _MARK_SIZE = 16
 _NOT_YOURS = "is signed by a key that is not yours"
 _RETIRED = "is signed by a key that had been retired"
@@ -67,6 +68,7 @@ class Links(msgspec.Struct):
     signer: str | None = None
     """The key of the last record."""
     replaces: str | None = None
+    opened_at: datetime | None = None
     marks: bytearray = bytearray()
     """The first half of each line's hash."""
 
@@ -121,15 +123,15 @@ class Chain:
         if fault := self._untrusted_tail(records, key):
             broken, good = fault, fault.record - self.length - 1
             del records[good:], hashes[good:]
-        if records and not _is_signed(lines[len(records) - 1], records[-1].key):
+        if records and not is_signed(lines[len(records) - 1], records[-1].key):
             # A valid signature covers all earlier lines, so bisection finds the first bad one.
             good = bisect_left(
-                range(len(records)), True, key=lambda n: not _is_signed(lines[n], records[n].key)
+                range(len(records)), True, key=lambda n: not is_signed(lines[n], records[n].key)
             )
             del records[good:], hashes[good:]
             broken = Break(self.length + good + 1, "was changed after it was signed")
         if records and not self.length and isinstance(first := records[0].entry, Opened):
-            self.links.replaces = first.replaces
+            self.links.replaces, self.links.opened_at = first.replaces, records[0].at
         if records:
             self.links.marks += b"".join(map(_mark, hashes))
             self.links.head, self.links.signer = hashes[-1], records[-1].key
@@ -159,6 +161,10 @@ class Chain:
             )
         if note.head == self.links.replaces:
             return None  # This is a new chain whose writer could not update the note.
+        return self.against(note)
+
+    def against(self, note: HeadNote) -> Break | None:
+        """Returns a break unless the chain holds the record that `note` names."""
         if note.records > self.length:
             return Break(self.length + 1, f"is missing: the log once reached record {note.records}")
         if not self.links.marks.startswith(_mark(note.head), (note.records - 1) * _MARK_SIZE):
@@ -216,7 +222,7 @@ def unseal(line: bytes, kind: type[Signed], key: Key) -> Signed | None:
 
 def unseal_by(line: bytes, kind: type[Signed], public: str) -> Signed | None:
     try:
-        return msgspec.json.decode(_body(line), type=kind) if _is_signed(line, public) else None
+        return msgspec.json.decode(_body(line), type=kind) if is_signed(line, public) else None
     except msgspec.DecodeError:
         return None
 
@@ -228,6 +234,11 @@ def read_note(line: bytes, key: Key) -> HeadNote | None:
     """
     signers = key.public, *(step.old for step in reversed(key.rotations))
     return next(filter(None, (unseal_by(line, HeadNote, signer) for signer in signers)), None)
+
+
+def claimed_signer(line: bytes) -> str | None:
+    """Returns the key that a record's line names, without checking anything."""
+    return found[1].decode() if (found := _SIGNER.search(line, 0, 300)) else None
 
 
 def entry_in(log_format: LogFormat, line: bytes) -> BaseEntry:
@@ -246,7 +257,7 @@ def _parse(log_format: LogFormat, line: bytes, key: Key) -> Record | None:
         record = None
     if record and record.v == FORMAT_VERSION:
         return record
-    if _ANY_VERSION.match(_body(line)) and _is_signed(line, key.public):
+    if _ANY_VERSION.match(_body(line)) and is_signed(line, key.public):
         # Reporting a break would make the next run set a valid log aside.
         raise ProofRunError("the log was written by a later version of ProofRun; upgrade this one")
     return None
@@ -256,7 +267,7 @@ def _body(line: bytes) -> bytes:
     return line[len(_OPENING) : -_CLOSING_SIZE]
 
 
-def _is_signed(line: bytes, public: str) -> bool:
+def is_signed(line: bytes, public: str) -> bool:
     closing = _CLOSING.fullmatch(line[-_CLOSING_SIZE:])
     if not closing or not line.startswith(_OPENING):
         return False

@@ -5,13 +5,14 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from typing import BinaryIO, NamedTuple
 
 from proofrund.kernel.host import locks
 from proofrund.kernel.host.files import contents, stamp, sync_folder, tick_end_ns, write_atomically
 from proofrund.kernel.host.files.whole import open_regular
 from proofrund.kernel.host.folders import folder_identity
-from proofrund.kernel.host.places import state_folder
+from proofrund.kernel.log.folders import LOG, LogFolder, make
 
 _CHUNK = 1 << 18
 
@@ -54,12 +55,16 @@ class OpenLog(NamedTuple):
 
 
 class LogFile:
-    def __init__(self, git_dir: bytes) -> None:
-        self.folder = git_dir + b"/proofrun"
-        self.path = self.folder + b"/log.jsonl"
+    def __init__(self, folder: LogFolder, git_dir: bytes) -> None:
+        self.folder, self.name, self.note_path = folder.path, folder.name, folder.note_path
+        self.path = self.folder + LOG
         self._started = self.folder + b"/started"
-        self.repository = folder_identity(git_dir)
-        self.note_path = state_folder() + b"/heads/%b.json" % self.repository.encode()
+        self._place, self._git_dir = folder, git_dir
+
+    @cached_property
+    def repository(self) -> str:
+        """Identifies the worktree's git directory, to which a spooled receipt is bound."""
+        return folder_identity(self._git_dir)
 
     @contextmanager
     def opened(self) -> Iterator[OpenLog]:
@@ -104,7 +109,7 @@ class LogFile:
         """Writes a new log. The old one is kept under the name `set_aside_as`, if that is given."""
         if set_aside_as:
             os.link(self.path, self.folder + b"/" + set_aside_as.encode(), follow_symlinks=False)
-        write_atomically(self.path, lines, durable=True)
+        write_atomically(self.path, lines, durable=True, readable_by_all=True)
         _set_mtime_back(self.path)
         write_atomically(self._started, b"")
         sync_folder(self.folder)
@@ -114,8 +119,7 @@ class LogFile:
             write_atomically(self.note_path, line + b"\n", durable=True)
 
     def _open_lock(self) -> BinaryIO:
-        with suppress(FileExistsError):
-            os.mkdir(self.folder)
+        make(self._place, self._git_dir)
         return open(self.folder + b"/lock", "ab")
 
 

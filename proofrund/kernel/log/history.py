@@ -31,6 +31,8 @@ class ResultOnCode(NamedTuple):
 
     receipt: Receipt
     flaky: bool
+    origin: str = ""
+    """Where it was made, if it is borrowed from another log."""
 
 
 class Summary(msgspec.Struct):

@@ -147,8 +147,8 @@ def read_public_key(argument: str) -> list[PublicKey]:
         raise ProofRunError(f"cannot read the key file {printable(argument)}: {error.strerror}") from None
 
 
-def parse_public_keys(source: bytes, name: str) -> list[PublicKey]:
-    """Parses one key per line, and requires at least one. Errors never quote a line: it may be a secret."""
+def parse_public_keys(source: bytes, name: str, may_be_empty: bool = False) -> list[PublicKey]:
+    """Parses one key per line. Errors never quote a line: it may be a secret."""
     if len(source) > MAX_KEY_FILE_BYTES:
         raise ProofRunError(f"{name} is too large to be a list of keys")
     # PowerShell's `>` writes UTF-16.
@@ -164,6 +164,6 @@ def parse_public_keys(source: bytes, name: str) -> list[PublicKey]:
                 f"line {number} of {name} {fault}; use what `proofrun key export` prints, "
                 f"which is `{_PREFIX}` and 64 hex digits"
             )
-    if not keys:
+    if not keys and not may_be_empty:
         raise ProofRunError(f"{name} holds no public key")
     return keys

@@ -9,7 +9,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import UTC, datetime
 from functools import lru_cache
 from hashlib import sha256
@@ -19,7 +19,7 @@ import msgspec
 from msgspec.structs import replace
 
 from proofrund.kernel.context.parts import LOST_CONTEXT, NO_CONTEXT, Context
-from proofrund.kernel.errors import ProofRunError
+from proofrund.kernel.errors import NoKeyError, ProofRunError
 from proofrund.kernel.fingerprint.drift import Drift
 from proofrund.kernel.fingerprint.tree import Difference, Node
 from proofrund.kernel.host.files import stamp_at, write_atomically
@@ -29,8 +29,10 @@ from proofrund.kernel.log.expiry import DAY
 from proofrund.kernel.log.file import LogFile
 from proofrund.kernel.log.format import LogFormat, Retained
 from proofrund.kernel.log.history import History
-from proofrund.kernel.log.keys import SigningKey, held_key, key_path, load_key
-from proofrund.kernel.log.reader import LogReader, verify
+from proofrund.kernel.log.keys import SigningKey, held_key, key_path, load_key, load_or_make_key
+from proofrund.kernel.log.other_logs import Borrowed, logs_of
+from proofrund.kernel.log.own_reader import OwnReader
+from proofrund.kernel.log.reader import verify
 from proofrund.kernel.log.records import FORMAT_VERSION, KeyRotated, Opened, Receipt, Record, Spooled
 from proofrund.kernel.log.retention import retained_by
 from proofrund.kernel.log.rotation import since
@@ -54,8 +56,8 @@ class SignedLog:
         self.git_dir = git_dir
         self._root = root
         self._spool = Spool(root)
-        self._reader = LogReader(git_dir, self._spool, log_format)
-        self._store = Store(self.file.folder)
+        self._reader = OwnReader(git_dir, self._spool, log_format)
+        self._all_logs = logs_of(git_dir, log_format)
         self._lock = threading.Lock()
         self._context = lru_cache(maxsize=128)(self._read_context)
         self._drifts: dict[tuple[str, str], tuple[str, Drift]] = {}
@@ -74,10 +76,16 @@ class SignedLog:
         with self._caught_up() as log:
             yield Evidence(History(self.format) if log.problem else log.history, log.problem)
 
+    def borrowed(self, own_key_only: bool = False) -> AbstractContextManager[Borrowed]:
+        """Provides the repository's other logs that count. Use it inside `evidence`, never around it."""
+        return self._all_logs.besides(self.file.folder, own_key_only)
+
     def read_all(self, keep: int | None = None) -> Checked:
         """Verifies every record from disk, without the index. Returns only the last `keep` records."""
         records: deque[Record] = deque(maxlen=keep)
         broken, key_stamp = None, stamp_at(key_path())
+        with self._lock:
+            self._reader.find_file()
         with self.file.opened() as log:
             for _, checked in verify(log, load_key(), Chain(self.format)):
                 records += checked.records
@@ -99,7 +107,7 @@ class SignedLog:
 
         Returns the reason if a broken log was set aside.
         """
-        if self.file.is_writable():
+        if self._file_to_write().is_writable():
             set_aside = self.append(receipt)
             with suppress(ProofRunError, OSError):
                 self._tidy_daily()
@@ -116,7 +124,7 @@ class SignedLog:
         """
         self._require_writable()
         # Take the file lock first, so that waiting for another process does not block readers.
-        with self.file.locked(), held_key() as key, self._caught_up(to_write=True) as log:
+        with self._file_locked(), held_key() as key, self._caught_up() as log:
             broken, spooled, new = log.problem, log.spooled, [*log.waiting, *entries]
             if broken and not may_start_over:
                 return None
@@ -129,6 +137,12 @@ class SignedLog:
             self._clear_spool(spooled)
             log.mark_current()
         return broken
+
+    def folder_to_write(self) -> bytes:
+        """Returns the log's folder, having made it if that is possible."""
+        with suppress(NoKeyError):
+            self._file_to_write().is_writable()
+        return self.file.folder
 
     def fold_spool(self) -> None:
         """Moves spooled receipts into the log, if the log is valid and writable."""
@@ -169,9 +183,8 @@ class SignedLog:
             return LOST_CONTEXT
 
     def _read_context(self, digest: str) -> Context:
-        # The spool comes first, since a context that is being folded moves from there to the store.
-        for store in (self._spool.store, self._store):
-            with suppress(NotStoredError, msgspec.DecodeError):
+        for store in self._stores():
+            with suppress(NotStoredError, PermissionError, msgspec.DecodeError):
                 return msgspec.msgpack.decode(store.context(digest), type=Context)
         raise NotStoredError
 
@@ -189,12 +202,12 @@ class SignedLog:
         from proofrund.kernel import housekeeping
 
         self._require_writable()
-        return housekeeping.collect(self._root, self.git_dir, lambda: self._retained(shown))
+        return housekeeping.collect(self._root, self.git_dir, self.file.folder, lambda: self._retained(shown))
 
     def stored(self, digest: str) -> bytes | None:
         """Returns an output or an artifact, or None if it is no longer stored or was changed."""
-        for store in (self._store, self._spool.store):
-            with suppress(NotStoredError):
+        for store in self._stores():
+            with suppress(NotStoredError, PermissionError):
                 return store.output(digest)
         return None
 
@@ -218,21 +231,46 @@ class SignedLog:
         return drift.differences
 
     def _drift_from(self, digest: str, subject: Node) -> Drift | None:
-        for store in (self._store, self._spool.store):
+        for store in self._stores():
             with suppress(NotStoredError), store.tree(digest) as then:
                 return Drift(then).to(subject)
         return None
 
     @contextmanager
-    def _caught_up(self, to_write: bool = False) -> Iterator[LogReader]:
+    def _caught_up(self, to_write: bool = False) -> Iterator[OwnReader]:
         with self._lock:
             if to_write:
                 self._reader.find_file()
             self._reader.catch_up()
             yield self._reader
 
+    @contextmanager
+    def _file_locked(self) -> Iterator[None]:
+        while True:
+            file = self.file
+            with file.locked():
+                if self._file_to_write().folder == file.folder:  # or another key took it first
+                    yield
+                    return
+
+    def _file_to_write(self) -> LogFile:
+        """The key comes first, since it decides which log is ours."""
+        load_or_make_key()
+        with self._lock:
+            self._reader.find_file()
+            return self.file
+
+    @property
+    def _store(self) -> Store:
+        return Store(self.file.folder)
+
+    def _stores(self) -> Iterator[Store]:
+        """The spool comes first, since what is being folded moves from there to the log's own store."""
+        yield from (self._spool.store, self._store)
+        yield from map(Store, self._all_logs.folders())
+
     def _require_writable(self) -> None:
-        if not self.file.is_writable():
+        if not self._file_to_write().is_writable():
             raise ProofRunError(f"cannot write to {printable(self.file.folder)}")
 
     def _retained(self, shown: Sequence[Receipt] = ()) -> Retained | None:
@@ -246,12 +284,12 @@ class SignedLog:
                 return
             from proofrund.kernel import housekeeping  # slow to import
 
-            if not housekeeping.tidy(self._root, self.git_dir, self._retained):
+            if not housekeeping.tidy(self._root, self.git_dir, self.file.folder, self._retained):
                 return
         write_atomically(marker, b"")
 
     def _writable_store(self) -> Store:
-        if self.file.is_writable():
+        if self._file_to_write().is_writable():
             return self._store
         self._spool.prepare()
         return self._spool.store

@@ -57,7 +57,7 @@ class Store:
         if contents(path) == context:
             with suppress(OSError):
                 return os.utime(path)
-        write_atomically(path, context)
+        write_atomically(path, context, readable_by_all=True)
         if len(context) > _SMALL or len(os.listdir(self._contexts)) > _CONTEXTS.entries * 1.1:
             for old in beyond(self._contexts, _CONTEXTS):
                 with suppress(FileNotFoundError):  # another run is pruning

@@ -43,10 +43,10 @@ class Archive:
     can prune meanwhile.
     """
 
-    def __init__(self, root: bytes, git_dir: bytes) -> None:
+    def __init__(self, root: bytes, git_dir: bytes, log_folder: bytes) -> None:
         self.root = root
         self.git_dir = git_dir
-        self.folder = git_dir + b"/proofrun/archive"
+        self.folder = log_folder + b"/archive"
         self._locked_folder: int | None = None
 
     def exists(self) -> bool:

@@ -49,5 +49,9 @@ def _unpin_all_but(archive: Archive, needed: set[bytes]) -> None:
 def _shares_pins(archive: Archive) -> bool:
     """True if another worktree has an archive. Linked worktrees have an archive each, but share refs."""
     common = glob.escape(git.path_of(archive.root, "--git-common-dir"))
-    folders = glob.glob(common + b"/proofrun/archive") + glob.glob(common + b"/worktrees/*/proofrun/archive")
+    folders = [
+        path
+        for log in (b"proofrun", b"proofrun-logs/*", b"worktrees/*/proofrun")
+        for path in glob.glob(b"%b/%b/archive" % (common, log))
+    ]
     return any(not os.path.samefile(folder, archive.folder) for folder in folders)

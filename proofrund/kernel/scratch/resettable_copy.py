@@ -15,7 +15,8 @@ from proofrund.kernel.worktree import Project
 
 
 def archive_of(project: Project) -> Archive:
-    return Archive(project.worktree.root, project.worktree.log.git_dir)
+    log = project.worktree.log
+    return Archive(project.worktree.root, log.git_dir, log.folder_to_write())
 
 
 def dependencies_of(project: Project) -> tuple[str, ...]:

@@ -20,7 +20,8 @@ def current(repo):
 
 
 def archive_of(repo):
-    return Archive(bytes(repo.path), git.path_of(bytes(repo.path), "--git-dir"))
+    git_dir = git.path_of(bytes(repo.path), "--git-dir")
+    return Archive(bytes(repo.path), git_dir, git_dir + b"/proofrun")
 
 
 def texts(archive, tree):

@@ -29,14 +29,18 @@ def open_regular(path: bytes) -> BinaryIO | None:
     return None
 
 
-def write_atomically(path: bytes, data: bytes, durable: bool = False, overwrite: bool = True) -> None:
+def write_atomically(
+    path: bytes, data: bytes, durable: bool = False, overwrite: bool = True, readable_by_all: bool = False
+) -> None:
     """Writes a file so that readers see all of `data` or none of it. Only the user can read the file."""
     folder = os.path.dirname(path)
-    os.makedirs(folder, 0o700, exist_ok=True)
+    os.makedirs(folder, 0o755 if readable_by_all else 0o700, exist_ok=True)
     fd, temporary = tempfile.mkstemp(dir=folder, prefix=b".new-")
     try:
         with open(fd, "wb") as file:
             file.write(data)
+            if readable_by_all:
+                os.fchmod(fd, 0o644)
             if durable:
                 file.flush()
                 os.fsync(fd)

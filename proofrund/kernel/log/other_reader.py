@@ -1,0 +1,110 @@
+"""Reads a log that this process does not write: another worktree's, or a trusted key's."""
+
+from contextlib import suppress
+from datetime import datetime
+
+import msgspec
+
+from proofrund.kernel.errors import ProofRunError, failure
+from proofrund.kernel.host.files import contents, stamp_at, write_atomically
+from proofrund.kernel.log.chain import Chain, claimed_signer
+from proofrund.kernel.log.file import LogFile, OpenLog
+from proofrund.kernel.log.folders import MAIN, LogFolder, end_lines, keys_of
+from proofrund.kernel.log.format import LogFormat
+from proofrund.kernel.log.keys import PublicKey, SigningKey
+from proofrund.kernel.log.reader import LogReader, verify
+from proofrund.kernel.log.records import FORMAT_VERSION, HeadNote
+from proofrund.kernel.text import printable
+
+
+class _Reached(msgspec.Struct):
+    """How far another key's log has been seen to get. Its own head note is out of our reach."""
+
+    records: int
+    head: str
+    opened_at: datetime | None
+
+
+class OtherReader(LogReader):
+    def __init__(
+        self, folder: LogFolder, log_format: LogFormat, key: SigningKey, trusted: list[PublicKey]
+    ) -> None:
+        super().__init__(LogFile(folder, folder.path), log_format)
+        self._folder, self._key = folder, key
+        self._signers = {each.public: each for each in trusted} | dict.fromkeys(keys_of(key), key)
+        self.signer: PublicKey | None = None
+        """None while the log is empty, or signed by a key that is not trusted."""
+
+    @property
+    def is_own_key(self) -> bool:
+        return self.signer is self._key
+
+    @property
+    def origin(self) -> str:
+        """Says where its receipts were made."""
+        worktree = self._folder.worktree
+        where = (
+            "the main worktree" if worktree == MAIN else f"worktree {printable(worktree.rpartition(b'.')[0])}"
+        )
+        return where if self.is_own_key or not self.signer else f"{where}, by key {self.signer.public[:12]}"
+
+    def catch_up(self) -> bool:
+        """Returns whether anything may have changed. If nothing did, it costs one stat."""
+        stamp = stamp_at(self.file.path)
+        if self._stamps == [stamp]:
+            return False
+        try:
+            self.signer = self._find_signer()
+            with self.file.opened() as log:
+                is_settled = not stamp or log.stamp()
+                self._read(log)
+        except (ProofRunError, OSError) as error:
+            self.start_over()
+            self.problem, is_settled = failure(error) if self.signer else None, None
+        self._stamps = [stamp] if is_settled else []
+        return True
+
+    def verify_afresh(self) -> str | None:
+        """Reads it all without the index, and returns what is wrong."""
+        with self.file.opened() as log:
+            breaks = (
+                checked.broken
+                for _, checked in verify(self._with_our_note(log), self.signer, Chain(self._format))
+            )
+            broken = next(filter(None, breaks), None)
+        return f"the log does not verify: {broken}" if broken else None
+
+    def _with_our_note(self, log: OpenLog) -> OpenLog:
+        """The head note at this log's name is ours, so it says nothing of another key's."""
+        return log if self.is_own_key else log._replace(note=None)
+
+    def _find_signer(self) -> PublicKey | None:
+        """A damaged line must not hide a log, so both ends and the folder's name are asked."""
+        first, last = map(claimed_signer, end_lines(self.file.path))
+        named = self._folder.path.rpartition(b"/")[2].split(b"@")[1:2]
+        by_name = [key for key in self._signers if named and named[0] and key.encode().startswith(named[0])]
+        return next((self._signers[key] for key in (last, first, *by_name) if key in self._signers), None)
+
+    def _read(self, log: OpenLog) -> None:
+        if not self.signer:
+            return self.start_over()
+        self._read_log(self._with_our_note(log), self._key, self.signer)
+        return None if self.is_own_key or self.problem else self._refuse_rollback(self.signer)
+
+    def _refuse_rollback(self, signer: PublicKey) -> None:
+        """A log that was opened later may take an earlier one's place, since only its key can open one."""
+        path, chain, before = self.file.note_path + b"." + signer.public[:16].encode(), self.chain, None
+        with suppress(msgspec.DecodeError):
+            before = msgspec.json.decode(contents(path) or b"", type=_Reached)
+        now = _Reached(chain.length, chain.head or "", chain.links.opened_at)
+        is_newer = before and before.opened_at and now.opened_at and now.opened_at > before.opened_at
+        if (
+            before
+            and not is_newer
+            and (broken := chain.against(HeadNote(FORMAT_VERSION, before.records, before.head)))
+        ):
+            self.start_over()
+            self.problem = f"the log does not verify: {broken}"
+        elif now.records and now != before:
+            with suppress(OSError):  # a read-only home
+                write_atomically(path, msgspec.json.encode(now))

@@ -1,0 +1,133 @@
+"""Keeps this key's log for this worktree, and the spool, in step with the disk."""
+
+from contextlib import suppress
+
+from proofrund.kernel.errors import NoKeyError
+from proofrund.kernel.host.files import stamp_at
+from proofrund.kernel.log.chain import unseal, unseal_by
+from proofrund.kernel.log.file import LogFile
+from proofrund.kernel.log.folders import own_folder
+from proofrund.kernel.log.format import LogFormat
+from proofrund.kernel.log.index import Checkpoint
+from proofrund.kernel.log.keys import SigningKey, key_path, load_key
+from proofrund.kernel.log.reader import LogReader
+from proofrund.kernel.log.records import FORMAT_VERSION, Receipt, Spooled
+from proofrund.kernel.log.rotation import came_before, since
+from proofrund.kernel.log.spool import Spool
+
+
+class OwnReader(LogReader):
+    def __init__(self, git_dir: bytes, spool: Spool, log_format: LogFormat) -> None:
+        self._git_dir = git_dir
+        self._spool = spool
+        self._key_path = key_path()
+        self._spool_lines: dict[bytes, bytes] = {}
+        super().__init__(_own_file(git_dir), log_format)
+
+    def start_over(self, checkpoint: Checkpoint | None = None) -> None:
+        super().start_over(checkpoint)
+        self.spooled: dict[bytes, Receipt] = {}
+        """The spool's valid receipts, by path."""
+        self.waiting: list[Receipt] = []
+        """The spooled receipts that are not in the chain yet, oldest first. The history includes them."""
+
+    @property
+    def head(self) -> str | None:
+        """The hash of the last record. It comes from the head note if there is no valid chain."""
+        return self.chain.head if self._has_chain else self._noted_head
+
+    def catch_up(self) -> None:
+        """Reads whatever changed on disk. If nothing did, it costs only a few stat calls."""
+        # Read the spool first, so that a receipt being moved to the log is seen in at least one of them.
+        spool_lines = self._spool.lines()
+        if spool_lines == self._spool_lines and self._stamps == self._read_stamps():
+            return
+        self.find_file()
+        stamps, self._stamps = self._read_stamps(), []
+        with self.file.opened() as log:  # Load the key afterwards, so it is no older than the note's signer.
+            may_change_unseen = stamps[-1] and not log.stamp()
+            try:
+                key = load_key()
+            except NoKeyError as error:
+                self.start_over()
+                self.problem = str(error) if spool_lines or stamp_at(self.file.path) else None
+            else:
+                self._read_log(log, key, key)
+                if key:
+                    self._read_spool(spool_lines, key)
+        self._stamps, self._spool_lines = [] if may_change_unseen else stamps, spool_lines
+        if self.problem and stamp_at(self._key_path) != stamps[0]:
+            self.catch_up()  # The key was created or rotated, and then used, while the log was being read.
+
+    def find_file(self) -> None:
+        """Locates the log again. It depends on the key, and a new clone here has another head note."""
+        file = _own_file(self._git_dir)
+        if file.name != self.file.name:
+            self.start_over()
+        self.file = file
+
+    def append(self, lines: list[bytes], key: SigningKey) -> None:
+        """Writes lines to the log and adds them to the chain and history.
+
+        The caller must hold the lock, have caught up, and include the waiting receipts in the lines.
+        """
+        verified_stamp, self._stamps = self._stamps[-1:], []
+        before, after = self.file.append(b"\n".join([*lines, b""]), at=self.verified.size)
+        self.take(lines, key)
+        if after and [before] == verified_stamp:
+            self._keep_index(after, key)
+            self._stamps = [after]
+
+    def take(self, lines: list[bytes], key: SigningKey) -> None:
+        """Adds lines that were just written to the chain and history."""
+        self._add(lines, self.chain.admit(lines, key).records)
+        self._public_key = key.public
+        self.waiting = []
+
+    def mark_current(self) -> None:
+        """Marks the reader as up to date, so a writer that holds the lock need not reread its own write."""
+        self._spool_lines = {
+            path: line for path, line in self._spool_lines.items() if path not in self.spooled
+        }
+        self.spooled = {}
+        self._stamps = self._read_stamps()[:-1] + self._stamps[-1:]  # Keep the log's verified stamp.
+
+    def _read_stamps(self) -> list[bytes | None]:
+        return [stamp_at(path) for path in (self._key_path, self.file.note_path, self.file.path)]
+
+    def _read_spool(self, lines: dict[bytes, bytes], key: SigningKey) -> None:
+        self.spooled = {
+            path: spooled.receipt
+            for path, line in lines.items()
+            if (spooled := self._unseal_spooled(line, key)) and self._belongs(spooled)
+        }
+        new = {receipt for receipt in self.spooled.values() if not self.history.has_spooled(receipt.id)}
+        self.waiting = sorted(new, key=lambda receipt: (receipt.finished_at, not receipt.passed))
+        for receipt in self.waiting:
+            self.history.add(receipt)
+
+    def _unseal_spooled(self, line: bytes, key: SigningKey) -> Spooled | None:
+        """Returns a spooled receipt if its signature is valid.
+
+        A retired key is accepted only until the log records the rotation, which also empties the spool.
+        """
+        for step in since(key.rotations, self.chain.signer) if self._has_chain else key.rotations:
+            if spooled := unseal_by(line, Spooled, step.old):
+                return spooled if came_before(spooled.receipt.started_at, step) else None
+        return unseal(line, Spooled, key)
+
+    def _belongs(self, spooled: Spooled) -> bool:
+        """True if the receipt was spooled for this repository, and the log has all records since then.
+
+        Without those records, there is no way to tell whether the receipt is the latest.
+        """
+        if (spooled.v, spooled.repository) != (FORMAT_VERSION, self.file.repository):
+            return False
+        return self.chain.descends_from(spooled.after) if self._has_chain else spooled.after == self.head
+
+
+def _own_file(git_dir: bytes) -> LogFile:
+    key = None
+    with suppress(NoKeyError):  # reading the log meets it too, and reports it
+        key = load_key()
+    return LogFile(own_folder(git_dir, key), git_dir)
