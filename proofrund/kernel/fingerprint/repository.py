@@ -132,7 +132,7 @@ class Repository:
         dot_git = self.top + b"/.git"
         yield dot_git
         yield from _user_config_files()
-        git_dir, common_dir = layout[:2] if layout else _folders_named_by(dot_git)
+        git_dir, common_dir = layout[:2] if layout else folders_named_by(dot_git)
         yield from (common_dir + b"/config", git_dir + b"/config.worktree")
         yield from layout.config_files if layout else _required_paths(git_dir, common_dir)
 
@@ -153,7 +153,7 @@ def _common_dir(git_dir: bytes) -> bytes:
     return os.path.join(git_dir, (contents(git_dir + b"/commondir") or b".").rstrip(b"\r\n"))
 
 
-def _folders_named_by(dot_git: bytes) -> tuple[bytes, bytes]:
+def folders_named_by(dot_git: bytes) -> tuple[bytes, bytes]:
     """Returns the git directory and the common directory that `.git` points to, without asking git."""
     with suppress(OSError, ValueError):
         if (text := contents(dot_git) or b"").startswith(b"gitdir: "):

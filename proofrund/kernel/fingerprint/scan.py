@@ -18,12 +18,13 @@ from proofrund.kernel.fingerprint.events import Event, Happened, Restamp
 from proofrund.kernel.fingerprint.feeds.base import Feed
 from proofrund.kernel.fingerprint.hash_cache import Readings
 from proofrund.kernel.fingerprint.hashing import Progress, read_all
+from proofrund.kernel.fingerprint.linked_worktrees import owner_of
 from proofrund.kernel.fingerprint.patterns import Patterns
 from proofrund.kernel.fingerprint.repository import Repository
 from proofrund.kernel.fingerprint.scanned_folder import Folder, identity
 from proofrund.kernel.fingerprint.tree import LEAF_SIZE, UNREADABLE_FILE, Node
 from proofrund.kernel.host import files
-from proofrund.kernel.host.files import MISSING
+from proofrund.kernel.host.files import MISSING, Derived
 from proofrund.kernel.text import printable
 
 MAX_DEPTH = 200
@@ -61,6 +62,8 @@ class Scan:
         self._feed = feed
         self._remembered = remembered
         self._repositories = {b"": repository}
+        # For each folder with a `.git`, the repository of which it is a linked worktree, if any.
+        self._owners: dict[bytes, Derived[bytes | None]] = {}
         self._folders: dict[bytes, Folder] = {}
         self._to_list: dict[Folder, Depth] = {}
         self._to_stat: defaultdict[Folder, set[bytes]] = defaultdict(set)
@@ -155,6 +158,9 @@ class Scan:
 
     def _follow_git(self) -> None:
         """Queues whatever a change to git's index or ignore rules may affect."""
+        for prefix, owner in self._owners.items():
+            if owner.refresh():
+                self.mark_folder(prefix, Depth.FOLDER)
         for prefix, repository in list(self._repositories.items()):
             change = repository.refresh()
             if not prefix and not repository.layout:
@@ -201,7 +207,7 @@ class Scan:
     def _process_next(self) -> None:
         if self._to_stat:
             folder, names = self._to_stat.popitem()
-            if self._is_current(folder):
+            if self._is_current(folder) and not folder.is_linked_worktree:
                 if b".gitignore" in names and self._rules_changed(folder):
                     self.mark_folder(folder.prefix, Depth.RULES)
                 self._stat(folder, names, Depth.FOLDER)
@@ -225,6 +231,9 @@ class Scan:
             names, folder.readable = set(), False
         if folder.readable != was_readable:
             folder.invalidate()
+        folder.is_linked_worktree = self._is_linked_worktree(folder, b".git" in names)
+        if folder.is_linked_worktree:
+            names, folder.rules = set(), None
         rules_changed = (folder.rules or b".gitignore" in names) and self._rules_changed(folder)
         if self._scope_changed(folder, b".git" in names) or rules_changed:
             depth = Depth.RULES
@@ -247,6 +256,16 @@ class Scan:
         known = folder.rules
         folder.rules = files.reread(self._root + folder.prefix + b".gitignore", known)
         return not files.same_version(known, folder.rules)
+
+    def _is_linked_worktree(self, folder: Folder, has_git: bool) -> bool:
+        """True if the folder is an untracked linked worktree of the root's repository, or the nearest one."""
+        if not (has_git and folder.parent) or folder.parent.scope.tracks(folder.prefix[:-1], is_folder=True):
+            self._owners.pop(folder.prefix, None)
+            return False
+        owner = self._owners.setdefault(folder.prefix, owner_of(self._root + folder.prefix[:-1]))
+        owner.refresh()
+        around = self._repositories[b""].layout, folder.parent.scope.repository.layout
+        return any(layout and layout.common_dir == owner.value for layout in around)
 
     def _scope_changed(self, folder: Folder, has_git: bool) -> bool:
         """Updates which repository's rules apply in the folder. Returns True if that changed."""
@@ -363,6 +382,7 @@ class Scan:
             del self._folders[folder.prefix]
             if folder.parent:
                 self._repositories.pop(folder.prefix, None)
+                self._owners.pop(folder.prefix, None)
             self._remembered[folder.prefix] = folder.files
             for path in (folder.prefix[:-1], *(folder.prefix + name for name in folder.files)):
                 self._feed.unwatch(path)

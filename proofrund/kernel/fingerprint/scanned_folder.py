@@ -14,6 +14,7 @@ class Folder:
         "folders",
         "identity",
         "ignored",
+        "is_linked_worktree",
         "listed",
         "node",
         "parent",
@@ -33,6 +34,7 @@ class Folder:
         self.ignored: dict[bytes, bool] = {}  # For each ignored name, whether it was a folder then.
         self.rules: Reading | None = None  # Its .gitignore, which applies even if it is not covered.
         self.readable = True
+        self.is_linked_worktree = False  # Such a folder is watched for its `.git`, and counts as empty.
         self.listed: bytes | None = None  # Its stamp when it was last listed, if that can be trusted.
         self.node: Node | None = None
 
