@@ -17,7 +17,7 @@ _HEADER = """\
 # A command is a list and runs in this folder with no shell. A check may also have:
 #   timeout: 10m           fail if it takes longer
 #   env: {NAME: value}     variables for the command
-#   bind: content          keep its receipt through a commit or rebase that changes no file
+#   bind: head             run it again after every commit, even one that changes no file
 #   inputs: [src/, "*.py"] depend only on these files (gitignore patterns)
 #   extra_inputs: [.env]   depend on these ignored files too
 #   outputs: [dist/]       ignored files that it builds; its PASS holds only while they stay as built
@@ -25,6 +25,10 @@ _HEADER = """\
 #   results: exit-code     judge it by its exit code alone, not by its tests
 #   regenerates: [gen/]    files that it deletes and writes again
 #   max_age: 24h           for a check of the outside world
+"""
+_BIND = """\
+# A receipt holds through a commit, amend or rebase that changes no file.
+bind: content
 """
 _EXAMPLE = """\
   # No checks were found. Declare yours like this:
@@ -72,7 +76,7 @@ def _example_path(folder: Path, pattern: str) -> bytes:
 
 
 def _render(checks: list[DetectedCheck], ignore: list[str]) -> str:
-    text = f"{_HEADER}\nchecks:\n{''.join(map(_render_check, checks)) or _EXAMPLE}"
+    text = f"{_HEADER}\n{_BIND}\nchecks:\n{''.join(map(_render_check, checks)) or _EXAMPLE}"
     if ignore:
         text += "\n# What the checks leave behind. Untracked files that match never make a receipt STALE.\n"
         text += f"ignore: {flow_list(ignore)}\n"

@@ -66,7 +66,7 @@ def test_what_is_written_reads_back_as_detected(folder):
 
 def test_with_nothing_detected_the_example_works_once_uncommented(folder):
     text = write_config(folder).path.read_bytes()
-    assert parse_config(text, CONFIG_NAME) == Config()
+    assert parse_config(text, CONFIG_NAME) == Config(bind="content")
     uncommented = text.replace(b"  # test", b"  test").replace(b"  #   ", b"    ")
     assert parse_config(uncommented, CONFIG_NAME).checks["test"].required
 
