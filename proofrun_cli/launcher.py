@@ -68,6 +68,8 @@ def hot_job(words: list[str]) -> dict[str, object] | None:
     match words:
         case ["status", "--strict", "--staged"]:
             return {"type": "StagedStatus", "strict": True}
+        case ["commit-hook", *flags] if flags in ([], ["--run"]):
+            return {"type": "CommitHook", "run": bool(flags)}
         case ["fix", "check" | "status" as verb, *flags] if flags in ([], ["--json"]):
             return {"type": "Fix" + verb.title(), "json": bool(flags)}
         case ["gate"]:

@@ -1,9 +1,10 @@
-"""Defines `hook install` and `hook uninstall`. The launcher handles `proofrun hook HOST` itself."""
+"""Defines `hook install`, `hook uninstall` and `commit-hook`. The launcher handles `hook HOST` itself."""
 
 import click
 
 from proofrund.agents import messages
 from proofrund.agents.hosts.catalog import HOSTS
+from proofrund.checks.messages import CommitHook
 from proofrund.gate.messages import InstallGitHook, UninstallGitHook
 from proofrund.kernel.options import Listed, Section
 from proofrund.protocol import Message
@@ -23,12 +24,16 @@ def hook() -> None:
 @hook.command()
 @_host_argument
 @_user_option
-@click.option("--run", is_flag=True, help="Let the hook run the checks of an allowed config itself.")
+@click.option(
+    "--run",
+    is_flag=True,
+    help="Let the hook run checks itself; for an agent, only those of an allowed config.",
+)
 def install(host: str, user: bool, run: bool) -> Message:
     """Add the hook to an agent's settings, or to git."""
     if host == "git":
-        _refuse_for_git(user=user, run=run)
-        return InstallGitHook()
+        _refuse_for_git(user)
+        return InstallGitHook(run)
     return messages.InstallHook(host, user, run)
 
 
@@ -38,17 +43,30 @@ def install(host: str, user: bool, run: bool) -> Message:
 def uninstall(host: str, user: bool) -> Message:
     """Take the hook out again."""
     if host == "git":
-        _refuse_for_git(user=user)
+        _refuse_for_git(user)
         return UninstallGitHook()
     return messages.UninstallHook(host, user)
 
 
-def _refuse_for_git(**flags: bool) -> None:
-    for name, given in flags.items():
-        if given:
-            raise click.UsageError(f"--{name} is for agent hosts, not git")
+@click.command("commit-hook")
+@click.option("--run", is_flag=True, help="First run what is not PASS on the content of the commit.")
+@click.option(
+    "--refused", is_flag=True, help="Judge the `commit -a` or pathspec commit that was last refused."
+)
+def commit_hook(run: bool, refused: bool) -> Message:
+    """Exit 1 unless what is staged may be committed.
+
+    This is what `hook install git` makes git call.
+    """
+    return CommitHook(run, refused)
+
+
+def _refuse_for_git(user: bool) -> None:
+    if user:
+        raise click.UsageError("--user is for agent hosts, not git")
 
 
 COMMANDS = [
     Listed(hook, Section.GATES),
+    Listed(commit_hook, Section.GATES),
 ]

@@ -43,6 +43,11 @@ class StagedStatus(Message, frozen=True):
     json: bool = False
 
 
+class CommitHook(Message, frozen=True):
+    run: bool = False
+    refused: bool = False
+
+
 class Output(Message, frozen=True):
     name: bytes
 

@@ -1,11 +1,16 @@
 """Reads the code that is staged for commit, and runs checks on exactly that code."""
 
 import os
+from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
-from proofrund.checks.nesting import folders_below, not_ignored
+from proofrund.checks.batches import Batch
+from proofrund.checks.nesting import folders_below, merged, not_ignored
+from proofrund.checks.overview import Overview, overview_of
 from proofrund.checks.receipts import RunOutcome, sign
 from proofrund.checks.staged_copies import StagedCopies
+from proofrund.checks.status import Status
 from proofrund.checks.versions import File, Version
 from proofrund.kernel.context.present import GitState
 from proofrund.kernel.context.recording import ContextRecorder
@@ -23,6 +28,7 @@ from proofrund.kernel.fingerprint.tree import (
 )
 from proofrund.kernel.fingerprint.tree_edits import with_files
 from proofrund.kernel.host import git
+from proofrund.kernel.host.files import contents, write_atomically
 from proofrund.kernel.host.process import Caller
 from proofrund.kernel.runner.command import Command
 from proofrund.kernel.runner.disturbance import CodeUnderTest
@@ -38,6 +44,20 @@ class Staged(NamedTuple):
     snapshot: Snapshot
     unstaged: list[Difference]
     """How the worktree differs from what is staged."""
+
+    def overview(self, caller: Caller) -> Overview:
+        """Returns the status of every project's checks on the staged code."""
+        return merged([self._overview_of(project, caller) for project in self.projects])
+
+    def not_passing(self, project: Project, caller: Caller) -> list[str]:
+        """Returns the project's declared checks that are not PASS on the staged code."""
+        found = self._overview_of(project, caller)
+        return [
+            name for name in project.config.checks if found.named(name).standing.status is not Status.PASS
+        ]
+
+    def _overview_of(self, project: Project, caller: Caller) -> Overview:
+        return overview_of(project, self.snapshot, git_state(project, self.snapshot, caller))
 
 
 def staged(project: Project, caller: Caller, progress: Progress) -> Staged:
@@ -82,7 +102,22 @@ def _staged_but_for_line_ends(
     return {path: on_disk.leaf(path) for path in git.wholly_staged(archive.root, alike, env)}
 
 
-def run(
+def run_in_copies(
+    snapshot: Snapshot,
+    project: Project,
+    names: Sequence[str],
+    caller: Caller,
+    progress: Progress,
+    jobs: int = 1,
+    timeout: float = 0,
+) -> bool:
+    """Runs the checks and all that they need on the staged code. True if all earn a PASS."""
+    with StagedCopies(project, names, caller.env) as copies:
+        batch = Batch(project, caller, progress, jobs, timeout, partial(_run, snapshot, copies))
+        return batch.run_regardless(names)
+
+
+def _run(
     snapshot: Snapshot,
     copies: StagedCopies,
     project: Project,
@@ -99,6 +134,9 @@ def run(
         site = copy.holding(snapshot.tree)
         code = CodeUnderTest(site, project.subject(name), project.regenerated_by(check))
         state = git_state(project, snapshot, caller)
+        if state.index_file:  # A check that asks git must see the commit's index, not the worktree's.
+            index = contents(os.path.join(project.worktree.root, state.index_file))
+            write_atomically(site.path + b"/.git/index", index or b"")
         with ContextRecorder(project, name, command, caller, site, state, code.before) as recorder:
             seen = run_command(command, site, caller, timeout or check.timeout)
         tested = code.conclude()._replace(snapshot=snapshot)

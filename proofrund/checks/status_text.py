@@ -100,12 +100,17 @@ def why_text(overview: Overview, explained: Explained, colour: bool) -> str:
 
 
 def _next_step(check: CheckStatus) -> str:
-    status, receipt, *_ = check.standing
+    status = check.standing.status
     name = command_line([check.name])
     if status is Status.FAIL:
         return f"It failed on this very code. See its output: proofrun output {name}"
     if status is Status.PASS:
         return "Nothing that it depends on has changed since it passed."
+    return how_to_run(check)
+
+
+def how_to_run(check: CheckStatus) -> str:
+    receipt, name = check.standing.receipt, command_line([check.name])
     if check.declared or not receipt:
         return f"Next: proofrun run {name}"
     command = "COMMAND" if reasons.is_redacted(receipt.command) else command_line(receipt.command)
@@ -131,8 +136,16 @@ def staged_advice(unstaged: Sequence[Difference]) -> str:
     """Returns what to do next when the staged code is not PASS."""
     if not unstaged:
         return "Next: proofrun gate\n"
+    return (
+        unstaged_files(unstaged) + "Stage them, or test exactly what is staged: proofrun run-all --staged\n"
+    )
+
+
+def unstaged_files(unstaged: Sequence[Difference]) -> str:
+    if not unstaged:
+        return ""
     lines = ["What is staged differs from the worktree:"]
     lines += [f"  {printable(path)} ({_NOT_STAGED[kind]})" for kind, path in unstaged[:_FILES_NAMED]]
     if len(unstaged) > _FILES_NAMED:
         lines.append(f"  and {len(unstaged) - _FILES_NAMED} more")
-    return "\n".join([*lines, "Stage them, or test exactly what is staged: proofrun run-all --staged", ""])
+    return "\n".join([*lines, ""])

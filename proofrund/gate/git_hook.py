@@ -18,27 +18,34 @@ _SHELL_SHEBANG = re.compile(rb"#![^\n\r]*\b(?:ba|da|z|k)?sh\b[^\n\r]*\n")
 _EMPTY_SCRIPT = b"#!/bin/sh\n"
 _KEPT_SUFFIX = ".before-proofrun"
 _CALL_KEPT = b'[ ! -x "$0.before-proofrun" ] || exec "$0.before-proofrun" "$@"\n'
-_IF_CONFIGURED = """ && { [ -e .proofrun.yml ] || [ -n "$(git ls-files ':(glob)**/.proofrun.yml')" ]; }"""
+_IF_CONFIGURED = """ && { [ -e .proofrun.yml ] || [ -n "$(
+  git ls-files ':(glob)**/.proofrun.yml'; git diff --cached --name-only -- ':(glob)**/.proofrun.yml'
+)" ]; }"""
 _BLOCK = """\
 # proofrun: begin
 # The rest of this hook runs first, since it may stage changes.
 if [ -z "${{PROOFRUN_IN_HOOK-}}" ]{where}; then
   PROOFRUN_IN_HOOK=1 "$0" "$@" || exit
-  exec {program} status --strict --staged
+  exec {program} commit-hook{options}
 fi
 unset PROOFRUN_IN_HOOK
 # proofrun: end
 """
 
 
-def install(_: messages.InstallGitHook, requester: LocalRequester) -> None:
+def install(message: messages.InstallGitHook, requester: LocalRequester) -> None:
     root = requester.worktree.root
     folder = _hooks_folder(root)
-    block = _block(root, folder)
+    block = _block(root, folder, message.run)
     folder.mkdir(parents=True, exist_ok=True)
     for name in _HOOKS:
         _add_to(folder / name, block)
-    requester.say(f"{' and '.join(_HOOKS)} in {folder} now refuse a commit of other code than was tested\n")
+    effect = (
+        "test what is about to be committed"
+        if message.run
+        else "refuse a commit of other code than was tested"
+    )
+    requester.say(f"{' and '.join(_HOOKS)} in {folder} now {effect}\n")
 
 
 def uninstall(_: messages.UninstallGitHook, requester: LocalRequester) -> None:
@@ -76,9 +83,7 @@ def _remove_from(hook: Path) -> bool:
 
 
 def _hooks_folder(root: bytes) -> Path:
-    chosen = [os.path.expanduser(value) for _, key, value in git.settings(root) if key == b"core.hookspath"]
-    folder = chosen[-1] if chosen else git.path_of(root, "--git-common-dir") + b"/hooks"
-    return Path(os.fsdecode(os.path.join(root, folder)))
+    return Path(os.fsdecode(git.hooks_folder(root)))
 
 
 def _set_aside(hook: Path) -> bytes:
@@ -92,7 +97,7 @@ def _set_aside(hook: Path) -> bytes:
     return _EMPTY_SCRIPT + _CALL_KEPT
 
 
-def _block(root: bytes, folder: Path) -> bytes:
+def _block(root: bytes, folder: Path, run: bool) -> bytes:
     """Returns the lines to add to a hook.
 
     Git starts a hook at the root, so it covers every project, as it must: a commit may change any of them.
@@ -103,4 +108,5 @@ def _block(root: bytes, folder: Path) -> bytes:
         program = f'"$(command -v proofrun || echo {shlex.quote(os.path.abspath(sys.argv[0]))})"'
     # A hooks folder outside the repository may serve others that do not use ProofRun.
     is_shared = not is_private and not folder.resolve().is_relative_to(os.fsdecode(root))
-    return os.fsencode(_BLOCK.format(where=_IF_CONFIGURED if is_shared else "", program=program))
+    where = _IF_CONFIGURED if is_shared else ""
+    return os.fsencode(_BLOCK.format(where=where, program=program, options=" --run" * run))

@@ -23,7 +23,7 @@ class AcceptConfig(Message, frozen=True):
 
 
 class InstallGitHook(Message, frozen=True):
-    pass
+    run: bool = False
 
 
 class UninstallGitHook(Message, frozen=True):

@@ -24,6 +24,8 @@ def decoded(fields):
         "why tëst",
         "gate",
         "status --strict --staged",
+        "commit-hook",
+        "commit-hook --run",
         "fix check --json",
         "fix status",
         "task list --json",

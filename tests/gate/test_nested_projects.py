@@ -121,7 +121,8 @@ def test_the_git_hook_holds_every_project_wherever_it_was_installed(mono):
 
 def test_a_hooks_folder_that_others_share_holds_only_repositories_with_a_config(mono, out):
     mono.sh("git config --global core.hooksPath $OUT/hooks; proofrun hook install git")
-    mono.sh("git commit --allow-empty -m x", exits=1)
+    mono.sh("touch new; git add new; git commit -m x", exits=1)
+    mono.sh("git rm -q '*.proofrun.yml'; git commit -m x", exits=1)
     Repo.empty(out / "other").commit()
 
 

@@ -137,6 +137,12 @@ def ignored_paths(
     return {path[2:] for path in answer.split(b"\0")[:-1]}
 
 
+def hooks_folder(root: bytes) -> bytes:
+    """Returns where git looks for hooks. `rev-parse` cannot say, since `ask` turns hooks off."""
+    chosen = [os.path.expanduser(value) for _, key, value in settings(root) if key == b"core.hookspath"]
+    return os.path.join(root, chosen[-1] if chosen else path_of(root, "--git-common-dir") + b"/hooks")
+
+
 def settings(folder: bytes) -> list[tuple[bytes, bytes, bytes]]:
     """Returns every config setting as (file, key, value), in the order in which git reads them."""
     fields = ask(folder, "config", "--list", "--show-origin", "--includes", "-z").split(b"\0")
