@@ -71,7 +71,7 @@ def test_two_configs_share_no_receipts(repo):
 
 
 class TestExecutable:
-    def test_a_changed_one_is_pointed_out_and_the_pass_stands(self, repo, out):
+    def test_another_on_the_askers_path_is_pointed_out_and_a_changed_one_ends_the_pass(self, repo, out):
         repo.sh("for d in a b; do mkdir $OUT/$d; echo '#!/bin/sh' >$OUT/$d/tool; chmod +x $OUT/$d/tool; done")
         a, b = ({"PATH": f"{out / folder}:{os.environ['PATH']}"} for folder in "ab")
         declare(repo, test="{command: [tool]}")
@@ -79,7 +79,7 @@ class TestExecutable:
         assert "executable" not in repo.proofrun("status", env=a)
         assert f"would now run {out}/b/tool" in repo.proofrun("status", "--strict", env=b)
         repo.sh("echo true >>$OUT/a/tool")
-        assert "has changed since" in repo.proofrun("status", "--strict", env=a)
+        assert "STALE" in repo.proofrun("status", "--strict", env=a, exits=1)
 
     def test_a_covered_script_that_was_only_touched_is_not(self, repo):
         repo.sh("echo '#!/bin/sh' >tool; chmod +x tool")

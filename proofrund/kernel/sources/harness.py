@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from proofrund.kernel.runner.command import Command
-from proofrund.kernel.sources.certain_calls import MAKEFILES, PACKAGE_MANAGERS, TASK_FILES
+from proofrund.kernel.sources.named_calls import MAKEFILES, PACKAGE_MANAGERS, TASK_FILES
 from proofrund.kernel.sources.possible_calls import (
     PossibleCall,
     calls,

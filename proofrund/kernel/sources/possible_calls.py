@@ -1,6 +1,6 @@
 """Lists what a shell script, makefile or package script may call.
 
-The `certain_calls` module follows only the scripts that a command names.
+The `named_calls` module follows only the scripts that a command names.
 """
 
 import posixpath
@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from proofrund.kernel.sources.certain_calls import after_option, scripts_in, simple_commands
+from proofrund.kernel.sources.named_calls import after_option, scripts_in, simple_commands
 
 _LONGEST_LINE = 2000
 _LAUNCHER = re.compile(

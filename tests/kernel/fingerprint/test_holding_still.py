@@ -9,6 +9,8 @@ from tests.support import Repo
 pytestmark = pytest.mark.usefixtures("mode")
 
 LINGER = "sleep 0.2"  # watchfiles sees only what lasts
+# A check that asks git itself rests on HEAD, so this commit is not the check's own.
+OTHERS_COMMIT = "env -u GIT_TRACE2_EVENT git commit -qam during"
 
 
 def status_after(repo, script, *keys, top=""):
@@ -65,7 +67,7 @@ def test_ignore_leaves_out_only_untracked_files(repo):
 
 
 def test_inputs_leave_out_other_files_and_their_exceptions(repo):
-    script = "echo x >>.gitignore; echo x >src/notes.md; git commit -qam during"
+    script = f"echo x >>.gitignore; echo x >src/notes.md; {OTHERS_COMMIT}"
     assert status_after(repo, script, "inputs: [src/, '!*.md']") == "PASS"
     repo.write("src/deep/new.txt", "")
     assert repo.status() == "STALE"
@@ -135,7 +137,7 @@ def test_a_missing_extra_input_is_an_error_only_if_it_looks_absolute(repo):
 
 @pytest.mark.parametrize(("bind", "status"), [((), "STALE"), (("bind: content",), "PASS")])
 def test_a_commit_during_the_run_matters_unless_bound_to_content(repo, bind, status):
-    assert status_after(repo, "git commit -qam during", *bind) == status
+    assert status_after(repo, OTHERS_COMMIT, *bind) == status
 
 
 @pytest.mark.parametrize("pattern", ["*.pem", "a.pem"])
