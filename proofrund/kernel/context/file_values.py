@@ -2,6 +2,7 @@
 
 import os
 import stat
+from collections.abc import Callable
 from contextlib import suppress
 from hashlib import sha256
 from typing import TYPE_CHECKING, NamedTuple
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from proofrund.kernel.context.packages import names_in
 from proofrund.kernel.context.parts import ABSENT, Items, Part
 from proofrund.kernel.context.routine_files import is_cache
+from proofrund.kernel.dotenv_files import is_dotenv
 from proofrund.kernel.fingerprint import hash_cache
 from proofrund.kernel.fingerprint.tree import FOLDER, LEAF_SIZE, UNREADABLE_FILE
 from proofrund.kernel.host import files
@@ -32,8 +34,8 @@ class _Watched(NamedTuple):
 class FileValues:
     """The caller serialises calls."""
 
-    def __init__(self, root: bytes) -> None:
-        self._root = root
+    def __init__(self, root: bytes, keyed: Callable[[bytes], bytes]) -> None:
+        self._root, self._keyed = root, keyed
         self._cache_name = root + b"\0context"
         self._readings: dict[bytes, files.Reading] | None = None
         self._is_saved = True
@@ -45,6 +47,11 @@ class FileValues:
 
     def value(self, name: bytes) -> bytes:
         """Returns a digest of the file that a path leads to, or of the names in a folder."""
+        value = self._plain_value(name)
+        is_secret = value[:1] not in (ABSENT, FOLDER) and is_dotenv(os.path.basename(name))
+        return self._keyed(value) if is_secret else value
+
+    def _plain_value(self, name: bytes) -> bytes:
         path = name if name.startswith(b"/") else self._root + b"/" + name
         try:
             info = os.stat(path)

@@ -14,6 +14,7 @@ from proofrund.kernel.context.packages import Listing, names_in, node_packages, 
 from proofrund.kernel.context.parts import ABSENT, FILE_KINDS, Change, Items, Kind, Part, changes_in
 from proofrund.kernel.context.routine_files import is_cache, is_log_or_report
 from proofrund.kernel.dotenv_files import is_dotenv
+from proofrund.kernel.fingerprint.tree import FOLDER
 from proofrund.kernel.host import git
 from proofrund.kernel.host.files import stamp_at, tick_end_ns
 from proofrund.kernel.log.keys import digest_secret, key_path
@@ -39,7 +40,7 @@ class Present:
     def __init__(self, root: bytes) -> None:
         self.root = root
         self._lock = threading.RLock()
-        self._files = FileValues(root)
+        self._files = FileValues(root, self._keyed)
         self._listings: dict[tuple[Kind, bytes], tuple[Listing, list[bytes | None]]] = {}
         self._compared: dict[Part, tuple[Items, list[Change]]] = {}
         self._secret: tuple[bytes | None, bytes] | None = None
@@ -105,14 +106,14 @@ class Present:
         for each in folders_up(folder):
             names += [os.path.join(each, name) for name in self._listing(Kind.DOTENV, each, _dotenv_names)]
         values = {name: self._files.value(name) for name in names}
-        return {name: self._keyed(value) for name, value in values.items() if value[:1] not in (ABSENT, b"d")}
+        return {name: value for name, value in values.items() if value[:1] not in (ABSENT, FOLDER)}
 
     def _keyed(self, value: bytes) -> bytes:
         """A plain hash would let whoever reads the context guess a short secret."""
         stamp = stamp_at(key_path())
         if not self._secret or self._secret[0] != stamp:
             self._secret = stamp, digest_secret()
-        return hmac.digest(self._secret[1], value, "sha256")
+        return b"k" + hmac.digest(self._secret[1], value, "sha256")
 
     def _index(self, index: bytes) -> Listing:
         """Git's listing is hashed and not the file, which every `git status` may rewrite."""

@@ -46,6 +46,8 @@ def test_what_is_no_dotenv_file(repo):
 
 def test_a_dotenv_digest_is_keyed_and_survives_a_new_key(repo):
     repo.write(".env", "PIN=1234\n")
+    repo.write("ignored/.env", "PIN=1234\n")
+    repo.write("check.sh", "cat .env ignored/.env >/dev/null")
     repo.green()
     [stored] = (repo.path / ".git/proofrun/contexts").iterdir()
     assert b".env" in stored.read_bytes()
