@@ -52,6 +52,7 @@ def run(
                 timeout or check.timeout,
                 reads_to_report=recorder.reads_to_report,
                 earlier_junit=recorder.earlier.junit,
+                on_exit=recorder.stop_watching,
             )
         tested = code.conclude()
         if tested.subject.digest != code.before.digest:

@@ -69,6 +69,10 @@ class ContextRecorder:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.stop_watching()
+
+    def stop_watching(self) -> None:
+        """Call it when the command exits, so that what ProofRun then opens is not taken for a read."""
         if self._files:
             self._files.stop()
 

@@ -66,6 +66,8 @@ class OpenWatch(_Watches):
         self._reader.start()
 
     def stop(self) -> None:
+        if self._stopping.is_set():
+            return
         self._stopping.set()
         self._wakeup.wake()
         self._reader.join()

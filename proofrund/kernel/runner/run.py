@@ -1,7 +1,7 @@
 """Runs a command once, in the worktree or in a scratch copy, and collects its output and test results."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from hashlib import sha256
 from typing import NamedTuple
@@ -67,6 +67,7 @@ def run_command(
     hooked: bool = True,
     reads_to_report: bytes | None = None,
     earlier_junit: Mapping[str, str] = {},
+    on_exit: Callable[[], None] = lambda: None,
 ) -> ObservedRun:
     """Runs the command. With `name_every_test`, runners that no hook reaches are made to print every name."""
     folder = os.path.join(site.path, os.fsencode(command.folder))
@@ -90,6 +91,7 @@ def run_command(
 
         started_at = datetime.now(UTC)
         exit_code, duration_ms, stopped = execute(*launch, timeout, caller, take, descendants.follow)
+        on_exit()
         processes, reported = descendants.seen, ProcessReports(reports)
         tests = reader.results(exit_code, processes)
     in_files = dotenv_secrets(folder, os.path.join(site.worktree_root, os.fsencode(command.folder)))

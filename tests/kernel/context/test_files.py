@@ -44,6 +44,14 @@ def test_what_is_no_dotenv_file(repo):
     assert repo.status() == "PASS"
 
 
+def test_a_file_read_only_to_redact_its_secrets_is_no_context(repo):
+    repo.write(".git/info/exclude", ".env.bak\n")
+    repo.write(".env.bak", "TOKEN=one\n")
+    repo.green()
+    repo.write(".env.bak", "TOKEN=two\n")
+    assert repo.status() == "PASS"
+
+
 def test_a_dotenv_digest_is_keyed_and_survives_a_new_key(repo):
     repo.write(".env", "PIN=1234\n")
     repo.write("ignored/.env", "PIN=1234\n")
