@@ -1,5 +1,7 @@
 """Recognises the ignored files that are no part of a context: caches, dependencies, logs and reports."""
 
+from functools import cache
+
 from proofrund.kernel.fingerprint import caches
 from proofrund.kernel.fingerprint.patterns import Patterns
 
@@ -19,23 +21,13 @@ ROUTINE_REPORTS = (
     *("*junit*.xml", "*report*.xml", "*result*.xml", "TEST-*.xml", "*.log"),
 )
 """Files that test commands write for people to read."""
-_NO_OUTPUTS = Patterns(
-    (
-        *ROUTINE_REPORTS,
-        *("coverage/", "test-results/", "test-reports/", "surefire-reports/", "playwright-report/", "*.gcda"),
-        *(
-            "log/",
-            "logs/",
-            "*.log.*",
-            "*.pid",
-            "nohup.out",
-            "*.egg-info/",
-            ".benchmarks/",
-            "**/Testing/Temporary/",
-        ),
-        *("**/build/reports/", "**/.next/cache/", "**/.next/trace", "**/tmp/cache/", ".ninja_log"),
-    )
+_NO_OUTPUTS = (
+    *ROUTINE_REPORTS,
+    *("coverage/", "test-results/", "test-reports/", "surefire-reports/", "playwright-report/", "*.gcda"),
+    *("log/", "logs/", "*.log.*", "*.pid", "nohup.out", "*.egg-info/", ".benchmarks/", ".ninja_log"),
+    *("**/Testing/Temporary/", "**/build/reports/", "**/.next/cache/", "**/.next/trace", "**/tmp/cache/"),
 )
+_compiled = cache(Patterns)  # on first use, since a status seldom needs them
 
 
 def is_cache(name: bytes) -> bool:
@@ -48,4 +40,4 @@ def is_kept_by_a_tool(name: bytes) -> bool:
 
 
 def is_log_or_report(path: bytes) -> bool:
-    return _NO_OUTPUTS.match(path)
+    return _compiled(_NO_OUTPUTS).match(path)
