@@ -2,7 +2,7 @@
 
 import os
 
-from proofrund.checks import batches, commit_hook, messages, released_hook, run_text, staged, status_text
+from proofrund.checks import batches, messages, run_text, staged, status_text
 from proofrund.checks.pre_commit import outside_pre_commit
 from proofrund.checks.status import Status
 from proofrund.checks.status_handlers import show_status
@@ -10,12 +10,6 @@ from proofrund.kernel.requester import JobRequester
 
 
 def status(message: messages.StagedStatus, requester: JobRequester) -> int:
-    if (
-        message.strict
-        and not message.json
-        and released_hook.is_the_caller(requester.worktree.root, requester.caller)
-    ):
-        return commit_hook.judge(messages.CommitHook(), requester)
     caller = outside_pre_commit(requester.caller)
     requester.env = dict(caller.env)
     version = staged.staged(requester.project, caller, requester.progress)

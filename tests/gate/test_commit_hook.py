@@ -25,12 +25,9 @@ def write_hooks(repo, text):
         repo.sh(f"chmod +x .git/hooks/{name}")
 
 
-@pytest.fixture(params=["installed", "released"])
-def hooked(repo, request):
-    if request.param == "released":
-        write_hooks(repo, RELEASED_HOOK)
-    else:
-        repo.proofrun("hook", "install", "git")
+@pytest.fixture
+def hooked(repo):
+    repo.proofrun("hook", "install", "git")
     return repo
 
 
@@ -63,18 +60,12 @@ def test_a_new_message_needs_no_run(hooked, mode):
     hooked.sh("git commit --amend -am x", exits=1)
 
 
-def test_a_hook_of_ones_own_gets_the_plain_status(repo):
-    line = "exec proofrun status --strict --staged\n"
-    for script in ("#!/bin/sh\n" + line, RELEASED_HOOK + line):
-        write_hooks(repo, script)
-        assert "NOT RUN" in repo.call(["git", "commit", "--amend", "-m", "x"], exits=1).stderr
-
-
-def test_another_hook_beside_a_released_one_gets_the_plain_status(repo, out):
+def test_a_released_hook_still_gates_and_installing_again_upgrades_it(repo):
     write_hooks(repo, RELEASED_HOOK)
-    repo.write(".git/hooks/post-commit", "#!/bin/sh\nproofrun status --strict --staged; echo $? > $OUT/code")
-    repo.sh("chmod +x .git/hooks/post-commit; git commit --amend -m x")
-    assert (out / "code").read_text() == "1\n"
+    assert "NOT RUN" in repo.call(["git", "commit", "--amend", "-m", "x"], exits=1).stderr
+    repo.proofrun("hook", "install", "git")
+    repo.sh("git commit --amend -m x")
+    assert "--staged" not in (repo.path / ".git/hooks/pre-commit").read_text()
 
 
 def test_a_merge_is_held_even_if_it_changes_no_file(hooked):
