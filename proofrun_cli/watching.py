@@ -19,10 +19,13 @@ from proofrund.project_probe import in_project
 _RETRY_SECONDS = 0.5
 
 
-def updates(cwd: bytes, ticks: bool = False) -> Iterator[bytes]:
-    """Yields a JSON object, with no line end, for each change. With `ticks`, also yields b"" while idle."""
+def updates(cwd: bytes, ticks: bool = False, nested: bool = False) -> Iterator[bytes]:
+    """Yields a JSON object, with no line end, for each change.
+
+    With `ticks`, it also yields b"" while idle. With `nested`, the projects below this one count too.
+    """
     last = b""
-    for line in _watch_lines(cwd):
+    for line in _watch_lines(cwd, nested):
         if line and line != last:
             last = line
             yield line
@@ -30,14 +33,14 @@ def updates(cwd: bytes, ticks: bool = False) -> Iterator[bytes]:
             yield b""
 
 
-def _watch_lines(cwd: bytes) -> Iterator[bytes]:
+def _watch_lines(cwd: bytes, nested: bool) -> Iterator[bytes]:
     # An editor asks about every repository that it opens a file in. Those with no checks are not hashed.
     root = storable(nearest_git(cwd))
-    while os.path.isdir(cwd) and not in_project(cwd):
+    while not nested and os.path.isdir(cwd) and not in_project(cwd):
         yield msgspec.json.encode(Update(state="NOT RUN", summary="", project=root, problem=None, checks=[]))
         time.sleep(_RETRY_SECONDS)
 
-    message = client.request({"type": "Watch"}, cwd=cwd)
+    message = client.request({"type": "Watch", "nested": nested}, cwd=cwd)
     has_answered = False
     while client.wants_daemon():
         try:
@@ -53,10 +56,10 @@ def _watch_lines(cwd: bytes) -> Iterator[bytes]:
                 time.sleep(_RETRY_SECONDS)
             elif not (failure.start_another and spawn.start_daemon()):
                 break
-    yield from _watch_in_process(cwd)
+    yield from _watch_in_process(cwd, nested)
 
 
-def _watch_in_process(cwd: bytes) -> Iterator[bytes]:
+def _watch_in_process(cwd: bytes, nested: bool) -> Iterator[bytes]:
     from proofrund.checks.watching import watch
     from proofrund.log_format import LOG_FORMAT
 
@@ -69,7 +72,7 @@ def _watch_in_process(cwd: bytes) -> Iterator[bytes]:
         lines.put(line)
 
     with closing(OpenWorktrees(LOG_FORMAT, live=True)) as worktrees:
-        worker = threading.Thread(target=watch, args=(cwd, os.environ, worktrees, emit), daemon=True)
+        worker = threading.Thread(target=watch, args=(cwd, os.environ, worktrees, emit, nested), daemon=True)
         worker.start()
         try:
             while worker.is_alive():

@@ -55,6 +55,7 @@ _FIX_BLOCKED = 4
 
 ROUTES = {
     "Status": Route("checks.status_handlers:status", QUESTION),
+    "StatusOfAll": Route("checks.all_worktrees:status", QUESTION),
     "Report": Route("checks.status_handlers:report", QUESTION),
     "Why": Route("checks.status_handlers:why", QUESTION),
     "Prompt": Route("checks.status_handlers:prompt", QUESTION),

@@ -13,6 +13,9 @@ class Message(msgspec.Struct, frozen=True, tag=True, forbid_unknown_fields=True)
 class Watch(Message, frozen=True):
     """Asks for a frame on each change, until the client disconnects."""
 
+    nested: bool = False
+    """Whether the projects below the folder's own count too."""
+
 
 class Attach(Message, frozen=True):
     """Tells the daemon that a shell has created its FIFOs."""

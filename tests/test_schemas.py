@@ -13,6 +13,7 @@ import yaml
 from proofrund import dispatch, protocol
 from proofrund.attest.statements import Statement
 from proofrund.canary.views import CanaryReport
+from proofrund.checks.all_worktrees import WorktreesReport
 from proofrund.checks.json_report import Report, Update
 from proofrund.fix.report import FixReport
 from proofrund.gate.views import GateReport
@@ -28,6 +29,7 @@ STRUCTS = {
     "attestation": Statement,
     "report": Report,
     "watch": Update,
+    "worktrees": WorktreesReport,
     "gate-report": GateReport,
     "fix-report": FixReport,
     "canary-report": CanaryReport,

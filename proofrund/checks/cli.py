@@ -77,9 +77,14 @@ def run_all(only: tuple[str, ...], stale: bool, jobs: int, staged: bool, timeout
 @click.command()
 @click.option("--strict", is_flag=True, help="Exit 1 unless every required check is PASS.")
 @click.option("--staged", is_flag=True, help="Judge what is about to be committed, not the worktree.")
+@click.option("--all", "of_all", is_flag=True, help="Show one line for each worktree of the repository.")
 @json_option
-def status(strict: bool, staged: bool, as_json: bool) -> Message:
+def status(strict: bool, staged: bool, of_all: bool, as_json: bool) -> Message:
     """Show each check's status on the code as it is now."""
+    if of_all and staged:
+        raise click.UsageError("choose one of --all and --staged")
+    if of_all:
+        return messages.StatusOfAll(strict, as_json)
     return (messages.StagedStatus if staged else messages.Status)(strict, as_json)
 
 

@@ -12,7 +12,7 @@ from proofrund.checks.overview import Explained, Overview
 from proofrund.checks.prompt_segment import segment
 from proofrund.checks.status import Status
 from proofrund.fix.report import FixStanding
-from proofrund.kernel.log.entry import Fingerprint
+from proofrund.kernel.log.entry import Artifact, Fingerprint
 from proofrund.kernel.log.records import TestCounts
 from proofrund.kernel.text import storable
 
@@ -35,6 +35,14 @@ class CheckReport(msgspec.Struct, kw_only=True):
     tests: TestCounts | None = None
     running_since: datetime | None = None
     canary: CanaryStanding | None = None
+    nested_in: str | None = None
+    """The folder of the check's config, if the check belongs to a nested project."""
+    origin: str | None = None
+    """Where the receipt was made, if it is borrowed from another worktree or key."""
+    failure: str | None = None
+    output: str | None = None
+    """The SHA-256 of the stored output, which `proofrun output` prints."""
+    artifacts: tuple[Artifact, ...] | None = None
 
 
 class Report(msgspec.Struct, kw_only=True):
@@ -57,6 +65,8 @@ class Update(msgspec.Struct, kw_only=True):
     problem: str | None
     checks: list[CheckReport]
     fix: FixStanding | None = None
+    running: list[str] = []
+    """The names of what is running. A fix, or the first run of an undeclared check, is not in `checks`."""
 
 
 def update(overview: Overview, checks: Sequence[Explained]) -> Update:
@@ -67,6 +77,7 @@ def update(overview: Overview, checks: Sequence[Explained]) -> Update:
         problem=overview.log_problem,
         checks=[check_report(explained, overview) for explained in checks],
         fix=overview.fix,
+        running=sorted(overview.running),
     )
 
 
@@ -97,12 +108,15 @@ def check_report(explained: Explained, overview: Overview) -> CheckReport:
         flaky=standing.flaky,
         note="; ".join(filter(None, notes)),
         canary=explained.check.canary,
+        nested_in=explained.check.nested_in,
+        origin=standing.origin or None,
     )
     if since := overview.running.get(name):
         check.running_since = datetime.fromtimestamp(since, UTC)
     if receipt := standing.receipt:
         check.command, check.exit_code, check.folder = receipt.command, receipt.exit_code, receipt.folder
         check.duration_ms, check.started_at = receipt.duration_ms, receipt.started_at
-        check.tests = receipt.tests
+        check.tests, check.failure = receipt.tests, receipt.failure or None
+        check.output, check.artifacts = receipt.output, receipt.artifacts
         check.executable = receipt.executable.path if receipt.executable else None
     return check

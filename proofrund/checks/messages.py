@@ -10,6 +10,13 @@ class Status(Message, frozen=True):
     json: bool = False
 
 
+class StatusOfAll(Message, frozen=True):
+    """Asks for the state of every worktree of the repository."""
+
+    strict: bool = False
+    json: bool = False
+
+
 class Report(Message, frozen=True):
     json: bool = False
 

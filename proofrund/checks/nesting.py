@@ -7,7 +7,9 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from proofrund.checks.overview import Overview, overview_of
+from proofrund.fix.rules import Verdict
 from proofrund.kernel.config.model import CONFIG_NAME
+from proofrund.kernel.fingerprint.hashing import Progress, no_progress
 from proofrund.kernel.fingerprint.patterns import Patterns
 from proofrund.kernel.fingerprint.tree import Lookup, Node, Snapshot
 from proofrund.kernel.host import git
@@ -78,6 +80,13 @@ def has_config(folder: Node) -> bool:
     return _CONFIG in folder.listing and _CONFIG in folder.files()
 
 
+def projects_named(top: Project, names: Iterable[str | None]) -> list[Project]:
+    """Returns `top`, and the nested project of each `CheckStatus.nested_in`."""
+    worktree = top.worktree
+    below = (worktree.project(worktree.root + b"/" + name.encode()) for name in dict.fromkeys(names) if name)
+    return list({project.name: project for project in (top, *below)}.values())
+
+
 def label(top: Project, project: Project, check: str) -> str:
     """Returns a check's display name, prefixed with its project unless that is `top`."""
     return check if project.folder == top.folder else f"{project.name or '.'}: {check}"
@@ -91,15 +100,25 @@ def merged(overviews: Sequence[Overview]) -> Overview:
     top, *nested = overviews
     own = [] if nested and not top.project.has_config else top.checks
     others = [
-        check._replace(name=label(top.project, found.project, check.name))
+        check._replace(name=label(top.project, found.project, check.name), nested_in=found.project.name)
         for found in nested
         for check in found.checks
     ]
-    return top._replace(checks=own + others)
+    running = {
+        label(top.project, found.project, name): since
+        for found in overviews
+        for name, since in found.running.items()
+    }
+    return top._replace(checks=own + others, running=running)
 
 
-def overview_with_nested(top: Project) -> Overview:
-    snapshots = Snapshots(lambda project: project.tracker.snapshot())
-    return merged(
-        [overview_of(each, snapshots.of(each)) for each in with_nested(top, snapshots.of(top).tree)]
-    )
+def overview_with_nested(top: Project, progress: Progress = no_progress, sweep: bool = True) -> Overview:
+    """Returns the one answer of the pages, the reports and `status --all`.
+
+    Of several open fixes it has the first that is not VERIFIED, so that one success hides no failure.
+    """
+    snapshots = Snapshots(lambda project: project.tracker.snapshot(progress, sweep))
+    found = [overview_of(each, snapshots.of(each)) for each in with_nested(top, snapshots.of(top).tree)]
+    fixes = [each.fix for each in found if each.fix]
+    fix = min(fixes, key=lambda each: each.verdict == Verdict.VERIFIED, default=None)
+    return merged(found)._replace(fix=fix)

@@ -32,6 +32,8 @@ class CheckStatus(NamedTuple):
     last_run: Receipt | None
     """The latest run of this invocation, on any version of the code."""
     canary: CanaryStanding | None = None
+    nested_in: str | None = None
+    """The name of its project, if that lies below the overview's own."""
 
 
 class Overview(NamedTuple):
@@ -86,9 +88,7 @@ def overview_of(
     subjects = {name: project.subject(name).of(tree) for name in config.checks}
     checks = []
     # Read this before the log, so a run that ends in between shows as still running, not as never run.
-    running = {
-        name: since for at, name, since in list(project.worktree.running.values()) if at == project.name
-    }
+    running = {run.check: run.since for run in project.worktree.running if run.project == project.name}
     log = project.worktree.log
     with log.evidence() as (history, problem), log.borrowed(own_key_only) as borrowed:
         other_problems = borrowed.problems

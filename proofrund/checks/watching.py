@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 import msgspec
 
 from proofrund.checks.json_report import unknown_update, update
+from proofrund.checks.nesting import overview_with_nested
 from proofrund.checks.overview import Overview, explain, overview
 from proofrund.checks.status import Status
 from proofrund.kernel.errors import ProofRunError, failure
@@ -30,11 +31,15 @@ class _CachedLine:
         self.expires = 0.0
 
 
-_cached_lines: WeakKeyDictionary[Project, dict[str | None, _CachedLine]] = WeakKeyDictionary()
+_cached_lines: WeakKeyDictionary[Project, dict[tuple[str | None, bool], _CachedLine]] = WeakKeyDictionary()
 
 
 def watch(
-    cwd: bytes, env: Mapping[str, str], worktrees: Worktrees, emit: Callable[[bytes], None]
+    cwd: bytes,
+    env: Mapping[str, str],
+    worktrees: Worktrees,
+    emit: Callable[[bytes], None],
+    nested: bool = False,
 ) -> NoReturn:
     """Sends status lines to `emit` until it raises. A tick with no change sends an empty line."""
     last = b""
@@ -51,7 +56,7 @@ def watch(
             project = worktrees(cwd).project(cwd)
             worktree, changes = project.worktree, project.worktree.changes.count
             line = _line(
-                project, changes, env, lambda: emit_if_changed(_unknown("still hashing")), is_first=not last
+                project, changes, env, lambda: emit_if_changed(_unknown("still hashing")), not last, nested
             )
         except ConnectionError:
             raise
@@ -66,9 +71,15 @@ def watch(
 
 
 def _line(
-    project: Project, changes: int, env: Mapping[str, str], say_busy: Callable[[], None], is_first: bool
+    project: Project,
+    changes: int,
+    env: Mapping[str, str],
+    say_busy: Callable[[], None],
+    is_first: bool,
+    nested: bool,
 ) -> bytes:
-    cached = _cached_lines.setdefault(project, {}).setdefault(env.get("PATH"), _CachedLine())
+    cached = _cached_lines.setdefault(project, {}).setdefault((env.get("PATH"), nested), _CachedLine())
+    look = overview_with_nested if nested else overview
     deadline = time.monotonic() + QUIET_SECONDS
 
     def while_hashing(done: int, total: int) -> None:
@@ -82,11 +93,11 @@ def _line(
         while_hashing(*project.tracker.hashing or (0, 0))
     try:
         if is_first or cached.changes < changes or time.monotonic() >= cached.expires:
-            found = overview(project, while_hashing, sweep=is_first)
+            found = look(project, while_hashing, sweep=is_first)
             line = line_of(found)
             says_pass = any(check.standing.status is Status.PASS for check in found.checks)
             if line != cached.line and says_pass and not is_first and not project.tracker.feed.exact:
-                line = line_of(overview(project, while_hashing))  # PASS needs a sweep on this feed
+                line = line_of(look(project, while_hashing))  # PASS needs a sweep on this feed
             cached.line, cached.changes, cached.expires = line, changes, time.monotonic() + TICK_SECONDS / 2
         return cached.line
     finally:

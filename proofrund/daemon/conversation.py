@@ -122,7 +122,7 @@ class Conversations:
                 )
                 return dispatch.handle(message, sender), b"", b""
         if isinstance(message, protocol.Watch):
-            watch(request.cwd, environment(request), self._registry, connection.send_update)
+            watch(request.cwd, environment(request), self._registry, connection.send_update, message.nested)
         if isinstance(message, protocol.Attach):
             self.shells.adopt()
         if isinstance(message, protocol.Allowed):

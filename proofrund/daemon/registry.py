@@ -72,7 +72,7 @@ class ServedWorktree:
 
     def report(self) -> WorktreeReport:
         feed = next((tracker.feed for tracker in self.worktree.trackers()), None)
-        running = [check for _, check, _ in list(self.worktree.running.values())]
+        running = [run.check for run in self.worktree.running]
         return WorktreeReport(
             storable(self.worktree.root), feed.name if feed else "none", feed.reason if feed else "", running
         )

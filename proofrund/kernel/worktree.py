@@ -2,7 +2,6 @@
 
 import os
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha256
@@ -23,6 +22,7 @@ from proofrund.kernel.log.format import LogFormat
 from proofrund.kernel.log.signed_log import SignedLog
 from proofrund.kernel.runner.bytecode import BytecodeGuard
 from proofrund.kernel.runner.command import Command
+from proofrund.kernel.running import RunningCheck, RunningChecks
 from proofrund.kernel.text import printable, storable
 
 _CONFIG = b"/" + CONFIG_NAME.encode()
@@ -117,14 +117,13 @@ class Project:
     @contextmanager
     def shown_as_running(self, name: str) -> Iterator[None]:
         """Lists the check as running for the duration of the block."""
-        run_id = os.urandom(8).hex()
-        self.worktree.running[run_id] = self.name, name, time.time()
-        self.worktree.on_change()
+        worktree = self.worktree
         try:
-            yield
+            with worktree.running_checks.listed(worktree.log.git_dir, self.name, name):
+                worktree.on_change()
+                yield
         finally:
-            del self.worktree.running[run_id]
-            self.worktree.on_change()
+            worktree.on_change()
 
     def require_every_input(self, name: str | None, tree: Node) -> None:
         self.subject(name).require_every_input(tree, lambda: self.tracker.ignored(self.folder))
@@ -180,8 +179,7 @@ class Worktree:
         self._on_change = on_change
         self.present = Present(root)
         self.bytecode = BytecodeGuard()
-        self.running: dict[str, tuple[str, str, float]] = {}
-        """The project, check name and start time of each run in progress, by run id."""
+        self.running_checks = RunningChecks(root)
         self.is_live = live
         self._lock = threading.RLock()
         self._git_dir = Derived(lambda: git.path_of(root, "--git-dir"), lambda _: [root + b"/.git"])
@@ -204,6 +202,14 @@ class Worktree:
             if not self._log or self._log.git_dir != self._git_dir.value:
                 self._log = SignedLog(self.root, self._git_dir.value, self._log_format)
             return self._log
+
+    @property
+    def running(self) -> list[RunningCheck]:
+        """The runs in progress, in any process."""
+        try:
+            return self.running_checks.now((self._log or self.log).git_dir)
+        except (ProofRunError, OSError):  # nothing can run in a worktree that git cannot open
+            return []
 
     def project(self, cwd: bytes) -> Project:
         cwd = config_folder(self.root, cwd)

@@ -10,10 +10,10 @@ def lock(fd: int, shared: bool = False) -> None:
     fcntl.flock(fd, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
 
 
-def try_lock(fd: int) -> bool:
-    """Takes the exclusive lock if it is free, and returns whether it was."""
+def try_lock(fd: int, shared: bool = False) -> bool:
+    """Takes the lock if it is free, and returns whether it was."""
     try:
-        fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(fd, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
     except BlockingIOError:
         return False
     return True
