@@ -13,7 +13,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response, StreamingResponse
 from starlette.routing import Route
 
-from proofrun_cli.ui.following import Followed, Following
+from proofrun_cli.ui.following import Followed, Following, Selection
 from proofrund.report.html.page import live_page
 from proofrund.report.html.stored import OPAQUE, media_type, output_markup
 
@@ -36,27 +36,27 @@ class Site:
             ]
         )
 
-    def render(self, followed: Followed, before: int | None, whole: bool) -> str:
-        page = followed.page(before)._replace(places=self._following.places())
+    def render(self, followed: Followed, runs: Selection, whole: bool) -> str:
+        page = followed.page(runs)._replace(places=self._following.places())
         return live_page(page, followed.linked, whole)
 
     def _home(self, request: Request) -> Response:
         return RedirectResponse(f"{self._following.home.id}/")
 
     def _page(self, request: Request) -> Response:
-        return HTMLResponse(self.render(self._followed(request), _before(request), whole=True))
+        return HTMLResponse(self.render(self._followed(request), _selection(request), whole=True))
 
     def _events(self, request: Request) -> Response:
-        stream = self._stream(self._followed(request), _before(request))
+        stream = self._stream(self._followed(request), _selection(request))
         return StreamingResponse(stream, media_type="text/event-stream")
 
-    async def _stream(self, followed: Followed, before: int | None) -> AsyncIterator[str]:
+    async def _stream(self, followed: Followed, runs: Selection) -> AsyncIterator[str]:
         shown, due = None, 0.0
         while True:
             followed = self._following.by_id[followed.id]
             if (revision := (followed.revision(), self._following.places())) != shown:
                 shown = revision
-                markup = await to_thread.run_sync(self.render, followed, before, False)
+                markup = await to_thread.run_sync(self.render, followed, runs, False)
                 yield f"data: {json.dumps(markup)}\n\n"
             elif time.monotonic() >= due:
                 due = time.monotonic() + _ALIVE_SECONDS
@@ -85,8 +85,8 @@ class Site:
         return followed
 
 
-def _before(request: Request) -> int | None:
+def _selection(request: Request) -> Selection:
     before = request.query_params.get("before")
     if before is not None and not re.fullmatch("[0-9]{1,15}", before):
         raise HTTPException(400, "`before` must be a whole number.")
-    return None if before is None else int(before)
+    return Selection(None if before is None else int(before), request.query_params.get("check") or None)

@@ -10,7 +10,7 @@ import webbrowser
 import click
 import uvicorn
 
-from proofrun_cli.ui.following import Following
+from proofrun_cli.ui.following import Following, Selection
 from proofrun_cli.ui.guard import Guard
 from proofrun_cli.ui.routes import Site
 from proofrund.kernel.errors import ProofRunError
@@ -31,7 +31,9 @@ def serve(folder: bytes, port: int, open_browser: bool) -> None:
     # Off the main thread uvicorn leaves Ctrl-C alone; on it, it would wait for the event streams to end.
     server = threading.Thread(target=uvicorn.Server(config).run, args=([listener],), daemon=True)
     server.start()
-    site.render(following.home, None, whole=True)  # verifies the log now, so that the page opens at once
+    site.render(
+        following.home, Selection(), whole=True
+    )  # verifies the log now, so that the page opens at once
     url = f"http://127.0.0.1:{listener.getsockname()[1]}/{token}/"
     click.echo(url)
     click.echo("The page is read-only. Ctrl-C ends it.", err=True)

@@ -4,16 +4,16 @@ import os
 
 from proofrund.checks.nesting import overview_with_nested
 from proofrund.checks.overview import Explained, Overview, explain
-from proofrund.fix.evidence.summary import summary_of_open_fix
 from proofrund.kernel.requester import LocalRequester
 from proofrund.kernel.text import printable
 from proofrund.report import messages
 from proofrund.report.markdown import report_markdown
+from proofrund.report.shown_fix import shown_fix
 
 
 def markdown(_: messages.MarkdownReport, requester: LocalRequester) -> None:
     found, checks = _with_nested(requester)
-    fix = summary_of_open_fix(found.project, found.fingerprint.tree)
+    fix = shown_fix(found)
     requester.say(report_markdown(found, checks, fix.report if fix else None, (fix and fix.changes) or []))
 
 

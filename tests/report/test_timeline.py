@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from proofrund.kernel.log import line_search
 from proofrund.kernel.worktree import Worktree
 from proofrund.log_format import LOG_FORMAT
+from proofrund.report.run_counts import RunCounts
 from proofrund.report.timeline import PAGE_SIZE, Timeline
 from tests.long_log import lengthen_log
 
@@ -49,10 +50,25 @@ def test_a_page_reads_little_of_a_long_log(repo):
         assert bytes_read() - already < size / 4
 
 
-def test_the_run_behind_a_status_is_found_though_it_is_not_the_last(repo):
-    for text in ("good", "bad"):
+def test_counts_follow_a_log_that_grows_or_starts_over(repo):
+    counter = RunCounts()
+    for total, text in enumerate(("good", "bad"), 1):
         repo.write("src/app.txt", text)
         repo.proofrun("run-all", exits=None)
-    timeline = timeline_of(repo)
-    receipts = [run.receipt for run in timeline.page().runs]
-    assert [timeline.receipt("test", receipt.started_at).passed for receipt in receipts] == [False, True]
+        counted = timeline_of(repo).counts(counter)["test"]
+        assert counted.total == total
+    assert timeline_of(repo).page(counted.last_pass.before).runs[0].receipt.passed
+    repo.log.write_text(repo.log.read_text().replace("check.sh", "other.sh"))
+    assert timeline_of(repo).counts(counter) == {}
+    repo.proofrun("run-all", exits=1)
+    assert timeline_of(repo).counts(counter) == {"test": (1, None)}
+
+
+def test_runs_that_differ_with_their_context_are_not_flaky(repo):
+    repo.write(".gitignore", ".env\n")
+    repo.write("check.sh", "grep -q good .env\n")
+    for text in ("A=bad", "A=good"):
+        repo.write(".env", text)
+        repo.proofrun("run-all", exits=None)
+    runs = timeline_of(repo).page().runs
+    assert [(run.receipt.passed, run.flaky) for run in runs] == [(True, False), (False, False)]

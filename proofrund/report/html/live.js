@@ -118,4 +118,8 @@ function connect() {
 const followVisibility = () => (document.hidden ? disconnect() : connect());
 document.addEventListener("visibilitychange", followVisibility);
 content.addEventListener("toggle", loadOutputs, true);
+// A link to one run, such as the last pass, opens it.
+const openLinkedRun = () => document.getElementById(location.hash.slice(1))?.closest(".run")?.setAttribute("open", "");
+window.addEventListener("hashchange", openLinkedRun);
+openLinkedRun();
 followVisibility();

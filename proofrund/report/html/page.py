@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from hashlib import sha256
 from importlib.resources import files
 from typing import NamedTuple
+from urllib.parse import urlencode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -13,14 +14,16 @@ from markupsafe import Markup
 from proofrund.canary import views
 from proofrund.checks import reasons
 from proofrund.checks.json_report import Update, update
+from proofrund.checks.nesting import projects_named
 from proofrund.checks.overview import Explained, Overview
 from proofrund.fix.comparison import results
-from proofrund.fix.evidence.summary import FixSummary, summary_of_open_fix
+from proofrund.fix.evidence.summary import FixSummary
 from proofrund.fix.views import command_name
-from proofrund.kernel.log.records import Receipt
 from proofrund.kernel.text import command_line, printable, test_counts
 from proofrund.report.html.diffs import diff_lines
 from proofrund.report.html.stored import Embedded, Linked
+from proofrund.report.run_counts import CheckRuns, RunCounts
+from proofrund.report.shown_fix import shown_fix
 from proofrund.report.timeline import RunsPage, Timeline
 
 _PACKAGE = "proofrund.report.html"
@@ -45,15 +48,19 @@ class Place(NamedTuple):
 
     id: str
     path: str
+    name: str
     state: str
+    verdict: str | None = None
+    is_running: bool = False
+    is_locked: bool = False
+    has_page: bool = True
 
 
 class Page(NamedTuple):
     path: str
     now: Update
     """The source of every status and verdict on the page."""
-    receipts: Mapping[str, Receipt | None] = {}
-    """By check: the receipt that its status is based on."""
+    counts: Mapping[str, CheckRuns] = {}
     timeline: RunsPage = RunsPage([])
     fix: FixSummary | None = None
     places: Sequence[Place] = ()
@@ -62,13 +69,8 @@ class Page(NamedTuple):
 def saved_page(overview: Overview, checks: Sequence[Explained]) -> str:
     project = overview.project
     now = update(overview, checks)
-    page = Page(
-        now.project,
-        now,
-        {check.name: check.standing.receipt for check in overview.checks},
-        Timeline(project).page(),
-        summary_of_open_fix(overview.project, overview.fingerprint.tree),
-    )
+    timeline = Timeline(project, projects_named(project, (check.nested_in for check in now.checks)))
+    page = Page(now.project, now, timeline.counts(RunCounts()), timeline.page(), shown_fix(overview))
     return _templates.get_template("saved.html").render(
         page._asdict(),
         live=False,
@@ -83,6 +85,11 @@ def live_page(page: Page, stored: Linked, whole: bool) -> str:
     """Renders the live page. Without `whole`, it renders only the part that an update replaces."""
     template = _templates.get_template("live.html" if whole else "content.html")
     return template.render(page._asdict(), live=True, stored=stored)
+
+
+def _runs_url(check: str | None, before: int | None = None) -> str:
+    query = urlencode({name: value for name, value in (("check", check), ("before", before)) if value})
+    return f"./?{query}" if query else "./"
 
 
 def _duration(milliseconds: int) -> str:
@@ -100,7 +107,9 @@ _templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.globals.update(style=Markup(_STYLE), script=Markup(_SCRIPT), test_counts=test_counts)
+_templates.globals.update(
+    style=Markup(_STYLE), script=Markup(_SCRIPT), test_counts=test_counts, runs_url=_runs_url
+)
 _templates.filters.update(
     canary_remark=views.remark,
     command_line=command_line,
