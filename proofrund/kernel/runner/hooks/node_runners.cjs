@@ -24,7 +24,15 @@ function awaitNodeTest() {
   if ("NODE_TEST_CONTEXT" in process.env && !("PROOFRUN_INSIDE_TESTS" in process.env)) return hook("child");
   // node:test makes an async hook when the first test is declared.
   const isNodeTest = () => /node:internal\/test_runner\/harness/.test(new Error().stack);
-  beforeFirst(asyncHooks, "createHook", isNodeTest, () => hook("alone"));
+  const onExit = (code) => {
+    const isLoaded = process.moduleLoadList.includes("NativeModule test");
+    if (!code && isLoaded) require("./node/node_test.cjs").leftBeforeTests();
+  };
+  process.on("exit", onExit);
+  beforeFirst(asyncHooks, "createHook", isNodeTest, () => {
+    process.off("exit", onExit);
+    hook("alone");
+  });
 }
 
 function awaitJest() {

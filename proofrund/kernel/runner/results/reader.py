@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.host.descendants import SeenProcess
 from proofrund.kernel.runner.command import Command
+from proofrund.kernel.runner.results.absent import AbsentRunners
 from proofrund.kernel.runner.results.cargo import CargoReader
 from proofrund.kernel.runner.results.go import GoReader
 from proofrund.kernel.runner.results.jest import JestReader
@@ -62,7 +63,8 @@ class ResultReader:
         self._root = os.path.normpath(os.fsdecode(root))
         self._is_wanted = command.results != "exit-code"
         self._transcript = Transcript(thorough=name_every_test)
-        self._filter = LineFilter([reader(self._transcript) for reader in _READERS])
+        self._absent = AbsentRunners(self._transcript)
+        self._filter = LineFilter([self._absent, *(reader(self._transcript) for reader in _READERS)])
         self._junit = None
         # These imports are lazy, to keep an ordinary run fast.
         if command.junit and self._is_wanted:
@@ -106,6 +108,11 @@ class ResultReader:
         recorded = Recorded(self._reports, exit_code)
         sightings = Sightings(self._command.argv, processes, self._reports)
         sessions = recorded.sessions + printed_that_count(self._transcript, recorded, sightings, exit_code)
+        if exit_code == 0:
+            search_path = self.env.get("PATH", os.defpath)
+            absent = recorded.absent | self._absent.confirmed(os.fsencode(self._folder), search_path)
+            # With another runner's results beside it, the missing one may have been a first choice.
+            sessions = sessions or [_without_tests(runner) for runner in absent - recorded.reported]
         if not self._transcript.thorough:
             forget_retried_failures(sessions)
         if self._junit:
@@ -113,6 +120,12 @@ class ResultReader:
             self.junit_digests = self._junit.digests
         roots = {self._root, os.path.realpath(self._root)} - {"/"}
         return add_up(sessions, sorted(roots, key=len, reverse=True))
+
+
+def _without_tests(runner: str) -> RunnerSession:
+    session = RunnerSession(runner)
+    session.finished = True
+    return session
 
 
 def _with_failures_from(sessions: list[RunnerSession], declared: RunnerSession) -> RunnerSession:

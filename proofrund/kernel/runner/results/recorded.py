@@ -37,6 +37,8 @@ class Recorded:
         """The runners that a hook reported, even if only from inside a test."""
         self.unreached = _marked(names, ".unreached")
         """The runners that a hook saw, but could not follow."""
+        self.absent = _marked(names, ".absent")
+        """The runners that `python -m` did not find."""
 
 
 def _marked(names: list[str], suffix: str) -> set[str]:

@@ -134,3 +134,44 @@ def test_a_node_test_file_may_leave_but_the_code_that_it_loads_may_not(project):
     project.write("code.js", "process.exit(0)")
     project.write("a.test.js", "require('./code.js')")
     assert failure(project, "node --test --test-reporter=dot") == "tests cut short"
+
+
+@passive_only
+@pytest.mark.parametrize("command", ["node --test", "node a.test.mjs"])
+@pytest.mark.parametrize(
+    ("rest", "wanted"),
+    [
+        ("leave();\nawait test('b', () => {});", "tests cut short"),
+        ("process.exit(0);\nawait test('b', () => {});", "tests cut short"),
+        ("await test('b', () => {});\nprocess.exit(0);", None),
+        ("await test('b', () => {});", None),
+    ],
+)
+def test_a_node_test_file_that_leaves_between_two_awaits(project, command, rest, wanted):
+    need("node")
+    project.write("code.mjs", "export const leave = () => process.exit(0);")
+    start = "import test from 'node:test';\nimport {leave} from './code.mjs';\nawait test('a', () => {});\n"
+    project.write("a.test.mjs", start + rest)
+    assert failure(project, command) == wanted
+
+
+@passive_only
+def test_a_node_test_file_run_alone_that_leaves_before_its_first_test(project):
+    need("node")
+    project.write("code.js", "process.exit(0)")
+    project.write("a.js", "const test = require('node:test');\nrequire('./code.js');\ntest('a', () => {})")
+    project.write("b.js", "const test = require('node:test');\nprocess.exit(0);\ntest('a', () => {})")
+    assert failure(project, "node a.js") == "tests cut short"
+    assert failure(project, "node b.js") == "no tests ran"
+    assert project.read("node code.js") is None
+
+
+@passive_only
+def test_a_missing_runner_before_a_pipe(project):
+    project.sh("python -m venv --without-pip bare")
+    for line in ("bare/bin/pytest", "bare/bin/python -m pytest", "bash -c 'bin/vitest run; true'"):
+        assert failure(project, f"{line} 2>&1 | tee log") == "no tests ran"
+    assert project.read("echo 'sh: 1: pytest: not found'") is None  # it is installed
+    assert project.read("bare/bin/python -c 'import pytest' || true") is None
+    project.write("test_a.py", CASE)
+    assert not failure(project, "bare/bin/pytest || python -m unittest")

@@ -32,20 +32,28 @@ function start() {
   return session;
 }
 
+// It is not `async`, which would add a frame to the stack traces that Jest prints.
 const wrapRun = (runCLI) =>
-  async function (argv, ...rest) {
+  function (argv, ...rest) {
     if (argv.showConfig || argv.clearCache || argv.listTests || isNested("jest")) return runCLI(argv, ...rest);
     const session = (current = start());
     env.PROOFRUN_INSIDE_TESTS = "1";
-    try {
-      const outcome = await runCLI(argv, ...rest);
-      Object.assign(session, { state: "finished", results: outcome.results });
-      return outcome;
-    } finally {
+    const end = () => {
       if (session.state === "starting") session.state = "crashed";
       current = null;
       delete env.PROOFRUN_INSIDE_TESTS;
-    }
+    };
+    return runCLI(argv, ...rest).then(
+      (outcome) => {
+        Object.assign(session, { state: "finished", results: outcome.results });
+        end();
+        return outcome;
+      },
+      (error) => {
+        end();
+        throw error;
+      },
+    );
   };
 
 // Jest adds each file's results to this object as they arrive.

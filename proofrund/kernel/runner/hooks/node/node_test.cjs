@@ -1,10 +1,12 @@
 // Records the node:test tests of this process. Each of them is an async resource of type "Test".
 "use strict";
 const { createHook } = require("async_hooks");
+const { existsSync, readFileSync } = require("fs");
 const { atExit, begin, isNested } = require("./record.cjs");
 
 const { env } = process;
 const script = process.argv[1] || "node:test";
+const source = () => (existsSync(script) ? readFileSync(script, "utf8") : "");
 const isOwnTest = (test) => test.constructor.name !== "FileTest" && !test.filtered; // a file reports itself
 
 // Adds a test or group to `found`, and returns its outcome.
@@ -26,11 +28,23 @@ function collect(test, path, found) {
   return outcome;
 }
 
-// True if a file other than the test file called `process.exit`. Call it from an exit listener.
-function isExitFromElsewhere() {
+// Returns the stack frame that called `process.exit`, if any did. Call it from an exit listener.
+function exitCaller() {
   const frames = String(new Error().stack).split("\n");
   const at = frames.findIndex((frame) => /\bprocess\.exit\b/.test(frame));
-  return at >= 0 && !(frames[at + 1] || "").includes(`/${script.split("/").pop()}:`);
+  return at >= 0 ? frames[at + 1] || "" : null;
+}
+
+const lineInScript = (frame) => parseInt(frame.split(`/${script.split("/").pop()}:`)[1], 10);
+const isOfProject = (frame) => frame !== null && !/[( ]node:|\/node_modules\//.test(frame);
+
+// Every test so far has ended. True if the exit may have kept the file from declaring more.
+function leftBetweenTests(root, frame) {
+  if (!isOfProject(frame) || root.hooks.after.some((hook) => hook.startTime)) return false;
+  if (!/(^|[;=]) ?await\b/m.test(source())) return false; // with none at the top level, the file declared its tests at once
+  const line = lineInScript(frame);
+  const rest = source().split("\n").slice(line - 1).join("\n").replace(/.*\bexit\b/, "");
+  return !line || /(^|;) ?await\b/m.test(rest);
 }
 
 // The role is "parent" for `node --test`, "child" for a file that it starts, and otherwise "alone".
@@ -52,12 +66,20 @@ module.exports = (role) => {
 
   atExit("node:test", save, (code) => {
     const found = { tests: [], unloadable: [], finished: true };
+    const frame = exitCaller();
     const root = seen.length ? seen[0].root : { subtests: [] };
     for (const test of root.subtests.filter(isOwnTest)) collect(test, [test.name], found);
     const hasFailure = found.unloadable.length || found.tests.some(([, outcome]) => outcome === "failed");
     const isFile = role === "child" || (role === "alone" && seen.length);
     if (isFile && code && !hasFailure) found.unloadable.push(script);
-    else if (role === "child" && !seen.length && isExitFromElsewhere()) found.finished = false;
+    else if (role === "child" && !seen.length && frame !== null && !lineInScript(frame)) found.finished = false;
+    else if (isFile && !code && found.tests.length && leftBetweenTests(root, frame)) found.finished = false;
     save(found);
   });
+};
+
+// For a file run without `--test`, which loaded node:test and left before its first test.
+module.exports.leftBeforeTests = () => {
+  const frame = exitCaller();
+  if (isOfProject(frame) && !isNested("node:test")) begin("node:test", { finished: !!lineInScript(frame) });
 };
