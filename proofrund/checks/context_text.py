@@ -40,6 +40,8 @@ def lines(changes: Sequence[Change]) -> list[str]:
 
 def _worth_naming(changes: Sequence[Change]) -> list[Change]:
     """A state file's digest goes unsaid where a package in it can be named."""
+    # The `.env` files above two folders are in both of their parts.
+    changes = list(dict.fromkeys(c._replace(place=b"") if c.kind is Kind.DOTENV else c for c in changes))
     named = {change.place for change in changes if change.kind is Kind.NODE and change.name != OTHER_DETAILS}
     return [c for c in changes if not (c.kind is Kind.NODE and c.name == OTHER_DETAILS and c.place in named)]
 
@@ -49,8 +51,8 @@ def _described(change: Change) -> str:
     if kind in _FIXED:
         return _FIXED[kind]
     what = _PREFIXES.get(kind, "") + printable(name or place)
-    if kind is Kind.GIT and name == b"index":
-        what = "git's index"
+    if kind is Kind.GIT and name != b"HEAD":
+        what = f"git's {what}"
     if then == UNSETTLED:
         return f"{what} changed while it ran"
     if kind in _PACKAGES and name != OTHER_DETAILS:

@@ -6,7 +6,8 @@ from contextlib import suppress
 
 from proofrund.kernel.context import other_code
 from proofrund.kernel.context.ignored_files import matching
-from proofrund.kernel.context.parts import FILE_KINDS, NO_CONTEXT, Kind
+from proofrund.kernel.context.parts import FILE_KINDS, NO_CONTEXT, Kind, Part
+from proofrund.kernel.context.present import GitState
 from proofrund.kernel.errors import ConfigError
 from proofrund.kernel.fingerprint.patterns import Patterns, from_root
 from proofrund.kernel.fingerprint.tree import Lookup, Node
@@ -50,6 +51,25 @@ class EarlierRuns:
         contexts = [self._log.context(self._latest[name]) for name in checks if name in self._latest]
         return [path for context in contexts for path in context.items_of(Kind.WRITTEN, Kind.OUTPUT)]
 
+    def written_by_strangers(self, untouched: set[bytes]) -> set[bytes]:
+        """Returns the earlier outputs that seem to be another program's, such as a dev server's.
+
+        Nothing shows who writes a file. One that this run neither wrote nor opened is let go if it changed
+        between runs, and every other check has shown that it does not read it.
+        """
+        checks = self._project.config.checks
+        if not untouched or any(
+            self._name in check.needs or (name != self._name and name not in self._latest)
+            for name, check in checks.items()
+        ):
+            return set()
+        for receipt in self._latest.values():
+            untouched = untouched - self._log.context(receipt).items_of(Kind.READ).keys()
+        left = self.last.items_of(Kind.WRITTEN)
+        part = Part(Kind.WRITTEN, b"", {name: left[name] for name in untouched & left.keys()})
+        now = self._project.worktree.present.items(part, GitState(None, self._log.git_dir))
+        return {name for name in untouched if name not in left or now[name] != left[name]}
+
     def backdated(self, tree: Node, written: set[bytes], loaded: set[bytes]) -> dict[bytes, int]:
         """Returns the sources whose change a build that goes by mtimes would have missed.
 
@@ -65,7 +85,8 @@ class EarlierRuns:
         )
         has_reused = False
         for name, receipt in self._latest.items():
-            outputs = self._log.context(receipt).items_of(Kind.WRITTEN, Kind.OUTPUT).keys() - written
+            context = self._log.context(receipt)
+            outputs = {*context.items_of(Kind.WRITTEN, Kind.OUTPUT), *context.disowned} - written
             reused = name == self._name and any(os.path.isfile(root + b"/" + path) for path in outputs)
             has_reused |= reused
             if reused or has_cargo:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
+from proofrund.kernel.context.packages import names_in
 from proofrund.kernel.context.routine_files import is_cache, is_kept_by_a_tool
 from proofrund.kernel.fingerprint.patterns import Patterns
 from proofrund.kernel.worktree import Project
@@ -27,6 +28,14 @@ class Touched(NamedTuple):
     read: set[bytes]
     written: set[bytes]
     outside: set[bytes]
+    read_whole: set[bytes]
+    """Folders that were listed, and of which every entry was read. A new entry would be read too."""
+
+
+class Entry(NamedTuple):
+    path: bytes
+    is_folder: bool
+    is_link: bool = False
 
 
 class IgnoredFiles:
@@ -60,8 +69,8 @@ class IgnoredFiles:
             tops = (tops - self._before) | {
                 p.removeprefix(self._root) for p in made if p.startswith(self._root)
             }
-        walked = {path for path, is_folder in self._walk(tops) if not is_folder}
-        found = Touched(set(), set(), {path for path in opened if not path.startswith(self._root)})
+        walked = {entry.path for entry in self._walk(tops) if not entry.is_folder}
+        found = Touched(set(), set(), {path for path in opened if not path.startswith(self._root)}, set())
         for path in inside | walked:
             with suppress(OSError):
                 info = os.stat(self._root + path)
@@ -71,6 +80,12 @@ class IgnoredFiles:
                     found.written.add(path)
                 elif path in inside or (self._watch and self._watch.lost_events):
                     found.read.add(path)
+        listed = self._watch.listed if self._watch and saw_all else set()
+        for folder in set(map(os.path.dirname, found.read)) - {b""}:
+            if self._root + folder in listed and all(
+                is_cache(name) or folder + b"/" + name in found.read for name in names_in(self._root + folder)
+            ):
+                found.read_whole.add(folder)
         return found
 
     def _tops(self) -> set[bytes]:
@@ -81,7 +96,7 @@ class IgnoredFiles:
             if not path.endswith(b"__pycache__/")
         }
 
-    def _walk(self, tops: Iterable[bytes]) -> Iterator[tuple[bytes, bool]]:
+    def _walk(self, tops: Iterable[bytes]) -> Iterator[Entry]:
         return walk(self._root, tops, self._is_left_out)
 
     def _is_left_out(self, path: bytes, is_folder: bool) -> bool:
@@ -95,7 +110,10 @@ class IgnoredFiles:
         )
 
     def _start_watching(self, named: Iterable[bytes], outside: Iterable[bytes]) -> None:
-        found = [p for p, is_folder in self._walk(self._before) if is_folder or p in self._before]
+        # A folder's watch does not show what is opened through a link in it.
+        found = [
+            e.path for e in self._walk(self._before) if e.is_folder or e.is_link or e.path in self._before
+        ]
         # Python opens this file as it starts, which shows the use of an environment that no hook reached.
         environments = [path + b"/pyvenv.cfg" for path in self._before]
         folders = {os.path.dirname(path) or path for path in named}
@@ -113,21 +131,23 @@ class IgnoredFiles:
         self._is_complete = True
 
 
-def walk(
-    root: bytes, tops: Iterable[bytes], is_left_out: Callable[[bytes, bool], bool]
-) -> Iterator[tuple[bytes, bool]]:
-    """Yields each path and whether it is a folder, level by level. Only the tops may be links to folders."""
+def walk(root: bytes, tops: Iterable[bytes], is_left_out: Callable[[bytes, bool], bool]) -> Iterator[Entry]:
+    """Yields each entry, level by level. Only the tops may be links to folders."""
 
-    def levels() -> Iterator[tuple[bytes, bool]]:
-        waiting = [(path, os.path.isdir(root + path)) for path in sorted(tops)]
-        for path, is_folder in waiting:
+    def levels() -> Iterator[Entry]:
+        waiting = [Entry(path, os.path.isdir(root + path)) for path in sorted(tops)]
+        for entry in waiting:
+            path, is_folder, _ = entry
             if is_left_out(path, is_folder):
                 continue
-            yield path, is_folder
+            yield entry
             if is_folder and len(waiting) < MAX_ENTRIES:
                 with suppress(OSError), os.scandir(root + path) as entries:
                     listed = islice(entries, MAX_ENTRIES)
-                    waiting += [(path + b"/" + e.name, e.is_dir(follow_symlinks=False)) for e in listed]
+                    waiting += [
+                        Entry(path + b"/" + e.name, e.is_dir(follow_symlinks=False), e.is_symlink())
+                        for e in listed
+                    ]
 
     return islice(levels(), MAX_ENTRIES)
 
@@ -148,7 +168,7 @@ def matching(project: Project, patterns: Patterns) -> list[bytes]:
 
     tops = [path.rstrip(b"/") for path in project.tracker.ignored(b"")]
     found = walk(project.worktree.root + b"/", tops, is_left_out)
-    return [path for path, is_folder in found if patterns.match(path + b"/" * is_folder)]
+    return [path for path, is_folder, _ in found if patterns.match(path + b"/" * is_folder)]
 
 
 def _is_marked_folder(folder: bytes) -> bool:

@@ -28,6 +28,7 @@ class Kind(StrEnum):
     OUTPUT = "output"
     """The files that the check's `outputs` name, and the folders that hold them."""
     GIT = "git"
+    """HEAD and the index. With the place `branch` or `tags`, that."""
     FOLDERS = "folders"
     """The folders beside the config. A failed run has this part, since it may have lacked one."""
     STAGED = "staged"
@@ -53,6 +54,8 @@ class Context(msgspec.Struct, frozen=True, eq=False, omit_defaults=True):
     """The digest of each JUnit report that was read, so that a later run on the same code can reuse it."""
     backdated: dict[bytes, int] = {}
     """Sources that changed but kept an old mtime, with that mtime. Later runs are doubted until it moves."""
+    disowned: list[bytes] = []
+    """Files once taken for outputs, which another program writes and no check reads. They do not count."""
 
     def items_of(self, *kinds: Kind) -> Items:
         return {
@@ -70,7 +73,7 @@ class Context(msgspec.Struct, frozen=True, eq=False, omit_defaults=True):
     def encoded(self) -> bytes:
         """Equal contexts get equal bytes."""
         parts = [Part(part.kind, part.place, dict(sorted(part.items.items()))) for part in self.parts]
-        return msgspec.msgpack.encode(Context(parts, self.junit, self.backdated))
+        return msgspec.msgpack.encode(Context(parts, self.junit, self.backdated, self.disowned))
 
 
 NO_CONTEXT = Context()

@@ -70,6 +70,9 @@ class Present:
                     return self._dotenv(part.place)
                 case Kind.FOLDERS:
                     return self._listing(part.kind, part.place, _folders)
+                case Kind.GIT if part.place:
+                    read = self._branch if part.place == b"branch" else self._tags
+                    return self._listing(part.kind, state.git_dir + b"/" + part.place, read)
                 case Kind.GIT:
                     index = self._listing(
                         part.kind, state.index_file or state.git_dir + b"/index", self._index
@@ -119,6 +122,17 @@ class Present:
         entries = git.ask(self.root, "ls-files", "-sz", env={"GIT_INDEX_FILE": os.fsdecode(index)})
         return Listing({b"index": sha256(entries).digest()}, [index])
 
+    def _branch(self, place: bytes) -> Listing:
+        name = git.ask(self.root, "symbolic-ref", "-q", "HEAD", ok=(0, 1))
+        git_dir = os.path.dirname(place)
+        return Listing({b"branch": name or b"none"}, [git_dir + b"/HEAD", git_dir + b"/reftable"])
+
+    def _tags(self, _: bytes) -> Listing:
+        common = os.path.join(self.root, git.ask(self.root, "rev-parse", "--git-common-dir").rstrip(b"\n"))
+        sources = [common + b"/" + name for name in (b"refs/tags", b"packed-refs", b"reftable")]
+        sources += [folder for folder, _, _ in os.walk(sources[0])][1:]
+        return Listing({b"tags": sha256(git.ask(self.root, "for-each-ref", "refs/tags")).digest()}, sources)
+
 
 def folders_up(folder: bytes) -> Iterator[bytes]:
     """Yields the folder and each one above it. For a relative path the last is the empty one."""
@@ -135,9 +149,13 @@ def _changed_since(path: bytes, moment_ns: int) -> bool:
     return True
 
 
+def holds_settings(name: bytes) -> bool:
+    """True for the name of a `.env` file that is no template or backup."""
+    return is_dotenv(name) and not name.endswith(_NO_SETTINGS)
+
+
 def _dotenv_names(folder: bytes) -> Listing:
-    names = [name for name in names_in(folder) if is_dotenv(name)]
-    return Listing({name: b"" for name in names if not name.endswith(_NO_SETTINGS)}, [folder])
+    return Listing({name: b"" for name in names_in(folder) if holds_settings(name)}, [folder])
 
 
 def _folders(folder: bytes) -> Listing:

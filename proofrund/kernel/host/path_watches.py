@@ -49,6 +49,8 @@ class OpenWatch(_Watches):
     def __init__(self) -> None:
         super().__init__()
         self.opened: set[bytes] = set()
+        self.listed: set[bytes] = set()
+        """The folders that were opened."""
         self.made: set[bytes] = set()
         """Files and folders that were created or moved in. Nobody watched inside such a folder."""
         self.lost_events = False
@@ -82,8 +84,8 @@ class OpenWatch(_Watches):
                 self.lost_events = True
             elif event.mask & _USE & ~flags.OPEN:
                 self.made.update(self._paths_of(event))
-            elif event.mask & flags.OPEN and not event.mask & flags.ISDIR:
-                self.opened.update(self._paths_of(event))
+            elif event.mask & flags.OPEN:
+                (self.listed if event.mask & flags.ISDIR else self.opened).update(self._paths_of(event))
 
 
 class ChangeWatch(_Watches):

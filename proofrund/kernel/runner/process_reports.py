@@ -29,6 +29,11 @@ _WHERE_AM_I = frozenset(
     ]
 )
 
+_ASKS_FOR = {
+    b"branch": {"symbolic-ref", "--abbrev-ref", "--symbolic-full-name", "branch"},
+    b"tags": {"describe", "tag", "--tags"},
+}
+
 
 class _GitEvent(msgspec.Struct):
     event: str
@@ -44,8 +49,8 @@ class ProcessReports:
         self.outer: defaultdict[str, dict[bytes, None]] = defaultdict(dict)
         self.nested: defaultdict[str, dict[bytes, None]] = defaultdict(dict)
         """From processes that a test started."""
-        self.git_worktrees: set[bytes] = set()
-        """Those in which git was asked more than where it is."""
+        self.git_worktrees: dict[bytes, set[bytes]] = {}
+        """Those in which git was asked more than where it is, each with `branch` and `tags` if asked for."""
         if folder:
             self._read_processes(_start_of(folder + b"/processes"))
             self._read_git_trace(_start_of(os.path.join(folder, GIT_TRACE.encode())))
@@ -63,17 +68,22 @@ class ProcessReports:
 
     def _read_git_trace(self, data: bytes) -> None:
         asking_where = set()
+        argvs: dict[str, list[str]] = {}
         for line in data.splitlines():
             if not line.startswith((b'{"event":"start"', b'{"event":"def_repo"')):
                 continue
             with suppress(msgspec.DecodeError):
                 event = msgspec.json.decode(line.decode(errors="replace"), type=_GitEvent)
+                argvs.setdefault(event.sid, event.argv)
                 if "rev-parse" in (argv := event.argv) and _WHERE_AM_I.issuperset(
                     argv[argv.index("rev-parse") + 1 :]
                 ):
                     asking_where.add(event.sid)
                 elif event.worktree and event.sid not in asking_where:
-                    self.git_worktrees.add(event.worktree.encode())
+                    asked = {
+                        what for what, words in _ASKS_FOR.items() if words.intersection(argvs[event.sid])
+                    }
+                    self.git_worktrees.setdefault(event.worktree.encode(), set()).update(asked)
 
 
 def _start_of(path: bytes) -> bytes:

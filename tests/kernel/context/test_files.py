@@ -45,13 +45,17 @@ def test_what_is_no_dotenv_file(repo):
 
 
 def test_a_dotenv_digest_is_keyed_and_survives_a_new_key(repo):
-    repo.write(".env", "PIN=1234\n")
+    for name in (".env", "src/.env"):
+        repo.write(name, "PIN=1234\n")
+    repo.write("check.sh", "python -c \"open('.env'), open('src/.env')\"")
     repo.green()
     [stored] = (repo.path / ".git/proofrun/contexts").iterdir()
     assert b".env" in stored.read_bytes()
     assert sha256(b"PIN=1234\n").digest() not in stored.read_bytes()
     repo.proofrun("key", "rotate")
     assert repo.status() == repo.status(env={"PROOFRUN_NO_DAEMON": "1"}) == "PASS"
+    repo.sh("echo PIN=1 | tee .env src/.env")
+    assert "— .env changed, src/.env changed)" in repo.proofrun("status")
 
 
 @pytest.mark.parametrize("name", [".env", pytest.param("ignored/data", marks=on_linux)])
@@ -268,3 +272,106 @@ def test_an_auto_check_reruns_when_its_context_changes(repo):
     until(lambda: repo.status() == "PASS")
     repo.write(".env", "bad")
     until(lambda: repo.status() == "FAIL")
+
+
+@pytest.mark.parametrize(
+    ("line", "cure"),
+    [
+        ("cat ignored/data", "ignored/data"),
+        ("python -c 'open(\"src/a.db\")'", "src/a.db"),
+        ("python -c 'import src.ignored.made'", "src/ignored/made.py"),
+        ("python -c 'import ignored.made'", "ignored/made.py"),
+    ],
+)
+def test_a_failure_ends_when_the_ignored_file_that_it_named_appears(repo, line, cure):
+    repo.write("ignored/other", "")
+    repo.write("check.sh", line)
+    repo.proofrun("run-all", exits=1)
+    repo.write("ignored/unrelated", "")
+    assert repo.status() == "FAIL"
+    repo.write(cure, "")
+    assert "appeared" in why(repo)
+
+
+def test_a_failure_ends_when_the_program_that_a_script_lacked_appears(repo, out):
+    (out / "bin").mkdir()
+    repo.write("check.sh", "some-tool")
+    repo.proofrun("run-all", exits=1, env={"PATH": f"{out}/bin:{os.environ['PATH']}"})
+    assert repo.status() == "FAIL"
+    (out / "bin/some-tool").touch(0o755)
+    assert "some-tool appeared" in why(repo)
+
+
+def test_local_settings_that_node_looked_for_count_when_they_appear(repo):
+    need("node")
+    repo.write(".gitignore", "local.json\n")
+    repo.write("t.js", "try { require('./local') } catch (_) {}")
+    repo.write("check.sh", "node t.js")
+    repo.green()
+    repo.write("local.json", "{}")
+    assert "local.json appeared" in why(repo)
+
+
+@on_linux
+def test_a_file_read_through_a_link_in_an_ignored_folder(repo, out):
+    repo.sh("mkdir ignored; echo good >$OUT/real; ln -s $OUT/real ignored/link; sleep 0.02")
+    repo.write("check.sh", "grep good ignored/link")
+    repo.green()
+    (out / "real").write_text("bad")
+    assert "ignored/link changed" in why(repo)
+
+
+@on_linux
+def test_a_new_file_in_a_folder_that_was_read_whole(repo):
+    for name in ("ignored/all/a", "ignored/some/a", "ignored/some/b"):
+        repo.write(name, "")
+    repo.write("check.sh", "cat ignored/all/* ignored/some/a*")
+    repo.green()
+    repo.write("ignored/some/c", "")
+    assert repo.status() == "PASS"
+    repo.write("ignored/all/b", "")
+    assert "ignored/all changed" in why(repo)
+
+
+@on_linux
+@pytest.mark.parametrize(("reader", "status"), [("true", "PASS"), ("cat ignored/bundle", "STALE")])
+def test_what_another_program_wrote_during_a_run_is_let_go_unless_a_check_reads_it(repo, reader, status):
+    once = "[ -e ignored/bundle ] || { mkdir ignored; echo 1 >ignored/bundle; }"
+    declare(repo, f'test: {{command: [sh, -c, "{once}"]}}', f'use: {{command: [sh, -c, "{reader}"]}}')
+    repo.proofrun("run", "test")
+    repo.proofrun("run", "use")
+    repo.write("ignored/bundle", "2")
+    repo.proofrun("run", "test")
+    repo.write("ignored/bundle", "3")
+    assert repo.status() == status
+
+
+def test_the_branch_and_the_tags_count_only_if_git_was_asked_for_them(repo, mode):
+    declare(
+        repo,
+        "test: {command: [git, ls-files]}",
+        "branch: {command: [git, symbolic-ref, HEAD]}",
+        "tags: {command: [git, describe, --tags, --always]}",
+    )
+    repo.proofrun("run-all")
+    repo.sh("git switch -qc other")
+    assert "git's branch changed" in why(repo, "branch")
+    assert repo.status("tags") == "PASS"
+    repo.sh("git switch -q -; git tag v/1")
+    assert "git's tags changed" in why(repo, "tags")
+    assert repo.status("branch") == repo.status() == "PASS"
+
+
+def test_the_index_changes_during_the_very_first_run(repo):
+    repo.write("check.sh", "git ls-files; git add check.sh")
+    assert "git's index changed while it ran" in repo.proofrun("run", "test", exits=None)
+
+
+def test_a_module_from_outside_that_is_edited_during_the_run(repo, out):
+    (out / "lib.py").write_text("")
+    repo.write("t.py", "import os, sys\nsys.path.append(os.environ['OUT'])\nimport lib")
+    repo.write("check.sh", "python t.py; [ ! -e $OUT/edit ] || echo broken >$OUT/lib.py")
+    repo.green()
+    (out / "edit").touch()
+    repo.proofrun("run", "test", exits=None)
+    assert "lib.py changed while it ran" in why(repo)

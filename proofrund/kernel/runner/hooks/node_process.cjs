@@ -40,6 +40,22 @@ function reportReads() {
   for (const name of ["open", "readFile"]) watch(fs.promises, name);
 }
 
+// Reports the project's optional modules, such as local settings, that `require` did not find.
+function reportMissing() {
+  const Module = require("module");
+  const findPath = Module._findPath;
+  const seen = new Set();
+  Module._findPath = function (request, folders, ...rest) {
+    const found = findPath.call(this, request, folders, ...rest);
+    if (!found && /^[./]/.test(request)) {
+      const file = path.resolve((folders && folders[0]) || "", request);
+      if (!isInstalled(file) && !seen.has(file)) report("missing", file, `${file}.js`, `${file}.json`);
+      seen.add(file);
+    }
+    return found;
+  };
+}
+
 function reportProcess() {
   const script = process.argv[1] || "";
   report("program", process.execPath);
@@ -53,6 +69,7 @@ if (reports) {
     if (require("worker_threads").isMainThread) reportProcess();
     require("./node_overwrites.cjs"); // first, so that its own reads are not reported
     if (top) reportReads();
+    reportMissing();
     require("./node_runners.cjs");
   } catch (_) {
     // The command runs as it would without ProofRun.

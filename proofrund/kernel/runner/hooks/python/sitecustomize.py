@@ -13,6 +13,7 @@ REPORTS = os.environ.get("PROOFRUN_REPORTS")
 IS_NESTED = "PROOFRUN_INSIDE_TESTS" in os.environ
 RUNNERS = ("_pytest.config", "unittest.runner")
 INSTALLED = (os.path.dirname(os.__file__) + "/", HERE + "/")
+EXTENSION = [*sys.modules["_imp"].extension_suffixes(), ".so"][0]
 _open, _write, _close = os.open, os.write, os.close  # tests may patch these
 
 
@@ -56,7 +57,16 @@ def report_end(finder):
         for name, folders in list(finder.sought.items()):
             if name not in sys.modules:
                 stems = [os.path.join(folder, name.rpartition(".")[2]) for folder in folders or search_path()]
-                report("missing", *(stem + ".py" for stem in stems if not is_installed(stem)))
+                endings = [".py", EXTENSION] if folders else [".py"]
+                report("missing", *(s + end for s in stems if not is_installed(s) for end in endings))
+        # Python leaves `-m` there until it has found the module.
+        if (
+            sys.argv[:1] == ["-m"]
+            and "pytest" in finder.sought
+            and "pytest" not in sys.modules
+            and not IS_NESTED
+        ):
+            _close(_open(REPORTS + "/pytest.absent", os.O_WRONLY | os.O_CREAT, 0o600))
     except Exception:
         pass
 
