@@ -11,6 +11,7 @@ _PREFIXES = {
     Kind.PROGRAM: "the program ",
     Kind.WRITTEN: "its output ",
     Kind.OUTPUT: "its output ",
+    Kind.LEFTOVER: "its output ",
     Kind.FOLDERS: "the folder ",
 }
 _FIXED = {

@@ -68,7 +68,7 @@ class EarlierRuns:
         left = self.last.items_of(Kind.WRITTEN)
         part = Part(Kind.WRITTEN, b"", {name: left[name] for name in untouched & left.keys()})
         now = self._project.worktree.present.items(part, GitState(None, self._log.git_dir))
-        return {name for name in untouched if name not in left or now[name] != left[name]}
+        return untouched.intersection(self.last.disowned) | {name for name in now if now[name] != left[name]}
 
     def backdated(self, tree: Node, written: set[bytes], loaded: set[bytes]) -> dict[bytes, int]:
         """Returns the sources whose change a build that goes by mtimes would have missed.
@@ -86,7 +86,10 @@ class EarlierRuns:
         has_reused = False
         for name, receipt in self._latest.items():
             context = self._log.context(receipt)
-            outputs = {*context.items_of(Kind.WRITTEN, Kind.OUTPUT), *context.disowned} - written
+            outputs = {
+                *context.items_of(Kind.WRITTEN, Kind.OUTPUT, Kind.LEFTOVER),
+                *context.disowned,
+            } - written
             reused = name == self._name and any(os.path.isfile(root + b"/" + path) for path in outputs)
             has_reused |= reused
             if reused or has_cargo:

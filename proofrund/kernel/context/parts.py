@@ -31,6 +31,8 @@ class Kind(StrEnum):
     """HEAD and the index. With the place `branch` or `tags`, that."""
     FOLDERS = "folders"
     """The folders beside the config. A failed run has this part, since it may have lacked one."""
+    LEFTOVER = "leftover"
+    """Earlier outputs that a failed run had. Only their going counts, since a clean build may cure it."""
     STAGED = "staged"
     """Marks a run that built in a scratch copy, and so says nothing of the worktree's own build."""
     LOST = "lost"

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from hashlib import sha256
+from itertools import islice
 from typing import NamedTuple
 
 from proofrund.kernel.context.file_values import FileValues
@@ -20,6 +21,7 @@ from proofrund.kernel.log.keys import digest_secret, key_path
 
 _NO_SETTINGS = (b".example", b".sample", b".template", b".dist", b".bak", b".orig", b".swp", b".swo", b"~")
 _MAX_COMPARISONS = 256
+_LEFTOVER_SAMPLE = 32
 
 
 class GitState(NamedTuple):
@@ -70,6 +72,10 @@ class Present:
                     return self._dotenv(part.place)
                 case Kind.FOLDERS:
                     return self._listing(part.kind, part.place, _folders)
+                case Kind.LEFTOVER:
+                    sample = islice(part.items, _LEFTOVER_SAMPLE)
+                    gone = [name for name in sample if not os.access(self.root + b"/" + name, os.F_OK)]
+                    return part.items | dict.fromkeys(gone, ABSENT) if gone else part.items
                 case Kind.GIT if part.place:
                     read = self._branch if part.place == b"branch" else self._tags
                     return self._listing(part.kind, state.git_dir + b"/" + part.place, read)

@@ -21,6 +21,8 @@ class UsedFiles(NamedTuple):
     names: dict[Kind, set[bytes]]
     disowned: set[bytes]
     """See `Context.disowned`."""
+    leftover: set[bytes]
+    """See `Kind.LEFTOVER`."""
 
 
 class FileSorter:
@@ -31,7 +33,7 @@ class FileSorter:
         self._needed = set(earlier.outputs_of(check.needs))
 
     def in_copy(self, seen: ObservedRun, paths: RunPaths, modules: list[bytes]) -> UsedFiles:
-        return UsedFiles({Kind.READ: _read(seen, paths, modules, set())}, set())
+        return UsedFiles({Kind.READ: _read(seen, paths, modules, set())}, set(), set())
 
     def in_worktree(
         self, seen: ObservedRun, paths: RunPaths, modules: list[bytes], touched: Touched
@@ -52,16 +54,17 @@ class FileSorter:
         read |= (written & only_read) | touched.read_whole | self._needed
         read |= lacking.files(seen, paths, os.fsencode(self._command.folder))
         # An incremental build skips what is up to date, so it still rests on what it read and wrote before.
-        kept = set(filter(paths.is_uncovered_file, {*last.items_of(Kind.WRITTEN), *last.disowned})) - written
+        before = {*last.items_of(Kind.WRITTEN, Kind.LEFTOVER), *last.disowned}
+        kept = set(filter(paths.is_uncovered_file, before - declared)) - written
         disowned = self._earlier.written_by_strangers(kept - read)
         kept -= disowned
         if kept or disowned or (declared - touched.written) or not seen.passed:
             read |= last.items_of(Kind.READ).keys() - written
         read -= declared | kept
         if not seen.passed:
-            return UsedFiles({Kind.READ: read}, set())
+            return UsedFiles({Kind.READ: read}, disowned, kept | (written & before) | declared)
         written = set() if self._check.outputs else (written | kept) - read
-        return UsedFiles({Kind.READ: read, Kind.WRITTEN: written, Kind.OUTPUT: declared}, disowned)
+        return UsedFiles({Kind.READ: read, Kind.WRITTEN: written, Kind.OUTPUT: declared}, disowned, set())
 
     def _patterns(self, typed: Iterable[str]) -> Patterns:
         inside = [each for each in typed if ".." not in each]

@@ -375,3 +375,16 @@ def test_a_module_from_outside_that_is_edited_during_the_run(repo, out):
     (out / "edit").touch()
     repo.proofrun("run", "test", exits=None)
     assert "lib.py changed while it ran" in why(repo)
+
+
+def test_outputs_are_remembered_through_a_failure_which_a_clean_ends(repo, out):
+    repo.write("check.sh", "[ -e a.db ] || echo 1 >a.db; [ ! -e $OUT/fail ]")
+    repo.green()
+    (out / "fail").touch()
+    repo.proofrun("run-all", exits=1)
+    repo.sh("mv a.db $OUT")
+    assert "its output a.db is gone" in why(repo)
+    repo.sh("mv $OUT/a.db .; rm $OUT/fail")
+    repo.green()
+    repo.write("a.db", "2")
+    assert "its output a.db changed" in why(repo)
