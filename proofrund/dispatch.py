@@ -104,6 +104,8 @@ ROUTES = {
     "KeyUntrust": Route("attest.handlers:untrust_key", LOCAL),
     "KeyList": Route("attest.handlers:list_keys", LOCAL),
     "KeyRotate": Route("attest.handlers:rotate_key", LOCAL),
+    "Push": Route("sharing.handlers:push", LOCAL),
+    "Pull": Route("sharing.handlers:pull", LOCAL),
     "CollectGarbage": Route("maintenance.gc:collect", LOCAL),
     "Doctor": Route("maintenance.doctor:doctor", LOCAL),
 }

@@ -48,6 +48,10 @@ def _described(change: Change) -> str:
     kind, place, name, then, now = change
     if kind in _FIXED:
         return _FIXED[kind]
+    if kind is Kind.PLATFORM:
+        return f"it ran on {printable(name)}"
+    if kind is Kind.UNSHARED:
+        return f"it rested on {printable(name)}, which cannot be compared across machines"
     what = _PREFIXES.get(kind, "") + printable(name or place)
     if kind is Kind.GIT and name == b"index":
         what = "git's index"

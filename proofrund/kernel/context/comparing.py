@@ -1,15 +1,38 @@
 """Compares the contexts of a project's receipts with the present, for one question."""
 
-from collections.abc import Collection
+import os
+from collections.abc import Collection, Iterator
 
-from proofrund.kernel.context.parts import FILE_KINDS, Change, Comparison, Context, Kind, Part
+from proofrund.kernel.context.parts import (
+    ABSENT,
+    FILE_KINDS,
+    NO_CONTEXT,
+    Change,
+    Comparison,
+    Context,
+    Kind,
+    Part,
+)
 from proofrund.kernel.context.present import GitState
+from proofrund.kernel.context.shared import (
+    BESIDE_PROOFRUN,
+    ELSEWHERE,
+    IN_THE_CODE,
+    NOT_SHARED,
+    platform_part,
+    proofruns_packages,
+    unshared_part,
+)
 from proofrund.kernel.log.history import ResultOnCode
 from proofrund.kernel.log.records import Receipt
 from proofrund.kernel.log.signed_log import SignedLog
 from proofrund.kernel.worktree import Project
 
 _CAN_BE_IGNORED = frozenset({Kind.READ, Kind.WRITTEN, Kind.DOTENV, Kind.FOLDERS})
+_ENVIRONMENTS = {
+    Kind.PYTHON: b"a Python environment outside the worktree",
+    Kind.NODE: b"a node_modules outside the worktree",
+}
 
 
 class Comparer:
@@ -29,6 +52,7 @@ class Comparer:
         if changes:
             changes = [change for change in changes if not self._is_ignored(change)]
             changes = self._less_shared_scratch(receipt, changes)
+            changes = [_as_far_as_known(change) for change in changes if change.then != IN_THE_CODE]
         return Comparison(context, changes)
 
     def _as_here(self, receipt: Receipt, context: Context) -> list[Part]:
@@ -37,27 +61,52 @@ class Comparer:
         Tools such as Poetry keep an environment for each worktree, outside it. Which one is ours shows in
         the check's last run here.
         """
-        parts = [part for part in context.parts if part.kind is not Kind.FOLDERS]
+        parts = [
+            part for part in context.parts if part.kind is not Kind.FOLDERS and not _is_this_platform(part)
+        ]
         last = next((own for own in self._latest if own.invocation == receipt.invocation), None)
-        ours = (
-            {part.place for part in self._log.context(last).parts if part.kind is Kind.PYTHON}
-            if last
-            else set()
-        )
-        only_ours = sorted(ours - {part.place for part in parts if part.kind is Kind.PYTHON})
-        if not only_ours:
-            return parts
+        ours = self._log.context(last) if last else NO_CONTEXT
+        for kind in _ENVIRONMENTS:
+            parts = self._in_our_environments(parts, kind, ours)
+        return [each for part in parts for each in self._with_our_programs(part, ours)]
+
+    def _in_our_environments(self, parts: list[Part], kind: Kind, ours: Context) -> list[Part]:
+        places = {part.place for part in ours.parts if part.kind is kind}
+        only_ours = sorted(places - {part.place for part in parts if part.kind is kind})
         present = self._project.worktree.present
-        here = {place: present.items(Part(Kind.PYTHON, place, {}), self._state).keys() for place in only_ours}
 
         def moved(part: Part) -> Part:
+            may_move = part.place.startswith(ELSEWHERE) or (kind is Kind.PYTHON and part.place not in places)
+            if part.kind is not kind or not may_move:
+                return part
+            if not only_ours and part.place == BESIDE_PROOFRUN:
+                return Part(kind, proofruns_packages(), part.items)
+            if not only_ours:
+                return unshared_part(_ENVIRONMENTS[kind]) if part.place == ELSEWHERE else part
+            here = {place: present.items(Part(kind, place, {}), self._state) for place in only_ours}
             return Part(
-                part.kind, max(here, key=lambda place: len(here[place] & part.items.keys())), part.items
+                kind, max(here, key=lambda at: len(here[at].items() & part.items.items())), part.items
             )
 
-        return [
-            moved(part) if part.kind is Kind.PYTHON and part.place not in ours else part for part in parts
-        ]
+        return [moved(part) for part in parts]
+
+    def _with_our_programs(self, part: Part, ours: Context) -> Iterator[Part]:
+        """A program that came without its folder is held against ours of the same name."""
+        moved = (
+            [name for name in part.items if name.startswith(ELSEWHERE)] if part.kind is Kind.PROGRAM else []
+        )
+        if not moved:
+            yield part
+            return
+        yield Part(part.kind, part.place, {n: value for n, value in part.items.items() if n not in moved})
+        used = Part(part.kind, part.place, ours.items_of(Kind.PROGRAM))
+        now = self._project.worktree.present.items(used, self._state)
+        for name in moved:
+            program, value = os.path.basename(name), part.items[name]
+            if alike := [path for path in now if os.path.basename(path) == program]:
+                yield Part(part.kind, part.place, {max(alike, key=lambda path: now[path] == value): value})
+            else:
+                yield unshared_part(b"a %b outside the worktree" % program)
 
     def _is_ignored(self, change: Change) -> bool:
         if change.kind not in _CAN_BE_IGNORED or change.name.startswith(b"/"):
@@ -83,3 +132,13 @@ class Comparer:
             for item in self._log.context(other).items_of(*FILE_KINDS - {Kind.READ}).items()
         }
         return [c for c in changes if c.kind is not Kind.WRITTEN or (c.name, c.now) not in left]
+
+
+def _is_this_platform(part: Part) -> bool:
+    return part.kind is Kind.PLATFORM and part.items == platform_part().items
+
+
+def _as_far_as_known(change: Change) -> Change:
+    """If a file's digest stayed behind, a file of that name here may or may not be the same."""
+    is_unknown = change.then == NOT_SHARED and change.now != ABSENT
+    return change._replace(kind=Kind.UNSHARED) if is_unknown else change

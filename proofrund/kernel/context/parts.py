@@ -34,6 +34,10 @@ class Kind(StrEnum):
     """Marks a run that built in a scratch copy, and so says nothing of the worktree's own build."""
     LOST = "lost"
     """Stands for a context that is no longer stored."""
+    PLATFORM = "platform"
+    """The OS and architecture. Only a context that was sent to another machine has this part."""
+    UNSHARED = "unshared"
+    """Stands for something that stayed on the machine where the run was."""
 
 
 FILE_KINDS = frozenset({Kind.READ, Kind.WRITTEN, Kind.OUTPUT})
@@ -118,7 +122,7 @@ def ran_elsewhere(later: Comparison, earlier: Context) -> bool:
             return change.name in files
         if change.kind is Kind.PROGRAM:
             return change.name in places.get((change.kind, change.place), ())
-        return change.kind is Kind.STAGED or (change.kind, change.place) in places
+        return change.kind in (Kind.STAGED, Kind.PLATFORM) or (change.kind, change.place) in places
 
     changes = [change for change in later.changes if change.kind is not Kind.FOLDERS] or later.changes
     return any(map(is_known, changes)) or all(c.kind is Kind.READ and c.now == ABSENT for c in changes)

@@ -21,6 +21,8 @@ from proofrund.kernel.log.keys import PublicKey
 
 FIRST, OTHERS, LOG = b"/proofrun", b"/proofrun-logs", b"/log.jsonl"
 MAIN = b"main"
+PULLED = b"pulled"
+"""Takes the worktree's place in the name of a log that came from another machine."""
 _NAME_FILE = b"/proofrun-name"
 _KEY_DIGITS = 16
 _LONGEST_LINE_READ = 1 << 20

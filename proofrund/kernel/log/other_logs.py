@@ -4,7 +4,7 @@ import heapq
 import os
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from weakref import WeakValueDictionary
@@ -27,7 +27,7 @@ class Borrowed:
     """Some logs of a repository, which hold still while this is in use."""
 
     def __init__(self, readers: Sequence[OtherReader]) -> None:
-        self.readers = readers
+        self.readers = sorted(readers, key=lambda each: each.is_pulled)
         self._runs: dict[tuple[str, str, str], list[tuple[OtherReader, Runs]]] = {}
         self._results: dict[tuple[object, ...], list[ResultOnCode]] = {}
 
@@ -58,7 +58,7 @@ class Borrowed:
             lent_now = (
                 r for r in self._results[key] if r.receipt.finished_at <= limit or not r.receipt.passed
             )
-            return iter(
+            return _once_each(
                 heapq.merge(own.on(subject, head) if own else (), lent_now, key=_recency, reverse=True)
             )
 
@@ -73,6 +73,15 @@ def _lent(reader: OtherReader, runs: Runs, subject: str, head: str | None) -> It
     for result in runs.on(subject, head):
         if result.receipt.held_still(binds_head=head != ANY_HEAD):
             yield result._replace(origin=reader.origin)
+
+
+def _once_each(results: Iterable[ResultOnCode]) -> Iterator[ResultOnCode]:
+    """A pull brings back copies of the user's own receipts. The original comes first, and says more."""
+    seen = set()
+    for result in results:
+        if result.receipt.id not in seen:
+            seen.add(result.receipt.id)
+            yield result
 
 
 def _finish(receipt: Receipt) -> datetime:

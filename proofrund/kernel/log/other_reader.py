@@ -9,7 +9,7 @@ from proofrund.kernel.errors import ProofRunError, failure
 from proofrund.kernel.host.files import contents, stamp_at, write_atomically
 from proofrund.kernel.log.chain import Chain, claimed_signer
 from proofrund.kernel.log.file import LogFile, OpenLog
-from proofrund.kernel.log.folders import MAIN, LogFolder, end_lines, keys_of
+from proofrund.kernel.log.folders import MAIN, PULLED, LogFolder, end_lines, keys_of
 from proofrund.kernel.log.format import LogFormat
 from proofrund.kernel.log.keys import PublicKey, SigningKey
 from proofrund.kernel.log.reader import LogReader, verify
@@ -40,8 +40,14 @@ class OtherReader(LogReader):
         return self.signer is self._key
 
     @property
+    def is_pulled(self) -> bool:
+        return self._folder.worktree == PULLED
+
+    @property
     def origin(self) -> str:
         """Says where its receipts were made."""
+        if self.is_pulled and self.signer:
+            return f"a pull, by key {self.signer.public[:12]}"
         worktree = self._folder.worktree
         where = (
             "the main worktree" if worktree == MAIN else f"worktree {printable(worktree.rpartition(b'.')[0])}"
@@ -89,7 +95,8 @@ class OtherReader(LogReader):
         if not self.signer:
             return self.start_over()
         self._read_log(self._with_our_note(log), self._key, self.signer)
-        return None if self.is_own_key or self.problem else self._refuse_rollback(self.signer)
+        has_note = self.is_own_key and not self.is_pulled
+        return None if has_note or self.problem else self._refuse_rollback(self.signer)
 
     def _refuse_rollback(self, signer: PublicKey) -> None:
         """A log that was opened later may take an earlier one's place, since only its key can open one."""

@@ -1,0 +1,1 @@
+"""Carries receipts between machines, through a git remote or in a file."""
