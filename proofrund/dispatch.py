@@ -68,6 +68,7 @@ ROUTES = {
     "Allow": Route("checks.config_handlers:allow", LOCAL),
     "Deny": Route("checks.config_handlers:deny", LOCAL),
     "Gate": Route("gate.handlers:gate", JOB),
+    "AttestedGate": Route("attest.gating:gate", JOB),
     "Annotate": Route("gate.handlers:annotate", LOCAL),
     "AcceptConfig": Route("gate.handlers:accept_config", LOCAL),
     "InstallGitHook": Route("gate.git_hook:install", LOCAL),

@@ -1,5 +1,6 @@
 """Defines the messages of the `attest`, `verify` and `key` commands."""
 
+from proofrund.gate.messages import AttestedGate as AttestedGate  # `gate` sends it, and it is handled here
 from proofrund.protocol import Message
 
 

@@ -1,11 +1,12 @@
 """Decides whether a trusted statement proves that a check passes in another checkout."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
 from proofrund.attest.statements import Attested, Terms
+from proofrund.kernel.log.records import Receipt
 from proofrund.kernel.text import some_of
 
 _CLOCK_SLACK_SECONDS = 300
@@ -34,6 +35,34 @@ class Requirement(NamedTuple):
     terms: Terms
     head: str | None
     now: datetime
+
+
+class Claim(NamedTuple):
+    """A run that a trusted key signed. An attestation has terms, and a shared receipt has a context."""
+
+    signer: str
+    receipt: Receipt
+    terms: Terms | None
+    context: bytes | None
+
+
+def deciding(claims: Iterable[Claim], wanted: Requirement, subject: str) -> Claim | None:
+    """Returns the latest of the passes that apply here and the failures on this code, at whatever HEAD."""
+
+    def counts(claim: Claim) -> bool:
+        receipt = claim.receipt
+        if receipt.finished_at.tzinfo is None:
+            return False
+        if not receipt.passed:
+            return (receipt.invocation, receipt.subject) == (wanted.invocation, subject)
+        is_postdated = (receipt.finished_at - wanted.now).total_seconds() > _CLOCK_SLACK_SECONDS
+        attested = Attested(receipt, claim.terms or wanted.terms, None)
+        return not (is_postdated or mismatch(attested, wanted, [subject]))
+
+    def recency(claim: Claim) -> tuple[datetime, bool, bool]:
+        return claim.receipt.finished_at, not claim.receipt.passed, bool(claim.context)
+
+    return max(filter(counts, claims), key=recency, default=None)
 
 
 def mismatch(attested: Attested, wanted: Requirement, subjects: Collection[str]) -> Mismatch | None:

@@ -17,10 +17,8 @@ from proofrund.gate.weakening import weakenings
 from proofrund.kernel.config.model import Config
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.host import git
-from proofrund.kernel.log.keys import PublicKey, parse_public_keys
+from proofrund.kernel.log.keys import KEYS_NAME, PublicKey, parse_public_keys
 from proofrund.kernel.worktree import Project
-
-KEYS_NAME = ".proofrun-keys"
 
 
 class VerifiedCheck(NamedTuple):
@@ -44,7 +42,7 @@ class Verification(NamedTuple):
         return bool(self.findings) and not any(finding.mismatch for finding in self.findings)
 
 
-class _Evidence:
+class Evidence:
     """The statements in a document that trusted keys have signed."""
 
     def __init__(self, document: bytes, trusted: Sequence[PublicKey]) -> None:
@@ -68,11 +66,7 @@ class _Evidence:
 
     def closest(self, project: Project, name: str, base: Config, checkout: Checkout) -> VerifiedCheck:
         """Returns the result for the check's statement that comes closest to applying here."""
-        terms, subject = Terms.of(project.config, name), project.subject(name)
-        if name in base.gating():
-            in_base = Terms.of(base, name)
-            binds_head = terms.binds_head or in_base.binds_head
-            terms = replace(terms, binds_head=binds_head, max_age=strictest_age(terms, in_base))
+        terms, subject = strictest_terms(project.config, base, name), project.subject(name)
         wanted = Requirement(project.invocations[name], terms, checkout.head, datetime.now(UTC))
         findings = [
             VerifiedCheck(
@@ -116,7 +110,7 @@ def verify(
     With `base`, it also trusts that revision's keys and requires its checks.
     """
     base_commit = None if base is None else commit_of(top.worktree, base)
-    trusted = [*keys, *_keys_at(top, base_commit)]
+    trusted = [*keys, *keys_at(top, base_commit)]
     if not trusted:
         raise ProofRunError(f"no signer is trusted; give --key, or a --base that has a {KEYS_NAME}")
     checkout = cache(lambda ignore: Checkout(top.worktree.root, ignore, file, trusted))
@@ -124,7 +118,7 @@ def verify(
     theirs = projects_in_base(top, cwd, base_commit) if base_commit else {}
     if not any(project.config.checks for project in (*ours.values(), *theirs.values())):
         raise ProofRunError("no commands are declared here, so there is nothing to verify")
-    evidence = _Evidence(saved.read(file) if file else _note(top, checkout(top.ignore).head), trusted)
+    evidence = Evidence(saved.read(file) if file else _note(top, checkout(top.ignore).head), trusted)
     findings = evidence.orphans(top, (theirs | ours).values())
     verdicts: set[str] = set()
     for folder, project in (theirs | ours).items():
@@ -144,7 +138,17 @@ def verify(
     return Verification(findings, sorted(verdicts), evidence.untrusted, evidence.unreadable, uncommitted)
 
 
-def _keys_at(project: Project, commit: str | None) -> list[PublicKey]:
+def strictest_terms(config: Config, base: Config, name: str) -> Terms:
+    """Returns a check's terms, with the base's `bind` and `max_age` where those are stricter."""
+    terms = Terms.of(config, name)
+    if name not in base.gating():
+        return terms
+    in_base = Terms.of(base, name)
+    binds_head = terms.binds_head or in_base.binds_head
+    return replace(terms, binds_head=binds_head, max_age=strictest_age(terms, in_base))
+
+
+def keys_at(project: Project, commit: str | None) -> list[PublicKey]:
     listed = git.blob(project.worktree.root, f"{commit}:{KEYS_NAME}".encode()) if commit else None
     return [] if listed is None else parse_public_keys(listed, f"the base's {KEYS_NAME}")
 

@@ -1,9 +1,10 @@
-"""Formats the output of `attest` and `verify`."""
+"""Formats the output of `attest` and `verify`, and the context that a gate shows."""
 
 from collections.abc import Iterator
 
 from proofrund.attest.signing import Signed
 from proofrund.attest.verifying import Verification
+from proofrund.kernel.context.parts import Context, Kind
 from proofrund.kernel.text import counted, printable, some_of
 
 
@@ -38,3 +39,19 @@ def verification_lines(verification: Verification) -> Iterator[str]:
         yield f"left out {counted(verification.unreadable, 'line')} with no ProofRun attestation"
     parts = dict.fromkeys(each.mismatch.part for each in verification.findings if each.mismatch)
     yield "the attestations verify" if verification.holds else f"not verified: {', '.join(parts)}"
+
+
+def context_words(context: Context | None) -> str:
+    """Says what a run elsewhere rested on."""
+    if context is None:
+        return "an attestation shows no context"
+    words = [f"on {printable(name)}" for name in context.items_of(Kind.PLATFORM)]
+    programs = {printable(name.rpartition(b"/")[2]) for name in context.items_of(Kind.PROGRAM)}
+    words += [f"programs {some_of(sorted(programs))}"] if programs else []
+    for kind, language in ((Kind.PYTHON, "Python"), (Kind.NODE, "Node")):
+        packages = sorted(context.items_of(kind).items())
+        named = [printable(name + b" " + value.partition(b" ")[0]) for name, value in packages if name]
+        words += [f"{language} packages {some_of(named)}"] if named else []
+    read = context.items_of(Kind.DOTENV, Kind.READ, Kind.UNSHARED)
+    files = sorted(printable(name) for name, value in read.items() if value)
+    return "; ".join([*words, f"rested on {some_of(files)}"] if files else words)

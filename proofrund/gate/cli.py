@@ -1,6 +1,7 @@
 """Defines the `gate`, `gate-annotate` and `accept-config` commands."""
 
 import os
+import re
 from typing import BinaryIO
 
 import click
@@ -9,6 +10,9 @@ from proofrund.gate import messages
 from proofrund.kernel import options
 from proofrund.kernel.options import Listed, Section, json_option, utf8_text
 from proofrund.protocol import Message
+
+_KEY = re.compile(r"ed25519:.*|[0-9a-fA-F]{64}|-+BEGIN .*", re.DOTALL)
+"""What is meant as a key and not as a file. A private one is then refused without being shown."""
 
 
 @click.command()
@@ -34,7 +38,19 @@ from proofrund.protocol import Message
 @click.option(
     "--file", "files", multiple=True, metavar="FILE", help="One for each --must-contain, or one for all."
 )
-@click.option("--fresh", is_flag=True, help="Run every check, whatever the receipts say.")
+@click.option("--fresh", is_flag=True, help="Run every check, whatever this repository's receipts say.")
+@click.option(
+    "--attested", is_flag=True, help="Skip the checks that a key in --base's .proofrun-keys proved."
+)
+@click.option(
+    "--key", "keys", multiple=True, metavar="KEY", help="Skip those that this key, or file of keys, proved."
+)
+@click.option(
+    "--evidence",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False),
+    help="A file of proofs, from `push --output` or `attest --output`.",
+)
 @options.jobs()
 @options.check_timeout
 @json_option
@@ -44,6 +60,9 @@ def gate(
     texts: tuple[str, ...],
     files: tuple[str, ...],
     fresh: bool,
+    attested: bool,
+    keys: tuple[str, ...],
+    evidence: tuple[str, ...],
     jobs: int,
     timeout: float,
     as_json: bool,
@@ -56,7 +75,19 @@ def gate(
         raise click.UsageError("give one --file for each --must-contain, or one for them all")
     pairs = zip(texts, files * len(texts) if len(files) == 1 else files, strict=True)
     must_contain = tuple((text.encode(), os.fsencode(file)) for text, file in pairs)
-    return messages.Gate(base, verifiers, must_contain, fresh, jobs, timeout, as_json)
+    if attested and base is None:
+        raise click.UsageError("--attested needs --base REV, whose .proofrun-keys says whom to trust")
+    if evidence and not (attested or keys):
+        raise click.UsageError("--evidence needs --attested or --key, to say whom to trust")
+    plain = messages.Gate(base, verifiers, must_contain, fresh, jobs, timeout, as_json)
+    if not (attested or keys):
+        return plain
+    given = tuple(os.fsencode(key) if _KEY.fullmatch(key.strip()) else _absolute(key) for key in keys)
+    return messages.AttestedGate(plain, attested, given, tuple(map(_absolute, evidence)))
+
+
+def _absolute(path: str) -> bytes:
+    return os.fsencode(os.path.abspath(path))
 
 
 @click.command("gate-annotate", hidden=True)

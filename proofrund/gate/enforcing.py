@@ -1,7 +1,7 @@
 """Runs the gate's checks that are not PASS yet, and decides whether the gate passes."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 from msgspec.structs import replace
 
@@ -12,7 +12,9 @@ from proofrund.checks.run_text import project_heading, unmet_need
 from proofrund.checks.status import Cause, Status
 from proofrund.gate import demands, messages, views
 from proofrund.gate.demands import Demand
+from proofrund.gate.proofs import FindSignedRun, SignedRun
 from proofrund.gate.views import GateCheck, GateReport
+from proofrund.kernel.config.model import Config
 from proofrund.kernel.fingerprint.hashing import Progress
 from proofrund.kernel.fingerprint.tree import Snapshot
 from proofrund.kernel.host.process import Caller
@@ -20,12 +22,19 @@ from proofrund.kernel.text import storable
 from proofrund.kernel.worktree import Project
 
 _GONE = "its folder is gone; to remove a project, remove its config in an earlier change"
+_PROOF_LOST = "it was proved elsewhere, but that no longer holds after the checks that ran here"
 
 
-def enforce(project: Project, job: messages.Gate, caller: Caller, progress: Progress) -> GateReport:
+def enforce(
+    project: Project,
+    job: messages.Gate,
+    caller: Caller,
+    progress: Progress,
+    find_signed: FindSignedRun | None,
+) -> GateReport:
     if job.json:
         caller = caller._replace(streams=caller.streams._replace(stdout=caller.streams.stderr))
-    runner = _DemandRunner(project, job, caller, progress)
+    runner = _DemandRunner(project, job, caller, progress, find_signed)
     tree = runner.overview(project).tree
     projects = with_nested(project, tree)
     search_path = caller.env.get("PATH", os.defpath)
@@ -47,7 +56,16 @@ def enforce(project: Project, job: messages.Gate, caller: Caller, progress: Prog
 class _DemandRunner:
     """Runs the checks that each demand still needs. It takes a new snapshot only after a run."""
 
-    def __init__(self, top: Project, job: messages.Gate, caller: Caller, progress: Progress) -> None:
+    def __init__(
+        self,
+        top: Project,
+        job: messages.Gate,
+        caller: Caller,
+        progress: Progress,
+        find_signed: FindSignedRun | None,
+    ) -> None:
+        self._find_signed = find_signed
+        self._skipped: dict[Project, set[str]] = {}
         self._top, self._job, self._caller, self._progress = top, job, caller, progress
         self._snapshots = Snapshots(self._snapshot)
         self._swept: set[tuple[str, ...]] = set()
@@ -65,7 +83,13 @@ class _DemandRunner:
         checks = demand.project.config.checks
         # The receipt of an earlier form may come from a run that had other needs, or none.
         always = [name for name, check in checks.items() if check.needs and demand.is_earlier_form]
-        self._run(demand.project, list(checks), not (self._job.fresh or demand.always_run), always)
+        signed = self._signed_runs(demand)
+        # A need runs here if its dependant does, since a proof brings no built files with it.
+        due = set(demand.project.config.with_needs(_unproved(demand.project.config, signed)))
+        self._skipped[demand.project] = checks.keys() - due
+        always += [name for name, run in signed.items() if not run.receipt.passed]
+        names = [name for name in checks if name in due]
+        self._run(demand.project, names, not (self._job.fresh or demand.always_run), always)
         for retry in demand.retries():
             stale = self._names_with(demand.project, Status.STALE)
             last_runs = [check.last_run for check in self.overview(demand.project).checks if check.declared]
@@ -89,18 +113,40 @@ class _DemandRunner:
             for shown_as in labels.values():
                 yield GateCheck(shown_as, demand.origin, Status.NOT_RUN, True, _GONE)
             return
-        found = self.overview(project)
+        found, signed = self.overview(project), self._signed_runs(demand)
         for name, shown_as in labels.items():
             check = found.named(name)
+            is_skipped = name in self._skipped.get(project, ())
+            if is_skipped and (run := signed.get(name)) and run.receipt.passed:
+                yield views.proved_check(shown_as, demand.origin, check.gates, run)
+                continue
             result = views.gate_check(
                 shown_as, demand.origin, explain(project, check, self._caller.env), found
             )
             if need := self._blocked.get(project, {}).get(name):
                 status = Status.NOT_RUN if result.status is Status.PASS else result.status
                 result = replace(result, status=status, note=unmet_need(need))
+            elif is_skipped and result.status is not Status.FAIL:
+                result = replace(result, status=Status.STALE, note=_PROOF_LOST)
             elif check.standing.cause is Cause.CONTEXT_CHANGED:
                 result = self._passed.get((project, name), result)
             yield result
+
+    def _signed_runs(self, demand: Demand) -> dict[str, SignedRun]:
+        """Returns the runs elsewhere that nothing later here contradicts.
+
+        An earlier form gets none, since a receipt does not show every way in which that form is stricter.
+        """
+        if not self._find_signed or demand.origin != "config" or demand.is_earlier_form:
+            return {}
+        found, signed = self.overview(demand.project), {}
+        for name in demand.project.config.checks:
+            if run := self._find_signed(found, name):
+                status, here, *_ = found.named(name).standing
+                opposite = Status.FAIL if run.receipt.passed else Status.PASS
+                if not (here and status is opposite and here.finished_at > run.receipt.finished_at):
+                    signed[name] = run
+        return signed
 
     def _run(
         self, project: Project, names: list[str], skip_passing: bool = False, always: Collection[str] = ()
@@ -129,6 +175,12 @@ class _DemandRunner:
         """Returns the names of the checks that have this status, in the config's order."""
         found = self.overview(project)
         return [name for name in project.config.checks if found.named(name).standing.status is status]
+
+
+def _unproved(config: Config, signed: Mapping[str, SignedRun]) -> list[str]:
+    """A check is proved only together with all that it needs."""
+    passed = {name for name, run in signed.items() if run.receipt.passed}
+    return [name for name in config.checks if not passed.issuperset(config.with_needs([name]))]
 
 
 def _text_result(cwd: bytes, text: bytes, file: bytes) -> GateCheck:

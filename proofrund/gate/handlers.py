@@ -6,6 +6,7 @@ from proofrund.checks.pre_commit import outside_pre_commit
 from proofrund.checks.status import Status
 from proofrund.gate import held_checks, messages, views
 from proofrund.gate.enforcing import enforce
+from proofrund.gate.proofs import FindSignedRun
 from proofrund.gate.views import GateReport
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.host import git
@@ -14,8 +15,13 @@ from proofrund.kernel.text import as_json, command_line, printable
 
 
 def gate(message: messages.Gate, requester: JobRequester) -> int:
+    return gate_with(message, requester, None)
+
+
+def gate_with(message: messages.Gate, requester: JobRequester, find_signed: FindSignedRun | None) -> int:
     try:
-        report = enforce(requester.project, message, outside_pre_commit(requester.caller), requester.progress)
+        caller = outside_pre_commit(requester.caller)
+        report = enforce(requester.project, message, caller, requester.progress, find_signed)
     except (ProofRunError, OSError) as error:
         if message.json:  # a program that asked for JSON gets it even if the gate cannot start
             requester.say(as_json(GateReport.of_error(error)))

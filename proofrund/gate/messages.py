@@ -13,6 +13,14 @@ class Gate(Message, frozen=True):
     json: bool = False
 
 
+class AttestedGate(Message, frozen=True):
+    gate: Gate
+    trusts_base: bool
+    keys: tuple[bytes, ...]
+    """Each is a public key, or the absolute path of a file of them."""
+    evidence: tuple[bytes, ...]
+
+
 class Annotate(Message, frozen=True):
     report: bytes
     summary_file: bytes

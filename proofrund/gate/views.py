@@ -7,8 +7,10 @@ from proofrund.checks.json_report import CheckReport, check_report
 from proofrund.checks.overview import Explained, Overview
 from proofrund.checks.status import Status
 from proofrund.checks.status_text import coloured
+from proofrund.gate.proofs import SignedRun
 from proofrund.kernel import markdown
 from proofrund.kernel.errors import ProofRunError, failure
+from proofrund.kernel.log.keys import PublicKey
 from proofrund.kernel.text import printable, some_of
 
 _FILES_NAMED = 30
@@ -21,6 +23,8 @@ class GateCheck(msgspec.Struct):
     gates: bool
     note: str
     run: CheckReport | None = None
+    proved_by: str | None = None
+    """The key whose run elsewhere stands in for a run here."""
 
 
 class GateReport(msgspec.Struct):
@@ -42,6 +46,11 @@ def gate_check(name: str, origin: str, explained: Explained, found: Overview) ->
     run = check_report(explained, found)
     notes = reasons.result(receipt) if receipt and not stale else "", reasons.tally(explained), run.note
     return GateCheck(name, origin, status, explained.check.gates, "; ".join(filter(None, notes)), run)
+
+
+def proved_check(name: str, origin: str, gates: bool, signed: SignedRun) -> GateCheck:
+    note = f"not run here: proved by key {signed.signer[:12]}; {signed.context}"
+    return GateCheck(name, origin, Status.PASS, gates, note, proved_by=PublicKey(signed.signer).exported)
 
 
 def gate_text(report: GateReport, colour: bool) -> str:

@@ -4,9 +4,10 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from proofrund.kernel.errors import GitError, ProofRunError, failure
+from proofrund.kernel.host import git
 from proofrund.kernel.log.folders import keys_of
 from proofrund.kernel.log.format import LogFormat
-from proofrund.kernel.log.keys import SigningKey, load_or_make_key
+from proofrund.kernel.log.keys import KEYS_NAME, SigningKey, load_or_make_key, parse_public_keys
 from proofrund.kernel.log.trust import trusted_keys
 from proofrund.kernel.requester import LocalRequester
 from proofrund.kernel.text import counted, printable, some_of
@@ -85,8 +86,9 @@ def pull(message: messages.Pull, requester: LocalRequester) -> int:
     pulled, listed = PulledLogs(log.git_dir, log.format), remote.commits()
     trusted = {*keys_of(load_or_make_key()), *(key.public for key in trusted_keys())}
     known = pulled.signers()
-    strangers = sorted(listed.keys() - trusted - known)
-    left_out = set(strangers[max(0, MAX_UNTRUSTED_SIGNERS - len(known - trusted)) :])
+    wanted = trusted | _listed_in(requester.worktree.root)
+    strangers = sorted(listed.keys() - wanted - known)
+    left_out = set(strangers[max(0, MAX_UNTRUSTED_SIGNERS - len(known - wanted)) :])
     exit_code = 0
     for signer, data in remote.download({key: listed[key] for key in sorted(listed.keys() - left_out)}):
         try:
@@ -105,6 +107,14 @@ def pull(message: messages.Pull, requester: LocalRequester) -> int:
     if not listed:
         requester.say("the remote has no receipts; `proofrun push` sends them\n")
     return exit_code
+
+
+def _listed_in(root: bytes) -> set[str]:
+    """Returns the project's own signers, whom no flood of others may crowd out. That gives them no trust."""
+    with suppress(ProofRunError):
+        source = git.blob(root, f"HEAD:{KEYS_NAME}".encode()) or b""
+        return {key.public for key in parse_public_keys(source, KEYS_NAME)}
+    return set()
 
 
 def _opened(signer: str, data: bytes | RefusedError, log_format: LogFormat) -> Bundle:

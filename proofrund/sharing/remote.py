@@ -112,6 +112,7 @@ class Remote:
         settings = [word for setting in _FETCH_SETTINGS for word in ("-c", setting)]
         fetch = *settings, "fetch", "--quiet", "--no-filter", "--refmap=", *_FETCH_OPTIONS
         self._git(*fetch, "--", self._name, *commits, env=env, while_waiting=require_within_limits)
+        require_within_limits()
 
     def _file_in(self, commit: str, env: Mapping[str, str]) -> bytes | RefusedError:
         request = f"{commit}:{_FILE}\n".encode()

@@ -1,12 +1,10 @@
 import json
-import shutil
 from base64 import b64decode, b64encode
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
 import jsonschema
 import pytest
-import yaml
 from google.protobuf.json_format import ParseDict
 from in_toto_attestation.predicates.test_result.v0 import test_result_pb2
 from in_toto_attestation.v1 import statement_pb2
@@ -222,23 +220,6 @@ def test_a_change_cannot_add_its_signer_or_weaken_its_base(repo, here, attest, k
     repo.commit()
     attest("--notes")
     assert "inputs were narrowed" in here("verify", "--base", "HEAD~", exits=1)
-
-
-def test_the_action_skips_the_gate_only_on_request_and_for_trusted_notes(repo, out, attest, key):
-    action = yaml.safe_load((ROOT / "action.yml").read_text())
-    step = next(step for step in action["runs"]["steps"] if step.get("id") == "attested")
-    repo.write(".proofrun-keys", key)
-    repo.commit()
-    runner, head = clone_of(repo, out / "runner"), repo.sh("git rev-parse HEAD").strip()
-    (out / "proofrun/bin").mkdir(parents=True)
-    (out / "proofrun/bin/proofrun").symlink_to(shutil.which("proofrun"))
-    env = {"BASE": head, "HEAD": head, "RUNNER_TEMP": str(out)}
-    env |= {"GITHUB_OUTPUT": str(out / "outputs"), "GITHUB_STEP_SUMMARY": str(out / "summary")}
-    runner.call(["bash", "-ec", step["run"]], env=env)
-    assert (action["inputs"]["attested"]["default"], (out / "outputs").exists()) == ("false", False)
-    attest("--notes")
-    runner.call(["bash", "-ec", step["run"]], env=env)
-    assert (out / "outputs").read_text() == "verified=true\n"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

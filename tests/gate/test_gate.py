@@ -101,7 +101,7 @@ def action(repo, out):
     (out / "proofrun/bin/proofrun").symlink_to(shutil.which("proofrun"))
     repo.sh("git checkout -qb change")
 
-    def run(head=None):
+    def run(head=None, **more):
         env = {
             "BASE": repo.sh("git rev-parse main").strip(),
             "HEAD": head or repo.sh("git rev-parse HEAD").strip(),
@@ -110,8 +110,9 @@ def action(repo, out):
             "RUNNER_TEMP": str(out),
             "GITHUB_STEP_SUMMARY": str(out / "summary"),
             "PROOFRUN_NO_DAEMON": "1",
+            "GITHUB_WORKSPACE": str(repo.path),
         }
-        return repo.call(["bash", "-eo", "pipefail", "-c", step["run"]], env=env, exits=None)
+        return repo.call(["bash", "-eo", "pipefail", "-c", step["run"]], env=env | more, exits=None)
 
     return run
 
@@ -132,6 +133,27 @@ def test_the_action_trusts_no_receipt_and_keeps_output_as_text(repo, out, action
     ]
     assert "| &lt;b&gt;&#124;x,y | FAIL |" in (out / "summary").read_text()
     assert "not at the head" in action(head="0" * 40).stdout
+
+
+def test_the_action_works_in_another_users_workspace_or_gives_gits_reason(action, out):
+    assert action(GIT_TEST_ASSUME_DIFFERENT_OWNER="1").returncode == 0
+    done = action(GIT_TEST_ASSUME_DIFFERENT_OWNER="1", GITHUB_WORKSPACE=str(out))
+    assert (done.returncode, "dubious ownership" in done.stderr) == (1, True)
+    assert "Git cannot read the checkout" in done.stdout
+
+
+def test_the_action_gives_its_python_the_library_path_that_it_needs(repo, out, action):
+    steps = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"]
+    install = next(step for step in steps if step.get("id") == "install")
+    (out / "python/bin").mkdir(parents=True)
+    for program in ("python/bin/python", "proofrun/bin/pip"):
+        (out / program).write_text('#!/bin/sh\n[ "$LD_LIBRARY_PATH" = "/mine:$OUT/python/lib" ]\n')
+        (out / program).chmod(0o755)
+    env = {"PYTHON": f"{out}/python/bin/python", "RUNNER_TEMP": str(out), "GITHUB_OUTPUT": f"{out}/outputs"}
+    repo.call(["bash", "-ec", install["run"]], env=env | {"LD_LIBRARY_PATH": "/mine"})
+    path = (out / "outputs").read_text().strip().removeprefix("library-path=")
+    repo.write("check.sh", "$OUT/python/bin/python")
+    assert action(LIBRARY_PATH_OF_PYTHON=path).returncode == 0
 
 
 def test_run_and_status_work_in_a_sandbox_with_no_socket_and_read_only_home_and_git(repo, home):

@@ -204,6 +204,15 @@ def test_bad_refs_are_refused_one_by_one_and_leave_nothing_behind(repo, out, key
     assert "replacing what the remote holds" in repo.proofrun("push")
 
 
+def test_a_huge_history_is_cut_off_and_the_others_still_arrive(repo, out, mate):
+    repo.sh("proofrun run-all; proofrun push; git -C $OUT/remote config core.compression 0")
+    plant(repo, out, "0" * 64, os.urandom(5 * bundle.MAX_BYTES))
+    ref = REFS + "0" * 64
+    repo.sh(f"cd $OUT/remote; git update-ref {ref} $(git commit-tree -m x -p {ref} main^{{tree}})")
+    assert "refused: it is larger" in mate.proofrun("pull", exits=1)
+    assert mate.status() == "PASS"
+
+
 def test_a_flood_of_signers_does_not_crowd_out_a_trusted_one(repo, mate):
     repo.green()
     repo.proofrun("push")

@@ -17,6 +17,7 @@ from proofrund.kernel.log.records import Rotation
 from proofrund.kernel.log.rotation import leads_to, rotation_message, signed_by
 from proofrund.kernel.text import printable
 
+KEYS_NAME = ".proofrun-keys"
 MAX_KEY_FILE_BYTES = 1 << 20
 _PREFIX = "ed25519:"
 """Marks a public key. A private key is also 64 hex digits, so only the prefix tells them apart."""
