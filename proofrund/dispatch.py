@@ -70,6 +70,7 @@ ROUTES = {
     "Allow": Route("checks.config_handlers:allow", LOCAL),
     "Deny": Route("checks.config_handlers:deny", LOCAL),
     "Gate": Route("gate.handlers:gate", JOB),
+    "AttestedGate": Route("attest.gating:gate", JOB),
     "Annotate": Route("gate.handlers:annotate", LOCAL),
     "AcceptConfig": Route("gate.handlers:accept_config", LOCAL),
     "InstallGitHook": Route("gate.git_hook:install", LOCAL),
@@ -106,6 +107,8 @@ ROUTES = {
     "KeyUntrust": Route("attest.handlers:untrust_key", LOCAL),
     "KeyList": Route("attest.handlers:list_keys", LOCAL),
     "KeyRotate": Route("attest.handlers:rotate_key", LOCAL),
+    "Push": Route("sharing.handlers:push", LOCAL),
+    "Pull": Route("sharing.handlers:pull", LOCAL),
     "CollectGarbage": Route("maintenance.gc:collect", LOCAL),
     "Doctor": Route("maintenance.doctor:doctor", LOCAL),
 }
