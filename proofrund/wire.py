@@ -79,7 +79,9 @@ def socket_path() -> bytes:
     env = os.environb
     runtime = env.get(b"XDG_RUNTIME_DIR", b"")
     usual = runtime + b"/proofrun/d.sock"
-    if runtime.startswith(b"/") and len(usual) < _MAX_SOCKET_PATH - 10 and os.access(runtime, os.W_OK):
+    fits = runtime.startswith(b"/") and len(usual) < _MAX_SOCKET_PATH - 10
+    # Under `sudo -E`, root could write to another user's folder, and would take that user's socket.
+    if fits and os.access(runtime, os.W_OK) and (os.getuid() or not os.stat(runtime).st_uid):
         return usual
     return b"/tmp/proofrun-%d/%b.sock" % (os.getuid(), _environment_id())
 

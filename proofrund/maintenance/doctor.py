@@ -11,6 +11,7 @@ from proofrund.kernel.config.model import CONFIG_NAME
 from proofrund.kernel.errors import ConfigError, NoKeyError, ProofRunError
 from proofrund.kernel.host.limits import inotify_limits
 from proofrund.kernel.log.keys import key_path, load_key
+from proofrund.kernel.log.survey import counted_logs, uncounted_logs
 from proofrund.kernel.requester import LocalRequester
 from proofrund.kernel.text import counted, printable, some_of, storable
 from proofrund.kernel.worktree import Project, Worktree
@@ -39,6 +40,11 @@ def _examine(requester: LocalRequester, daemon: DaemonReport | None) -> Iterator
         return
     yield from _feed(worktree, daemon)
     yield _log(worktree)
+    try:
+        yield from _other_logs(worktree)
+    except ProofRunError as error:
+        yield Finding("problem", "logs", str(error), "correct it; until then there is no status")
+        return
     try:
         yield from _project(requester.project)
     except ConfigError as error:
@@ -88,6 +94,18 @@ def _log(worktree: Worktree) -> Finding:
     return Finding(
         "ok", "log", f"{counted(records[-1].seq if records else 0, 'record')} in {storable(log.file.path)}"
     )
+
+
+def _other_logs(worktree: Worktree) -> Iterator[Finding]:
+    others = counted_logs(worktree.log)
+    if sound := [other.records for other in others if not other.problem]:
+        yield Finding("ok", "logs", f"{counted(sum(sound), 'record')} in {counted(len(sound), 'other log')}")
+    for origin, _, problem in others:
+        if problem:
+            remedy = "a run there by its key sets it aside; if that cannot be, move its folder out of .git"
+            yield Finding("problem", "logs", f"{origin}: {problem}", remedy)
+    for text in uncounted_logs(worktree.log):
+        yield Finding("note", "logs", text)
 
 
 def _project(project: Project) -> Iterator[Finding]:

@@ -1,8 +1,9 @@
 """Handles `log`, `log path` and `log verify`."""
 
 from proofrund.kernel.log.chain import Checked
+from proofrund.kernel.log.survey import counted_logs, uncounted_logs
 from proofrund.kernel.requester import LocalRequester
-from proofrund.kernel.text import counted
+from proofrund.kernel.text import counted, printable
 from proofrund.report import messages
 from proofrund.report.log_text import record_line
 
@@ -31,15 +32,15 @@ def verify(_: messages.LogVerify, requester: LocalRequester) -> int:
 
 def _verify_others(requester: LocalRequester) -> int:
     """Verifies each other log whose receipts count, from its first byte."""
-    log, exit_code = requester.worktree.log, 0
-    with log.borrowed() as borrowed:
-        for other in borrowed.readers:
-            if problem := other.problem or other.verify_afresh():
-                requester.warn(f"{other.origin}: {problem}\n")
-                exit_code = BROKEN
-            else:
-                requester.say(f"{other.origin}: the log verifies: {counted(other.chain.length, 'record')}\n")
-    return exit_code
+    log = requester.worktree.log
+    others = counted_logs(log)
+    for origin, records, problem in others:
+        if problem:
+            requester.warn(f"{origin}: {problem}\n")
+        else:
+            requester.say(f"{origin}: the log verifies: {counted(records, 'record')}\n")
+    requester.say_lines(map(printable, uncounted_logs(log)))
+    return BROKEN if any(other.problem for other in others) else 0
 
 
 def _exit_code(checked: Checked, requester: LocalRequester) -> int:

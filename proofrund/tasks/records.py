@@ -5,11 +5,12 @@ state from its parts: the first `TaskState` that any part has.
 """
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import StrEnum
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 import msgspec
+from msgspec.structs import replace
 
 from proofrund.kernel.log.entry import BaseEntry
 from proofrund.kernel.log.format import Retained
@@ -36,6 +37,9 @@ class TaskAdded(BaseEntry, frozen=True, kw_only=True, tag="task added"):
     title: str
     parent: int | None = None
 
+    def placed_after(self, earlier: Sequence[BaseEntry]) -> Self:
+        return replace(self, parent=self.parent and self.parent + _count(earlier, self.project))
+
 
 class TaskClosed(BaseEntry, frozen=True, kw_only=True, tag="task closed"):
     """Records that a task was done or, if there are no proofs, skipped."""
@@ -44,6 +48,9 @@ class TaskClosed(BaseEntry, frozen=True, kw_only=True, tag="task closed"):
     task: int
     proofs: tuple[Proof, ...] = ()
     reason: str | None = None
+
+    def placed_after(self, earlier: Sequence[BaseEntry]) -> Self:
+        return replace(self, task=self.task + _count(earlier, self.project))
 
 
 TaskEntry = TaskAdded | TaskClosed
@@ -111,6 +118,10 @@ class Tasks:
 
     def retain(self, retained: Retained) -> None:
         """Does nothing, because tasks refer to no stored data."""
+
+
+def _count(entries: Sequence[BaseEntry], project: str) -> int:
+    return sum(isinstance(entry, TaskAdded) and entry.project == project for entry in entries)
 
 
 def _state(

@@ -1,5 +1,6 @@
 """SIGKILL at random moments loses no reported receipt, breaks no log and leaves no process."""
 
+import json
 import os
 import random
 import signal
@@ -12,15 +13,16 @@ import pytest
 
 from tests.faults.descendants import kill
 from tests.faults.effort import count, seeds
-from tests.support import PATIENCE
+from tests.support import PATIENCE, Repo
 
 KILLS = count(quick=9, long=50)
 ENDS, NEVER_ENDS = "echo some output", "sleep 1000 & wait"
 VICTIMS = ("daemon", "client", "client with no daemon")
 
 
-def start(repo, name, script, victim):
+def start(repo, name, script, victim, home=None):
     env = os.environ | ({"PROOFRUN_NO_DAEMON": "1"} if victim == "client with no daemon" else {})
+    env |= {"HOME": str(home)} if home else {}
     return repo.start("run", name, "--", "sh", "-c", script, env=env)
 
 
@@ -32,8 +34,13 @@ def seconds_for_a_run(repo, victim):
 
 
 @seeds(quick=1, long=20)
-def test_kills_lose_nothing_that_was_reported(repo, descendants, seed, record_property):
+def test_kills_lose_nothing_that_was_reported(repo, out, descendants, seed, record_property):
+    """The runs go to four chains: those of two worktrees, each with two keys."""
     chance, reported, kills = random.Random(seed), set(), Counter()
+    repo.sh("git worktree add -q $OUT/linked; mkdir $OUT/other")
+    trees, other = (repo, Repo(out / "linked")), out / "other"
+    key = repo.proofrun("key", "export", env={"HOME": str(other), "PROOFRUN_NO_DAEMON": "1"})
+    repo.proofrun("key", "trust", key.strip(), "--yes")
     repo.proofrun("daemon", "start")
     spans = {victim: seconds_for_a_run(repo, victim) for victim in VICTIMS}
     attempt = 0
@@ -42,7 +49,8 @@ def test_kills_lose_nothing_that_was_reported(repo, descendants, seed, record_pr
         script = chance.choice([ENDS, ENDS, NEVER_ENDS])
         if victim != "client with no daemon" and not descendants.daemons():
             repo.proofrun("status")
-        client = start(repo, name, script, victim)
+        home = chance.choice([None, other]) if victim == "client with no daemon" else None
+        client = start(chance.choice(trees), name, script, victim, home)
         with suppress(subprocess.TimeoutExpired):
             client.wait(chance.uniform(0.3, 1.2) * spans[victim])
         if victim == "daemon":
@@ -60,9 +68,12 @@ def test_kills_lose_nothing_that_was_reported(repo, descendants, seed, record_pr
         descendants.assert_no_strays()
     repo.green()
     repo.proofrun("log", "verify")
-    recorded = Counter(entry["check"] for entry in repo.entries() if "exit_code" in entry)
+    logs = list(repo.path.glob(".git/proofrun*/**/*.jsonl"))
+    lines = [line for log in logs for line in log.read_text().split("\n")[:-1]]
+    entries = [json.loads(line)["record"]["entry"] for line in lines]
+    recorded = Counter(entry["check"] for entry in entries if "exit_code" in entry)
     assert {name: recorded[name] for name in reported} == dict.fromkeys(reported, 1)
-    assert list(repo.log.parent.glob("*.jsonl")) == [repo.log], "a log was set aside"
+    assert {log.name for log in logs} == {"log.jsonl"}, "a log was set aside"
     record_property("kills", kills.total())
     record_property("reported", len(reported))
 

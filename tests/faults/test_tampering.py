@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-from tests.faults.asking import report, status
+from tests.faults.asking import ask, report, status
 from tests.faults.effort import count, seeds
 from tests.support import Repo
 
@@ -57,3 +57,26 @@ def test_records_dropped_reordered_replayed_or_spliced_are_noticed(repo, sound, 
     for at, line in itertools.product(range(len(ours) + 1), ours + theirs):
         logs += [[*ours[:at], line, *ours[at:]], [*ours[:at], line, *ours[at + 1 :]]]
     assert_each_is_noticed(repo, sound, sorted(set(map(b"".join, logs)) - {sound}))
+
+
+@pytest.mark.parametrize("whose", ["a worktree's", "a trusted key's"])
+@seeds(quick=1, long=1)
+def test_damage_to_another_chain_is_noticed_and_brings_back_no_pass(repo, out, whose, seed):
+    repo.write("check.sh", "test ! -e $OUT/down")
+    repo.commit()
+    repo.green()
+    repo.sh("git worktree add -q $OUT/linked; mkdir $OUT/other; touch $OUT/down")
+    other = {"HOME": str(out / "other"), "PROOFRUN_NO_DAEMON": "1"}
+    repo.proofrun("key", "trust", repo.proofrun("key", "export", env=other).strip(), "--yes")
+    Repo(out / "linked").proofrun("run-all", env=other if whose == "a trusted key's" else {}, exits=1)
+    [log] = repo.path.glob(".git/proofrun-logs/*/log.jsonl")
+    sound, chance = log.read_bytes(), random.Random(seed)
+    places = chance.sample(range(len(sound)), count(quick=40, long=len(sound)))
+    flipped = [sound[:at] + bytes([sound[at] ^ 1 << chance.randrange(8)]) + sound[at + 1 :] for at in places]
+    first, *rest = sound.splitlines(keepends=True)
+    for damaged in (*flipped, b"", first, b"".join(rest), b"".join([*rest, first]), repo.log.read_bytes()):
+        assert status(repo) == "FAIL"
+        overwrite(log, damaged)
+        assert status(repo) != "PASS", damaged
+        assert b"no receipt of worktree linked" in ask(repo, type="Status")[2]
+        overwrite(log, sound)

@@ -97,3 +97,44 @@ def test_a_run_tidies_once_a_day(repo):
     age(stored(repo, "tidied"))
     repo.proofrun("run", "test")
     assert len(stored(repo, "evidence/*")) == 10
+
+
+def linked(repo, out, name):
+    repo.sh(f"git worktree add -q $OUT/{name}")
+    return Repo(out / name)
+
+
+def test_gc_keeps_what_another_worktrees_status_borrows(repo, out):
+    tree = linked(repo, out, "agent")
+    repo.green()
+    repo.write("src/app.txt", "good 2\n")
+    repo.green()
+    age(stored(repo, "output/*"))
+    repo.proofrun("gc")
+    assert tree.proofrun("output", "test") == "good\n"
+
+
+@pytest.mark.parametrize("by", ["gc", "the daily tidy"])
+def test_a_removed_worktree_keeps_only_its_records_and_what_is_shown(repo, out, by):
+    repo.proofrun("run", "other", "--", "true")
+    tree, alive = linked(repo, out, "gone"), linked(repo, out, "alive")
+    alive.proofrun("run", "x", "--", "echo", "alive")
+    tree.green()
+    open_fix(tree, "bad\n")
+    repo.sh("git worktree remove --force $OUT/gone")
+    [folder] = repo.path.glob(".git/proofrun-logs/gone.*")
+    log = (folder / "log.jsonl").read_bytes()
+
+    def tidy():
+        age(stored(repo, "tidied"))
+        repo.proofrun(*(["gc"] if by == "gc" else ["run", "other", "--", "true"]))
+
+    if by != "gc":
+        tidy()
+        assert (folder / "archive").exists()
+        age(repo.path.glob(".git/proofrun-logs/*/log.jsonl"))
+    tidy()
+    assert not (folder / "archive").exists()
+    assert [path.read_text() for path in folder.glob("output/*")] == (["good\n"] if by == "gc" else [])
+    assert ((folder / "log.jsonl").read_bytes(), repo.status()) == (log, "PASS")
+    assert alive.proofrun("output", "x") == "alive\n"

@@ -30,6 +30,8 @@ _SIGNER = re.compile(rb',"key":"([0-9a-f]{64})"')
 _MARK_SIZE = 16
 _NOT_YOURS = "is signed by a key that is not yours"
 _RETIRED = "is signed by a key that had been retired"
+DISPLACED = f"the log does not verify: record 1 {_NOT_YOURS}"
+"""What the first release recorded as `Opened.broken` when it set another key's log aside."""
 
 
 class Key(Protocol):
@@ -69,6 +71,8 @@ class Links(msgspec.Struct):
     """The key of the last record."""
     replaces: str | None = None
     opened_at: datetime | None = None
+    broken: str | None = None
+    """Why the chain before this one was set aside."""
     marks: bytearray = bytearray()
     """The first half of each line's hash."""
 
@@ -101,15 +105,23 @@ class Chain:
     def signer(self) -> str | None:
         return self.links.signer
 
+    @property
+    def follows_break_at(self) -> datetime | None:
+        """When this chain took the place of one that did not verify, if it did."""
+        return None if self.links.broken in (None, DISPLACED) else self.links.opened_at
+
     def descends_from(self, head: str | None) -> bool:
         """True if everything that was logged after `head` is in this chain."""
         return head == self.links.replaces or (head is not None and _mark(head) in self.links.marks)
 
     def next_lines(self, entries: Iterable[BaseEntry], key: Signer, now: datetime) -> list[bytes]:
         """Returns the entries as signed lines. They join the chain only when passed to `admit`."""
+        return self.dated_lines(((now, entry) for entry in entries), key)
+
+    def dated_lines(self, entries: Iterable[tuple[datetime, BaseEntry]], key: Signer) -> list[bytes]:
         lines, prev = [], self.head
-        for seq, entry in enumerate(entries, self.length + 1):
-            lines.append(seal(Record(FORMAT_VERSION, seq, prev, key.public, now, entry), key))
+        for seq, (at, entry) in enumerate(entries, self.length + 1):
+            lines.append(seal(Record(FORMAT_VERSION, seq, prev, key.public, at, entry), key))
             prev = sha256(lines[-1]).hexdigest()
         return lines
 
@@ -132,6 +144,7 @@ class Chain:
             broken = Break(self.length + good + 1, "was changed after it was signed")
         if records and not self.length and isinstance(first := records[0].entry, Opened):
             self.links.replaces, self.links.opened_at = first.replaces, records[0].at
+            self.links.broken = first.broken
         if records:
             self.links.marks += b"".join(map(_mark, hashes))
             self.links.head, self.links.signer = hashes[-1], records[-1].key
@@ -241,6 +254,14 @@ def claimed_signer(line: bytes) -> str | None:
     return found[1].decode() if (found := _SIGNER.search(line, 0, 300)) else None
 
 
+def record_in(log_format: LogFormat, line: bytes) -> Record | None:
+    """Parses a line without verifying it."""
+    try:
+        return log_format.decode_record(_body(line))
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return None
+
+
 def entry_in(log_format: LogFormat, line: bytes) -> BaseEntry:
     """Returns the entry in a line that has already been verified."""
     return log_format.decode_record(_body(line)).entry
@@ -251,10 +272,7 @@ def _mark(line_hash: str) -> bytes:
 
 
 def _parse(log_format: LogFormat, line: bytes, key: Key) -> Record | None:
-    try:
-        record = log_format.decode_record(_body(line))
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        record = None
+    record = record_in(log_format, line)
     if record and record.v == FORMAT_VERSION:
         return record
     if _ANY_VERSION.match(_body(line)) and is_signed(line, key.public):

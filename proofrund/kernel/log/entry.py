@@ -1,6 +1,7 @@
 """Defines the base class of log entries, and the field types that they share."""
 
-from typing import Literal
+from collections.abc import Sequence
+from typing import Literal, Self
 
 import msgspec
 
@@ -22,4 +23,6 @@ class Artifact(msgspec.Struct, frozen=True, gc=False):
 
 
 class BaseEntry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False, tag_field="type"):
-    pass
+    def placed_after(self, earlier: Sequence["BaseEntry"]) -> Self:
+        """Returns the entry as it must read once another chain's entries are put before its own chain's."""
+        return self

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import BinaryIO, NamedTuple
 
-from proofrund.kernel.host import locks
+from proofrund.kernel.host import locks, ownership
 from proofrund.kernel.host.files import contents, stamp, sync_folder, tick_end_ns, write_atomically
 from proofrund.kernel.host.files.whole import open_regular
 from proofrund.kernel.host.folders import folder_identity
@@ -75,6 +75,9 @@ class LogFile:
         with file or io.BytesIO() as log:
             yield OpenLog(log, note and note.removesuffix(b"\n"), started or file is not None)
 
+    def was_started(self) -> bool:
+        return os.path.lexists(self._started) or os.path.lexists(self.path)
+
     def is_writable(self) -> bool:
         try:
             self._open_lock().close()  # os.access would miss Landlock restrictions.
@@ -94,6 +97,8 @@ class LogFile:
 
         Anything beyond `at` is an unfinished line left by a crash, and is discarded.
         """
+        for path in (self.folder, self.path):  # the first release kept both private
+            ownership.let_all_read(path)
         with open(self.path, "r+b") as log:
             before = stamp(os.fstat(log.fileno()))
             log.truncate(at)
@@ -111,6 +116,7 @@ class LogFile:
             os.link(self.path, self.folder + b"/" + set_aside_as.encode(), follow_symlinks=False)
         write_atomically(self.path, lines, durable=True, readable_by_all=True)
         _set_mtime_back(self.path)
+        ownership.let_all_read(self.folder)
         write_atomically(self._started, b"")
         sync_folder(self.folder)
 

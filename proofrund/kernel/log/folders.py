@@ -61,8 +61,8 @@ def own_folder(git_dir: bytes, key: PublicKey | None) -> LogFolder:
         return made
     if git_dir == common:
         is_free = ownership.is_ours(first.path) if os.path.lexists(first.path) else not user
-        return first if is_free and not _is_anothers(first.path + LOG, keys_of(key)) else folders[0]
-    if not (ownership.is_ours(first.path) and not _is_anothers(first.path + LOG, keys_of(key))):
+        return first if is_free and not is_anothers(first.path + LOG, keys_of(key)) else folders[0]
+    if not (ownership.is_ours(first.path) and not is_anothers(first.path + LOG, keys_of(key))):
         return folders[0]
     try:
         _move(first, folders[0], git_dir)
@@ -71,22 +71,52 @@ def own_folder(git_dir: bytes, key: PublicKey | None) -> LogFolder:
     return folders[0]
 
 
-def all_folders(common: bytes, key: PublicKey) -> list[LogFolder]:
+def all_folders(common: bytes, key: PublicKey | None) -> list[LogFolder]:
     """Returns every log's folder, after moving the key's own out of any linked worktree's git directory."""
-    linked = [common + b"/worktrees/" + name for name in _names_in(common + b"/worktrees")]
+    linked = linked_git_dirs(common)
     for git_dir in linked:
         if os.path.isdir(git_dir + FIRST):
             with suppress(OSError):
                 own_folder(git_dir, key)
-    firsts = [_first_folder(each, common) for each in (common, *linked) if os.path.isdir(each + FIRST)]
+    firsts = []
+    for git_dir in (common, *linked):
+        with suppress(OSError):  # the worktree is being removed, or is another user's
+            firsts += [_first_folder(git_dir, common)] if os.path.isdir(git_dir + FIRST) else []
     return firsts + [_other_folder(common, name) for name in _names_in(common + OTHERS)]
+
+
+def linked_git_dirs(common: bytes) -> list[bytes]:
+    return [common + b"/worktrees/" + name for name in _names_in(common + b"/worktrees")]
+
+
+def first_folder(git_dir: bytes) -> LogFolder:
+    return _first_folder(git_dir, common_dir_of(git_dir))
+
+
+def set_aside_logs(git_dir: bytes) -> list[bytes]:
+    """Returns the paths of the logs that any key has set aside in this worktree."""
+    first, others = first_folder(git_dir), common_dir_of(git_dir) + OTHERS
+    moved = [others + b"/" + name for name in _names_in(others) if name.startswith(first.worktree + b"@")]
+    paths = (folder + b"/" + name for folder in (first.path, *moved) for name in _names_in(folder))
+    return [path for path in paths if os.path.basename(path).startswith(b"broken-")]
+
+
+def of_removed_worktrees(common: bytes) -> list[bytes]:
+    """Returns this user's log folders whose worktree git no longer knows."""
+    # Listed first, since a worktree is made before its log. An unreadable worktree raises.
+    names = _names_in(common + OTHERS)
+    linked = os.listdir(common + b"/worktrees") if os.path.lexists(common + b"/worktrees") else []
+    present = {MAIN, *(_first_folder(common + b"/worktrees/" + name, common).worktree for name in linked)}
+    paths = (common + OTHERS + b"/" + name for name in names if name.partition(b"@")[0] not in present)
+    return list(filter(ownership.is_ours, paths))
 
 
 def make(folder: LogFolder, git_dir: bytes) -> None:
     if not os.path.isdir(folder.path):
         _prepare(folder, git_dir)
         with suppress(FileExistsError):
-            os.mkdir(folder.path)
+            os.mkdir(folder.path, 0o755)
+        ownership.let_all_read(folder.path)
 
 
 def end_lines(log: bytes) -> tuple[bytes, bytes]:
@@ -103,7 +133,7 @@ def end_lines(log: bytes) -> tuple[bytes, bytes]:
             span *= 16
 
 
-def _is_anothers(log: bytes, own_keys: Collection[str]) -> bool:
+def is_anothers(log: bytes, own_keys: Collection[str]) -> bool:
     """True if another key really signed it. A log that is merely damaged stays ours, so that this shows."""
     try:
         signers = {line: claimed_signer(line) for line in end_lines(log)}

@@ -7,7 +7,10 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
 from weakref import WeakValueDictionary
+
+from msgspec.structs import replace
 
 from proofrund.kernel.errors import NoKeyError
 from proofrund.kernel.host.files import stamp_at, tick_end_ns
@@ -23,28 +26,32 @@ _CLOCK_SLACK = timedelta(seconds=5)
 _MAX_REMEMBERED = 1024
 
 
+class _Loss(NamedTuple):
+    """A log lost records that were written up to this time. `origin` is empty for the worktree's own."""
+
+    at: datetime
+    origin: str
+
+
 class Borrowed:
     """Some logs of a repository, which hold still while this is in use."""
 
-    def __init__(self, readers: Sequence[OtherReader]) -> None:
+    def __init__(self, readers: Sequence[OtherReader], own_broken_at: datetime | None = None) -> None:
         self.readers = readers
+        self.problems = [
+            f"no receipt of {each.origin} counts, because {each.problem}" for each in readers if each.problem
+        ]
+        self._losses = [_Loss(at, each.origin) for each in readers if (at := each.broken_at())]
+        self._losses += [_Loss(own_broken_at, "")] if own_broken_at else []
         self._runs: dict[tuple[str, str, str], list[tuple[OtherReader, Runs]]] = {}
         self._results: dict[tuple[object, ...], list[ResultOnCode]] = {}
-
-    @property
-    def problems(self) -> list[str]:
-        return [
-            f"no receipt of {each.origin} counts, because {each.problem}"
-            for each in self.readers
-            if each.problem
-        ]
 
     def with_own(self, own: Runs | None, project: str, check: str, invocation: str) -> Runs | None:
         """Adds the other logs' receipts of one invocation. Logs merge by time, and keep their order."""
         name = project, check, invocation
         if name not in self._runs:
             self._runs[name] = [(each, runs) for each in self.readers if (runs := each.history.runs(*name))]
-        if not (others := self._runs[name]):
+        if not (others := self._runs[name]) and not (own and self._losses):
             return own
 
         def on(subject: str, head: str | None) -> Iterator[ResultOnCode]:
@@ -58,14 +65,24 @@ class Borrowed:
             lent_now = (
                 r for r in self._results[key] if r.receipt.finished_at <= limit or not r.receipt.passed
             )
-            return iter(
-                heapq.merge(own.on(subject, head) if own else (), lent_now, key=_recency, reverse=True)
-            )
+            merged = heapq.merge(own.on(subject, head) if own else (), lent_now, key=_recency, reverse=True)
+            return map(self._doubted, merged) if self._losses else iter(merged)
 
         if own:
             return Runs(own.latest, on)
         usable = [runs.latest for _, runs in others if runs.latest.held_still(binds_head=True)]
         return Runs(max(usable, key=_finish), on) if usable else Runs(others[0][1].latest, on)
+
+    def _doubted(self, result: ResultOnCode) -> ResultOnCode:
+        """Damage to one log must not bring back a pass from another, which a lost failure had overruled."""
+        receipt = result.receipt
+        for at, origin in self._losses:
+            if receipt.passed and origin != result.origin and receipt.finished_at < at:
+                doubt = (
+                    f"the log of {origin or 'this worktree'} was damaged, and may have held a later failure"
+                )
+                return result._replace(receipt=replace(receipt, doubt=doubt))
+        return result
 
 
 def _lent(reader: OtherReader, runs: Runs, subject: str, head: str | None) -> Iterator[ResultOnCode]:
@@ -97,10 +114,12 @@ class RepositoryLogs:
         self._of_folders = [common_dir + name for name in (folders.OTHERS, b"/worktrees")]
         self._key_stamps: list[bytes | None] = []
         self._folder_stamps: list[object] = []
-        self._borrowed: dict[tuple[bytes, bool], Borrowed] = {}
+        self._borrowed: dict[tuple[bytes, bool, datetime | None], Borrowed] = {}
 
     @contextmanager
-    def besides(self, own_folder: bytes, own_key_only: bool = False) -> Iterator[Borrowed]:
+    def besides(
+        self, own_folder: bytes, own_key_only: bool, broken_at: datetime | None
+    ) -> Iterator[Borrowed]:
         first = self._common + folders.FIRST
         if own_folder == first and not any(os.access(path, os.F_OK) for path in self._of_folders):
             yield NOTHING_BORROWED
@@ -110,9 +129,9 @@ class RepositoryLogs:
             readers = [reader for folder, reader in self._readers.items() if folder.path != own_folder]
             if any([reader.catch_up() for reader in readers]):  # noqa: C419 - each one must catch up
                 self._borrowed.clear()
-            if (name := (own_folder, own_key_only)) not in self._borrowed:
+            if (name := (own_folder, own_key_only, broken_at)) not in self._borrowed:
                 counted = [each for each in readers if each.signer and (each.is_own_key or not own_key_only)]
-                self._borrowed[name] = Borrowed(counted)
+                self._borrowed[name] = Borrowed(counted, broken_at)
             yield self._borrowed[name]
 
     def folders(self) -> list[bytes]:

@@ -34,7 +34,7 @@ class OwnReader(LogReader):
     @property
     def head(self) -> str | None:
         """The hash of the last record. It comes from the head note if there is no valid chain."""
-        return self.chain.head if self._has_chain else self._noted_head
+        return self.chain.head if self._has_chain else self.noted_head
 
     def catch_up(self) -> None:
         """Reads whatever changed on disk. If nothing did, it costs only a few stat calls."""
@@ -58,6 +58,10 @@ class OwnReader(LogReader):
         self._stamps, self._spool_lines = [] if may_change_unseen else stamps, spool_lines
         if self.problem and stamp_at(self._key_path) != stamps[0]:
             self.catch_up()  # The key was created or rotated, and then used, while the log was being read.
+
+    def is_current(self) -> bool:
+        """True if the key, the note and a sound log are as they were last read, so this is still our log."""
+        return self._has_chain and self._stamps == self._read_stamps()
 
     def find_file(self) -> None:
         """Locates the log again. It depends on the key, and a new clone here has another head note."""

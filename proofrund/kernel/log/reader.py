@@ -35,7 +35,7 @@ class LogReader:
         self.file = file
         self._format = log_format
         self._public_key: str | None = None
-        self._noted_head: str | None = None
+        self.noted_head: str | None = None
         self._fetch = lru_cache(maxsize=256)(self._receipt_at)
         self.start_over()
 
@@ -65,7 +65,7 @@ class LogReader:
                 self.start_over(checkpoint)
         self._public_key = public_key
         note = read_note(log.note, key) if key and log.note else None
-        self._noted_head = note.head if note else None
+        self.noted_head = note.head if note else None
         self.problem = "the log was not read to its end"  # This remains if an exception ends the loop.
         for lines, (records, broken) in verify(log, signer, self.chain, self.verified.size):
             if broken:

@@ -23,7 +23,8 @@ from proofrund.kernel.errors import NoKeyError, ProofRunError
 from proofrund.kernel.fingerprint.drift import Drift
 from proofrund.kernel.fingerprint.tree import Difference, Node
 from proofrund.kernel.host.files import stamp_at, write_atomically
-from proofrund.kernel.log.chain import Chain, Checked, seal
+from proofrund.kernel.log.chain import DISPLACED, Chain, Checked, seal
+from proofrund.kernel.log.displaced import DisplacedChains
 from proofrund.kernel.log.entry import BaseEntry
 from proofrund.kernel.log.expiry import DAY
 from proofrund.kernel.log.file import LogFile
@@ -59,6 +60,8 @@ class SignedLog:
         self._reader = OwnReader(git_dir, self._spool, log_format)
         self._all_logs = logs_of(git_dir, log_format)
         self._lock = threading.Lock()
+        self._recovered: tuple[str, datetime | None] | None = None
+        """Identifies the chain that is known to lack no displaced one."""
         self._context = lru_cache(maxsize=128)(self._read_context)
         self._drifts: dict[tuple[str, str], tuple[str, Drift]] = {}
         """By project and check: the receipt's subject in the last comparison, and the drift from it."""
@@ -74,16 +77,24 @@ class SignedLog:
         The block holds a lock, so it must not call this again or write to the log.
         """
         with self._caught_up() as log:
-            yield Evidence(History(self.format) if log.problem else log.history, log.problem)
+            if self._recovered == _chain_name(log):
+                yield _evidence(log, self.format)
+                return
+        with suppress(OSError):  # a read-only git directory; the first writer does it
+            self._recover_displaced()
+        with self._caught_up() as log:
+            yield _evidence(log, self.format)
 
     def borrowed(self, own_key_only: bool = False) -> AbstractContextManager[Borrowed]:
         """Provides the repository's other logs that count. Use it inside `evidence`, never around it."""
-        return self._all_logs.besides(self.file.folder, own_key_only)
+        return self._all_logs.besides(self.file.folder, own_key_only, self._reader.chain.follows_break_at)
 
     def read_all(self, keep: int | None = None) -> Checked:
         """Verifies every record from disk, without the index. Returns only the last `keep` records."""
         records: deque[Record] = deque(maxlen=keep)
         broken, key_stamp = None, stamp_at(key_path())
+        with suppress(ProofRunError, OSError):
+            self._recover_displaced()
         with self._lock:
             self._reader.find_file()
         with self.file.opened() as log:
@@ -95,6 +106,8 @@ class SignedLog:
         return Checked(list(records), broken)
 
     def read_last(self, count: int) -> Checked:
+        with suppress(OSError):
+            self._recover_displaced()
         with self._caught_up() as log, log.file.opened() as stored:
             lines = [] if log.problem else stored.last_lines(count, log.verified.size)
         key = load_key()
@@ -123,6 +136,7 @@ class SignedLog:
         Returns the reason if a broken log was set aside.
         """
         self._require_writable()
+        self._recover_displaced()
         # Take the file lock first, so that waiting for another process does not block readers.
         with self._file_locked(), held_key() as key, self._caught_up() as log:
             broken, spooled, new = log.problem, log.spooled, [*log.waiting, *entries]
@@ -140,8 +154,9 @@ class SignedLog:
 
     def folder_to_write(self) -> bytes:
         """Returns the log's folder, having made it if that is possible."""
-        with suppress(NoKeyError):
-            self._file_to_write().is_writable()
+        with suppress(NoKeyError, OSError):
+            if self._file_to_write().is_writable():
+                self._recover_displaced()
         return self.file.folder
 
     def fold_spool(self) -> None:
@@ -255,10 +270,41 @@ class SignedLog:
 
     def _file_to_write(self) -> LogFile:
         """The key comes first, since it decides which log is ours."""
-        load_or_make_key()
         with self._lock:
-            self._reader.find_file()
+            if not self._reader.is_current():
+                load_or_make_key()
+                self._reader.find_file()
             return self.file
+
+    def _recover_displaced(self) -> None:
+        """Brings back this key's chains that the first release set aside for another key's."""
+        with self._caught_up() as log:
+            if self._recovered == (name := _chain_name(log)):
+                return
+            is_new = not log.chain.length and not log.file.was_started()
+            key = None
+            with suppress(NoKeyError):
+                key = load_key() if is_new or log.chain.links.broken == DISPLACED else None
+            chains = key and DisplacedChains(self.git_dir, key, self.format)
+            if not (chains and (chains.last_under_anothers() if is_new else chains.any_before(log.chain))):
+                self._recovered = name
+                return
+        with self._file_locked(), held_key() as key, self._caught_up() as log:
+            chains = DisplacedChains(self.git_dir, key, self.format)
+            if not log.file.was_started() and (last := chains.last_under_anothers()):
+                chains.restore(last, log.file)
+                log.catch_up()
+            if chains.any_before(log.chain):
+                self._join(chains, key)
+
+    def _join(self, chains: DisplacedChains, key: SigningKey) -> None:
+        log, now = self._reader, datetime.now(UTC)
+        with self.file.opened() as stored:
+            if not (joined := chains.joined(stored)):
+                return
+        entries, spooled = [*joined.entries, *((now, each) for each in log.waiting)], log.spooled
+        self._replace_chain(entries, key, "joined", log.noted_head or log.head, joined.broken)
+        self._clear_spool(spooled)
 
     @property
     def _store(self) -> Store:
@@ -295,13 +341,25 @@ class SignedLog:
         return self._spool.store
 
     def _start_chain(self, entries: list[BaseEntry], key: SigningKey) -> None:
+        log, now = self._reader, datetime.now(UTC)
+        self._replace_chain([(now, entry) for entry in entries], key, "broken", log.head, log.problem)
+
+    def _replace_chain(
+        self,
+        entries: list[tuple[datetime, BaseEntry]],
+        key: SigningKey,
+        label: str,
+        replaces: str | None,
+        broken: str | None,
+    ) -> None:
+        """Writes a new chain. The old one is kept, under a name that begins with `label`."""
         log, nonce, now = self._reader, os.urandom(16).hex(), datetime.now(UTC)
         with self.file.opened() as old:
             has_bytes = bool(old.file.read(1))
-        aside = f"broken-{now:%Y%m%dT%H%M%S}-{nonce[:6]}.jsonl" if has_bytes else None
-        opened = Opened(nonce=nonce, replaces=log.head, broken=log.problem, set_aside_as=aside)
+        aside = f"{label}-{now:%Y%m%dT%H%M%S}-{nonce[:6]}.jsonl" if has_bytes else None
+        opened = Opened(nonce=nonce, replaces=replaces, broken=broken, set_aside_as=aside)
         log.start_over()
-        lines = log.chain.next_lines([opened, *entries], key, now)
+        lines = log.chain.dated_lines([(now, opened), *entries], key)
         self.file.start(b"\n".join([*lines, b""]), aside)
         log.take(lines, key)
         self.file.write_note(log.chain.note(key))
@@ -321,3 +379,11 @@ class SignedLog:
             with suppress(OSError, NotStoredError):
                 self._store.put_context(self._spool.store.context(receipt.context or "none"))
             self._spool.remove(path)
+
+
+def _chain_name(log: OwnReader) -> tuple[str, datetime | None]:
+    return log.file.name, log.chain.links.opened_at
+
+
+def _evidence(log: OwnReader, log_format: LogFormat) -> Evidence:
+    return Evidence(History(log_format) if log.problem else log.history, log.problem)

@@ -9,6 +9,7 @@ from hashlib import sha256
 from urllib.parse import quote_from_bytes
 
 from proofrund.kernel.fingerprint.tree import FOLDER, Node
+from proofrund.kernel.host import ownership
 from proofrund.kernel.host.files import contents, write_atomically
 from proofrund.kernel.log import listings
 from proofrund.kernel.log.expiry import Bounds, beyond
@@ -34,7 +35,8 @@ class Store:
         self._outputs = folder + b"/output"
         self._contexts = folder + b"/contexts"
         self._trees = folder + b"/trees.sqlite"
-        self.paths = self._outputs, self._trees
+        self.paths = self._outputs, self._trees, self._contexts
+        self.folders = self._outputs, self._contexts
 
     def put_output(self, output: bytes) -> bool:
         """Stores an output. Returns True if it is time to prune."""
@@ -54,10 +56,11 @@ class Store:
     def put_context(self, context: bytes) -> None:
         """The oldest go once there are too many. Their receipts are then STALE."""
         path = self._contexts + b"/" + sha256(context).hexdigest().encode()
-        if contents(path) == context:
-            with suppress(OSError):
+        with suppress(OSError):
+            if contents(path) == context:
                 return os.utime(path)
         write_atomically(path, context, readable_by_all=True)
+        ownership.let_all_read(self._contexts)
         if len(context) > _SMALL or len(os.listdir(self._contexts)) > _CONTEXTS.entries * 1.1:
             for old in beyond(self._contexts, _CONTEXTS):
                 with suppress(FileNotFoundError):  # another run is pruning
@@ -77,7 +80,7 @@ class Store:
                         put(node.folders[name])
                 listings.add_node(database, node)
 
-        os.makedirs(os.path.dirname(self._trees), exist_ok=True)
+        ownership.make_folders(os.path.dirname(self._trees))
         with self._unless_unusable(), self._writing() as database:
             database.execute("INSERT OR REPLACE INTO roots VALUES (?)", (tree.digest,))
             put(tree)
@@ -123,6 +126,7 @@ class Store:
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:
         with closing(sqlite3.connect(self._trees)) as database, database:
+            ownership.hand_over(self._trees, os.path.dirname(self._trees))
             database.execute("PRAGMA synchronous = OFF")
             database.execute(listings.SCHEMA)
             database.execute("CREATE TABLE IF NOT EXISTS roots (digest BLOB PRIMARY KEY)")

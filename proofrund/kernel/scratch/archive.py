@@ -23,9 +23,9 @@ from proofrund.kernel.host import git, locks
 from proofrund.kernel.host.files import contents, write_atomically
 from proofrund.kernel.log import listings
 from proofrund.kernel.scratch.checkouts import ATTRIBUTES, Checkouts, is_attributes
+from proofrund.kernel.scratch.pins import pin
 from proofrund.kernel.text import printable, some_of, storable
 
-PINS = b"refs/proofrun/trees/"
 _BATCH = 200
 _SCHEMA = f"""
 {listings.SCHEMA};
@@ -209,9 +209,7 @@ class Archive:
             return set()
         only = [b":(literal)" + path for path in paths] if len(paths) <= _BATCH else []
         held = {object_id for _, object_id in Checkouts(self.root, {}).committed(tree, only).values()}
-        if held:
-            git.ask(self.root, "update-ref", PINS + tree, tree)
-        return held
+        return held if held and pin(self.root, self.git_dir, tree) else set()
 
     def _version(self, checkouts: Checkouts, entries: git.Entries, current: Node) -> Node:
         """Archives and returns the tree that a checkout of `entries` would have."""

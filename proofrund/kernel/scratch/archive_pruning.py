@@ -7,7 +7,8 @@ from contextlib import suppress
 
 from proofrund.kernel.host import git
 from proofrund.kernel.log.listings import keep_reachable
-from proofrund.kernel.scratch.archive import PINS, Archive
+from proofrund.kernel.scratch.archive import Archive
+from proofrund.kernel.scratch.pins import PINS, unpin
 
 
 def prune(archive: Archive, trees: Iterable[str]) -> None:
@@ -43,7 +44,7 @@ def _unpin_all_but(archive: Archive, needed: set[bytes]) -> None:
             spare.append(pin)
         needed -= held
     if spare and not _shares_pins(archive):
-        git.ask(archive.root, "update-ref", "--stdin", stdin=b"".join(b"delete %b\n" % pin for pin in spare))
+        unpin(archive.root, archive.git_dir, spare)
 
 
 def _shares_pins(archive: Archive) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from proofrund.kernel.errors import ProofRunError
+from proofrund.kernel.host.ownership import make_folders
 from proofrund.kernel.host.places import state_folder, variable
 from proofrund.kernel.scratch.dependencies import TOOL_CACHES
 from proofrund.kernel.scratch.disk import is_within
@@ -98,5 +99,5 @@ class Bubblewrap:
 def _secret_folders() -> list[bytes]:
     folders = [state_folder(), os.path.dirname(socket_path())]
     for folder in folders:
-        os.makedirs(folder, 0o700, exist_ok=True)  # one made later would not be hidden
+        make_folders(folder)  # one made later would not be hidden
     return [os.path.realpath(folder) for folder in folders]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha256
 
-from proofrund.kernel.host import locks
+from proofrund.kernel.host import locks, ownership
 from proofrund.kernel.host.files import contents, write_atomically
 from proofrund.kernel.host.places import cache_folder
 from proofrund.kernel.scratch.disk import remove
@@ -18,12 +18,15 @@ _OWNER, _IN_USE = b"/worktree", b"/in-use"
 
 
 def slots_folder() -> bytes:
-    return os.path.realpath(cache_folder() + b"/scratch")
+    """Root keeps its copies apart in another user's home, since that user could not reuse or remove them."""
+    cache = cache_folder()
+    return os.path.realpath(cache + (b"/scratch-root" if ownership.is_roots_visit(cache) else b"/scratch"))
 
 
 @contextmanager
 def claim(root: bytes) -> Iterator[bytes]:
     """Locks a free slot and yields its path. The lock lasts until the block ends or the process dies."""
+    ownership.make_folders(cache_folder())
     os.makedirs(slots_folder(), 0o700, exist_ok=True)
     for number in itertools.count():
         slot = b"%b/%b-%d" % (slots_folder(), sha256(root).hexdigest()[:12].encode(), number)

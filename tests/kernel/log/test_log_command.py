@@ -78,11 +78,16 @@ def test_a_log_of_a_later_version_is_refused_and_left_alone(repo):
     assert repo.log.read_bytes() == log
 
 
-def test_a_lost_key_voids_the_log_and_the_next_run_starts_anew(repo, key):
+def test_a_lost_keys_log_is_left_alone_and_counts_once_the_key_is_back(repo, key):
     repo.proofrun("run", "test")
+    seed, log = key.read_bytes(), repo.log.read_bytes()
     key.unlink()
     assert "key that is not here" in repo.proofrun("status", "--strict", exits=1)
-    assert "set aside" in repo.proofrun("run", "test")
+    assert "set aside" not in repo.proofrun("run", "other", "--", "true")
+    assert (repo.status(), repo.status("other"), repo.log.read_bytes()) == ("NOT RUN", "PASS", log)
+    assert "was yours and is gone" in repo.proofrun("log", "verify")
+    assert "was yours and is gone" in repo.proofrun("doctor", exits=None)
+    key.write_bytes(seed)
     assert repo.status() == "PASS"
 
 

@@ -1,5 +1,7 @@
 """Receipts count across worktrees, and across keys once they are trusted."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.kernel.context.projects import Environment, declare
@@ -112,3 +114,43 @@ def test_tampering_with_another_log_shows(repo, tree, out, other, whose, harm):
     )
     assert "no receipt of worktree agent" in repo.proofrun("status", "--strict", exits=1)
     assert "worktree agent" in repo.proofrun("log", "verify", exits=3)
+
+
+@pytest.mark.parametrize("harm", ["rolled back", "removed"])
+@pytest.mark.parametrize("harmed", ["main", "linked"])
+def test_damage_to_one_log_brings_back_no_pass_from_another(repo, tree, out, harmed, harm):
+    failing, passing = (repo, tree) if harmed == "main" else (tree, repo)
+    passing.green()
+    (out / "fail").touch()
+    failing.proofrun("run-all", exits=1)
+    log = Path(failing.proofrun("log", "path").strip())
+    log.unlink() if harm == "removed" else log.write_text(log.read_text().splitlines(True)[0])
+    assert "may have held a later failure" in passing.proofrun("status", "--strict", exits=1)
+    assert "once reached record" in passing.proofrun("doctor", exits=1)
+    assert "set aside" in failing.proofrun("run", "other", "--", "true")
+    assert (passing.status(), failing.status()) == ("STALE", "STALE")
+    (out / "fail").unlink()
+    passing.green()
+    assert failing.status() == "PASS"
+
+
+def test_doctor_names_the_logs_that_count_and_those_that_do_not(repo, tree, other):
+    tree.green()
+    repo.proofrun("run-all", env=other)
+    said = repo.proofrun("doctor", exits=None)
+    assert "in 1 other log" in said
+    repo.green()
+    key = repo.proofrun("key", "export", env=other).strip()
+    assert f"not trusted its key, {key}" in repo.proofrun("doctor", exits=None)
+
+
+def test_a_trusted_keys_rotation_is_no_damage(repo, other):
+    repo.green()
+    repo.proofrun("key", "trust", repo.proofrun("key", "export", env=other).strip(), "--yes")
+    repo.proofrun("run-all", env=other)
+    repo.proofrun("key", "rotate", "--yes", env=other)
+    repo.proofrun("run-all", env=other)
+    key = repo.proofrun("key", "export", env=other).strip()
+    assert f"rotated to {key}" in repo.proofrun("status", "--strict")
+    repo.proofrun("key", "trust", key, "--yes")
+    assert f"by key {key[8:20]}" in repo.proofrun("status", "--strict")

@@ -6,6 +6,8 @@ import tempfile
 from contextlib import suppress
 from typing import BinaryIO
 
+from proofrund.kernel.host import ownership
+
 MISSING = (FileNotFoundError, NotADirectoryError)
 
 
@@ -32,13 +34,14 @@ def open_regular(path: bytes) -> BinaryIO | None:
 def write_atomically(
     path: bytes, data: bytes, durable: bool = False, overwrite: bool = True, readable_by_all: bool = False
 ) -> None:
-    """Writes a file so that readers see all of `data` or none of it. Only the user can read the file."""
+    """Writes a file so that readers see all of `data` or none of it. By default, the file is private."""
     folder = os.path.dirname(path)
-    os.makedirs(folder, 0o755 if readable_by_all else 0o700, exist_ok=True)
+    ownership.make_folders(folder)
     fd, temporary = tempfile.mkstemp(dir=folder, prefix=b".new-")
     try:
         with open(fd, "wb") as file:
             file.write(data)
+            ownership.hand_over(fd, folder)
             if readable_by_all:
                 os.fchmod(fd, 0o644)
             if durable:
