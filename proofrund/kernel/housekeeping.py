@@ -83,8 +83,12 @@ def collect(
 
 
 def _removed(git_dir: bytes) -> list[bytes]:
+    """Returns the folders in which removed worktrees have stored something."""
     with suppress(OSError):
-        return folders.of_removed_worktrees(folders.common_dir_of(git_dir))
+        removed = folders.of_removed_worktrees(folders.common_dir_of(git_dir))
+        return [
+            each for each in removed if any(map(os.path.exists, (*Store(each).paths, each + b"/archive")))
+        ]
     return []
 
 

@@ -114,13 +114,15 @@ def test_a_corrupt_hash_cache_changes_no_answer(repo, home, seed, monkeypatch):
     monkeypatch.setenv("PROOFRUN_NO_DAEMON", "1")
     chance = random.Random(seed)
     repo.green()
-    [cache] = home.glob(".cache/proofrun/hashes/*")
+    caches = sorted(home.glob(".cache/proofrun/hashes/*"))  # of the code, and of the context
+    assert caches
     for damage in (*[None] * count(quick=2, long=10), os.mkfifo, os.mkdir):
-        if damage:
-            cache.unlink()
-            damage(cache)
-        else:
-            cache.write_bytes(of_bytes(cache.read_bytes(), chance))
+        for cache in caches:
+            if damage:
+                cache.unlink()
+                damage(cache)
+            else:
+                cache.write_bytes(of_bytes(cache.read_bytes(), chance))
         repo.write("src/app.txt", chance.randbytes(2).hex())
         assert repo.json("report")["fingerprint"]["tree"] == cold_fingerprint(repo.path)[1]
 

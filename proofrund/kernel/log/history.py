@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from hashlib import sha256
 from typing import NamedTuple, TypeVar, cast
 
@@ -150,13 +151,13 @@ class History:
         self, name: str, receipt: Receipt, place: Place, outcome: int, by_context: bool = True
     ) -> None:
         """Rows of one name form a list: a receipt with another context goes in front of the last one."""
-        tag = sha256((receipt.context or "").encode() * by_context).digest()[:_TAG_SIZE]
+        tag = _tag_of(receipt.context if by_context else None)
         if not (row := self._rows.get(name)):
             return self._rows.put(name, place + tag + outcome.to_bytes())
         stays = receipt.spooled and not _displaces(receipt, self._receipt_in(row))
         if row[PLACE_SIZE:-1] == tag:
             new = (row[:PLACE_SIZE] if stays else place) + tag + (outcome | row[-1]).to_bytes()
-            earlier = self._rows.get(_name_of_row_before(name, row))
+            earlier = self._rows.get(_name_of_row_before(name, row)) if by_context else None
         elif stays and receipt.passed:
             return None
         else:
@@ -169,6 +170,11 @@ class History:
         if self._fetch and not row.startswith(_UNPLACED):
             return self._fetch(row[:PLACE_SIZE])
         return self.unplaced[int.from_bytes(row[len(_UNPLACED) : PLACE_SIZE])]
+
+
+@lru_cache(maxsize=16)
+def _tag_of(context: str | None) -> bytes:
+    return sha256((context or "").encode()).digest()[:_TAG_SIZE]
 
 
 def _name_of_runs(project: str, check: str, invocation: str) -> str:

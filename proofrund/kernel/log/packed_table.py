@@ -1,5 +1,6 @@
 """Stores hundreds of thousands of fixed-size rows in a tenth of the memory of a dict."""
 
+from functools import lru_cache
 from hashlib import sha256
 
 _NAME_SIZE = 12
@@ -27,6 +28,7 @@ class PackedTable:
             bucket[at + _NAME_SIZE : at + _NAME_SIZE + self._value_size] = value
 
 
+@lru_cache(maxsize=16)  # a row is read and then written, and every log is asked for the same one
 def _address(name: str) -> tuple[int, bytes]:
     digest = sha256(name.encode(errors="surrogatepass")).digest()
     return int.from_bytes(digest[-2:]) % 2048, digest[:_NAME_SIZE]

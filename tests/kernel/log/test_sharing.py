@@ -148,7 +148,7 @@ def test_a_trusted_keys_rotation_is_no_damage(repo, other):
     repo.green()
     repo.proofrun("key", "trust", repo.proofrun("key", "export", env=other).strip(), "--yes")
     repo.proofrun("run-all", env=other)
-    repo.proofrun("key", "rotate", "--yes", env=other)
+    repo.proofrun("key", "rotate", env=other)
     repo.proofrun("run-all", env=other)
     key = repo.proofrun("key", "export", env=other).strip()
     assert f"rotated to {key}" in repo.proofrun("status", "--strict")
