@@ -114,7 +114,7 @@ def test_a_corrupt_hash_cache_changes_no_answer(repo, home, seed, monkeypatch):
     monkeypatch.setenv("PROOFRUN_NO_DAEMON", "1")
     chance = random.Random(seed)
     repo.green()
-    caches = sorted(home.glob(".cache/proofrun/hashes/*"))
+    caches = sorted(home.glob(".cache/proofrun/hashes/*"))  # of the code, and of the context
     assert caches
     for damage in (*[None] * count(quick=2, long=10), os.mkfifo, os.mkdir):
         for cache in caches:
