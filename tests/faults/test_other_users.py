@@ -2,13 +2,14 @@
 
 import os
 import shutil
-import site
 import subprocess
 import sys
 import tempfile
+from importlib.metadata import distribution
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 from tests.support import PATIENCE, ROOT, Repo, need
 
@@ -22,12 +23,30 @@ def as_user(uid):
     return [*AS_ROOT, "setpriv", f"--reuid={uid}", f"--regid={uid}", f"--groups={GROUP}"]
 
 
+def installed_files(name):
+    """The files of a distribution, and of those that it needs."""
+    found = distribution(name)
+    needed = (Requirement(each) for each in found.requires or ())
+    needed = [each.name for each in needed if not each.marker or each.marker.evaluate({"extra": ""})]
+    own = {file.parts[0]: found.locate_file(file.parts[0]) for file in found.files if file.parts[0] != ".."}
+    return own | {top: path for each in needed for top, path in installed_files(each).items()}
+
+
+@pytest.fixture(scope="module")
+def readable_copy():
+    """ProofRun and its libraries, since other users may have no way into this checkout."""
+    tops = installed_files("proofrund") | {name: ROOT / name for name in ("proofrund", "proofrun_cli")}
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        subprocess.run(["cp", "-r", *tops.values(), folder], check=True)
+        subprocess.run(["chmod", "-R", "a+rX", folder], check=True)
+        yield folder
+
+
 class Machine:
     """A folder with a repository and a home for each user."""
 
-    def __init__(self, path):
+    def __init__(self, path, places):
         self.path = path
-        places = os.pathsep.join([str(ROOT), *site.getsitepackages()])
         main = "import sys; from proofrun_cli.launcher import main; sys.exit(main())"
         for python in (sys.executable, f"/usr/bin/python3.{sys.version_info.minor}"):
             probe = [
@@ -64,12 +83,12 @@ class Machine:
 
 
 @pytest.fixture
-def machine():
+def machine(readable_copy):
     need("setpriv", *AS_ROOT[:1])
     path = Path(tempfile.mkdtemp(dir="/tmp"))
     path.chmod(0o755)
     try:
-        yield Machine(path)
+        yield Machine(path, readable_copy)
     finally:
         subprocess.run([*AS_ROOT, "rm", "-rf", path], capture_output=True)
         shutil.rmtree(path, ignore_errors=True)
