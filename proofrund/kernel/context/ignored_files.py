@@ -101,7 +101,7 @@ class IgnoredFiles:
 
     def _is_left_out(self, path: bytes, is_folder: bool) -> bool:
         ignored = self._project.ignored
-        if is_kept_by_a_tool(os.path.basename(path)):
+        if any(map(is_kept_by_a_tool, path.split(b"/"))):
             return True
         return (
             (ignored.match_all_under(path) or _is_marked_folder(self._root + path))

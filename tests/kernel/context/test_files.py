@@ -396,3 +396,10 @@ def test_outputs_are_remembered_through_a_failure_which_a_clean_ends(repo, out):
     repo.green()
     repo.write("a.db", "2")
     assert "its output a.db changed" in why(repo)
+
+
+def test_a_cache_that_ignores_itself_is_no_output(repo):
+    repo.write("check.sh", "mkdir -p .pytest_cache/v; cd .pytest_cache; echo '*' >.gitignore; date >v/last")
+    repo.green()
+    repo.sh("rm -r .pytest_cache")
+    assert repo.status() == "PASS"
