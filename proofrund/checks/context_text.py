@@ -16,6 +16,7 @@ _PREFIXES = {
 _FIXED = {
     Kind.STAGED: "it was built and run in a copy of the staged files",
     Kind.LOST: "what it rested on is no longer stored",
+    Kind.OTHERS_DOTENV: "its .env cannot be compared, since another key hashed it",
 }
 
 
@@ -34,7 +35,7 @@ def lines(changes: Sequence[Change]) -> list[str]:
     if any(change.kind in (Kind.READ, Kind.WRITTEN) for change in changes):
         found.append("If such a file cannot change the result, list it under `ignore` in the config.")
     if any(change.kind is Kind.GIT for change in changes):
-        found.append("It ran git on this repository, so its result holds for one HEAD and one index.")
+        found.append("It ran git on this repository, so its result holds for one branch, HEAD and index.")
     return found
 
 
@@ -51,6 +52,8 @@ def _described(change: Change) -> str:
     what = _PREFIXES.get(kind, "") + printable(name or place)
     if kind is Kind.GIT and name == b"index":
         what = "git's index"
+    if kind is Kind.GIT and name == b"branch":
+        what = "the branch"
     if then == UNSETTLED:
         return f"{what} changed while it ran"
     if kind in _PACKAGES and name != OTHER_DETAILS:

@@ -142,11 +142,13 @@ def full_overview(project: Project, progress: Progress = no_progress) -> Overvie
 def explain(project: Project, check: CheckStatus, env: Mapping[str, str]) -> Explained:
     """Adds the details behind a check's status. It is separate from `overview`, since prompts need none."""
     receipt, cause = check.standing.receipt, check.standing.cause
-    if not receipt or cause is Cause.OTHER_INVOCATION or (check.standing.origin and not cause):
+    if not receipt or cause is Cause.OTHER_INVOCATION:
         return Explained(check, None, None)
     changes = (
         project.worktree.log.differences(receipt, check.subject) if cause is Cause.FILES_CHANGED else None
     )
+    if check.standing.origin:  # its executable lies in another worktree
+        return Explained(check, changes, None)
     return Explained(check, changes, _other_executable(project, check, receipt, env))
 
 

@@ -72,22 +72,22 @@ def derive(
     results = list(runs.on(digest, head if binds_head else ANY_HEAD))
     result, changes = _in_this_context(results, compare)
     receipt = result.receipt if result else runs.latest
-    origin = result.origin if result else ""
+    origin = result.origin if result else runs.origin
     if subject.unreadable and (not result or receipt.passed):
-        return Standing(Status.STALE, receipt, Cause.UNREADABLE)
+        return Standing(Status.STALE, receipt, Cause.UNREADABLE, origin=origin)
     if not changes and not receipt.held_still(binds_head):
-        return Standing(Status.STALE, receipt, Cause.DISTURBED)
+        return Standing(Status.STALE, receipt, Cause.DISTURBED, origin=origin)
     if not result:
         same_files, changes = _in_this_context(list(runs.on(digest, ANY_HEAD)), compare)
         if not same_files or not same_files.receipt.held_still(binds_head=False):
-            return Standing(Status.STALE, receipt, Cause.FILES_CHANGED)
+            return Standing(Status.STALE, receipt, Cause.FILES_CHANGED, origin=origin)
         if not changes:
-            return Standing(Status.STALE, same_files.receipt, Cause.HEAD_MOVED)
+            return Standing(Status.STALE, same_files.receipt, Cause.HEAD_MOVED, origin=same_files.origin)
         receipt, origin = same_files.receipt, same_files.origin
     if changes or not result:
         return Standing(Status.STALE, receipt, Cause.CONTEXT_CHANGED, origin=origin, changes=changes)
     if max_age and not -_CLOCK_SLACK_SECONDS <= (now - receipt.finished_at).total_seconds() <= max_age:
-        return Standing(Status.STALE, receipt, Cause.TOO_OLD)
+        return Standing(Status.STALE, receipt, Cause.TOO_OLD, origin=origin)
     is_flaky = result.flaky or (len(results) > 1 and _is_contradicted(result, results, compare))
     return Standing(Status.PASS if receipt.passed else Status.FAIL, receipt, flaky=is_flaky, origin=origin)
 

@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 
-from proofrund.kernel.context import other_code
+from proofrund.kernel.context import borrowed_parts, other_code
 from proofrund.kernel.context.ignored_files import matching
-from proofrund.kernel.context.parts import FILE_KINDS, NO_CONTEXT, Kind
+from proofrund.kernel.context.parts import FILE_KINDS, NO_CONTEXT, Kind, Part
 from proofrund.kernel.errors import ConfigError
 from proofrund.kernel.fingerprint.patterns import Patterns, from_root
 from proofrund.kernel.fingerprint.tree import Lookup, Node
@@ -25,10 +25,12 @@ class EarlierRuns:
             Lookup(subject),
             project.worktree.log,
         )
-        with self._log.evidence() as (history, _):
+        with self._log.evidence() as (history, _), self._log.borrowed() as borrowed:
             self._latest = dict(history.latest(project.name))
             runs = history.runs(project.name, name, command.invocation)
             on_this_code = runs and next(runs.on(subject.digest.hex(), ANY_HEAD), None)
+            lent = (each.history.runs(project.name, name, command.invocation) for each in borrowed.readers)
+            self._elsewhere = [each.latest for each in lent if each]
         self.last = self._log.context(runs.latest) if runs else NO_CONTEXT
         """The context of the same command's last run, on whatever code."""
         self.junit = self._log.context(on_this_code.receipt).junit if on_this_code else {}
@@ -49,6 +51,11 @@ class EarlierRuns:
     def outputs_of(self, checks: Iterable[str]) -> list[bytes]:
         contexts = [self._log.context(self._latest[name]) for name in checks if name in self._latest]
         return [path for context in contexts for path in context.items_of(Kind.WRITTEN, Kind.OUTPUT)]
+
+    def with_what_is_lacking(self, parts: list[Part]) -> list[Part]:
+        """Adds to a failed run's parts what the check uses in other worktrees and this one lacks."""
+        theirs = (part for receipt in self._elsewhere for part in self._log.context(receipt).parts)
+        return borrowed_parts.with_what_is_lacking(parts, theirs, self._project.worktree.root)
 
     def backdated(self, tree: Node, written: set[bytes], loaded: set[bytes]) -> dict[bytes, int]:
         """Returns the sources whose change a build that goes by mtimes would have missed.

@@ -91,7 +91,7 @@ class FileValues:
 
     def values(self, part: Part, may_watch: bool) -> Items:
         if not may_watch or len(part.items) <= _FEW_FILES:
-            return {name: self.value(name) for name in part.items}
+            return {name: self.program_value(name) for name in part.items}
         changed = self._watch.changed() if self._watch else set()
         if changed is None or any(
             p in self._watched_paths or os.path.dirname(p) in self._listed for p in changed
@@ -100,7 +100,7 @@ class FileValues:
         if part not in self._watched:
             self._watched[part] = self._start_watching(part)
         items, unwatchable = self._watched[part]
-        now = {name: value for name in unwatchable if (value := self.value(name)) != items[name]}
+        now = {name: value for name in unwatchable if (value := self.program_value(name)) != items[name]}
         return items | now if now else items
 
     def save(self) -> None:
@@ -118,7 +118,7 @@ class FileValues:
             self._forget_watches()
         folders: dict[bytes, bool] = {}
         unwatchable = [name for name in part.items if not self._watch_path(name, folders)]
-        return _Watched({name: self.value(name) for name in part.items}, unwatchable)
+        return _Watched({name: self.program_value(name) for name in part.items}, unwatchable)
 
     def _watch_path(self, name: bytes, folders: dict[bytes, bool]) -> bool:
         path = self._root + b"/" + name

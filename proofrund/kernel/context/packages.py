@@ -28,6 +28,7 @@ class Listing(NamedTuple):
 
 
 class _Origin(msgspec.Struct):
+    url: str = ""
     dir_info: dict[str, bool] = {}
 
 
@@ -70,9 +71,22 @@ def _build_of(metadata: bytes) -> bytes:
     if not os.access(metadata + b"/direct_url.json", os.F_OK):
         return b""
     with suppress(OSError, msgspec.DecodeError):
-        if msgspec.json.decode(_read(metadata + b"/direct_url.json"), type=_Origin).dir_info.get("editable"):
-            return b" editable"
+        origin = msgspec.json.decode(_read(metadata + b"/direct_url.json"), type=_Origin)
+        if origin.dir_info.get("editable"):
+            return b" editable" + _source_of(metadata, origin.url)
     return b" " + _short_digest(re.sub(_GENERATED_AT_INSTALL, b"", _read(metadata + b"/RECORD")))
+
+
+def _source_of(metadata: bytes, url: str) -> bytes:
+    """Says where an editable install points, from the root of the checkout that holds its environment."""
+    from urllib.parse import unquote_to_bytes
+
+    checkout = os.path.realpath(metadata)
+    while not os.path.lexists(checkout + b"/.git"):
+        if checkout == (checkout := os.path.dirname(checkout)):
+            return b""
+    source = os.path.realpath(unquote_to_bytes(url.removeprefix("file://"))) + b"/"
+    return b" " + _short_digest(source.removeprefix(checkout + b"/"))
 
 
 def node_state_files(folder: bytes) -> list[bytes]:

@@ -32,6 +32,8 @@ class Kind(StrEnum):
     """The folders beside the config. A failed run has this part, since it may have lacked one."""
     STAGED = "staged"
     """Marks a run that built in a scratch copy, and so says nothing of the worktree's own build."""
+    OTHERS_DOTENV = "another key's dotenv"
+    """Is never recorded. Stands for a `.env` that was hashed with another key."""
     LOST = "lost"
     """Stands for a context that is no longer stored."""
 
@@ -74,7 +76,7 @@ class Context(msgspec.Struct, frozen=True, eq=False, omit_defaults=True):
 
 
 NO_CONTEXT = Context()
-"""That of a receipt from before contexts were recorded. It matches everywhere."""
+"""That of a receipt from before contexts were recorded. It always matches in its own worktree."""
 LOST_CONTEXT = Context([Part(Kind.LOST, b"", {b"": UNSETTLED})])
 
 

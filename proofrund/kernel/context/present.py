@@ -16,7 +16,7 @@ from proofrund.kernel.context.routine_files import is_cache, is_log_or_report
 from proofrund.kernel.dotenv_files import is_dotenv
 from proofrund.kernel.fingerprint.tree import FOLDER
 from proofrund.kernel.host import git
-from proofrund.kernel.host.files import stamp_at, tick_end_ns
+from proofrund.kernel.host.files import contents, stamp_at, tick_end_ns
 from proofrund.kernel.log.keys import digest_secret, key_path
 
 _NO_SETTINGS = (b".example", b".sample", b".template", b".dist", b".bak", b".orig", b".swp", b".swo", b"~")
@@ -77,7 +77,9 @@ class Present:
                     index = self._listing(
                         part.kind, state.index_file or state.git_dir + b"/index", self._index
                     )
-                    return {b"HEAD": (state.head or "").encode(), **index}
+                    ref = contents(state.git_dir + b"/HEAD") or b""
+                    branch = ref if ref.startswith(b"ref:") else b"none"
+                    return {b"HEAD": (state.head or "").encode(), b"branch": branch, **index}
             return part.items if part.kind is Kind.STAGED and state.is_staged else {}
 
     def save(self) -> None:

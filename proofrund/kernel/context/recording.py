@@ -112,6 +112,7 @@ class ContextRecorder:
                 parts.append(Part(Kind.STAGED, b"", {b"": b"staged"}))
         elif not seen.passed:
             parts.append(self._part(Kind.FOLDERS, self._project.folder))
+            parts = self.earlier.with_what_is_lacking(parts)
         parts = [part for part in parts if part.items or part.kind in (Kind.PYTHON, Kind.NODE, Kind.DOTENV)]
         self._present.save()
 

@@ -33,6 +33,7 @@ class ResultOnCode(NamedTuple):
     flaky: bool
     origin: str = ""
     """Where it was made, if it is borrowed from another log."""
+    is_own_key: bool = True
 
 
 class Summary(msgspec.Struct):
@@ -50,6 +51,8 @@ class Runs(NamedTuple):
     latest: Receipt
     on: Callable[[str, str | None], Iterator[ResultOnCode]]
     """Yields the results for a subject digest and a HEAD commit, newest first: one for each context."""
+    origin: str = ""
+    """Where `latest` was made, if it is borrowed from another log."""
 
 
 class History:

@@ -16,7 +16,6 @@ from proofrund.kernel.log.format import LogFormat
 from proofrund.kernel.log.history import ANY_HEAD, ResultOnCode, Runs
 from proofrund.kernel.log.keys import key_path, load_key
 from proofrund.kernel.log.other_reader import OtherReader
-from proofrund.kernel.log.records import Receipt
 from proofrund.kernel.log.trust import trusted_keys, trusted_path
 
 _CLOCK_SLACK = timedelta(seconds=5)
@@ -64,19 +63,18 @@ class Borrowed:
 
         if own:
             return Runs(own.latest, on)
-        usable = [runs.latest for _, runs in others if runs.latest.held_still(binds_head=True)]
-        return Runs(max(usable, key=_finish), on) if usable else Runs(others[0][1].latest, on)
+        return max((Runs(runs.latest, on, reader.origin) for reader, runs in others), key=_worth_showing)
 
 
 def _lent(reader: OtherReader, runs: Runs, subject: str, head: str | None) -> Iterator[ResultOnCode]:
     """A run that was disturbed says something only of the worktree where that happened."""
     for result in runs.on(subject, head):
         if result.receipt.held_still(binds_head=head != ANY_HEAD):
-            yield result._replace(origin=reader.origin)
+            yield result._replace(origin=reader.origin, is_own_key=reader.is_own_key)
 
 
-def _finish(receipt: Receipt) -> datetime:
-    return receipt.finished_at
+def _worth_showing(runs: Runs) -> tuple[bool, datetime]:
+    return runs.latest.held_still(binds_head=True), runs.latest.finished_at
 
 
 def _recency(result: ResultOnCode) -> tuple[datetime, bool]:
