@@ -17,6 +17,7 @@ _PREFIXES = {
 _FIXED = {
     Kind.STAGED: "it was built and run in a copy of the staged files",
     Kind.LOST: "what it rested on is no longer stored",
+    Kind.OTHERS_DOTENV: "its .env cannot be compared, since another key hashed it",
 }
 
 

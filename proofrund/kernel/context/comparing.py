@@ -3,10 +3,11 @@
 import os
 from collections.abc import Collection, Iterator
 
+from proofrund.kernel.context import borrowed_parts
 from proofrund.kernel.context.parts import (
     ABSENT,
     FILE_KINDS,
-    NO_CONTEXT,
+    LOST_CONTEXT,
     Change,
     Comparison,
     Context,
@@ -46,31 +47,40 @@ class Comparer:
 
     def __call__(self, result: ResultOnCode) -> Comparison:
         receipt, present = result.receipt, self._project.worktree.present
-        context = self._log.context(receipt)
+        # A receipt from before contexts were recorded cannot be held against another worktree.
+        context = self._log.context(receipt) if receipt.context or not result.origin else LOST_CONTEXT
         parts = self._as_here(receipt, context) if result.origin else context.parts
         changes = [change for part in parts for change in present.changes(part, self._state, self._may_watch)]
         if changes:
             changes = [change for change in changes if not self._is_ignored(change)]
             changes = self._less_shared_scratch(receipt, changes)
-            changes = [_as_far_as_known(change) for change in changes if change.then != IN_THE_CODE]
+            changes = _as_known_here(result, context, changes) if result.origin else changes
         return Comparison(context, changes)
 
     def _as_here(self, receipt: Receipt, context: Context) -> list[Part]:
-        """Returns a borrowed receipt's parts, held against the environment that this worktree uses.
+        """Returns a borrowed receipt's parts, held against what a run in this worktree would use.
 
-        Tools such as Poetry keep an environment for each worktree, outside it. Which one is ours shows in
-        the check's last run here.
+        That shows in the check's last run here, if there was one.
         """
-        parts = [
-            part for part in context.parts if part.kind is not Kind.FOLDERS and not _is_this_platform(part)
-        ]
+        root = self._project.worktree.root
+        parts = [part for part in context.parts if not _is_this_platform(part)]
+        parts = borrowed_parts.with_our_node_modules(parts, root)
         last = next((own for own in self._latest if own.invocation == receipt.invocation), None)
-        ours = self._log.context(last) if last else NO_CONTEXT
+        if last:
+            ours = self._log.context(last)
+            # A failure names what its worktree lacked of our last run, so other folders do not explain it.
+            parts = [part for part in parts if part.kind is not Kind.FOLDERS]
+            if receipt.passed and (unread := borrowed_parts.read_only_by(ours, context)):
+                parts.append(Part(Kind.READ, b"", dict.fromkeys(unread, ABSENT)))
+        else:
+            places = borrowed_parts.own_python_places(receipt, parts, root)
+            ours = Context([Part(Kind.PYTHON, place, {}) for place in places])
         for kind in _ENVIRONMENTS:
             parts = self._in_our_environments(parts, kind, ours)
         return [each for part in parts for each in self._with_our_programs(part, ours)]
 
     def _in_our_environments(self, parts: list[Part], kind: Kind, ours: Context) -> list[Part]:
+        """Tools such as Poetry keep an environment for each worktree, so ours may lie in another place."""
         places = {part.place for part in ours.parts if part.kind is kind}
         only_ours = sorted(places - {part.place for part in parts if part.kind is kind})
         present = self._project.worktree.present
@@ -138,7 +148,20 @@ def _is_this_platform(part: Part) -> bool:
     return part.kind is Kind.PLATFORM and part.items == platform_part().items
 
 
-def _as_far_as_known(change: Change) -> Change:
-    """If a file's digest stayed behind, a file of that name here may or may not be the same."""
-    is_unknown = change.then == NOT_SHARED and change.now != ABSENT
-    return change._replace(kind=Kind.UNSHARED) if is_unknown else change
+def _as_known_here(result: ResultOnCode, context: Context, changes: list[Change]) -> list[Change]:
+    """Leaves out the differences between two worktrees that bear on no result, and marks the unknown ones."""
+    kept = []
+    for change in changes:
+        if change.then == IN_THE_CODE:
+            continue
+        if change.kind is Kind.FOLDERS and not change.now:
+            continue  # a folder that only the other worktree had explains no failure
+        if change.kind is Kind.DOTENV and borrowed_parts.is_hidden_dotenv(change.name, context):
+            continue
+        if change.then == NOT_SHARED and change.now:
+            kept.append(change._replace(kind=Kind.UNSHARED))
+        elif change.kind is Kind.DOTENV and change.then and change.now and not result.is_own_key:
+            kept.append(change._replace(kind=Kind.OTHERS_DOTENV))
+        else:
+            kept.append(change)
+    return kept

@@ -128,6 +128,7 @@ class ContextRecorder:
         elif not seen.passed:
             parts.append(self._part(Kind.FOLDERS, self._project.folder))
             parts.append(Part(Kind.LEFTOVER, b"", dict.fromkeys(sorted(files.leftover), b"present")))
+            parts = self.earlier.with_what_is_lacking(parts)
         parts = [part for part in parts if part.items or part.kind in (Kind.PYTHON, Kind.NODE, Kind.DOTENV)]
         self._present.save()
 
