@@ -2,9 +2,12 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 
 from proofrund.kernel.context.packages import names_in, node_state_files
 from proofrund.kernel.context.parts import ABSENT, FILE_KINDS, Context, Kind, Part
+from proofrund.kernel.host.files import contents
+from proofrund.kernel.log.folders import common_dir_of
 from proofrund.kernel.log.records import Receipt
 
 _NODE_MODULES = b"node_modules"
@@ -18,7 +21,7 @@ def with_our_node_modules(parts: list[Part], root: bytes) -> list[Part]:
         return parts
     for place, around in node.items():
         checkout = os.path.dirname(place)
-        if not place.startswith(b"/") or not os.path.lexists(checkout + b"/.git"):
+        if not place.startswith(b"/") or not _are_worktrees(checkout, root):
             continue
         if not root.startswith(checkout + b"/") or node_state_files(root + b"/" + _NODE_MODULES):
             rest = [part for part in parts if part not in (own, around)]
@@ -46,9 +49,9 @@ def own_python_places(receipt: Receipt, parts: list[Part], root: bytes) -> set[b
     return found
 
 
-def is_hidden_dotenv(name: bytes, context: Context) -> bool:
+def is_hidden_dotenv(name: bytes, context: Context, root: bytes) -> bool:
     """True for the `.env` of a checkout around a worktree, if the run had one of its own."""
-    is_of_a_checkout = name.startswith(b"/") and os.path.lexists(os.path.dirname(name) + b"/.git")
+    is_of_a_checkout = name.startswith(b"/") and _are_worktrees(os.path.dirname(name), root)
     return is_of_a_checkout and b".env" in context.items_of(Kind.DOTENV)
 
 
@@ -61,14 +64,17 @@ def read_only_by(one: Context, other: Context) -> set[bytes]:
 def with_what_is_lacking(parts: list[Part], theirs: Iterable[Part], root: bytes) -> list[Part]:
     """Adds the files and environments in `theirs` that are missing here, since a failure may be due to that.
 
-    It then does not count in a worktree that has them. One that the run reached by its full path is no lack.
+    It then does not count in a worktree that has them. What the run used from another worktree is no lack.
     """
     read = Context(parts).items_of(Kind.READ)
-    used = [b"/" + part.place for part in parts] + [name for name in read if name.startswith(b"/")]
+    places_used = {part.place for part in parts}
+    outside = [path for path in (*read, *places_used) if path.startswith(b"/")]
 
     def is_lacking(name: bytes) -> bool:
-        is_missing = not name.startswith(b"/") and not os.path.exists(root + b"/" + name)
-        return is_missing and not any(path.endswith(b"/" + name) for path in used)
+        if name.startswith(b"/") or name in places_used or os.path.exists(root + b"/" + name):
+            return False
+        checkouts = (path.removesuffix(b"/" + name) for path in outside if path.endswith(b"/" + name))
+        return not any(_are_worktrees(checkout, root) for checkout in checkouts)
 
     names, places = set(), set()
     for part in theirs:
@@ -81,3 +87,17 @@ def with_what_is_lacking(parts: list[Part], theirs: Iterable[Part], root: bytes)
         Part(Kind.READ, b"", read | dict.fromkeys(filter(is_lacking, names - read.keys()), ABSENT)),
         *(Part(kind, place, {}) for kind, place in sorted(places) if is_lacking(place)),
     ]
+
+
+def _are_worktrees(one: bytes, other: bytes) -> bool:
+    """True if both folders are roots of worktrees of one repository."""
+    with suppress(OSError):
+        return _common_dir(one) == _common_dir(other)
+    return False
+
+
+def _common_dir(root: bytes) -> bytes:
+    git_dir = root + b"/.git"
+    if os.path.isfile(git_dir):
+        git_dir = os.path.join(root, (contents(git_dir) or b"").removeprefix(b"gitdir: ").rstrip(b"\r\n"))
+    return os.path.realpath(common_dir_of(git_dir))

@@ -40,7 +40,7 @@ class Comparer:
         if changes:
             changes = [change for change in changes if not self._is_ignored(change)]
             changes = self._less_shared_scratch(receipt, changes)
-            changes = _as_known_here(result, context, changes) if result.origin else changes
+            changes = self._as_known_here(result, context, changes) if result.origin else changes
         return Comparison(context, changes)
 
     def _as_here(self, receipt: Receipt, context: Context) -> list[Part]:
@@ -78,6 +78,18 @@ class Comparer:
             moved(part) if part.kind is Kind.PYTHON and part.place not in ours else part for part in parts
         ]
 
+    def _as_known_here(self, result: ResultOnCode, context: Context, changes: list[Change]) -> list[Change]:
+        """Leaves out the differences between two worktrees that bear on no result."""
+        root, kept = self._project.worktree.root, []
+        for change in changes:
+            if change.kind is Kind.FOLDERS and not change.now:
+                continue  # a folder that only the other worktree had explains no failure
+            if change.kind is Kind.DOTENV and borrowed_parts.is_hidden_dotenv(change.name, context, root):
+                continue
+            is_unknown = change.kind is Kind.DOTENV and change.then and change.now and not result.is_own_key
+            kept.append(change._replace(kind=Kind.OTHERS_DOTENV) if is_unknown else change)
+        return kept
+
     def _is_ignored(self, change: Change) -> bool:
         if change.kind not in _CAN_BE_IGNORED or change.name.startswith(b"/"):
             return False
@@ -102,16 +114,3 @@ class Comparer:
             for item in self._log.context(other).items_of(*FILE_KINDS - {Kind.READ}).items()
         }
         return [c for c in changes if c.kind is not Kind.WRITTEN or (c.name, c.now) not in left]
-
-
-def _as_known_here(result: ResultOnCode, context: Context, changes: list[Change]) -> list[Change]:
-    """Leaves out the differences between two worktrees that bear on no result."""
-    kept = []
-    for change in changes:
-        if change.kind is Kind.FOLDERS and not change.now:
-            continue  # a folder that only the other worktree had explains no failure
-        if change.kind is Kind.DOTENV and borrowed_parts.is_hidden_dotenv(change.name, context):
-            continue
-        is_unknown = change.kind is Kind.DOTENV and change.then and change.now and not result.is_own_key
-        kept.append(change._replace(kind=Kind.OTHERS_DOTENV) if is_unknown else change)
-    return kept
