@@ -40,16 +40,15 @@ def trust_key(message: messages.KeyTrust, requester: LocalRequester) -> None:
         requester.require_approval(
             "Whoever holds such a key can make any of your checks PASS. Trust?", "--yes"
         )
-    keys.load_or_make_key()
-    trust.change_trust(add=given, remove=[])
+    own = keys.load_or_make_key().public
+    trust.change_trust(add=[key for key in given if key.public != own], remove=[])
     requester.say_lines(f"trusted {key.exported}" for key in given)
 
 
 def untrust_key(message: messages.KeyUntrust, requester: LocalRequester) -> None:
-    given, trusted = (
-        keys.read_public_key(os.fsdecode(message.key)),
-        {key.public for key in trust.trusted_keys()},
-    )
+    typed, trusted = os.fsdecode(message.key), {key.public: key for key in trust.trusted_keys()}
+    by_short_name = [key for key in trusted.values() if key.short == typed.lower()]
+    given = by_short_name or keys.read_public_key(typed)
     if unknown := [key.exported for key in given if key.public not in trusted]:
         raise ProofRunError(f"{unknown[0]} is not among the trusted keys; see `proofrun key list`")
     trust.change_trust(add=[], remove=given)

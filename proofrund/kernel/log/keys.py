@@ -21,7 +21,7 @@ KEYS_NAME = ".proofrun-keys"
 MAX_KEY_FILE_BYTES = 1 << 20
 _PREFIX = "ed25519:"
 """Marks a public key. A private key is also 64 hex digits, so only the prefix tells them apart."""
-_EXPORTED = re.compile(_PREFIX + r"([0-9a-fA-F]{64})(?:\s.*)?")
+_EXPORTED = re.compile(_PREFIX + r"([0-9a-f]{64})(?:\s.*)?", re.IGNORECASE)
 _MAYBE_PRIVATE = re.compile(r"[0-9a-fA-F]{64}|-+BEGIN .*PRIVATE KEY.*", re.DOTALL)
 
 
@@ -32,6 +32,11 @@ class PublicKey:
         """Takes the key in hex. Raises ValueError if it is not a valid key."""
         Ed25519PublicKey.from_public_bytes(bytes.fromhex(public))
         self.public = public
+
+    @property
+    def short(self) -> str:
+        """Enough of the key for a person to tell it from others."""
+        return self.public[:12]
 
     @property
     def exported(self) -> str:
@@ -139,7 +144,7 @@ def _locked(shared: bool) -> AbstractContextManager[None]:
 
 def read_public_key(argument: str) -> list[PublicKey]:
     """Returns the key that `argument` spells out, or the keys in the file that it names."""
-    if argument.strip().startswith(_PREFIX) or _MAYBE_PRIVATE.fullmatch(argument.strip()):
+    if argument.strip().lower().startswith(_PREFIX) or _MAYBE_PRIVATE.fullmatch(argument.strip()):
         return parse_public_keys(argument.encode(errors="replace"), "the key given")
     try:
         with open(argument, "rb") as file:

@@ -51,12 +51,12 @@ class OtherReader(LogReader):
     def origin(self) -> str:
         """Says where its receipts were made."""
         if self.is_pulled and self.signer:
-            return f"a pull, by key {self.signer.public[:12]}"
+            return f"a pull, by key {self.signer.short}"
         worktree = self._folder.worktree
         where = (
             "the main worktree" if worktree == MAIN else f"worktree {printable(worktree.rpartition(b'.')[0])}"
         )
-        return where if self.is_own_key or not self.signer else f"{where}, by key {self.signer.public[:12]}"
+        return where if self.is_own_key or not self.signer else f"{where}, by key {self.signer.short}"
 
     def broken_at(self) -> datetime | None:
         """Returns the latest time at which a record that this log has lost could have been written."""

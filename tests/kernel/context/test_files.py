@@ -1,69 +1,17 @@
-"""`.env`, other ignored files, outputs and git's state."""
+"""The ignored files and the modules that a run reads, or lacks."""
 
 import os
-import shutil
 import sys
-from hashlib import sha256
 
 import pytest
 
 from proofrun_cli import client
 from proofrund.kernel.context import ignored_files
-from tests.kernel.context.projects import declare, why
+from tests.kernel.context.projects import why
 from tests.support import need, until
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
-BUILD = 'build: {command: [sh, -c, "mkdir -p ignored && cp src/app.txt ignored/"]%s}'
-
-
-@pytest.fixture(autouse=True)
-def ignoring(repo):
-    repo.write(".gitignore", "ignored/\n.env*\n*.db\nlocal.py\n")
-    repo.commit()
-
-
-@pytest.mark.parametrize("name", [".env", ".env.test.local", "../.env"])
-def test_a_dotenv_file_appears_changes_and_goes(repo, name):
-    repo.green()
-    repo.write(name, "A=1\n")
-    assert ".env" in why(repo)
-    repo.green()
-    repo.write(name, "A=2\n")
-    assert f"{os.path.basename(name)} changed" in why(repo)
-    repo.write(name, "A=1\n")
-    assert repo.status() == "PASS"
-    (repo.path / name).unlink()
-    assert repo.status() == "PASS"  # by the first run
-
-
-def test_what_is_no_dotenv_file(repo):
-    repo.configure(top="ignore: [.env.mine]")
-    repo.green()
-    for name in (".env.example", ".env.mine", ".env/bin/python"):
-        repo.write(name, "A=1\n")
-    assert repo.status() == "PASS"
-
-
-def test_a_file_read_only_to_redact_its_secrets_is_no_context(repo):
-    repo.write(".git/info/exclude", ".env.bak\n")
-    repo.write(".env.bak", "TOKEN=one\n")
-    repo.green()
-    repo.write(".env.bak", "TOKEN=two\n")
-    assert repo.status() == "PASS"
-
-
-def test_a_dotenv_digest_is_keyed_and_survives_a_new_key(repo):
-    for name in (".env", "src/.env"):
-        repo.write(name, "PIN=1234\n")
-    repo.write("check.sh", "python -c \"open('.env'), open('src/.env')\"")
-    repo.green()
-    [stored] = (repo.path / ".git/proofrun/contexts").iterdir()
-    assert b".env" in stored.read_bytes()
-    assert sha256(b"PIN=1234\n").digest() not in stored.read_bytes()
-    repo.proofrun("key", "rotate")
-    assert repo.status() == repo.status(env={"PROOFRUN_NO_DAEMON": "1"}) == "PASS"
-    repo.sh("echo PIN=1 | tee .env src/.env")
-    assert "— .env changed, src/.env changed)" in repo.proofrun("status")
+pytestmark = pytest.mark.usefixtures("ignoring")
 
 
 @pytest.mark.parametrize("name", [".env", pytest.param("ignored/data", marks=on_linux)])
@@ -171,108 +119,6 @@ def test_a_lost_context_is_stale_and_brings_no_earlier_pass_back(repo, out):
     assert "no longer stored" in why(repo, env={"PROOFRUN_NO_DAEMON": "1"})
 
 
-@pytest.mark.parametrize("outputs", ["", ", outputs: [ignored/]"])
-def test_a_build_holds_only_while_its_outputs_are_as_it_left_them(repo, mode, outputs):
-    declare(repo, BUILD % outputs, top="bind: content")
-    for text in ("one", "two"):
-        repo.write("src/app.txt", text)
-        repo.proofrun("run-all")
-    repo.write("src/app.txt", "one")
-    assert "its output ignored/app.txt changed" in why(repo, "build")
-    repo.write("ignored/app.txt", "one")
-    assert repo.status("build") == "PASS"
-    repo.write("ignored/stray", "")
-    assert repo.status("build") == ("STALE" if outputs else "PASS")
-
-
-def test_an_up_to_date_build_keeps_its_outputs(repo):
-    repo.write("Makefile", "ignored/app: src/app.txt\n\tmkdir -p ignored; cp $< $@\n")
-    repo.write("check.sh", "make")
-    repo.green()
-    repo.write("README", "")
-    repo.green()
-    shutil.rmtree(repo.path / "ignored")
-    assert "ignored/app is gone" in why(repo)
-
-
-def test_two_checks_may_share_a_scratch_file(repo):
-    declare(repo, *(f'{name}: {{command: [sh, -c, "echo {name} >test.db"]}}' for name in ("one", "two")))
-    repo.proofrun("run-all")
-    repo.proofrun("status", "--strict")
-
-
-@pytest.mark.parametrize(
-    "change",
-    [
-        "echo >>ignored/deep/7",
-        "rm ignored/deep/7",
-        "mv ignored/deep ignored/other",
-        "cp -r ignored other.db; echo >>other.db/deep/7; mv ignored old.db; mv other.db ignored",
-        "ln ignored/deep/7 link.db; proofrun status; echo >>link.db",
-        "touch ignored/deep/new",
-    ],
-)
-def test_a_large_set_of_outputs_is_followed_exactly(repo, change):
-    repo.write("check.sh", "mkdir -p ignored/deep; cd ignored/deep; touch $(seq 100)")
-    repo.configure("outputs: [ignored/]")
-    repo.green()
-    assert repo.status() == "PASS"
-    repo.sh(change)
-    assert repo.status() == "STALE"
-
-
-def test_a_staged_build_says_nothing_of_the_worktrees_outputs(repo):
-    declare(repo, BUILD % "")
-    repo.commit()
-    repo.proofrun("run-all", "--staged")
-    repo.proofrun("status", "--strict", "--staged")
-    assert "a copy of the staged files" in why(repo, "build")
-
-
-def test_a_check_that_ran_git_here_is_bound_to_head_and_the_index(repo, mode):
-    repo.write("check.sh", "git ls-files")
-    repo.configure("bind: content")
-    repo.green()
-    repo.sh("touch src/app.txt; git status")
-    assert repo.status() == "PASS"
-    repo.sh("git commit -q --allow-empty -m empty")
-    assert "HEAD moved" in why(repo)
-    repo.sh("git reset -q --soft HEAD~; git add check.sh")
-    assert "index changed" in why(repo)
-    repo.sh("git reset -q")
-    assert repo.status() == "PASS"
-
-
-def test_git_elsewhere_or_only_asked_where_it_is_binds_nothing(repo):
-    repo.write("check.sh", "git rev-parse --show-toplevel; git init -q $OUT/other; git -C $OUT/other status")
-    repo.configure("bind: content")
-    repo.green()
-    repo.commit()
-    assert repo.status() == "PASS"
-
-
-@on_linux
-def test_a_batch_runs_again_what_a_later_build_outdated(repo):
-    declare(repo, "test: {command: [cat, ignored/app.txt]}", BUILD % "")
-    repo.write("ignored/app.txt", "old")
-    assert repo.proofrun("run-all").count("test: pass") == 2
-    repo.proofrun("status", "--strict")
-
-
-def test_a_quick_check_beside_a_build_ends_up_pass(repo):
-    slow = 'build: {command: [sh, -c, "for n in 1 2 3; do echo $n >x.db; sleep 0.1; done"]}'
-    declare(repo, slow, "test: {command: [sleep, '0.15']}")
-    repo.proofrun("run-all", "-j2")
-    repo.proofrun("status", "--strict")
-
-
-def test_a_check_rests_on_the_outputs_of_what_it_needs_even_unread(repo):
-    declare(repo, BUILD % ", outputs: [ignored/]", "test: {command: ['true'], needs: [build]}")
-    repo.green()
-    repo.write("ignored/app.txt", "other")
-    assert "ignored/app.txt changed" in why(repo)
-
-
 def test_an_auto_check_reruns_when_its_context_changes(repo):
     repo.write("check.sh", "! grep bad .env")
     repo.configure("auto: true")
@@ -341,40 +187,6 @@ def test_a_new_file_in_a_folder_that_was_read_whole(repo):
     assert "ignored/all changed" in why(repo)
 
 
-@on_linux
-@pytest.mark.parametrize(("reader", "status"), [("true", "PASS"), ("cat ignored/bundle", "STALE")])
-def test_what_another_program_wrote_during_a_run_is_let_go_unless_a_check_reads_it(repo, reader, status):
-    once = "[ -e ignored/bundle ] || { mkdir ignored; echo 1 >ignored/bundle; }"
-    declare(repo, f'test: {{command: [sh, -c, "{once}"]}}', f'use: {{command: [sh, -c, "{reader}"]}}')
-    repo.proofrun("run", "test")
-    repo.proofrun("run", "use")
-    repo.write("ignored/bundle", "2")
-    repo.proofrun("run", "test")
-    repo.write("ignored/bundle", "3")
-    assert repo.status() == status
-
-
-def test_the_branch_and_the_tags_count_only_if_git_was_asked_for_them(repo, mode):
-    declare(
-        repo,
-        "test: {command: [git, ls-files]}",
-        "branch: {command: [git, symbolic-ref, HEAD]}",
-        "tags: {command: [git, describe, --tags, --always]}",
-    )
-    repo.proofrun("run-all")
-    repo.sh("git switch -qc other")
-    assert "git's branch changed" in why(repo, "branch")
-    assert repo.status("tags") == "PASS"
-    repo.sh("git switch -q -; git tag v/1")
-    assert "git's tags changed" in why(repo, "tags")
-    assert repo.status("branch") == repo.status() == "PASS"
-
-
-def test_the_index_changes_during_the_very_first_run(repo):
-    repo.write("check.sh", "git ls-files; git add check.sh")
-    assert "git's index changed while it ran" in repo.proofrun("run", "test", exits=None)
-
-
 def test_a_module_from_outside_that_is_edited_during_the_run(repo, out):
     (out / "lib.py").write_text("")
     repo.write("t.py", "import os, sys\nsys.path.append(os.environ['OUT'])\nimport lib")
@@ -383,23 +195,3 @@ def test_a_module_from_outside_that_is_edited_during_the_run(repo, out):
     (out / "edit").touch()
     repo.proofrun("run", "test", exits=None)
     assert "lib.py changed while it ran" in why(repo)
-
-
-def test_outputs_are_remembered_through_a_failure_which_a_clean_ends(repo, out):
-    repo.write("check.sh", "[ -e a.db ] || echo 1 >a.db; [ ! -e $OUT/fail ]")
-    repo.green()
-    (out / "fail").touch()
-    repo.proofrun("run-all", exits=1)
-    repo.sh("mv a.db $OUT")
-    assert "its output a.db is gone" in why(repo)
-    repo.sh("mv $OUT/a.db .; rm $OUT/fail")
-    repo.green()
-    repo.write("a.db", "2")
-    assert "its output a.db changed" in why(repo)
-
-
-def test_a_cache_that_ignores_itself_is_no_output(repo):
-    repo.write("check.sh", "mkdir -p .pytest_cache/v; cd .pytest_cache; echo '*' >.gitignore; date >v/last")
-    repo.green()
-    repo.sh("rm -r .pytest_cache")
-    assert repo.status() == "PASS"

@@ -154,3 +154,12 @@ def test_a_trusted_keys_rotation_is_no_damage(repo, other):
     assert f"rotated to {key}" in repo.proofrun("status", "--strict")
     repo.proofrun("key", "trust", key, "--yes")
     assert f"by key {key[8:20]}" in repo.proofrun("status", "--strict")
+
+
+def test_keys_as_people_type_them(repo, other):
+    own, theirs = (repo.proofrun("key", "export", env=env).strip() for env in ({}, other))
+    for key in (own, theirs.upper()):
+        repo.proofrun("key", "trust", key, "--yes")
+    assert repo.proofrun("key", "list") == f"{own}  # your own\n{theirs}  # trusted\n"
+    repo.proofrun("key", "untrust", theirs.partition(":")[2][:12])
+    assert theirs not in repo.proofrun("key", "list")
