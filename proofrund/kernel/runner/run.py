@@ -93,7 +93,7 @@ def run_command(
         exit_code, duration_ms, stopped = execute(*launch, timeout, caller, take, descendants.follow)
         on_exit()
         processes, reported = descendants.seen, ProcessReports(reports)
-        tests = reader.results(exit_code, processes)
+        tests = reader.results(exit_code, processes, reported)
     in_files = dotenv_secrets(folder, os.path.join(site.worktree_root, os.fsencode(command.folder)))
     redactor = Redactor({**caller.env, **launch.env}, command.argv, in_files)
     if tests:  # a parametrised test's name can hold a secret

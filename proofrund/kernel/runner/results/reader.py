@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.host.descendants import SeenProcess
 from proofrund.kernel.runner.command import Command
+from proofrund.kernel.runner.process_reports import ProcessReports
 from proofrund.kernel.runner.results.absent import AbsentRunners
 from proofrund.kernel.runner.results.cargo import CargoReader
 from proofrund.kernel.runner.results.go import GoReader
@@ -82,7 +83,9 @@ class ResultReader:
             with self._catching_errors():
                 self._filter.feed(chunk, stream)
 
-    def results(self, exit_code: int, processes: Sequence[SeenProcess] = ()) -> TestResults | None:
+    def results(
+        self, exit_code: int, processes: Sequence[SeenProcess] = (), reported: ProcessReports | None = None
+    ) -> TestResults | None:
         """Returns the results, or None if no runner was recognised or only the exit code counts.
 
         Unreadable results count as a failure, so that the run replaces any earlier PASS.
@@ -91,7 +94,7 @@ class ResultReader:
             return None
         if not self.refusal:
             with self._catching_errors():
-                return self._read(exit_code, processes)
+                return self._read(exit_code, processes, reported or ProcessReports())
         return TestResults(runners=(), unloadable=("the test results could not be read",))
 
     @contextmanager
@@ -103,10 +106,12 @@ class ResultReader:
         except Exception as error:
             self.refusal = ProofRunError(f"cannot read the test results: {printable(repr(error))}")
 
-    def _read(self, exit_code: int, processes: Sequence[SeenProcess]) -> TestResults | None:
+    def _read(
+        self, exit_code: int, processes: Sequence[SeenProcess], reported: ProcessReports
+    ) -> TestResults | None:
         self._filter.close()
         recorded = Recorded(self._reports, exit_code)
-        sightings = Sightings(self._command.argv, processes, self._reports)
+        sightings = Sightings(self._command.argv, processes, self._reports, reported.of_all("hooked under"))
         sessions = recorded.sessions + printed_that_count(self._transcript, recorded, sightings, exit_code)
         if exit_code == 0:
             search_path = self.env.get("PATH", os.defpath)

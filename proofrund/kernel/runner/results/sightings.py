@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import takewhile
 
 from proofrund.kernel.host.descendants import SeenProcess
@@ -23,7 +23,15 @@ _INSIDE_TESTS = (b"PROOFRUN_INSIDE_TESTS", b"PYTEST_CURRENT_TEST")
 
 
 class Sightings:
-    def __init__(self, argv: Sequence[str], processes: Sequence[SeenProcess], reports: str) -> None:
+    def __init__(
+        self,
+        argv: Sequence[str],
+        processes: Sequence[SeenProcess],
+        reports: str,
+        hooked_under: Collection[bytes],
+    ) -> None:
+        """`hooked_under` has each PYTHONPATH under which the hook was seen to load."""
+        self._hooked_under = hooked_under
         self._argv, self._reports = tuple(map(os.fsencode, argv)), os.fsencode(reports)
         self._all = processes
         self._outer = [each for each in processes if not any(name in each.env for name in _INSIDE_TESTS)]
@@ -72,13 +80,8 @@ class Sightings:
         options = takewhile(lambda word: re.match(rb"-[^mc]", word), process.argv[1:])
         if program in (b"bun", b"deno") or any(re.match(rb"-[bBdOPqsuv]*[IES]", word) for word in options):
             return False
-        for entry in process.env.get(b"PYTHONPATH", b"").split(b":"):  # Python loads only the first
-            folder = os.path.join(process.cwd, entry)
-            if folder.endswith(b"/hooks/python"):
-                return True
-            if os.path.exists(folder + b"/sitecustomize.py"):
-                break
-        return False
+        # Python loads only the first sitecustomize, which may or may not load ours.
+        return process.env.get(b"PYTHONPATH") in self._hooked_under
 
 
 def _name(argv: Sequence[bytes]) -> bytes:

@@ -9,6 +9,7 @@ import pytest
 from proofrund.kernel.host.descendants import Descendants
 from proofrund.kernel.runner.command import Command
 from proofrund.kernel.runner.hook_setup import with_hooks
+from proofrund.kernel.runner.process_reports import ProcessReports
 from proofrund.kernel.runner.results.outcomes import obstacle
 from proofrund.kernel.runner.results.reader import ResultReader
 from tests.support import PATIENCE, Repo
@@ -35,7 +36,7 @@ class Project(Repo):
                 process.kill()
         for start in range(0, len(output), 37):
             reader.feed(output[start : start + 37], 1)
-        results = reader.results(process.returncode, descendants.seen)
+        results = reader.results(process.returncode, descendants.seen, ProcessReports(reports.encode()))
         self.reader, self.refusal = reader, reader.refusal
         self.exit_code, self.output = process.returncode, output.decode()
         self.obstacle = obstacle(process.returncode, output, results)

@@ -50,6 +50,14 @@ def test_a_runner_that_no_hook_reached_is_read_from_its_text(project, script):
     assert project.counts(script) == (1, 1, 0)
 
 
+@needs_sampling
+def test_a_sitecustomize_that_loads_ours_leaves_the_runner_hooked(project):
+    chain = "import sys; sys.path.pop(0); del sys.modules[__name__]; import sitecustomize"
+    project.write("first/sitecustomize.py", chain)
+    results = project.read("PYTHONPATH=first:$PYTHONPATH pytest -q test_good.py")
+    assert (len(results.passed), results.hidden_failure) == (1, None)
+
+
 def test_a_unittest_runner_of_ones_own_is_read_from_its_text(project):
     project.write("own.py", OWN_RUNNER)
     assert project.counts("python own.py") == (0, 1, 0)

@@ -40,6 +40,7 @@ def search_path():
 
 def report_start():
     report("program", sys.executable or "")
+    report("hooked under", os.environ.get("PYTHONPATH", ""))
     report("python path", *search_path())
     for folder in () if IS_NESTED else search_path():
         if folder.endswith("-packages") and os.path.isdir(folder):
