@@ -55,7 +55,7 @@ def _described(change: Change) -> str:
     if kind is Kind.PLATFORM:
         return f"it ran on {printable(name)}"
     if kind is Kind.UNSHARED:
-        return f"it rested on {printable(name)}, which cannot be compared across machines"
+        return f"{printable(name)} cannot be compared across machines"
     what = _PREFIXES.get(kind, "") + printable(name or place)
     if kind is Kind.GIT and name != b"HEAD":
         what = f"git's {what}"

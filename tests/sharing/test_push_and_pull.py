@@ -74,7 +74,7 @@ def test_no_output_path_or_secret_travels(repo, out, key, mate):
     words = (out.parent, repo.path, own["output"], own["context"], "printed", "typed")
     assert [each for each in (*map(os.fsencode, words), *secrets.values()) if each in data] == []
     mate.write(".env", "TOKEN=hunter2")
-    assert "it rested on .env, which cannot be compared" in mate.proofrun("why", "test")
+    assert ".env cannot be compared across machines" in mate.proofrun("why", "test")
     (mate.path / ".env").unlink()
     assert mate.status() == "STALE"
 

@@ -1,7 +1,7 @@
 """Runs a command once, in the worktree or in a scratch copy, and collects its output and test results."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from hashlib import sha256
 from typing import NamedTuple
@@ -113,10 +113,16 @@ def run_command(
         artifacts,
         began_ns,
         reported,
-        processes,
+        [each for each in processes if not _is_a_wrapper(each, launch.argv, command)],
         problem,
         reader.junit_digests,
     )
+
+
+def _is_a_wrapper(process: SeenProcess, launched: Sequence[str], command: Command) -> bool:
+    """True for a program that the site put before the command, such as bubblewrap."""
+    tail = tuple(map(os.fsencode, launched[-len(process.argv) :]))
+    return len(process.argv) > len(command.argv) and process.argv == tail
 
 
 def environment_of(command: Command, caller: Caller) -> dict[str, str]:

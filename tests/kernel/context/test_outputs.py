@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from tests.kernel.context.projects import declare, why
+from tests.support import need
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 BUILD = 'build: {command: [sh, -c, "mkdir -p ignored && cp src/app.txt ignored/"]%s}'
@@ -123,3 +124,14 @@ def test_a_cache_that_ignores_itself_is_no_output(repo):
     repo.green()
     repo.sh("rm -r .pytest_cache")
     assert repo.status() == "PASS"
+
+
+@on_linux
+def test_a_staged_run_does_not_rest_on_the_program_that_mounted_its_copy(repo):
+    need("bwrap")
+    repo.write("check.sh", "sleep 0.2")
+    repo.commit()
+    repo.proofrun("run-all", "--staged")
+    [stored] = (repo.path / ".git/proofrun/contexts").iterdir()
+    assert b"/sleep" in stored.read_bytes()
+    assert b"bwrap" not in stored.read_bytes()
