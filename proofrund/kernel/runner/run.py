@@ -146,5 +146,10 @@ def _artifacts(finder: ArtifactFinder, redactor: Redactor) -> dict[Artifact, byt
 
 
 def _redacted(names: tuple[str, ...], redactor: Redactor) -> tuple[str, ...]:
+    """Halves the list to find the few names with a secret, since each call of the redactor is slow."""
     together = "\n".join(names).encode(errors="replace")
-    return names if redactor.output(together) == together else redactor.argv(names)
+    if redactor.output(together) == together:
+        return names
+    if half := len(names) // 2:
+        return _redacted(names[:half], redactor) + _redacted(names[half:], redactor)
+    return redactor.argv(names)
