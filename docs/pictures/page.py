@@ -35,7 +35,7 @@ def main() -> None:
     with own_home() as home, serving(shop_with_a_proven_fix(home)) as server, chromium() as browser:
         page = browser.new_page(viewport={"width": 940, "height": 600}, device_scale_factor=1.5)
         page.goto(server.url)
-        expect(page.locator("#places [data-status]")).to_have_text(["PASS", "STALE"])
+        expect(page.locator("#places [data-status]")).to_have_text(["STALE", "VERIFIED", "PASS"])
         page.screenshot(path=Path(__file__).with_name("page.png"), full_page=True)
 
 
