@@ -6,8 +6,7 @@ from typing import Literal, NamedTuple
 
 from proofrund.kernel.errors import GitError, ProofRunError
 from proofrund.kernel.host import git
-from proofrund.kernel.host.files import contents
-from proofrund.kernel.log.folders import common_dir_of
+from proofrund.kernel.log.folders import common_dir_of, git_dir_of
 from proofrund.kernel.text import storable
 from proofrund.kernel.worktree import find_root, nearest_git
 
@@ -67,7 +66,7 @@ def _listed(fields: dict[bytes, bytes], common: bytes, current: bytes | None) ->
         return ListedWorktree(path, None, None, is_current=False, absence="bare")
     if path == common:  # git lists the git directory if that lies apart, as a submodule's does
         with suppress(GitError):
-            is_here = current and _git_dir(current) == common
+            is_here = current and git_dir_of(current) == common
             path = current if current and is_here else git.path_of(common, "--show-toplevel")
     head = fields.get(b"HEAD", b"").decode()
     return ListedWorktree(
@@ -86,11 +85,6 @@ def _belongs(path: bytes, common: bytes) -> bool:
     Git does not check a locked one. Without its `.git`, it would get the status of the folder around it.
     """
     try:
-        return common_dir_of(_git_dir(path)) == common
+        return common_dir_of(git_dir_of(path)) == common
     except OSError:
         return True  # asking for its status names the error
-
-
-def _git_dir(root: bytes) -> bytes:
-    pointer = (contents(root + b"/.git") or b".git").removeprefix(b"gitdir: ").rstrip(b"\r\n")
-    return os.path.realpath(os.path.join(root, pointer.replace(b"\0", b"")))

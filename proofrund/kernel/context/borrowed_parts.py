@@ -6,8 +6,7 @@ from contextlib import suppress
 
 from proofrund.kernel.context.packages import names_in, node_state_files
 from proofrund.kernel.context.parts import ABSENT, FILE_KINDS, Context, Kind, Part
-from proofrund.kernel.host.files import contents
-from proofrund.kernel.log.folders import common_dir_of
+from proofrund.kernel.log.folders import common_dir_of, git_dir_of
 from proofrund.kernel.log.records import Receipt
 
 _NODE_MODULES = b"node_modules"
@@ -92,12 +91,5 @@ def with_what_is_lacking(parts: list[Part], theirs: Iterable[Part], root: bytes)
 def _are_worktrees(one: bytes, other: bytes) -> bool:
     """True if both folders are roots of worktrees of one repository."""
     with suppress(OSError):
-        return _common_dir(one) == _common_dir(other)
+        return common_dir_of(git_dir_of(one)) == common_dir_of(git_dir_of(other))
     return False
-
-
-def _common_dir(root: bytes) -> bytes:
-    git_dir = root + b"/.git"
-    if os.path.isfile(git_dir):
-        git_dir = os.path.join(root, (contents(git_dir) or b"").removeprefix(b"gitdir: ").rstrip(b"\r\n"))
-    return os.path.realpath(common_dir_of(git_dir))

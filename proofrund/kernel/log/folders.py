@@ -40,6 +40,12 @@ class LogFolder(NamedTuple):
         return state_folder() + b"/heads/%b.json" % self.name.encode()
 
 
+def git_dir_of(root: bytes) -> bytes:
+    """Follows the `.git` file of a linked worktree or submodule, without asking git."""
+    pointer = (contents(root + b"/.git") or b".git").removeprefix(b"gitdir: ").rstrip(b"\r\n")
+    return os.path.realpath(os.path.join(root, pointer.replace(b"\0", b"")))
+
+
 def common_dir_of(git_dir: bytes) -> bytes:
     pointer = (contents(git_dir + b"/commondir") or b"").rstrip(b"\r\n")
     return os.path.realpath(os.path.join(git_dir, pointer)) if pointer else git_dir
