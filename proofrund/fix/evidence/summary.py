@@ -39,11 +39,6 @@ def copy_of_open_fix(project: Project) -> Fix | None:
         return fix.copy() if fix else None
 
 
-def summary_of_open_fix(project: Project, tree: str) -> FixSummary | None:
-    fix = copy_of_open_fix(project)
-    return summary_of(project, fix, tree) if fix else None
-
-
 def summary_of(project: Project, fix: Fix, tree: str) -> FixSummary:
     check = fix.check_of(tree)
     runs = runs_behind(fix, check)

@@ -66,7 +66,7 @@ class Present:
                 return self._files.values(part, may_watch)
             match part.kind:
                 case Kind.PROGRAM:
-                    return {name: self._files.program_value(name) for name in part.items}
+                    return self._files.values(part, may_watch=False)
                 case Kind.PYTHON:
                     return self._listing(part.kind, part.place, python_packages)
                 case Kind.NODE:
