@@ -19,7 +19,7 @@ from proofrund.protocol import Message
 def fix() -> None:
     """Prove a bug fix, or have an agent make one.
 
-    The bug must be seen, now pass, break nothing, and come back without the fix.
+    The bug must be seen, now pass, break nothing, and come back without the fix, which must be general.
 
     Exit codes: 0 VERIFIED, 1 FAILED, 2 PARTIALLY VERIFIED, 3 UNVERIFIED or STALE, 4 BLOCKED, 64 usage.
     """
@@ -60,6 +60,13 @@ def init(
 @click.option("--no-revert", is_flag=True, help="Do not try the repro without the fix.")
 @click.option(
     "--accept-test-change", "waiver", type=utf8_text, metavar="REASON", help="Waive the frozen tests."
+)
+@click.option(
+    "--accept-narrow",
+    "narrow_waiver",
+    type=utf8_text,
+    metavar="REASON",
+    help="Waive the findings that the fix is not general. Only at a terminal.",
 )
 @options.seconds("--timeout", "For each command. The default is that of `fix init`.")
 @options.sandbox

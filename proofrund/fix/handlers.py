@@ -1,5 +1,6 @@
 """Carries out `fix init`, `check`, `status`, `list` and `close`."""
 
+import os
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -109,6 +110,8 @@ def _init(
 def _check(
     project: Project, job: messages.FixCheck, caller: Caller, progress: Progress, printer: StagePrinter
 ) -> FixReport | None:
+    if job.narrow_waiver is not None and not (job.narrow_waiver.strip() and os.isatty(caller.streams.stdin)):
+        raise UsageError("--accept-narrow needs a reason, and a person at a terminal to give it")
     fix = signed_reports.open_fix(project)
     opening.require_readiness(project, fix.opened.commands, fix.opened.terms, caller.env)
     printer.say(views.commands_text(fix.opened.commands))

@@ -17,6 +17,7 @@ class FixCheck(Message, frozen=True):
     reruns: int = 3
     no_revert: bool = False
     waiver: str | None = None
+    narrow_waiver: str | None = None
     canary: bool = False
     timeout: float = 0
     sandbox: bool = False

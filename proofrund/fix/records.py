@@ -104,6 +104,26 @@ class FixRun(BaseEntry, frozen=True, kw_only=True, tag="fix run"):
         return not (found.cut_short and self.exit_code)
 
 
+class Finding(msgspec.Struct, frozen=True):
+    """A sign that a fix was written only to please its test."""
+
+    path: str
+    line: int
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}: {self.text}"
+
+
+class Generality(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What the syntax of a fix, and the experiments on it, showed."""
+
+    findings: tuple[Finding, ...] = ()
+    not_tried: str | None = None
+    """Why the experiments were not made."""
+    duration_ms: int = 0
+
+
 class FixChecked(BaseEntry, frozen=True, kw_only=True, tag="fix checked"):
     """The entry that ends a `fix check`. It records what was observed about the change itself."""
 
@@ -126,6 +146,9 @@ class FixChecked(BaseEntry, frozen=True, kw_only=True, tag="fix checked"):
     waiver: str | None = None
     no_revert: bool = False
     copy_problem: str | None = None
+    generality: Generality | None = None
+    """None in records from before this was examined."""
+    narrow_waiver: str | None = None
     survivors: tuple[str, ...] = ()
     """Mutants of the fix that the repro did not notice. They are a risk, and no part of the verdict."""
     outcome: str = ""

@@ -115,7 +115,7 @@ def report_on(fix: Fix, tree: str) -> FixReport:
     runs = runs_behind(fix, check)
     report = without_evidence(judgement)
     report.fix, report.tree, report.commands = fix.opened.fix, tree, fix.opened.commands
-    report.conditions = {condition.value: judgement.holds(condition) for condition in Condition}
+    report.conditions = _conditions(judgement, check)
     report.stages = [_stage(run) for run in runs]
     report.risks = _risks(fix, runs, check)
     report.stage = fix.steps[-1].phase if fix.steps else None
@@ -126,6 +126,13 @@ def report_on(fix: Fix, tree: str) -> FixReport:
         report.verdict, report.exit_code = STALE, STALE_EXIT_CODE
         report.next_step = _why_stale(fix, tree, judgement.verdict)
     return report
+
+
+def _conditions(judgement: Judgement, check: FixChecked | None) -> dict[str, bool | None]:
+    holds = {each.value: judgement.holds(each) for each in Condition if each is not Condition.GENERAL}
+    if check and (found := check.generality):  # a waiver lifts the cap, and does not make the fix general
+        holds[Condition.GENERAL.value] = False if found.findings else None if found.not_tried else True
+    return holds
 
 
 def runs_behind(fix: Fix, check: FixChecked | None) -> list[FixRun]:
@@ -176,4 +183,9 @@ def _risks(fix: Fix, runs: Sequence[FixRun], check: FixChecked | None) -> list[s
     risks += [f"canary: {survivor}" for survivor in (check.survivors if check else ())]
     if check and check.waiver:
         risks.append(f"a waiver was given for changes to the tests: {check.waiver}")
+    if check and (found := check.generality):
+        waived = found.findings if check.narrow_waiver else ()
+        risks += [f"accepted as narrow ({check.narrow_waiver}): {finding}" for finding in waived]
+        if found.not_tried and found.duration_ms:
+            risks.append(f"whether the fix is general was not tried: {found.not_tried}")
     return risks

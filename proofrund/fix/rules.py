@@ -30,9 +30,10 @@ class Condition(StrEnum):
     NO_REGRESSION = "nothing regressed"
     FROZEN = "the tests were not bent"
     RETURNS = "the bug returns without the fix"
+    GENERAL = "the fix is general"
 
 
-SEEN, FIXED, NO_REGRESSION, FROZEN, RETURNS = Condition
+SEEN, FIXED, NO_REGRESSION, FROZEN, RETURNS, GENERAL = Condition
 
 
 class VerdictRule(Enum):
@@ -66,6 +67,11 @@ class VerdictRule(Enum):
     REVERT_SKIPPED = PARTIAL, RETURNS, "run `proofrun fix check` without --no-revert"
     REVERT_INCONCLUSIVE = PARTIAL, RETURNS, "if the copy lacks ignored files, list them under `dependencies`"
     ONLY_UNDOES = PARTIAL, RETURNS, "nothing to commit: the bug was only ever in uncommitted edits"
+    NARROW = (
+        PARTIAL,
+        GENERAL,
+        "mend the cause for every input; if the fix is right, a person can --accept-narrow",
+    )
 
     def __init__(self, verdict: Verdict, denies: Condition, next_step: str) -> None:
         self.verdict, self.denies, self.next_step = verdict, denies, next_step

@@ -78,6 +78,14 @@ class StageRunner:
         self._listener = listener
         self.start_new_attempt()
 
+    @property
+    def copy(self) -> ResettableCopy:
+        return self._copy
+
+    @property
+    def caller(self) -> Caller:
+        return self._caller
+
     def start_new_attempt(self) -> None:
         self.attempt = os.urandom(8).hex()
 

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from proofrund.fix.change import Change, names
 from proofrund.fix.comparison import results
 from proofrund.fix.messages import FixCheck
-from proofrund.fix.records import REPRO, FixChecked, Stage
+from proofrund.fix.records import REPRO, FixChecked, Generality, Stage
 from proofrund.fix.rules import PARTIAL, VERIFIED, VerdictRule
 from proofrund.fix.stage_runner import StageRunner
 from proofrund.fix.verdict import baseline_attempt, is_settled, judge, to_freeze, why_not_the_bug
@@ -71,6 +71,8 @@ def check(runner: StageRunner, head: str | None, now: Node, options: FixCheck) -
         source_changed=names(change.source),
         waiver=options.waiver,
         no_revert=options.no_revert,
+        generality=Generality(not_tried="the other conditions are not met"),
+        narrow_waiver=options.narrow_waiver,
     )
     if is_reproduced(runner):
         [repro] = fix.runs_of(facts.baseline, Stage.BASELINE, REPRO)
@@ -93,12 +95,24 @@ def check(runner: StageRunner, head: str | None, now: Node, options: FixCheck) -
                 _try_other_versions(runner, facts, now, change, since_baseline)
             except (ProofRunError, OSError) as error:
                 facts = replace(facts, copy_problem=str(error))
+    if judge(fix, facts).verdict in (VERIFIED, PARTIAL) and change.source:
+        facts = replace(facts, generality=_examine(runner, facts, change, now))
     if options.canary and judge(fix, facts).verdict in (VERIFIED, PARTIAL):
         facts = replace(facts, survivors=runner.survivors(unfixed, now, options.sandbox))
     facts = replace(facts, fingerprint=Fingerprint(head, _tree_to_record(runner, now).digest.hex()))
     facts = replace(facts, outcome=judge(fix, facts).summary)
     runner.sign(facts)
     return facts
+
+
+def _examine(runner: StageRunner, facts: FixChecked, change: Change, now: Node) -> Generality:
+    from proofrund.fix.generality.examination import Examination  # slow to import
+
+    [baseline] = runner.fix.runs_of(facts.baseline, Stage.BASELINE, REPRO)
+    old = change.old_source_with_new_tests(change.holding(change.inline, baseline))
+    was_reverted = runner.fix.run_of(facts.attempt, Stage.REVERT, REPRO)
+    obstacle = None if was_reverted else "the repro was not run in the scratch copy"
+    return Examination(runner, change, baseline, old, now).generality(obstacle)
 
 
 def _tree_to_record(runner: StageRunner, code: Node) -> Node:

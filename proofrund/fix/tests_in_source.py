@@ -52,7 +52,7 @@ def _tests_in(path: bytes, text: bytes, ran: Collection[str]) -> Iterator[str]:
     for main in _MAIN.findall(text.decode(errors="replace")):
         yield from ("".join(each.split()) for each in re.findall(r"\bassert[^;\n]*", main))
     if path.endswith(b".py"):  # a doctest is named after the function that it documents
-        ran = [test for test in ran if _title(test).startswith("test")]
+        ran = [test for test in ran if title_of(test).startswith("test")]
     for test in _definitions(path.decode(errors="replace"), text.decode(errors="replace"), ran):
         yield "".join(test.split())
 
@@ -62,7 +62,7 @@ def _definitions(path: str, text: str, tests: Collection[str]) -> Iterator[str]:
     if path.endswith(".py"):
         module = re.compile(rf"\b{re.escape(posixpath.basename(path).removesuffix('.py'))}\.")
         tests = [test for test in tests if module.search(test)]
-    titles = set(map(_title, tests))
+    titles = set(map(title_of, tests))
     if not titles:
         return
     for pattern in _DEFINITIONS:
@@ -71,7 +71,7 @@ def _definitions(path: str, text: str, tests: Collection[str]) -> Iterator[str]:
                 yield found[0]
 
 
-def _title(test: str) -> str:
+def title_of(test: str) -> str:
     """Returns a test's own name, without the file, class, group or parameters in its id."""
     if " > " in test or (" " in test and "::" not in test):
         return test.rpartition(" > ")[2]

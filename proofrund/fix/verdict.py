@@ -314,9 +314,15 @@ def _revert(fix: Fix, check: FixChecked) -> Reasons:
             )
 
 
+def _generality(fix: Fix, check: FixChecked) -> Reasons:
+    if check.generality and not check.narrow_waiver:
+        yield from (Reason(VerdictRule.NARROW, str(finding)) for finding in check.generality.findings)
+
+
 _EXAMINATIONS = {
     Condition.FIXED: _repro,
     Condition.NO_REGRESSION: _suites,
     Condition.FROZEN: _frozen_tests,
     Condition.RETURNS: _revert,
+    Condition.GENERAL: _generality,
 }

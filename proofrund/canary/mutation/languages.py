@@ -1,19 +1,13 @@
 """Lists, for each language, the tree-sitter nodes that may be mutated and those that may not."""
 
-import posixpath
 import re
-from collections.abc import Callable
 from typing import NamedTuple
 
-import tree_sitter_go
-import tree_sitter_javascript
-import tree_sitter_python
-import tree_sitter_rust
-import tree_sitter_typescript
+from proofrund.kernel import syntax
+from proofrund.kernel.syntax import node_types
 
 
 class Language(NamedTuple):
-    grammar: Callable[[], object]
     untouched: frozenset[str]
     """Node types that hold no behaviour: imports, types, attributes."""
     untouched_text: dict[str, re.Pattern[bytes]]
@@ -25,18 +19,15 @@ class Language(NamedTuple):
     negated: bytes = b"!(%b)"
     no_value: bytes | None = None
     comment: bytes = b"//"
+    path: bytes = b""
+    """A file in this language. Its ending selects the grammar."""
 
 
 def _starts(**patterns: bytes) -> dict[str, re.Pattern[bytes]]:
     return {node_type: re.compile(pattern, re.DOTALL) for node_type, pattern in patterns.items()}
 
 
-def node_types(names: str) -> frozenset[str]:
-    return frozenset(names.split())
-
-
 _PYTHON = Language(
-    tree_sitter_python.language,
     node_types(
         "import_statement import_from_statement future_import_statement type type_alias_statement"
         " type_parameter assert_statement"
@@ -63,7 +54,6 @@ _PYTHON = Language(
     b"#",
 )
 _JAVASCRIPT = Language(
-    tree_sitter_javascript.language,
     node_types(
         "import_statement export_clause type_annotation type_alias_declaration interface_declaration"
         " type_arguments type_parameters ambient_declaration literal_type function_signature"
@@ -85,7 +75,6 @@ _JAVASCRIPT = Language(
     no_value=b"undefined",
 )
 _GO = Language(
-    tree_sitter_go.language,
     node_types("import_declaration package_clause type_declaration array_type"),
     {},
     _starts(
@@ -100,7 +89,6 @@ _GO = Language(
     b"_ = 0",  # unlike an empty block, this is valid in a loop's header
 )
 _RUST = Language(
-    tree_sitter_rust.language,
     node_types(
         "use_declaration extern_crate_declaration attribute_item inner_attribute_item type_item"
         " type_arguments type_parameters array_type token_tree macro_definition extern_modifier"
@@ -112,16 +100,9 @@ _RUST = Language(
     _starts(expression_statement=rb".*;\Z"),
     b"();",
 )
-_TYPESCRIPT = _JAVASCRIPT._replace(grammar=tree_sitter_typescript.language_typescript)
-_BY_SUFFIX = {
-    b".py": _PYTHON,
-    **dict.fromkeys((b".js", b".mjs", b".cjs", b".jsx"), _JAVASCRIPT),
-    **dict.fromkeys((b".ts", b".mts", b".cts"), _TYPESCRIPT),
-    b".tsx": _JAVASCRIPT._replace(grammar=tree_sitter_typescript.language_tsx),
-    b".go": _GO,
-    b".rs": _RUST,
-}
+_BY_NAME = {syntax.PYTHON: _PYTHON, syntax.JAVASCRIPT: _JAVASCRIPT, syntax.GO: _GO, syntax.RUST: _RUST}
 
 
 def language_of(path: bytes) -> Language | None:
-    return _BY_SUFFIX.get(posixpath.splitext(path)[1])
+    language = _BY_NAME.get(syntax.language_of(path))
+    return language and language._replace(path=path)

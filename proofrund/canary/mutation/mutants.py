@@ -5,10 +5,10 @@ from bisect import bisect_right
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-import tree_sitter
 from tree_sitter import Node
 
-from proofrund.canary.mutation.languages import Language, node_types
+from proofrund.canary.mutation.languages import Language
+from proofrund.kernel.syntax import node_types, parse
 from proofrund.kernel.text import printable
 
 KINDS = OPERATOR, CONDITION, CONSTANT, STATEMENT, VALUE = (
@@ -58,7 +58,6 @@ class Source:
     def __init__(self, text: bytes, language: Language) -> None:
         self._text = text
         self._language = language
-        self._grammar = tree_sitter.Language(language.grammar())
         self._root = self._parse(text)
         self._line_starts = [0, *(found.end() for found in re.finditer(b"\n", text))]
 
@@ -105,7 +104,7 @@ class Source:
         return f"{_shown(before + old + after)} -> {_shown(before + new + after)}"
 
     def _parse(self, text: bytes) -> Node:
-        return tree_sitter.Parser(self._grammar).parse(text).root_node
+        return parse(self._language.path, text)
 
     def _line_of(self, offset: int) -> int:
         return bisect_right(self._line_starts, offset)

@@ -47,6 +47,13 @@ class Bubblewrap:
         self._sandbox = sandbox
         self._bwrap, self._env = (shutil.which(name, path=env.get("PATH")) or "" for name in ("bwrap", "env"))
         self._is_off = env.get("PROOFRUN_NO_BWRAP", "0") not in ("", "0")
+        self._caches = [
+            env.get("TMPDIR", "/tmp"),
+            "/tmp",
+            env.get("XDG_CACHE_HOME") or env.get("HOME", "") + "/.cache",
+        ]
+        self.is_contained = False
+        """Whether to confine commands as a sandbox does, but leave them temporary folders and caches."""
 
     def obstacle(self, overlays: Mapping[bytes, bytes]) -> str | None:
         """Returns why bubblewrap cannot run commands with these overlays, or None if it can."""
@@ -60,7 +67,14 @@ class Bubblewrap:
 
     def wrap(self, argv: Sequence[str], cwd: bytes, overlays: Mapping[bytes, bytes], path: str) -> list[str]:
         root, copy, writable, common_dir, objects = self._mounts
-        options = self._confinement(path) if self._sandbox else [b"--dev-bind", b"/", b"/"]
+        if self._sandbox:
+            options = self._confinement(path)
+        elif self.is_contained:
+            options = _CONFINED + [
+                word for each in map(os.fsencode, self._caches) for word in (b"--bind-try", each, each)
+            ]
+        else:
+            options = [b"--dev-bind", b"/", b"/"]
         if not is_within(common_dir, root):
             options += [b"--ro-bind", common_dir, common_dir]
         options += [b"--bind", copy, root, b"--ro-bind", common_dir + b"/objects", objects]

@@ -92,6 +92,7 @@ class ScratchCopy:
         self._last_sweep: Sweep | None = None
         self._read_only: list[str] = []
         self._is_abandoned = False
+        self._can_contain: bool | None = None
 
     def become(self, tree: Node, current: Node) -> None:
         """Makes the copy hold exactly the tree's files and the worktree's dependencies."""
@@ -196,6 +197,18 @@ class ScratchCopy:
             folders = [os.fsdecode(folder) for folder in (self._root, self._git.common_dir)]
             self._read_only = readonly_exec.prefix_for(folders) or []
         return self.mounted or bool(self._read_only)
+
+    @contextmanager
+    def contained(self) -> Iterator[bool]:
+        """Keeps commands from the network, other processes and the user's files. Yields whether it can."""
+        self._bubblewrap.is_contained = self.mounted
+        if self._can_contain is None:
+            self._can_contain = self.mounted and not self._bubblewrap.obstacle({})
+        self._bubblewrap.is_contained = self._can_contain
+        try:
+            yield self._can_contain
+        finally:
+            self._bubblewrap.is_contained = False
 
     def as_seen(self, text: bytes) -> bytes:
         """Returns the text with the worktree's paths rewritten, where needed, to lead to the copy."""

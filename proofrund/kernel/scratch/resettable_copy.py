@@ -68,6 +68,10 @@ class ResettableCopy:
         wait(self._preparing)
         return self._hold(tree, afresh)
 
+    def forget(self) -> None:
+        """Notes that the copy was edited, so that the next `holding` fills it again."""
+        self._tree = None
+
     def _hold(self, tree: Node, afresh: bool) -> ScratchCopy:
         project = self._project
         if not self.opened:

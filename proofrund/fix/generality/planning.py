@@ -1,0 +1,64 @@
+"""Chooses which inputs of which tests to vary, within a number of seconds."""
+
+import os
+import re
+from collections.abc import Collection, Iterator
+from itertools import zip_longest
+
+from proofrund.fix.generality.observations import END, HELD, Kind, Observations, Observed, Plan, Trial
+from proofrund.fix.generality.values import Value, is_natural, nearby
+
+MAX_TESTS, MAX_INPUTS = 12, 8
+_FEWEST_TRIALS = 4
+_TRIAL_OVERHEAD_SECONDS = 0.002
+_ADDRESS = re.compile(r"://|\b\d+(?:\.\d+){3}\b|localhost")
+
+
+def failing_tests(survey: Observations) -> dict[str, Observed]:
+    failing = {
+        test: seen for (test, _), seen in survey.items() if any(o.outcome != HELD for o in seen.values())
+    }
+    return dict(list(failing.items())[:MAX_TESTS])
+
+
+def seconds_of(seen: Observed) -> float:
+    return (seen[END, 0].seconds if (END, 0) in seen else 0) + _TRIAL_OVERHEAD_SECONDS
+
+
+def plan_for(
+    failing: dict[str, Observed], suspects: Collection[Value], seconds: float, is_contained: bool
+) -> Plan:
+    """Returns trials that take about `seconds` on one version of the code. `suspects` are varied first."""
+    plan = {}
+    for test, seen in failing.items():
+        inputs = [each for each in _inputs(seen) if _is_safe_to_vary(each, is_contained)]
+        inputs.sort(key=lambda each: (each not in suspects, is_natural(each)))
+        rows = [[Trial(Kind.NEARBY, old, new) for new in nearby(old)] for old in inputs[:MAX_INPUTS]]
+        # Three variations of an input are the fewest that show anything.
+        first = [trial for row in rows for trial in row[:3]]
+        rest = [trial for column in zip_longest(*(row[3:] for row in rows)) for trial in column if trial]
+        trials = [Trial(Kind.PLAIN), Trial(Kind.AGAIN), *first, Trial(Kind.TWICE), *rest]
+        plan[test] = trials[: max(_FEWEST_TRIALS + 1, int(seconds / len(failing) / seconds_of(seen)))]
+    return plan
+
+
+def _inputs(seen: Observed) -> Iterator[Value]:
+    """Yields each input of a test once, beginning with those given just before a failed assertion."""
+    distances: dict[Value, int] = {}
+    distance = None
+    for observation in reversed(seen.values()):
+        distance = 0 if observation.outcome != HELD else distance
+        for value in reversed(observation.given):
+            if distance is not None and isinstance(value, Value):
+                distances[value] = min(distance, distances.get(value, distance))
+                distance += 1
+    yield from sorted(distances, key=distances.__getitem__)
+
+
+def _is_safe_to_vary(value: Value, is_contained: bool) -> bool:
+    """False for a real path, and for an address unless the network is cut off. A neighbour may exist too."""
+    if not isinstance(value, str):
+        return True
+    top = re.match(r"/[^/\0]+|~|\.\./", value)
+    is_real_path = top and (not top[0].startswith("/") or os.path.lexists(top[0].encode(errors="replace")))
+    return is_contained or not (is_real_path or _ADDRESS.search(value))

@@ -1,0 +1,1 @@
+"""Rewrites test files, so that they repeat their tests with variations and report what each assertion saw."""

@@ -1,0 +1,46 @@
+"""Helps the probes of compiled languages, which copy a test's body for each trial and change its literals."""
+
+import json
+from collections.abc import Iterable
+
+from tree_sitter import Node
+
+from proofrund.fix.generality.observations import Kind, Trial
+from proofrund.fix.generality.probes.editing import Edits
+from proofrund.fix.generality.values import Value, value_of
+from proofrund.kernel.syntax import text_of
+
+PLAIN = [Trial(Kind.PLAIN)]
+_TYPE_LIMITS = [2**bits - 1 for bits in (7, 8, 15, 16, 31, 32, 63)]
+
+
+def quoted(text: str) -> str:
+    """Returns a string literal that Go and Rust both read as `text`."""
+    return '"' + "".join(c if c.isprintable() and c not in '"\\' else _escaped(c) for c in text) + '"'
+
+
+def _escaped(character: str) -> str:
+    return f"\\x{ord(character):02x}" if character.isascii() else character.encode(errors="replace").decode()
+
+
+def inputs_as_json(literals: Iterable[Node]) -> str:
+    return quoted(json.dumps([value_of(each) for each in literals][::-1]))
+
+
+def substitute(edits: Edits, literals: Iterable[Node], trial: Trial) -> None:
+    for literal in literals if trial.kind is Kind.NEARBY else ():
+        if (old := value_of(literal)) == trial.old and type(old) is type(trial.old):
+            respell(edits, literal, trial.new)
+
+
+def respell(edits: Edits, literal: Node, new: Value) -> None:
+    """Replaces a literal, unless the new value might not fit its type, which would break the build."""
+    old, text = value_of(literal), text_of(literal)
+    if isinstance(new, str):
+        spelled = ("b" if text.startswith("b") else "") + quoted(new)
+    elif isinstance(old, int | float) and not any(old <= limit < new for limit in _TYPE_LIMITS):
+        suffix = next((text[at:] for at, letter in enumerate(text) if letter in "iu"), "")
+        spelled = f"{new}{suffix}"
+    else:
+        return
+    edits.replace(literal.start_byte, literal.end_byte, spelled)

@@ -1,0 +1,106 @@
+"""Rewrites a Go test file, so that each failing test holds one copy of its body for each trial."""
+
+import posixpath
+import re
+from importlib.resources import files
+
+from tree_sitter import Node
+
+from proofrund.fix.generality.observations import Trial
+from proofrund.fix.generality.probes.copied_tests import PLAIN, inputs_as_json, quoted, substitute
+from proofrund.fix.generality.probes.editing import Edits, Setting
+from proofrund.fix.generality.values import value_of
+from proofrund.kernel.syntax import field, node_types, parse, parts, text_of, walk
+
+_FAILS = re.compile(r"\w+\.(?:Error|Fatal|Fail)\w*\(")
+_NO_INPUT = re.compile(r"(?:t|tb|b)\.\w+$")
+_TYPES = node_types("array_type struct_type index_expression slice_expression")
+
+
+def probed(path: bytes, text: bytes, setting: Setting) -> dict[bytes, bytes]:
+    root = parse(path, text)
+    edits = Edits(root, text)
+    tables = [node for node in parts(root) if node.type == "var_declaration"]
+    for function in (node for node in parts(root) if node.type == "function_declaration"):
+        name, body = field(function, "name"), parts(function)[-1]
+        if name in setting.titles:
+            used = [table for table in tables if _is_used(table, body)]
+            trials = enumerate(setting.plan.get(name, PLAIN))
+            copies = "".join(_copy(name, number, trial, used, body, text) for number, trial in trials)
+            edits.replace(body.start_byte, body.end_byte, f"{{\n{copies}}}")
+        elif not name.startswith(("Test", "Benchmark", "Fuzz", "Example")):
+            _observe(edits, body)
+    package = next(node for node in parts(root) if node.type == "package_clause")
+    runtime = files("proofrund.fix.generality").joinpath("runtime/probe.go.txt").read_text()
+    runtime = runtime.replace("package PACKAGE", text_of(package)).replace("SECONDS", str(setting.seconds))
+    runtime = runtime.replace("OBSERVATIONS", quoted(setting.folder + "/observations"))
+    own_name = b"proofrun_%b_test.go" % text_of(parts(package)[0]).encode()
+    return {path: edits.result(), posixpath.join(posixpath.dirname(path), own_name): runtime.encode()}
+
+
+def _is_used(table: Node, body: Node) -> bool:
+    """True for a package's table of cases that the test loops over. The copies get their own."""
+    names = re.findall(r"\Avar (\w+) = (?:\[|map\[)", text_of(table))
+    return any(re.search(rf"range {name}\b", text_of(body)) for name in names)
+
+
+def _copy(name: str, number: int, trial: Trial, tables: list[Node], body: Node, text: bytes) -> str:
+    pieces, inputs = [], []
+    for node in (*tables, body):
+        edits = Edits(node, text)
+        _observe(edits, node)
+        literals = [each for each in walk(node, _holds_no_input) if value_of(each) is not None]
+        substitute(edits, literals, trial)
+        pieces.append(edits.result().decode(errors="replace"))
+        inputs += literals
+    code = "\n".join(pieces)
+    return f"proofrunTrial({quoted(name)}, {number}, {inputs_as_json(inputs)}, func() {{\n{code}\n}})\n"
+
+
+def _holds_no_input(node: Node) -> bool:
+    callee = field(node, "function")
+    return node.type in _TYPES or bool(_NO_INPUT.match(callee) and not callee.endswith(".Run"))
+
+
+def _observe(edits: Edits, body: Node) -> None:
+    for node in walk(body):
+        site = node.start_byte
+        condition = node.child_by_field_name("condition") if node.type == "if_statement" else None
+        if condition and _FAILS.match(field(node, "consequence").lstrip("{ \t\r\n")):
+            # The branch is never taken, so that the test goes on after a failure.
+            edits.wrap(condition, f"proofrunCheck({site}, func() bool {{ ", " })")
+            _observe_operand(edits, condition)
+        elif node.type == "expression_statement" and text_of(node).startswith("assert."):
+            edits.wrap(node, f"proofrunCheck({site}, func() bool {{ return !", " })")
+            _pass_through(edits, parts(parts(node)[0].child_by_field_name("arguments"))[1:3], node)
+        elif node.type == "expression_statement" and text_of(node).endswith(".Parallel()"):
+            edits.replace(node.start_byte, node.end_byte, "")
+        elif node.type == "func_literal" and "testing.T" in field(node, "parameters"):
+            edits.insert(parts(node)[-1].start_byte + 1, "defer proofrunRecover();")
+
+
+def _observe_operand(edits: Edits, condition: Node) -> None:
+    """Reports the first operand of a comparison, which is evaluated once, into a variable of its own type."""
+    inner = parts(condition)[0] if field(condition, "operator") == "!" else condition
+    if field(inner, "function").endswith("Equal"):
+        operands = parts(inner.child_by_field_name("arguments"))
+    else:
+        operands = parts(inner) if field(inner, "operator") in ("==", "!=") else []
+    actual = [
+        each
+        for each in operands
+        if value_of(each) is None and not re.search("(?i)want|expect|^nil$", text_of(each))
+    ]
+    if not actual:
+        edits.insert(condition.start_byte, "return ")
+        return
+    before = (condition.text or b"")[: actual[0].start_byte - condition.start_byte].decode(errors="replace")
+    edits.replace(condition.start_byte, actual[0].start_byte, "proofrunActual := ")
+    edits.insert(actual[0].end_byte, f"; proofrunSaw(proofrunActual); return {before}proofrunActual")
+
+
+def _pass_through(edits: Edits, operands: list[Node], statement: Node) -> None:
+    """Reports the operands of one of testify's comparisons, which take any type."""
+    if re.match(r"assert\.(?:Not)?(?:Equal|Contains)\(", text_of(statement)):
+        for operand in operands:
+            edits.wrap(operand, "proofrunSaw(", ")")

@@ -1,0 +1,319 @@
+# mypy: ignore-errors
+"""Repeats a test for each trial in the plan, and reports what its assertions saw.
+
+A test file that `probes/python.py` has rewritten loads this into whichever Python 3 the project uses.
+`observations.py` describes the plan and the reports.
+"""
+
+import contextvars
+import json
+import os
+import re
+import signal
+import sys
+import threading
+import types
+from time import perf_counter
+
+HERE = os.path.dirname(os.path.abspath(__file__))
+with open(HERE + "/plan.json") as _file:
+    SETTINGS = json.load(_file)
+PLAIN = {"kind": "plain"}
+MAX_REPORTS, MAX_INPUTS, MAX_ITEMS, MAX_TEXT, MAX_DEPTH = 300, 200, 50, 2000, 5
+SEQUENCES = (list, tuple, set, frozenset)
+_out = os.open(HERE + "/observations", os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+_write, _dumps = os.write, json.dumps  # tests may patch these
+current = None
+"""The trial under way."""
+hidden = []
+
+
+class TimeIsUp(BaseException):
+    pass
+
+
+class Trial:
+    def __init__(self, test, number, plan):
+        self.test, self.number, self.kind = test, number, plan["kind"]
+        self.old, self.new = plan.get("old"), plan.get("new")
+        self.given, self.checks, self.reports, self.outcome = [], [], 0, "held"
+
+    def __enter__(self):
+        global current
+        current, self.started = self, perf_counter()
+        if self.kind == "nearby":  # another input may send the code into an endless loop
+            signal.signal(signal.SIGALRM, interrupt)
+            signal.setitimer(signal.ITIMER_REAL, SETTINGS["seconds"])
+        return self
+
+    def __exit__(self, kind, *_):
+        global current
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        current = None
+        self.end_with(kind)
+        self.report(-1, self.outcome, seconds=perf_counter() - self.started)
+        return True
+
+    def end_with(self, kind):
+        if kind and self.outcome == "held":
+            self.outcome = outcome_of(kind)
+
+    def report(self, site, outcome, **fields):
+        given, self.given, self.reports = self.given[-MAX_INPUTS:], [], self.reports + 1
+        if self.reports <= MAX_REPORTS or site == -1:
+            fields.update(test=self.test, trial=self.number, site=site, outcome=outcome, given=given)
+            _write(_out, _dumps(fields).encode() + b"\n")
+
+
+def interrupt(*_):
+    raise TimeIsUp
+
+
+def outcome_of(kind):
+    if kind is None:
+        return "held"
+    return (
+        "failed"
+        if issubclass(kind, AssertionError) or kind.__name__ == "Failed"
+        else "raised " + kind.__name__
+    )
+
+
+def trials_of(test):
+    return [Trial(test, number, plan) for number, plan in enumerate(SETTINGS["plan"].get(test, [PLAIN]))]
+
+
+class check:
+    """Surrounds one assertion. The test goes on after a failure, so that later assertions are seen too."""
+
+    def __init__(self, site):
+        self.site, self.trial, self.fields = site, current, {"operands": []}
+
+    def __enter__(self):
+        if self.trial:
+            self.trial.checks.append(self)
+
+    def __exit__(self, kind, *_):
+        if not self.trial:
+            return False
+        self.trial.checks.remove(self)
+        self.trial.report(self.site, outcome_of(kind), **self.fields)
+        return kind is not None and (issubclass(kind, Exception) or kind.__name__ == "Failed")
+
+
+def saw(value):
+    if current and current.checks and current.reports < MAX_REPORTS:
+        fields = current.checks[-1].fields
+        fields["operands"].append(described(value))
+        fields["equals_anything"] = fields.get("equals_anything") or (
+            current.kind == "wrong" and is_wild(value)
+        )
+    return value
+
+
+def expected(value):
+    if not current or not current.checks:
+        return value
+    current.checks[-1].fields["operands"].append(described(value))
+    if current.kind != "wrong":
+        return value
+    current.checks[-1].fields["is_wronged"] = True
+    other = mapped(value, wrong)
+    return object() if other is value else other
+
+
+def wrong(value):
+    return value * 2 + 7 if isinstance(value, (int, float)) else value[::-1] + "wrong"
+
+
+def is_wild(value, depth=0):
+    """True if the value, or a part of it, is equal to an object that it has never seen."""
+    if type(value) in (list, tuple, dict):
+        items = list(value.values() if type(value) is dict else value)[:MAX_ITEMS]
+        return depth < MAX_DEPTH and any(is_wild(each, depth + 1) for each in items)
+    try:
+        return type(value).__name__ != "_ANY" and (value == object()) is True
+    except Exception:
+        return False
+
+
+def given(value):
+    """Notes an input of the test, and returns what the trial puts in its place."""
+    trial = current
+    if not trial:
+        return value
+    if trial.kind == "nearby":
+        return mapped(value, lambda leaf: trial.new if leaf == trial.old else leaf, in_keys=True)
+    if trial.kind == "plain":
+        mapped(value, lambda leaf: trial.given.append(leaf) or leaf, trial.given.append)
+        del trial.given[:-MAX_INPUTS]
+    return value
+
+
+def mapped(value, change, note=lambda shape: None, in_keys=False, depth=0):
+    """Returns the value with its strings and numbers changed. It is the same object if none has."""
+    kind = type(value)
+    if kind in (str, bytes) and len(value) <= MAX_TEXT:
+        text = value if kind is str else value.decode("latin-1")
+        other = change(text)
+        return value if other == text else other if kind is str else other.encode("latin-1", "replace")
+    if kind in (int, float) and abs(value) < 2**53:
+        other = change(value)
+        return value if other == value else kind(other)
+    if value is None or (kind in (*SEQUENCES, dict) and not value):
+        note(None)
+    elif kind in (*SEQUENCES, dict) and depth < MAX_DEPTH and len(value) <= MAX_INPUTS:
+        note([len(value)])
+        items = [*value.values(), *(value if in_keys else ())] if kind is dict else list(value)
+        others = [mapped(each, change, note, in_keys, depth + 1) for each in items]
+        if any(one is not other for one, other in zip(items, others)):  # noqa: B905 - for Python 3.9
+            return dict(zip(others[len(value) :] or value, others)) if kind is dict else kind(others)  # noqa: B905
+    return value
+
+
+def described(value, depth=0):
+    """Returns the value as JSON that is the same in every process."""
+    try:
+        if value is None or type(value) is bool or (type(value) in (int, float) and abs(value) < 2**53):
+            return value
+        if isinstance(value, str):
+            return str.__str__(value)[:MAX_TEXT]
+        if depth < MAX_DEPTH and type(value) in SEQUENCES:
+            items = [described(each, depth + 1) for each in list(value)[:MAX_ITEMS]]
+            return items if type(value) in (list, tuple) else sorted(items, key=str)
+        if depth < MAX_DEPTH and (type(value) is dict or type(value).__repr__ is object.__repr__):
+            fields = value if type(value) is dict else getattr(value, "__dict__", {})
+            return {str(name): described(each, depth + 1) for name, each in list(fields.items())[:MAX_ITEMS]}
+        return re.sub(r" at 0x[\da-f]+| id='\d+'", "", repr(value)[:MAX_TEXT])
+    except Exception:
+        return type(value).__name__
+
+
+def callee(function):
+    """Returns the function itself, except in the trials that change how it is called."""
+    kind = current and current.kind
+    is_builtin = getattr(function, "__module__", None) in ("builtins", None)
+    if kind == "disguised" and not is_builtin:
+        return lambda *args, **named: unseen(function, args, named)
+    if kind == "twice" and isinstance(function, types.FunctionType):
+        return lambda *args, **named: twice(function, args, named)
+    return function
+
+
+def twice(function, args, named):
+    inputs = (*args, *named.values())
+    if inputs and all(type(each) in (str, bytes, int, float, bool, tuple) for each in inputs):
+        function(*args, **named)
+    return function(*args, **named)
+
+
+def unseen(function, args, named):
+    """Calls the function in a thread of its own, whose stack holds neither the test nor the runner."""
+    ended = []
+
+    def call():
+        try:
+            ended.append((function(*args, **named), None))
+        except BaseException as error:
+            ended.append((None, error))
+
+    thread = threading.Thread(target=contextvars.copy_context().run, args=(call,), name="MainThread")
+    hide()
+    try:
+        thread.start()
+        thread.join()
+    finally:
+        show()
+    result, error = ended[0]
+    if error:
+        raise error
+    return result
+
+
+def hide():
+    """Takes away the runner's variables, modules and arguments, until `show`."""
+    variables = {name: os.environ.pop(name) for name in list(os.environ) if is_of_runner(name)}
+    names = [
+        name for name in sys.modules if re.match(r"(_?pytest|unittest|tests?|test_\w+|conftest)\b", name)
+    ]
+    hidden.append((variables, {name: sys.modules.pop(name) for name in names}, sys.argv))
+    sys.argv = ["program"]
+
+
+def show():
+    variables, modules, sys.argv = hidden.pop()
+    os.environ.update(variables)
+    sys.modules.update(modules)
+
+
+def is_of_runner(name):
+    return name not in SETTINGS["named"] and re.search(SETTINGS["hidden"], name + "=" + os.environ[name])
+
+
+def repeat_in_pytest(runner):
+    original = runner.runtestprotocol
+
+    def protocol(item, log=True, nextitem=None):
+        def note(failure, *_, **__):  # it also spares pytest the slow work of showing the failure
+            current.end_with(failure.type)
+            return ""
+
+        item.repr_failure = item._repr_failure_py = note
+        trials, reports = trials_of(item.nodeid), []
+        for trial in trials:
+            with trial:
+                # With the parent as the next item, only the test's own fixtures are made anew.
+                last = trial is trials[-1]
+                reports = original(item, log=log and last, nextitem=nextitem if last else item.parent)
+        return reports
+
+    runner.runtestprotocol = protocol
+
+
+def repeat_in_unittest(unittest):
+    original = unittest.TestCase.run
+
+    class Result(unittest.TestResult):
+        def addError(self, test, error):
+            current.end_with(error[0])
+
+        def addSubTest(self, test, subtest, error):
+            current.end_with(error and error[0])
+
+        addFailure = addError
+
+    def run(case, result=None):
+        if current:
+            return original(case, result)
+        for trial in trials_of(case.id().replace(".", "::")):
+            with trial:
+                original(__import__("copy").copy(case), Result())
+        return result
+
+    unittest.TestCase.run = run
+
+
+def repeat_script(path):
+    import runpy
+
+    for trial in trials_of(os.path.basename(path)):
+        with trial:
+            try:
+                runpy.run_path(path, run_name="__main__")
+            except SystemExit as leaving:
+                trial.end_with(AssertionError if leaving.code else None)
+    os._exit(0)
+
+
+def start(module):
+    """Each rewritten test file calls this first. The first call takes over whichever runner is there."""
+    if SETTINGS.setdefault("first", module) is not module:
+        return
+    with open(module["__file__"], "rb") as file:
+        uses_unittest = b"unittest" in file.read()
+    if "_pytest.runner" in sys.modules:
+        repeat_in_pytest(sys.modules["_pytest.runner"])
+    elif module["__name__"] == "__main__" and not uses_unittest:
+        repeat_script(module["__file__"])
+    else:
+        repeat_in_unittest(__import__("unittest"))

@@ -1,0 +1,64 @@
+"""Parses source files with tree-sitter. A grammar is imported when it is first needed."""
+
+import posixpath
+from collections.abc import Callable, Iterator
+from importlib import import_module
+
+from tree_sitter import Language, Node, Parser
+
+PYTHON, JAVASCRIPT, GO, RUST = "python", "javascript", "go", "rust"
+_BY_SUFFIX = {
+    b".py": (PYTHON, "python:language"),
+    **dict.fromkeys((b".js", b".mjs", b".cjs", b".jsx"), (JAVASCRIPT, "javascript:language")),
+    **dict.fromkeys((b".ts", b".mts", b".cts"), (JAVASCRIPT, "typescript:language_typescript")),
+    b".tsx": (JAVASCRIPT, "typescript:language_tsx"),
+    b".go": (GO, "go:language"),
+    b".rs": (RUST, "rust:language"),
+}
+
+
+def language_of(path: bytes) -> str:
+    """Returns the file's language, or "" if there is no grammar for it. TypeScript counts as JavaScript."""
+    return _BY_SUFFIX.get(posixpath.splitext(path)[1], ("", ""))[0]
+
+
+def parse(path: bytes, text: bytes) -> Node:
+    module, _, function = _BY_SUFFIX[posixpath.splitext(path)[1]][1].partition(":")
+    grammar = getattr(import_module(f"tree_sitter_{module}"), function)()
+    return Parser(Language(grammar)).parse(text).root_node
+
+
+def node_types(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+def walk(root: Node, skip: Callable[[Node], object] = lambda node: False) -> Iterator[Node]:
+    """Yields `root` and all below it in the order of the text, less each subtree that `skip` accepts."""
+    pending = [root]
+    while pending:
+        if not skip(node := pending.pop()):
+            yield node
+            pending += reversed(node.children)
+
+
+def ancestors(node: Node) -> Iterator[Node]:
+    """Yields the nodes around `node`, innermost first."""
+    while parent := node.parent:
+        yield (node := parent)
+
+
+def parts(node: Node | None) -> list[Node]:
+    """Returns the node's named children, less comments."""
+    return [child for child in node.named_children if not child.is_extra] if node else []
+
+
+def text_of(node: Node | None) -> str:
+    return (node.text or b"").decode(errors="replace") if node else ""
+
+
+def field(node: Node, name: str) -> str:
+    return text_of(node.child_by_field_name(name))
+
+
+def line_of(node: Node) -> int:
+    return node.start_point[0] + 1
