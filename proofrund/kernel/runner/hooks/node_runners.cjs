@@ -35,10 +35,10 @@ function awaitNodeTest() {
   });
 }
 
-function awaitJest() {
+// Hooks a runner when the first module in its folder loads.
+function awaitFolder(pattern, hook) {
   // Node asks for a module's search paths just before it runs the module.
-  const isJest = (folder) => /\/@jest\/core\/build$/.test(folder);
-  beforeFirst(Module, "_nodeModulePaths", isJest, () => require("./node/jest.cjs")());
+  beforeFirst(Module, "_nodeModulePaths", (folder) => pattern.test(folder), () => require(hook)());
 }
 
 function awaitVitest() {
@@ -51,6 +51,8 @@ function awaitVitest() {
 
 if (require("worker_threads").isMainThread) {
   awaitNodeTest();
-  awaitJest();
+  awaitFolder(/\/@jest\/core\/build$/, "./node/jest.cjs");
+  awaitFolder(/\/mocha\/lib$/, "./node/mocha.cjs");
+  awaitFolder(/\/tape\/lib$/, "./node/tape.cjs");
   awaitVitest();
 }

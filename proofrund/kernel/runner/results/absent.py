@@ -6,7 +6,7 @@ import re
 from proofrund.kernel.host.process import resolve
 from proofrund.kernel.runner.results.transcript import TextReader, Transcript
 
-_RUNNERS = {"pytest": "pytest", "py.test": "pytest", "jest": "jest", "vitest": "vitest"}
+_RUNNERS = {"py.test": "pytest"} | {name: name for name in ("pytest", "jest", "vitest", "mocha", "tape")}
 _COMPLAINT = r": (\S+): (?:command not found|not found|No such file or directory)$"
 _FROM_ZSH_OR_UV = r": (?:command not found|Failed to spawn): `?([^\s`]+)`?$"
 

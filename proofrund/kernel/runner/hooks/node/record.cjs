@@ -25,8 +25,15 @@ function isNested(runner) {
 // A lone surrogate is not valid in the JSON that ProofRun reads.
 const wellFormed = (_, value) => (typeof value === "string" ? Buffer.from(value).toString() : value);
 
+// True for a missing module, which stops a test before it reaches the code that it tests.
+const isImportError = (error) => Boolean(error) && /^(ERR_)?MODULE_NOT_FOUND$/.test(error.code);
+
+let sessions = 0;
+const hasBegun = () => sessions > 0;
+
 // Returns a function that saves the session. It is saved now too, so a process that dies leaves it unfinished.
 function begin(runner, first = {}) {
+  sessions++;
   const name = `${Date.now()}000-${process.pid}-${Math.random().toString(36).slice(2)}.session`;
   const save = (fields) => write(name, stringify({ runner, ...fields }, wellFormed));
   save(first);
@@ -45,4 +52,4 @@ function atExit(runner, save, conclude) {
   });
 }
 
-module.exports = { atExit, begin, isNested, mark };
+module.exports = { atExit, begin, hasBegun, isImportError, isNested, mark };
