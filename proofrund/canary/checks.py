@@ -47,6 +47,8 @@ def run(
     A dbt check has its tests judged one by one. Otherwise it corrupts the given data files or, if there are
     none, mutates the changed source lines.
     """
+    if not project.has_config:
+        raise ProofRunError(f"no {CONFIG_NAME} here or above; run `proofrun init` first")
     if name not in project.config.checks:
         known = ", ".join(project.config.checks) or "none"
         raise ProofRunError(printable(f"{CONFIG_NAME} declares no check named {name}; it declares: {known}"))

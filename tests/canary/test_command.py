@@ -264,3 +264,7 @@ def test_data_is_not_corrupted_under_a_call_of_dbt_that_cannot_be_confined(proje
     repo = project('touch "$OUT/ran"; DBT=false; $DBT build', {"a.csv": "id\n1\n2\n"})
     assert "cannot be kept to the scratch copy" in repo.proofrun("canary", "test", "--data", "a.csv", exits=2)
     assert not (out / "ran").exists()
+
+
+def test_without_a_config_it_points_to_init(tmp_path):
+    assert "run `proofrun init` first" in Repo.empty(tmp_path / "bare").proofrun("canary", "test", exits=2)
