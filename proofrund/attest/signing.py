@@ -11,6 +11,7 @@ from proofrund.checks.nesting import Snapshots, label, merged, with_nested
 from proofrund.checks.overview import Overview, overview_of
 from proofrund.checks.status import Status
 from proofrund.fix.index import Fixes
+from proofrund.fix.outdated import as_it_stands
 from proofrund.fix.report import STALE, FixReport, report_on
 from proofrund.gate.held_checks import held_projects
 from proofrund.kernel.errors import ProofRunError
@@ -152,5 +153,6 @@ def _fix_report(project: Project, tree: Node) -> FixReport | None:
     """Returns the report on the project's open fix, or None if there is none or it is stale."""
     with project.worktree.log.evidence() as (history, _):
         fix = history.index(Fixes).open_in(project.name)
-        report = report_on(fix, tree.digest.hex()) if fix else None
+        digest = tree.digest.hex()
+        report = report_on(as_it_stands(project, fix, digest), digest) if fix else None
     return report if report and report.verdict != STALE else None

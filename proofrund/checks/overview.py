@@ -8,6 +8,7 @@ from typing import NamedTuple
 from proofrund.canary.records import Canaries, CanaryStanding
 from proofrund.checks.status import Cause, Standing, Status, derive, overall
 from proofrund.fix.index import Fixes
+from proofrund.fix.outdated import outdated_checks
 from proofrund.fix.report import FixStanding, standing_of
 from proofrund.kernel.config.model import Check
 from proofrund.kernel.context.comparing import Comparer
@@ -97,7 +98,8 @@ def overview_of(
             project, log, staged or GitState(head, log.git_dir), tree.digest.hex(), latest.values()
         )
         fix = history.index(Fixes).open_in(project.name)
-        fix_standing = standing_of(fix, tree.digest.hex()) if fix else None
+        digest = tree.digest.hex()
+        fix_standing = standing_of(fix, digest, outdated_checks(project, fix, digest)) if fix else None
         for name in sorted(config.checks.keys() | latest.keys()):
             if declared := config.checks.get(name):
                 invocation = project.invocations[name]

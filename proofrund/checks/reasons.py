@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from proofrund.checks import context_text
 from proofrund.checks.overview import Explained
 from proofrund.checks.status import Cause
 from proofrund.kernel.config import durations
+from proofrund.kernel.context import context_text
 from proofrund.kernel.fingerprint.tree import Difference
 from proofrund.kernel.log.records import Receipt
 from proofrund.kernel.redaction import Redactor

@@ -3,8 +3,9 @@
 import shlex
 from collections.abc import Mapping, Sequence
 
-from proofrund.checks import context_text, reasons
+from proofrund.checks import reasons
 from proofrund.checks.receipts import RunOutcome
+from proofrund.kernel.context import context_text
 from proofrund.kernel.errors import failure
 from proofrund.kernel.redaction import Redactor
 from proofrund.kernel.runner.command import Command

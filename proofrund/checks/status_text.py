@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 
 from proofrund.canary import views as canary_views
-from proofrund.checks import context_text, reasons
+from proofrund.checks import reasons
 from proofrund.checks.overview import CheckStatus, Explained, Overview
 from proofrund.checks.status import Cause, Status
 from proofrund.fix import views as fix_views
+from proofrund.kernel.context import context_text
 from proofrund.kernel.fingerprint.tree import Difference
 from proofrund.kernel.text import command_line, counted, printable
 

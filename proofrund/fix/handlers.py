@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from proofrund.fix import messages, opening, signed_reports, stages, views
+from proofrund.fix import messages, opening, signed_reports, stages, suites, views
 from proofrund.fix.change import without_leftovers
+from proofrund.fix.outdated import as_it_stands
 from proofrund.fix.records import FixClosed
 from proofrund.fix.report import FixReport, report_on
 from proofrund.fix.rules import USAGE_EXIT_CODE, VERIFIED
@@ -82,9 +83,9 @@ def _init(
     project: Project, job: messages.FixInit, caller: Caller, progress: Progress, printer: StagePrinter
 ) -> FixReport | None:
     """Opens a fix and takes its baseline. Returns None if the bug was reproduced, or for a dry run."""
-    commands = opening.commands_of(project, job, caller.cwd, caller.env)
+    commands, detected, notes = suites.choose(project, job, caller)
     opening.require_readiness(project, commands, job.terms, caller.env)
-    printer.say(views.commands_text(commands))
+    printer.say(views.commands_text(commands) + "".join(f"{note}\n" for note in notes))
     if job.dry_run:
         opening.require_revision(project, job.base)
         printer.say("A dry run: these would be run on the unfixed code. Nothing was run or written.\n")
@@ -92,7 +93,7 @@ def _init(
     project.tracker.follow()
     head, now = project.full_snapshot(progress)
     archive = archive_of(project)
-    opened, unfixed = opening.snapshot(project, archive, commands, job, head, now)
+    opened, unfixed = opening.snapshot(project, archive, commands, job, head, now, detected)
     if set_aside := project.worktree.log.append(opened):
         caller.streams.warn(views.set_aside_text(set_aside))
     with ResettableCopy(project, archive, env=caller.env) as copy, project.shown_as_running("fix"):
@@ -141,5 +142,5 @@ def _report(project: Project, tree: str, signed: bool) -> FixReport:
     return (
         signed_reports.signed_report(project, tree)
         if signed
-        else report_on(signed_reports.open_fix(project), tree)
+        else report_on(as_it_stands(project, signed_reports.open_fix(project), tree), tree)
     )

@@ -1,7 +1,7 @@
 """Groups the log's fix entries by fix."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from proofrund.fix.records import REPRO, FixChecked, FixClosed, FixEntry, FixOpened, FixRun, FixStep, Stage
 from proofrund.kernel.log.entry import BaseEntry
@@ -21,10 +21,19 @@ class Fix:
         self.is_closed = False
         self.failed_before = failed_before
         """Runs of earlier fixes in which the same repro failed on supposedly fixed code, by tree."""
+        self.outdated: Mapping[str, str] = {}
+        """What has changed in the context of each `fix check`, by attempt. Only `under` sets it."""
 
     def copy(self) -> "Fix":
         other = Fix(self.opened, self.failed_before)
         other.runs, other.checks, other.steps = list(self.runs), list(self.checks), list(self.steps)
+        other.outdated = self.outdated
+        return other
+
+    def under(self, outdated: Mapping[str, str]) -> "Fix":
+        """Returns the fix as it stands where the contexts of these attempts no longer hold."""
+        other = self.copy()
+        other.outdated = outdated
         return other
 
     @property
@@ -50,7 +59,8 @@ class Fix:
         return self._latest_of(tree) or self.patch_check or next(reversed(self.checks), None)
 
     def _latest_of(self, tree: str | None) -> FixChecked | None:
-        return next((check for check in reversed(self.checks) if check.fingerprint.tree == tree), None)
+        checks = [check for check in reversed(self.checks) if check.fingerprint.tree == tree]
+        return min(checks, key=lambda check: check.attempt in self.outdated, default=None)
 
 
 def counts_as_failure(run: FixRun) -> bool:

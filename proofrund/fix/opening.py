@@ -4,12 +4,10 @@ import os
 import re
 import shlex
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 from proofrund.fix import messages
 from proofrund.fix.nesting import nested_project
 from proofrund.fix.records import REPRO, FixOpened, Terms
-from proofrund.kernel.config.detection import detect_checks
 from proofrund.kernel.dotenv_secrets import redactor_in
 from proofrund.kernel.errors import ConfigError, ProofRunError, UsageError
 from proofrund.kernel.fingerprint.tree import Node
@@ -71,12 +69,6 @@ def _not_allowed(commands: Sequence[Command], terms: Terms) -> list[str]:
         for program in dict.fromkeys(command.argv[0] for command in commands)
         if terms.allow_exe and program not in terms.allow_exe
     ]
-
-
-def detected_suites(project: Project) -> tuple[Command, ...]:
-    """Returns the test commands that `proofrun init` would declare."""
-    checks = detect_checks(Path(os.fsdecode(project.path)))
-    return tuple(Command(c.command, project.name, dict(c.env)) for c in checks if c.kind == "test")
 
 
 def _typed_command(line: str, argv: tuple[str, ...], folder: str, declared: list[Command]) -> Command:
@@ -155,6 +147,7 @@ def snapshot(
     options: messages.FixInit,
     head: str | None,
     now: Node,
+    suites_detected: bool,
 ) -> tuple[FixOpened, Node]:
     """Archives the unfixed tree, and returns the record of a new fix along with that tree."""
     require_readable(now)
@@ -175,5 +168,6 @@ def snapshot(
         committed=committed,
         nested=nested_project(now, project.name, commands[REPRO]),
         needs=_needs(project, commands),
+        suites_detected=suites_detected,
     )
     return opened, unfixed

@@ -61,6 +61,8 @@ class FixOpened(BaseEntry, frozen=True, kw_only=True, tag="fix opened"):
     """The repro's folder, if that is a project of its own inside a folder of tests."""
     needs: dict[int, tuple[Need, ...]] = msgspec.field(default_factory=dict)
     """What runs before each command that is a declared check with `needs`, by the command's index."""
+    suites_detected: bool = False
+    """Nobody chose the suites, so one that cannot run here counts as none."""
 
 
 class FixRun(BaseEntry, frozen=True, kw_only=True, tag="fix run"):
@@ -90,6 +92,10 @@ class FixRun(BaseEntry, frozen=True, kw_only=True, tag="fix run"):
     """Files that changed during the run, so that its result proves nothing."""
     left_behind: tuple[str, ...] = ()
     """Files that the run wrote in the worktree. From now on they do not count as code."""
+    context: str | None = None
+    """The digest of what it rested on besides the code."""
+    other_contexts: tuple[str, ...] = ()
+    """The contexts of earlier tries that no longer held when it began. Their results do not make it flaky."""
 
     @property
     def passed(self) -> bool:
@@ -126,6 +132,10 @@ class FixChecked(BaseEntry, frozen=True, kw_only=True, tag="fix checked"):
     waiver: str | None = None
     no_revert: bool = False
     copy_problem: str | None = None
+    context_changed: str | None = None
+    """How the baseline's context had changed by the time of this check."""
+    other_cause: str | None = None
+    """Those changes that the repro rested on, and under which it was not seen to fail without the fix."""
     survivors: tuple[str, ...] = ()
     """Mutants of the fix that the repro did not notice. They are a risk, and no part of the verdict."""
     outcome: str = ""

@@ -1,6 +1,6 @@
 """Builds a fix's report from its records. A signed report includes them, so anyone can recompute it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 import msgspec
@@ -37,7 +37,7 @@ class StageReport(_Part, kw_only=True):
 class FixReport(_Part, kw_only=True):
     schema: str = "proofrun/fix/v1"
     verdict: str
-    """A verdict, or STALE if the files have changed since the check."""
+    """A verdict, or STALE if the files or the context have changed since the check."""
     last_verdict: Verdict
     exit_code: int
     reasons: list[str]
@@ -49,6 +49,8 @@ class FixReport(_Part, kw_only=True):
     fix: str | None = None
     tree: str | None = None
     """The digest of the tree that the report was requested for."""
+    outdated: dict[str, str] | msgspec.UnsetType = msgspec.UNSET
+    """What had changed by then in the context of each `fix check` of that tree, by attempt."""
     commands: tuple[Command, ...] = ()
     source_changed: tuple[str, ...] = ()
     tests_changed: tuple[str, ...] = ()
@@ -70,15 +72,17 @@ class FixStanding(msgspec.Struct, frozen=True):
     """The phase, if this is a supervised repair."""
 
 
-def standing_of(fix: Fix, tree: str) -> FixStanding:
+def standing_of(fix: Fix, tree: str, outdated: Mapping[str, str]) -> FixStanding:
     """Returns a fix's verdict on `tree`, in brief.
 
     This is fast enough for every prompt, since a fix is judged again only when it has new records.
     """
-    check, stage = fix.check_of(tree), fix.steps[-1].phase if fix.steps else None
+    check, stage = fix.under(outdated).check_of(tree), fix.steps[-1].phase if fix.steps else None
     judgement = _judge_once(fix, check, len(fix.runs) + len(fix.steps))
     if check and check.fingerprint.tree != tree:
         return FixStanding(fix.opened.fix, STALE, _why_stale(fix, tree, judgement.verdict), stage)
+    if check and check.attempt in outdated:
+        return FixStanding(fix.opened.fix, STALE, _why_outdated(outdated[check.attempt]), stage)
     note = judgement.reasons[0].text if judgement.reasons else ""
     return FixStanding(fix.opened.fix, judgement.verdict.value, note, stage)
 
@@ -88,6 +92,10 @@ def _why_stale(fix: Fix, tree: str, verdict: Verdict) -> str:
         return "files have changed since the last check; run `proofrun fix check`"
     remedy = "`proofrun fix apply` writes it" if verdict is Verdict.VERIFIED else "it earned no place there"
     return f"the agent's patch is not in your files; {remedy}"
+
+
+def _why_outdated(cause: str) -> str:
+    return f"{cause} since the last check; put that back, or run `proofrun fix check`"
 
 
 @lru_cache(maxsize=16)
@@ -109,7 +117,7 @@ def without_evidence(judgement: Judgement) -> FixReport:
 
 
 def report_on(fix: Fix, tree: str) -> FixReport:
-    """Returns the unsigned report on `tree`. It is STALE if the verdict is about another tree."""
+    """Returns the unsigned report on `tree`. It is STALE if the verdict is about another tree or context."""
     check = fix.check_of(tree)
     judgement = judge(fix, check)
     runs = runs_behind(fix, check)
@@ -125,6 +133,10 @@ def report_on(fix: Fix, tree: str) -> FixReport:
     if check and check.fingerprint.tree != tree:
         report.verdict, report.exit_code = STALE, STALE_EXIT_CODE
         report.next_step = _why_stale(fix, tree, judgement.verdict)
+    elif check and check.attempt in fix.outdated:
+        report.verdict, report.exit_code = STALE, STALE_EXIT_CODE
+        report.next_step = _why_outdated(fix.outdated[check.attempt])
+    report.outdated = dict(fix.outdated) or msgspec.UNSET
     return report
 
 
@@ -168,6 +180,8 @@ def _risks(fix: Fix, runs: Sequence[FixRun], check: FixChecked | None) -> list[s
         risks.append(f"the commands wrote {named(leftovers)}, so that is not counted as code")
     if discarded := sorted({path for step in fix.steps for path in step.discarded}):
         risks.append(f"the agent changed {some_of(discarded, limit=20)} out of turn, which was discarded")
+    if check and check.context_changed:
+        risks.append(f"since the baseline, {check.context_changed}")
     if check and check.helpers:
         risks.append(
             f"only tests use {some_of(check.helpers)}, so that is frozen with them; "

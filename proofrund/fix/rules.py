@@ -63,6 +63,7 @@ class VerdictRule(Enum):
     WAIVED = PARTIAL, FROZEN, "have a person read the change to the tests"
     HOLDS_TEST = PARTIAL, FROZEN, "have a person read that file's change, or move the test to a test file"
     PASSES_WITHOUT = UNVERIFIED, RETURNS, "something other than the change made it pass; find out what"
+    OTHER_CAUSE = UNVERIFIED, RETURNS, "put that back, or start again with `proofrun fix init --base REV`"
     REVERT_SKIPPED = PARTIAL, RETURNS, "run `proofrun fix check` without --no-revert"
     REVERT_INCONCLUSIVE = PARTIAL, RETURNS, "if the copy lacks ignored files, list them under `dependencies`"
     ONLY_UNDOES = PARTIAL, RETURNS, "nothing to commit: the bug was only ever in uncommitted edits"

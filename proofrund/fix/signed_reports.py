@@ -1,7 +1,7 @@
 """Reads fixes from the log, and signs and validates their reports."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import dropwhile
 from typing import NamedTuple
@@ -10,6 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from proofrund.fix.index import Fix, Fixes
+from proofrund.fix.outdated import outdated_checks
 from proofrund.fix.records import FixChecked, FixEntry, FixOpened
 from proofrund.fix.report import FixReport, report_on, without_evidence
 from proofrund.fix.rules import BLOCKED, EXIT_CODES, UNVERIFIED, Judgement, Reason, VerdictRule
@@ -81,7 +82,8 @@ def signed_report(project: Project, tree: str, fix: Fix | None = None) -> FixRep
     project.worktree.log.follow_rotation()
     fix, key = fix or open_fix(project), load_or_make_key()
     ids = [fix.opened.fix, *(run.fix for run in fix.failed_before.values())]
-    report = _derive(project.worktree.log.format, _lines_since(project, ids), key, fix.opened.fix, tree)
+    lines, outdated = _lines_since(project, ids), outdated_checks(project, fix, tree)
+    report = _derive(project.worktree.log.format, lines, key, fix.opened.fix, tree, outdated)
     return replace(report, signature=key.sign(msgspec.json.encode(report)).hex())
 
 
@@ -101,7 +103,8 @@ def validate(log_format: LogFormat, document: bytes) -> FixReport:
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise InconsistentError(f"it is not a signed fix report: {error}") from None
     unsigned = replace(report, signature=None)
-    derived = _derive(log_format, report.records, key, report.fix or "", report.tree or "")
+    outdated = report.outdated or {}
+    derived = _derive(log_format, report.records, key, report.fix or "", report.tree or "", outdated)
     for field in FixReport.__struct_fields__:
         if getattr(unsigned, field) != getattr(derived, field):
             raise InconsistentError(f"its `{field}` is not what its records add up to ({derived.verdict})")
@@ -166,5 +169,13 @@ def _claims_nothing(report: FixReport) -> bool:
     )
 
 
-def _derive(log_format: LogFormat, lines: list[str], key: PublicKey, fix_id: str, tree: str) -> FixReport:
-    return replace(report_on(fix_in(log_format, lines, key, fix_id), tree), key=key.public, records=lines)
+def _derive(
+    log_format: LogFormat,
+    lines: list[str],
+    key: PublicKey,
+    fix_id: str,
+    tree: str,
+    outdated: Mapping[str, str],
+) -> FixReport:
+    fix = fix_in(log_format, lines, key, fix_id).under(outdated)
+    return replace(report_on(fix, tree), key=key.public, records=lines)

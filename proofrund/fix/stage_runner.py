@@ -9,6 +9,7 @@ from proofrund.fix.leftovers import is_routine_output
 from proofrund.fix.missing_target import missing_test
 from proofrund.fix.opening import secrets_to_withhold
 from proofrund.fix.records import EXPECT_TIMEOUT, REPRO, FixEntry, FixRun, Stage
+from proofrund.fix.run_contexts import RunContexts
 from proofrund.fix.tests_in_source import failed_doctests
 from proofrund.kernel.dotenv_secrets import redactor_in
 from proofrund.kernel.errors import ProofRunError
@@ -21,7 +22,7 @@ from proofrund.kernel.runner.disturbance import CodeUnderTest
 from proofrund.kernel.runner.in_worktree import in_worktree
 from proofrund.kernel.runner.needs import BROKE_THE_BUILD, run_after_needs
 from proofrund.kernel.runner.results.outcomes import obstacle
-from proofrund.kernel.runner.run import ObservedRun, run_command
+from proofrund.kernel.runner.run import ObservedRun
 from proofrund.kernel.runner.site import Site
 from proofrund.kernel.scratch.resettable_copy import ResettableCopy, archive_of
 from proofrund.kernel.sources.test_files import Classifier
@@ -76,6 +77,7 @@ class StageRunner:
         self._timeout = timeout or fix.opened.terms.timeout
         self._caller = caller._replace(withheld=secrets_to_withhold(fix.opened.terms, caller.env))
         self._listener = listener
+        self.contexts = RunContexts(project, fix, copy)
         self.start_new_attempt()
 
     def start_new_attempt(self) -> None:
@@ -88,6 +90,7 @@ class StageRunner:
             not self._live or tree.digest != self._live.digest or stage not in (Stage.BASELINE, Stage.FIXED)
         )
         self._listener.starting(stage, index)
+        other_contexts = self.contexts.begin(stage, index, tree)
         written: set[bytes] = set()
         with self._caller.silenced() as caller:
             if not in_copy:
@@ -118,6 +121,8 @@ class StageRunner:
             failed_doctests=tuple(map(storable, doctests[:MAX_PATHS_IN_RECEIPT])),
             disturbed=tuple(map(storable, disturbed[:MAX_PATHS_IN_RECEIPT])),
             left_behind=() if in_copy else tuple(map(storable, left_behind)),
+            context=self.contexts.keep(),
+            other_contexts=other_contexts,
         )
         seen.keep_in(self.project.worktree.log)
         self.sign(run)
@@ -156,8 +161,10 @@ class StageRunner:
         opened = self.fix.opened
         return run_after_needs(
             opened.needs.get(index, ()),
-            lambda need: run_command(need.command, site, caller, need.timeout or self._timeout),
-            lambda: run_command(opened.commands[index], site, caller, self._timeout, name_every_test=True),
+            lambda need: self.contexts.run(
+                need.command, site, caller, need.timeout or self._timeout, need.check
+            ),
+            lambda: self.contexts.run(opened.commands[index], site, caller, self._timeout),
         )
 
     def _classify_writes(

@@ -14,7 +14,14 @@ from proofrund.fix.messages import FixCheck
 from proofrund.fix.records import REPRO, FixChecked, Stage
 from proofrund.fix.rules import PARTIAL, VERIFIED, VerdictRule
 from proofrund.fix.stage_runner import StageRunner
-from proofrund.fix.verdict import baseline_attempt, is_settled, judge, to_freeze, why_not_the_bug
+from proofrund.fix.verdict import (
+    baseline_attempt,
+    is_settled,
+    judge,
+    to_freeze,
+    why_left_out,
+    why_not_the_bug,
+)
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.fingerprint.tree import Node, differences
 from proofrund.kernel.log.entry import Fingerprint
@@ -93,6 +100,7 @@ def check(runner: StageRunner, head: str | None, now: Node, options: FixCheck) -
                 _try_other_versions(runner, facts, now, change, since_baseline)
             except (ProofRunError, OSError) as error:
                 facts = replace(facts, copy_problem=str(error))
+        facts = runner.contexts.with_changes_since_baseline(facts)
     if options.canary and judge(fix, facts).verdict in (VERIFIED, PARTIAL):
         facts = replace(facts, survivors=runner.survivors(unfixed, now, options.sandbox))
     facts = replace(facts, fingerprint=Fingerprint(head, _tree_to_record(runner, now).digest.hex()))
@@ -121,6 +129,8 @@ def _needs_new_baseline(runner: StageRunner, change: Change) -> bool:
     if is_reproduced(runner):
         return False
     has_new_tests = _baselines(change)[-1].digest.hex() != repro.tree
+    if runner.contexts.has_changed(repro):
+        return True
     # A retry with nothing changed could mistake a flaky failure for the bug.
     return has_new_tests or not (repro.passed or repro.ran_no_test) or bool(repro.disturbed)
 
@@ -128,6 +138,8 @@ def _needs_new_baseline(runner: StageRunner, change: Change) -> bool:
 def _try_the_fix(runner: StageRunner, facts: FixChecked, now: Node) -> bool:
     """Runs the repro and the suites on the fixed code. Returns True if later stages are worth running."""
     for command in [REPRO] * facts.reruns + list(range(REPRO + 1, len(runner.fix.opened.commands))):
+        if why_left_out(runner.fix, facts.baseline, command):
+            continue
         if runner.run(Stage.FIXED, command, now).disturbed or is_settled(judge(runner.fix, facts).reasons):
             return False
     return True

@@ -74,6 +74,18 @@ def why_not_the_bug(fix: Fix, run: FixRun) -> Reason | None:
     return None
 
 
+def why_left_out(fix: Fix, baseline: str, command: int) -> str | None:
+    """Returns why a detected suite is of no use here, as its baseline shows, or None if it counts."""
+    run = fix.run_of(baseline, Stage.BASELINE, command)
+    if not run or command == REPRO or not fix.opened.suites_detected:
+        return None
+    if run.disturbed:
+        return f"{named(run.disturbed)} changed while it ran"
+    if run.failure == "timeout" or (_is_blocked(run) and not results(run).passed_count):
+        return _obstacle(run)
+    return "it ran no test" if run.ran_no_test else None
+
+
 def _is_blocked(run: FixRun) -> bool:
     return bool(run.obstacle) or run.failure in ("timeout", "could not start")
 
@@ -93,7 +105,9 @@ def _baseline(fix: Fix, attempt: str) -> Reasons:
     repro = fix.run_of(attempt, Stage.BASELINE, REPRO)
     runs = [run for stage in (Stage.BASELINE, Stage.ORIGINAL) for run in fix.runs_of(attempt, stage)]
     stages = 1 if repro and repro.tree == fix.opened.unfixed else 2
-    if disturbed := {path for run in runs for path in run.disturbed}:
+    if disturbed := {
+        path for run in runs if not why_left_out(fix, attempt, run.command) for path in run.disturbed
+    }:
         yield Reason(
             VerdictRule.NOT_REPRODUCED, f"{named(disturbed)} changed while the baseline was being taken"
         )
@@ -131,7 +145,7 @@ def _repro(fix: Fix, check: FixChecked) -> Reasons:
         )
     elif any(run.ran_no_test for run in reruns):
         yield Reason(VerdictRule.REPRO_UNSEEN, "the repro no longer runs any test")
-    elif reruns[0].tree in fix.failed_before or _earlier_failures(fix, reruns[0]):
+    elif _failed_in_earlier_fix(fix, reruns[0]) or _earlier_failures(fix, reruns[0]):
         yield Reason(VerdictRule.FLAKY, "the repro is flaky: it failed in an earlier check of this same code")
     elif not check.source_changed and not check.tests_changed:
         yield Reason(
@@ -147,7 +161,13 @@ def _other_tries(fix: Fix, run: FixRun) -> list[FixRun]:
     Interrupted attempts count too. Otherwise, Ctrl-C would be a way to keep only the lucky runs.
     """
     same = run.stage, run.command, run.tree
-    return [r for r in fix.runs if (r.stage, r.command, r.tree) == same and r.attempt != run.attempt]
+    tries = [r for r in fix.runs if (r.stage, r.command, r.tree) == same and r.attempt != run.attempt]
+    return [r for r in tries if r.context not in run.other_contexts]
+
+
+def _failed_in_earlier_fix(fix: Fix, run: FixRun) -> bool:
+    failure = fix.failed_before.get(run.tree)
+    return failure is not None and failure.context not in run.other_contexts
 
 
 def _earlier_failures(fix: Fix, run: FixRun) -> list[FixRun]:
@@ -164,7 +184,9 @@ def _suites(fix: Fix, check: FixChecked) -> Reasons:
         yield Reason(VerdictRule.NO_SUITE, "there is no suite, so a regression would go unseen")
     for command in range(REPRO + 1, len(fix.opened.commands)):
         label, before = _label(fix, command), _baseline_run(fix, check, command)
-        if not (after := fix.run_of(check.attempt, Stage.FIXED, command)):
+        if why := why_left_out(fix, check.baseline, command):
+            yield Reason(VerdictRule.NO_SUITE, f"{label} was detected, but is of no use here: {why}")
+        elif not (after := fix.run_of(check.attempt, Stage.FIXED, command)):
             yield Reason(VerdictRule.NOT_CHECKED, f"{label} was not run after the fix")
         elif after.exit_code == 127 and before.exit_code == 127:
             yield Reason(VerdictRule.SUITE_BLOCKED, f"{label} cannot run: {_obstacle(after)}")
@@ -220,7 +242,7 @@ def to_freeze(fix: Fix, check: FixChecked, stage: Stage) -> list[FixRun]:
 
     A repro that ran no test is left out, since its test was not written yet.
     """
-    runs = fix.runs_of(check.baseline, stage)
+    runs = [r for r in fix.runs_of(check.baseline, stage) if not why_left_out(fix, check.baseline, r.command)]
     return [run for run in runs if run.command != REPRO or not run.ran_no_test]
 
 
@@ -278,6 +300,9 @@ def _copy_is_faithful(fix: Fix, attempt: str, command: int) -> bool:
 
 def _revert(fix: Fix, check: FixChecked) -> Reasons:
     """Yields the reasons why the revert does not show that the bug returns without the fix."""
+    if check.other_cause:
+        text = f"since the baseline, {check.other_cause}, which may be what made the repro pass"
+        yield Reason(VerdictRule.OTHER_CAUSE, text)
     if check.only_undoes_edits:
         yield Reason(VerdictRule.ONLY_UNDOES, "the fix only undoes edits that were never committed")
     revert = fix.run_of(check.attempt, Stage.REVERT, REPRO)

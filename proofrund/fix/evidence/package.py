@@ -101,7 +101,8 @@ def risks_in(folder: Path) -> list[str]:
 
 
 def _fix_in(log_format: LogFormat, report: FixReport) -> Fix:
-    return signed_reports.fix_in(log_format, report.records, PublicKey(report.key or ""), report.fix or "")
+    fix = signed_reports.fix_in(log_format, report.records, PublicKey(report.key or ""), report.fix or "")
+    return fix.under(report.outdated or {})
 
 
 def _manifest_of(report: FixReport, fix: Fix, is_stored: Callable[[str], bool]) -> Manifest:

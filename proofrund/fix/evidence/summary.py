@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from proofrund.fix.evidence.patches import FileChange, changes
 from proofrund.fix.index import Fix, Fixes
+from proofrund.fix.outdated import as_it_stands
 from proofrund.fix.records import FixRun, FixStep, Stage
 from proofrund.fix.report import FixReport, report_on, runs_behind
 from proofrund.kernel.errors import ProofRunError
@@ -40,6 +41,7 @@ def copy_of_open_fix(project: Project) -> Fix | None:
 
 
 def summary_of(project: Project, fix: Fix, tree: str) -> FixSummary:
+    fix = as_it_stands(project, fix, tree)
     check = fix.check_of(tree)
     runs = runs_behind(fix, check)
     concluded = {each.attempt for each in fix.checks}

@@ -22,8 +22,9 @@ def command_name(index: int) -> str:
 def verdict_blocks(report: FixReport) -> list[str]:
     blocks = [f"## Fix: {report.verdict}"]
     if report.verdict == STALE:
+        what = "The context has" if report.outdated else "Files have"
         blocks.append(
-            f"Files have changed since the last check, which said {report.last_verdict.lower()}. "
+            f"{what} changed since the last check, which said {report.last_verdict.lower()}. "
             "What follows is about the code as it was then."
         )
     blocks.append(bullets(report.reasons))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from proofrund.fix import messages, opening, signed_reports, views
+from proofrund.fix import messages, opening, signed_reports, suites, views
 from proofrund.fix.evidence import package, patches
 from proofrund.fix.evidence.pull_request import pull_request_text
 from proofrund.fix.handlers import give_verdict
@@ -76,17 +76,16 @@ def _drive(
     project: Project, job: messages.FixDrive, caller: Caller, progress: Progress, printer: StagePrinter
 ) -> FixReport:
     options = messages.FixInit(job.repro, job.suites, job.terms)
-    commands = opening.commands_of(project, options, caller.cwd, caller.env)
-    if not commands[1:]:
-        commands += opening.detected_suites(project)
+    commands, detected, notes = suites.choose(project, options, caller)
     if not commands[1:]:  # fail before spending money on an agent
+        printer.say("".join(f"{note}\n" for note in notes))
         raise ProofRunError("no suite is declared or detected, so no patch could be VERIFIED; give --suite")
     opening.require_readiness(project, commands, job.terms, caller.env)
     folder = _output_folder(caller.cwd, job.output) if job.output else None
-    printer.say(views.commands_text(commands))
+    printer.say(views.commands_text(commands) + "".join(f"{note}\n" for note in notes))
     project.tracker.follow()
     start = project.full_snapshot(progress)
-    opened, _ = opening.snapshot(project, archive_of(project), commands, options, *start)
+    opened, _ = opening.snapshot(project, archive_of(project), commands, options, *start, detected)
     redactor = redactor_in(caller.cwd, caller.env)
     title = redactor.output(job.bug.strip().splitlines()[0].encode()).decode(errors="replace")
     log = project.worktree.log

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from proofrund.fix.index import Fix
+from proofrund.fix.outdated import as_it_stands, outdated_checks
 from proofrund.fix.records import FixChecked
 from proofrund.fix.repair import applying, branches
 from proofrund.fix.repair.applying import NewFile
@@ -35,15 +36,23 @@ class Patch(NamedTuple):
 def verified_patch(project: Project) -> Patch:
     """Returns the open fix's patch. Raises unless it is VERIFIED."""
     fix, archive = open_fix(project), archive_of(project)
-    check = fix.checks[-1] if fix.checks else None
+    check = _check_that_counts(project, fix, fix.checks[-1]) if fix.checks else None
     if fix.patch_check and judge(fix, check).verdict is not VERIFIED:
-        check = fix.patch_check
+        check = _check_that_counts(project, fix, fix.patch_check)
     judgement = judge(fix, check)
     if not check or judgement.verdict is not VERIFIED:
         raise NotVerifiedError(
             f"the fix is {judgement.verdict}, so it goes nowhere: {judgement.reasons[0].text}"
         )
+    if cause := outdated_checks(project, fix, check.fingerprint.tree).get(check.attempt):
+        raise NotVerifiedError(f"the fix is STALE, so it goes nowhere: {cause} since it was checked")
     return Patch(project, fix, check, archive.tree(fix.opened.unfixed), archive.tree(check.fingerprint.tree))
+
+
+def _check_that_counts(project: Project, fix: Fix, latest: FixChecked) -> FixChecked | None:
+    """Returns `latest`, or an earlier check of the same code if only that one's context holds."""
+    tree = latest.fingerprint.tree
+    return as_it_stands(project, fix, tree).check_of(tree)
 
 
 def is_applied(patch: Patch) -> bool:

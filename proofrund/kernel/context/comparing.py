@@ -19,6 +19,14 @@ from proofrund.kernel.worktree import Project
 _CAN_BE_IGNORED = frozenset({Kind.READ, Kind.WRITTEN, Kind.DOTENV, Kind.FOLDERS})
 
 
+def is_ignored(project: Project, change: Change) -> bool:
+    """True if the config's `ignore` lists the file that changed."""
+    if change.kind not in _CAN_BE_IGNORED or change.name.startswith(b"/"):
+        return False
+    folder = change.place + b"/" if change.place else b""
+    return project.ignored.match(folder + change.name + b"/" if change.kind is Kind.FOLDERS else change.name)
+
+
 class Comparer:
     def __init__(
         self, project: Project, log: SignedLog, state: GitState, tree: str, latest: Collection[Receipt]
@@ -35,18 +43,10 @@ class Comparer:
         parts = self._borrower.parts(receipt, context) if result.origin else context.parts
         changes = [change for part in parts for change in present.changes(part, self._state, self._may_watch)]
         if changes:
-            changes = [change for change in changes if not self._is_ignored(change)]
+            changes = [change for change in changes if not is_ignored(self._project, change)]
             changes = self._less_shared_scratch(receipt, changes)
             changes = list(self._borrower.changes(result, context, changes)) if result.origin else changes
         return Comparison(context, changes)
-
-    def _is_ignored(self, change: Change) -> bool:
-        if change.kind not in _CAN_BE_IGNORED or change.name.startswith(b"/"):
-            return False
-        folder = change.place + b"/" if change.place else b""
-        return self._project.ignored.match(
-            folder + change.name + b"/" if change.kind is Kind.FOLDERS else change.name
-        )
 
     def _less_shared_scratch(self, receipt: Receipt, changes: list[Change]) -> list[Change]:
         """Two checks may write the same ignored file. What either left there for this code is no change."""

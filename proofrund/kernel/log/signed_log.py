@@ -190,10 +190,13 @@ class SignedLog:
 
     def context(self, receipt: Receipt) -> Context:
         """Takes no lock, so it may be called while the evidence is held."""
-        if not receipt.context:
+        return self.stored_context(receipt.context)
+
+    def stored_context(self, digest: str | None) -> Context:
+        if not digest:
             return NO_CONTEXT
         try:
-            return self._context(receipt.context)
+            return self._context(digest)
         except (NotStoredError, OSError):
             return LOST_CONTEXT
 

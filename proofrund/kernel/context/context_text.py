@@ -1,4 +1,4 @@
-"""Says in words how a receipt's context has changed."""
+"""Says in words how a context has changed."""
 
 from collections.abc import Sequence
 
