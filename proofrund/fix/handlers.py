@@ -83,7 +83,7 @@ def _init(
     project: Project, job: messages.FixInit, caller: Caller, progress: Progress, printer: StagePrinter
 ) -> FixReport | None:
     """Opens a fix and takes its baseline. Returns None if the bug was reproduced, or for a dry run."""
-    commands, detected, notes = suites.choose(project, job, caller)
+    commands, detected, notes = suites.choose(project, job, caller, may_guess=False)
     opening.require_readiness(project, commands, job.terms, caller.env)
     printer.say(views.commands_text(commands) + "".join(f"{note}\n" for note in notes))
     if job.dry_run:

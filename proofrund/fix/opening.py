@@ -41,7 +41,7 @@ def commands_of(
     if not options.suites:
         commands += [command for command, check in zip(declared, checks, strict=True) if check.required]
     redactor = redactor_in(cwd, env)
-    needed = [need.command for needs in _needs(project, commands).values() for need in needs]
+    needed = [need.command for needs in _needs(project, commands, options.terms).values() for need in needs]
     if problems := _not_allowed(needed, options.terms):
         raise ProofRunError("; ".join(problems))
     for command in (*commands, *needed):
@@ -54,12 +54,16 @@ def commands_of(
     return tuple(commands)
 
 
-def _needs(project: Project, commands: Sequence[Command]) -> dict[int, tuple[Need, ...]]:
-    """Returns the needs of each command that is a declared check and has some, by its index."""
-    found = (
-        needs_for(project, [name for name in project.commands if project.declared(name, command)])
-        for command in commands
-    )
+def _needs(project: Project, commands: Sequence[Command], terms: Terms) -> dict[int, tuple[Need, ...]]:
+    """Returns the needs of each command that has some, by its index.
+
+    A repro that is no declared check gets those of the suites, or it would test an old build. With
+    `--expect-failure` it does not, since the bug may be that the build fails.
+    """
+    names = [[name for name in project.commands if project.declared(name, each)] for each in commands]
+    if not names[REPRO] and not terms.expect_failure:
+        names[REPRO] = [name for of_suite in names for name in of_suite]
+    found = (needs_for(project, each) for each in names)
     return {index: needs for index, needs in enumerate(found) if needs}
 
 
@@ -167,7 +171,7 @@ def snapshot(
         base=base,
         committed=committed,
         nested=nested_project(now, project.name, commands[REPRO]),
-        needs=_needs(project, commands),
+        needs=_needs(project, commands, options.terms),
         suites_detected=suites_detected,
     )
     return opened, unfixed

@@ -60,7 +60,7 @@ class FixOpened(BaseEntry, frozen=True, kw_only=True, tag="fix opened"):
     nested: str = ""
     """The repro's folder, if that is a project of its own inside a folder of tests."""
     needs: dict[int, tuple[Need, ...]] = msgspec.field(default_factory=dict)
-    """What runs before each command that is a declared check with `needs`, by the command's index."""
+    """What runs before each command that has `needs`, by the command's index."""
     suites_detected: bool = False
     """Nobody chose the suites, so one that cannot run here counts as none."""
 

@@ -22,14 +22,17 @@ class ChosenCommands(NamedTuple):
     """Tells the user what was detected, and what became of it."""
 
 
-def choose(project: Project, options: messages.FixInit, caller: Caller) -> ChosenCommands:
+def choose(project: Project, options: messages.FixInit, caller: Caller, may_guess: bool) -> ChosenCommands:
+    """`may_guess` is for suites that run only in a scratch copy, where a wrong guess does no harm."""
     commands = opening.commands_of(project, options, caller.cwd, caller.env)
     if commands[1:]:
         return ChosenCommands(commands, False, [])
     notes = []
-    for suite in _detected(project):
+    for suite, is_guess in _detected(project):
         line = command_line(suite.argv)
-        if why := _why_unusable(project, suite, options, caller):
+        if is_guess and not may_guess:
+            notes.append(f"The project declares no tests. If `{line}` runs them, give it as --suite.")
+        elif why := _why_unusable(project, suite, options, caller):
             notes.append(f"The detected suite `{line}` is left out: {why}.")
         else:
             commands += (suite,)
@@ -37,11 +40,13 @@ def choose(project: Project, options: messages.FixInit, caller: Caller) -> Chose
     return ChosenCommands(commands, bool(commands[1:]), notes)
 
 
-def _detected(project: Project) -> list[Command]:
-    """Returns the test commands that `proofrun init` would declare, as the config has them if it does."""
+def _detected(project: Project) -> list[tuple[Command, bool]]:
+    """Returns the test commands that `proofrun init` would declare, and whether each is a guess."""
     declared = {command.argv: command for command in project.commands.values()}
     return [
-        declared.get(check.command) or Command(check.command, project.name, dict(check.env))
+        (declared[check.command], False)
+        if check.command in declared
+        else (Command(check.command, project.name, dict(check.env)), check.is_guess)
         for check in detect_checks(Path(os.fsdecode(project.path)))
         if check.kind == "test"
     ]

@@ -95,7 +95,7 @@ def test_what_a_needed_check_builds_is_no_part_of_the_context(shop, outputs):
         f"  test: {{command: [{', '.join(PYTEST.split())}], needs: [build], required: true}}\n",
     )
     shop.commit()
-    shop.begin(repro=PYTEST, suite=None)
+    shop.begin(suite=None)  # the repro is narrower than the check
     shop.mend()
     assert not shop.expect("VERIFIED")["risks"]
     shop.sh("rm -r ignored")

@@ -17,6 +17,12 @@ def test_a_detected_suite_sees_a_regression(shop, has_config):
     shop.expect("FAILED", "test_tax")
 
 
+def test_a_suite_that_only_file_names_suggest_is_not_run(shop):
+    said = shop.begin(suite=None)
+    assert "If `python3 -m pytest` runs them, give it as --suite" in said
+    assert "suite 1" not in said
+
+
 def test_a_detected_suite_that_is_not_allowed_is_left_out(shop):
     shop.write("pytest.ini", "[pytest]\n")
     said = shop.begin("--no-shell", "--allow-exe", "python", repro=REPRO, suite=None)

@@ -76,7 +76,7 @@ def _drive(
     project: Project, job: messages.FixDrive, caller: Caller, progress: Progress, printer: StagePrinter
 ) -> FixReport:
     options = messages.FixInit(job.repro, job.suites, job.terms)
-    commands, detected, notes = suites.choose(project, options, caller)
+    commands, detected, notes = suites.choose(project, options, caller, may_guess=True)
     if not commands[1:]:  # fail before spending money on an agent
         printer.say("".join(f"{note}\n" for note in notes))
         raise ProofRunError("no suite is declared or detected, so no patch could be VERIFIED; give --suite")

@@ -16,3 +16,5 @@ class DetectedCheck:
     caches: tuple[str, ...] = ()
     """Gitignore patterns for what a run leaves behind, except `__pycache__` and what ignores itself."""
     env: dict[str, str] = field(default_factory=dict)
+    is_guess: bool = False
+    """Only the names of files suggest it, since the project has no manifest."""

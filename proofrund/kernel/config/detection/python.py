@@ -74,7 +74,7 @@ class _Project:
                 caches += (f"/{self.venv}/",)
         elif kind == "test":
             program = ("python3", *program[1:])
-        return DetectedCheck(kind, kind, tool, (*program, *arguments), caches)
+        return DetectedCheck(kind, kind, tool, (*program, *arguments), caches, is_guess=not self.is_declared)
 
     def _uv_selection(self, tool: str) -> tuple[str, ...]:
         """Returns the options that make uv install the tool. By default it installs only the `dev` group."""
