@@ -96,7 +96,7 @@ def test_what_a_needed_check_builds_is_no_part_of_the_context(shop, outputs):
     )
     shop.commit()
     shop.begin(suite=None)  # the repro is narrower than the check
-    shop.mend()
+    shop.edit("shop.py", "price + n", "(price * n)")  # Python tells a quick rebuild only by its size
     assert not shop.expect("VERIFIED")["risks"]
     shop.sh("rm -r ignored")
     shop.proofrun("fix", "status")
