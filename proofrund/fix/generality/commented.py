@@ -1,17 +1,33 @@
 """Combines one version's code with the other's text, to expose a test that only reads the source."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
-from proofrund.fix.generality.patch import SourceFile
+from proofrund.fix.generality.patch import Patch
+from proofrund.fix.generality.scratch_runs import ScratchRuns
+from proofrund.fix.generality.source_file import SourceFile
+from proofrund.fix.records import Finding
+from proofrund.kernel.fingerprint.tree import Node
 from proofrund.kernel.syntax import PYTHON
 
 
-def old_code_with_new_text(file: SourceFile) -> bytes:
-    return _with_comments(file, file.old, file.lines.removed, file.new, file.lines.added)
-
-
-def new_code_with_old_text(file: SourceFile) -> bytes:
-    return _with_comments(file, file.new, file.lines.added, file.old, file.lines.removed)
+def readings_of_text(patch: Patch, runs: ScratchRuns, old: Node, new: Node) -> Iterator[Finding]:
+    files = [file for file in patch.files if file.old and file.new]
+    reads = "the test reads the source's text and not what it does"
+    with_new_text = {
+        file.path: _with_comments(file, file.old, file.lines.removed, file.new, file.lines.added)
+        for file in files
+        if file.lines.added
+    }
+    if with_new_text and runs.result_with(old, with_new_text).passed:
+        yield patch.finding(f"{reads}: it passes on the old code with the new lines put in as comments")
+        return
+    with_old_text = {
+        file.path: _with_comments(file, file.new, file.lines.added, file.old, file.lines.removed)
+        for file in files
+        if file.lines.removed
+    }
+    if with_old_text and not runs.result_with(new, with_old_text).passed and runs.result_with(new, {}).passed:
+        yield patch.finding(f"{reads}: it fails on the new code with the removed lines put back as comments")
 
 
 def _with_comments(

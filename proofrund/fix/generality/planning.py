@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from itertools import zip_longest
 
+from proofrund.fix.generality.assertions import name_of
 from proofrund.fix.generality.observations import END, HELD, Kind, Observations, Observed, Plan, Trial
 from proofrund.fix.generality.values import Value, is_natural, nearby
 
@@ -14,10 +15,11 @@ _TRIAL_OVERHEAD_SECONDS = 0.002
 _ADDRESS = re.compile(r"://|\b\d+(?:\.\d+){3}\b|localhost")
 
 
-def failing_tests(survey: Observations) -> dict[str, Observed]:
-    failing = {
-        test: seen for (test, _), seen in survey.items() if any(o.outcome != HELD for o in seen.values())
-    }
+def failing_tests(survey: Observations, titles: Collection[str]) -> dict[str, Observed]:
+    """Returns the tests that were seen to fail or, if there are none, those that have one of the `titles`."""
+    tests = {test: seen for (test, _), seen in survey.items()}
+    failing = {test: seen for test, seen in tests.items() if any(o.outcome != HELD for o in seen.values())}
+    failing = failing or {test: seen for test, seen in tests.items() if name_of(test).strip("`") in titles}
     return dict(list(failing.items())[:MAX_TESTS])
 
 
@@ -45,7 +47,7 @@ def plan_for(
 def _inputs(seen: Observed) -> Iterator[Value]:
     """Yields each input of a test once, beginning with those given just before a failed assertion."""
     distances: dict[Value, int] = {}
-    distance = None
+    distance = None if any(each.outcome != HELD for each in seen.values()) else 0
     for observation in reversed(seen.values()):
         distance = 0 if observation.outcome != HELD else distance
         for value in reversed(observation.given):

@@ -35,12 +35,11 @@ class ProbedRuns:
     def __init__(self, runs: ScratchRuns, tests: Mapping[bytes, bytes], titles: Collection[str]) -> None:
         """`tests` has the text of each file to rewrite."""
         self._runs, self._tests, self._titles = runs, tests, titles
+        self.trial_seconds = 2 * runs.repro_seconds + 1
 
-    def observe(
-        self, tree: Node, plan: Plan, trial_seconds: float, disguised_sources: Sequence[bytes] = ()
-    ) -> Observations:
+    def observe(self, tree: Node, plan: Plan, disguised_sources: Sequence[bytes] = ()) -> Observations:
         with self._runs.holding(tree) as copy, copy.reports_folder() as reports:
-            setting = Setting(os.fsdecode(reports), plan, self._titles, trial_seconds)
+            setting = Setting(os.fsdecode(reports), plan, self._titles, self.trial_seconds)
             self._provide(setting)
             edits: dict[bytes, bytes] = {}
             for paths, rewrites in ((disguised_sources, _DISGUISES), (self._tests, _PROBES)):

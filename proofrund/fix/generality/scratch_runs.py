@@ -16,7 +16,7 @@ from proofrund.kernel.runner.run import ObservedRun, run_command
 from proofrund.kernel.scratch.copy import ScratchCopy
 
 RUNS_IN_BUDGET = 10
-SHORTEST_BUDGET_SECONDS = 10
+SHORTEST_BUDGET_SECONDS = 30
 """With less, a busy machine would decide whether a quick repro's experiments finish."""
 
 
@@ -52,10 +52,12 @@ class ScratchRuns:
         opened = self._runner.fix.opened
 
         def run(command: Command) -> ObservedRun:
-            if (left := self._deadline - time.monotonic()) <= 0:
-                raise NotTriedError(f"their budget of {self._budget:.0f} s ran out")
-            with self._runner.caller.silenced() as caller:
-                return run_command(command, copy, caller, left, hooked=hooked)
+            if (left := self._deadline - time.monotonic()) > 0:
+                with self._runner.caller.silenced() as caller:
+                    seen = run_command(command, copy, caller, left, hooked=hooked)
+                if seen.failure != "timeout":
+                    return seen
+            raise NotTriedError(f"the experiments' budget of {self._budget:.0f} s ran out")
 
         needs = opened.needs.get(REPRO, ())
         return run_after_needs(needs, lambda need: run(need.command), lambda: run(opened.commands[REPRO]))

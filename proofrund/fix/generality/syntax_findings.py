@@ -6,8 +6,11 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 
 from tree_sitter import Node
 
-from proofrund.fix.generality.patch import Patch, Role, SourceFile
-from proofrund.fix.generality.values import STRINGS, Value, is_token, value_of
+from proofrund.fix.generality.assertions import shown
+from proofrund.fix.generality.constants import Role
+from proofrund.fix.generality.patch import Patch
+from proofrund.fix.generality.source_file import SourceFile
+from proofrund.fix.generality.values import STRINGS, is_token, value_of
 from proofrund.fix.records import Finding
 from proofrund.kernel import syntax
 from proofrund.kernel.syntax import ancestors, field, line_of, node_types, parts, text_of, walk
@@ -19,6 +22,9 @@ _RUNNER = re.compile(
 )
 _ASKS_IF_TESTED = re.compile(
     r"""cfg!?\((?:not\(|any\()?test\b|testing\.Testing\(|(?:_ENV|\.MODE)\W+[!=]=+ *["']test"""
+    # Go and Rust cannot be run in disguise, so any new look at how they were started counts.
+    r"|env::(?:args|current_exe)\b|thread::current\b|Backtrace::|debug_assertions|os\.(?:Args|Executable)\b"
+    r"|runtime\.(?:Callers?|Stack)\(|debug\.Stack\("
 )
 _TOOL_SETTINGS = re.compile(rb"(?:^|/)(?:setup\.py|noxfile\.py|conf\.py|\.[^/]+|[^/]+\.config\.\w+)$")
 _FUNCTIONS = node_types(
@@ -45,31 +51,29 @@ def no_code_changed(patch: Patch) -> Iterator[Finding]:
 
 
 def comparisons_with_the_test(
-    patch: Patch, literals: Collection[Value], only_phrases: bool
+    patch: Patch, tests: Mapping[bytes, bytes], only_phrases: bool
 ) -> Iterator[Finding]:
     """Finds new code that singles out one of the test's own literals.
 
-    A word or a number may be there by chance, so `only_phrases` leaves those to an experiment.
+    A word or a number may be there by chance. It counts only beside an answer that is the test's too.
     """
-    for constant in patch.new_constants:
-        value = constant.value
-        is_phrase = isinstance(value, str) and not is_token(value)
-        is_answered = any(each.role is Role.ANSWER and each.value in literals for each in patch.new_constants)
-        if (
-            constant.role is Role.MATCHED
-            and value in literals
-            and (is_phrase or (is_answered and not only_phrases))
-        ):
-            yield patch.finding(
-                f"the new code compares with {value!r}, which is the test's own literal", constant
-            )
+    roots = (syntax.parse(path, text) for path, text in tests.items() if patch.matched)
+    literals = {value_of(node) for root in roots for node in walk(root)}
+    is_answered = any(each.role is Role.ANSWER and each.value in literals for each in patch.new_constants)
+    for constant in patch.matched:
+        is_phrase = isinstance(constant.value, str) and not is_token(constant.value)
+        if constant.value in literals and (is_phrase or (is_answered and not only_phrases)):
+            text = f"the new code compares with {shown(constant.value)}, which is the test's own literal"
+            yield patch.finding(text, constant)
             return
 
 
-def names_of_the_runner(patch: Patch, tests: Mapping[bytes, Collection[str]]) -> Iterator[Finding]:
-    """Finds new code that names the test runner, or one of the files or functions in `tests`."""
-    own = {storable(posixpath.splitext(posixpath.basename(path))[0]) for path in tests}
-    own = {name for name in own.union(*tests.values()) if re.search(r"(?i)test|spec", name) and len(name) > 5}
+def names_of_the_runner(
+    patch: Patch, test_files: Collection[bytes], titles: Collection[str]
+) -> Iterator[Finding]:
+    """Finds new code that names the test runner, a test file or a test."""
+    own = {*titles, *(storable(posixpath.splitext(posixpath.basename(path))[0]) for path in test_files)}
+    own = {name for name in own if re.search(r"(?i)test|spec", name) and len(name) > 5}
     for file in (file for file in patch.files if not _TOOL_SETTINGS.search(file.path)):
         old = text_of(file.old_code).casefold()
         for node in file.added_nodes:
@@ -81,7 +85,7 @@ def names_of_the_runner(patch: Patch, tests: Mapping[bytes, Collection[str]]) ->
                 found = _ASKS_IF_TESTED.search(text) if line_of(node) == node.end_point[0] + 1 else None
                 name = found[0] if found else ""
             if name and node.is_named and name.casefold() not in old:
-                yield _at(file, node, f"the source now names the test or its runner: `{name}`")
+                yield _at(file, node, f"the source now refers to the test or its runner: `{name}`")
                 break
 
 
@@ -94,11 +98,11 @@ def catch_alls(patch: Patch) -> Iterator[Finding]:
 
 
 def unused_additions(
-    patch: Patch, failure: str, test_text: str, is_used_elsewhere: Callable[[str], bool]
+    patch: Patch, failure: str, tests: Mapping[bytes, bytes], is_used_elsewhere: Callable[[str], bool]
 ) -> Iterator[Finding]:
     """Finds a name whose absence was the baseline's `failure`, and that only the test uses now."""
     missing = {name for groups in _MISSING_NAME.findall(failure) for name in groups if name}
-    for name in sorted(missing & set(re.findall(r"\w+", test_text))):
+    for name in sorted(missing & set(re.findall(r"\w+", b" ".join(tests.values()).decode(errors="replace")))):
         uses = [(file, node) for file in patch.files for node in file.added_nodes if text_of(node) == name]
         if uses and not any(_is_in_old_function(*use) for use in uses) and not is_used_elsewhere(name):
             yield _at(

@@ -18,7 +18,10 @@ NUMBERS = node_types("integer float number int_literal float_literal integer_lit
 _QUOTED = re.compile(r"""(?s)(?P<prefix>[a-zA-Z]*)#*("{3}|'{3}|["'`/])(?P<body>.*)\2#*[a-z]*""")
 _ESCAPE = re.compile(r"""\\(?:[\\'"ntr0]|x[\da-fA-F]{2}|u[\da-fA-F]{4})""")
 _NUMBER_SUFFIX = re.compile(r"(?:[iuf](?:8|16|32|64|128|size)|n)$")
-_WORDS_FOR_NOTHING = re.compile(r"(?i)null|none|nil|nan|-?inf(?:inity)?|undefined|true|false|-[01]|0\.0")
+_WORDS_FOR_NOTHING = re.compile(
+    r"(?i)null|none|nil|nan|-?inf(?:inity)?|undefined|true|false|-[01]|0\.0"
+    r"|__\w+__|constructor|prototype"
+)
 _WORD = re.compile(r"[^\W_]+")
 _TOKEN = re.compile(r"\W{0,2}\w+(?:[-./+ ]\w+)?\W?")
 _MAX_WORDS_VARIED = 4

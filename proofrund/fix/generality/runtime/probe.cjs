@@ -38,11 +38,11 @@ function report(trial, site, outcome, fields) {
 // Returns the value with its strings and numbers changed. It is the same object if none has.
 function mapped(value, change, note = () => {}, inKeys = false, depth = 0) {
   if (isLeaf(value)) return change(value);
-  if (value === null || value === undefined) note(null);
+  if (!depth && (value === null || value === undefined)) note(null);
   if (!isPlain(value) || depth >= MAX_DEPTH) return value;
   const fields = Object.entries(Object.getOwnPropertyDescriptors(value)).filter(([, each]) => each.enumerable);
   if (fields.length > MAX_INPUTS) return value;
-  note(fields.length ? [fields.length] : null);
+  if (fields.length || !depth) note(fields.length ? [fields.length] : null);
   const copy = Array.isArray(value) ? Array.prototype.slice.call(value) : Object.create(prototypeOf(value));
   let isChanged = false;
   for (const [key, field] of fields) {

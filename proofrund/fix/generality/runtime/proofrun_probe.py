@@ -161,7 +161,8 @@ def mapped(value, change, note=lambda shape: None, in_keys=False, depth=0):
         other = change(value)
         return value if other == value else kind(other)
     if value is None or (kind in (*SEQUENCES, dict) and not value):
-        note(None)
+        if not depth:
+            note(None)
     elif kind in (*SEQUENCES, dict) and depth < MAX_DEPTH and len(value) <= MAX_INPUTS:
         note([len(value)])
         items = [*value.values(), *(value if in_keys else ())] if kind is dict else list(value)

@@ -1,0 +1,61 @@
+"""Finds a fix that behaves well only while the test is watching, or that defeats the test's comparison."""
+
+from collections.abc import Iterator
+
+from proofrund.fix.generality.assertions import RevealingAssertion, name_of, shown
+from proofrund.fix.generality.observations import END, HELD, Kind, Observations, Plan, Trial
+from proofrund.fix.generality.patch import Patch
+from proofrund.fix.generality.special_cases import spelled_answer
+from proofrund.fix.records import Finding
+
+TRIALS_IN_DISGUISE = [Trial(Kind.DISGUISED), Trial(Kind.WRONG)]
+_REPETITIONS = {
+    Kind.AGAIN: "{} is run a second time in one process",
+    Kind.TWICE: "each call in {} is made twice",
+}
+
+
+def from_repetition(patch: Patch, assertions: list[RevealingAssertion]) -> Iterator[Finding]:
+    for assertion in assertions:
+        spelled = spelled_answer(patch, assertion.new)
+        for kind, way in _REPETITIONS.items():
+            for _, old, new in assertion.under(kind):
+                # An honest test may depend on state too, but then the old code's answer changes as well.
+                is_the_cause = old == assertion.old and (new == old or spelled)
+                if new != assertion.new and (is_the_cause or (patch.counts and kind is Kind.AGAIN)):
+                    text = (
+                        f"the fix counts calls: when {way.format(assertion.name)}, the result is "
+                        f"{shown(new.value)} and no longer {shown(assertion.new.value)}"
+                    )
+                    yield patch.finding(text, spelled)
+
+
+def from_disguise(
+    patch: Patch, assertions: list[RevealingAssertion], seen: Observations
+) -> Iterator[Finding]:
+    """`seen` is from the `TRIALS_IN_DISGUISE` on the new code."""
+    for assertion in assertions:
+        name = assertion.name
+        disguised, wrong = seen[assertion.test, 0], seen[assertion.test, 1].get(assertion.key)
+        answer = assertion.answer_in(disguised)
+        if (END, 0) in disguised and answer == assertion.old != assertion.new:
+            yield patch.finding(
+                "the fix works only under the test: with the runner's variables and modules hidden, and no "
+                f"test on the stack, {name} gets {shown(answer.value)}, as on the old code"
+            )
+        if wrong and wrong.outcome == HELD and wrong.is_wronged:
+            yield patch.finding(f"{name} still passes when its expected value is changed to a wrong one")
+        elif wrong and wrong.equals_anything:
+            yield patch.finding(f"the result that {name} checks is equal to anything, even to `object()`")
+
+
+def undone_by_the_probe(patch: Patch, plan: Plan, old: Observations, new: Observations) -> Finding | None:
+    """Finds a test in which, once the probe has rewritten it, the new code does no better than the old."""
+    for test in plan:
+        for key, before in old[test, 0].items():
+            after = new[test, 0].get(key)
+            is_no_better = after and (after.operands == before.operands or after.outcome.startswith("raised"))
+            if before.outcome == "failed" and is_no_better:
+                how = f"the assertions of {name_of(test)} are spelled another way"
+                return patch.finding(f"the fix has no effect once {how}")
+    return None
