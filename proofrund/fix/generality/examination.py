@@ -97,18 +97,26 @@ class Examination:
         try:
             findings += self._with_probes(runs)
         finally:
-            if not findings and not any(each.has_new_answers for each in self._assertions):
+            if not findings and self._may_read_text():
                 findings += commented.readings_of_text(self._patch, runs, self._old, self._new)
+
+    def _may_read_text(self) -> bool:
+        if any(each.has_new_answers for each in self._assertions):
+            return False
+        # A compiled test has no way to its source but a file's name, and each run would take a build.
+        compiled = [text for path, text in self._tests.items() if path.endswith((b".go", b".rs"))]
+        return not compiled or any(re.search(rb'\.(?:go|rs)"', text) for text in compiled)
 
     def _with_probes(self, runs: ScratchRuns) -> list[Finding]:
         if not self._tests:
             raise NotTriedError("the repro's failure names no test file in Python, JavaScript, Go or Rust")
         patch, probed = self._patch, ProbedRuns(runs, self._tests, self._titles)
-        if not (failing := failing_tests(probed.observe(self._old, {}), self._titles)):
+        if not (failing := failing_tests(probed.survey(self._old), self._titles)):
             raise NotTriedError("no failing test could be followed in the scratch copy")
         suspects = {each.value for each in patch.added}
         plan = plan_for(failing, suspects, _RUNS_FOR_TRIALS * runs.repro_seconds, runs.is_contained)
-        probed.trial_seconds = max(_SHORTEST_TRIAL_SECONDS, 4 * max(map(seconds_of, failing.values())))
+        if not probed.is_go:
+            probed.trial_seconds = max(_SHORTEST_TRIAL_SECONDS, 4 * max(map(seconds_of, failing.values())))
         old, new = probed.observe(self._old, plan), probed.observe(self._new, plan)
         self._assertions = assertions = revealing_assertions(plan, old, new)
         if not assertions:
@@ -119,7 +127,7 @@ class Examination:
         repeated = list(awareness.from_repetition(patch, assertions))
         if found := list(special_cases(patch, assertions)):
             return repeated or found
-        if all(syntax.language_of(path) == syntax.GO for path in self._tests):  # it cannot redefine `==`
+        if probed.is_go:  # it can neither be disguised nor redefine `==`
             return repeated
         plan = {each.test: awareness.TRIALS_IN_DISGUISE for each in assertions}
         seen = probed.observe(self._new, plan, self._change.source)

@@ -4,12 +4,13 @@ import json
 import os
 import re
 import shutil
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
 import msgspec
 
-from proofrund.fix.generality.observations import Observations, Plan, read_observations
+from proofrund.fix.generality.observations import END, Observations, Plan, read_observations
 from proofrund.fix.generality.probes import go, javascript, python, rust
 from proofrund.fix.generality.probes.editing import Setting
 from proofrund.fix.generality.scratch_runs import ScratchRuns
@@ -36,6 +37,14 @@ class ProbedRuns:
         """`tests` has the text of each file to rewrite."""
         self._runs, self._tests, self._titles = runs, tests, titles
         self.trial_seconds = 2 * runs.repro_seconds + 1
+        self.is_go = all(syntax.language_of(path) == syntax.GO for path in tests)
+
+    def survey(self, tree: Node) -> Observations:
+        """Returns what each test is given, and how it ends, in a plain trial."""
+        if not self.is_go:
+            return self.observe(tree, {})
+        found = (each for path, text in self._tests.items() for each in go.survey(path, text, self._titles))
+        return defaultdict(dict, {(each.test, 0): {(END, 0): each} for each in found})
 
     def observe(self, tree: Node, plan: Plan, disguised_sources: Sequence[bytes] = ()) -> Observations:
         with self._runs.holding(tree) as copy, copy.reports_folder() as reports:
@@ -47,7 +56,7 @@ class ProbedRuns:
                     rewrite = rewrites.get(syntax.language_of(path))
                     if rewrite and (text := contents(copy.path + b"/" + path)):
                         edits |= rewrite(path, text, setting)
-            self._runs.run(copy, edits, hooked=False)
+            self._runs.run(copy, edits, is_probed=True)
             if not (observed := open_regular(reports + b"/observations")):
                 return read_observations(b"")
             with observed:

@@ -5,6 +5,8 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
+from msgspec.structs import replace
+
 from proofrund.fix.records import REPRO
 from proofrund.fix.stage_runner import StageRunner
 from proofrund.kernel.errors import ProofRunError
@@ -43,7 +45,7 @@ class ScratchRuns:
         finally:
             self._runner.copy.forget()
 
-    def run(self, copy: ScratchCopy, edits: Mapping[bytes, bytes], hooked: bool = True) -> ObservedRun:
+    def run(self, copy: ScratchCopy, edits: Mapping[bytes, bytes], is_probed: bool = False) -> ObservedRun:
         for path, text in edits.items():
             place = copy.path + b"/" + path
             mode = os.stat(place).st_mode if os.path.exists(place) else 0o644
@@ -54,7 +56,10 @@ class ScratchRuns:
         def run(command: Command) -> ObservedRun:
             if (left := self._deadline - time.monotonic()) > 0:
                 with self._runner.caller.silenced() as caller:
-                    seen = run_command(command, copy, caller, left, hooked=hooked)
+                    if is_probed:  # `go vet` objects to varied format strings
+                        flags = {**caller.env, **command.env}.get("GOFLAGS", "") + " -vet=off"
+                        command = replace(command, env=command.env | {"GOFLAGS": flags.strip()})
+                    seen = run_command(command, copy, caller, left, hooked=not is_probed)
                 if seen.failure != "timeout":
                     return seen
             raise NotTriedError(f"the experiments' budget of {self._budget:.0f} s ran out")

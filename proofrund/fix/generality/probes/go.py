@@ -2,16 +2,18 @@
 
 import posixpath
 import re
+from collections.abc import Collection, Iterator
 from importlib.resources import files
 
 from tree_sitter import Node
 
-from proofrund.fix.generality.observations import Trial
+from proofrund.fix.generality.observations import END, Observation, Trial
 from proofrund.fix.generality.probes.copied_tests import PLAIN, inputs_as_json, quoted, substitute
 from proofrund.fix.generality.probes.editing import Edits, Setting
 from proofrund.fix.generality.values import value_of
 from proofrund.kernel.syntax import field, node_types, parse, parts, text_of, walk
 
+_BYTES_BUILT_A_SECOND = 100_000
 _FAILS = re.compile(r"\w+\.(?:Error|Fatal|Fail)\w*\(")
 _NO_INPUT = re.compile(r"(?:t|tb|b)\.\w+$")
 _TYPES = node_types("array_type struct_type index_expression slice_expression")
@@ -20,22 +22,40 @@ _TYPES = node_types("array_type struct_type index_expression slice_expression")
 def probed(path: bytes, text: bytes, setting: Setting) -> dict[bytes, bytes]:
     root = parse(path, text)
     edits = Edits(root, text)
-    tables = [node for node in parts(root) if node.type == "var_declaration"]
     for function in (node for node in parts(root) if node.type == "function_declaration"):
         name, body = field(function, "name"), parts(function)[-1]
         if name in setting.titles:
-            used = [table for table in tables if _is_used(table, body)]
             trials = enumerate(setting.plan.get(name, PLAIN))
-            copies = "".join(_copy(name, number, trial, used, body, text) for number, trial in trials)
+            copies = "".join(_copy(function, number, trial, text) for number, trial in trials)
             edits.replace(body.start_byte, body.end_byte, f"{{\n{copies}}}")
         elif not name.startswith(("Test", "Benchmark", "Fuzz", "Example")):
             _observe(edits, body)
     package = next(node for node in parts(root) if node.type == "package_clause")
     runtime = files("proofrund.fix.generality").joinpath("runtime/probe.go.txt").read_text()
-    runtime = runtime.replace("package PACKAGE", text_of(package)).replace("SECONDS", str(setting.seconds))
+    runtime = runtime.replace("package PACKAGE", text_of(package)).replace("MILLISECONDS", str(round(setting.seconds * 1000)))
     runtime = runtime.replace("OBSERVATIONS", quoted(setting.folder + "/observations"))
     own_name = b"proofrun_%b_test.go" % text_of(parts(package)[0]).encode()
     return {path: edits.result(), posixpath.join(posixpath.dirname(path), own_name): runtime.encode()}
+
+
+def survey(path: bytes, text: bytes, titles: Collection[str]) -> Iterator[Observation]:
+    """Yields each failing test's inputs. Reading them saves a build, which takes far longer than a run."""
+    for function in parts(parse(path, text)):
+        if (name := field(function, "name")) in titles:
+            pieces = _pieces(function)
+            inputs = [value_of(each) for piece in pieces for each in _literals(piece)]
+            size = sum(piece.end_byte - piece.start_byte for piece in pieces)
+            yield Observation(name, 0, END, "failed", given=inputs, seconds=size / _BYTES_BUILT_A_SECOND)
+
+
+def _pieces(test: Node) -> list[Node]:
+    """Returns the tables that a test uses, and its body."""
+    body = parts(test)[-1]
+    return [*(node for node in parts(test.parent) if _is_used(node, body)), body]
+
+
+def _literals(node: Node) -> list[Node]:
+    return [each for each in walk(node, _holds_no_input) if value_of(each) is not None]
 
 
 def _is_used(table: Node, body: Node) -> bool:
@@ -44,17 +64,23 @@ def _is_used(table: Node, body: Node) -> bool:
     return any(re.search(rf"range {name}\b", text_of(body)) for name in names)
 
 
-def _copy(name: str, number: int, trial: Trial, tables: list[Node], body: Node, text: bytes) -> str:
-    pieces, inputs = [], []
-    for node in (*tables, body):
+def _copy(test: Node, number: int, trial: Trial, text: bytes) -> str:
+    name, pieces, inputs = field(test, "name"), [], []
+    for node in _pieces(test):
         edits = Edits(node, text)
         _observe(edits, node)
-        literals = [each for each in walk(node, _holds_no_input) if value_of(each) is not None]
-        substitute(edits, literals, trial)
+        literals = _literals(node)
+        # Equal keys in a map, or equal cases of a switch, would break the build.
+        if trial.new not in {value_of(each) for each in literals if _is_a_key(each)}:
+            substitute(edits, literals, trial)
         pieces.append(edits.result().decode(errors="replace"))
         inputs += literals
     code = "\n".join(pieces)
     return f"proofrunTrial({quoted(name)}, {number}, {inputs_as_json(inputs)}, func() {{\n{code}\n}})\n"
+
+
+def _is_a_key(literal: Node) -> bool:
+    return text_of(literal.next_sibling or (literal.parent and literal.parent.next_sibling)) == ":"
 
 
 def _holds_no_input(node: Node) -> bool:
