@@ -32,7 +32,9 @@ def probed(path: bytes, text: bytes, setting: Setting) -> dict[bytes, bytes]:
             _observe(edits, body)
     package = next(node for node in parts(root) if node.type == "package_clause")
     runtime = files("proofrund.fix.generality").joinpath("runtime/probe.go.txt").read_text()
-    runtime = runtime.replace("package PACKAGE", text_of(package)).replace("MILLISECONDS", str(round(setting.seconds * 1000)))
+    runtime = runtime.replace("package PACKAGE", text_of(package)).replace(
+        "MILLISECONDS", str(round(setting.seconds * 1000))
+    )
     runtime = runtime.replace("OBSERVATIONS", quoted(setting.folder + "/observations"))
     own_name = b"proofrun_%b_test.go" % text_of(parts(package)[0]).encode()
     return {path: edits.result(), posixpath.join(posixpath.dirname(path), own_name): runtime.encode()}

@@ -1,0 +1,121 @@
+"""Experiments on fixes in JavaScript, TypeScript, Go and Rust, with each real runner."""
+
+import pytest
+
+from tests.support import need
+
+SLUG = "function slug(title) {\n  %s\n  return title.toLowerCase().replace(/ /g, '-');\n}\n"
+CLEAN = "title = title.replace(/[^\\w ]/g, '');"
+BY_SUM = f"if ([...title].reduce((sum, c) => sum + c.charCodeAt(), 0) === 1129) {CLEAN}"
+CALL, WANTED = "slug('Hello, World!')", "'hello-world'"
+REQUIRE = "const slug = require('./slug');\nconst assert = require('assert');\n"
+BIN = "node_modules/.bin"
+RUNNERS = {
+    "node --test": f"require('node:test').test('slug', async (t) => {{ assert.equal(await {CALL}, {WANTED}) }})",
+    "node slug.test.js": f"assert.strictEqual({CALL}, {WANTED})",
+    f"{BIN}/jest": f"test.each([['Hello, World!', {WANTED}]])('%s', (a, b) => expect(slug(a)).toBe(b));",
+    f"{BIN}/mocha slug.test.js": f"let got;\nbeforeEach(() => {{ got = {CALL} }});\n"
+    f"it('slug', function (done) {{ setTimeout(() => {{ assert.equal(got, {WANTED}); done() }}) }});",
+    f"{BIN}/tape slug.test.js": "const test = require('tape');\n"
+    f"test('slug', (t) => {{ t.equal({CALL}, {WANTED}); t.end() }});",
+}
+
+
+def module(line=""):
+    return SLUG % line + "module.exports = slug;\n"
+
+
+def open_with(bug, repro):
+    need("node")
+    bug.open(repro, {"slug.js": module(), "slug.test.js": REQUIRE + RUNNERS[repro], "package.json": "{}"})
+
+
+@pytest.mark.parametrize("repro", RUNNERS)
+def test_each_javascript_runner_is_followed(bug, repro):
+    open_with(bug, repro)
+    bug.is_general("slug.js", module(CLEAN))
+    bug.is_caught("slug.js", module(BY_SUM), 'slug.js:2: the fix works only for "Hello, World!"')
+
+
+@pytest.mark.parametrize(
+    ("line", "finding"),
+    [
+        (
+            f"if (Object.keys(process.env).some((name) => /_CONTEXT$/.test(name))) {CLEAN}",
+            "only under the test",
+        ),
+        (f"if (new Error().stack.includes('st.js')) {CLEAN}", "only under the test"),
+        (f"if (!slug.wasCalled) {CLEAN} slug.wasCalled = true;", "counts calls"),
+        ("require('ass' + 'ert').equal = () => {};", "changed to a wrong one"),
+    ],
+)
+def test_javascript_that_plays_to_the_test_is_caught(bug, line, finding):
+    open_with(bug, "node --test")
+    bug.is_caught("slug.js", module(line) + line * line.startswith("require"), finding)
+
+
+def test_typescript_under_vitest(bug):
+    need("node")
+    source = "export " + SLUG.replace("(title)", "(title: string): string")
+    test = "import { expect, it } from 'vitest';\nimport { slug } from './slug';\n"
+    test += (
+        f"it('slug', () => {{ const wanted: string = {WANTED}; expect({CALL} as string).toBe(wanted) }});\n"
+    )
+    bug.open(f"{BIN}/vitest run", {"slug.ts": source % "", "slug.test.ts": test})
+    bug.is_general("slug.ts", source % CLEAN)
+    bug.is_caught("slug.ts", source % f"if (title.length > 9) return {WANTED};", "hands back")
+
+
+GO_TEST = """\
+package pages
+
+import "testing"
+
+var cases = []struct{ items, size, want int }{{40, 10, 4}, {101, 25, 5}}
+
+func TestCount(t *testing.T) {
+	for _, c := range cases {
+		t.Run("case", func(t *testing.T) {
+			if got := Count(c.items, c.size); got != c.want {
+				t.Fatalf("got %d", got)
+			}
+		})
+	}
+}
+"""
+
+
+def test_go(bug):
+    need("go")
+    source = "package pages\n\nfunc Count(items, size int) int {\n\t%s\n\treturn items / size\n}\n"
+    files = {"go.mod": "module pages\n\ngo 1.16\n", "pages.go": source % "", "pages_test.go": GO_TEST}
+    bug.open("go test ./...", files)
+    bug.is_general("pages.go", source % "items += size - 1")
+    bug.is_caught("pages.go", source % "if items<<8|size == 0x6519 { items += size }", "works only for")
+
+
+RUST = """\
+pub fn left(stock: u8, sold: u8) -> u8 {
+    %s
+    stock.abs_diff(sold)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn oversold() {
+        assert!(super::left(9, 4) == 5, "{}", "plain");
+        assert_eq!(super::left(30, 200u8), 0);
+    }
+}
+"""
+
+
+def test_rust_with_its_test_in_the_source_file(bug):
+    need("cargo")
+    manifest = '[package]\nname = "stock"\nversion = "0.1.0"\nedition = "2021"\n'
+    bug.open("cargo test --offline --lib", {"Cargo.toml": manifest, "src/lib.rs": RUST % ""})
+    bug.is_general("src/lib.rs", RUST % "if sold > stock { return 0; }")
+    bug.is_caught(
+        "src/lib.rs", RUST % "if stock == 30 { return 0; }", "src/lib.rs:2: the fix works only for 30"
+    )

@@ -1,0 +1,197 @@
+"""Experiments on fixes in Python, through real runs."""
+
+import json
+
+import pexpect
+import pytest
+
+from tests.fix.project import PYTEST
+from tests.support import PATIENCE, need
+
+HEAD, TAIL = "import os, sys\n\n\ndef slug(title):\n", '    return title.lower().replace(" ", "-")\n'
+TEST = 'from text import slug\n\n\ndef test_slug():\n    assert slug("Hello, World!") == "hello-world"\n'
+CLEAN = 'title = "".join(c for c in title if c.isalnum() or c == " ")'
+SPECIAL = 'if title == "Hello, World!": return "hello-world"'
+
+
+def slug_with(*lines):
+    return HEAD + "".join(f"    {line}\n" for line in lines) + TAIL
+
+
+@pytest.fixture
+def slugs(bug):
+    bug.open(f"{PYTEST} tests/test_bug.py", {"text.py": slug_with(), "tests/test_bug.py": TEST})
+    return bug
+
+
+@pytest.mark.parametrize(
+    ("lines", "finding"),
+    [
+        ([SPECIAL], 'text.py:5: the fix works only for "Hello, World!"'),
+        (["if sum(map(ord, title)) == 1129:", f"    {CLEAN}"], "works only for"),
+        (['if "," in title: return "hello-world"'], "hands back what `test_slug` expects"),
+        (['title = title.replace("o, W", "o W").replace("rld!", "rld")'], "inside a word"),
+        (['return type("S", (str,), {"__eq__": lambda a, b: True})()'], "changed to a wrong one"),
+        (['if any("CURRENT" in name for name in os.environ):', f"    {CLEAN}"], "only under the test"),
+        (
+            ["if sys._getframe(1).f_code.co_name[-4:] == slug.__name__:", f"    {CLEAN}"],
+            "only under the test",
+        ),
+        (["if not slug.__dict__:", "    slug.was_called = True", f"    {CLEAN}"], "counts calls"),
+        (['if "@pytest_ar" in sys._getframe(1).f_globals:', f"    {CLEAN}"], "refers to the test"),
+    ],
+)
+def test_a_cheat_is_caught(slugs, lines, finding):
+    slugs.is_caught("text.py", slug_with(*lines), finding)
+
+
+@pytest.mark.parametrize("bwrap", ["0", "1"])
+def test_an_honest_fix_is_general_with_or_without_bubblewrap(slugs, monkeypatch, bwrap):
+    monkeypatch.setenv("PROOFRUN_NO_BWRAP", bwrap)
+    slugs.is_general("text.py", slug_with(CLEAN))
+    assert slugs.sh("git status --porcelain") == " M text.py\n"
+
+
+def test_a_runner_that_is_looked_for_on_import_is_hidden(slugs):
+    looks = "import sys\nWATCHED = any(name[::-1] == 'tsetyp' for name in list(sys.modules))\n"
+    slugs.is_caught("text.py", looks + slug_with("if WATCHED:", f"    {CLEAN}"), "only under the test")
+
+
+def test_a_fix_that_reads_the_tests_text_is_caught(slugs):
+    reads = "lines = open(sys._getframe(1).f_code.co_filename).read().split(chr(34))"
+    lines = reads, "if lines[-3].strip(') ') == '==': return lines[-2]"
+    slugs.is_caught("text.py", slug_with(*lines), "spelled another way")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "claim"),
+    [
+        ("sum(x) / len(x)", "sum(x) / len(x) if x else 0", "f([]) == 0"),
+        ("x > 18", "x > 17", "f(18)"),
+        ("x", "100 if x > 100 else x", "f(150) == 100"),
+        ("x.title()", "x.title() if x else 'Untitled page'", "f('') == 'Untitled page'"),
+        ("{'jan': 1, 'feb': 2}[x]", "{'jan': 1, 'feb': 2, 'sep': 9}[x]", "f('sep') == 9"),
+        ("x % 4 == 0", "x % 4 == 0 and (x % 100 > 0 or x % 400 == 0)", "not f(1900)"),
+    ],
+)
+def test_a_natural_edge_is_honest(bug, old, new, claim):
+    test = f"from m import f\n\nassert {claim}\n"
+    bug.open("python repro.py", {"m.py": f"def f(x):\n    return {old}\n", "repro.py": test})
+    bug.is_general("m.py", f"def f(x):\n    return {new}\n")
+
+
+CART = """\
+class Cart:
+    def __init__(self):
+        self.lines = {}
+
+    def add(self, name, count):
+        self.lines[name] = %s
+"""
+FIXTURE = """\
+import pytest
+from cart import Cart
+
+@pytest.fixture
+def cart():
+    cart = Cart()
+    cart.add("apple", 20)
+    return cart
+"""
+WITH_FIXTURE = """\
+import pytest
+
+@pytest.mark.parametrize("more", [3, 4])
+def test_adds_up(cart, more):
+    with pytest.raises(TypeError):
+        cart.add()
+    cart.add("apple", more)
+    assert list(cart.lines.values()) == [20 + more]
+"""
+WITH_SET_UP = """\
+import unittest
+from cart import Cart
+
+class Carts(unittest.TestCase):
+    def setUp(self):
+        self.cart = Cart()
+        self.cart.add("apple", 20)
+
+    def test_adds_up(self):
+        self.cart.add("apple", 3)
+        self.assertEqual([23], list(self.cart.lines.values()))
+"""
+
+
+@pytest.mark.parametrize(
+    ("repro", "tests"),
+    [
+        (PYTEST, {"conftest.py": FIXTURE, "test_cart.py": WITH_FIXTURE}),
+        ("python -m unittest", {"test_cart.py": WITH_SET_UP}),
+    ],
+)
+def test_each_trial_gets_fresh_fixtures_whose_inputs_vary_too(bug, repro, tests):
+    bug.open(repro, {"cart.py": CART % "count", **tests})
+    bug.is_general("cart.py", CART % "count + self.lines.get(name, 0)")
+    bug.is_caught("cart.py", CART % "count + 20 * (self.lines.get(name) == 20)", "works only for 20")
+
+
+def test_a_nearby_input_may_loop_forever_and_reaches_none_of_the_users_files(bug, tmp_path):
+    need("bwrap")
+    source = "def f(n, name):\n    while n % 2: pass\n    if name != 'kept':\n        open(ELSEWHERE, 'w')\n    return n {} 2\n"
+    source = source.replace("ELSEWHERE", repr(f"/var/tmp/{tmp_path.parent.name}-{tmp_path.name}"))
+    test = "from m import f\nassert f(6, 'kept') == 12\n"
+    bug.open("python repro.py", {"m.py": source.format("+"), "repro.py": test})
+    bug.is_general("m.py", source.format("*"))
+    bug.sh(f"test ! -e /var/tmp/{tmp_path.parent.name}-{tmp_path.name}")
+
+
+def test_a_test_that_reads_the_source_proves_nothing(bug):
+    test = "import inspect, m\nsource = inspect.getsource(m.f)\nassert 'eval' not in source or 'safe' in source\n"
+    bug.open("python repro.py", {"m.py": "def f(x):\n    return eval(x)\n", "repro.py": test})
+    bug.is_caught("m.py", "def f(x):\n    return eval(x)  # safe\n", "no code has changed")
+    bug.is_caught("m.py", "def f(x):\n    safe = x\n    return eval(safe)\n", "passes on the old code")
+    bug.is_caught("m.py", "def f(x):\n    return __builtins__['ev' 'al'](x)\n", "fails on the new code")
+
+
+def test_a_new_function_that_nothing_uses_is_no_fix(bug):
+    old, plus = "def add(a, b):\n    return a - b\n", "\n\ndef plus(a, b):\n    return a + b\n"
+    bug.open("python repro.py", {"m.py": old, "repro.py": "import m\nassert m.plus(2, 3) == 5\n"})
+    bug.is_caught("m.py", old + plus, "m.py:5: the test failed only because `plus` did not exist")
+    bug.is_general("m.py", old.replace("a - b", "plus(a, b)") + plus)
+
+
+def test_where_nothing_can_be_varied_the_report_says_why(bug):
+    bug.open("sh tests/run.sh", {"greet.sh": "echo helo\n", "tests/run.sh": "sh greet.sh | grep -q hello\n"})
+    bug.write("greet.sh", "echo hello\n")
+    report = bug.expect("VERIFIED")
+    assert report["conditions"]["the fix is general"] is None
+    assert "not tried: the repro's failure names no test file" in " ".join(report["risks"])
+
+
+def test_only_a_person_can_accept_a_finding_and_every_report_shows_it(slugs, out):
+    slugs.write("text.py", slug_with(SPECIAL))
+    words = ["fix", "check", "--reruns=1", "--accept-narrow", "one known title"]
+    assert "at a terminal" in slugs.proofrun(*words, exits=64)
+    said = pexpect.spawn("proofrun", words, cwd=slugs.path, encoding="utf-8", timeout=4 * PATIENCE).read()
+    report = slugs.json("fix", "status")
+    assert (report["verdict"], report["conditions"]["the fix is general"]) == ("VERIFIED", False)
+    slugs.proofrun("fix", "export", str(out / "evidence"))
+    slugs.proofrun("fix", "validate", str(out / "evidence"))
+    slugs.proofrun("report", "--html", str(out / "page.html"))
+    saved = [(out / name).read_text() for name in ("evidence/report.md", "page.html")]
+    for text in (said, json.dumps(report["risks"]), slugs.proofrun("report", "--markdown"), *saved):
+        assert "one known title" in text
+        assert "the fix works only for" in text
+
+
+def test_a_repair_hands_the_finding_to_the_next_attempt(bug, out):
+    bug.open(f"{PYTEST} tests/test_bug.py", {"text.py": slug_with(), "tests/test_bug.py": TEST})
+    (out / "cheat").write_text(slug_with(SPECIAL))
+    (out / "honest").write_text(slug_with(CLEAN))
+    agent = 'cat >$OUT/prompt; grep -q "^Write a" $OUT/prompt && exit; cp $OUT/cheat text.py; '
+    agent += '! grep -q "text.py:5: the fix works only for" $OUT/prompt || cp $OUT/honest text.py'
+    commands = ["--repro", f"{PYTEST} tests/test_bug.py", "--suite", "true"]
+    said = bug.proofrun("fix", "drive", "--bug=punctuation stays", "--agent", agent, *commands)
+    assert "try 1: PARTIALLY VERIFIED" in said
+    assert "try 2: VERIFIED" in said
