@@ -115,7 +115,7 @@ def record(project: Project, result: CanaryResult) -> str | None:
 def _break_code(runner: MutantRunner, old: Node, subject: Node, base: str) -> Findings:
     from proofrund.canary import code
 
-    changed, inputs = code.changed_source(runner.project, old, runner.tree, runner.command), Lookup(subject)
+    changed, inputs = code.changed_source(runner.project, old, runner.tree), Lookup(subject)
     lines = {path: numbers for path, numbers in changed.items() if numbers and inputs.leaf(path)}
     if attempts := code.attempts(runner.project, runner.tree, lines):
         return try_all(runner, "code", attempts)

@@ -11,8 +11,6 @@ from proofrund.canary.extra import needing_the_extra
 from proofrund.canary.mutant_runner import file_in
 from proofrund.canary.mutation.changed_lines import changed_lines
 from proofrund.kernel.fingerprint.tree import Node, differences
-from proofrund.kernel.runner.command import Command
-from proofrund.kernel.sources.harness import harness_files
 from proofrund.kernel.sources.test_files import Classifier
 from proofrund.kernel.worktree import Project
 
@@ -24,20 +22,17 @@ Item = TypeVar("Item")
 Lines = Mapping[bytes, set[int]]
 
 
-def changed_source(
-    project: Project, old: Node, new: Node, command: Command, test_globs: Sequence[str] = ()
-) -> Lines:
+def changed_source(project: Project, old: Node, new: Node, test_globs: Sequence[str] = ()) -> Lines:
     """Returns the changed lines of each source file.
 
-    Tests and the scripts that run them are left out, because breaking those would fail any check.
+    Tests are left out, because breaking those would fail any check.
     """
     before, after = partial(file_in, project, old), partial(file_in, project, new)
-    scripts = set(harness_files(command, after))
     classifier = Classifier(project.name, test_globs)
     versions = {
         path: (before(path), after(path))
         for kind, path in differences(old, new)
-        if kind != "removed" and language_of(path) and path not in scripts
+        if kind != "removed" and language_of(path)
     }
     tests = {path for path in versions if classifier.is_test(path, partial(versions.__getitem__, path))}
     return changed_lines({path: texts for path, texts in versions.items() if path not in tests})

@@ -129,7 +129,7 @@ class MutantRunner:
 
         Later runs count as hung after a multiple of the slowest control's duration.
         """
-        with self._run(added or {}, argv, env, None) as run:
+        with self._run(added or {}, argv, env, None, report_uses=True) as run:
             allowed = HANG_FACTOR * run.seen.duration_ms / 1000 + HANG_MARGIN_SECONDS
             self._hang_seconds = max(self._hang_seconds or 0, allowed)
             yield run
@@ -207,6 +207,7 @@ class MutantRunner:
         env: Mapping[str, str] | None,
         hang_seconds: float | None,
         thorough: bool = True,
+        report_uses: bool = False,
     ) -> Iterator[MutantRun]:
         self.require_budget()
         own = replace(
@@ -226,7 +227,9 @@ class MutantRunner:
                 timeout = min(filter(None, (hang_seconds, own_timeout, left)))
                 guarded = replace(command, env={**command.env, **self._guard.env}, artifacts=())
                 with caller.silenced() as quiet:
-                    seen = run_command(guarded, site, quiet, timeout, name_every_test=name_every_test)
+                    seen = run_command(
+                        guarded, site, quiet, timeout, name_every_test, report_uses=report_uses
+                    )
                 self._guard.refuse_output(seen.output)
                 if seen.failure == "timeout" and timeout == left:
                     raise BudgetEndedError

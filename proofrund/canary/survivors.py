@@ -30,7 +30,7 @@ def survivors(
     """
     from proofrund.canary import code
 
-    lines = code.changed_source(project, unfixed, fixed, command, test_globs)
+    lines = code.changed_source(project, unfixed, fixed, test_globs)
     if not (attempts := code.attempts(project, fixed, lines)):
         return ["cannot tell: nothing in the fix could be mutated"]
     with MutantRunner(project, command, fixed, caller, limits, DBT_GUARD, needs=needs) as runner:

@@ -4,16 +4,18 @@ import os
 from collections.abc import Sequence
 from functools import partial
 from hashlib import sha256
+from itertools import compress
 
 from proofrund.canary.attempts import OUT_OF_BUDGET, Attempt, Findings, Mode, Outcome, Tried
 from proofrund.canary.judging import RunSummary, judge_failure
-from proofrund.canary.mutant_runner import BudgetEndedError, MutantRunner
+from proofrund.canary.mutant_runner import BudgetEndedError, MutantRunner, file_in
 from proofrund.canary.no_op_edits import NoOpEdits, last_line
 from proofrund.kernel.fingerprint.tree import Lookup
 from proofrund.kernel.host.files import contents
 from proofrund.kernel.runner.results.outcomes import obstacle
 from proofrund.kernel.runner.run import ObservedRun
-from proofrund.kernel.text import some_of
+from proofrund.kernel.sources.uses import How, emptied
+from proofrund.kernel.text import some_of, storable
 
 CONTROL_FAILED = "the control failed"
 
@@ -30,6 +32,11 @@ def try_all(runner: MutantRunner, mode: Mode, attempts: Sequence[Attempt]) -> Fi
         return findings(skipped={CONTROL_FAILED: len(attempts)}, problem=problem)
     if not all(controls) or not (control := controls[0]):
         return findings(skipped={OUT_OF_BUDGET: len(attempts)})
+    if harness := _harness(runner, control, {attempt.file for attempt in attempts}):
+        attempts = [attempt for attempt in attempts if attempt.file not in harness]
+        findings = partial(findings, found=len(attempts))
+        if not attempts:
+            return findings(problem=f"only the check's own script has changed: {storable(harness[0])}")
     no_op_edits = NoOpEdits(runner)
     results = runner.each(attempts, partial(_try, runner, control, no_op_edits))
     tried = tuple(filter(None, results))
@@ -47,6 +54,22 @@ def try_all(runner: MutantRunner, mode: Mode, attempts: Sequence[Attempt]) -> Fi
 def _control(runner: MutantRunner) -> ObservedRun:
     with runner.control() as run:
         return run.seen
+
+
+def _harness(runner: MutantRunner, control: ObservedRun, files: set[bytes]) -> list[bytes]:
+    """Returns those of `files` that are the check itself, so that breaking them would fail any check.
+
+    Such a file ran as a script that no test started, and the check passes if it does nothing.
+    """
+    mains = {use.path.encode() for use in control.uses if use.how in (How.SCRIPT, How.PROGRAM)}
+    scripts = sorted(files & mains)
+
+    def passes_without(script: bytes) -> bool:
+        with runner.run({script: emptied(file_in(runner.project, runner.tree, script))}) as run:
+            return run.seen.passed
+
+    passed = runner.each(scripts, passes_without, "control") if scripts else []
+    return list(compress(scripts, passed))
 
 
 def _try(runner: MutantRunner, control: ObservedRun, no_op_edits: NoOpEdits, attempt: Attempt) -> Tried:

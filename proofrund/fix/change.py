@@ -1,26 +1,33 @@
 """Sorts the differences between two versions of the code into source and tests."""
 
 from collections.abc import Collection, Iterable
-from functools import cache, cached_property, partial
+from functools import partial
 
 from proofrund.fix.comparison import results
 from proofrund.fix.index import Fix
 from proofrund.fix.inline_tests import with_tests_of
 from proofrund.fix.records import FixOpened, FixRun
-from proofrund.fix.support_files import Helpers
+from proofrund.fix.roles import UNOBSERVED, Observations, Role, Roles
 from proofrund.fix.tests_in_source import holds_a_test, rewrites_a_test
 from proofrund.kernel.fingerprint.tree import FOLDER, Leaf, Lookup, Node, differences
 from proofrund.kernel.fingerprint.tree_edits import with_files
 from proofrund.kernel.scratch.archive import Archive
-from proofrund.kernel.sources.harness import harness_files
 from proofrund.kernel.sources.test_files import Classifier, only_undoes
+from proofrund.kernel.sources.uses import emptied
 from proofrund.kernel.text import storable
 
 
 class Change:
     """The files that differ between two trees. It can combine one tree's source with the other's tests."""
 
-    def __init__(self, old: Node, new: Node, opened: FixOpened, archive: Archive) -> None:
+    def __init__(
+        self,
+        old: Node,
+        new: Node,
+        opened: FixOpened,
+        archive: Archive,
+        observed: Observations = UNOBSERVED,
+    ) -> None:
         self._old, self._new = old, new
         self._before, self._after = Lookup(old), Lookup(new)
         self._opened = opened
@@ -32,12 +39,11 @@ class Change:
         self.inline: list[bytes] = []
         """Source files whose inline tests changed. They are also in `source` if anything else changed."""
         classifier = Classifier(opened.project, opened.terms.test_globs, opened.commands, opened.nested)
-        lines = [command.line.encode(errors="replace") for command in opened.commands]
-        helpers = Helpers(old, new, self.versions, classifier, lambda: (self._drivers, lines))
+        self.roles = Roles(observed, classifier, self.versions, lambda path: not self._before.leaf(path))
         for kind, path in differences(old, new):
             if classifier.is_test(path, partial(self.versions, path)):
                 self.tests.append(path)
-            elif helpers.includes(path):
+            elif self.roles.of(path) is Role.TEST:
                 self.tests.append(path)
                 self.helpers.append(path)
             elif kind == "changed" and (frozen := self._with_old_tests(path)) != self.versions(path)[1]:
@@ -68,6 +74,14 @@ class Change:
         merged = {path: self._archived(path, self._with_old_tests(path)) for path in self.inline}
         return with_files(self._new, {path: _file(self._before, path) for path in self.tests} | merged)
 
+    def new_without(self, paths: Iterable[bytes]) -> Node:
+        """Returns the new tree with these files as they were."""
+        return with_files(self._new, {path: _file(self._before, path) for path in paths})
+
+    def new_with_emptied(self, path: bytes) -> Node:
+        """Returns the new tree with a script that does nothing at `path`."""
+        return with_files(self._new, {path: self._archived(path, emptied(self.versions(path)[1]))})
+
     def holding(self, paths: Iterable[bytes], baseline: FixRun) -> list[bytes]:
         """Returns those of `paths` that hold a test which failed in `baseline`."""
         failed, doctests = results(baseline).failed, baseline.failed_doctests
@@ -76,12 +90,11 @@ class Change:
         ]
 
     def source_holding_tests(self, baseline: FixRun, ran: Collection[str]) -> list[bytes]:
-        """Returns changed source files that drive a command, or hold a repro test or an unfreezable test."""
+        """Returns changed source files that hold a repro test or an unfreezable test."""
         return [
             path
             for path in self.source
-            if path in self._drivers
-            or self.holding([path], baseline)
+            if self.holding([path], baseline)
             or rewrites_a_test(path, self.versions(path)[0], self._with_old_tests(path), ran)
         ]
 
@@ -91,15 +104,6 @@ class Change:
             return False
         committed = Lookup(self._archive.tree(self._opened.committed))
         return only_undoes((self._read(committed, path), *self.versions(path)) for path in self.source)
-
-    @cached_property
-    def _drivers(self) -> set[bytes]:
-        read = cache(partial(self._read, self._before))
-        return {
-            path
-            for command in self._opened.commands
-            for path in harness_files(command, read, lambda folder: self._before.folder(folder).files())
-        }
 
     def _with_old_tests(self, path: bytes) -> bytes:
         old, new = self.versions(path)

@@ -51,6 +51,18 @@ def with_tests_of(path: bytes, host: bytes, donor: bytes) -> bytes:
     return host
 
 
+def is_test_module(path: bytes, read: Callable[[bytes], bytes]) -> bool:
+    """True if this Rust module, or one that contains it, is declared under `#[cfg(test)]`."""
+    module = path.removesuffix(b".rs").removesuffix(b"/mod")
+    while b"/" in module:
+        module, _, name = module.rpartition(b"/")
+        declared = rb"#\[cfg\(test\)\]\s*(?:#\[.*\]\s*)*(?:pub\S* )?mod %b;" % re.escape(name)
+        parents = (module + ending for ending in (b".rs", b"/mod.rs", b"/lib.rs", b"/main.rs"))
+        if any(re.search(declared, read(parent)) for parent in parents):
+            return True
+    return False
+
+
 def _swap_tests(host: bytes, donor: bytes, find: _Finder) -> bytes:
     own, given = _numbered(find(host)), _numbered(find(donor))
     texts = {key: donor[start:end] for key, (start, end) in given.items()}

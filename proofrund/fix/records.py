@@ -8,6 +8,7 @@ from proofrund.fix.phases import Phase
 from proofrund.kernel.log.entry import Artifact, BaseEntry, Failure, Fingerprint
 from proofrund.kernel.runner.command import Command, Need
 from proofrund.kernel.runner.results.outcomes import TestResults
+from proofrund.kernel.sources.uses import Use
 
 REPRO = 0
 """The index of the repro among a fix's commands. The suites follow."""
@@ -90,6 +91,8 @@ class FixRun(BaseEntry, frozen=True, kw_only=True, tag="fix run"):
     """Files that changed during the run, so that its result proves nothing."""
     left_behind: tuple[str, ...] = ()
     """Files that the run wrote in the worktree. From now on they do not count as code."""
+    uses: tuple[Use, ...] = ()
+    """In a baseline: who used the project's files that lie outside the test layouts."""
 
     @property
     def passed(self) -> bool:
@@ -122,6 +125,8 @@ class FixChecked(BaseEntry, frozen=True, kw_only=True, tag="fix checked"):
     """Changed source files that hold the repro's test, or decide whether a command passes."""
     helpers: tuple[str, ...] = ()
     """Changed files that count as tests, though no test layout or glob matches them."""
+    unclear: tuple[str, ...] = ()
+    """Changed files that a result depends on, and that may as well be part of the tests as of the product."""
     only_undoes_edits: bool = False
     waiver: str | None = None
     no_revert: bool = False

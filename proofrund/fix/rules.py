@@ -62,6 +62,11 @@ class VerdictRule(Enum):
     FROZEN_UNJUDGED = UNVERIFIED, FROZEN, "list what the copy lacks under `dependencies` in the config"
     WAIVED = PARTIAL, FROZEN, "have a person read the change to the tests"
     HOLDS_TEST = PARTIAL, FROZEN, "have a person read that file's change, or move the test to a test file"
+    UNCLEAR_ROLE = (
+        PARTIAL,
+        FROZEN,
+        "open the fix with --test-glob PATH if that file is part of the tests, or --test-glob '!PATH' if not",
+    )
     PASSES_WITHOUT = UNVERIFIED, RETURNS, "something other than the change made it pass; find out what"
     REVERT_SKIPPED = PARTIAL, RETURNS, "run `proofrun fix check` without --no-revert"
     REVERT_INCONCLUSIVE = PARTIAL, RETURNS, "if the copy lacks ignored files, list them under `dependencies`"

@@ -7,6 +7,7 @@ from typing import Protocol
 from proofrund.fix.index import Fix
 from proofrund.fix.leftovers import is_routine_output
 from proofrund.fix.missing_target import missing_test
+from proofrund.fix.observer import Observer
 from proofrund.fix.opening import secrets_to_withhold
 from proofrund.fix.records import EXPECT_TIMEOUT, REPRO, FixEntry, FixRun, Stage
 from proofrund.fix.tests_in_source import failed_doctests
@@ -76,6 +77,7 @@ class StageRunner:
         self._timeout = timeout or fix.opened.terms.timeout
         self._caller = caller._replace(withheld=secrets_to_withhold(fix.opened.terms, caller.env))
         self._listener = listener
+        self.observer = Observer(fix)
         self.start_new_attempt()
 
     def start_new_attempt(self) -> None:
@@ -92,12 +94,13 @@ class StageRunner:
         with self._caller.silenced() as caller:
             if not in_copy:
                 with in_worktree(self.project, no_progress) as site:
-                    seen, written = self._run_on(site, index, caller, tree)
+                    seen, written = self._run_on(site, index, caller, tree, stage)
             elif not self._live and stage in (Stage.BASELINE, Stage.FIXED):  # the copy acts as the worktree
-                seen, written = self._run_on(self._copy.holding(tree), index, caller, tree)
+                seen, written = self._run_on(self._copy.holding(tree), index, caller, tree, stage)
             else:
-                seen = self._run_with_needs(self._copy.holding(tree), index, caller)
+                seen = self._run_with_needs(self._copy.holding(tree), index, caller, stage is Stage.BASELINE)
         disturbed, left_behind = self._classify_writes(written - self.fix.leftovers, command, stage, tree)
+        uses = self.observer.note(stage, index, seen, tree)
         doctests = [] if seen.passed else failed_doctests(command.line, seen.output)
         run = FixRun(
             fix=self.fix.opened.fix,
@@ -118,12 +121,18 @@ class StageRunner:
             failed_doctests=tuple(map(storable, doctests[:MAX_PATHS_IN_RECEIPT])),
             disturbed=tuple(map(storable, disturbed[:MAX_PATHS_IN_RECEIPT])),
             left_behind=() if in_copy else tuple(map(storable, left_behind)),
+            uses=uses if stage is Stage.BASELINE else (),
         )
         seen.keep_in(self.project.worktree.log)
         self.sign(run)
         self.fix.runs.append(run)
         self._listener.finished(run, seen.output)
         return run
+
+    def probe(self, index: int, tree: Node, report_uses: bool = False) -> ObservedRun:
+        """Runs a command on `tree` in the scratch copy, as an experiment that is not logged."""
+        with self._caller.silenced() as caller:
+            return self._run_with_needs(self._copy.holding(tree), index, caller, report_uses)
 
     def survivors(self, unfixed: Node, fixed: Node, sandbox: bool) -> tuple[str, ...]:
         """Returns the mutants of the fix's lines that the repro does not notice."""
@@ -144,20 +153,32 @@ class StageRunner:
         self.project.worktree.log.append(entry, may_start_over=False)
         self.project.worktree.on_change()
 
-    def _run_on(self, site: Site, index: int, caller: Caller, tree: Node) -> tuple[ObservedRun, set[bytes]]:
+    def _run_on(
+        self, site: Site, index: int, caller: Caller, tree: Node, stage: Stage
+    ) -> tuple[ObservedRun, set[bytes]]:
         """Returns the run, and the files that differed from `tree` at any moment during it."""
         regenerates = self.project.regenerated_by(*self.project.config.checks.values())
         code = CodeUnderTest(site, self.project.subject(None), regenerates, expected=tree)
-        seen = self._run_with_needs(site, index, caller)
+        with self.observer.watching(site, stage, index):
+            seen = self._run_with_needs(site, index, caller, report_uses=True)
         tested = code.conclude()
         return seen, {*tested.disturbed, *([_LOST_EVENTS] if tested.lost_events else ())}
 
-    def _run_with_needs(self, site: Site, index: int, caller: Caller) -> ObservedRun:
+    def _run_with_needs(
+        self, site: Site, index: int, caller: Caller, report_uses: bool = False
+    ) -> ObservedRun:
         opened = self.fix.opened
         return run_after_needs(
             opened.needs.get(index, ()),
             lambda need: run_command(need.command, site, caller, need.timeout or self._timeout),
-            lambda: run_command(opened.commands[index], site, caller, self._timeout, name_every_test=True),
+            lambda: run_command(
+                opened.commands[index],
+                site,
+                caller,
+                self._timeout,
+                name_every_test=True,
+                report_uses=report_uses,
+            ),
         )
 
     def _classify_writes(

@@ -12,6 +12,7 @@ from proofrund.fix.change import Change, names
 from proofrund.fix.comparison import results
 from proofrund.fix.messages import FixCheck
 from proofrund.fix.records import REPRO, FixChecked, Stage
+from proofrund.fix.role_experiments import survey, unclear_files
 from proofrund.fix.rules import PARTIAL, VERIFIED, VerdictRule
 from proofrund.fix.stage_runner import StageRunner
 from proofrund.fix.verdict import baseline_attempt, is_settled, judge, to_freeze, why_not_the_bug
@@ -26,7 +27,8 @@ def take_baseline(runner: StageRunner, unfixed: Node, now: Node) -> None:
     If the tests have changed, every command is then also run on the unfixed code with its original tests.
     """
     opened = runner.fix.opened
-    for number, baseline in enumerate(_baselines(Change(unfixed, now, opened, runner.archive))):
+    survey(runner, unfixed, now)
+    for number, baseline in enumerate(_baselines(_change(runner, unfixed, now))):
         if number:
             runner.start_new_attempt()
         runner.archive.keep(baseline)
@@ -39,6 +41,10 @@ def take_baseline(runner: StageRunner, unfixed: Node, now: Node) -> None:
     if baseline.digest != unfixed.digest:
         for command in range(len(opened.commands)):
             runner.run(Stage.ORIGINAL, command, unfixed)
+
+
+def _change(runner: StageRunner, old: Node, new: Node) -> Change:
+    return Change(old, new, runner.fix.opened, runner.archive, runner.observer.observations())
 
 
 def _baselines(change: Change) -> list[Node]:
@@ -59,7 +65,7 @@ def check(runner: StageRunner, head: str | None, now: Node, options: FixCheck) -
     """Runs the stages of one `fix check`, then logs and returns the record that ends it."""
     fix, archive = runner.fix, runner.archive
     unfixed = archive.tree(fix.opened.unfixed)
-    change = Change(unfixed, now, fix.opened, archive)
+    change = _change(runner, unfixed, now)
     if _needs_new_baseline(runner, change):
         take_baseline(runner, unfixed, now)
     facts = FixChecked(
@@ -73,24 +79,16 @@ def check(runner: StageRunner, head: str | None, now: Node, options: FixCheck) -
         no_revert=options.no_revert,
     )
     if is_reproduced(runner):
-        [repro] = fix.runs_of(facts.baseline, Stage.BASELINE, REPRO)
-        suites = map(results, fix.runs_of(facts.baseline, Stage.BASELINE))
-        ran = {test for suite in suites for test in (*suite.passed, *suite.failed)}
-        was_retested = repro.tree != fix.opened.unfixed
-        since_baseline = (
-            Change(archive.tree(repro.tree), now, fix.opened, archive) if was_retested else change
-        )
-        facts = replace(
-            facts,
-            tests_changed=names(since_baseline.all_tests),
-            original_tests_changed=names(change.all_tests) if was_retested else (),
-            holds_tests=names(change.source_holding_tests(repro, ran)),
-            helpers=names(change.helpers),
-            only_undoes_edits=change.only_undoes_edits(),
-        )
-        if _try_the_fix(runner, facts, now):
+        facts, change, since_baseline = _describe(runner, facts, unfixed, now)
+        runner.observer.watched = change.source
+        is_promising = _try_the_fix(runner, facts, now)
+        # Those runs may have used files that the baseline never reached.
+        facts, change, since_baseline = _describe(runner, facts, unfixed, now)
+        if is_promising:
             try:
                 _try_other_versions(runner, facts, now, change, since_baseline)
+                if judge(fix, facts).verdict in (VERIFIED, PARTIAL):
+                    facts = replace(facts, unclear=names(unclear_files(runner, change, now)))
             except (ProofRunError, OSError) as error:
                 facts = replace(facts, copy_problem=str(error))
     if options.canary and judge(fix, facts).verdict in (VERIFIED, PARTIAL):
@@ -99,6 +97,28 @@ def check(runner: StageRunner, head: str | None, now: Node, options: FixCheck) -
     facts = replace(facts, outcome=judge(fix, facts).summary)
     runner.sign(facts)
     return facts
+
+
+def _describe(
+    runner: StageRunner, facts: FixChecked, unfixed: Node, now: Node
+) -> tuple[FixChecked, Change, Change]:
+    """Adds the changed files to `facts`. Also returns the changes since the unfixed code and the baseline."""
+    fix, change = runner.fix, _change(runner, unfixed, now)
+    [repro] = fix.runs_of(facts.baseline, Stage.BASELINE, REPRO)
+    suites = map(results, fix.runs_of(facts.baseline, Stage.BASELINE))
+    ran = {test for suite in suites for test in (*suite.passed, *suite.failed)}
+    was_retested = repro.tree != fix.opened.unfixed
+    since_baseline = _change(runner, runner.archive.tree(repro.tree), now) if was_retested else change
+    facts = replace(
+        facts,
+        source_changed=names(change.source),
+        tests_changed=names(since_baseline.all_tests),
+        original_tests_changed=names(change.all_tests) if was_retested else (),
+        holds_tests=names(change.source_holding_tests(repro, ran)),
+        helpers=names(change.helpers),
+        only_undoes_edits=change.only_undoes_edits(),
+    )
+    return facts, change, since_baseline
 
 
 def _tree_to_record(runner: StageRunner, code: Node) -> Node:

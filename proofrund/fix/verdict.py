@@ -201,6 +201,9 @@ def _frozen_tests(fix: Fix, check: FixChecked) -> Reasons:
         yield Reason(
             VerdictRule.HOLDS_TEST, f"{some_of(check.holds_tests)} changed, and also holds or drives a test"
         )
+    if check.unclear:
+        text = f"the result depends on the change to {some_of(check.unclear)}, which may be part of the tests"
+        yield Reason(VerdictRule.UNCLEAR_ROLE, f"{text}; --test-glob says whether it is")
     if _is_waived(check):
         changed = named({*check.tests_changed, *check.original_tests_changed})
         yield Reason(VerdictRule.WAIVED, f"the change to {changed} was waived: {check.waiver}")

@@ -127,7 +127,7 @@ def test_a_mutant_that_the_check_overwrites_is_undone(project):
 def test_the_script_that_is_the_check_is_not_mutated(project):
     repo = project("", {"verify.py": "raise SystemExit(0)\n"})
     repo.write(".proofrun.yml", "checks:\n  test:\n    command: [python, verify.py]\n")
-    assert "no line of" in repo.proofrun("canary", "test", exits=2)
+    assert "own script has changed: verify.py" in repo.proofrun("canary", "test", exits=2)
 
 
 def test_a_red_check_cannot_tell(project):

@@ -3,9 +3,9 @@
 import posixpath
 
 import pytest
+from proofrund.kernel.sources.harness import harness_files
 
 from proofrund.kernel.runner.command import Command
-from proofrund.kernel.sources.harness import harness_files
 from tests.fix.project import PYTEST, REPRO
 
 RUNNER = "pytest -q"

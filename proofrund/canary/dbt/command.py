@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from proofrund.kernel.sources.named_calls import SHELLS, simple_commands
+from proofrund.kernel.sources.scripts import SHELLS, simple_commands
 
 _LAUNCHERS = re.compile(r"uvx?|poetry|pipenv|pipx|pdm|hatch|pixi|env|exec|time|nice|timeout|python[\d.]*")
 _ASSIGNMENT = re.compile(r"(\w+)=(.*)", re.DOTALL)

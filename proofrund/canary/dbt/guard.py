@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from proofrund.canary.mutant_runner import CommandGuard
 from proofrund.kernel.errors import ProofRunError
-from proofrund.kernel.sources.named_calls import Read, calls_of, without_comments
+from proofrund.kernel.sources.scripts import Read, calls_of, without_comments
 
 _NOT_A_NUMBER = "proofrun-canary"
 TRIPWIRE = dict.fromkeys(("DBT_PRINTER_WIDTH", "DBT_ENGINE_PRINTER_WIDTH"), _NOT_A_NUMBER)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from proofrund.canary.dbt.command import DbtCommand, parse_command
-from proofrund.kernel.sources.named_calls import (
+from proofrund.kernel.sources.scripts import (
     SHEBANG,
     SHELLS,
     Read,

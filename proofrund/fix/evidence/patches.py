@@ -45,6 +45,8 @@ def changes(
     old, new = _trees(archive, fix, tree_digest)
     found = list(differences(old, new))
     source = set(Change(old, new, fix.opened, archive).source)
+    check = fix.check_of(tree_digest)
+    helpers = check.helpers if check else ()
     before, after = _versions(archive, old, new, found)
     redactor = Redactor(env, known=dotenv_secrets(project.path, *map(project.folder_of, fix.opened.commands)))
     unreadable, secret = set(), set()
@@ -62,7 +64,7 @@ def changes(
         FileChange(
             storable(path),
             kind,
-            "source" if path in source else "test",
+            "source" if path in source and storable(path) not in helpers else "test",
             None if path in unreadable else storable(diffs.get(path, b"")),
             path in secret,
         )

@@ -11,13 +11,18 @@ GIT_TRACE = "git-trace"
 _OF_AN_OUTER_RUN = (
     "PROOFRUN_INSIDE_TESTS",
     "PROOFRUN_REPORT_READS",
+    "PROOFRUN_REPORT_USES",
     "PYTEST_CURRENT_TEST",
     "NODE_TEST_CONTEXT",
 )
 
 
 def with_hooks(
-    env: Mapping[str, str], reports: str, can_see_installation: bool, reads_under: bytes | None = None
+    env: Mapping[str, str],
+    reports: str,
+    can_see_installation: bool,
+    reads_under: bytes | None = None,
+    uses_under: bytes | None = None,
 ) -> dict[str, str]:
     # The installed hooks are best: their bytecode is cached, and they outlast a server that the run leaves.
     hooks = INSTALLED_HOOKS if can_see_installation else shutil.copytree(INSTALLED_HOOKS, f"{reports}/hooks")
@@ -29,4 +34,5 @@ def with_hooks(
         "GIT_TRACE2_EVENT": os.path.join(reports, GIT_TRACE),
         "GIT_TRACE2_EVENT_NESTING": "1",
         **({"PROOFRUN_REPORT_READS": os.fsdecode(reads_under)} if reads_under else {}),
+        **({"PROOFRUN_REPORT_USES": os.fsdecode(uses_under)} if uses_under else {}),
     }

@@ -24,6 +24,7 @@ from proofrund.kernel.runner.process_reports import ProcessReports
 from proofrund.kernel.runner.results.outcomes import TestResults
 from proofrund.kernel.runner.results.reader import ResultReader
 from proofrund.kernel.runner.site import Site
+from proofrund.kernel.sources.uses import Use, uses_in
 from proofrund.kernel.text import storable
 
 
@@ -54,6 +55,11 @@ class ObservedRun(NamedTuple):
         return self.exit_code == 0 and self.failure is None
 
     @property
+    def uses(self) -> list[Use]:
+        """Who used the project's files. It is empty unless the run was made with `report_uses`."""
+        return uses_in(self.reported.of_all("use"))
+
+    @property
     def output_digest(self) -> str:
         return sha256(self.output).hexdigest()
 
@@ -68,6 +74,7 @@ def run_command(
     reads_to_report: bytes | None = None,
     earlier_junit: Mapping[str, str] = {},
     on_exit: Callable[[], None] = lambda: None,
+    report_uses: bool = False,
 ) -> ObservedRun:
     """Runs the command. With `name_every_test`, runners that no hook reaches are made to print every name."""
     folder = os.path.join(site.path, os.fsencode(command.folder))
@@ -79,7 +86,10 @@ def run_command(
     capture = Capture()
     with site.reports_folder() as reports, Descendants() as descendants:
         if hooked:
-            env = with_hooks(env, os.fsdecode(reports), site.can_see_installation, reads_to_report)
+            uses_under = site.seen_root if report_uses else None
+            env = with_hooks(
+                env, os.fsdecode(reports), site.can_see_installation, reads_to_report, uses_under
+            )
         reader = ResultReader(command, folder, site.seen_root, env, reports, name_every_test, earlier_junit)
         finder = ArtifactFinder(folder, site.path, command.artifacts)
         began_ns = os.stat(reports).st_ctime_ns

@@ -11,7 +11,7 @@ from functools import lru_cache, partial
 
 from proofrund.kernel.fingerprint.patterns import Patterns
 from proofrund.kernel.runner.command import Command
-from proofrund.kernel.sources.possible_calls import package_scripts
+from proofrund.kernel.sources.scripts import package_scripts
 
 TEST_LAYOUTS = (
     # Folders of tests and their fixtures
@@ -134,17 +134,6 @@ class Classifier:
             with suppress(*_BAD_SYNTAX):  # repairing a syntax error counts as a fix
                 return part(old) != part(new)
         return False
-
-    def shared_configs(self) -> list[bytes]:
-        """Returns the paths of the files that may configure both the product and its test runner."""
-        return [self._home + name for name in self._runner_settings]
-
-    def runners_part(self, path: bytes, data: bytes) -> bytes:
-        """Returns the test runner's settings in a shared config file, or nothing for any other file."""
-        if part := self._runner_settings.get(posixpath.basename(path)):
-            with suppress(*_BAD_SYNTAX):
-                return str(part(data)).encode(errors="replace")
-        return b""
 
 
 def only_undoes(versions: Iterable[tuple[bytes, bytes, bytes]]) -> bool:

@@ -4,7 +4,7 @@
 const fs = require("fs");
 const path = require("path");
 
-const { PROOFRUN_REPORTS: reports, PROOFRUN_REPORT_READS: top } = process.env;
+const { PROOFRUN_REPORTS: reports, PROOFRUN_REPORT_READS: top, PROOFRUN_REPORT_USES: project } = process.env;
 const { openSync, writeSync, closeSync } = fs; // tests may patch these
 const nested = "PROOFRUN_INSIDE_TESTS" in process.env ? "nested " : "";
 const isInstalled = (file) => file.includes("/node_modules/") || file.startsWith(__dirname);
@@ -71,6 +71,7 @@ if (reports) {
     if (top) reportReads();
     reportMissing();
     require("./node_runners.cjs");
+    if (project) require("./node_uses.cjs")(project, report, isInstalled);
   } catch (_) {
     // The command runs as it would without ProofRun.
   }

@@ -120,7 +120,7 @@ def pass_hooks_on(event, arguments):
         env.update({name: os.environ[name] for name in PASSED_ON if name in os.environ})
 
 
-PASSED_ON = ("PROOFRUN_REPORTS", "PROOFRUN_REPORT_READS", "GIT_TRACE2_EVENT")
+PASSED_ON = ("PROOFRUN_REPORTS", "PROOFRUN_REPORT_READS", "PROOFRUN_REPORT_USES", "GIT_TRACE2_EVENT")
 
 
 def report_reads(top):
@@ -176,6 +176,11 @@ def start():
     if hasattr(sys, "addaudithook") and os.path.exists(REPORTS + "/covered"):
         spec = sys.modules["_frozen_importlib_external"].PathFinder.find_spec("proofrun_overwrites", [HERE])
         load(spec).start(REPORTS)
+    if os.environ.get("PROOFRUN_REPORT_USES") and hasattr(sys, "addaudithook"):
+        spec = sys.modules["_frozen_importlib_external"].PathFinder.find_spec("proofrun_uses", [HERE])
+        sys.addaudithook(
+            load(spec).UseReporter(os.environ["PROOFRUN_REPORT_USES"], report, is_installed).hear
+        )
 
 
 if __name__ == "sitecustomize":

@@ -1,13 +1,13 @@
-"""Lists the programs that a command calls.
+"""Reads shell scripts, make recipes and package scripts, to list what a command calls without running it.
 
-It follows shell scripts, make recipes and package scripts by reading them, and runs nothing.
+It serves what must be known before a run, such as whether a check would reach a real dbt warehouse.
 """
 
 import json
 import posixpath
 import re
 import shlex
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
@@ -15,9 +15,9 @@ Read = Callable[[str], str]
 """Returns a file's text, given its path from the command's folder, or "" if the file is missing."""
 
 SHELLS = ("sh", "bash", "dash", "zsh")
-PACKAGE_MANAGERS = ("npm", "pnpm", "yarn")
-MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
-TASK_FILES = {"tox": "tox.ini", "nox": "noxfile.py", "just": "justfile", "task": "Taskfile.yml"}
+_PACKAGE_MANAGERS = ("npm", "pnpm", "yarn")
+_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+_TASK_FILES = {"tox": "tox.ini", "nox": "noxfile.py", "just": "justfile", "task": "Taskfile.yml"}
 SHEBANG = re.compile(rf"#!.*\b({'|'.join(SHELLS)})((?: -\w+)?)\s*\n")
 
 _QUOTED = r"""'[^']*'|"(?:\\.|[^"\\])*"|\\."""
@@ -89,14 +89,28 @@ def plain_rules(makefile: str) -> tuple[list[MakeRule], str]:
     return rules, re.sub(_RULE, "", makefile).strip()
 
 
-def scripts_in(package_json: str | bytes) -> dict[str, str]:
+def _scripts_in(package_json: str | bytes) -> dict[str, str]:
     try:
         return {name: str(text) for name, text in json.loads(package_json)["scripts"].items()}
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return {}
 
 
-def after_option(words: list[str]) -> list[str]:
+def package_scripts(package_json: bytes, lines: Iterable[str]) -> dict[str, str]:
+    """Returns the scripts that these lines name, directly or through others, and their pre and post hooks."""
+    scripts = _scripts_in(package_json)
+    reached: dict[str, str] = {}
+    pending = list(lines)
+    while pending:
+        for word in re.findall(r"[\w:.-]+", pending.pop()):
+            for name in ("pre" + word, word, "post" + word):
+                if name in scripts and name not in reached:
+                    reached[name] = scripts[name]
+                    pending.append(scripts[name])
+    return reached
+
+
+def _after_option(words: list[str]) -> list[str]:
     """Returns the words after the first. If that is a launcher option with a value, skips the value too."""
     return words[2 if re.fullmatch(_WITH_VALUE, words[0]) else 1 :]
 
@@ -132,13 +146,13 @@ class _CallCollector:
             self._shell(words[1:], inner)
         elif program == "make":
             self._make(words[1:], inner)
-        elif program in PACKAGE_MANAGERS:
+        elif program in _PACKAGE_MANAGERS:
             self._package_script(words[1:], inner)
         elif SHEBANG.match(self._text(words[0], place)) or program.endswith(".sh"):
             self._shell(words, inner)
         else:
             script = next((word for word in words[1:] if word[:1] != "-"), "") if program == "node" else None
-            source = self._text(script or TASK_FILES.get(program, words[0]), place)
+            source = self._text(script or _TASK_FILES.get(program, words[0]), place)
             self.calls.append(ScriptCall(place.folder, line, words, source))
 
     def _text(self, path: str, place: _Place) -> str:
@@ -150,6 +164,7 @@ class _CallCollector:
         if any(re.fullmatch(r"-\w*c", word) for word in options):
             self._script(first, rest[1:], place)
         else:
+            self.calls.append(ScriptCall(place.folder, [first], [first], ""))
             self._script(script_at(first, lambda path: self._text(path, place)), rest, place)
 
     def _script(self, script: str, arguments: list[str], place: _Place) -> None:
@@ -170,7 +185,7 @@ class _CallCollector:
     def _make(self, words: list[str], place: _Place) -> None:
         if words[:1] == ["-C"] and words[1:]:
             place, words = place.within(words[1]), words[2:]
-        found, _ = plain_rules(next(filter(None, (self._text(name, place) for name in MAKEFILES)), ""))
+        found, _ = plain_rules(next(filter(None, (self._text(name, place) for name in _MAKEFILES)), ""))
         rules = {rule.target: rule for rule in found if rule.target[0] != "."}
         goals = [word for word in words if word[:1] != "-" and "=" not in word]
         pending = goals or list(rules)[:1]
@@ -185,7 +200,7 @@ class _CallCollector:
         if words[:1] == ["--prefix"] and words[1:]:
             place, words = place.within(words[1]), words[2:]
         name, *rest = list(dropwhile(lambda word: word in ("run", "-s", "--silent"), words)) or [""]
-        scripts = scripts_in(self._text("package.json", place))
+        scripts = _scripts_in(self._text("package.json", place))
         for each in (f"pre{name}", name, f"post{name}"):
             if name in scripts and each in scripts:
                 added = shlex.join(rest[1:] if each == name else ())
@@ -196,7 +211,7 @@ def _without_launchers(words: list[str]) -> list[str]:
     while words[1:] and (re.fullmatch(_LAUNCHER, posixpath.basename(words[0])) or _is_setting(words)):
         words = words[1:]
         while words[1:] and words[0][:1] == "-":
-            words = after_option(words)
+            words = _after_option(words)
     return words
 
 

@@ -1,0 +1,103 @@
+"""Parses a Python or JavaScript module for what a run cannot show: all its imports, and its functions."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+
+import tree_sitter
+import tree_sitter_javascript
+import tree_sitter_python
+import tree_sitter_typescript
+from tree_sitter import Node
+
+from proofrund.kernel.sources.file_kinds import stem_of
+
+_GRAMMARS = {
+    b".py": tree_sitter_python.language,
+    b".tsx": tree_sitter_typescript.language_tsx,
+    **dict.fromkeys((b".ts", b".mts", b".cts"), tree_sitter_typescript.language_typescript),
+}
+_FUNCTIONS = (
+    *("function_definition", "lambda", "function_declaration", "function_expression"),
+    *("arrow_function", "method_definition", "generator_function_declaration"),
+)
+_CLASSES = ("class_definition", "class_declaration", "class", "decorator")
+_CALLS = ("call", "call_expression")
+_ASSIGNMENTS = ("assignment", "augmented_assignment", "assignment_expression")
+_ASSERTION = re.compile(rb"(?:\w+\.)*(?:assert|expect\(|expect$|fail$|raises$)|raise AssertionError")
+
+
+class Module:
+    def __init__(self, path: bytes, text: bytes) -> None:
+        self._nodes = list(_walk(_parser(posixpath.splitext(path)[1]).parse(text).root_node))
+        self._functions = [node for node in self._nodes if node.type in _FUNCTIONS and node.is_named]
+
+    def imports_any(self, paths: Iterable[bytes]) -> bool:
+        """True if it imports something with the name of one of these files."""
+        return not set(self._imported_names()).isdisjoint(map(stem_of, paths))
+
+    def holds_only_values(self) -> bool:
+        """True if it has no class, and no function that does more than return a fixed value."""
+        has_class = any(node.type in _CLASSES and node.is_named for node in self._nodes)
+        return not has_class and all(map(_returns_a_fixed_value, self._functions))
+
+    def checks(self, by_raising: bool) -> set[bytes]:
+        """Returns the text of each function that asserts, and neither returns nor stores anything.
+
+        With `by_raising`, any `raise` or `throw` counts as an assertion.
+        """
+        return {_text(function) for function in self._functions if _only_checks(function, by_raising)}
+
+    def _imported_names(self) -> Iterator[bytes]:
+        for node in self._nodes:
+            source = node.child_by_field_name("source")
+            if node.type in _CALLS and _field(node, "function") in (b"require", b"import"):
+                source = node.child_by_field_name("arguments")
+            if source:
+                yield stem_of(_text(source).strip(b"()\"'` \n/"))
+                yield posixpath.basename(_text(source).strip(b"()\"'` \n/"))
+            elif node.type in ("import_statement", "import_from_statement"):
+                yield from (_text(each) for each in _walk(node) if each.type == "identifier")
+
+
+def _returns_a_fixed_value(function: Node) -> bool:
+    parameters, body = (function.child_by_field_name(name) for name in ("parameters", "body"))
+    if not body or function.child_by_field_name("parameter") or (parameters and parameters.named_children):
+        return False
+    is_block = body.type in ("block", "statement_block")
+    return not is_block or all(each.type in ("return_statement", "comment") for each in body.named_children)
+
+
+def _only_checks(function: Node, by_raising: bool) -> bool:
+    checks = False
+    for node in _walk(function):
+        target = node.child_by_field_name("left") if node.type in _ASSIGNMENTS else None
+        gives_a_value = node.type in ("return_statement", "yield", "yield_expression") and node.named_children
+        if gives_a_value or (target and target.type != "identifier" and "pattern" not in target.type):
+            return False
+        if node.type in ("raise_statement", "throw_statement"):
+            checks |= by_raising or bool(_ASSERTION.match(_text(node)))
+        elif node.type in _CALLS:
+            checks |= bool(_ASSERTION.match(_field(node, "function")))
+        checks |= node.type == "assert_statement"
+    return checks
+
+
+def _parser(suffix: bytes) -> tree_sitter.Parser:
+    return tree_sitter.Parser(tree_sitter.Language(_GRAMMARS.get(suffix, tree_sitter_javascript.language)()))
+
+
+def _walk(top: Node) -> Iterator[Node]:
+    waiting = [top]
+    while waiting:
+        yield (node := waiting.pop())
+        waiting += node.children
+
+
+def _field(node: Node, name: str) -> bytes:
+    child = node.child_by_field_name(name)
+    return _text(child) if child else b""
+
+
+def _text(node: Node) -> bytes:
+    return node.text or b""

@@ -1,0 +1,177 @@
+"""Tells whether a changed file outside the test layouts is test or product, from who used it in the runs.
+
+The baseline's runs decide, so that a change cannot turn a test's file into product by using it too. The runs
+of the fixed code count only for a file that the baseline never reached. `role_experiments` takes up the files
+that stay in doubt.
+"""
+
+import posixpath
+import sys
+from collections.abc import Callable, Collection, Sequence
+from enum import Enum, auto
+from typing import TYPE_CHECKING, NamedTuple
+
+from proofrund.fix.inline_tests import is_test_module
+from proofrund.kernel.sources.file_kinds import COMPILED, MANIFEST, MODULE, SCRIPT, stem_of
+from proofrund.kernel.sources.test_files import Classifier
+from proofrund.kernel.sources.uses import How, Use
+from proofrund.kernel.text import storable
+
+if TYPE_CHECKING:
+    from proofrund.fix.module_syntax import Module
+
+_OLD, _NEW = 0, 1
+_AS_MAIN = (How.SCRIPT, How.PROGRAM)
+_FACADES = (b"__init__", b"index")
+
+
+class Role(Enum):
+    TEST = auto()
+    PRODUCT = auto()
+    UNCLEAR = auto()
+    SCRIPT = auto()
+    """It is run by something other than a test. It is product only if a command checks what it does."""
+    UNSEEN_MODULE = auto()
+    """No hook saw it load. It may have been bundled, or run as a script with the hooks turned off."""
+
+
+class Observations(NamedTuple):
+    """The uses in each command's runs."""
+
+    baseline: Sequence[Collection[Use]] = ()
+    fixed: Sequence[Collection[Use]] = ()
+
+
+UNOBSERVED = Observations()
+
+
+class _Runs:
+    """The runs on one version of the code."""
+
+    def __init__(self, runs: Sequence[Collection[Use]], version: int) -> None:
+        self.version = version
+        self._runs = runs
+        self.uses: dict[bytes, list[Use]] = {}
+        for use in (use for run in runs for use in run):
+            self.uses.setdefault(use.path.encode(), []).append(use)
+        self.modules = {path for path in self.uses if MODULE.search(path) and not self.is_script(path)}
+
+    def is_script(self, path: bytes) -> bool:
+        """True if it ran as a main file, and neither a test nor other code of the project used it."""
+        uses = self.uses.get(path, ())
+        return any(use.how in _AS_MAIN for use in uses) and not any(
+            use.how is How.STARTED or (use.how is How.LOADED and use.by) for use in uses
+        )
+
+    def ran_other_code(self, path: bytes) -> bool:
+        """True if every run that used the file also ran something else that may be what is tested."""
+        name = storable(path)
+        return all(
+            any(use.path != name and use.how in (How.LOADED, How.STARTED, *_AS_MAIN) for use in run)
+            for run in self._runs
+            if any(use.path == name for use in run)
+        )
+
+
+class Roles:
+    def __init__(
+        self,
+        observed: Observations,
+        classifier: Classifier,
+        versions: Callable[[bytes], tuple[bytes, bytes]],
+        is_new: Callable[[bytes], bool],
+    ) -> None:
+        self._baseline, self._fixed = _Runs(observed.baseline, _OLD), _Runs(observed.fixed, _NEW)
+        self._classifier, self._versions, self._is_new = classifier, versions, is_new
+        self._known: dict[bytes, Role] = {}
+
+    def of(self, path: bytes) -> Role:
+        if path not in self._known:
+            self._known[path] = self._role(path)
+        return self._known[path]
+
+    def _role(self, path: bytes) -> Role:
+        if self._classifier.is_declared_source(path) or MANIFEST.search(path):
+            return Role.PRODUCT
+        version = _NEW if self._is_new(path) else _OLD
+        text = self._versions(path)[version]
+        if path.endswith(b".rs") and is_test_module(path, lambda parent: self._versions(parent)[version]):
+            return Role.TEST
+        if COMPILED.search(path):
+            return Role.UNCLEAR if path.endswith(b".go") and b'"testing"\n' in text else Role.PRODUCT
+        if version == _NEW and path.endswith(b".py") and _top_module(path) in sys.stdlib_module_names:
+            return Role.TEST  # it would shadow a standard module that the tests rely on
+        runs = self._baseline if path in self._baseline.uses and version == _OLD else self._fixed
+        if runs.is_script(path):
+            return self._role_of_script(path, runs)
+        if MODULE.search(path):
+            return self._role_of_module(path, runs)
+        if SCRIPT.search(path) or text.startswith(b"#!"):
+            if any(use.how in (How.STARTED, How.LOADED) for use in runs.uses.get(path, ())):
+                return Role.PRODUCT
+            return Role.UNCLEAR if self._baseline.modules else Role.SCRIPT
+        return self._role_of_data(path, runs)
+
+    def _role_of_script(self, path: bytes, runs: _Runs) -> Role:
+        hows = {use.how for use in runs.uses[path]}
+        if How.PROGRAM in hows:  # it is given input, as a product is
+            return Role.PRODUCT if How.CRASHED in hows else Role.SCRIPT
+        return Role.UNCLEAR if runs.ran_other_code(path) else Role.SCRIPT
+
+    def _role_of_module(self, path: bytes, runs: _Runs) -> Role:
+        if path not in runs.uses:
+            return Role.UNSEEN_MODULE
+        if not self._may_judge(path, runs):
+            return Role.PRODUCT
+        return Role.TEST if self._is_new(path) else Role.UNCLEAR
+
+    def _may_judge(self, path: bytes, runs: _Runs) -> bool:
+        """True if a module may hold the tests' expected values or assertions.
+
+        It is not enough that only tests import it, since that is also true of a library's top module.
+        """
+        if any(use.how is How.STARTED for use in runs.uses[path]) or not runs.ran_other_code(path):
+            return False
+        module = self._parsed(path, _NEW if self._is_new(path) else _OLD)
+        is_facade = posixpath.splitext(posixpath.basename(path))[0] in _FACADES
+        if is_facade or not module.holds_only_values():
+            stands_alone = not module.imports_any(runs.modules - {path})
+            kept = set() if self._is_new(path) else self._parsed(path, _NEW).checks(stands_alone)
+            if not module.checks(stands_alone) - kept:
+                return False
+        return not self._is_imported_by_product(path, runs)
+
+    def _role_of_data(self, path: bytes, runs: _Runs) -> Role:
+        uses = runs.uses.get(path, ())
+        by_tests = [use for use in uses if use.by and self._classifier.is_in_layouts(use.by.encode())]
+        by_product = any(use.how is not How.STARTED and use.by.encode() in runs.modules for use in uses)
+        if by_product or (path.endswith(b".json") and self._is_imported_by_product(path, runs)):
+            # The change itself may have made the product use a file of the tests.
+            return (
+                Role.UNCLEAR if by_tests and runs.version == _NEW and not self._is_new(path) else Role.PRODUCT
+            )
+        if any(use.how is How.OPENED for use in by_tests) and runs.ran_other_code(path):
+            return Role.TEST
+        is_hooked = self._baseline.uses or self._fixed.uses
+        return Role.PRODUCT if b"src" in path.split(b"/") and not is_hooked else Role.UNCLEAR
+
+    def _is_imported_by_product(self, path: bytes, runs: _Runs) -> bool:
+        """A hook sees only a module's first importer, so the others are looked for in the code that ran."""
+        others = runs.modules - {path}
+        if any(use.by.encode() in others for use in runs.uses.get(path, ())):
+            return True
+        version = _NEW if self._is_new(path) else _OLD
+        return any(
+            stem_of(path) in self._versions(other)[version]
+            and self._parsed(other, version).imports_any([path])
+            for other in others
+        )
+
+    def _parsed(self, path: bytes, version: int) -> "Module":
+        from proofrund.fix.module_syntax import Module
+
+        return Module(path, self._versions(path)[version])
+
+
+def _top_module(path: bytes) -> str:
+    return path.removesuffix(b".py").removesuffix(b"/__init__").decode(errors="replace")

@@ -1,0 +1,29 @@
+"""Tells code from data by a file's name."""
+
+import posixpath
+import re
+
+MODULE = re.compile(rb"\.(?:py|[cm]?[jt]sx?|vue|svelte)$")
+"""Code whose loading the runner hooks can see."""
+SCRIPT = re.compile(rb"\.(?:(?:ba|z|k)?sh|rb|php|p[lm]|lua|[rR]|jl|exs)$")
+"""Code for an interpreter that has no hook."""
+COMPILED = re.compile(
+    rb"\.(?:go|rs|java|kt|scala|groovy|clj|[ch](?:c|h|pp|xx)?|mm?|[cf]s|swift|zig|hs|mli?|ex|erl|dart"
+    rb"|pyx|pxd|proto|[sS]|cu|f90)$"
+)
+MANIFEST = re.compile(
+    rb"(?:^|/)(?:go\.(?:mod|sum)|Cargo\.toml|pyproject\.toml|setup\.cfg|package\.json|pom\.xml"
+    rb"|build\.gradle(?:\.kts)?|[^/]*[.-]lock(?:\.json|\.yaml)?)$"
+)
+"""What a package manager reads to build the product."""
+
+
+def is_code(path: bytes) -> bool:
+    return any(kind.search(path) for kind in (MODULE, SCRIPT, COMPILED))
+
+
+def stem_of(path: bytes) -> bytes:
+    """Returns the name that a file is imported by."""
+    folder, name = posixpath.split(path)
+    stem = posixpath.splitext(name)[0]
+    return posixpath.basename(folder) if folder and stem in (b"__init__", b"index") else stem
