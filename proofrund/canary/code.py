@@ -7,16 +7,13 @@ from operator import attrgetter
 from typing import TypeVar
 
 from proofrund.canary.attempts import Attempt
-from proofrund.canary.extra import needing_the_extra
 from proofrund.canary.mutant_runner import file_in
 from proofrund.canary.mutation.changed_lines import changed_lines
+from proofrund.canary.mutation.languages import language_of
+from proofrund.canary.mutation.mutants import Mutant, Source
 from proofrund.kernel.fingerprint.tree import Node, differences
 from proofrund.kernel.sources.test_files import Classifier
 from proofrund.kernel.worktree import Project
-
-with needing_the_extra():
-    from proofrund.canary.mutation.languages import language_of
-    from proofrund.canary.mutation.mutants import Mutant, Source
 
 Item = TypeVar("Item")
 Lines = Mapping[bytes, set[int]]

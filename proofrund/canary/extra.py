@@ -1,4 +1,4 @@
-"""Reports a missing `canary` extra. The parsers and DuckDB are optional, since only canaries need them."""
+"""Reports a missing `canary` extra. DuckDB is optional, since only canaries need it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -36,10 +36,12 @@ class Module:
         """True if it imports something with the name of one of these files."""
         return not set(self._imported_names()).isdisjoint(map(stem_of, paths))
 
-    def holds_only_values(self) -> bool:
-        """True if it has no class, and no function that does more than return a fixed value."""
+    def computes_nothing(self, by_raising: bool) -> bool:
+        """True if it has no class, and each of its functions only asserts or returns a fixed value."""
         has_class = any(node.type in _CLASSES and node.is_named for node in self._nodes)
-        return not has_class and all(map(_returns_a_fixed_value, self._functions))
+        return not has_class and all(
+            _returns_a_fixed_value(each) or _only_checks(each, by_raising) for each in self._functions
+        )
 
     def checks(self, by_raising: bool) -> set[bytes]:
         """Returns the text of each function that asserts, and neither returns nor stores anything.

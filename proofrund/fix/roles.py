@@ -55,6 +55,7 @@ class _Runs:
         for use in (use for run in runs for use in run):
             self.uses.setdefault(use.path.encode(), []).append(use)
         self.modules = {path for path in self.uses if MODULE.search(path) and not self.is_script(path)}
+        self.is_product: dict[bytes, bool] = {}
 
     def is_script(self, path: bytes) -> bool:
         """True if it ran as a main file, and neither a test nor other code of the project used it."""
@@ -83,6 +84,7 @@ class Roles:
     ) -> None:
         self._baseline, self._fixed = _Runs(observed.baseline, _OLD), _Runs(observed.fixed, _NEW)
         self._classifier, self._versions, self._is_new = classifier, versions, is_new
+        self._is_hooked = bool(self._baseline.uses or self._fixed.uses)
         self._known: dict[bytes, Role] = {}
 
     def of(self, path: bytes) -> Role:
@@ -109,7 +111,8 @@ class Roles:
         if SCRIPT.search(path) or text.startswith(b"#!"):
             if any(use.how in (How.STARTED, How.LOADED) for use in runs.uses.get(path, ())):
                 return Role.PRODUCT
-            return Role.UNCLEAR if self._baseline.modules else Role.SCRIPT
+            # If other code of the project ran, this script may be what checks it.
+            return Role.UNCLEAR if self._is_hooked else Role.SCRIPT
         return self._role_of_data(path, runs)
 
     def _role_of_script(self, path: bytes, runs: _Runs) -> Role:
@@ -121,30 +124,42 @@ class Roles:
     def _role_of_module(self, path: bytes, runs: _Runs) -> Role:
         if path not in runs.uses:
             return Role.UNSEEN_MODULE
-        if not self._may_judge(path, runs):
+        kept = None if self._is_new(path) else self._parsed(path, _NEW)
+        if not self._may_judge(path, runs, kept):
             return Role.PRODUCT
         return Role.TEST if self._is_new(path) else Role.UNCLEAR
 
-    def _may_judge(self, path: bytes, runs: _Runs) -> bool:
+    def _may_judge(self, path: bytes, runs: _Runs, kept: "Module | None" = None) -> bool:
         """True if a module may hold the tests' expected values or assertions.
 
-        It is not enough that only tests import it, since that is also true of a library's top module.
+        It is not enough that only tests import it, since that is also true of a library's top module. It must
+        also compute nothing, or have a function that only asserts and that is not the same in `kept`.
         """
         if any(use.how is How.STARTED for use in runs.uses[path]) or not runs.ran_other_code(path):
             return False
         module = self._parsed(path, _NEW if self._is_new(path) else _OLD)
         is_facade = posixpath.splitext(posixpath.basename(path))[0] in _FACADES
-        if is_facade or not module.holds_only_values():
-            stands_alone = not module.imports_any(runs.modules - {path})
-            kept = set() if self._is_new(path) else self._parsed(path, _NEW).checks(stands_alone)
-            if not module.checks(stands_alone) - kept:
-                return False
+        # A product's validators raise too, but they seldom stand apart from the rest of it.
+        by_raising = not module.imports_any(runs.modules - {path})
+        asserts = module.checks(by_raising) - (kept.checks(by_raising) if kept else set())
+        if not asserts and (is_facade or not module.computes_nothing(by_raising)):
+            return False
         return not self._is_imported_by_product(path, runs)
+
+    def _is_product_code(self, path: bytes, runs: _Runs) -> bool:
+        if path in runs.modules and path not in runs.is_product:
+            runs.is_product[path] = True  # ends the recursion when modules import each other
+            runs.is_product[path] = self._classifier.is_declared_source(path) or not self._may_judge(
+                path, runs
+            )
+        return runs.is_product.get(path, False)
 
     def _role_of_data(self, path: bytes, runs: _Runs) -> Role:
         uses = runs.uses.get(path, ())
         by_tests = [use for use in uses if use.by and self._classifier.is_in_layouts(use.by.encode())]
-        by_product = any(use.how is not How.STARTED and use.by.encode() in runs.modules for use in uses)
+        by_product = any(
+            use.how is not How.STARTED and self._is_product_code(use.by.encode(), runs) for use in uses
+        )
         if by_product or (path.endswith(b".json") and self._is_imported_by_product(path, runs)):
             # The change itself may have made the product use a file of the tests.
             return (
@@ -152,18 +167,21 @@ class Roles:
             )
         if any(use.how is How.OPENED for use in by_tests) and runs.ran_other_code(path):
             return Role.TEST
-        is_hooked = self._baseline.uses or self._fixed.uses
-        return Role.PRODUCT if b"src" in path.split(b"/") and not is_hooked else Role.UNCLEAR
+        return Role.PRODUCT if b"src" in path.split(b"/") and not self._is_hooked else Role.UNCLEAR
 
     def _is_imported_by_product(self, path: bytes, runs: _Runs) -> bool:
         """A hook sees only a module's first importer, so the others are looked for in the code that ran."""
         others = runs.modules - {path}
-        if any(use.by.encode() in others for use in runs.uses.get(path, ())):
+        if any(
+            self._is_product_code(by, runs)
+            for by in others & {use.by.encode() for use in runs.uses.get(path, ())}
+        ):
             return True
         version = _NEW if self._is_new(path) else _OLD
         return any(
             stem_of(path) in self._versions(other)[version]
             and self._parsed(other, version).imports_any([path])
+            and self._is_product_code(other, runs)
             for other in others
         )
 

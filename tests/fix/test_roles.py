@@ -11,7 +11,6 @@ ASSERTS = 'python -c "import shop; assert shop.total(2, 3) == 6"'
 READS = "import shop\nassert shop.total(2, 3) == int(open('want.txt').read())\n"
 SAME = "def same(a, b):\n    assert a == b\n"
 LOADER = "def rate(path='rate.txt'):\n    return int(open(path).read())\n"
-JS_SHOP = "exports.total = (a, b) => a + b;\n"
 
 
 def begin(shop, files, repro=TEST, suite="true", *options):
@@ -97,6 +96,16 @@ def test_a_new_tests_own_files_are_there_at_baseline(shop):
             TEST,
             ("in.txt", "1"),
             id="input",
+        ),
+        pytest.param(
+            {
+                "want.txt": "6",
+                "kit.py": "def golden(got):\n    assert got == int(open('want.txt').read())\n",
+                "tests/test_bug.py": "import kit, shop\nkit.golden(shop.total(2, 3))",
+            },
+            TEST,
+            ("want.txt", "5"),
+            id="opened by a helper",
         ),
     ],
 )

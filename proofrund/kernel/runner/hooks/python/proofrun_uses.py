@@ -7,7 +7,12 @@ It prints nothing and never raises. `kernel/sources/uses.py` explains each kind 
 import os
 import sys
 
-_abspath, _isfile, _environ = os.path.abspath, os.path.isfile, os.environ  # tests may patch these
+_open, _abspath, _isfile, _environ = (
+    open,
+    os.path.abspath,
+    os.path.isfile,
+    os.environ,
+)  # tests may patch these
 PATH_TYPES = (str, bytes, os.PathLike)
 
 
@@ -63,7 +68,7 @@ class UseReporter:
         frame, by = self.nearest(sys._getframe())
         how = "opened"
         while frame:  # a function that was given the path opens it for its caller
-            was_given = name in map(self.name_of, arguments_of(frame))
+            was_given = name in map(self.name_of, arguments_of(frame)) and not is_default(name, frame)
             frame, caller = self.nearest(frame.f_back)
             if was_given and caller and caller != by:
                 how, by = "handed", caller
@@ -108,6 +113,12 @@ def arguments_of(frame):
     code = frame.f_code
     names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
     return [frame.f_locals.get(name) for name in names]
+
+
+def is_default(name, frame):
+    """True if the frame's own file spells out the name, as it does for a parameter's default."""
+    with _open(frame.f_code.co_filename, "rb") as file:
+        return os.fsencode(os.path.basename(name)) in file.read()
 
 
 def is_inside_a_test():
