@@ -39,7 +39,7 @@ class Change:
         self.inline: list[bytes] = []
         """Source files whose inline tests changed. They are also in `source` if anything else changed."""
         classifier = Classifier(opened.project, opened.terms.test_globs, opened.commands, opened.nested)
-        self.roles = Roles(observed, classifier, self.versions, lambda path: not self._before.leaf(path))
+        self.roles = Roles(observed, classifier, self.versions, old)
         for kind, path in differences(old, new):
             if classifier.is_test(path, partial(self.versions, path)):
                 self.tests.append(path)

@@ -20,8 +20,6 @@ _MAX_TRIED_ALONE = 8
 def survey(runner: StageRunner, unfixed: Node, now: Node) -> None:
     """Runs a fix that is already written, to find the new tests' own files, which its baseline needs too."""
     change, before = Change(unfixed, now, runner.fix.opened, runner.archive), Lookup(unfixed)
-    if not change.all_tests:
-        return
     for command in range(len(runner.fix.opened.commands)):
         # The repro may need a changed file. A suite is slow, and is run only for new files that nothing used.
         if any(

@@ -9,10 +9,12 @@ import posixpath
 import sys
 from collections.abc import Callable, Collection, Sequence
 from enum import Enum, auto
+from itertools import filterfalse, islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from proofrund.fix.inline_tests import is_test_module
-from proofrund.kernel.sources.file_kinds import COMPILED, MANIFEST, MODULE, SCRIPT, stem_of
+from proofrund.kernel.fingerprint.tree import Lookup, Node
+from proofrund.kernel.sources.file_kinds import COMPILED, DECLARATIVE, MANIFEST, MODULE, SCRIPT, stem_of
 from proofrund.kernel.sources.test_files import Classifier
 from proofrund.kernel.sources.uses import How, Use
 from proofrund.kernel.text import storable
@@ -48,8 +50,7 @@ UNOBSERVED = Observations()
 class _Runs:
     """The runs on one version of the code."""
 
-    def __init__(self, runs: Sequence[Collection[Use]], version: int) -> None:
-        self.version = version
+    def __init__(self, runs: Sequence[Collection[Use]]) -> None:
         self._runs = runs
         self.uses: dict[bytes, list[Use]] = {}
         for use in (use for run in runs for use in run):
@@ -80,10 +81,11 @@ class Roles:
         observed: Observations,
         classifier: Classifier,
         versions: Callable[[bytes], tuple[bytes, bytes]],
-        is_new: Callable[[bytes], bool],
+        old: Node,
     ) -> None:
-        self._baseline, self._fixed = _Runs(observed.baseline, _OLD), _Runs(observed.fixed, _NEW)
-        self._classifier, self._versions, self._is_new = classifier, versions, is_new
+        self._baseline, self._fixed = _Runs(observed.baseline), _Runs(observed.fixed)
+        self._classifier, self._versions = classifier, versions
+        self._old, self._before = old, Lookup(old)
         self._is_hooked = bool(self._baseline.uses or self._fixed.uses)
         self._known: dict[bytes, Role] = {}
 
@@ -149,9 +151,8 @@ class Roles:
     def _is_product_code(self, path: bytes, runs: _Runs) -> bool:
         if path in runs.modules and path not in runs.is_product:
             runs.is_product[path] = True  # ends the recursion when modules import each other
-            runs.is_product[path] = self._classifier.is_declared_source(path) or not self._may_judge(
-                path, runs
-            )
+            if not self._classifier.is_declared_source(path):
+                runs.is_product[path] = not self._may_judge(path, runs)
         return runs.is_product.get(path, False)
 
     def _role_of_data(self, path: bytes, runs: _Runs) -> Role:
@@ -162,20 +163,26 @@ class Roles:
         )
         if by_product or (path.endswith(b".json") and self._is_imported_by_product(path, runs)):
             # The change itself may have made the product use a file of the tests.
-            return (
-                Role.UNCLEAR if by_tests and runs.version == _NEW and not self._is_new(path) else Role.PRODUCT
-            )
+            is_shared_since = by_tests and runs is self._fixed and not self._is_new(path)
+            return Role.UNCLEAR if is_shared_since else Role.PRODUCT
         if any(use.how is How.OPENED for use in by_tests) and runs.ran_other_code(path):
             return Role.TEST
-        return Role.PRODUCT if b"src" in path.split(b"/") and not self._is_hooked else Role.UNCLEAR
+        if self._is_new(path) and (by_tests or any(use.how is How.HANDED for use in uses)):
+            return Role.TEST  # the input of a new test
+        return Role.PRODUCT if not by_tests and self._is_plainly_source(path) else Role.UNCLEAR
+
+    def _is_plainly_source(self, path: bytes) -> bool:
+        """True if a file that no hook accounts for is source by kind or place, or is all there is to test."""
+        if DECLARATIVE.search(path) or (b"src" in path.split(b"/") and not self._is_hooked):
+            return True
+        files = (each for each, _ in self._old.walk() if not each.startswith(b"."))
+        return list(islice(filterfalse(self._classifier.is_in_layouts, files), 2)) == [path]
 
     def _is_imported_by_product(self, path: bytes, runs: _Runs) -> bool:
         """A hook sees only a module's first importer, so the others are looked for in the code that ran."""
         others = runs.modules - {path}
-        if any(
-            self._is_product_code(by, runs)
-            for by in others & {use.by.encode() for use in runs.uses.get(path, ())}
-        ):
+        first = others & {use.by.encode() for use in runs.uses.get(path, ())}
+        if any(self._is_product_code(importer, runs) for importer in first):
             return True
         version = _NEW if self._is_new(path) else _OLD
         return any(
@@ -184,6 +191,9 @@ class Roles:
             and self._is_product_code(other, runs)
             for other in others
         )
+
+    def _is_new(self, path: bytes) -> bool:
+        return not self._before.leaf(path)
 
     def _parsed(self, path: bytes, version: int) -> "Module":
         from proofrund.fix.module_syntax import Module

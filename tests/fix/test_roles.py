@@ -144,8 +144,8 @@ def test_a_file_that_may_be_the_judge_caps_the_verdict(shop, files, repro, edit)
         pytest.param(
             {
                 "rates.py": "RATE = 1",
-                "till.py": "from rates import RATE",
-                "tests/test_bug.py": "import rates, till\nassert till.RATE == 2",
+                "till.py": "from rates import RATE\ndef fee(x):\n    return x * RATE",
+                "tests/test_bug.py": "import rates, till\nassert till.fee(1) == 2",
             },
             TEST,
             ("rates.py", "RATE = 2"),

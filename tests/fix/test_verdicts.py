@@ -203,7 +203,7 @@ def test_a_real_fix_of_uncommitted_work_is_verified(shop):
 def test_a_revert_that_only_fails_to_import_is_inconclusive(shop):
     shop.begin()
     shop.mend()
-    shop.write("helper.py", "")
+    shop.write("helper.py", "def double(x):\n    return 2 * x\n")
     shop.write("tests/test_bug.py", "import helper\n" + BUG_TEST)
     shop.expect("PARTIALLY VERIFIED", "inconclusive")
 

@@ -11,6 +11,8 @@ COMPILED = re.compile(
     rb"\.(?:go|rs|java|kt|scala|groovy|clj|[ch](?:c|h|pp|xx)?|mm?|[cf]s|swift|zig|hs|mli?|ex|erl|dart"
     rb"|pyx|pxd|proto|[sS]|cu|f90)$"
 )
+DECLARATIVE = re.compile(rb"\.(?:sql|s?css|less|tf|graphql|j2|jinja2?|(?:go)?tmpl|hbs|ejs|erb)$")
+"""Source that a tool reads as data."""
 MANIFEST = re.compile(
     rb"(?:^|/)(?:go\.(?:mod|sum)|Cargo\.toml|pyproject\.toml|setup\.cfg|package\.json|pom\.xml"
     rb"|build\.gradle(?:\.kts)?|[^/]*[.-]lock(?:\.json|\.yaml)?)$"
