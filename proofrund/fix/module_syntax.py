@@ -10,7 +10,7 @@ import tree_sitter_python
 import tree_sitter_typescript
 from tree_sitter import Node
 
-from proofrund.kernel.sources.file_kinds import stem_of
+from proofrund.kernel.sources.file_kinds import MODULE, stem_of
 
 _GRAMMARS = {
     b".py": tree_sitter_python.language,
@@ -34,7 +34,8 @@ class Module:
 
     def imports_any(self, paths: Iterable[bytes]) -> bool:
         """True if it imports something with the name of one of these files."""
-        return not set(self._imported_names()).isdisjoint(map(stem_of, paths))
+        names = (stem_of(path) if MODULE.search(path) else posixpath.basename(path) for path in paths)
+        return not set(self._imported_names()).isdisjoint(names)
 
     def computes_nothing(self, by_raising: bool) -> bool:
         """True if it has no class, and each of its functions only asserts or returns a fixed value."""

@@ -90,6 +90,7 @@ def test_which_file_holds_a_rust_test(target, holds):
 )
 def test_a_doctest_in_the_changed_file_allows_no_full_verdict_if_it_is_the_repro(shop, tried, verdict):
     shop.write("guide.txt", ">>> import shop\n>>> shop.total(2, 3)\n6\n")
+    shop.commit()
     shop.edit("shop.py", "n):\n", 'n):\n    """\n    >>> total(2, 3)\n    6\n    """\n')
     shop.mend()
     shop.begin("--base=HEAD", repro=f"python -m doctest {tried}")

@@ -164,7 +164,7 @@ class _CallCollector:
         if any(re.fullmatch(r"-\w*c", word) for word in options):
             self._script(first, rest[1:], place)
         else:
-            self.calls.append(ScriptCall(place.folder, [first], [first], ""))
+            self.calls.append(ScriptCall(place.folder, [first], [first], ""))  # it may be unreadable
             self._script(script_at(first, lambda path: self._text(path, place)), rest, place)
 
     def _script(self, script: str, arguments: list[str], place: _Place) -> None:

@@ -59,7 +59,7 @@ module.exports = function reportUses(top, report, isInstalled) {
   function started(words, folder) {
     if (!isInsideATest()) return;
     const [by = ""] = callers();
-    note("started", "", by);
+    if (by) note("started", "", by); // a runner's own workers do not count
     for (const word of words.flat().filter((each) => typeof each === "string")) {
       for (const file of [word, ...word.split(/\s+/)].map((part) => path.resolve(folder || "", part))) {
         if (nameOf(file) && existsSync(file)) note("started", nameOf(file), by);
