@@ -12,7 +12,7 @@ from proofrund.fix.records import REPRO, Stage
 from proofrund.fix.roles import Role
 from proofrund.fix.stage_runner import StageRunner
 from proofrund.kernel.fingerprint.tree import Lookup, Node
-from proofrund.kernel.sources.file_kinds import MODULE
+from proofrund.kernel.sources.file_kinds import MODULE, is_code
 
 _MAX_TRIED_ALONE = 8
 
@@ -24,7 +24,7 @@ def survey(runner: StageRunner, unfixed: Node, now: Node) -> None:
         # The repro may need a changed file. A suite is slow, and is run only for new files that nothing used.
         if any(
             change.roles.of(path) in (Role.UNCLEAR, Role.UNSEEN_MODULE)
-            and (not before.leaf(path) or (command == REPRO and not MODULE.search(path)))
+            and (not before.leaf(path) or (command == REPRO and not is_code(path)))
             for path in change.source
         ):
             runner.observer.note(Stage.FIXED, command, runner.probe(command, now, report_uses=True), now)
@@ -73,14 +73,15 @@ class _Trial:
     def checked_scripts(self, paths: Sequence[bytes]) -> set[bytes]:
         """Returns the scripts and modules without whose work the command fails.
 
-        Under a test runner, a script that no test started may as well prepare the tests, so it is left out.
+        A Python or Node script beside a test runner may as well prepare the tests, so it is left out.
         """
         role_of = self._change.roles.of
-        scripts = [] if self._has_runner else [path for path in paths if role_of(path) is Role.SCRIPT]
+        scripts = [path for path in paths if role_of(path) is Role.SCRIPT]
+        scripts = [path for path in scripts if not (self._has_runner and MODULE.search(path))]
         modules = [path for path in paths if role_of(path) is Role.UNSEEN_MODULE]
         tried = scripts[:_MAX_TRIED_ALONE] + modules[:_MAX_TRIED_ALONE]
         checked = {path for path in tried if not self._passes(self._change.new_with_emptied(path))}
-        return checked | set(modules[_MAX_TRIED_ALONE:])  # so many unseen modules mean a build step
+        return checked | set(modules[_MAX_TRIED_ALONE:])  # so many unseen modules are no harness
 
     def _passes(self, tree: Node) -> bool:
         return self._runner.probe(self._command, tree).passed

@@ -14,7 +14,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from proofrund.fix.inline_tests import is_test_module
 from proofrund.kernel.fingerprint.tree import Lookup, Node
-from proofrund.kernel.sources.file_kinds import COMPILED, DECLARATIVE, MANIFEST, MODULE, SCRIPT, stem_of
+from proofrund.kernel.sources.file_kinds import (
+    COMPILED,
+    DECLARATIVE,
+    INTERPRETED,
+    MANIFEST,
+    MODULE,
+    SHELL,
+    stem_of,
+)
 from proofrund.kernel.sources.test_files import Classifier
 from proofrund.kernel.sources.uses import How, Use
 from proofrund.kernel.text import storable
@@ -34,7 +42,7 @@ class Role(Enum):
     SCRIPT = auto()
     """It is run by something other than a test. It is product only if a command checks what it does."""
     UNSEEN_MODULE = auto()
-    """No hook saw it load. It may have been bundled, or run as a script with the hooks turned off."""
+    """No hook saw it load. It may have been bundled, or run as a script where no hook reaches."""
 
 
 class Observations(NamedTuple):
@@ -110,11 +118,14 @@ class Roles:
             return self._role_of_script(path, runs)
         if MODULE.search(path):
             return self._role_of_module(path, runs)
-        if SCRIPT.search(path) or text.startswith(b"#!"):
+        if SHELL.search(path) or INTERPRETED.search(path) or text.startswith(b"#!"):
             if any(use.how in (How.STARTED, How.LOADED) for use in runs.uses.get(path, ())):
                 return Role.PRODUCT
-            # If other code of the project ran, this script may be what checks it.
-            return Role.UNCLEAR if self._is_hooked else Role.SCRIPT
+            if INTERPRETED.search(path):
+                return Role.UNSEEN_MODULE
+            # If other code of the project may have run, this script may be what checks it.
+            has_compiled_code = any(COMPILED.search(each) for each, _ in self._old.walk())
+            return Role.UNCLEAR if self._is_hooked or has_compiled_code else Role.SCRIPT
         return self._role_of_data(path, runs)
 
     def _role_of_script(self, path: bytes, runs: _Runs) -> Role:

@@ -5,7 +5,8 @@ import re
 
 MODULE = re.compile(rb"\.(?:py|[cm]?[jt]sx?|vue|svelte)$")
 """Code whose loading the runner hooks can see."""
-SCRIPT = re.compile(rb"\.(?:(?:ba|z|k)?sh|rb|php|p[lm]|lua|[rR]|jl|exs)$")
+SHELL = re.compile(rb"\.(?:ba|z|k)?sh$")
+INTERPRETED = re.compile(rb"\.(?:rb|php|p[lm]|lua|[rR]|jl|exs)$")
 """Code for an interpreter that has no hook."""
 COMPILED = re.compile(
     rb"\.(?:go|rs|java|kt|scala|groovy|clj|[ch](?:c|h|pp|xx)?|mm?|[cf]s|swift|zig|hs|mli?|ex|erl|dart"
@@ -21,7 +22,7 @@ MANIFEST = re.compile(
 
 
 def is_code(path: bytes) -> bool:
-    return any(kind.search(path) for kind in (MODULE, SCRIPT, COMPILED))
+    return any(kind.search(path) for kind in (MODULE, SHELL, INTERPRETED, COMPILED))
 
 
 def stem_of(path: bytes) -> bytes:
