@@ -53,7 +53,13 @@ class RunContexts:
         return tuple(digest for digest, run in tries.items() if self.has_changed(run))
 
     def run(
-        self, command: Command, site: Site, caller: Caller, timeout: float, need: str = ""
+        self,
+        command: Command,
+        site: Site,
+        caller: Caller,
+        timeout: float,
+        need: str = "",
+        report_uses: bool = False,
     ) -> ObservedRun:
         """Runs one of the fix's commands, or else the check that `need` names."""
         in_copy = site.path != self._root
@@ -67,6 +73,7 @@ class RunContexts:
                 name_every_test=not need,
                 reads_to_report=recorder.reads_to_report,
                 on_exit=recorder.stop_watching,
+                report_uses=report_uses,
             )
         self._first_began_ns = self._first_began_ns or seen.began_ns
         context = recorder.conclude(seen, self._tree).context

@@ -7,6 +7,7 @@ from typing import Protocol
 from proofrund.fix.index import Fix
 from proofrund.fix.leftovers import is_routine_output
 from proofrund.fix.missing_target import missing_test
+from proofrund.fix.observer import Observer
 from proofrund.fix.opening import secrets_to_withhold
 from proofrund.fix.records import EXPECT_TIMEOUT, REPRO, FixEntry, FixRun, Stage
 from proofrund.fix.run_contexts import RunContexts
@@ -73,20 +74,13 @@ class StageRunner:
         self.fix = fix
         self.archive = archive_of(project)
         self._live = live
-        self._copy = copy
+        self.copy = copy
         self._timeout = timeout or fix.opened.terms.timeout
-        self._caller = caller._replace(withheld=secrets_to_withhold(fix.opened.terms, caller.env))
+        self.caller = caller._replace(withheld=secrets_to_withhold(fix.opened.terms, caller.env))
         self._listener = listener
         self.contexts = RunContexts(project, fix, copy)
+        self.observer = Observer(fix)
         self.start_new_attempt()
-
-    @property
-    def copy(self) -> ResettableCopy:
-        return self._copy
-
-    @property
-    def caller(self) -> Caller:
-        return self._caller
 
     def start_new_attempt(self) -> None:
         self.attempt = os.urandom(8).hex()
@@ -100,15 +94,16 @@ class StageRunner:
         self._listener.starting(stage, index)
         other_contexts = self.contexts.begin(stage, index, tree)
         written: set[bytes] = set()
-        with self._caller.silenced() as caller:
+        with self.caller.silenced() as caller:
             if not in_copy:
                 with in_worktree(self.project, no_progress) as site:
-                    seen, written = self._run_on(site, index, caller, tree)
+                    seen, written = self._run_on(site, index, caller, tree, stage)
             elif not self._live and stage in (Stage.BASELINE, Stage.FIXED):  # the copy acts as the worktree
-                seen, written = self._run_on(self._copy.holding(tree), index, caller, tree)
+                seen, written = self._run_on(self.copy.holding(tree), index, caller, tree, stage)
             else:
-                seen = self._run_with_needs(self._copy.holding(tree), index, caller)
+                seen = self._run_with_needs(self.copy.holding(tree), index, caller, stage is Stage.BASELINE)
         disturbed, left_behind = self._classify_writes(written - self.fix.leftovers, command, stage, tree)
+        uses = self.observer.note(stage, index, seen, tree)
         doctests = [] if seen.passed else failed_doctests(command.line, seen.output)
         run = FixRun(
             fix=self.fix.opened.fix,
@@ -131,12 +126,18 @@ class StageRunner:
             left_behind=() if in_copy else tuple(map(storable, left_behind)),
             context=self.contexts.keep(),
             other_contexts=other_contexts,
+            uses=uses if stage is Stage.BASELINE else (),
         )
         seen.keep_in(self.project.worktree.log)
         self.sign(run)
         self.fix.runs.append(run)
         self._listener.finished(run, seen.output)
         return run
+
+    def probe(self, index: int, tree: Node, report_uses: bool = False) -> ObservedRun:
+        """Runs a command on `tree` in the scratch copy, as an experiment that is not logged."""
+        with self.caller.silenced() as caller:
+            return self._run_with_needs(self.copy.holding(tree), index, caller, report_uses)
 
     def survivors(self, unfixed: Node, fixed: Node, sandbox: bool) -> tuple[str, ...]:
         """Returns the mutants of the fix's lines that the repro does not notice."""
@@ -147,32 +148,39 @@ class StageRunner:
         limits, globs = mutant_runner.Limits(sandbox=sandbox, timeout=self._timeout), opened.terms.test_globs
         try:
             found = survivors.survivors(
-                self.project, unfixed, fixed, repro, self._caller, limits, globs, opened.needs.get(REPRO, ())
+                self.project, unfixed, fixed, repro, self.caller, limits, globs, opened.needs.get(REPRO, ())
             )
         except ProofRunError as error:
             found = [f"cannot tell: {error}"]
-        return redactor_in(self.project.folder_of(repro), self._caller.env).argv(found[:MAX_PATHS_IN_RECEIPT])
+        return redactor_in(self.project.folder_of(repro), self.caller.env).argv(found[:MAX_PATHS_IN_RECEIPT])
 
     def sign(self, entry: FixEntry) -> None:
         self.project.worktree.log.append(entry, may_start_over=False)
         self.project.worktree.on_change()
 
-    def _run_on(self, site: Site, index: int, caller: Caller, tree: Node) -> tuple[ObservedRun, set[bytes]]:
+    def _run_on(
+        self, site: Site, index: int, caller: Caller, tree: Node, stage: Stage
+    ) -> tuple[ObservedRun, set[bytes]]:
         """Returns the run, and the files that differed from `tree` at any moment during it."""
         regenerates = self.project.regenerated_by(*self.project.config.checks.values())
         code = CodeUnderTest(site, self.project.subject(None), regenerates, expected=tree)
-        seen = self._run_with_needs(site, index, caller)
+        with self.observer.watching(site, stage, index):
+            seen = self._run_with_needs(site, index, caller, report_uses=True)
         tested = code.conclude()
         return seen, {*tested.disturbed, *([_LOST_EVENTS] if tested.lost_events else ())}
 
-    def _run_with_needs(self, site: Site, index: int, caller: Caller) -> ObservedRun:
+    def _run_with_needs(
+        self, site: Site, index: int, caller: Caller, report_uses: bool = False
+    ) -> ObservedRun:
         opened = self.fix.opened
         return run_after_needs(
             opened.needs.get(index, ()),
             lambda need: self.contexts.run(
                 need.command, site, caller, need.timeout or self._timeout, need.check
             ),
-            lambda: self.contexts.run(opened.commands[index], site, caller, self._timeout),
+            lambda: self.contexts.run(
+                opened.commands[index], site, caller, self._timeout, report_uses=report_uses
+            ),
         )
 
     def _classify_writes(
