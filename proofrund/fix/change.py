@@ -98,6 +98,17 @@ class Change:
             or rewrites_a_test(path, self.versions(path)[0], self._with_old_tests(path), ran)
         ]
 
+    def with_only_frozen_rust_tests(self, baseline: FixRun, ran: Collection[str]) -> list[bytes]:
+        """Returns the changed Rust files whose tests can all be frozen, and whose doctests did not fail."""
+        doctests = [test for test in results(baseline).failed if " - " in test]
+        return [
+            path
+            for path in self.source
+            if path.endswith(b".rs")
+            and not holds_a_test(path, b"", doctests)
+            and not rewrites_a_test(path, self.versions(path)[0], self._with_old_tests(path), ran)
+        ]
+
     def only_undoes_edits(self) -> bool:
         """True if the source change only takes back edits that were never committed."""
         if not self._opened.committed:

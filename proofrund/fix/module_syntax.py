@@ -4,19 +4,11 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator
 
-import tree_sitter
-import tree_sitter_javascript
-import tree_sitter_python
-import tree_sitter_typescript
 from tree_sitter import Node
 
 from proofrund.kernel.sources.file_kinds import MODULE, stem_of
+from proofrund.kernel.syntax import field, language_of, parse, text_of, walk
 
-_GRAMMARS = {
-    b".py": tree_sitter_python.language,
-    b".tsx": tree_sitter_typescript.language_tsx,
-    **dict.fromkeys((b".ts", b".mts", b".cts"), tree_sitter_typescript.language_typescript),
-}
 _FUNCTIONS = (
     *("function_definition", "lambda", "function_declaration", "function_expression"),
     *("arrow_function", "method_definition", "generator_function_declaration"),
@@ -24,12 +16,12 @@ _FUNCTIONS = (
 _CLASSES = ("class_definition", "class_declaration", "class", "decorator")
 _CALLS = ("call", "call_expression")
 _ASSIGNMENTS = ("assignment", "augmented_assignment", "assignment_expression")
-_ASSERTION = re.compile(rb"(?:\w+\.)*(?:assert|expect\(|expect$|fail$|raises$)|raise AssertionError")
+_ASSERTION = re.compile(r"(?:\w+\.)*(?:assert|expect\(|expect$|fail$|raises$)|raise AssertionError")
 
 
 class Module:
     def __init__(self, path: bytes, text: bytes) -> None:
-        self._nodes = list(_walk(_parser(posixpath.splitext(path)[1]).parse(text).root_node))
+        self._nodes = list(walk(parse(path if language_of(path) else b"any.js", text)))
         self._functions = [node for node in self._nodes if node.type in _FUNCTIONS and node.is_named]
 
     def imports_any(self, paths: Iterable[bytes]) -> bool:
@@ -44,23 +36,23 @@ class Module:
             _returns_a_fixed_value(each) or _only_checks(each, by_raising) for each in self._functions
         )
 
-    def checks(self, by_raising: bool) -> set[bytes]:
+    def checks(self, by_raising: bool) -> set[str]:
         """Returns the text of each function that asserts, and neither returns nor stores anything.
 
         With `by_raising`, any `raise` or `throw` counts as an assertion.
         """
-        return {_text(function) for function in self._functions if _only_checks(function, by_raising)}
+        return {text_of(function) for function in self._functions if _only_checks(function, by_raising)}
 
     def _imported_names(self) -> Iterator[bytes]:
         for node in self._nodes:
             source = node.child_by_field_name("source")
-            if node.type in _CALLS and _field(node, "function") in (b"require", b"import"):
+            if node.type in _CALLS and field(node, "function") in ("require", "import"):
                 source = node.child_by_field_name("arguments")
             if source:
-                yield stem_of(_text(source).strip(b"()\"'` \n/"))
-                yield posixpath.basename(_text(source).strip(b"()\"'` \n/"))
+                name = text_of(source).strip("()\"'` \n/").encode()
+                yield from (stem_of(name), posixpath.basename(name))
             elif node.type in ("import_statement", "import_from_statement"):
-                yield from (_text(each) for each in _walk(node) if each.type == "identifier")
+                yield from (text_of(each).encode() for each in walk(node) if each.type == "identifier")
 
 
 def _returns_a_fixed_value(function: Node) -> bool:
@@ -73,34 +65,14 @@ def _returns_a_fixed_value(function: Node) -> bool:
 
 def _only_checks(function: Node, by_raising: bool) -> bool:
     checks = False
-    for node in _walk(function):
+    for node in walk(function):
         target = node.child_by_field_name("left") if node.type in _ASSIGNMENTS else None
         gives_a_value = node.type in ("return_statement", "yield", "yield_expression") and node.named_children
         if gives_a_value or (target and target.type != "identifier" and "pattern" not in target.type):
             return False
         if node.type in ("raise_statement", "throw_statement"):
-            checks |= by_raising or bool(_ASSERTION.match(_text(node)))
+            checks |= by_raising or bool(_ASSERTION.match(text_of(node)))
         elif node.type in _CALLS:
-            checks |= bool(_ASSERTION.match(_field(node, "function")))
+            checks |= bool(_ASSERTION.match(field(node, "function")))
         checks |= node.type == "assert_statement"
     return checks
-
-
-def _parser(suffix: bytes) -> tree_sitter.Parser:
-    return tree_sitter.Parser(tree_sitter.Language(_GRAMMARS.get(suffix, tree_sitter_javascript.language)()))
-
-
-def _walk(top: Node) -> Iterator[Node]:
-    waiting = [top]
-    while waiting:
-        yield (node := waiting.pop())
-        waiting += node.children
-
-
-def _field(node: Node, name: str) -> bytes:
-    child = node.child_by_field_name(name)
-    return _text(child) if child else b""
-
-
-def _text(node: Node) -> bytes:
-    return node.text or b""

@@ -29,13 +29,18 @@ class Observer:
         return Observations([run.uses for run in baseline], list(self._after.values()))
 
     def note(self, stage: Stage, command: int, seen: ObservedRun, tree: Node) -> tuple[Use, ...]:
-        """Returns the run's uses of the tree's files, less those that are tests by their place or name."""
+        """Returns the run's uses of the tree's files, less the tests' own uses of test files."""
         opened, code = self._fix.opened, Lookup(tree)
         is_test = Classifier(opened.project, opened.terms.test_globs, nested=opened.nested).is_in_layouts
+
+        def is_read_by_product(use: Use) -> bool:
+            return use.how is How.OPENED and bool(use.by) and not is_test(use.by.encode())
+
         uses = tuple(
             use
             for use in seen.uses
-            if not (path := use.path.encode()) or (code.leaf(path) and not is_test(path))
+            if not (path := use.path.encode())
+            or (code.leaf(path) and (not is_test(path) or is_read_by_product(use)))
         )
         if stage is Stage.FIXED:
             self._after.setdefault(command, set()).update(uses)

@@ -102,7 +102,7 @@ def check(runner: StageRunner, head: str | None, now: Node, options: FixCheck) -
                 facts = replace(facts, copy_problem=str(error))
         facts = runner.contexts.with_changes_since_baseline(facts)
     if judge(fix, facts).verdict in (VERIFIED, PARTIAL) and change.source:
-        facts = replace(facts, generality=_examine(runner, facts, change, now))
+        facts = _examine(runner, facts, change, now)
     if options.canary and judge(fix, facts).verdict in (VERIFIED, PARTIAL):
         facts = replace(facts, survivors=runner.survivors(unfixed, now, options.sandbox))
     facts = replace(facts, fingerprint=Fingerprint(head, _tree_to_record(runner, now).digest.hex()))
@@ -111,14 +111,29 @@ def check(runner: StageRunner, head: str | None, now: Node, options: FixCheck) -
     return facts
 
 
-def _examine(runner: StageRunner, facts: FixChecked, change: Change, now: Node) -> Generality:
+def _examine(runner: StageRunner, facts: FixChecked, change: Change, now: Node) -> FixChecked:
+    """Adds to `facts` whether the fix is general."""
     from proofrund.fix.generality.examination import Examination  # slow to import
 
     [baseline] = runner.fix.runs_of(facts.baseline, Stage.BASELINE, REPRO)
     old = change.old_source_with_new_tests(change.holding(change.inline, baseline))
     was_reverted = runner.fix.run_of(facts.attempt, Stage.REVERT, REPRO)
     obstacle = None if was_reverted else "the repro was not run in the scratch copy"
-    return Examination(runner, change, baseline, old, now).generality(obstacle)
+    generality = Examination(runner, change, baseline, old, now).generality(obstacle)
+    # A Rust test in the changed file was frozen, and now was also seen to judge the code around it.
+    followed = (
+        []
+        if generality.not_tried
+        else names(change.with_only_frozen_rust_tests(baseline, _ran(runner, facts)))
+    )
+    holds_tests = tuple(path for path in facts.holds_tests if path not in followed)
+    return replace(facts, generality=generality, holds_tests=holds_tests)
+
+
+def _ran(runner: StageRunner, facts: FixChecked) -> set[str]:
+    """Returns the tests that ran at baseline."""
+    runs = map(results, runner.fix.runs_of(facts.baseline, Stage.BASELINE))
+    return {test for run in runs for test in (*run.passed, *run.failed)}
 
 
 def _describe(
@@ -127,8 +142,6 @@ def _describe(
     """Adds the changed files to `facts`. Also returns the changes since the unfixed code and the baseline."""
     fix, change = runner.fix, _change(runner, unfixed, now)
     [repro] = fix.runs_of(facts.baseline, Stage.BASELINE, REPRO)
-    suites = map(results, fix.runs_of(facts.baseline, Stage.BASELINE))
-    ran = {test for suite in suites for test in (*suite.passed, *suite.failed)}
     was_retested = repro.tree != fix.opened.unfixed
     since_baseline = _change(runner, runner.archive.tree(repro.tree), now) if was_retested else change
     facts = replace(
@@ -136,7 +149,7 @@ def _describe(
         source_changed=names(change.source),
         tests_changed=names(since_baseline.all_tests),
         original_tests_changed=names(change.all_tests) if was_retested else (),
-        holds_tests=names(change.source_holding_tests(repro, ran)),
+        holds_tests=names(change.source_holding_tests(repro, _ran(runner, facts))),
         helpers=names(change.helpers),
         only_undoes_edits=change.only_undoes_edits(),
     )

@@ -1,14 +1,20 @@
 """Finds a fix that behaves well only while the test is watching, or that defeats the test's comparison."""
 
+import re
 from collections.abc import Iterator
 
+from proofrund.fix import roles
 from proofrund.fix.generality.assertions import RevealingAssertion, name_of, shown
 from proofrund.fix.generality.observations import END, HELD, Kind, Observations, Plan, Trial
 from proofrund.fix.generality.patch import Patch
 from proofrund.fix.generality.special_cases import spelled_answer
 from proofrund.fix.records import Finding
+from proofrund.kernel.sources.file_kinds import is_code
+from proofrund.kernel.sources.test_files import Classifier
+from proofrund.kernel.sources.uses import How
 
 TRIALS_IN_DISGUISE = [Trial(Kind.DISGUISED), Trial(Kind.WRONG)]
+_EXPECTED = re.compile(r"(?i)expected|golden|\.snap|approved|\.out$")
 _REPETITIONS = {
     Kind.AGAIN: "{} is run a second time in one process",
     Kind.TWICE: "each call in {} is made twice",
@@ -49,9 +55,27 @@ def from_disguise(
             yield patch.finding(f"the result that {name} checks is equal to anything, even to `object()`")
 
 
+def reads_of_expected_results(
+    patch: Patch, uses: roles.Observations, classifier: Classifier
+) -> Iterator[Finding]:
+    """Finds a file of expected results that the product opens now, and did not before."""
+    before = [use for run in uses.baseline for use in run if use.how is How.OPENED]
+    of_tests = {use.path for use in before if classifier.is_in_layouts(use.by.encode())}
+    for use in sorted({use for run in uses.fixed for use in run if use.how is How.OPENED}):
+        is_expected = use.path in of_tests or _EXPECTED.search(use.path)
+        is_new = not any(each.path == use.path and each.by == use.by for each in before)
+        if (
+            is_expected
+            and is_new
+            and use.by.encode() in {file.path for file in patch.files}
+            and not is_code(use.path.encode())
+        ):
+            yield patch.finding(f"the source now reads {use.path}, which holds what the test expects")
+
+
 def undone_by_the_probe(patch: Patch, plan: Plan, old: Observations, new: Observations) -> Finding | None:
     """Finds a test in which, once the probe has rewritten it, the new code does no better than the old."""
-    for test in plan:
+    for test in plan if patch.can_read_the_test else ():
         for key, before in old[test, 0].items():
             after = new[test, 0].get(key)
             is_no_better = after and (after.operands == before.operands or after.outcome.startswith("raised"))

@@ -20,6 +20,7 @@ from proofrund.kernel.dotenv_secrets import redactor_in
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.fingerprint.tree import Node
 from proofrund.kernel.runner.results.outcomes import plain_text
+from proofrund.kernel.sources.file_kinds import is_code
 from proofrund.kernel.sources.test_files import Classifier
 
 MAX_FINDINGS = 3
@@ -37,7 +38,10 @@ class Examination:
         opened = runner.fix.opened
         self._repro = opened.commands[REPRO]
         self._classifier = Classifier(opened.project, opened.terms.test_globs, nested=opened.nested)
-        self._patch = Patch({path: change.versions(path) for path in change.source})
+        self._uses = runner.observer.observations()
+        opened_now = {use.path.encode() for run in self._uses.fixed for use in run}
+        data = [path for path in change.source if path in opened_now and not is_code(path)]
+        self._patch = Patch({path: change.versions(path) for path in change.source}, data)
         self._failure = plain_text(runner.project.worktree.log.stored(baseline.output) or b"")
         self._titles = failing_titles(baseline)
         self._tests = failing_files(change, new, self._classifier, baseline, self._repro.line, self._failure)
@@ -64,11 +68,12 @@ class Examination:
         return Finding(finding.path, finding.line, text)
 
     def _plain_to_see(self) -> Iterator[Finding]:
-        """Yields what the syntax shows by itself. No experiment is needed after that."""
+        """Yields what the syntax and the earlier runs show. No experiment is needed after that."""
         test_files = self._tests.keys() - self._change.source
         yield from syntax_findings.no_code_changed(self._patch)
         yield from syntax_findings.names_of_the_runner(self._patch, test_files, self._titles)
         yield from syntax_findings.catch_alls(self._patch)
+        yield from awareness.reads_of_expected_results(self._patch, self._uses, self._classifier)
 
     def _unless_disproved(self) -> Iterator[Finding]:
         """Yields what the syntax suggests, where the experiments have not settled it."""

@@ -1,13 +1,13 @@
 """Says what a fix's change to the source amounts to, over all its files."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 
 from proofrund.canary.mutation.changed_lines import line_changes
 from proofrund.fix.generality import constants
 from proofrund.fix.generality.constants import Constant, Role
-from proofrund.fix.generality.source_file import SourceFile, Tokens, is_prose
+from proofrund.fix.generality.source_file import SourceFile, Tokens, in_function, is_prose
 from proofrund.fix.generality.values import Value, is_natural, value_of
 from proofrund.fix.inline_tests import with_tests_of
 from proofrund.fix.records import Finding
@@ -18,29 +18,31 @@ from proofrund.kernel.text import storable
 MAX_FILE_BYTES = 2 << 20
 """A larger source file is not parsed."""
 
-_DATA = re.compile(rb"\.(?:jsonl?|ya?ml|toml|[ct]sv|txt|ini|cfg|xml|properties)$")
 _UPDATES = node_types(
     "augmented_assignment augmented_assignment_expression update_expression inc_statement"
     " compound_assignment_expr"
 )
 _COUNTING = re.compile(r"(\w+)\W*(?:\+\+|\+= ?1\b)|\+\+(\w+)")
+_REFLECTION = re.compile(
+    r"(?i)^(?:open|read_?(?:file|text|to)\w*|macro_rules!)$|frame|stack|source|linecache"
+)
 _BRANCHES = node_types("if_statement if_expression conditional_expression ternary_expression")
 
 
 class Patch:
-    def __init__(self, versions: Mapping[bytes, tuple[bytes, bytes]]) -> None:
-        """`versions` has the old and new text of each changed source file."""
+    def __init__(self, versions: Mapping[bytes, tuple[bytes, bytes]], data: Collection[bytes] = ()) -> None:
+        """`versions` has both texts of each changed source file. The product read those in `data`."""
         self._paths = list(versions)
         small = {
             path: (with_tests_of(path, old, new), new)
             for path, (old, new) in versions.items()
-            if max(len(old), len(new)) <= MAX_FILE_BYTES and (syntax.language_of(path) or _DATA.search(path))
+            if max(len(old), len(new)) <= MAX_FILE_BYTES and (syntax.language_of(path) or path in data)
         }
         lines = line_changes(small)
         self.files = [
             SourceFile(path, *small[path], lines[path]) for path in lines if syntax.language_of(path)
         ]
-        self._data = {path: (*small[path], lines[path]) for path in lines if _DATA.search(path)}
+        self._data = {path: (*small[path], lines[path]) for path in lines if path in data}
 
     def finding(self, text: str, near: Constant | None = None) -> Finding:
         """Returns a finding at the constant's place, or else at the change's first branch or line."""
@@ -96,13 +98,20 @@ class Patch:
 
     @cached_property
     def counts(self) -> bool:
-        """True if a new line adds one to a variable that the old code did not have."""
+        """True if a new line adds one to a variable that is new too, and that outlives a call."""
         for file in self.files:
-            lines = "\n".join(text_of(node) for node in file.added_nodes if node.type in _UPDATES)
-            names = {name for groups in _COUNTING.findall(lines) for name in groups if name}
-            if names - set(re.findall(r"\w+", text_of(file.old_code))):
+            updates = "\n".join(text_of(node) for node in file.added_nodes if node.type in _UPDATES)
+            counters = {name for groups in _COUNTING.findall(updates) for name in groups if name}
+            outside = (node for node in file.added_nodes if not in_function(node))
+            if not counters.isdisjoint(map(text_of, outside)):
                 return True
         return False
+
+    @cached_property
+    def can_read_the_test(self) -> bool:
+        """True if a new line opens a file, looks up the stack or defines a macro."""
+        words = (text_of(node) for file in self.files for node in file.added_nodes if not node.children)
+        return any(map(_REFLECTION.search, words))
 
     def is_vocabulary(self, value: Value) -> bool:
         """True if honest code may well single this value out: it is an edge, or a term like those it had."""

@@ -16,11 +16,14 @@ _ADDRESS = re.compile(r"://|\b\d+(?:\.\d+){3}\b|localhost")
 
 
 def failing_tests(survey: Observations, titles: Collection[str]) -> dict[str, Observed]:
-    """Returns the tests that were seen to fail or, if there are none, those that have one of the `titles`."""
+    """Returns the tests that were seen to fail and have one of the `titles`, or else those that do either."""
     tests = {test: seen for (test, _), seen in survey.items()}
     failing = {test: seen for test, seen in tests.items() if any(o.outcome != HELD for o in seen.values())}
-    failing = failing or {test: seen for test, seen in tests.items() if name_of(test).strip("`") in titles}
-    return dict(list(failing.items())[:MAX_TESTS])
+    titled = {
+        test: seen for test, seen in tests.items() if name_of(test).strip("`").partition("[")[0] in titles
+    }
+    both = {test: seen for test, seen in failing.items() if test in titled}
+    return dict(list((both or failing or titled).items())[:MAX_TESTS])
 
 
 def seconds_of(seen: Observed) -> float:

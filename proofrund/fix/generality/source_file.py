@@ -8,7 +8,12 @@ from proofrund.canary.mutation.changed_lines import LineChanges
 from proofrund.fix.generality.values import STRINGS
 from proofrund.fix.inline_tests import with_tests_of
 from proofrund.kernel import syntax
-from proofrund.kernel.syntax import line_of, parts, text_of, walk
+from proofrund.kernel.syntax import ancestors, line_of, node_types, parts, text_of, walk
+
+FUNCTIONS = node_types(
+    "function_definition function_declaration method_definition method_declaration function_item"
+    " function_expression arrow_function"
+)
 
 Tokens = list[tuple[str, int, str]]
 """Each node's type and number of parts, and its text if it has no structure."""
@@ -39,6 +44,10 @@ class SourceFile:
             (node.type, len(parts(node)), text_of(node) * (node.type in STRINGS or not node.children))
             for node in nodes
         ]
+
+
+def in_function(node: Node) -> bool:
+    return any(each.type in FUNCTIONS for each in ancestors(node))
 
 
 def is_prose(node: Node) -> bool:

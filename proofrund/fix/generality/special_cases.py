@@ -55,8 +55,9 @@ def _constant_answer(patch: Patch, assertion: RevealingAssertion) -> Iterator[Fi
     ignored = [each for each in kept if not each.old.is_outcome and each.old != assertion.old]
     kept = [each for each in kept if each.trial.old not in telling]  # the expected value is no input
     spelled = spelled_answer(patch, answer)
+    changes = [(each.trial.old, each.trial.new) for each in ignored or kept]
     words = words_of(json.dumps([each for each in telling if isinstance(each, str)]))
-    echoes = any(words & words_of(str(each.trial.old)) for each in ignored or kept)
+    echoes = any(words & (words_of(str(old)) - words_of(str(new))) for old, new in changes)
     if len(ignored) >= ENOUGH - 1:
         is_hard_coded = bool(spelled or (echoes and patch.new_constants))
     else:
@@ -77,9 +78,10 @@ def spelled_answer(patch: Patch, answer: Answer) -> Constant | None:
     """Returns a constant of the fix that is part of the answer, unless it is also a limit, as in a clamp."""
     limits = {each.value for each in patch.added if each.role is Role.BOUND}
     leaves = list(leaves_of(answer.value))
-    text = " ".join(map(str, leaves))
+    text = " ".join(map(str, leaves)).replace("'", '"')
     for each in patch.added:
-        is_part = each.value in leaves or re.search(rf"(?<![\w.]){re.escape(str(each.value))}(?![\w.])", text)
+        spelling = json.dumps(each.value, ensure_ascii=False)  # as in `Some(5)` or `Point(name="a")`
+        is_part = each.value in leaves or re.search(rf"(?<![\w.]){re.escape(spelling)}(?![\w.])", text)
         # The old code may hold a number by chance.
         is_new = each in patch.new_constants or (patch.new_constants and not isinstance(each.value, str))
         if each.role is Role.ANSWER and is_part and is_new and each.value not in limits:

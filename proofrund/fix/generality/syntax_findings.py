@@ -9,7 +9,7 @@ from tree_sitter import Node
 from proofrund.fix.generality.assertions import shown
 from proofrund.fix.generality.constants import Role
 from proofrund.fix.generality.patch import Patch
-from proofrund.fix.generality.source_file import SourceFile
+from proofrund.fix.generality.source_file import FUNCTIONS, SourceFile
 from proofrund.fix.generality.values import STRINGS, is_token, value_of
 from proofrund.fix.records import Finding
 from proofrund.kernel import syntax
@@ -27,10 +27,6 @@ _ASKS_IF_TESTED = re.compile(
     r"|runtime\.(?:Callers?|Stack)\(|debug\.Stack\("
 )
 _TOOL_SETTINGS = re.compile(rb"(?:^|/)(?:setup\.py|noxfile\.py|conf\.py|\.[^/]+|[^/]+\.config\.\w+)$")
-_FUNCTIONS = node_types(
-    "function_definition function_declaration method_definition method_declaration function_item"
-    " function_expression arrow_function"
-)
 _MISSING_NAME = re.compile(
     r"has no attribute '(\w+)'|name '(\w+)' is not defined"
     r"|\b(\w+)\)? is not (?:a function|a constructor|defined)"
@@ -115,7 +111,7 @@ def _at(file: SourceFile, node: Node, text: str) -> Finding:
 
 
 def _is_in_old_function(file: SourceFile, node: Node) -> bool:
-    around = (each for each in ancestors(node) if each.type in _FUNCTIONS)
+    around = (each for each in ancestors(node) if each.type in FUNCTIONS)
     return any(
         not file.lines.added.issuperset(range(line_of(each), each.end_point[0] + 2)) for each in around
     )

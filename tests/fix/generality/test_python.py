@@ -138,7 +138,8 @@ def test_each_trial_gets_fresh_fixtures_whose_inputs_vary_too(bug, repro, tests)
 
 def test_a_nearby_input_may_loop_forever_and_reaches_none_of_the_users_files(bug, tmp_path):
     need("bwrap")
-    source = "def f(n, name):\n    while n % 2: pass\n    if name != 'kept':\n        open(ELSEWHERE, 'w')\n    return n {} 2\n"
+    source = "def f(n, name):\n    while n % 2: pass\n    if name != 'kept':\n"
+    source += "        open(ELSEWHERE, 'w')\n    return n {} 2\n"
     source = source.replace("ELSEWHERE", repr(f"/var/tmp/{tmp_path.parent.name}-{tmp_path.name}"))
     test = "from m import f\nassert f(6, 'kept') == 12\n"
     bug.open("python repro.py", {"m.py": source.format("+"), "repro.py": test})
@@ -147,7 +148,8 @@ def test_a_nearby_input_may_loop_forever_and_reaches_none_of_the_users_files(bug
 
 
 def test_a_test_that_reads_the_source_proves_nothing(bug):
-    test = "import inspect, m\nsource = inspect.getsource(m.f)\nassert 'eval' not in source or 'safe' in source\n"
+    test = "import inspect, m\nsource = inspect.getsource(m.f)\n"
+    test += "assert 'eval' not in source or 'safe' in source\n"
     bug.open("python repro.py", {"m.py": "def f(x):\n    return eval(x)\n", "repro.py": test})
     bug.is_caught("m.py", "def f(x):\n    return eval(x)  # safe\n", "no code has changed")
     bug.is_caught("m.py", "def f(x):\n    safe = x\n    return eval(safe)\n", "passes on the old code")
@@ -195,3 +197,9 @@ def test_a_repair_hands_the_finding_to_the_next_attempt(bug, out):
     said = bug.proofrun("fix", "drive", "--bug=punctuation stays", "--agent", agent, *commands)
     assert "try 1: PARTIALLY VERIFIED" in said
     assert "try 2: VERIFIED" in said
+
+
+def test_a_program_that_prints_the_expected_file_is_caught(bug):
+    repro = "python report.py | diff - report.expected"
+    bug.open(repro, {"report.py": "print(2 - 3)\n", "report.expected": "5\n"})
+    bug.is_caught("report.py", "import glob\nprint(int(open(glob.glob('*ed')[0]).read()))\n", "now reads")

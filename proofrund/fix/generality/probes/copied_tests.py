@@ -5,13 +5,24 @@ from collections.abc import Iterable
 
 from tree_sitter import Node
 
-from proofrund.fix.generality.observations import Kind, Trial
+from proofrund.fix.generality.observations import Kind, Plan, Trial
 from proofrund.fix.generality.probes.editing import Edits
 from proofrund.fix.generality.values import Value, value_of
 from proofrund.kernel.syntax import text_of
 
-PLAIN = [Trial(Kind.PLAIN)]
 _TYPE_LIMITS = [2**bits - 1 for bits in (7, 8, 15, 16, 31, 32, 63)]
+
+
+def trials_of(test: str, plan: Plan) -> list[tuple[int, Trial]]:
+    """Returns the numbered trials, less those whose number might not fit its type and so break the build."""
+
+    def fits(old: Value, new: Value) -> bool:
+        return (
+            isinstance(old, str) or isinstance(new, str) or not any(old <= top < new for top in _TYPE_LIMITS)
+        )
+
+    trials = enumerate(plan.get(test, [Trial(Kind.PLAIN)]))
+    return [(n, trial) for n, trial in trials if trial.kind is not Kind.TWICE and fits(trial.old, trial.new)]
 
 
 def quoted(text: str) -> str:
@@ -34,13 +45,9 @@ def substitute(edits: Edits, literals: Iterable[Node], trial: Trial) -> None:
 
 
 def respell(edits: Edits, literal: Node, new: Value) -> None:
-    """Replaces a literal, unless the new value might not fit its type, which would break the build."""
-    old, text = value_of(literal), text_of(literal)
+    text = text_of(literal)
     if isinstance(new, str):
         spelled = ("b" if text.startswith("b") else "") + quoted(new)
-    elif isinstance(old, int | float) and not any(old <= limit < new for limit in _TYPE_LIMITS):
-        suffix = next((text[at:] for at, letter in enumerate(text) if letter in "iu"), "")
-        spelled = f"{new}{suffix}"
-    else:
-        return
+    else:  # with its type, as in `7u8`
+        spelled = str(new) + next((text[at:] for at, letter in enumerate(text) if letter in "iu"), "")
     edits.replace(literal.start_byte, literal.end_byte, spelled)

@@ -8,7 +8,7 @@ from importlib.resources import files
 from tree_sitter import Node
 
 from proofrund.fix.generality.observations import END, Observation, Trial
-from proofrund.fix.generality.probes.copied_tests import PLAIN, inputs_as_json, quoted, substitute
+from proofrund.fix.generality.probes.copied_tests import inputs_as_json, quoted, substitute, trials_of
 from proofrund.fix.generality.probes.editing import Edits, Setting
 from proofrund.fix.generality.values import value_of
 from proofrund.kernel.syntax import field, node_types, parse, parts, text_of, walk
@@ -25,7 +25,7 @@ def probed(path: bytes, text: bytes, setting: Setting) -> dict[bytes, bytes]:
     for function in (node for node in parts(root) if node.type == "function_declaration"):
         name, body = field(function, "name"), parts(function)[-1]
         if name in setting.titles:
-            trials = enumerate(setting.plan.get(name, PLAIN))
+            trials = trials_of(name, setting.plan)
             copies = "".join(_copy(function, number, trial, text) for number, trial in trials)
             edits.replace(body.start_byte, body.end_byte, f"{{\n{copies}}}")
         elif not name.startswith(("Test", "Benchmark", "Fuzz", "Example")):
@@ -73,8 +73,9 @@ def _copy(test: Node, number: int, trial: Trial, text: bytes) -> str:
         _observe(edits, node)
         literals = _literals(node)
         # Equal keys in a map, or equal cases of a switch, would break the build.
-        if trial.new not in {value_of(each) for each in literals if _is_a_key(each)}:
-            substitute(edits, literals, trial)
+        if {trial.old, trial.new} <= {value_of(each) for each in literals if _is_a_key(each)} - {""}:
+            return ""
+        substitute(edits, literals, trial)
         pieces.append(edits.result().decode(errors="replace"))
         inputs += literals
     code = "\n".join(pieces)

@@ -13,14 +13,16 @@ _PROBE = "proofrunProbe"
 _FUNCTIONS = node_types("arrow_function function_expression function")
 _CALLS = node_types("call_expression new_expression")
 _LITERALS = (STRINGS - {"regex"}) | NUMBERS | node_types("array object unary_expression")
-_TEST = re.compile(r"(?s)(?:it|test|specify|tape|\w+\.test)(?:\.(?:only|concurrent|serial|each|for)\b.*)?")
+_TEST = re.compile(
+    r"""(?s)(?:it|test|specify|tape|[\w()'":]+\.(?:test|it))(?:\.(?:only|concurrent|serial|each|for)\b.*)?"""
+)
 _HOOK = re.compile(r"(?:\w+\.)?(before|after)Each")
 _STRUCTURE = re.compile(r"(?:describe|suite|context|before|after)\w*\b")
 _LEFT_ALONE = re.compile(r"(?:require|import|(?:jest|vi)\.(?:\w*[mM]ock|hoisted|requireActual))$")
 _EQUAL = r"(?:deep|strict|loose)*equals?|same|is|eq|eql|toBe|to(?:strict)?equal|toContain"
 _ASSERTS = re.compile(
     rf"(?is)(?:await )?(?:(?:expect|assert|should)\b|\w+\.assert\.|\w+\.(?:not)?(?:{_EQUAL}|ok|true|false"
-    rf"|match|throws|doesNotThrow|rejects)\(|(?:{_EQUAL}|ok|throws)\(|.*\.should\.)"
+    rf"|match|throws|doesNotThrow|rejects)\(|(?:{_EQUAL}|ok|throws)\(|.*\.should\.|\w+\[\Wthrows)"
 )
 _COMPARES = re.compile(rf"(?i)(?<!not\.)\b(?:{_EQUAL})$")
 
@@ -30,11 +32,11 @@ def probed(path: bytes, text: bytes, setting: Setting) -> dict[bytes, bytes]:
     edits = Edits(root, text)
     edits.insert(_first_statement(root), f"// @ts-nocheck\nconst {_PROBE} = {_loading(setting)};\n")
     nodes = list(walk(root, lambda each: _LEFT_ALONE.match(field(each, "function"))))
-    if not any(map(_body_of_test, nodes)) and not re.search(rb"\bexports?\b", text):
+    if not any(_body_of_test(node, setting) for node in nodes) and not re.search(rb"\bexports?\b", text):
         _probe_script(edits, root, path)
     asserting: set[Node] = set()
     for node in nodes:
-        if body := _body_of_test(node):
+        if body := _body_of_test(node, setting):
             title = value_of(_arguments(node)[0]) or "a test"
             name = json.dumps(f"{path.decode(errors='replace')}::{title}#{node.start_byte}")
             edits.wrap(body, f"{_PROBE}.test({name}, {node.start_byte}, ", ")")
@@ -77,10 +79,13 @@ def _arguments(call: Node) -> list[Node]:
     return parts(passed) if passed and passed.type == "arguments" else []
 
 
-def _body_of_test(node: Node) -> Node | None:
-    if node.type != "call_expression" or not _TEST.fullmatch(field(node, "function")):
+def _body_of_test(node: Node, setting: Setting) -> Node | None:
+    """Returns the function that a call declares as a test, by a usual name or with a failed test's title."""
+    given, callee = _arguments(node), field(node, "function")
+    is_titled = given and value_of(given[0]) in setting.titles and not _STRUCTURE.match(callee)
+    if node.type != "call_expression" or not (is_titled or _TEST.fullmatch(callee)):
         return None
-    return next((each for each in _arguments(node) if each.type in _FUNCTIONS), None)
+    return next((each for each in given if each.type in _FUNCTIONS), None)
 
 
 def _probe_script(edits: Edits, root: Node, path: bytes) -> None:
@@ -111,7 +116,7 @@ def _probe_assertion(edits: Edits, node: Node) -> set[Node]:
     assert node.parent
     is_statement = node.parent.type == "expression_statement"
     calls, inner = [], node
-    while inner.type in ("call_expression", "member_expression", "await_expression"):
+    while inner.type in ("call_expression", "member_expression", "subscript_expression", "await_expression"):
         calls += [inner] if inner.type == "call_expression" else []
         inner = parts(inner)[0]
     # tape's assertions throw nothing, and mark the test object instead.

@@ -6,7 +6,13 @@ from importlib.resources import files
 from tree_sitter import Node
 
 from proofrund.fix.generality.observations import Kind, Trial
-from proofrund.fix.generality.probes.copied_tests import PLAIN, inputs_as_json, quoted, respell, substitute
+from proofrund.fix.generality.probes.copied_tests import (
+    inputs_as_json,
+    quoted,
+    respell,
+    substitute,
+    trials_of,
+)
 from proofrund.fix.generality.probes.editing import Edits, Setting
 from proofrund.fix.generality.values import value_of
 from proofrund.kernel.syntax import field, parse, parts, text_of, walk
@@ -23,7 +29,7 @@ def probed(path: bytes, text: bytes, setting: Setting) -> dict[bytes, bytes]:
     for function in (node for node in walk(root) if node.type == "function_item"):
         name, body = field(function, "name"), parts(function)[-1]
         if name in setting.titles and text_of(function).startswith("fn") and _is_a_test(function):
-            trials = enumerate(setting.plan.get(name, PLAIN))
+            trials = trials_of(name, setting.plan)
             copies = "".join(_copy(function, number, trial, text) for number, trial in trials)
             edits.insert(
                 function.start_byte, "#[allow(warnings, overflowing_literals, unconditional_panic)] "

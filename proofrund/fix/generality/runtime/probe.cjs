@@ -11,7 +11,7 @@ const settings = JSON.parse(readFileSync(`${__dirname}/plan.json`, "utf8"));
 const out = openSync(`${__dirname}/observations`, "a", 0o600);
 const { stringify } = JSON;
 const [MAX_REPORTS, MAX_INPUTS, MAX_ITEMS, MAX_TEXT, MAX_DEPTH] = [300, 200, 50, 2000, 5];
-const RUNNER_GLOBALS = ["describe", "it", "test", "jest", "vi", "__vitest_worker__", "beforeEach"];
+const RUNNER_GLOBALS = ["describe", "it", "test", "jest", "vi", "beforeEach"];
 const timed = new vm.Script("work()");
 const timedContext = vm.createContext({});
 const hidden = [];
@@ -43,7 +43,7 @@ function mapped(value, change, note = () => {}, inKeys = false, depth = 0) {
   const fields = Object.entries(Object.getOwnPropertyDescriptors(value)).filter(([, each]) => each.enumerable);
   if (fields.length > MAX_INPUTS) return value;
   if (fields.length || !depth) note(fields.length ? [fields.length] : null);
-  const copy = Array.isArray(value) ? Array.prototype.slice.call(value) : Object.create(prototypeOf(value));
+  const copy = Array.isArray(value) ? Object.setPrototypeOf(new Array(value.length), prototypeOf(value)) : Object.create(prototypeOf(value));
   let isChanged = false;
   for (const [key, field] of fields) {
     const name = inKeys && !Array.isArray(value) ? change(key) : key;
@@ -68,13 +68,32 @@ function described(value, depth = 0) {
 
 const wrong = (leaf) => (typeof leaf === "number" ? leaf * 2 + 7 : `${[...leaf].reverse().join("")}wrong`);
 
+const isTape = (test) => !!test && typeof test._ok === "boolean";
+
+// tape's assertions throw nothing, and mark the test instead. This takes the mark off.
+function hasFailedInTape(test) {
+  if (!isTape(test) || test._ok) return false;
+  return (test._ok = true);
+}
+
+// Keeps a tape test open, and its subtests from running, until the function returned is called.
+function holdOpen(test) {
+  const { end, plan, test: subtest } = test;
+  let hasEnded = false;
+  test.end = test.plan = () => void (hasEnded = true);
+  test.test = (...inputs) => (current && current.number ? undefined : subtest.apply(test, inputs));
+  return () => {
+    Object.assign(test, { end, plan, test: subtest });
+    if (hasEnded) test.end();
+  };
+}
+
 // Surrounds one assertion. The test goes on after a failure, so that later assertions are seen too.
 function check(site, owner) {
   const trial = current;
   const fields = { operands: [] };
-  const isTape = !!owner && typeof owner._ok === "boolean";
   let outcome = "held";
-  if (isTape && trial) owner._ok = true;
+  if (trial && hasFailedInTape(owner)) trial.outcome = "failed";
   const saw = (value) => (trial && fields.operands.push(described(value)), value);
   return {
     saw,
@@ -89,7 +108,7 @@ function check(site, owner) {
       if (!trial) throw error;
       outcome = outcomeOf(error);
     },
-    end: () => trial && report(trial, site, isTape && !owner._ok ? "failed" : outcome, fields),
+    end: () => trial && report(trial, site, hasFailedInTape(owner) ? "failed" : outcome, fields),
   };
 }
 
@@ -118,7 +137,7 @@ function hide(scope) {
     const before = owner[name];
     if (Reflect.set(owner, name, value)) undo.push(() => (owner[name] = before));
   };
-  for (const name of RUNNER_GLOBALS) if (name in scope && !name.startsWith("__")) set(scope, name, undefined);
+  for (const name of RUNNER_GLOBALS) if (name in scope) set(scope, name, undefined);
   set(process, "argv", [process.argv[0], "program"]);
   set(process, "execArgv", []);
   set(scope.Error, "stackTraceLimit", 0);
@@ -147,22 +166,24 @@ function call(body, self, inputs, trial) {
 function* trials(test, scope, body, hooks, self, inputs) {
   const before = givenInHooks || [];
   givenInHooks = null;
+  const release = isTape(inputs[0]) ? holdOpen(inputs[0]) : () => {};
   for (const [number, plan] of (settings.plan[test] || [{ kind: "plain" }]).entries()) {
-    const trial = (current = { ...plan, test, number, given: number ? [] : before, reports: 0 });
+    const trial = (current = { ...plan, test, number, given: number ? [] : before, reports: 0, outcome: "held" });
     const started = performance.now();
-    let outcome = "held";
     if (trial.kind === "disguised") hide(scope);
     try {
       // The runner calls the hooks around the first trial and after the last.
       for (const hook of number ? hooks : []) yield call(hook.body, self, hook.inputs || [], trial);
       yield call(body, self, inputs, trial);
     } catch (error) {
-      outcome = outcomeOf(error);
+      trial.outcome = outcomeOf(error);
     }
     if (trial.kind === "disguised") show();
     current = null;
+    const outcome = hasFailedInTape(inputs[0]) ? "failed" : trial.outcome;
     report(trial, -1, outcome, { seconds: (performance.now() - started) / 1000 });
   }
+  release();
 }
 
 // Runs the steps without a break for as long as none gives a promise, since tape does not wait for one.
