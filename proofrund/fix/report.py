@@ -112,7 +112,9 @@ def without_evidence(judgement: Judgement) -> FixReport:
         last_verdict=verdict,
         exit_code=EXIT_CODES[verdict],
         reasons=[reason.text for reason in reasons],
-        next_step=reasons[0].rule.next_step if reasons else "commit it; the verdict holds while the files do",
+        next_step=reasons[0].rule.next_step
+        if reasons
+        else "commit or merge it; the verdict holds while the files do",
     )
 
 

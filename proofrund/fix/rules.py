@@ -46,9 +46,29 @@ class VerdictRule(Enum):
         SEEN,
         "make the repro runnable and run `proofrun fix check`; if this is the bug, use --expect-failure",
     )
-    NOT_REPRODUCED = UNVERIFIED, SEEN, "write a test that fails on this bug, then run `proofrun fix check`"
+    BASELINE_LACKS = (
+        BLOCKED,
+        SEEN,
+        "list the ignored files that it needs under `dependencies`; if this is the bug, use --expect-failure",
+    )
+    BASELINE_TIMED_OUT = BLOCKED, SEEN, "give a longer --timeout, or --expect-failure timeout for a hang"
+    NOT_REPRODUCED = (
+        UNVERIFIED,
+        SEEN,
+        "write a test that fails on this bug and run `proofrun fix check`; if it is fixed, use --base",
+    )
+    NO_TEST_RAN = UNVERIFIED, SEEN, "write the test or mend the repro's selection, so that it runs one"
+    OTHER_FAILURE = (
+        UNVERIFIED,
+        SEEN,
+        "compare the output with --expect-failure, and mend the one that is wrong",
+    )
+    BASELINE_DISTURBED = UNVERIFIED, SEEN, "ignore what the commands write, and run `proofrun fix init` again"
+    BASELINE_UNFINISHED = UNVERIFIED, SEEN, "run `proofrun fix check`, which takes the baseline again"
+    SILENCES_TESTS = UNVERIFIED, SEEN, "write the new test so that the old ones still run"
     NOT_CHECKED = UNVERIFIED, FIXED, "make the fix, then run `proofrun fix check`"
     REPRO_BLOCKED = BLOCKED, FIXED, "make the repro runnable again, then run `proofrun fix check`"
+    REPRO_TIMED_OUT = BLOCKED, FIXED, "find what hangs, or run `proofrun fix check` with a longer --timeout"
     STILL_FAILS = FAILED, FIXED, "the bug is still there; change the source, then run `proofrun fix check`"
     FLAKY = UNVERIFIED, FIXED, "find what makes the result vary; only changed code gets a new start"
     REPRO_UNSEEN = UNVERIFIED, FIXED, "let the repro's tests run again; skipped is not passed"
@@ -57,10 +77,12 @@ class VerdictRule(Enum):
     REGRESSED = FAILED, NO_REGRESSION, "mend what the fix broke, then run `proofrun fix check`"
     SUITE_FLAKY = UNVERIFIED, NO_REGRESSION, "find what makes the suite's result vary"
     SUITE_UNSEEN = UNVERIFIED, NO_REGRESSION, "let those tests run, or give --accept-test-change REASON"
+    SUITE_EMPTY = UNVERIFIED, NO_REGRESSION, "find why the suite stops early or selects no test"
     NO_SUITE = PARTIAL, NO_REGRESSION, "declare a required check, or open the fix with --suite"
     OLD_FAILURES = PARTIAL, NO_REGRESSION, "mend the old failures, or open the fix with a suite that passes"
     FROZEN_FAILS = FAILED, FROZEN, "change the source, not the tests; or give --accept-test-change REASON"
     FROZEN_UNJUDGED = UNVERIFIED, FROZEN, "list what the copy lacks under `dependencies` in the config"
+    FROZEN_IMPOSSIBLE = UNVERIFIED, FROZEN, "remove that cause, and run `proofrun fix check` to its end"
     WAIVED = PARTIAL, FROZEN, "have a person read the change to the tests"
     HOLDS_TEST = PARTIAL, FROZEN, "have a person read that file's change, or move the test to a test file"
     UNCLEAR_ROLE = (
@@ -69,9 +91,13 @@ class VerdictRule(Enum):
         "open the fix with --test-glob PATH if that file is part of the tests, or --test-glob '!PATH' if not",
     )
     PASSES_WITHOUT = UNVERIFIED, RETURNS, "something other than the change made it pass; find out what"
+    NO_SOURCE = UNVERIFIED, RETURNS, "change the source; if a changed file is source, use --test-glob '!PATH'"
+    REVERT_FLAKY = UNVERIFIED, RETURNS, "make the test fail every time on the unfixed code"
     OTHER_CAUSE = UNVERIFIED, RETURNS, "put that back, or start again with `proofrun fix init --base REV`"
     REVERT_SKIPPED = PARTIAL, RETURNS, "run `proofrun fix check` without --no-revert"
     REVERT_INCONCLUSIVE = PARTIAL, RETURNS, "if the copy lacks ignored files, list them under `dependencies`"
+    REVERT_IMPOSSIBLE = PARTIAL, RETURNS, "remove that cause, and run `proofrun fix check` again"
+    REVERT_DIFFERS = PARTIAL, RETURNS, "make today's test fail on the unfixed source as the baseline did"
     ONLY_UNDOES = PARTIAL, RETURNS, "nothing to commit: the bug was only ever in uncommitted edits"
     NARROW = (
         PARTIAL,

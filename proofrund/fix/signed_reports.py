@@ -105,6 +105,7 @@ def validate(log_format: LogFormat, document: bytes) -> FixReport:
     unsigned = replace(report, signature=None)
     outdated = report.outdated or {}
     derived = _derive(log_format, report.records, key, report.fix or "", report.tree or "", outdated)
+    derived.next_step = report.next_step  # advice, whose wording may differ between versions; it is signed
     for field in FixReport.__struct_fields__:
         if getattr(unsigned, field) != getattr(derived, field):
             raise InconsistentError(f"its `{field}` is not what its records add up to ({derived.verdict})")

@@ -36,10 +36,11 @@ def judge(fix: Fix, check: FixChecked | None) -> Judgement:
         if disturbed:  # a disturbed run proves neither success nor failure
             reasons = [Reason(VerdictRule.DISTURBED, f"{named(set(disturbed))} changed during the check")]
             examined = {Condition.SEEN}
-    ranks = list(Verdict)
-    return Judgement(
-        tuple(sorted(reasons, key=lambda reason: ranks.index(reason.rule.verdict))), frozenset(examined)
+    # Among equals, a narrow fix comes first: the next step is to mend it.
+    reasons.sort(
+        key=lambda each: (list(Verdict).index(each.rule.verdict), each.rule is not VerdictRule.NARROW)
     )
+    return Judgement(tuple(reasons), frozenset(examined))
 
 
 def is_settled(reasons: Iterable[Reason]) -> bool:
@@ -62,14 +63,15 @@ def why_not_the_bug(fix: Fix, run: FixRun) -> Reason | None:
         text = f"the repro did not get as far as the bug: {_obstacle(run)}"
         if run.in_copy:
             text += " (in the scratch copy, which has only the ignored files named as `dependencies`)"
-        return Reason(VerdictRule.BASELINE_BLOCKED, text)
+        rule = VerdictRule.BASELINE_LACKS if run.in_copy else VerdictRule.BASELINE_BLOCKED
+        return Reason(VerdictRule.BASELINE_TIMED_OUT if run.failure == "timeout" else rule, text)
     if run.ran_no_test:
-        return Reason(VerdictRule.NOT_REPRODUCED, "the repro ran no test")
+        return Reason(VerdictRule.NO_TEST_RAN, "the repro ran no test")
     if run.passed or (run.exit_code == 0 and not results(run).failed_count):
         return Reason(VerdictRule.NOT_REPRODUCED, "the repro does not fail on the unfixed code")
     if expected := fix.opened.terms.expect_failure:
         return Reason(
-            VerdictRule.NOT_REPRODUCED, f"the repro failed, but not with the expected failure ({expected})"
+            VerdictRule.OTHER_FAILURE, f"the repro failed, but not with the expected failure ({expected})"
         )
     return None
 
@@ -109,16 +111,16 @@ def _baseline(fix: Fix, attempt: str) -> Reasons:
         path for run in runs if not why_left_out(fix, attempt, run.command) for path in run.disturbed
     }:
         yield Reason(
-            VerdictRule.NOT_REPRODUCED, f"{named(disturbed)} changed while the baseline was being taken"
+            VerdictRule.BASELINE_DISTURBED, f"{named(disturbed)} changed while the baseline was being taken"
         )
     elif repro and (doubt := why_not_the_bug(fix, repro)):
         yield doubt
     elif len(runs) != stages * len(fix.opened.commands):
-        yield Reason(VerdictRule.NOT_REPRODUCED, "the baseline was not finished")
+        yield Reason(VerdictRule.BASELINE_UNFINISHED, "the baseline was not finished")
     elif fix.steps:
         for original, run in zip(fix.runs_of(attempt, Stage.ORIGINAL), runs, strict=False):
             if skipped := silenced(original, run):
-                yield Reason(VerdictRule.NOT_REPRODUCED, f"the new tests make the runner skip {skipped}")
+                yield Reason(VerdictRule.SILENCES_TESTS, f"the new tests make the runner skip {skipped}")
 
 
 def _baseline_run(fix: Fix, check: FixChecked, command: int) -> FixRun:
@@ -132,9 +134,8 @@ def _repro(fix: Fix, check: FixChecked) -> Reasons:
     failed = [run for run in reruns if not run.passed and not run.ran_no_test]
     blocked = [run for run in failed if _is_blocked(run) and not run.as_expected]
     if blocked:
-        yield Reason(
-            VerdictRule.REPRO_BLOCKED, f"the repro did not get as far as the bug: {_obstacle(blocked[0])}"
-        )
+        rule = VerdictRule.REPRO_TIMED_OUT if blocked[0].failure == "timeout" else VerdictRule.REPRO_BLOCKED
+        yield Reason(rule, f"the repro did not get as far as the bug: {_obstacle(blocked[0])}")
     elif not reruns or len(reruns) < check.reruns:
         yield Reason(VerdictRule.NOT_CHECKED, "the repro was not rerun as often as was asked")
     elif len(failed) == len(reruns):
@@ -193,7 +194,7 @@ def _suites(fix: Fix, check: FixChecked) -> Reasons:
         elif broken := regression(before, after):
             yield Reason(VerdictRule.REGRESSED, f"{label} has regressed: {broken}")
         elif after.ran_no_test or after.failure == "tests cut short":
-            yield Reason(VerdictRule.SUITE_UNSEEN, f"in {label}, {after.failure or 'no tests ran'}")
+            yield Reason(VerdictRule.SUITE_EMPTY, f"in {label}, {after.failure or 'no tests ran'}")
         elif (gone := _lost_tests(fix, check, after)) and not _is_waived(check):
             yield Reason(VerdictRule.SUITE_UNSEEN, f"{label} no longer shows a result for {gone}")
         elif any(regression(after, earlier) for earlier in _earlier_failures(fix, after)):
@@ -255,7 +256,7 @@ def _frozen_run(fix: Fix, check: FixChecked, before: FixRun, after: FixRun | Non
     if not after:
         problem = check.copy_problem or "that stage was not reached"
         yield Reason(
-            VerdictRule.FROZEN_UNJUDGED, f"tests have changed, and the old ones were not run: {problem}"
+            VerdictRule.FROZEN_IMPOSSIBLE, f"tests have changed, and the old ones were not run: {problem}"
         )
         return
     shows_the_bug = (before.stage, before.command) == (Stage.BASELINE, REPRO)
@@ -310,15 +311,13 @@ def _revert(fix: Fix, check: FixChecked) -> Reasons:
         yield Reason(VerdictRule.ONLY_UNDOES, "the fix only undoes edits that were never committed")
     revert = fix.run_of(check.attempt, Stage.REVERT, REPRO)
     if not check.source_changed:
-        yield Reason(
-            VerdictRule.PASSES_WITHOUT, "no source file has changed, so there is no fix to take away"
-        )
+        yield Reason(VerdictRule.NO_SOURCE, "no source file has changed, so there is no fix to take away")
     elif check.no_revert:
         yield Reason(
             VerdictRule.REVERT_SKIPPED, "the revert was skipped, so the fix may not be what made it pass"
         )
     elif check.copy_problem:
-        yield Reason(VerdictRule.REVERT_INCONCLUSIVE, f"the revert was impossible: {check.copy_problem}")
+        yield Reason(VerdictRule.REVERT_IMPOSSIBLE, f"the revert was impossible: {check.copy_problem}")
     elif not revert or not _copy_is_faithful(fix, check.attempt, REPRO):
         yield Reason(
             VerdictRule.REVERT_INCONCLUSIVE, "even with the fix, the repro does not pass in the scratch copy"
@@ -327,17 +326,17 @@ def _revert(fix: Fix, check: FixChecked) -> Reasons:
         yield Reason(VerdictRule.PASSES_WITHOUT, "the repro passes without the fix too")
     elif any(run.passed for run in _other_tries(fix, revert)):
         yield Reason(
-            VerdictRule.PASSES_WITHOUT, "the repro is flaky: in an earlier check it passed without the fix"
+            VerdictRule.REVERT_FLAKY, "the repro is flaky: in an earlier check it passed without the fix"
         )
     elif doubt := why_not_the_bug(fix, revert):
-        yield Reason(VerdictRule.REVERT_INCONCLUSIVE, f"the revert is inconclusive: {doubt.text}")
+        yield Reason(VerdictRule.REVERT_DIFFERS, f"the revert is inconclusive: {doubt.text}")
     elif not _is_waived(check):
         targets, without = set(results(_baseline_run(fix, check, REPRO)).failed), results(revert)
         if targets and targets <= set(without.passed):
             yield Reason(VerdictRule.PASSES_WITHOUT, f"{named(targets)} passed without the fix too")
         elif targets and targets.isdisjoint(without.failed):
             yield Reason(
-                VerdictRule.REVERT_INCONCLUSIVE,
+                VerdictRule.REVERT_DIFFERS,
                 f"the revert fails unlike the baseline: {how_it_failed(revert)}",
             )
 
