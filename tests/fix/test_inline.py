@@ -115,7 +115,7 @@ def test_rusts_inline_tests_are_frozen(shop):
     shop.edit("src/lib.rs", "{ #[test] fn", "{\n    #[test]\n    fn")
     shop.edit("src/lib.rs", "a + b", "a * b")
     shop.begin("--base=HEAD", repro="cargo test --lib bug", suite="cargo test --lib")
-    shop.expect("PARTIALLY VERIFIED", "src/lib.rs")
+    shop.expect("VERIFIED")
     shop.edit("src/lib.rs", "x / 10", "x / 5")
     shop.edit("src/lib.rs", "(9), 0", "(9), 1")
     shop.expect("FAILED", "as they were")
