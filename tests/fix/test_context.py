@@ -111,3 +111,16 @@ def test_an_agents_patch_is_not_applied_in_another_context(shop):
     shop.write(".env", "off")
     shop.proofrun("fix", "apply", "--yes")
     shop.proofrun("fix", "status")
+
+
+def test_generated_python_does_not_run_from_stale_bytecode(shop, monkeypatch):
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    shop.write(".gitignore", "__pycache__/\nmade/\n")
+    shop.write("template.py", "def double(n):\n    return n + 2\n")
+    shop.commit()
+    build = "mkdir -p made/a && cp template.py made/a/gen.py && touch -t 202001010000 made/a/gen.py"
+    shop.begin(
+        repro=f"{build} && python -c 'from made.a import gen; assert gen.double(3) == 6'", suite="true"
+    )
+    shop.edit("template.py", "+", "*")
+    shop.expect("VERIFIED")

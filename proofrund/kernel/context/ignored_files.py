@@ -152,6 +152,17 @@ def walk(root: bytes, tops: Iterable[bytes], is_left_out: Callable[[bytes, bool]
     return islice(levels(), MAX_ENTRIES)
 
 
+def folders_with_bytecode(root: bytes, ignored: Iterable[bytes]) -> list[bytes]:
+    """Returns the ignored folders that have a `__pycache__`, less dependencies and caches."""
+
+    def is_left_out(path: bytes, is_folder: bool) -> bool:
+        return not is_folder or is_kept_by_a_tool(os.path.basename(path)) or _is_marked_folder(root + path)
+
+    tops = [path[:-1] for path in ignored if path.endswith(b"/")]
+    folders = (root + entry.path for entry in walk(root, tops, is_left_out))
+    return [folder for folder in folders if os.path.isdir(folder + b"/__pycache__")]
+
+
 def matching(project: Project, patterns: Patterns) -> list[bytes]:
     """Returns the ignored files and folders that match, also inside a folder that is marked as a cache."""
     if not patterns.patterns:

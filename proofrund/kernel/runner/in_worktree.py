@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
+from proofrund.kernel.context.ignored_files import folders_with_bytecode
 from proofrund.kernel.fingerprint.changes_during_run import ChangesDuringRun
 from proofrund.kernel.fingerprint.hashing import Progress
 from proofrund.kernel.fingerprint.tracker import Tracker
@@ -29,7 +30,10 @@ class WorktreeSite:
         """Returns what to execute, after deleting stale bytecode that Python would treat as current."""
         folders = {self.path + path: node for path, node in self.start.tree.python_folders()}
         tracked = {path for path, node in folders.items() if b"__pycache__" in node.folders}
-        more = self._bytecode.purge([(path, node.digest) for path, node in folders.items()], env, tracked)
+        digests = [(path, node.digest) for path, node in folders.items()]
+        # Generated code has no digest, so a random one keeps its folder from being remembered as clean.
+        generated = folders_with_bytecode(self.path + b"/", self._tracker.ignored(b""))
+        more = self._bytecode.purge([*digests, *((path, os.urandom(8)) for path in generated)], env, tracked)
         return Launch(argv, os.path.join(self.path, folder), {**env, **more})
 
     @contextmanager
