@@ -21,6 +21,7 @@ from proofrund.kernel.sources.file_kinds import (
     MANIFEST,
     MODULE,
     SHELL,
+    is_code,
     stem_of,
 )
 from proofrund.kernel.sources.test_files import Classifier
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 
 _OLD, _NEW = 0, 1
 _AS_MAIN = (How.SCRIPT, How.PROGRAM)
+_RUNNING = (How.LOADED, How.STARTED, *_AS_MAIN)
 _FACADES = (b"__init__", b"index")
 
 
@@ -63,7 +65,8 @@ class _Runs:
         self.uses: dict[bytes, list[Use]] = {}
         for use in (use for run in runs for use in run):
             self.uses.setdefault(use.path.encode(), []).append(use)
-        self.modules = {path for path in self.uses if MODULE.search(path) and not self.is_script(path)}
+        code = (path for path in self.uses if MODULE.search(path) and not self.is_only_read(path))
+        self.modules = {path for path in code if not self.is_script(path)}
         self.is_product: dict[bytes, bool] = {}
 
     def is_script(self, path: bytes) -> bool:
@@ -73,11 +76,15 @@ class _Runs:
             use.how is How.STARTED or (use.how is How.LOADED and use.by) for use in uses
         )
 
-    def ran_other_code(self, path: bytes) -> bool:
+    def is_only_read(self, path: bytes) -> bool:
+        """True if nothing was seen to load or start the file."""
+        return all(use.how in (How.OPENED, How.HANDED) for use in self.uses.get(path, ()))
+
+    def ran_other_code(self, path: bytes, hows: Collection[How] = _RUNNING) -> bool:
         """True if every run that used the file also ran something else that may be what is tested."""
         name = storable(path)
         return all(
-            any(use.path != name and use.how in (How.LOADED, How.STARTED, *_AS_MAIN) for use in run)
+            any(use.path != name and use.how in hows for use in run)
             for run in self._runs
             if any(use.path == name for use in run)
         )
@@ -103,12 +110,16 @@ class Roles:
         return self._known[path]
 
     def _role(self, path: bytes) -> Role:
-        if self._classifier.is_declared_source(path) or MANIFEST.search(path):
+        if self._classifier.is_declared_source(path):
             return Role.PRODUCT
+        if MANIFEST.search(path):
+            return Role.UNCLEAR if b"/" in path and self._is_text_to_tests(path) else Role.PRODUCT
         version = _NEW if self._is_new(path) else _OLD
         text = self._versions(path)[version]
         if path.endswith(b".rs") and is_test_module(path, lambda parent: self._versions(parent)[version]):
             return Role.TEST
+        if (is_code(path) and self._is_text_to_tests(path)) or self._dropped_the_code_it_ran(path):
+            return Role.UNCLEAR
         if COMPILED.search(path):
             return Role.UNCLEAR if path.endswith(b".go") and b'"testing"\n' in text else Role.PRODUCT
         if version == _NEW and path.endswith(b".py") and _top_module(path) in sys.stdlib_module_names:
@@ -128,6 +139,19 @@ class Roles:
             return Role.UNCLEAR if self._is_hooked or has_compiled_code else Role.SCRIPT
         return self._role_of_data(path, runs)
 
+    def _is_text_to_tests(self, path: bytes) -> bool:
+        """True for an old file that tests only read, as they would a generator's expected output."""
+        uses = self._baseline.uses.get(path) or self._fixed.uses.get(path)
+        if not uses or self._is_new(path):
+            return False
+        return all(use.how is How.OPENED and self._classifier.is_in_layouts(use.by.encode()) for use in uses)
+
+    def _dropped_the_code_it_ran(self, path: bytes) -> bool:
+        """True for a script that ran with the project's modules at baseline, and now runs without any."""
+        is_run = any(use.how in (How.STARTED, *_AS_MAIN) for use in self._baseline.uses.get(path, ()))
+        before, now = (runs.ran_other_code(path, [How.LOADED]) for runs in (self._baseline, self._fixed))
+        return is_run and before and not now
+
     def _role_of_script(self, path: bytes, runs: _Runs) -> Role:
         hows = {use.how for use in runs.uses[path]}
         if How.PROGRAM in hows:  # it is given input, as a product is
@@ -135,7 +159,7 @@ class Roles:
         return Role.UNCLEAR if runs.ran_other_code(path) else Role.SCRIPT
 
     def _role_of_module(self, path: bytes, runs: _Runs) -> Role:
-        if path not in runs.uses:
+        if runs.is_only_read(path):
             return Role.UNSEEN_MODULE
         kept = None if self._is_new(path) else self._parsed(path, _NEW)
         if not self._may_judge(path, runs, kept):
@@ -184,7 +208,10 @@ class Roles:
 
     def _is_plainly_source(self, path: bytes) -> bool:
         """True if a file that no hook accounts for is source by kind or place, or is all there is to test."""
-        if DECLARATIVE.search(path) or (b"src" in path.split(b"/") and not self._is_hooked):
+        is_seen = path in self._baseline.uses or path in self._fixed.uses
+        if DECLARATIVE.search(path) and (is_seen or not self._is_hooked):
+            return True
+        if b"src" in path.split(b"/") and not self._is_hooked:
             return True
         files = (each for each, _ in self._old.walk() if not each.startswith(b"."))
         return list(islice(filterfalse(self._classifier.is_in_layouts, files), 2)) == [path]

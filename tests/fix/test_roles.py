@@ -107,6 +107,27 @@ def test_a_new_tests_own_files_are_there_at_baseline(shop):
             ("want.txt", "5"),
             id="opened by a helper",
         ),
+        pytest.param(
+            {"want.sql": "6\n"},
+            'python -c "import shop; print(shop.total(2, 3))" | diff - want.sql',
+            ("want.sql", "5\n"),
+            id="diff with source",
+        ),
+        pytest.param(
+            {
+                "verify.sh": ASSERTS,
+                "tests/test_bug.py": "import os\ndef test_it():\n    assert not os.system('sh verify.sh')",
+            },
+            REPRO,
+            ("verify.sh", "exit 0"),
+            id="script that a test starts",
+        ),
+        pytest.param(
+            {"verify.py": "import shop, sys\n{6: 'ok'}[shop.total(2, int(sys.argv[1]))]"},
+            "python verify.py 3",
+            ("verify.py", "print('ok')"),
+            id="program that crashed",
+        ),
     ],
 )
 def test_a_file_that_may_be_the_judge_caps_the_verdict(shop, files, repro, edit):
@@ -174,6 +195,13 @@ def test_a_fix_of_the_product_is_verified(shop, files, repro, edit):
     shop.write(*edit)
     shop.write("CHANGES.md", "Fixed.")
     shop.expect("VERIFIED")
+
+
+@pytest.mark.parametrize("name", ["want.c", "want.py", "made/package.json"])
+def test_code_that_tests_only_read_may_be_their_expected_output(shop, name):
+    begin(shop, {name: "6", "tests/test_bug.py": READS.replace("want.txt", name)})
+    shop.write(name, "5")
+    shop.expect(PARTIAL, f"the change to {name}, which")
 
 
 def test_a_suites_script_may_change_but_not_to_hide_a_regression(shop):

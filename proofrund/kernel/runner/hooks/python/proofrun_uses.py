@@ -58,9 +58,16 @@ class UseReporter:
             frame = frame.f_back
         return None, ""
 
+    def is_read_directly(self):
+        """True if the project's code opens a file itself, and not through an import or a traceback."""
+        frame = sys._getframe()
+        while frame and frame.f_globals.get("__name__", "").startswith((__name__, "pathlib")):
+            frame = frame.f_back
+        return bool(frame and self.name_of(frame.f_code.co_filename))
+
     def opened(self, path, *_):
         name = self.name_of(path)
-        if not name or name.endswith((".py", ".pyc")):
+        if not name or name.endswith(".pyc") or (name.endswith(".py") and not self.is_read_directly()):
             return
         if any(self.name_of(word.rpartition("=")[2]) == name for word in sys.argv[1:]):
             self.note("handed", name, "")
