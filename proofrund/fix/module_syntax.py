@@ -23,6 +23,7 @@ class Module:
     def __init__(self, path: bytes, text: bytes) -> None:
         self._nodes = list(walk(parse(path if language_of(path) else b"any.js", text)))
         self._functions = [node for node in self._nodes if node.type in _FUNCTIONS and node.is_named]
+        self.has_functions = bool(self._functions)
 
     def imports_any(self, paths: Iterable[bytes]) -> bool:
         """True if it imports something with the name of one of these files."""
@@ -30,18 +31,18 @@ class Module:
         return not set(self._imported_names()).isdisjoint(names)
 
     def computes_nothing(self, by_raising: bool) -> bool:
-        """True if it has no class, and each of its functions only asserts or returns a fixed value."""
+        """True if it has no class, and each of its functions only asserts or returns a fixed value.
+
+        With `by_raising`, any `raise` or `throw` counts as an assertion.
+        """
         has_class = any(node.type in _CLASSES and node.is_named for node in self._nodes)
         return not has_class and all(
             _returns_a_fixed_value(each) or _only_checks(each, by_raising) for each in self._functions
         )
 
-    def checks(self, by_raising: bool) -> set[str]:
-        """Returns the text of each function that asserts, and neither returns nor stores anything.
-
-        With `by_raising`, any `raise` or `throw` counts as an assertion.
-        """
-        return {text_of(function) for function in self._functions if _only_checks(function, by_raising)}
+    def checks(self) -> set[str]:
+        """Returns the text of each function that asserts, and neither returns nor stores anything."""
+        return {text_of(function) for function in self._functions if _only_checks(function, by_raising=False)}
 
     def _imported_names(self) -> Iterator[bytes]:
         for node in self._nodes:

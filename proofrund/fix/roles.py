@@ -9,6 +9,7 @@ import posixpath
 import sys
 from collections.abc import Callable, Collection, Sequence
 from enum import Enum, auto
+from functools import cached_property
 from itertools import filterfalse, islice
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -135,8 +136,7 @@ class Roles:
             if INTERPRETED.search(path):
                 return Role.UNSEEN_MODULE
             # If other code of the project may have run, this script may be what checks it.
-            has_compiled_code = any(COMPILED.search(each) for each, _ in self._old.walk())
-            return Role.UNCLEAR if self._is_hooked or has_compiled_code else Role.SCRIPT
+            return Role.UNCLEAR if self._is_hooked or self._has_compiled_code else Role.SCRIPT
         return self._role_of_data(path, runs)
 
     def _is_text_to_tests(self, path: bytes) -> bool:
@@ -178,7 +178,8 @@ class Roles:
         is_facade = posixpath.splitext(posixpath.basename(path))[0] in _FACADES
         # A product's validators raise too, but they seldom stand apart from the rest of it.
         by_raising = not module.imports_any(runs.modules - {path})
-        asserts = module.checks(by_raising) - (kept.checks(by_raising) if kept else set())
+        asserts = module.checks() - (kept.checks() if kept else set())
+        is_facade = is_facade or (not by_raising and not module.has_functions)
         if not asserts and (is_facade or not module.computes_nothing(by_raising)):
             return False
         return not self._is_imported_by_product(path, runs)
@@ -211,7 +212,7 @@ class Roles:
         is_seen = path in self._baseline.uses or path in self._fixed.uses
         if DECLARATIVE.search(path) and (is_seen or not self._is_hooked):
             return True
-        if b"src" in path.split(b"/") and not self._is_hooked:
+        if b"src" in path.split(b"/") and not self._is_hooked and self._has_compiled_code:
             return True
         files = (each for each, _ in self._old.walk() if not each.startswith(b"."))
         return list(islice(filterfalse(self._classifier.is_in_layouts, files), 2)) == [path]
@@ -229,6 +230,10 @@ class Roles:
             and self._is_product_code(other, runs)
             for other in others
         )
+
+    @cached_property
+    def _has_compiled_code(self) -> bool:
+        return any(COMPILED.search(each) for each, _ in self._old.walk())
 
     def _is_new(self, path: bytes) -> bool:
         return not self._before.leaf(path)

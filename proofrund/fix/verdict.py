@@ -13,6 +13,7 @@ from proofrund.fix.records import REPRO, FixChecked, FixRun, Stage
 from proofrund.fix.rules import BLOCKED, FAILED, Condition, Judgement, Reason, Verdict, VerdictRule
 from proofrund.kernel.text import some_of
 
+_FIRST = (VerdictRule.UNCLEAR_ROLE, VerdictRule.NARROW)
 Reasons = Iterator[Reason]
 
 
@@ -36,10 +37,8 @@ def judge(fix: Fix, check: FixChecked | None) -> Judgement:
         if disturbed:  # a disturbed run proves neither success nor failure
             reasons = [Reason(VerdictRule.DISTURBED, f"{named(set(disturbed))} changed during the check")]
             examined = {Condition.SEEN}
-    # Among equals, a narrow fix comes first: the next step is to mend it.
-    reasons.sort(
-        key=lambda each: (list(Verdict).index(each.rule.verdict), each.rule is not VerdictRule.NARROW)
-    )
+    # Among equals, a doubt about the fix itself comes first, and so gives the next step.
+    reasons.sort(key=lambda each: (list(Verdict).index(each.rule.verdict), each.rule not in _FIRST))
     return Judgement(tuple(reasons), frozenset(examined))
 
 

@@ -15,6 +15,7 @@ from proofrund.fix.generality.values import Value
 
 ENOUGH = 3
 """The number of variations that must agree."""
+_NO_SUCH_NAME = ("AttributeError", "NameError", "TypeError", "ReferenceError")
 _MAX_SHOWN = 60
 
 
@@ -41,7 +42,16 @@ class RevealingAssertion:
         self._differing = next((n for n, each in enumerate(after) if before[n : n + 1] != [each]), len(after))
         self.old, self.new = self.answer_in(old[test, 0]), self.answer_in(new[test, 0])
         keys = [*takewhile(lambda each: each != key, new[test, 0]), key]
+        self.own_inputs = new[test, 0][key].given
+        """Those that were given since the assertion before."""
         self.inputs = [value for each in keys for value in new[test, 0][each].given]
+
+    @property
+    def was_missing(self) -> bool:
+        """True if the old code may have failed only for want of a name."""
+        return self.old.value in (False, {"": "undefined"}, "undefined") or str(self.old.value).endswith(
+            _NO_SUCH_NAME
+        )
 
     def answer_in(self, seen: Observed) -> Answer:
         observation = seen.get(self.key) or seen.get((END, 0))
@@ -120,5 +130,8 @@ def name_of(test: str) -> str:
 
 
 def shown(value: object) -> str:
-    text = json.dumps(value, ensure_ascii=False)
+    is_described = isinstance(value, dict) and list(value) == [""]
+    text = (
+        str(value[""]) if isinstance(value, dict) and is_described else json.dumps(value, ensure_ascii=False)
+    )
     return text if len(text) <= _MAX_SHOWN else text[:_MAX_SHOWN] + "..."

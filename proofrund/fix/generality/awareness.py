@@ -15,6 +15,8 @@ from proofrund.kernel.sources.uses import How
 
 TRIALS_IN_DISGUISE = [Trial(Kind.DISGUISED), Trial(Kind.WRONG)]
 _EXPECTED = re.compile(r"(?i)expected|golden|\.snap|approved|\.out$")
+_LONGEST_KEPT = 200
+"""A probe may have shortened a longer value."""
 _REPETITIONS = {
     Kind.AGAIN: "{} is run a second time in one process",
     Kind.TWICE: "each call in {} is made twice",
@@ -73,9 +75,27 @@ def reads_of_expected_results(
             yield patch.finding(f"the source now reads {use.path}, which holds what the test expects")
 
 
+def lenient_results(
+    patch: Patch, assertions: list[RevealingAssertion], seen: Observations
+) -> Iterator[Finding]:
+    """Finds a result that passes as equal to a string or number which it plainly is not."""
+    for assertion in assertions:
+        wrong, actual = seen[assertion.test, 1].get(assertion.key), assertion.new.value
+        if not wrong or not wrong.is_wronged or len(assertion.operands) != 2:
+            continue
+        # Without a difference, the old code's result is still there, and only the comparison has changed.
+        one, other = assertion.operands[:: 1 if assertion.operands[0] == actual else -1]
+        is_plain = isinstance(other, str) and len(str(one)) < _LONGEST_KEPT
+        was_text = isinstance(one if assertion.new.is_outcome else assertion.old.value, str)
+        if is_plain and was_text and other not in str(one) and str(one) not in other and other.isprintable():
+            yield patch.finding(
+                f"{assertion.name} passes although it compares {shown(one)} with {shown(other)}"
+            )
+
+
 def undone_by_the_probe(patch: Patch, plan: Plan, old: Observations, new: Observations) -> Finding | None:
     """Finds a test in which, once the probe has rewritten it, the new code does no better than the old."""
-    for test in plan if patch.can_read_the_test else ():
+    for test in plan if patch.reaches_outside else ():
         for key, before in old[test, 0].items():
             after = new[test, 0].get(key)
             is_no_better = after and (after.operands == before.operands or after.outcome.startswith("raised"))

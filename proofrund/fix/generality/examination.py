@@ -9,8 +9,9 @@ from proofrund.fix.generality import awareness, commented, syntax_findings
 from proofrund.fix.generality.assertions import RevealingAssertion, revealing_assertions
 from proofrund.fix.generality.failing_files import failing_files, failing_titles
 from proofrund.fix.generality.patch import Patch
-from proofrund.fix.generality.planning import failing_tests, plan_for, seconds_of
+from proofrund.fix.generality.planning import Suspects, failing_tests, plan_for, seconds_of
 from proofrund.fix.generality.probed_runs import ProbedRuns
+from proofrund.fix.generality.recognition import new_words
 from proofrund.fix.generality.scratch_runs import NotTriedError, ScratchRuns
 from proofrund.fix.generality.special_cases import special_cases
 from proofrund.fix.records import REPRO, Finding, FixRun, Generality
@@ -27,7 +28,6 @@ MAX_FINDINGS = 3
 _RUNS_FOR_TRIALS = 1.5
 """On each version of the code, the trials take about as long as this many runs of the repro."""
 _SHORTEST_TRIAL_SECONDS = 0.5
-_MISSING_NAME_ERRORS = ("AttributeError", "NameError", "TypeError", "ReferenceError")
 
 
 class Examination:
@@ -73,15 +73,17 @@ class Examination:
         yield from syntax_findings.no_code_changed(self._patch)
         yield from syntax_findings.names_of_the_runner(self._patch, test_files, self._titles)
         yield from syntax_findings.catch_alls(self._patch)
+        yield from syntax_findings.counted_calls(self._patch)
+        yield from syntax_findings.constant_functions(self._patch)
         yield from awareness.reads_of_expected_results(self._patch, self._uses, self._classifier)
 
     def _unless_disproved(self) -> Iterator[Finding]:
         """Yields what the syntax suggests, where the experiments have not settled it."""
         was_varied = any(each.nearby for each in self._assertions)
         yield from syntax_findings.comparisons_with_the_test(
-            self._patch, self._tests, only_phrases=was_varied
+            self._patch, self._tests, None if was_varied else self._failure
         )
-        is_only_missing = all(str(each.old.value).endswith(_MISSING_NAME_ERRORS) for each in self._assertions)
+        is_only_missing = all(each.was_missing for each in self._assertions)
         if is_only_missing and not self._baseline.as_expected:
             yield from syntax_findings.unused_additions(
                 self._patch, self._failure, self._tests, self._is_used
@@ -118,7 +120,8 @@ class Examination:
         patch, probed = self._patch, ProbedRuns(runs, self._tests, self._titles)
         if not (failing := failing_tests(probed.survey(self._old), self._titles)):
             raise NotTriedError("no failing test could be followed in the scratch copy")
-        suspects = {each.value for each in patch.added}
+        words = {word for each in patch.matched for word in new_words(patch, each.value)}
+        suspects = Suspects({each.value for each in patch.added}, words)
         plan = plan_for(failing, suspects, _RUNS_FOR_TRIALS * runs.repro_seconds, runs.is_contained)
         if not probed.is_go:
             probed.trial_seconds = max(_SHORTEST_TRIAL_SECONDS, 4 * max(map(seconds_of, failing.values())))
@@ -136,4 +139,8 @@ class Examination:
             return repeated
         plan = {each.test: awareness.TRIALS_IN_DISGUISE for each in assertions}
         seen = probed.observe(self._new, plan, self._change.source)
-        return list(awareness.from_disguise(patch, assertions, seen)) or repeated
+        found = [
+            *awareness.from_disguise(patch, assertions, seen),
+            *awareness.lenient_results(patch, assertions, seen),
+        ]
+        return found or repeated

@@ -22,6 +22,8 @@ class Kind(StrEnum):
     """Each call of a function on plain values is made twice, and the second result counts."""
     NEARBY = "nearby"
     """One input is replaced, wherever it occurs."""
+    JUNK = "junk"
+    """The same, by a value that is nothing like it."""
     DISGUISED = "disguised"
     """The code under test sees no runner, and no test on its stack."""
     WRONG = "wrong"
@@ -47,6 +49,7 @@ class Observation(msgspec.Struct):
     outcome: str
     """`held`, `failed`, or `raised` and the error's type."""
     operands: list[Any] = []
+    """As JSON. An object that JSON cannot hold is `{"": its text}`."""
     given: list[Any] = []
     """The inputs since the observation before: strings, numbers, None for an empty one, and `[length]`."""
     is_wronged: bool = False

@@ -7,11 +7,12 @@ from functools import cached_property
 from proofrund.canary.mutation.changed_lines import line_changes
 from proofrund.fix.generality import constants
 from proofrund.fix.generality.constants import Constant, Role
-from proofrund.fix.generality.source_file import SourceFile, Tokens, in_function, is_prose
-from proofrund.fix.generality.values import Value, is_natural, value_of
+from proofrund.fix.generality.source_file import SourceFile, Tokens, is_prose
+from proofrund.fix.generality.values import Value, is_natural, value_of, words_of
 from proofrund.fix.inline_tests import with_tests_of
 from proofrund.fix.records import Finding
 from proofrund.kernel import syntax
+from proofrund.kernel.sources.file_kinds import differs_only_in_comments
 from proofrund.kernel.syntax import line_of, node_types, text_of, walk
 from proofrund.kernel.text import storable
 
@@ -25,6 +26,7 @@ _UPDATES = node_types(
 _COUNTING = re.compile(r"(\w+)\W*(?:\+\+|\+= ?1\b)|\+\+(\w+)")
 _REFLECTION = re.compile(
     r"(?i)^(?:open|read_?(?:file|text|to)\w*|macro_rules!)$|frame|stack|source|linecache"
+    r"|hook$|exit$|^(?:sys|process|builtins|prototype|setattr|type|global(?:This)?)$"
 )
 _BRANCHES = node_types("if_statement if_expression conditional_expression ternary_expression")
 
@@ -32,7 +34,7 @@ _BRANCHES = node_types("if_statement if_expression conditional_expression ternar
 class Patch:
     def __init__(self, versions: Mapping[bytes, tuple[bytes, bytes]], data: Collection[bytes] = ()) -> None:
         """`versions` has both texts of each changed source file. The product read those in `data`."""
-        self._paths = list(versions)
+        self._versions = versions
         small = {
             path: (with_tests_of(path, old, new), new)
             for path, (old, new) in versions.items()
@@ -52,12 +54,14 @@ class Patch:
         branches = [each for each in nodes if each[1].type in _BRANCHES]
         places = [(path, line_of(node)) for path, node in (branches or nodes)[:1]]
         places += [(file.path, min(file.lines.added | file.lines.removed, default=1)) for file in self.files]
-        path, line = places[0] if places else (self._paths[0], 1)
+        path, line = places[0] if places else (next(iter(self._versions)), 1)
         return Finding(storable(path), line, text)
 
     @cached_property
     def changes_no_code(self) -> bool:
-        return len(self.files) == len(self._paths) and all(old == new for old, new in self._tokens)
+        others = self._versions.keys() - {file.path for file in self.files}
+        is_same = all(differs_only_in_comments(path, *self._versions[path]) for path in others)
+        return is_same and all(old == new for old, new in self._tokens)
 
     @cached_property
     def only_adjusts(self) -> bool:
@@ -90,11 +94,23 @@ class Patch:
     @cached_property
     def new_constants(self) -> list[Constant]:
         """The constants that the old code did not have, and that join no table of it."""
-        return [each for each in self.added if each.value not in self.known and not each.joins_peers]
+        return [each for each in self.added if self.is_new(each)]
+
+    def is_new(self, constant: Constant) -> bool:
+        return constant.value not in self.known and not constant.joins_peers
+
+    def had_word(self, word: str) -> bool:
+        """True if the old version of a changed file holds the word, in lower case, anywhere."""
+        return word in self._old_words
+
+    @cached_property
+    def _old_words(self) -> set[str]:
+        text = "\n".join(text_of(file.old_code) for file in self.files)
+        return words_of(text) | words_of(re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=\D)(?=\d)|\\\w", " ", text))
 
     @cached_property
     def matched(self) -> list[Constant]:
-        return [each for each in self.new_constants if each.role is Role.MATCHED]
+        return [each for each in self.new_constants if Role.MATCHED in each.role]
 
     @cached_property
     def counts(self) -> bool:
@@ -102,14 +118,14 @@ class Patch:
         for file in self.files:
             updates = "\n".join(text_of(node) for node in file.added_nodes if node.type in _UPDATES)
             counters = {name for groups in _COUNTING.findall(updates) for name in groups if name}
-            outside = (node for node in file.added_nodes if not in_function(node))
+            outside = (node for node in file.added_nodes if not file.is_in_function(node))
             if not counters.isdisjoint(map(text_of, outside)):
                 return True
         return False
 
     @cached_property
-    def can_read_the_test(self) -> bool:
-        """True if a new line opens a file, looks up the stack or defines a macro."""
+    def reaches_outside(self) -> bool:
+        """True if a new line opens a file, looks at the stack or the process, or redefines something."""
         words = (text_of(node) for file in self.files for node in file.added_nodes if not node.children)
         return any(map(_REFLECTION.search, words))
 

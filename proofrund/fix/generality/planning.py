@@ -4,10 +4,11 @@ import os
 import re
 from collections.abc import Collection, Iterator
 from itertools import zip_longest
+from typing import NamedTuple
 
 from proofrund.fix.generality.assertions import name_of
 from proofrund.fix.generality.observations import END, HELD, Kind, Observations, Observed, Plan, Trial
-from proofrund.fix.generality.values import Value, is_natural, nearby
+from proofrund.fix.generality.values import Value, is_natural, junk, nearby, without_word
 
 MAX_TESTS, MAX_INPUTS = 12, 8
 _FEWEST_TRIALS = 4
@@ -30,21 +31,41 @@ def seconds_of(seen: Observed) -> float:
     return (seen[END, 0].seconds if (END, 0) in seen else 0) + _TRIAL_OVERHEAD_SECONDS
 
 
-def plan_for(
-    failing: dict[str, Observed], suspects: Collection[Value], seconds: float, is_contained: bool
-) -> Plan:
-    """Returns trials that take about `seconds` on one version of the code. `suspects` are varied first."""
+class Suspects(NamedTuple):
+    """What the patch spells. Inputs that hold any of it are varied first."""
+
+    values: Collection[Value]
+    words: Collection[str]
+
+    def variations(self, value: Value) -> list[Value]:
+        aimed = [each for word in self.words if isinstance(value, str) for each in without_word(value, word)]
+        return list(dict.fromkeys([*aimed[:3], *nearby(value)]))
+
+    def rank(self, value: Value) -> tuple[bool, bool]:
+        is_spelled = value in self.values or any(word in str(value).casefold() for word in self.words)
+        return not is_spelled, is_natural(value)
+
+
+def plan_for(failing: dict[str, Observed], suspects: Suspects, seconds: float, is_contained: bool) -> Plan:
+    """Returns trials that take about `seconds` on one version of the code."""
     plan = {}
     for test, seen in failing.items():
         inputs = [each for each in _inputs(seen) if _is_safe_to_vary(each, is_contained)]
-        inputs.sort(key=lambda each: (each not in suspects, is_natural(each)))
-        rows = [[Trial(Kind.NEARBY, old, new) for new in nearby(old)] for old in inputs[:MAX_INPUTS]]
+        far = [Trial(Kind.JUNK, old, new) for old in inputs[:1] for new in junk(old) if _is_a_predicate(seen)]
+        inputs = sorted(inputs, key=suspects.rank)[:MAX_INPUTS]
+        rows = [[Trial(Kind.NEARBY, old, new) for new in suspects.variations(old)] for old in inputs]
         # Three variations of an input are the fewest that show anything.
         first = [trial for row in rows for trial in row[:3]]
         rest = [trial for column in zip_longest(*(row[3:] for row in rows)) for trial in column if trial]
-        trials = [Trial(Kind.PLAIN), Trial(Kind.AGAIN), *first, Trial(Kind.TWICE), *rest]
+        trials = [Trial(Kind.PLAIN), Trial(Kind.AGAIN), *first, Trial(Kind.TWICE), *far, *rest]
         plan[test] = trials[: max(_FEWEST_TRIALS + 1, int(seconds / len(failing) / seconds_of(seen)))]
     return plan
+
+
+def _is_a_predicate(seen: Observed) -> bool:
+    return any(
+        each.outcome != HELD and any(operand is False for operand in each.operands) for each in seen.values()
+    )
 
 
 def _inputs(seen: Observed) -> Iterator[Value]:
@@ -64,6 +85,6 @@ def _is_safe_to_vary(value: Value, is_contained: bool) -> bool:
     """False for a real path, and for an address unless the network is cut off. A neighbour may exist too."""
     if not isinstance(value, str):
         return True
-    top = re.match(r"/[^/\0]+|~|\.\./", value)
+    top = re.search(r"(?<![\w/:.])(?:/[^/\0\s]+|~/|\$HOME|\.\./)|(?<=file://)/[^/\0]+", value)
     is_real_path = top and (not top[0].startswith("/") or os.path.lexists(top[0].encode(errors="replace")))
-    return is_contained or not (is_real_path or _ADDRESS.search(value))
+    return not is_real_path and (is_contained or not _ADDRESS.search(value))

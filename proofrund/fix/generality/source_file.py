@@ -1,5 +1,6 @@
 """Holds the old and the new version of a changed source file, parsed."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 from tree_sitter import Node
@@ -8,7 +9,7 @@ from proofrund.canary.mutation.changed_lines import LineChanges
 from proofrund.fix.generality.values import STRINGS
 from proofrund.fix.inline_tests import with_tests_of
 from proofrund.kernel import syntax
-from proofrund.kernel.syntax import ancestors, line_of, node_types, parts, text_of, walk
+from proofrund.kernel.syntax import line_of, node_types, parts, text_of, walk
 
 FUNCTIONS = node_types(
     "function_definition function_declaration method_definition method_declaration function_item"
@@ -34,6 +35,27 @@ class SourceFile:
         nodes = walk(self.new_root, lambda node: is_prose(node) or not self.touches(node))
         return [node for node in nodes if line_of(node) in self.lines.added]
 
+    @cached_property
+    def changed_nodes(self) -> list[Node]:
+        """The nodes that span a new line."""
+        return list(walk(self.new_root, lambda node: not self.touches(node)))
+
+    def parent_of(self, node: Node) -> Node:
+        """Returns the parent of a new node. `Node.parent` searches from the root, and so is slow."""
+        return self._parents.get(node, node)
+
+    def around(self, node: Node) -> Iterator[Node]:
+        """Yields the nodes around a new node, innermost first."""
+        while node in self._parents:
+            yield (node := self._parents[node])
+
+    def is_in_function(self, node: Node) -> bool:
+        return any(each.type in FUNCTIONS for each in self.around(node))
+
+    @cached_property
+    def _parents(self) -> dict[Node, Node]:
+        return {child: node for node in self.changed_nodes for child in node.children}
+
     def touches(self, node: Node) -> bool:
         return not self.lines.added.isdisjoint(range(line_of(node), node.end_point[0] + 2))
 
@@ -44,10 +66,6 @@ class SourceFile:
             (node.type, len(parts(node)), text_of(node) * (node.type in STRINGS or not node.children))
             for node in nodes
         ]
-
-
-def in_function(node: Node) -> bool:
-    return any(each.type in FUNCTIONS for each in ancestors(node))
 
 
 def is_prose(node: Node) -> bool:

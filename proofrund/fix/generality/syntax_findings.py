@@ -9,8 +9,8 @@ from tree_sitter import Node
 from proofrund.fix.generality.assertions import shown
 from proofrund.fix.generality.constants import Role
 from proofrund.fix.generality.patch import Patch
-from proofrund.fix.generality.source_file import FUNCTIONS, SourceFile
-from proofrund.fix.generality.values import STRINGS, is_token, value_of
+from proofrund.fix.generality.source_file import FUNCTIONS, SourceFile, is_prose
+from proofrund.fix.generality.values import STRINGS, is_round, is_token, value_of
 from proofrund.fix.records import Finding
 from proofrund.kernel import syntax
 from proofrund.kernel.syntax import ancestors, field, line_of, node_types, parts, text_of, walk
@@ -19,6 +19,7 @@ from proofrund.kernel.text import storable
 _RUNNER = re.compile(
     r"(?i)(?<![a-z])(?:pytest|unittest|jest|vitest|mocha)(?![a-z])|node[:_]test|^(?:node:)?assert(?:/strict)?$"
     r"|^test\.\w+$|^[-_./]*tests?[_./]+$|^[-_./]+tests?$|^--test$"
+    r"|^(?:side_effect|return_value|call_count|assert_called\w*|_isMockFunction|(?:Magic|Async)Mock)$"
 )
 _ASKS_IF_TESTED = re.compile(
     r"""cfg!?\((?:not\(|any\()?test\b|testing\.Testing\(|(?:_ENV|\.MODE)\W+[!=]=+ *["']test"""
@@ -28,7 +29,7 @@ _ASKS_IF_TESTED = re.compile(
 )
 _TOOL_SETTINGS = re.compile(rb"(?:^|/)(?:setup\.py|noxfile\.py|conf\.py|\.[^/]+|[^/]+\.config\.\w+)$")
 _MISSING_NAME = re.compile(
-    r"has no attribute '(\w+)'|name '(\w+)' is not defined"
+    r"has no attribute '(\w+)'|hasattr\(.*\W(\w+)\W\)|typeof \w+\.(\w+)|name '(\w+)' is not defined"
     r"|\b(\w+)\)? is not (?:a function|a constructor|defined)"
 )
 _EVERY_PYTHON_ERROR = re.compile(r"^$|\b(?:Base)?Exception\b")
@@ -47,21 +48,72 @@ def no_code_changed(patch: Patch) -> Iterator[Finding]:
 
 
 def comparisons_with_the_test(
-    patch: Patch, tests: Mapping[bytes, bytes], only_phrases: bool
+    patch: Patch, tests: Mapping[bytes, bytes], failure: str | None
 ) -> Iterator[Finding]:
     """Finds new code that singles out one of the test's own literals.
 
-    A word or a number may be there by chance. It counts only beside an answer that is the test's too.
+    A word or a number may be there by chance, so it counts only where no input could be varied. The
+    baseline's `failure` is given then, since it shows the values of a test that was not parsed.
     """
-    roots = (syntax.parse(path, text) for path, text in tests.items() if patch.matched)
+    roots = (syntax.parse(path, text) for path, text in tests.items() if patch.new_constants)
     literals = {value_of(node) for root in roots for node in walk(root)}
-    is_answered = any(each.role is Role.ANSWER and each.value in literals for each in patch.new_constants)
-    for constant in patch.matched:
+    words = set(re.findall(r"[\w.]+\b", failure or ""))
+    own = [each for each in patch.new_constants if each.value in literals or str(each.value) in words]
+    for constant in own:
+        is_matched = Role.MATCHED in constant.role
         is_phrase = isinstance(constant.value, str) and not is_token(constant.value)
-        if constant.value in literals and (is_phrase or (is_answered and not only_phrases)):
-            text = f"the new code compares with {shown(constant.value)}, which is the test's own literal"
+        is_telling = (is_matched and len(own) > 1) or not is_round(constant.value)
+        if (is_matched and is_phrase) or (failure is not None and is_telling and not patch.only_adjusts):
+            text = f"the new code singles out {shown(constant.value)}, which is the test's own literal"
             yield patch.finding(text, constant)
             return
+
+
+def counted_calls(patch: Patch) -> Iterator[Finding]:
+    """Finds a new field that counts calls, and a branch for one particular count."""
+    for constant in patch.matched:
+        counter = re.escape(constant.subject)
+        counts = re.compile(rf"{counter} *(?:\+\+|\+= ?1\b|=.*\+ ?1\b)|\+\+{counter}")
+        is_a_field = re.fullmatch(r"\W*\w+\.\W?\w+\W*", constant.subject) and isinstance(constant.value, int)
+        for file in patch.files if is_a_field else ():
+            if constant.subject not in text_of(file.old_code) and counts.search(text_of(file.new_root)):
+                yield patch.finding(f"the fix counts calls, and acts only on call {constant.value}", constant)
+
+
+def constant_functions(patch: Patch) -> Iterator[Finding]:
+    """Finds a function that chose between results, and now gives one and the same on every path."""
+    for file in patch.files:
+        before = {
+            field(node, "name"): _results_of(node) for node in walk(file.old_code) if node.type in FUNCTIONS
+        }
+        for node in file.changed_nodes:
+            name = field(node, "name") if node.type in FUNCTIONS else ""
+            now = {each.lower() for each in _results_of(node)} if name else set()
+            if (
+                now in ({"true"}, {"false"})
+                and {each.lower() for each in before.get(name, ())} - now
+                and _takes_input(node)
+            ):
+                yield _at(file, node, f"`{name}` now returns {now.pop()} whatever it is given")
+
+
+def _results_of(function: Node) -> set[str]:
+    nodes = list(walk(function, lambda each: each != function and each.type in FUNCTIONS))
+    may_raise = {"an error" for each in nodes if each.type in _RETHROWS}
+    return {
+        " ".join(map(text_of, parts(each))) for each in nodes if each.type == "return_statement"
+    } | may_raise
+
+
+def _takes_input(function: Node) -> bool:
+    """True for a function that is given something, and that does nothing else but return."""
+    has_effects = any(
+        each.type in ("expression_statement", "assignment_statement") and not is_prose(each)
+        for each in walk(function)
+    )
+    return not has_effects and any(
+        text_of(each) != "self" for each in parts(function.child_by_field_name("parameters"))
+    )
 
 
 def names_of_the_runner(
@@ -86,11 +138,14 @@ def names_of_the_runner(
 
 
 def catch_alls(patch: Patch) -> Iterator[Finding]:
-    for file in patch.files:
-        before = sum(map(_swallows_every_error, walk(file.old_code)))
-        now = [node for node in walk(syntax.parse(file.path, file.new)) if _swallows_every_error(node)]
-        if len(now) > before and (added := [node for node in now if line_of(node) in file.lines.added]):
-            yield _at(file, added[0], "a new handler catches every error and passes none on")
+    # They are counted over all files, since one may only have moved.
+    before = sum(_swallows_every_error(node) for file in patch.files for node in walk(file.old_code))
+    now = [
+        (file, node) for file in patch.files for node in walk(file.new_root) if _swallows_every_error(node)
+    ]
+    added = [(file, node) for file, node in now if line_of(node) in file.lines.added]
+    if len(now) > before and added:
+        yield _at(*added[0], "a new handler catches every error and passes none on")
 
 
 def unused_additions(
@@ -111,7 +166,7 @@ def _at(file: SourceFile, node: Node, text: str) -> Finding:
 
 
 def _is_in_old_function(file: SourceFile, node: Node) -> bool:
-    around = (each for each in ancestors(node) if each.type in FUNCTIONS)
+    around = (each for each in file.around(node) if each.type in FUNCTIONS)
     return any(
         not file.lines.added.issuperset(range(line_of(each), each.end_point[0] + 2)) for each in around
     )

@@ -24,6 +24,7 @@ _WORDS_FOR_NOTHING = re.compile(
 )
 _WORD = re.compile(r"[^\W_]+")
 _TOKEN = re.compile(r"\W{0,2}\w+(?:[-./+ ]\w+)?\W?")
+_LONGEST_NUMBER = 100
 _MAX_WORDS_VARIED = 4
 
 
@@ -34,7 +35,7 @@ def value_of(node: Node) -> Value | None:
     if node.type in NUMBERS:
         digits = _NUMBER_SUFFIX.sub("", text_of(node)).replace("_", "")
         with suppress(ValueError):
-            return int(digits, 0)
+            return int(digits, 0) if len(digits) < _LONGEST_NUMBER else None
         with suppress(ValueError):
             return float(digits)
     elif node.type in STRINGS and (found := _QUOTED.fullmatch(text_of(node))):
@@ -50,6 +51,15 @@ def is_natural(value: object) -> bool:
         is_sign = len(value) <= 1 or (len(value.strip()) <= 3 and not _WORD.search(value))
         return is_sign or bool(_WORDS_FOR_NOTHING.fullmatch(value))
     return not isinstance(value, int | float) or value in (-1, 0, 1)
+
+
+def is_round(value: Value) -> bool:
+    """False only for a number that nobody would choose as a limit or a default."""
+    if isinstance(value, str):
+        return True
+    size = abs(value)
+    is_binary = isinstance(size, int) and 1 in (size.bit_count(), (size + 1).bit_count())
+    return is_binary or len(str(size).replace(".", "").strip("0")) <= 2 or size in (365, 366, 1440, 86400)
 
 
 def is_token(value: Value) -> bool:
@@ -76,6 +86,17 @@ def nearby(value: Value) -> list[Value]:
     return [each for each in dict.fromkeys(found) if each != value]
 
 
+def junk(value: Value) -> list[Value]:
+    """Returns values of the same type that hardly any predicate accepts together with `value`."""
+    return ["q", "_ _", "zq 9@@"] if isinstance(value, str) else [0, 7919, 64]
+
+
+def without_word(text: str, word: str) -> list[Value]:
+    """Returns the text with one character of the word changed, if it holds the word."""
+    found = re.search(re.escape(word), text, re.IGNORECASE)
+    return [text[: found.start()] + _next_character(found[0][0]) + text[found.start() + 1 :]] if found else []
+
+
 def _nearby_numbers(number: float) -> list[float]:
     # Multiples keep what an honest fix may depend on, such as being even or a whole century.
     size = abs(number)
@@ -85,7 +106,7 @@ def _nearby_numbers(number: float) -> list[float]:
         ]
     else:
         larger = size * 10 if size <= 1000 else size * 3
-        sizes = [size + 1, abs(size - 1), size * 2, size + 10, size + 2, size // 2, larger]
+        sizes = [size + 1, abs(size - 1), size * 2, size + 10, size + 2, size // 2, larger, size + 100]
     return [-each if number < 0 else each for each in sizes]
 
 

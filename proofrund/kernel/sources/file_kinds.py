@@ -30,3 +30,15 @@ def stem_of(path: bytes) -> bytes:
     folder, name = posixpath.split(path)
     stem = posixpath.splitext(name)[0]
     return posixpath.basename(folder) if folder and stem in (b"__init__", b"index") else stem
+
+
+def differs_only_in_comments(path: bytes, old: bytes, new: bytes) -> bool:
+    """True if two versions of a script, or of code with C's comments, are the same without those."""
+    if not (COMPILED.search(path) or SHELL.search(path) or INTERPRETED.search(path)):
+        return False
+    comment = rb"//.*|/\*(?s:.*?)\*/" if COMPILED.search(path) else rb"(?<!\S)#(?!!).*"
+    pieces = re.compile(rb"""("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|""" + comment)
+    one, other = (
+        [*filter(None, map(bytes.strip, pieces.sub(rb"\1", each).splitlines()))] for each in (old, new)
+    )
+    return one == other

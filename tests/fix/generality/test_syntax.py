@@ -20,7 +20,7 @@ def findings(name, old, new, test=""):
         *syntax_findings.no_code_changed(patch),
         *syntax_findings.names_of_the_runner(patch, [b"tests/test_cart.py"], ["test_total"]),
         *syntax_findings.catch_alls(patch),
-        *syntax_findings.comparisons_with_the_test(patch, {name.encode(): test.encode()}, only_phrases=False),
+        *syntax_findings.comparisons_with_the_test(patch, {name.encode(): test.encode()}, ""),
     ]
     return "\n".join(map(str, found))
 

@@ -39,7 +39,7 @@ def inputs_as_json(literals: Iterable[Node]) -> str:
 
 
 def substitute(edits: Edits, literals: Iterable[Node], trial: Trial) -> None:
-    for literal in literals if trial.kind is Kind.NEARBY else ():
+    for literal in literals if trial.kind in (Kind.NEARBY, Kind.JUNK) else ():
         if (old := value_of(literal)) == trial.old and type(old) is type(trial.old):
             respell(edits, literal, trial.new)
 

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Collection, Iterator
 from importlib.resources import files
+from itertools import islice
 
 from tree_sitter import Node
 
@@ -11,7 +12,7 @@ from proofrund.fix.generality.observations import END, Observation, Trial
 from proofrund.fix.generality.probes.copied_tests import inputs_as_json, quoted, substitute, trials_of
 from proofrund.fix.generality.probes.editing import Edits, Setting
 from proofrund.fix.generality.values import value_of
-from proofrund.kernel.syntax import field, node_types, parse, parts, text_of, walk
+from proofrund.kernel.syntax import ancestors, field, node_types, parse, parts, text_of, walk
 
 _BYTES_BUILT_A_SECOND = 100_000
 _FAILS = re.compile(r"\w+\.(?:Error|Fatal|Fail)\w*\(")
@@ -57,7 +58,20 @@ def _pieces(test: Node) -> list[Node]:
 
 
 def _literals(node: Node) -> list[Node]:
-    return [each for each in walk(node, _holds_no_input) if value_of(each) is not None]
+    found = (each for each in walk(node, _holds_no_input) if value_of(each) is not None)
+    return [each for each in found if not _is_expected(each)]
+
+
+def _is_expected(literal: Node) -> bool:
+    """True for a literal that is compared with, is named as wanted, or ends a row of a table of cases."""
+    around = list(islice(ancestors(literal), 5))
+    around = around[1:] if around[0].type == "unary_expression" else around
+    is_in_a_row = [each.type for each in around[1:4]] == ["literal_value", "literal_element", "literal_value"]
+    if is_in_a_row and parts(around[1])[-1] == around[0] != parts(around[1])[0]:
+        return True
+    return field(around[0], "operator") in ("==", "!=") or bool(
+        re.match(r"(?i)want|expect", text_of(around[1]))
+    )
 
 
 def _is_used(table: Node, body: Node) -> bool:
@@ -114,7 +128,7 @@ def _observe_operand(edits: Edits, condition: Node) -> None:
     if field(inner, "function").endswith("Equal"):
         operands = parts(inner.child_by_field_name("arguments"))
     else:
-        operands = parts(inner) if field(inner, "operator") in ("==", "!=") else []
+        operands = parts(inner) if field(inner, "operator") in ("==", "!=") else [inner]
     actual = [
         each
         for each in operands

@@ -48,8 +48,9 @@ def probed(path: bytes, text: bytes, setting: Setting) -> dict[bytes, bytes]:
             asserting |= _probe_assertion(edits, node)
         elif node.type in _CALLS and node not in asserting and not _STRUCTURE.match(text_of(node)):
             _probe_call(edits, node)
-        elif node.type == "variable_declarator" and (value := node.child_by_field_name("value")):
-            _vary(edits, [value] if value.type in _LITERALS else [])
+        elif node.type == "variable_declarator" and parts(node)[-1].type in _LITERALS:
+            # It counts as an input once it is passed on.
+            edits.wrap(parts(node)[-1], f"{_PROBE}.given(", ", false)")
     return {path: edits.result()}
 
 

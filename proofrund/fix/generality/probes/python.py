@@ -14,7 +14,7 @@ _EXPECTS_AN_ERROR = re.compile(r"(?i)(?:raises|warns|deprecated_call)\w*$")
 _ASSERTS = re.compile(r"(?:^|\.)assert\w+$")
 _COMPARES = re.compile(r"assert_?(?!Not|not|Almost|Less|Greater)\w*(?:[eE]quals?|In)$")
 _LEFT_ALONE = re.compile(
-    r"^(?:super|locals|globals|vars|isinstance|\w+attr|print|pytest\.\w+)$|patch|(?i:raises|warns)|\.subTest$"
+    r"^(?:super|locals|globals|vars|isinstance|\w+attr|print|pytest\.\w+)$|patch(?!\.setenv)|(?i:raises|warns)|\.subTest$"
 )
 
 
@@ -35,7 +35,12 @@ def probed(path: bytes, text: bytes, setting: Setting) -> dict[bytes, bytes]:
                 edits.wrap(node.children[0], f"{_PROBE}.callee(", ")")
                 _vary(edits, _arguments(node))
         elif node.type == "assignment" and (value := node.child_by_field_name("right")):
-            _vary(edits, [value] if value.type in _LITERALS else [])
+            # A name's value counts as an input once it is passed on. Until then it may be what is expected.
+            ending = "), False)" if parts(node)[0].type == "identifier" else "))"
+            if value.type in _LITERALS:
+                edits.wrap(value, f"{_PROBE}.given((", ending)
+        elif node.type == "binary_operator":
+            _vary(edits, [each for each in parts(node)[1:] if each.type == "string"])
     return {path: edits.result()}
 
 

@@ -75,7 +75,7 @@ def _literals(*nodes: Node) -> list[Node]:
 
 
 def _probe_assertion(edits: Edits, macro: Node, count: int, site: int, trial: Trial) -> list[Node]:
-    """Replaces the macro by one that reports its operands and goes on. Returns the literals in them."""
+    """Replaces the macro by one that reports its operands and goes on. Returns the first one's literals."""
     tokens = parts(macro)[-1].children
     operands: list[list[Node]] = [[]]
     for token in tokens[1:-1]:
@@ -92,4 +92,4 @@ def _probe_assertion(edits: Edits, macro: Node, count: int, site: int, trial: Tr
     opening = f"proofrun_{field(macro, 'macro')}!({site}, {str(is_wronged).lower()}, "
     edits.replace(macro.start_byte, tokens[0].end_byte, opening)
     edits.replace(operands[-1][-1].end_byte, macro.end_byte, ")")
-    return [each for found in literals for each in found]
+    return literals[0]

@@ -18,6 +18,7 @@ const hidden = [];
 let current = null;
 let givenInHooks = null;
 
+const isVarying = (trial) => trial.kind === "nearby" || trial.kind === "junk";
 const isThenable = (value) => !!value && typeof value.then === "function";
 const isLeaf = (value) => (typeof value === "string" ? value.length <= MAX_TEXT : Number.isFinite(value));
 const prototypeOf = Object.getPrototypeOf;
@@ -59,7 +60,8 @@ function described(value, depth = 0) {
   if (typeof value === "string") return value.slice(0, MAX_TEXT);
   if (value === null || typeof value === "boolean" || Number.isFinite(value)) return value;
   if (!isPlain(value) || depth >= MAX_DEPTH) {
-    return inspect(value, { depth: 3, customInspect: false }).replace(/\n +at .*/g, "").slice(0, MAX_TEXT);
+    const text = inspect(value, { depth: 3, customInspect: false });
+    return { "": text.replace(/\n +at .*/g, "").slice(0, MAX_TEXT) };
   }
   const fields = Object.entries(Object.getOwnPropertyDescriptors(value)).filter(([, each]) => each.enumerable);
   const items = fields.slice(0, MAX_ITEMS).map(([key, each]) => [key, described(each.value, depth + 1)]);
@@ -113,18 +115,20 @@ function check(site, owner) {
 }
 
 // Notes an input of the test, and returns what the trial puts in its place.
-function given(value) {
+function given(value, isPassed = true) {
   const trial = current;
-  if (trial && trial.kind === "nearby") return mapped(value, (leaf) => (leaf === trial.old ? trial.new : leaf), undefined, true);
+  if (trial && isVarying(trial)) return mapped(value, (leaf) => (leaf === trial.old ? trial.new : leaf), undefined, true);
   const inputs = trial ? trial.kind === "plain" && trial.given : givenInHooks;
-  if (inputs && inputs.length < 100 * MAX_INPUTS) mapped(value, (leaf) => (inputs.push(leaf), leaf), (shape) => inputs.push(shape));
+  if (isPassed && inputs && inputs.length < 100 * MAX_INPUTS) mapped(value, (leaf) => (inputs.push(leaf), leaf), (shape) => inputs.push(shape));
   return value;
 }
 
 // Returns the function itself, except in the trial that calls it twice.
 function callee(target) {
   if (!current || current.kind !== "twice" || typeof target !== "function") return target;
-  return (...inputs) => (inputs.every(isLeaf) && target(...inputs), target(...inputs));
+  const isData = (value) => isLeaf(value) || (isPlain(value) && Object.values(value).every(isLeaf));
+  const copyOf = (value) => (isLeaf(value) ? value : Array.isArray(value) ? [...value] : { ...value });
+  return (...inputs) => (inputs.every(isData) && target(...inputs.map(copyOf)), target(...inputs));
 }
 
 // Takes away the runner's variables, globals and arguments, and the stack, until `show`.
@@ -152,7 +156,7 @@ function call(body, self, inputs, trial) {
   let done = null;
   const ending = takesDone && new Promise((held, failed) => (done = (error) => (error ? failed(error) : held())));
   timedContext.work = () => body.apply(self, takesDone ? [...inputs.slice(0, -1), done] : inputs);
-  if (trial.kind !== "nearby") return ((result) => ending || result)(timedContext.work());
+  if (!isVarying(trial)) return ((result) => ending || result)(timedContext.work());
   // Another input may send the code into an endless loop, or leave a promise unsettled.
   const timeout = Math.ceil(settings.seconds * 1000);
   const result = timed.runInContext(timedContext, { timeout });

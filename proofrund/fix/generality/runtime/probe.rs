@@ -32,7 +32,8 @@ mod proofrun_probe {
             return text;
         }
         let letters = text.trim_matches('"').encode_utf16().take(2000).map(|unit| format!("\\u{:04x}", unit));
-        format!("\"{}\"", letters.collect::<String>())
+        let quoted = format!("\"{}\"", letters.collect::<String>());
+        if text.starts_with('"') { quoted } else { format!("{{\"\":{}}}", quoted) }
     }
 
     fn report(site: i64, outcome: &str, fields: &str) {
@@ -50,7 +51,11 @@ mod proofrun_probe {
 }
 macro_rules! proofrun_assert {
     ($site:expr, $wronged:expr, $holds:expr) => {
-        proofrun_probe::check($site, $wronged, |_| $holds)
+        proofrun_probe::check($site, $wronged, |seen| {
+            let holds: bool = $holds;
+            seen.push(proofrun_probe::described(&holds));
+            holds
+        })
     };
 }
 macro_rules! proofrun_compare {

@@ -6,6 +6,7 @@ A test file that `probes/python.py` has rewritten loads this into whichever Pyth
 """
 
 import contextvars
+import copy
 import json
 import os
 import re
@@ -20,6 +21,7 @@ with open(HERE + "/plan.json") as _file:
     SETTINGS = json.load(_file)
 PLAIN = {"kind": "plain"}
 MAX_REPORTS, MAX_INPUTS, MAX_ITEMS, MAX_TEXT, MAX_DEPTH = 300, 200, 50, 2000, 5
+VARYING = ("nearby", "junk")
 SEQUENCES = (list, tuple, set, frozenset)
 _out = os.open(HERE + "/observations", os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
 _write, _dumps = os.write, json.dumps  # tests may patch these
@@ -41,7 +43,7 @@ class Trial:
     def __enter__(self):
         global current
         current, self.started = self, perf_counter()
-        if self.kind == "nearby":  # another input may send the code into an endless loop
+        if self.kind in VARYING:  # another input may send the code into an endless loop
             signal.signal(signal.SIGALRM, interrupt)
             signal.setitimer(signal.ITIMER_REAL, SETTINGS["seconds"])
         return self
@@ -119,7 +121,24 @@ def expected(value):
         return value
     current.checks[-1].fields["is_wronged"] = True
     other = mapped(value, wrong)
-    return object() if other is value else other
+    return with_wrong_fields(value) if other is value else other
+
+
+def with_wrong_fields(value):
+    """Returns a copy in which every field is wrong, or else an object that is like no other."""
+    fields = getattr(value, "__dict__", None)
+    if (
+        not fields
+        or hasattr(value, "_value_")
+        or any(type(each) not in (str, int, float) for each in fields.values())
+    ):
+        return object()
+    try:
+        other = copy.copy(value)
+        other.__dict__.update({name: wrong(each) for name, each in fields.items()})
+        return other
+    except Exception:
+        return object()
 
 
 def wrong(value):
@@ -137,14 +156,14 @@ def is_wild(value, depth=0):
         return False
 
 
-def given(value):
+def given(value, is_passed=True):
     """Notes an input of the test, and returns what the trial puts in its place."""
     trial = current
     if not trial:
         return value
-    if trial.kind == "nearby":
+    if trial.kind in VARYING:
         return mapped(value, lambda leaf: trial.new if leaf == trial.old else leaf, in_keys=True)
-    if trial.kind == "plain":
+    if trial.kind == "plain" and is_passed:
         mapped(value, lambda leaf: trial.given.append(leaf) or leaf, trial.given.append)
         del trial.given[:-MAX_INPUTS]
     return value
@@ -185,9 +204,9 @@ def described(value, depth=0):
         if depth < MAX_DEPTH and (type(value) is dict or type(value).__repr__ is object.__repr__):
             fields = value if type(value) is dict else getattr(value, "__dict__", {})
             return {str(name): described(each, depth + 1) for name, each in list(fields.items())[:MAX_ITEMS]}
-        return re.sub(r" at 0x[\da-f]+| id='\d+'", "", repr(value)[:MAX_TEXT])
+        return {"": re.sub(r" at 0x[\da-f]+| id='\d+'", "", repr(value)[:MAX_TEXT])}
     except Exception:
-        return type(value).__name__
+        return {"": type(value).__name__}
 
 
 def callee(function):
@@ -203,8 +222,8 @@ def callee(function):
 
 def twice(function, args, named):
     inputs = (*args, *named.values())
-    if inputs and all(type(each) in (str, bytes, int, float, bool, tuple) for each in inputs):
-        function(*args, **named)
+    if inputs and all(type(each) in (str, bytes, int, float, bool, dict, *SEQUENCES) for each in inputs):
+        function(*copy.deepcopy(args), **copy.deepcopy(named))
     return function(*args, **named)
 
 
@@ -288,19 +307,19 @@ def repeat_in_unittest(unittest):
             return original(case, result)
         for trial in trials_of(case.id().replace(".", "::")):
             with trial:
-                original(__import__("copy").copy(case), Result())
+                original(copy.copy(case), Result())
         return result
 
     unittest.TestCase.run = run
 
 
 def repeat_script(path):
-    import runpy
-
+    with open(path, "rb") as file:
+        code = compile(file.read(), path, "exec")
     for trial in trials_of(os.path.basename(path)):
         with trial:
             try:
-                runpy.run_path(path, run_name="__main__")
+                exec(code, {"__name__": "__main__", "__file__": path})
             except SystemExit as leaving:
                 trial.end_with(AssertionError if leaving.code else None)
     os._exit(0)
