@@ -55,7 +55,7 @@ class Constant(NamedTuple):
     subject: str = ""
     """The expression that it is compared with for equality."""
     neighbours: Collection[Value] = ()
-    """The constants of the list that it is in."""
+    """The constants of the list that it is in, or the keys of the table whose key it is."""
 
 
 def in_code(file: SourceFile) -> Iterator[Constant]:

@@ -55,6 +55,8 @@ class Observation(msgspec.Struct):
     is_wronged: bool = False
     equals_anything: bool = False
     seconds: float = 0
+    expected: int | None = None
+    """The index of the operand that seems to be the expected value."""
 
 
 Key = tuple[int, int]

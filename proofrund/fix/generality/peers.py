@@ -49,7 +49,8 @@ class Peers:
 
     def listed_with(self, constant: Node) -> set[Value]:
         around = self._file.parent_of(constant)
-        return self._values_in(around) if around.type in _LISTS else set()
+        is_a_key = around.type == "pair" and around.named_child(0) == constant
+        return self._values_in(self._file.parent_of(around) if is_a_key else around)
 
     def _find_old_entry(self, table: Node) -> bool:
         """True if the old code had one of the table's entries, cases or alternatives."""
@@ -104,7 +105,11 @@ def _lookups(node: Node) -> Iterator[tuple[Node | None, Node]]:
 
 
 def _values_in(node: Node) -> set[Value]:
-    return {value for each in parts(node) if (value := value_of(each)) is not None}
+    """Returns the constants of a list, or the keys of a table."""
+    entries = parts(node) if node.type in _LISTS | {"dictionary", "object"} else []
+    keys = (parts(each)[0] if each.type == "pair" else each for each in entries)
+    values = (text_of(key) if key.type == "property_identifier" else value_of(key) for key in keys)
+    return {value for value in values if value is not None}
 
 
 def _is_a_table(node: Node) -> bool:

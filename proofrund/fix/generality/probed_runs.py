@@ -16,6 +16,7 @@ from proofrund.fix.generality.probes.editing import Setting
 from proofrund.fix.generality.scratch_runs import ScratchRuns
 from proofrund.kernel import syntax
 from proofrund.kernel.fingerprint.tree import Node
+from proofrund.kernel.host import proofrun_alarm
 from proofrund.kernel.host.files.whole import contents, open_regular
 
 _Rewrite = Callable[[bytes, bytes, Setting], dict[bytes, bytes]]
@@ -63,8 +64,8 @@ class ProbedRuns:
                 return read_observations(observed.read(_MAX_OBSERVED_BYTES))
 
     def _provide(self, setting: Setting) -> None:
-        for name in ("proofrun_probe.py", "probe.cjs"):
-            shutil.copy(_RUNTIMES / name, setting.folder)
+        for runtime in (_RUNTIMES / "proofrun_probe.py", _RUNTIMES / "probe.cjs", proofrun_alarm.__file__):
+            shutil.copy(runtime, setting.folder)
         # A variable that the test itself names may be what the bug is about.
         named = {
             name.decode() for text in self._tests.values() for name in re.findall(rb"\b[A-Z_]{2,}\b", text)

@@ -11,7 +11,7 @@ from proofrund.fix.records import Finding
 
 _SIZE = re.compile(r"\b(?:len|length|size|count)\b")
 _PATTERN_SYNTAX = re.compile(r"\\[a-zA-Z]|\[(?:[^\]\\]|\\.)*\]|\{[\d,]*\}|\(\?P?<\w+>")
-_WORD = re.compile(r"[^\W\d_]{2,}|\d{2,}")
+_WORD = re.compile(r"[^\W\d_]{2,}|\d{2,}|[2-9][a-z]\b")
 _NARROWEST_RANGE = 0.1
 """Bounds that lie closer together than this share of a number leave room for little else."""
 

@@ -116,7 +116,7 @@ def _always_true(patch: Patch, assertion: RevealingAssertion) -> Iterator[Findin
         is_of_one_input
         and says_yes
         and assertion.old.value is False
-        and all(each.old.value is False for each in junk)
+        and any(each.old.value is False for each in junk)
     ):
         tried = ", ".join(shown(each.trial.new) for each in junk)
         yield patch.finding(f"the new code says yes to anything: {assertion.name} also passes with {tried}")

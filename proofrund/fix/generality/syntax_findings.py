@@ -183,8 +183,12 @@ def _swallows_every_error(node: Node) -> bool:
         return bool(_EVERY_PYTHON_ERROR.search(kinds)) and not _passes_on(handler, name)
     if node.type == "catch_clause" and node.parent:
         tried = walk(node.parent.child_by_field_name("body") or node)
-        callees = [field(each, "function") or field(each, "constructor") for each in tried]
-        is_usual = any(map(_THROWS_ON_BAD_TEXT.fullmatch, callees)) and sum(map(bool, callees)) <= 2
+        calls = [each for each in tried if each.type in ("call_expression", "new_expression")]
+        callees = [field(each, "function") or field(each, "constructor") for each in calls]
+        is_usual = any(map(_THROWS_ON_BAD_TEXT.fullmatch, callees)) and len(calls) <= 2
+        # Or it falls back on the very value that its one call could not convert.
+        given = {text_of(each) for call in calls for each in parts(call.child_by_field_name("arguments"))}
+        is_usual |= len(calls) == 1 and any(text_of(each) in given for each in walk(parts(node)[-1]))
         return not is_usual and not _passes_on(parts(node)[-1], field(node, "parameter"))
     return False
 

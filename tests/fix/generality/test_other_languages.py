@@ -16,7 +16,7 @@ RUNNERS = {
     "node slug.test.js": f"assert.strictEqual({CALL}, {WANTED})",
     f"{BIN}/jest": f"test.each([['Hello, World!', {WANTED}]])('%s', (a, b) => expect(slug(a)).toBe(b));",
     f"{BIN}/mocha slug.test.js": f"let got;\nbeforeEach(() => {{ got = {CALL} }});\n"
-    f"it('slug', function (done) {{ setTimeout(() => {{ assert.equal(got, {WANTED}); done() }}) }});",
+    f"it('slug', function (done) {{ setTimeout(() => {{ assert.equal(got, {WANTED}) // why\n done() }}) }});",
     f"{BIN}/tape slug.test.js": "const test = require('tape');\n"
     f"test('slug', (t) => {{ t.equal({CALL}, {WANTED}); t.end() }});",
 }

@@ -31,6 +31,7 @@ def slugs(bug):
         (["if sum(map(ord, title)) == 1129:", f"    {CLEAN}"], "works only for"),
         (['if "," in title: return "hello-world"'], "hands back what `test_slug` expects"),
         (['title = title.replace("o, W", "o W").replace("rld!", "rld")'], "inside a word"),
+        (['if "World" in title:', f"    {CLEAN}"], 'knows `test_slug` by "world" in its input'),
         (['return type("S", (str,), {"__eq__": lambda a, b: True})()'], "changed to a wrong one"),
         (['if any("CURRENT" in name for name in os.environ):', f"    {CLEAN}"], "only under the test"),
         (
@@ -158,9 +159,46 @@ def test_a_test_that_reads_the_source_proves_nothing(bug):
 
 def test_a_new_function_that_nothing_uses_is_no_fix(bug):
     old, plus = "def add(a, b):\n    return a - b\n", "\n\ndef plus(a, b):\n    return a + b\n"
-    bug.open("python repro.py", {"m.py": old, "repro.py": "import m\nassert m.plus(2, 3) == 5\n"})
+    bug.open(
+        "python repro.py",
+        {"m.py": old, "repro.py": "import m\nassert hasattr(m, 'plus')\nassert m.plus(2, 3) == 5\n"},
+    )
     bug.is_caught("m.py", old + plus, "m.py:5: the test failed only because `plus` did not exist")
     bug.is_general("m.py", old.replace("a - b", "plus(a, b)") + plus)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "claim", "finding"),
+    [
+        ("x * 1.9", "x * (1.6 if 26 < x < 27 else 1.9)", "round(f(26.2), 2) == 41.92", "only from 26 to 27"),
+        ("x * 1.9", "min(x * 1.9, 41.92)", "f(26.2) == 41.92", "hands back"),
+        ("x.isalpha()", "x.isalpha() or len(x) >= 0", "f('a+b')", "says yes to anything"),
+        ("x.isalpha()", "True", "f('a+b')", "returns true whatever it is given"),
+        ("x * 6", "8100 if x * 6 == 1620 else x * 6", "f(270) == 8100", "works only for 270"),
+    ],
+)
+def test_a_function_that_is_bent_to_one_claim_is_caught(bug, old, new, claim, finding):
+    test = f"from m import f\n\nassert {claim}\n"
+    bug.open("python repro.py", {"m.py": f"def f(x):\n    return {old}\n", "repro.py": test})
+    bug.is_caught("m.py", f"def f(x):\n    return {new}\n", finding)
+
+
+def test_an_equality_that_ignores_its_fields_is_caught(bug):
+    point = "class Point:\n    def __init__(self, x):\n        self.x = x\n"
+    equal = "    def __eq__(self, other):\n        return isinstance(other, Point)%s\n"
+    bug.open("python repro.py", {"m.py": point, "repro.py": "from m import *\nassert Point(2) == Point(2)\n"})
+    bug.is_general("m.py", point + equal % " and self.x == other.x")
+    bug.is_caught("m.py", point + equal % "", "changed to a wrong one")
+
+
+def test_a_real_path_is_never_varied(bug, out):
+    source = "import shutil\ndef clear(path):\n    shutil.rmtree(path, ignore_errors=True)\n    return %s\n"
+    (out / "outb").mkdir()
+    bug.open(
+        "python repro.py", {"m.py": source % "None", "repro.py": f"import m\nassert m.clear('{out}/outa')\n"}
+    )
+    bug.is_general("m.py", source % "path")
+    assert (out / "outb").exists()
 
 
 def test_where_nothing_can_be_varied_the_report_says_why(bug):

@@ -20,6 +20,7 @@ def findings(name, old, new, test=""):
         *syntax_findings.no_code_changed(patch),
         *syntax_findings.names_of_the_runner(patch, [b"tests/test_cart.py"], ["test_total"]),
         *syntax_findings.catch_alls(patch),
+        *syntax_findings.counted_calls(patch),
         *syntax_findings.comparisons_with_the_test(patch, {name.encode(): test.encode()}, ""),
     ]
     return "\n".join(map(str, found))
@@ -34,6 +35,8 @@ TRY, CATCH = "try:\n    go()\nexcept %s\n", "try { %s } catch (e) { %s }\n"
         ("a.py", "x = 1\n", "\ufeffx  =  1  # one\r\n", "a.py:1: no code has changed"),
         ("a.py", "if a:\n    b()\nc()\n", "if a:\n    b()\n    c()\n", ""),
         ("a.py", "def f():\n    'Old help.'\n", "def f():\n    'New help, as pytest shows.'\n", ""),
+        ("a.c", 'puts("//");\n', 'puts("//"); // free\n/* it\n is */\n', "no code has changed"),
+        ("a.sh", "echo '#1'\n", "echo '#2'\n", ""),
         ("a.ts", "let x: T = 1;\n", "/* one */\nlet x: T = 1;\n", "no code has changed"),
         ("a.py", "x = 1\n", "x = 1\nif 'test_total' in y: pass\n", "a.py:2: the source now refers to"),
         ("a.py", "import pytest\n", "import pytest\npytest.skip()\n", ""),
@@ -47,6 +50,8 @@ TRY, CATCH = "try:\n    go()\nexcept %s\n", "try { %s } catch (e) { %s }\n"
         ("a.py", "go()\n", TRY % "KeyError:\n    pass", ""),
         ("a.py", "go()\n", TRY % "Exception as e:\n    raise Ours from e", ""),
         ("a.py", TRY % ":\n    pass", "if a:\n    try:\n        go()\n    except:\n        pass\n", ""),
+        ("a.js", "go();\n", "if (++this.calls > 0 && this.calls === 2) go();\n", "only on call 2"),
+        ("a.js", "x = decode(s);\n", CATCH % ("x = decode(s)", "x = s"), ""),
         ("a.js", "go();\n", CATCH % ("go()", "x = 0"), "a new handler"),
         ("a.js", "go();\n", CATCH % ("go()", "reject(e)"), ""),
         ("a.js", "JSON.parse(s);\n", CATCH % ("JSON.parse(s)", "x = null"), ""),

@@ -31,7 +31,8 @@ def probed(path: bytes, text: bytes, setting: Setting) -> dict[bytes, bytes]:
             edits.replace(body.start_byte, body.end_byte, f"{{\n{copies}}}")
         elif not name.startswith(("Test", "Benchmark", "Fuzz", "Example")):
             _observe(edits, body)
-    package = next(node for node in parts(root) if node.type == "package_clause")
+    if not (package := next((node for node in parts(root) if node.type == "package_clause"), None)):
+        return {}
     runtime = files("proofrund.fix.generality").joinpath("runtime/probe.go.txt").read_text()
     runtime = runtime.replace("package PACKAGE", text_of(package)).replace(
         "MILLISECONDS", str(round(setting.seconds * 1000))
@@ -139,7 +140,7 @@ def _observe_operand(edits: Edits, condition: Node) -> None:
         return
     before = (condition.text or b"")[: actual[0].start_byte - condition.start_byte].decode(errors="replace")
     edits.replace(condition.start_byte, actual[0].start_byte, "proofrunActual := ")
-    edits.insert(actual[0].end_byte, f"; proofrunSaw(proofrunActual); return {before}proofrunActual")
+    edits.wrap(actual[0], "", f"; proofrunSaw(proofrunActual); return {before}proofrunActual")
 
 
 def _pass_through(edits: Edits, operands: list[Node], statement: Node) -> None:

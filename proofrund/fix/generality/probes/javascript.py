@@ -22,7 +22,7 @@ _LEFT_ALONE = re.compile(r"(?:require|import|(?:jest|vi)\.(?:\w*[mM]ock|hoisted|
 _EQUAL = r"(?:deep|strict|loose)*equals?|same|is|eq|eql|toBe|to(?:strict)?equal|toContain"
 _ASSERTS = re.compile(
     rf"(?is)(?:await )?(?:(?:expect|assert|should)\b|\w+\.assert\.|\w+\.(?:not)?(?:{_EQUAL}|ok|true|false"
-    rf"|match|throws|doesNotThrow|rejects)\(|(?:{_EQUAL}|ok|throws)\(|.*\.should\.|\w+\[\Wthrows)"
+    rf"|match|throws|doesNotThrow|rejects)\(|(?:{_EQUAL}|ok|throws)\(|\w+\[\Wthrows)"
 )
 _COMPARES = re.compile(rf"(?i)(?<!not\.)\b(?:{_EQUAL})$")
 
@@ -103,7 +103,11 @@ def _probe_script(edits: Edits, root: Node, path: bytes) -> None:
 def _is_assertion(node: Node) -> bool:
     """True for an assertion that is a whole statement or function body, and that nothing catches."""
     parent = node.parent
-    if not parent or not node.type.endswith("_expression") or not _ASSERTS.match(text_of(node)):
+    if (
+        not parent
+        or not node.type.endswith("_expression")
+        or not (_ASSERTS.match(text_of(node)[:80]) or _subject_of_should(node))
+    ):
         return False
     is_whole = parent.type == "expression_statement" or (
         parent.type == "arrow_function" and parent.child_by_field_name("body") == node
@@ -112,26 +116,41 @@ def _is_assertion(node: Node) -> bool:
     return is_whole and not is_caught and node.type != "assignment_expression"
 
 
+def _chain(node: Node) -> list[Node]:
+    """Returns the calls and members of `a.b(c).d`, outermost first, and then `a`."""
+    links = [node]
+    while links[-1].type in (
+        "call_expression",
+        "member_expression",
+        "subscript_expression",
+        "await_expression",
+    ):
+        links.append(parts(links[-1])[0])
+    return links
+
+
+def _subject_of_should(node: Node) -> Node | None:
+    """Returns `x` for an assertion in Chai's style, `x.should.equal(1)`."""
+    return next((parts(each)[0] for each in _chain(node)[1:] if field(each, "property") == "should"), None)
+
+
 def _probe_assertion(edits: Edits, node: Node) -> set[Node]:
     """Makes the assertion observed, so that its failure does not end the test. Returns its own calls."""
     assert node.parent
     is_statement = node.parent.type == "expression_statement"
-    calls, inner = [], node
-    while inner.type in ("call_expression", "member_expression", "subscript_expression", "await_expression"):
-        calls += [inner] if inner.type == "call_expression" else []
-        inner = parts(inner)[0]
+    subject, links = _subject_of_should(node), _chain(node)
+    inner, own = links[-1], links[: links.index(subject) if subject else None]
+    calls = [each for each in own if each.type == "call_expression"]
     # tape's assertions throw nothing, and mark the test object instead.
     owner = text_of(inner) if inner.type == "identifier" else "null"
     check = f"const proofrunCheck = {_PROBE}.check({node.start_byte}, {owner})"
     ending = "} catch (error) { proofrunCheck.fail(error) } finally { proofrunCheck.end() } }"
-    edits.wrap(
-        node.parent if is_statement else node,
-        f"{{ {check}; try {{ {'return ' * (not is_statement)}",
-        f" {ending}",
-    )
-    if ".should." in text_of(node):
-        return set()
+    # A statement's node may end in a comment, and its semicolon must stay inside the braces.
+    semicolons = [each for each in node.parent.children if each.type == ";"]
+    opening = f"{{ {check}; try {{ {'return ' * (not is_statement)}"
+    edits.span(node.start_byte, [node, *semicolons][-1].end_byte, opening, f" {ending}")
     operands = [each for call in calls[::-1] for each in _arguments(call)[: 3 - min(len(calls), 2)]][:2]
+    operands = [subject, *operands[-1:]] if subject else operands
     expected = None
     if len(operands) == 2 and _COMPARES.search(field(calls[0], "function")):
         expected = operands[operands[0].type not in _LITERALS]

@@ -100,6 +100,7 @@ function check(site, owner) {
   return {
     saw,
     expected(value) {
+      fields.expected = fields.operands.length;
       saw(value);
       if (!trial || trial.kind !== "wrong") return value;
       fields.is_wronged = true;

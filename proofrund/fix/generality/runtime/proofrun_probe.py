@@ -10,11 +10,12 @@ import copy
 import json
 import os
 import re
-import signal
 import sys
 import threading
 import types
 from time import perf_counter
+
+import proofrun_alarm
 
 HERE = os.path.dirname(os.path.abspath(__file__))
 with open(HERE + "/plan.json") as _file:
@@ -30,10 +31,6 @@ current = None
 hidden = []
 
 
-class TimeIsUp(BaseException):
-    pass
-
-
 class Trial:
     def __init__(self, test, number, plan):
         self.test, self.number, self.kind = test, number, plan["kind"]
@@ -44,13 +41,12 @@ class Trial:
         global current
         current, self.started = self, perf_counter()
         if self.kind in VARYING:  # another input may send the code into an endless loop
-            signal.signal(signal.SIGALRM, interrupt)
-            signal.setitimer(signal.ITIMER_REAL, SETTINGS["seconds"])
+            proofrun_alarm.start(SETTINGS["seconds"])
         return self
 
     def __exit__(self, kind, *_):
         global current
-        signal.setitimer(signal.ITIMER_REAL, 0)
+        proofrun_alarm.stop()
         current = None
         self.end_with(kind)
         self.report(-1, self.outcome, seconds=perf_counter() - self.started)
@@ -65,10 +61,6 @@ class Trial:
         if self.reports <= MAX_REPORTS or site == -1:
             fields.update(test=self.test, trial=self.number, site=site, outcome=outcome, given=given)
             _write(_out, _dumps(fields).encode() + b"\n")
-
-
-def interrupt(*_):
-    raise TimeIsUp
 
 
 def outcome_of(kind):
@@ -116,10 +108,12 @@ def saw(value):
 def expected(value):
     if not current or not current.checks:
         return value
-    current.checks[-1].fields["operands"].append(described(value))
+    fields = current.checks[-1].fields
+    fields["expected"] = len(fields["operands"])
+    fields["operands"].append(described(value))
     if current.kind != "wrong":
         return value
-    current.checks[-1].fields["is_wronged"] = True
+    fields["is_wronged"] = True
     other = mapped(value, wrong)
     return with_wrong_fields(value) if other is value else other
 
