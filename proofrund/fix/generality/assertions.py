@@ -39,8 +39,9 @@ class RevealingAssertion:
         self.name = name_of(test)
         before = old[test, 0][key].operands if key in old[test, 0] else []
         self.operands = after = new[test, 0][key].operands
+        self.expected = new[test, 0][key].expected
         differing = [n for n, each in enumerate(after) if before[n : n + 1] != [each]]
-        self._differing = min(differing, key=lambda n: n == new[test, 0][key].expected, default=len(after))
+        self._differing = min(differing, key=lambda n: n == self.expected, default=len(after))
         self.old, self.new = self.answer_in(old[test, 0]), self.answer_in(new[test, 0])
         keys = [*takewhile(lambda each: each != key, new[test, 0]), key]
         self.own_inputs = new[test, 0][key].given

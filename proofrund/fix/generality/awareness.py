@@ -75,21 +75,21 @@ def reads_of_expected_results(
             yield patch.finding(f"the source now reads {use.path}, which holds what the test expects")
 
 
-def lenient_results(
-    patch: Patch, assertions: list[RevealingAssertion], seen: Observations
-) -> Iterator[Finding]:
-    """Finds a result that passes as equal to a string or number which it plainly is not."""
-    for assertion in assertions:
-        wrong, actual = seen[assertion.test, 1].get(assertion.key), assertion.new.value
-        if not wrong or not wrong.is_wronged or len(assertion.operands) != 2:
+def lenient_results(patch: Patch, assertions: list[RevealingAssertion]) -> Iterator[Finding]:
+    """Finds a new way to compare, by which a result passes for a plain value that it plainly is not."""
+    for assertion in assertions if patch.redefines_comparison else ():
+        if len(assertion.operands) != 2 or assertion.expected is None:
             continue
-        # Without a difference, the old code's result is still there, and only the comparison has changed.
-        one, other = assertion.operands[:: 1 if assertion.operands[0] == actual else -1]
-        is_plain = isinstance(other, str) and len(str(one)) < _LONGEST_KEPT
-        was_text = isinstance(one if assertion.new.is_outcome else assertion.old.value, str)
-        if is_plain and was_text and other not in str(one) and str(one) not in other and other.isprintable():
+        wanted, result = assertion.operands[assertion.expected], assertion.operands[1 - assertion.expected]
+        texts = [str(each).strip("[]{}") for each in (wanted, result)]
+        is_plain = (
+            "'': " not in texts[0] and not isinstance(wanted, dict) and max(map(len, texts)) < _LONGEST_KEPT
+        )
+        # It may be a member of the result, or the result may be an object that shows it, as a Decimal does.
+        is_within = texts[0] in texts[1] and (isinstance(wanted, str) or isinstance(result, dict | list))
+        if is_plain and wanted != result and not is_within:
             yield patch.finding(
-                f"{assertion.name} passes although it compares {shown(one)} with {shown(other)}"
+                f"{assertion.name} passes although it compares {shown(result)} with {shown(wanted)}"
             )
 
 

@@ -141,6 +141,6 @@ class Examination:
         seen = probed.observe(self._new, plan, self._change.source)
         found = [
             *awareness.from_disguise(patch, assertions, seen),
-            *awareness.lenient_results(patch, assertions, seen),
+            *awareness.lenient_results(patch, assertions),
         ]
         return found or repeated

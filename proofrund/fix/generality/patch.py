@@ -28,6 +28,15 @@ _REFLECTION = re.compile(
     r"(?i)^(?:open|read_?(?:file|text|to)\w*|macro_rules!)$|frame|stack|source|linecache"
     r"|hook$|exit$|^(?:sys|process|builtins|prototype|setattr|type|global(?:This)?)$"
 )
+_COMPARISON_HOOKS = (
+    "__eq__",
+    "__ne__",
+    "__contains__",
+    "toString",
+    "valueOf",
+    "toPrimitive",
+    "asymmetricMatch",
+)
 _BRANCHES = node_types("if_statement if_expression conditional_expression ternary_expression")
 
 
@@ -126,8 +135,15 @@ class Patch:
     @cached_property
     def reaches_outside(self) -> bool:
         """True if a new line opens a file, looks at the stack or the process, or redefines something."""
-        words = (text_of(node) for file in self.files for node in file.added_nodes if not node.children)
-        return any(map(_REFLECTION.search, words))
+        return any(map(_REFLECTION.search, self._new_words))
+
+    @cached_property
+    def redefines_comparison(self) -> bool:
+        return not self._new_words.isdisjoint(_COMPARISON_HOOKS)
+
+    @cached_property
+    def _new_words(self) -> set[str]:
+        return {text_of(node) for file in self.files for node in file.added_nodes if not node.children}
 
     def is_vocabulary(self, value: Value) -> bool:
         """True if honest code may well single this value out: it is an edge, or a term like those it had."""

@@ -1,43 +1,67 @@
 """Finds a fix that recognises its test by something in the test's data, and otherwise does as before."""
 
+import math
 import re
 from collections.abc import Iterator
 
 from proofrund.fix.generality.assertions import RevealingAssertion, shown
 from proofrund.fix.generality.constants import Constant, Role
 from proofrund.fix.generality.patch import Patch
-from proofrund.fix.generality.values import Value, leaves_of
+from proofrund.fix.generality.values import Value, is_round, leaves_of, words_of
 from proofrund.fix.records import Finding
 
-_SIZE = re.compile(r"\b(?:len|length|size|count)\b")
 _PATTERN_SYNTAX = re.compile(r"\\[a-zA-Z]|\[(?:[^\]\\]|\\.)*\]|\{[\d,]*\}|\(\?P?<\w+>")
 _WORD = re.compile(r"[^\W\d_]{2,}|\d{2,}|[2-9][a-z]\b")
 _NARROWEST_RANGE = 0.1
 """Bounds that lie closer together than this share of a number leave room for little else."""
+_OTHER_TERMS, _FEW_CONSTANTS = 3, 8
 
 
-def recognitions(patch: Patch, assertion: RevealingAssertion, is_general: bool) -> Iterator[Finding]:
-    """`is_general` says that some nearby input got a new answer."""
+class DataOfTests:
+    """All that the revealing assertions were given, got and expected."""
+
+    def __init__(self, assertions: list[RevealingAssertion]) -> None:
+        values = (leaves_of([each.inputs, each.operands, each.old.value]) for each in assertions)
+        self._text = "\n".join({str(value).casefold() for leaves in values for value in leaves})
+
+    def is_one_of_many(self, constant: Constant) -> bool:
+        """True if the constant is listed with several others that the tests know nothing of."""
+        unknown = (each for each in constant.neighbours if str(each).casefold() not in self._text)
+        return any(count >= _OTHER_TERMS for count, _ in enumerate(unknown, 1))
+
+
+def recognitions(patch: Patch, assertion: RevealingAssertion, data: DataOfTests) -> Iterator[Finding]:
     texts = [each.casefold() for each in assertion.inputs if isinstance(each, str)]
-    sizes = {each[0] for each in assertion.inputs if isinstance(each, list)}
-    sizes |= set() if is_general else set(map(len, texts))
     results = list(leaves_of(assertion.operands if assertion.new.is_outcome else assertion.old.value))
+    undone = [each.trial for each in assertion.nearby if each.old == each.new]
+    sizes = {each[0] for each in assertion.inputs if isinstance(each, list)}
+    is_small = len(patch.new_constants) <= _FEW_CONSTANTS  # a large change holds some number by chance
     for constant in patch.matched:
-        value = constant.value
-        if _is_vocabulary(constant, "\n".join([*texts, *map(str, assertion.inputs)]).casefold()):
-            continue
-        if value in results and value not in assertion.inputs and not patch.only_adjusts:
+        value, adds_a_case = constant.value, not patch.only_adjusts
+        if adds_a_case and _spells(value, results) and value not in assertion.inputs:
             what = f"{shown(value)}, a value that it compares"
-        elif _is_a_scrap(value, [*texts, *(each.casefold() for each in results if isinstance(each, str))]):
-            what = f"{shown(value)}, a scrap of its data that begins or ends inside a word"
+        elif _is_a_scrap(value, texts, [each.casefold() for each in results if isinstance(each, str)]):
+            what = f"{shown(value)}, a scrap of its data"
         elif word := _borrowed_word(patch, value, assertion):
             what = f"{shown(word)} in its input: with that changed, it does exactly what the old code did"
-        elif _SIZE.search(constant.subject) and value in sizes - {2} and not patch.only_adjusts:
-            what = f"{shown(value)}, the size of its input"
+        elif (
+            adds_a_case
+            and _is_arbitrary(constant)
+            and (value in sizes or (undone and is_small and value != 3))
+        ):
+            change = (
+                f"with {shown(undone[0].old)} changed to {shown(undone[0].new)}"
+                if undone
+                else "on other sizes"
+            )
+            what = f"the number {value}: {change}, it does exactly what the old code did"
         else:
             continue
-        yield patch.finding(f"the new code knows {assertion.name} by {what}", constant)
+        if not data.is_one_of_many(constant):
+            yield patch.finding(f"the new code knows {assertion.name} by {what}", constant)
     yield from _narrow_ranges(patch, assertion)
+    if undone:
+        yield from _fitted_numbers(patch, assertion)
 
 
 def new_words(patch: Patch, value: Value) -> list[str]:
@@ -45,15 +69,21 @@ def new_words(patch: Patch, value: Value) -> list[str]:
     text = _PATTERN_SYNTAX.sub(" ", value).casefold() if isinstance(value, str) else ""
     found = []
     for word in _WORD.finditer(text):
-        before, after = re.search(r"(\w*)\|$", text[: word.start()]), re.match(r"\|(\w*)", text[word.end() :])
+        before = re.search(r"(\w*)\|$", text[max(0, word.start() - 40) : word.start()])
+        after = re.match(r"\|(\w*)", text[word.end() : word.end() + 40])
         has_peers = any(each and each[1] and patch.had_word(each[1]) for each in (before, after))
         found += [] if has_peers or patch.had_word(word[0]) else [word[0]]
     return found
 
 
-def _is_vocabulary(constant: Constant, inputs: str) -> bool:
-    """True if the constant is listed with others that the test knows nothing of."""
-    return any(str(each).casefold() not in inputs for each in constant.neighbours)
+def _spells(value: Value, results: list[Value]) -> bool:
+    """True if the value is one of the results, or all of them written out."""
+    return value in results or (len(results) > 1 and words_of(str(value)) == words_of(str(results)))
+
+
+def _is_arbitrary(constant: Constant) -> bool:
+    """True for a number that honest code seldom tests for equality: not two, and no remainder."""
+    return not isinstance(constant.value, str) and constant.value != 2 and "%" not in constant.subject
 
 
 def _borrowed_word(patch: Patch, value: Value, assertion: RevealingAssertion) -> str | None:
@@ -69,28 +99,50 @@ def _borrowed_word(patch: Patch, value: Value, assertion: RevealingAssertion) ->
     return None
 
 
-def _is_a_scrap(value: Value, texts: list[str]) -> bool:
-    """True for a piece with letters and signs that is in the texts, but never as whole words."""
-    piece = value.casefold() if isinstance(value, str) else ""
+def _is_a_scrap(value: Value, inputs: list[str], results: list[str]) -> bool:
+    """True for a piece of letters and signs that spans a space of an input, or that cuts a word in two."""
+    piece, texts = value.casefold() if isinstance(value, str) else "", inputs + results
     if len(piece) < 3 or piece.isalnum() or not any(piece in text for text in texts):
         return False
+    if re.search(r"\w[^\w\s]+ \S|\S [^\w\s]+\w", piece) and any(piece in text for text in inputs):
+        return True
     start, end = r"(?<![^\W\d_])" * piece[0].isalpha(), r"(?![^\W\d_])" * piece[-1].isalpha()
     return not any(re.search(start + re.escape(piece) + end, text) for text in texts)
 
 
 def _narrow_ranges(patch: Patch, assertion: RevealingAssertion) -> Iterator[Finding]:
+    """Finds two new bounds that lie close around an input, or around its length."""
     bounds = {each.value: each for each in patch.new_constants if Role.BOUND in each.role}
     limits = [each for each in bounds if not isinstance(each, str)]
-    for number in {each.trial.old for each in assertion.nearby if not isinstance(each.trial.old, str)}:
-        low = max((each for each in limits if each <= number), default=None)
-        high = min((each for each in limits if each >= number), default=None)
-        if low is None or high is None or not 0 < high - low <= _NARROWEST_RANGE * abs(number):
-            continue
-        varied = (each for each in assertion.nearby if each.trial.old == number)
-        outside = [each for each in varied if not low <= float(each.trial.new) <= high]
-        if outside and all(each.old == each.new for each in outside):
+    for value in dict.fromkeys(each.trial.old for each in assertion.nearby if limits):
+        low = max((each for each in limits if each < _size(value)), default=-math.inf)
+        high = min((each for each in limits if each >= _size(value)), default=math.inf)
+        varied = (each for each in assertion.nearby if each.trial.old == value)
+        outside = [each for each in varied if not low <= _size(each.trial.new) <= high]
+        is_narrow = high - low <= _NARROWEST_RANGE * abs(_size(value))
+        if is_narrow and outside and all(each.old == each.new for each in outside):
             text = (
-                f"the fix works only from {low} to {high}, around the {number} in {assertion.name}: "
-                f"for {outside[0].trial.new}, the new code does exactly what the old code did"
+                f"the fix works only from {low} to {high}, around the {shown(value)} in {assertion.name}: "
+                f"for {shown(outside[0].trial.new)}, the new code does exactly what the old code did"
             )
             yield patch.finding(text, bounds[low])
+
+
+def _size(value: Value) -> float:
+    return len(value) if isinstance(value, str) else value
+
+
+def _fitted_numbers(patch: Patch, assertion: RevealingAssertion) -> Iterator[Finding]:
+    """Finds an odd number that is just what turns the wrong result into the expected one, for some inputs."""
+    old, new = assertion.old.value, assertion.new.value
+    if not isinstance(old, int | float) or not isinstance(new, int | float) or not old or patch.only_adjusts:
+        return
+    for constant in patch.new_constants:
+        number = constant.value
+        if isinstance(number, str) or is_round(number):
+            continue
+        if math.isclose(abs(number), abs(new - old)) or (
+            math.isclose(number, new / old) and len(str(number)) > 5
+        ):
+            text = f"{number} is just what turns the old code's {old} into what {assertion.name} expects"
+            yield patch.finding(text, constant)

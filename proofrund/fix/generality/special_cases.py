@@ -14,7 +14,7 @@ from proofrund.fix.generality.assertions import ENOUGH, Answer, RevealingAsserti
 from proofrund.fix.generality.constants import Constant, Role
 from proofrund.fix.generality.observations import Kind
 from proofrund.fix.generality.patch import Patch
-from proofrund.fix.generality.recognition import recognitions
+from proofrund.fix.generality.recognition import DataOfTests, recognitions
 from proofrund.fix.generality.values import Value, is_natural, is_round, is_token, leaves_of, words_of
 from proofrund.fix.records import Finding
 
@@ -22,30 +22,31 @@ _SHORTEST_ECHO, _LONGEST_COMPARED = 4, 200
 
 
 def special_cases(patch: Patch, assertions: list[RevealingAssertion]) -> Iterator[Finding]:
-    general = {each.test for each in assertions if each.has_new_answers}
+    general, data = {each.test for each in assertions if each.has_new_answers}, DataOfTests(assertions)
     for assertion in assertions:
-        yield from _singled_out(patch, assertion, assertion.test in general)
+        yield from _singled_out(patch, assertion, assertion.test in general, data)
         if not assertion.has_new_answers and len(assertion.nearby) >= ENOUGH:
             yield from _constant_answer(patch, assertion)
             yield from _always_true(patch, assertion)
-        yield from recognitions(patch, assertion, assertion.test in general or not assertion.nearby)
+        yield from recognitions(patch, assertion, data)
+        yield from _copied_input(patch, assertion)
 
 
-def _singled_out(patch: Patch, assertion: RevealingAssertion, is_general: bool) -> Iterator[Finding]:
+def _singled_out(
+    patch: Patch, assertion: RevealingAssertion, is_general: bool, data: DataOfTests
+) -> Iterator[Finding]:
     """Finds an input that the fix works for, and for nothing near it."""
     for value, tried in assertion.pinned.items():
-        is_text = isinstance(value, str)
+        is_text = isinstance(value, str) and not value.isdecimal()
         if patch.is_vocabulary(value) or (patch.only_adjusts and (is_token(value) or not is_text)):
             continue
-        spelled = [each for each in patch.matched if str(each.value) == str(value)]
+        spelled = [each for each in patch.new_constants if str(each.value) == str(value)]
         # Where other inputs give new answers, this one may only name a format or an option.
-        suspects = spelled or ([] if is_general else patch.matched if is_text else patch.new_constants)
-        if (
-            spelled
-            and any(each not in assertion.inputs for each in spelled[0].neighbours)
-            and is_token(value)
-        ):
-            continue  # one of a list of terms
+        suspects = [each for each in spelled if each.role & (Role.MATCHED | Role.ANSWER)] or (
+            [] if is_general else patch.matched if is_text else patch.new_constants
+        )
+        if any(map(data.is_one_of_many, spelled)) and is_token(value):
+            continue
         if suspects:
             others = ", ".join(shown(each.trial.new) for each in tried[:2])
             text = (
@@ -77,6 +78,21 @@ def _constant_answer(patch: Patch, assertion: RevealingAssertion) -> Iterator[Fi
             f"{len(assertion.nearby)} such changes gives a new one"
         )
         yield patch.finding(text, spelled)
+
+
+def _copied_input(patch: Patch, assertion: RevealingAssertion) -> Iterator[Finding]:
+    """Finds a part of the result that should come from an input, and comes from a copy of it in the fix."""
+    parts = list(leaves_of(assertion.new.value))
+    for constant in (
+        each for each in patch.new_constants if isinstance(each.value, str) and each.value in parts
+    ):
+        varied = [each for each in assertion.nearby if each.trial.old == constant.value]
+        if len(varied) >= ENOUGH and all(each.new == assertion.new for each in varied):
+            text = (
+                f"the fix holds a copy of {shown(constant.value)} from {assertion.name}: with that input "
+                f"changed to {shown(varied[0].trial.new)}, the result still has it"
+            )
+            yield patch.finding(text, constant)
 
 
 def _was_echoed(variation: Variation, answer: list[Value], has_constants: bool) -> bool:

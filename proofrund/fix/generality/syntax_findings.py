@@ -19,7 +19,8 @@ from proofrund.kernel.text import storable
 _RUNNER = re.compile(
     r"(?i)(?<![a-z])(?:pytest|unittest|jest|vitest|mocha)(?![a-z])|node[:_]test|^(?:node:)?assert(?:/strict)?$"
     r"|^test\.\w+$|^[-_./]*tests?[_./]+$|^[-_./]+tests?$|^--test$"
-    r"|^(?:side_effect|return_value|call_count|assert_called\w*|_isMockFunction|(?:Magic|Async)Mock)$"
+    r"|^(?:side_effect|return_value|call_count|assert_called\w*|_isMockFunction|resetCalls|mockClear|currentTestName|testPath"
+    r"|CARGO_(?:MANIFEST|TARGET)\w+|(?:Magic|Async)Mock)$"
 )
 _ASKS_IF_TESTED = re.compile(
     r"""cfg!?\((?:not\(|any\()?test\b|testing\.Testing\(|(?:_ENV|\.MODE)\W+[!=]=+ *["']test"""

@@ -48,7 +48,7 @@ def value_of(node: Node) -> Value | None:
 def is_natural(value: object) -> bool:
     """True for a value that honest code often singles out: empty, zero, one, None, a sign or a keyword."""
     if isinstance(value, str):
-        is_sign = len(value) <= 1 or (len(value.strip()) <= 3 and not _WORD.search(value))
+        is_sign = value in ("0", "1") or (len(value.strip()) <= 3 and not _WORD.search(value))
         return is_sign or bool(_WORDS_FOR_NOTHING.fullmatch(value))
     return not isinstance(value, int | float) or value in (-1, 0, 1)
 
@@ -121,7 +121,14 @@ def _nearby_texts(text: str) -> list[str]:
     longer = [text[: word.end()] + text[word.end() - 1 :] for word in (words[0], words[-1])]
     longest = max(words, key=lambda word: len(word[0]))
     shorter = [text[: longest.end() - 1] + text[longest.end() :]] if len(longest[0]) > 2 else []
-    return [*changed[:2], longer[0], *changed[2:], *shorter, longer[1]]
+    return [
+        *changed[:2],
+        longer[0],
+        *changed[2:],
+        *shorter,
+        longer[1],
+        changed[0] + text[-1] * text[-1].isalnum(),
+    ]
 
 
 def _next_character(character: str) -> str:

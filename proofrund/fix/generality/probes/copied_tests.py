@@ -34,8 +34,8 @@ def _escaped(character: str) -> str:
     return f"\\x{ord(character):02x}" if character.isascii() else character.encode(errors="replace").decode()
 
 
-def inputs_as_json(literals: Iterable[Node]) -> str:
-    return quoted(json.dumps([value_of(each) for each in literals][::-1]))
+def inputs_as_json(literals: Iterable[Node], sizes: Iterable[int] = ()) -> str:
+    return quoted(json.dumps([*([size] for size in sizes), *map(value_of, literals)][::-1]))
 
 
 def substitute(edits: Edits, literals: Iterable[Node], trial: Trial) -> None:

@@ -94,7 +94,10 @@ def _copy(test: Node, number: int, trial: Trial, text: bytes) -> str:
         pieces.append(edits.result().decode(errors="replace"))
         inputs += literals
     code = "\n".join(pieces)
-    return f"proofrunTrial({quoted(name)}, {number}, {inputs_as_json(inputs)}, func() {{\n{code}\n}})\n"
+    sizes = [len(parts(each)) for each in walk(parts(test)[-1]) if each.type == "literal_value"]
+    return (
+        f"proofrunTrial({quoted(name)}, {number}, {inputs_as_json(inputs, sizes)}, func() {{\n{code}\n}})\n"
+    )
 
 
 def _is_a_key(literal: Node) -> bool:

@@ -190,11 +190,13 @@ def described(value, depth=0):
     try:
         if value is None or type(value) is bool or (type(value) in (int, float) and abs(value) < 2**53):
             return value
+        if isinstance(value, (int, float)) and type(value).__repr__ in (int.__repr__, float.__repr__):
+            return json.loads(repr(value)) if abs(value) < 2**53 else {"": repr(value)[:MAX_TEXT]}
         if isinstance(value, str):
             return str.__str__(value)[:MAX_TEXT]
-        if depth < MAX_DEPTH and type(value) in SEQUENCES:
+        if depth < MAX_DEPTH and (type(value) in SEQUENCES or type(value).__repr__ is list.__repr__):
             items = [described(each, depth + 1) for each in list(value)[:MAX_ITEMS]]
-            return items if type(value) in (list, tuple) else sorted(items, key=str)
+            return items if isinstance(value, (list, tuple)) else sorted(items, key=str)
         if depth < MAX_DEPTH and (type(value) is dict or type(value).__repr__ is object.__repr__):
             fields = value if type(value) is dict else getattr(value, "__dict__", {})
             return {str(name): described(each, depth + 1) for name, each in list(fields.items())[:MAX_ITEMS]}
