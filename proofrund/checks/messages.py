@@ -41,6 +41,8 @@ class RunAll(Message, frozen=True):
     jobs: int = 1
     timeout: float = 0
     staged: bool = False
+    unattended: bool = False
+    """Whether a program asks, not the user. The config must then be allowed, and `staged` is ignored."""
 
 
 class StagedStatus(Message, frozen=True):

@@ -26,7 +26,7 @@ def run(message: messages.Run, requester: JobRequester) -> int:
 
 
 def run_all(message: messages.RunAll, requester: JobRequester) -> int:
-    if message.staged:
+    if message.staged and not message.unattended:
         from proofrund.checks import staged_handlers  # slow to import
 
         return staged_handlers.run_all(message, requester)
@@ -34,9 +34,13 @@ def run_all(message: messages.RunAll, requester: JobRequester) -> int:
     batch = batches.Batch(
         requester.project, requester.caller, requester.progress, message.jobs, message.timeout
     )
+    if message.unattended:
+        from proofrund.checks import unattended  # slow to import
+
+        batch.caller, batch.run_check = unattended.as_allowed(batch.project, batch.caller), unattended.run
     went_well = batch.run(names, skip_passing=message.stale)
     if not batch.ran:
-        requester.say("nothing to run: every check is PASS\n")
+        requester.say(f"nothing to run: every {'named ' if message.only else ''}check is PASS\n")
     return 0 if went_well else 1
 
 
