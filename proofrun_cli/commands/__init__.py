@@ -12,7 +12,7 @@ from importlib import import_module
 import click
 
 from proofrun_cli import sending
-from proofrun_cli.commands import completion, daemon, demo, doctor, live, lsp, ui
+from proofrun_cli.commands import completion, daemon, demo, doctor, live, lsp, mcp, ui
 from proofrund import __version__, dispatch
 from proofrund.kernel.errors import ProofRunError, error_line
 from proofrund.kernel.options import Listed, Section
@@ -24,6 +24,7 @@ _COMMANDS: list[Listed] = [
     Listed(live.prompt, Section.LIVE, usage_exit_code=0),
     Listed(live.shell_init, Section.LIVE),
     Listed(lsp.lsp, Section.LIVE),
+    Listed(mcp.mcp, Section.LIVE),
     Listed(demo.demo, Section.SET_UP),
     Listed(doctor.doctor, Section.SET_UP),
     Listed(daemon.daemon, Section.SET_UP),

@@ -1,0 +1,34 @@
+"""Sends one message for the MCP server, as a process of its own, and prints the answer.
+
+Standard input holds the message's name and its JSON, one on each line. The server then keeps the pipe open
+for as long as it wants the answer, so a run ends with the server, even if that is killed.
+"""
+
+import os
+import signal
+import sys
+import threading
+
+import msgspec
+
+from proofrun_cli import sending
+from proofrund import dispatch
+
+
+def main() -> None:
+    name, fields = sys.stdin.buffer.readline(), sys.stdin.buffer.readline()
+    if not fields.endswith(b"\n"):  # the call was cancelled already
+        return
+    message = msgspec.json.decode(fields, type=dispatch.message_class(name.decode().strip()))
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # the host may have left it ignored
+    threading.Thread(target=_end_when_input_closes, daemon=True).start()
+    os._exit(sending.send(message))
+
+
+def _end_when_input_closes() -> None:
+    os.read(0, 1)
+    signal.raise_signal(signal.SIGTERM)
+
+
+if __name__ == "__main__":
+    main()
