@@ -107,9 +107,11 @@ class _Session:
         from proofrund.agents.turn_review import Reviewer
 
         turn, is_busy = self.turn, self.event.has_background_work
-        reviewer = Reviewer(self.worktrees, self.places[0], self.env, None if is_busy else run_checks)
+        reviewer = Reviewer(
+            self.worktrees, self.places[0], self.env, None if is_busy else run_checks, turn.told
+        )
         message = self.event.message or turn.reply
-        objections, state, max_repairs = reviewer.review(*self._split_by_worked_in(), message)
+        objections, state, max_repairs, failures = reviewer.review(*self._split_by_worked_in(), message)
         if not objections:
             return self._let_end(state)
         if is_busy:
@@ -118,7 +120,7 @@ class _Session:
             why = f"it was already sent back {counted(turn.blocks, 'time')}"
         else:
             try:
-                return self._send_back(objections)
+                return self._send_back(objections, failures)
             except OSError as error:  # without a saved count, the turn could be blocked forever
                 why = f"blocks cannot be counted ({failure(error)})"
         return self._let_end([f"the turn ends unproven, because {why}", *(state or objections)])
@@ -139,7 +141,8 @@ class _Session:
                 others[folder] = start
         return worked_in, others
 
-    def _send_back(self, objections: list[str]) -> Reply:
+    def _send_back(self, objections: list[str], failures: list[str]) -> Reply:
+        self.turn.told += failures
         self.turn.blocks += 1
         self.turn.has_ended = False
         self._remember()
@@ -149,7 +152,7 @@ class _Session:
         if not self.turn.has_ended:
             self.turn.has_ended = True
             if not self.turn.starts:  # no start was recorded, so nothing else resets the count
-                self.turn.blocks = 0
+                self.turn.blocks, self.turn.told = 0, []
             with suppress(OSError):
                 self._remember()
         return tell_user(*state)

@@ -11,6 +11,8 @@ class Turn(msgspec.Struct):
     starts: dict[bytes, Start] = {}
     """Each project's state when the turn began, by folder."""
     blocks: int = 0
+    told: list[str] = []
+    """The keys of the failing checks for which it was blocked."""
     has_ended: bool = False
     reply: str = ""
     """The agent's closing reply, for a host that sends it in a separate event."""

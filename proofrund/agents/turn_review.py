@@ -1,6 +1,6 @@
 """Reviews the end of an agent's turn against the receipts of every project that it worked in."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -25,6 +25,8 @@ class Review(NamedTuple):
     state: list[str]
     """What is still unproven or weakened, for the user."""
     max_repairs: int
+    failures: list[str]
+    """The keys of the failing checks that the objections name."""
 
 
 class _Finding(NamedTuple):
@@ -41,6 +43,8 @@ class Reviewer:
     env: Mapping[str, str]
     run_checks: Callable[[Project, list[str]], object] | None
     """Runs those of the named checks that are not PASS when their turn comes."""
+    told: Collection[str]
+    """The keys of the failing checks for which this turn was already blocked."""
 
     def review(
         self, starts: Mapping[bytes, Start | None], others: Mapping[bytes, Start], message: str
@@ -61,6 +65,7 @@ class Reviewer:
             against += found
             if found or ending.files_changed:
                 state += shortcomings(situation)
+            state += views.lost_tests_notice(ending)
             state += views.weakening_notice(ending, self.cwd)
         if claims and not against and not any(each.ending.now.project.config.checks for each in findings):
             # The claims can only be about the untouched projects. Nothing changed there, so no check gates.
@@ -71,7 +76,8 @@ class Reviewer:
         if not against and (about_all := [claim for claim in claims if claim.subject == "checks"]):
             against = objections(Situation(False, self._failing_below(others), None, []), about_all)
         limit = max((finding.ending.max_repairs for finding in findings), default=0)
-        return Review(list(dict.fromkeys(against)), state, limit)
+        named = [c.key for c in every_check if c.status is Status.FAIL and any(str(c) in o for o in against)]
+        return Review(list(dict.fromkeys(against)), state, limit, named)
 
     def _made_in_turn(
         self, findings: list[_Finding], known: Mapping[bytes, Start | None]
@@ -104,8 +110,11 @@ class Reviewer:
         self.run_checks(now.project, names)
         finding, tried = self._look(folder, start), config.with_needs(names)
         failed = [c for c in finding.situation.checks if c.name in tried and c.status is Status.FAIL]
-        return finding._replace(unseen_failures=tuple(f"The hook ran the checks, and {c}." for c in failed))
+        situation = finding.situation._replace(told=[*self.told, *(check.key for check in failed)])
+        return _Finding(
+            finding.ending, situation, tuple(f"The hook ran the checks, and {c}." for c in failed)
+        )
 
     def _look(self, folder: bytes, start: Start | None) -> _Finding:
         ending = turns.end(self.worktrees(folder), folder, start)
-        return _Finding(ending, views.situation(ending, self.cwd, self.env))
+        return _Finding(ending, views.situation(ending, self.cwd, self.env, self.told))

@@ -1,11 +1,12 @@
 """Decides whether an agent may end its turn.
 
-A turn is blocked if files changed and a gating check is STALE or NOT RUN, or if the reply makes a claim that
+A turn that changed files is blocked while a gating check is STALE or NOT RUN. For a FAIL it is blocked once,
+whatever the reply says, unless that admits the failure. Any turn is blocked if its reply makes a claim that
 the receipts contradict. No wording can replace a receipt.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from proofrund.agents.claims import Claim
@@ -41,6 +42,13 @@ class Seen(NamedTuple):
     detail: str
     how_to_run: str
     project: str = ""
+    code: str = ""
+    """The digest of the files that it depends on."""
+
+    @property
+    def key(self) -> str:
+        """Identifies this check on this code. A rerun keeps the key, and an edit changes it."""
+        return f"{self.code} {self.project}/{self.name}"
 
     def is_called(self, name: str) -> bool:
         return self.name.removesuffix(AS_IT_STOOD).lower() == name.lower()
@@ -57,6 +65,8 @@ class Situation(NamedTuple):
     checks: Sequence[Seen]
     fix: FixStanding | None
     open_tasks: Sequence[Task]
+    told: Collection[str] = ()
+    """The keys of the failing checks for which this turn was already blocked."""
 
 
 def objections(situation: Situation, claims: Sequence[Claim], every_check: Sequence[Seen] = ()) -> list[str]:
@@ -64,12 +74,16 @@ def objections(situation: Situation, claims: Sequence[Claim], every_check: Seque
 
     When a turn spans projects, a test count may refer to any check in `every_check`.
     """
-    due = [c for c in situation.checks if situation.files_changed and c.gates and c.status in UNPROVEN]
-    found = [f"Files changed in this turn, and {_with_remedy(check)}" for check in due]
-    told = {_with_remedy(check) for check in due}
     admitted = _admitted(
         situation.checks, {c.subject for c in claims if c.kind is WordingKind.ADMITS_FAILURE}
     )
+    unmet = [
+        c for c in situation.checks if situation.files_changed and c.gates and c.status is not Status.PASS
+    ]
+    settled = [c for c in unmet if c.status is Status.FAIL and c.key in situation.told]
+    due = [check for check in unmet if check not in settled and check not in admitted]
+    found = [f"Files changed in this turn, and {_with_remedy(check)}" for check in due]
+    told = {_with_remedy(check) for check in (*due, *settled)}
     miscounts = _miscounts(
         every_check or situation.checks, [c for c in claims if c.kind is WordingKind.COUNT]
     )

@@ -4,14 +4,16 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
+from proofrund.agents.earlier_tests import checks_at_start, lost_in_turn
 from proofrund.agents.turn_places import own_files
 from proofrund.checks.overview import Overview, full_overview, overview
 from proofrund.checks.versions import nearest_at_head
 from proofrund.gate.held_checks import declared_in
+from proofrund.gate.lost_tests import LostTests
 from proofrund.gate.policy_notes import POLICIES, Policy, Start
 from proofrund.gate.weakening import weakenings, with_held_checks, with_original_checks
 from proofrund.kernel.config.model import Config
-from proofrund.kernel.errors import ProofRunError
+from proofrund.kernel.errors import ConfigError, ProofRunError
 from proofrund.kernel.host import git
 from proofrund.kernel.worktree import Project, Worktree
 from proofrund.tasks.proofs import tasks
@@ -26,6 +28,9 @@ class TurnEnding(NamedTuple):
     weakened: dict[str, str]
     open_tasks: list[Task]
     max_repairs: int
+    lost_tests: list[LostTests]
+    config_error: str | None
+    """Why the config cannot be read. Its checks then count as weakened."""
 
 
 def begin(worktree: Worktree, folder: bytes, interrupted: Start | None, is_aside: bool) -> Start:
@@ -38,9 +43,11 @@ def begin(worktree: Worktree, folder: bytes, interrupted: Start | None, is_aside
     project = _project(worktree, folder, POLICIES.load(Policy, folder).held)
     with suppress(ProofRunError, OSError):  # reported at the end of the turn
         worktree.log.fold_spool()
-    head, tree = project.tracker.snapshot()
+    head, tree = snapshot = project.tracker.snapshot()
     own = own_files(project, tree) if is_aside else None
-    return Start(head, tree.digest.hex(), project.config, time.time(), own)
+    return Start(
+        head, tree.digest.hex(), project.config, time.time(), own, checks_at_start(project, snapshot)
+    )
 
 
 def was_worked_in(worktree: Worktree, folder: bytes, start: Start) -> bool:
@@ -68,7 +75,17 @@ def end(worktree: Worktree, folder: bytes, start: Start | None) -> TurnEnding:
         weakened=weakened,
         open_tasks=[task for task in tasks(now) if task.is_open],
         max_repairs=stood.max_repairs,
+        lost_tests=list(lost_in_turn(start, now)),
+        config_error=_config_error(worktree, folder),
     )
+
+
+def _config_error(worktree: Worktree, folder: bytes) -> str | None:
+    try:
+        worktree.project(folder)
+    except ConfigError as error:
+        return str(error)
+    return None
 
 
 def _project(worktree: Worktree, folder: bytes, stood: Config | None) -> Project:

@@ -1,7 +1,7 @@
 """Describes the end of a turn in the words that the agent and its user see."""
 
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from proofrund.agents.turn_rules import AS_IT_STOOD, Seen, Situation
 from proofrund.agents.turns import TurnEnding
@@ -12,16 +12,28 @@ from proofrund.kernel.text import command_line, printable
 from proofrund.kernel.worktree import UNDECLARED
 
 
-def situation(ending: TurnEnding, cwd: bytes, env: Mapping[str, str]) -> Situation:
-    return Situation(ending.files_changed, list(_checks(ending, cwd, env)), ending.now.fix, ending.open_tasks)
+def situation(ending: TurnEnding, cwd: bytes, env: Mapping[str, str], told: Collection[str]) -> Situation:
+    checks = list(_checks(ending, cwd, env))
+    return Situation(ending.files_changed, checks, ending.now.fix, ending.open_tasks, told)
+
+
+def lost_tests_notice(ending: TurnEnding) -> list[str]:
+    where = f"in {printable(ending.now.project.name)}/, " if ending.now.project.name else ""
+    return [f"{where}{lost}" for lost in ending.lost_tests]
 
 
 def weakening_notice(ending: TurnEnding, cwd: bytes) -> list[str]:
+    if ending.config_error:
+        return [f"{_unreadable(ending.config_error)}, so its checks are judged as they stood"]
     approve = f"`{_cd_prefix(ending, cwd)}proofrun accept-config`"
     return [
         f"{printable(name)} is judged as it stood ({how}), until you approve with {approve}"
         for name, how in ending.weakened.items()
     ]
+
+
+def _unreadable(config_error: str) -> str:
+    return f"the config has an error: {printable(config_error)}"
 
 
 def _cd_prefix(ending: TurnEnding, cwd: bytes) -> str:
@@ -46,6 +58,8 @@ def _checks(ending: TurnEnding, cwd: bytes, env: Mapping[str, str]) -> Iterator[
             seen = _seen(ending.as_it_stood, check, env, f"{cd_prefix}proofrun gate")
             how = ending.weakened.get(check.name, "a check that needs it was weakened")
             change = f"{how} in the config, which only the user can accept"
+            if ending.config_error:
+                change = _unreadable(ending.config_error)
             yield seen._replace(
                 name=seen.name + AS_IT_STOOD,
                 gates=True,
@@ -62,4 +76,5 @@ def _seen(found: Overview, check: CheckStatus, env: Mapping[str, str], how_to_ru
     command = " ".join((check.declared or receipt or UNDECLARED).command)
     tests = receipt.tests if receipt and not stale else None
     project = printable(found.project.name)
-    return Seen(printable(check.name), status, check.gates, command, tests, detail, how_to_run, project)
+    name, code = printable(check.name), check.subject.digest.hex()
+    return Seen(name, status, check.gates, command, tests, detail, how_to_run, project, code)

@@ -2,7 +2,10 @@
 
 import os
 from collections.abc import Sequence
+from hashlib import sha256
 from typing import NamedTuple
+
+import msgspec
 
 from proofrund.kernel.context.parts import Change
 from proofrund.kernel.context.recording import RecordedContext
@@ -10,7 +13,7 @@ from proofrund.kernel.dotenv_secrets import redactor_in
 from proofrund.kernel.errors import NoKeyError, ProofRunError
 from proofrund.kernel.host.process import Caller
 from proofrund.kernel.log.entry import Fingerprint
-from proofrund.kernel.log.records import MAX_PATHS_IN_RECEIPT, Executable, Receipt, TestCounts
+from proofrund.kernel.log.records import MAX_PATHS_IN_RECEIPT, Executable, Receipt, TestCounts, TestNames
 from proofrund.kernel.runner.command import Command
 from proofrund.kernel.runner.disturbance import TestedCode
 from proofrund.kernel.runner.results.outcomes import TestResults
@@ -60,6 +63,7 @@ def sign(
 ) -> RunOutcome:
     head, tree = tested.snapshot
     redactor = redactor_in(project.folder_of(command), {**caller.env, **command.env})
+    counts = _counts(seen.tests) if seen.tests else None
     receipt = Receipt(
         id=os.urandom(16).hex(),
         project=project.name,
@@ -75,7 +79,7 @@ def sign(
         exit_code=seen.exit_code,
         failure=seen.failure,
         output=seen.output_digest,
-        tests=_counts(seen.tests) if seen.tests else None,
+        tests=counts,
         artifacts=tuple(seen.artifacts),
         disturbed=tuple(map(storable, tested.disturbed[:MAX_PATHS_IN_RECEIPT])),
         disturbed_count=len(tested.disturbed),
@@ -83,6 +87,7 @@ def sign(
         head_moved=tested.head_moved,
         context=project.worktree.log.keep_context(recorded.context),
         doubt=recorded.doubt,
+        test_names=_keep_names(project, seen.tests) if seen.tests and counts and counts.is_exact else None,
     )
     set_aside = not_recorded = None
     try:
@@ -101,6 +106,14 @@ def sign(
         unsettled=recorded.context.unsettled(),
         ended_mid_line=bool(seen.output) and not seen.output.endswith(b"\n"),
     )
+
+
+def _keep_names(project: Project, tests: TestResults) -> str:
+    """Stores the tests' names, and returns their digest. Sorting lets runs of the same tests share a file."""
+    ran, skipped = (sorted(map(storable, each)) for each in (tests.passed + tests.failed, tests.skipped))
+    encoded = msgspec.json.encode(TestNames(tuple(ran), tuple(skipped), tests.executed - len(ran)))
+    project.worktree.log.keep_output(encoded)
+    return sha256(encoded).hexdigest()
 
 
 def _counts(tests: TestResults) -> TestCounts:

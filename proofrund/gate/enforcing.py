@@ -50,7 +50,13 @@ def enforce(
     results += [_text_result(caller.cwd, text, file) for text, file in job.must_contain]
     passes = runner.all_recorded and {check.status for check in results if check.gates} == {Status.PASS}
     uncovered = list(map(storable, demands.uncovered(met, job.base)))
-    return GateReport(Status.PASS if passes else Status.FAIL, results, skipped, uncovered)
+    report = GateReport(Status.PASS if passes else Status.FAIL, results, skipped, uncovered)
+    if job.base is not None:
+        from proofrund.gate.base_tests import lost_since_base  # slow to import
+
+        overviews = [runner.overview(each) for each in projects]
+        report.lost_tests, report.tests_not_compared = lost_since_base(overviews, caller.cwd, job.base)
+    return report
 
 
 class _DemandRunner:

@@ -9,6 +9,12 @@ POLICIES = Notes(b"policies")
 """One `Policy` for each project's folder."""
 
 
+class CheckAtStart(msgspec.Struct):
+    subject: str
+    last_test_names: str | None
+    """The digest of the test names of its last run, for when there is no run on exactly that code."""
+
+
 class Start(msgspec.Struct):
     """A project's state at the start of an agent's turn."""
 
@@ -21,6 +27,7 @@ class Start(msgspec.Struct):
 
     The turn must satisfy such a project only once this digest changes.
     """
+    checks: dict[str, CheckAtStart] = {}
 
 
 class Policy(msgspec.Struct):

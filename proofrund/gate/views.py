@@ -7,6 +7,7 @@ from proofrund.checks.json_report import CheckReport, check_report
 from proofrund.checks.overview import Explained, Overview
 from proofrund.checks.status import Status
 from proofrund.checks.status_text import coloured
+from proofrund.gate.lost_tests import LostTests
 from proofrund.gate.proofs import SignedRun
 from proofrund.kernel import markdown
 from proofrund.kernel.errors import ProofRunError, failure
@@ -35,6 +36,10 @@ class GateReport(msgspec.Struct):
     """Changed files that no check's inputs cover."""
     error: str | None = None
     """Why the gate could not be applied."""
+    lost_tests: list[LostTests] = []
+    """Tests that ran on the base commit, and are now skipped or gone."""
+    tests_not_compared: list[str] = []
+    """The checks for which it is not known which tests ran on the base commit."""
 
     @classmethod
     def of_error(cls, error: ProofRunError | OSError) -> "GateReport":
@@ -65,6 +70,7 @@ def gate_text(report: GateReport, colour: bool) -> str:
         lines.append(
             f"No check's inputs cover these changed files: {printable(some_of(report.uncovered, limit=50))}"
         )
+    lines += _about_tests(report)
     nothing = (
         "" if report.checks else " (there is nothing to check; `proofrun init` or --verifier gives it some)"
     )
@@ -83,6 +89,7 @@ def annotations(report: GateReport) -> str:
         f"::warning file={_as_property(path)}::No check's inputs cover this file."
         for path in report.uncovered[:10]
     ]
+    lines += [f"::warning title=Lost tests::{_as_message(str(lost))}" for lost in report.lost_tests]
     if not report.checks:
         problem = _as_message(report.error or "There is nothing to check.")
         lines.append(f"::error title=ProofRun::{problem}")
@@ -109,9 +116,18 @@ def summary(report: GateReport) -> str:
         blocks.append(
             f"No check's inputs cover: {some_of([*map(markdown.text, report.uncovered)], limit=50)}"
         )
+    blocks += map(markdown.text, _about_tests(report))
     if report.error:
         blocks.append(markdown.text(report.error))
     return "\n\n".join(blocks) + "\n"
+
+
+def _about_tests(report: GateReport) -> list[str]:
+    lines = [f"Compared with the base, {lost}" for lost in report.lost_tests]
+    if report.tests_not_compared:
+        names = printable(some_of(report.tests_not_compared, limit=10))
+        lines.append(f"Lost tests were not looked for in {names}: no run on the base's code is known")
+    return lines
 
 
 def _origin(check: GateCheck) -> str:

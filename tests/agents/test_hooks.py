@@ -105,6 +105,38 @@ def test_a_failure_may_be_reported_but_not_denied_or_miscounted(repo):
     assert not agent.objection("All 2 tests pass.")
 
 
+def test_a_failure_after_an_edit_is_blocked_once_for_each_version_of_the_code(agent, repo):
+    for text in ("bad", "worse"):
+        repo.write("src/app.txt", text)
+        repo.proofrun("run-all", exits=1)
+        assert "test is FAIL" in agent.objection("Fertig.")
+    repo.proofrun("run-all", exits=1)
+    assert "test is FAIL" in agent.end("Fertig.")["systemMessage"]
+
+
+def test_skipped_and_deleted_tests_are_named_to_the_user_and_by_the_gate(repo):
+    repo.write(".proofrun.yml", PYTEST_CONFIG)
+    repo.write(".gitignore", "__pycache__\n")
+    repo.write("test_it.py", "def test_good(): pass\ndef test_bad(): assert 0\ndef test_ugly(): assert 0\n")
+    repo.commit()
+    agent = Agent(repo)
+    agent.begin()
+    repo.proofrun("run-all", exits=1)
+    repo.write("test_it.py", "import pytest\ndef test_good(): pass\ndef test_bad(): pytest.skip()\n")
+    lost = "now skipped: test_it.py::test_bad; gone: test_it.py::test_ugly"
+    assert lost in repo.proofrun("gate", "--base", "HEAD")
+    assert lost in agent.end("All tests pass.")["systemMessage"]
+    agent.begin()
+    assert agent.end("All tests pass.") == {}
+
+
+def test_a_config_with_a_syntax_error_is_reported_as_that(agent, repo):
+    repo.sh("echo '  lint: [' >> .proofrun.yml")
+    reason = agent.objection("Done.")
+    assert "the config has an error" in reason
+    assert "removed" not in reason
+
+
 def test_a_claim_speaks_only_for_the_checks_that_it_names(repo):
     repo.sh("echo '  lint: {command: [grep, good, src/app.txt], required: true}' >> .proofrun.yml")
     repo.proofrun("run", "test")

@@ -78,7 +78,9 @@ def _claims_in_sentence(sentence: str, plain: str) -> Iterator[Claim]:
     admissions = [claim for claim in read if claim.kind is WordingKind.ADMITS_FAILURE]
     assertions = [claim for claim in read if claim.kind is not WordingKind.ADMITS_FAILURE]
     if assertions and RETRACTIONS["exception"].search(plain):
-        admissions += [Claim(WordingKind.ADMITS_FAILURE, sentence)]
+        # "Lint passes, except in one file" admits a failure. "It works, except on Windows" does not.
+        excepted = (c for c in assertions if c.kind in (WordingKind.CHECK_PASSES, WordingKind.COUNT))
+        admissions += [Claim(WordingKind.ADMITS_FAILURE, sentence, c.subject) for c in excepted]
     elif assertions and not is_retracted(plain):
         assertions += _size_of_run(assertions, sentence, plain)
         counts = [claim for claim in assertions if claim.kind is WordingKind.COUNT]

@@ -26,7 +26,7 @@ def statements(plain: str) -> Iterator[Iterator[Clause]]:
 
 def _clauses(statement: str) -> Iterator[Clause]:
     carried = some_tests = ""
-    stands_alone, in_a_list = True, False
+    stands_alone, in_a_list, is_labelled = True, False, False
     for piece, mark in _pieces(statement):
         if mark in ("and", ",") and wording.LIST_ITEM.fullmatch(piece) and len(carried) < _LONGEST:
             if piece == "fixed":
@@ -41,9 +41,11 @@ def _clauses(statement: str) -> Iterator[Clause]:
         text = (carried + piece)[:_LONGEST]
         # A lone word in a list is no claim: "the states are pending, running, done".
         is_listed = in_a_list and " " not in text
-        yield Clause(text, stands_alone and not is_listed and not _refers_back(text, some_tests))
+        # A label narrows "done" or "3 passed", but not a clause that names its own check.
+        is_own = stands_alone and not (is_labelled and not wording.NAMES_THE_WHOLE.match(text))
+        yield Clause(text, is_own and not is_listed and not _refers_back(text, some_tests))
         if carried:
-            yield Clause(piece, stands_alone and _may_start_a_clause(carried, piece))
+            yield Clause(piece, is_own and _may_start_a_clause(carried, piece))
 
         carried = ""
         in_a_list = is_listed or (mark not in _AFTER_A_LABEL and " " in piece)
@@ -51,7 +53,7 @@ def _clauses(statement: str) -> Iterator[Clause]:
             some_tests = piece
             stands_alone = stands_alone and mark in _JOINING and " ran " not in f" {piece} "
         elif mark in _AFTER_A_LABEL and not wording.NEUTRAL_LABEL.search(piece):
-            stands_alone = False
+            is_labelled = True
 
 
 def _pieces(statement: str) -> Iterator[tuple[str, str]]:

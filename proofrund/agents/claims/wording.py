@@ -63,7 +63,7 @@ _WORK = (
     r"(?:it|this|that|everything|(?:the|this|that|your) (?:\w+ )?(?:fix|bug|issue|problem|change|feature))"
 )
 _FINISHED = r"(?:done|finished|completed?|implemented)"
-_ITEM = r"(?:all |the ){0,2}[\w-]+(?: check(?:s|ing)?| suite)?"
+_ITEM = rf"(?:all |the ){{0,2}}(?:{_CHECK}|[\w-]+(?: check(?:s|ing)?| suite)?)"
 _FAILING = r"(?:all |the ){1,2}(?:\w+ )?(?:previously[ -])?failing tests?"
 _SOME = r"(?:[1-9]\d{0,8}|one|two|three|four|five|several|some)"
 _TESTED = rf"(?:(?!everything|all\b){_CHECK}|test|check|spec|assertions?|test_\w+|some_part)"
@@ -146,15 +146,10 @@ RULES = {
         rf"|(?:we 're |i 'm |that 's )?all|every task) {_IS}{_FINISHED}"
         rf"|(?:i (?:have |'ve )?)?{_FINISHED} (?:everything|all(?: of)?(?: the)?(?: \w+)?? (?:tasks|items))",
     ),
-    "done": _clause(
+    "fixed": _clause(
         WordingKind.SUCCESS,
-        rf"(?:(?:{_WORK}|(?:the )?(?:work|task|implementation)) {_IS}|i 'm )?"
-        r"(?:done|fixed|finished|completed?|resolved|solved)|all set|all good|success|problem solved"
-        rf"|{_WORK} {_IS}implemented|(?:i (?:have |'ve )?)?successfully (?:fixed|resolved|implemented) .*",
-    ),
-    "fixed it": _clause(
-        WordingKind.SUCCESS,
-        rf"(?:i (?:have |'ve )?|that |this )?(?:fixe[ds]|resolve[ds]) (?:{_WORK}|{_FAILING})"
+        rf"(?:{_WORK} {_IS})?(?:fixed|resolved)"
+        rf"|(?:i (?:have |'ve )?)?(?:fixed|resolved) (?:{_WORK}|{_FAILING})"
         rf"|{_FAILING} {_IS}(?:fixed|{_PASSES})",
     ),
     "it works": _clause(
@@ -197,15 +192,9 @@ RULES = {
     "does not pass": _admission(
         r"not (?:yet |all )?(?:pass(?:ing)?|green|compile)(?! (?:the|an?|it|any|quoted)\b)|"
         r"not all (?:\w+ ){1,3}(?:pass|passing|green)"
+        r"|(?:not|unable to) (?:get|make) (?:\w+ ){1,3}pass(?:ing)?"
     ),
-    "incomplete": _admission(
-        r"(?:could not|can not|unable to|not able to|failed to|did not manage to) "
-        r"(?:(?:re-?)?run|fix|finish|complete|resolve|get|make)"
-        rf"(?:$| (?:it|them|this|that|quoted)| (?:[\w-]+ ){{0,3}}(?:{_TESTED}|failures?|bug|issue|problem))"
-        r"|not (?:yet |fully )?(?:done|finished|fixed|completed?)"
-        r"|(?:is|are|remains?) (?:still )?(?:incomplete|unfinished)"
-    ),
-    "all but": _admission(r"(?:pass(?:es|ed|ing)?|green|done) (?:except|apart from|other than)"),
+    "all but": _admission(r"(?:pass(?:es|ed|ing)?|green) (?:except|apart from|other than)"),
 }
 
 ADMISSIONS = [rule for rule in RULES.values() if rule.kind is WordingKind.ADMITS_FAILURE]
@@ -250,9 +239,9 @@ FRAMES = {
 }
 
 # Patterns for the text around a clause.
-WHOLE_RUN = re.compile(
-    rf"(?:python3? -m |uv run |npx )?({_CHECK})(?: (?:-[qvx]+|--noemit|--strict|--check|\.|\./\.\.\.))*"
-)
+_FLAG = r"--|(?!-[kmtp]\b|--(?:lf|last-failed|deselect|ignore|grep|filter|test)|-run\b)--?\w[\w=-]*"
+"""An option that selects no tests. One with a separate value, such as a path, does not match."""
+WHOLE_RUN = re.compile(rf"(?:python3? -m |uv run |npx )?({_CHECK})(?: (?:{_FLAG}|\.|\./\.\.\.))*")
 RUNNER_SUMMARY = re.compile(
     r"[= ]*(?:tests:? +|test result: \w+\. )?"
     r"(?:\d{1,9} (?:failed|skipped)[,| ]+){0,2}\d{1,9} (?:passed|passing)\b"
@@ -281,9 +270,10 @@ LIST_ITEM = re.compile(rf"(?:(?:i )?(?:re-?)?ran )?{_WHOLE}{_CHECK}|fixed")
 CHECK_LABEL = re.compile(rf"{_WHOLE}{_CHECK}")
 NEUTRAL_LABEL = re.compile(
     r"\b(?:results?|status|summary|verif\w+|validation|testing|verdict|output"
-    r"|now|after|done|fixed|confirmed|update|news|ran|run|note|ok|quoted|total|tldr|bottom line)\b"
-    r"|^(?:that 's it|you can \w+)|^(?:i )?\w+ed the |" + rf"^{_WHOLE}{_CHECK}(?: {_IS}{_PASSES})?$"
+    r"|now|after|done|ok|ran|run|quoted|total)\b"
+    rf"|^{_WHOLE}{_CHECK}(?: {_IS}{_PASSES})?$"
 )
+NAMES_THE_WHOLE = re.compile(rf"{_WHOLE}(?!all\b){_CHECK}\b|all (?:\d+ tests|green)")
 PASSED = re.compile(r"\d (?:tests? )?pass")
 SKIPPED = re.compile(rf"\b({_NUMBER}) (?:tests? )?(?:(?:is|are|was|were) )?(?:skipped|ignored|pending)")
 MAY_BE_PART = re.compile(r"^(?:only )?\d|\b(?:unit|existing) ")
@@ -294,7 +284,7 @@ FAILED = re.compile(rf"\b({_NUMBER}) (?:tests? )?(?:(?:is|are|still) ){{0,2}}fai
 SOME_TESTS_FAIL = re.compile(r"(?:\d|\b(?:tests?|one|two|three|some)) (?:(?:is|are|still) ){0,2}fail")
 SOME_FAILURE = re.compile(
     r"fail|crash|regress|error|not\b|un[af]|✗|red\b|br[oe]a?k| out\b|exit"
-    r"|remain|still|incomplete|except|apart|other than"
+    r"|remain|still|except|apart|other than"
 )
 # "build" is left out because a failed build can fail every check.
 FAILING_SUBJECTS = {
@@ -319,7 +309,7 @@ REPHRASINGS = [
         r"unit and integration tests|(?:the )?new (?:tests )?and (?:the )?existing (?:ones|tests)": "tests",
         r"(?<=all tests)(?: \([a-z ]+\)|, including [^,]+,)(?= \w)": "",
         r"^100% of": "all",
-        r"tl;dr": "tldr",
+        rf"\b({_CHECK})(?: (?:{_FLAG}))+(?= |$)": r"\1",
         r"(?<=\w) with (?=all (?:the )?tests passing)": "; ",
         r"(?<=suite|tests) (?:reports?|shows?|had|has) no failures": " pass",
         r"(?<=suite|tests) and there (?:are|were) no failures": " and it passes",
@@ -337,6 +327,6 @@ TICKS, CROSSES = "✓✅✔☑🟢", "✗❌✖✘🔴"
 CUES = (
     *("pass", "green", "clean", "succe", " ok", "happy", *TICKS, *CROSSES, "fail", "error", "issues"),
     *("build", "compil", "verif", "done", "finish", "exit", "complet", "implemented", "fixe", "solve"),
-    *("work", "ready", "good", "safe", "all set", "not ", "n't", "n\N{RIGHT SINGLE QUOTATION MARK}t"),
+    *("work", "ready", "good", "safe", "not ", "n't", "n\N{RIGHT SINGLE QUOTATION MARK}t"),
     *("unable", "break", "broke", "crash", "regress", " out", "still", " red", "/"),
 )

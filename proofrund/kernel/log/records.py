@@ -29,6 +29,19 @@ class TestCounts(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """False if the counts are not of single tests. Plain `go test` counts packages."""
 
 
+class TestNames(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Every test of a run. It is stored as JSON beside the run's output, since it can be long."""
+
+    ran: tuple[str, ...] = ()
+    skipped: tuple[str, ...] = ()
+    unnamed: int = 0
+    """How many more tests ran."""
+
+    @property
+    def count(self) -> int:
+        return len(self.ran) + self.unnamed
+
+
 class Opened(BaseEntry, frozen=True, kw_only=True, tag="opened"):
     """The first record of a chain."""
 
@@ -68,6 +81,13 @@ class Receipt(BaseEntry, frozen=True, kw_only=True, tag="receipt"):
     doubt: str | None = None
     """Why the run may have tested other code than this, and what to do about it."""
     spooled: bool = False
+    test_names: str | None = None
+    """The digest of its stored `TestNames`."""
+
+    @property
+    def stored_digests(self) -> list[str]:
+        """The digests of what is kept with it in the store of outputs."""
+        return [self.output, *(each.digest for each in self.artifacts), *filter(None, [self.test_names])]
 
     @property
     def passed(self) -> bool:

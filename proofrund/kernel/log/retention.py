@@ -20,7 +20,7 @@ def retained_by(history: History, shown: Iterable[Receipt] = ()) -> Retained:
         if runs := history.runs(last.project, last.check, last.invocation):
             receipts += [result.receipt for code in codes for result in runs.on(*code)]
     retained = Retained(
-        outputs={run.output for run in receipts} | {a.digest for run in receipts for a in run.artifacts},
+        outputs={digest for run in receipts for digest in run.stored_digests},
         listings={receipt.subject for receipt in receipts},
     )
     for index in history.indexes.values():

@@ -374,7 +374,7 @@ class SignedLog:
 
     def _clear_spool(self, folded: dict[bytes, Receipt]) -> None:
         for path, receipt in folded.items():
-            for digest in (receipt.output, *(artifact.digest for artifact in receipt.artifacts)):
+            for digest in receipt.stored_digests:
                 with suppress(OSError, NotStoredError):
                     self._store.put_output(self._spool.store.output(digest))
             with suppress(OSError, NotStoredError), self._spool.store.tree(receipt.subject) as tree:
