@@ -5,8 +5,8 @@ It always exits 0. A host reads exit code 2 as "block", which would keep the age
 
 import os
 
-from proofrun_cli import client
-from proofrund import wire
+from proofrun_cli import client, shell_event
+from proofrund import IN_REPAIR, wire
 
 HOSTS = ("claude", "codex", "cursor", "gemini")
 _MAX_EVENT_BYTES = 64 << 20
@@ -17,8 +17,16 @@ def serve(words: list[str]) -> int:
         event = _drain_input()
         if words[0] not in HOSTS or words[1:] not in ([], ["--run"]):
             raise ValueError(f"usage: proofrun hook {'|'.join(HOSTS)} [--run], not {' '.join(words)}")
+        if os.environ.get(IN_REPAIR):
+            return 0
         if not os.access(".", os.F_OK) or not os.stat(".").st_nlink:
             os.chdir("/")
+        if before_tool := shell_event.tool_event(event):
+            if folder := shell_event.folder_of_possible_check(words[0], before_tool):
+                client.send(
+                    {"type": "ShellCommand", "event": event, "folder": folder}, whole_environment=False
+                )
+            return 0
         command = {"type": "HookWithRuns" if words[1:] else "Hook", "host": words[0], "event": event}
         if client.send(dict(command), whole_environment=bool(words[1:])):
             raise RuntimeError("the checks were interrupted")

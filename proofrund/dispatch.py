@@ -93,6 +93,7 @@ ROUTES = {
     # Not served to a sandbox, because an agent could use it to begin a new turn for itself.
     "Hook": Route("agents.hooks:hook", QUESTION, from_sandbox=False),
     "HookWithRuns": Route("agents.hooks:hook_with_runs", JOB),
+    "ShellCommand": Route("agents.shell_commands:redirect", QUESTION),
     "InstallHook": Route("agents.hosts.installer:install", LOCAL),
     "UninstallHook": Route("agents.hosts.installer:uninstall", LOCAL),
     "MarkdownReport": Route("report.handlers:markdown", LOCAL),

@@ -8,6 +8,9 @@ import msgspec
 Reply = dict[str, object]
 
 _MARK = "ProofRun:"
+_STARTS = ("UserPromptSubmit", "beforeSubmitPrompt", "BeforeAgent", "SubagentStart")
+_ENDINGS = ("Stop", "stop", "AfterAgent", "SubagentStop", "subagentStop")
+_TO_A_WORKER = "Only the next reply reaches the agent that delegated this work, so it needs the whole report."
 _ENDED_STATUSES = {"completed", "failed", "killed", "stopped", "cancelled"}
 _MAX_TEXT = 9000
 
@@ -17,7 +20,7 @@ class _Background(msgspec.Struct):
 
 
 class HookEvent(msgspec.Struct):
-    """An event from any of the four hosts. Each host sets only some of the fields."""
+    """An event from any host. Each host sets only some of the fields."""
 
     hook_event_name: str
     session_id: str | None = None
@@ -30,6 +33,13 @@ class HookEvent(msgspec.Struct):
     text: str | None = None
     status: str | None = None
     background_tasks: list[_Background] | None = None
+    cursor_version: str | None = None
+    agent_id: str | None = None
+    subagent_id: str | None = None
+    agent_type: str | None = None
+    summary: str | None = None
+    modified_files: list[str] | None = None
+    tool_input: dict[str, object] | None = None
 
     @classmethod
     def parse(cls, data: bytes) -> "HookEvent":
@@ -38,7 +48,13 @@ class HookEvent(msgspec.Struct):
 
     @property
     def starts_turn(self) -> bool:
-        return self.hook_event_name in ("UserPromptSubmit", "beforeSubmitPrompt", "BeforeAgent")
+        return self.hook_event_name in _STARTS
+
+    @property
+    def worker(self) -> str:
+        """The id of the delegated worker that this event is about. It is empty for the main agent."""
+        is_of_worker = self.hook_event_name.lower().startswith("subagent")
+        return self.agent_id or self.subagent_id or ("unnamed" if is_of_worker else "")
 
     @property
     def only_carries_reply(self) -> bool:
@@ -47,7 +63,8 @@ class HookEvent(msgspec.Struct):
     @property
     def ends_turn(self) -> bool:
         """True if the agent is ending its turn normally. An aborted turn is never blocked."""
-        return self.hook_event_name in ("Stop", "stop", "AfterAgent") and self.status in (None, "completed")
+        is_hosts_own = self.worker and self.agent_type == ""  # such as the one that suggests a prompt
+        return self.hook_event_name in _ENDINGS and self.status in (None, "completed") and not is_hosts_own
 
     @property
     def echoes_a_block(self) -> bool:
@@ -61,7 +78,7 @@ class HookEvent(msgspec.Struct):
     @property
     def message(self) -> str:
         """The agent's closing reply."""
-        text = self.last_assistant_message or self.prompt_response or self.text or ""
+        text = self.last_assistant_message or self.prompt_response or self.text or self.summary or ""
         return text.encode(errors="replace").decode()
 
     @property
@@ -75,9 +92,25 @@ def proceed(event: HookEvent) -> Reply:
     return {"continue": True} if event.hook_event_name == "beforeSubmitPrompt" else {}
 
 
-def block(host: str, objections: list[str]) -> Reply:
+def tell_agent(event: HookEvent, text: str) -> Reply:
+    """Returns a reply that adds `text` to the start of a turn. Cursor documents no way to do that."""
+    if not text or event.cursor_version is not None or event.hook_event_name == "beforeSubmitPrompt":
+        return proceed(event)
+    added = {"hookEventName": event.hook_event_name, "additionalContext": text[:_MAX_TEXT]}
+    return {"hookSpecificOutput": added}
+
+
+def with_command(event: HookEvent, command: str) -> Reply:
+    """Returns a reply that replaces a shell command. It has no decision, so the host's own rules apply."""
+    field = "tool_input" if event.hook_event_name == "BeforeTool" else "updatedInput"
+    changed = {**(event.tool_input or {}), "command": command}
+    return {"hookSpecificOutput": {"hookEventName": event.hook_event_name, field: changed}}
+
+
+def block(host: str, objections: list[str], is_worker: bool) -> Reply:
     """Returns the reply that makes the agent continue its turn."""
-    reason = "\n".join([f"{_MARK} the receipts do not support ending this turn.", *objections])[:_MAX_TEXT]
+    lines = [f"{_MARK} the receipts do not support ending this turn.", *objections]
+    reason = "\n".join(lines)[:_MAX_TEXT] + (f"\n{_TO_A_WORKER}" if is_worker else "")
     return {"followup_message": reason} if host == "cursor" else {"decision": "block", "reason": reason}
 
 

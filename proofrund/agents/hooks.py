@@ -1,18 +1,22 @@
 """Handles a hook event from any agent host, and prints the reply.
 
 At the start of a turn it records each project's state. At the end it has the turn reviewed, and blocks it if
-there are objections, at most `max_repairs` times.
+there are objections, at most `max_repairs` times. A delegated worker has notes of its own, so it changes
+nothing in its parent's turn.
 """
 
 import json
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from proofrund.agents import messages, turns
-from proofrund.agents.hook_events import HookEvent, Reply, block, proceed, tell_user
+from proofrund.agents.briefing import briefing
+from proofrund.agents.hook_events import HookEvent, Reply, block, proceed, tell_agent, tell_user
+from proofrund.agents.turn_log import record_ending
 from proofrund.agents.turn_notes import Turn
 from proofrund.agents.turn_places import projects_around, projects_in_repository
 from proofrund.gate.policy_notes import Start
@@ -22,6 +26,9 @@ from proofrund.kernel.host.files.notes import SESSION_NOTES
 from proofrund.kernel.requester import JobRequester, Requester
 from proofrund.kernel.text import counted
 from proofrund.kernel.worktree import Project
+
+if TYPE_CHECKING:
+    from proofrund.agents.turn_review import Review
 
 RunChecks = Callable[[Project, list[str]], object]
 
@@ -61,7 +68,7 @@ class _Session:
         worktrees = requester.worktrees
         self.env, self.worktrees, self.host = requester.env, worktrees, hook.host
         self.event = HookEvent.parse(hook.event)
-        self.name = os.fsencode(f"{self.host} {self.event.session_id or self.event.conversation_id}")
+        self.name = self._note_name(self.host, self.event.worker)
         self.turn = SESSION_NOTES.load(Turn, self.name)
         self.places = self.event.places or [requester.cwd]
         self.projects = [folder for place in self.places for folder in projects_around(place, worktrees)]
@@ -69,23 +76,33 @@ class _Session:
     def respond(self, run_checks: RunChecks | None) -> Reply | None:
         if self.event.starts_turn:
             return self._begin()
-        if not (self.projects or self.turn.starts):
+        if not (self.projects or self.turn.starts) or self._cursor_has_its_own_hook():
             return None
         if self.event.ends_turn:
-            return self._end(run_checks)
+            return self._end_of_worker(run_checks) if self.event.worker else self._end(run_checks)
         if self.event.only_carries_reply:
             self.turn.reply = self.event.message
             self._remember()
         return proceed(self.event)
 
+    def _note_name(self, host: str, worker: str = "") -> bytes:
+        name = f"{host} {self.event.session_id or self.event.conversation_id}"
+        return os.fsencode(f"{name} worker {worker}" if worker else name)
+
+    def _cursor_has_its_own_hook(self) -> bool:
+        """True if Cursor called Claude's hook, which it also loads, and its own has seen this session."""
+        is_imported = self.host != "cursor" and self.event.cursor_version is not None
+        return is_imported and SESSION_NOTES.load(Turn, self._note_name("cursor")) != Turn()
+
     def _begin(self) -> Reply | None:
-        last = self.turn
+        last, told = self.turn, ""
         if not (self.event.echoes_a_block and last.blocks and not last.has_ended):
-            self.turn = Turn(self._starts())
-            if self.projects or self.turn.starts or last.starts:
+            self.turn = Turn(starts := self._starts())
+            if self.projects or starts or last.starts:
                 SESSION_NOTES.remove_old()
                 self._remember()
-        return proceed(self.event) if self.projects or self.turn.starts else None
+            told = briefing({f: starts[f].config for f in self.projects if f in starts}, self.places[0])
+        return tell_agent(self.event, told) if self.projects or self.turn.starts else None
 
     def _starts(self) -> dict[bytes, Start]:
         """Records the state of the projects that the agent is in, and of the repository's other ones."""
@@ -103,27 +120,53 @@ class _Session:
         return starts
 
     def _end(self, run_checks: RunChecks | None) -> Reply:
+        is_busy = self.event.has_background_work
+        review = self._review(None if is_busy else run_checks)
+        state = review.state
+        if review.objections:
+            if is_busy:
+                why = "background work is still running"
+            elif self.turn.blocks >= review.max_repairs:
+                why = f"it was already sent back {counted(self.turn.blocks, 'time')}"
+            else:
+                try:
+                    return self._send_back(review)
+                except OSError as error:  # without a saved count, the turn could be blocked forever
+                    why = f"blocks cannot be counted ({failure(error)})"
+            state = [f"the turn ends unproven, because {why}", *(state or review.objections)]
+        for now, unproven in review.endings:
+            record_ending(now, self.host, unproven)
+        return self._let_end(state)
+
+    def _end_of_worker(self, run_checks: RunChecks | None) -> Reply:
+        """Judges a delegated worker. The user hears nothing of it, since the parent's ending follows."""
+        if not self.turn.starts:
+            self.turn.starts, self.turn.lacks_own_start = self._starts_of_parent(), True
+        review = self._review(run_checks)
+        # Without its own start, the edits may be the parent's, and the worker may have no way to run a check.
+        limit = min(review.max_repairs, 1) if self.turn.lacks_own_start else review.max_repairs
+        if review.objections and self.turn.blocks < limit:
+            return self._send_back(review)
+        self.turn = Turn()
+        self._remember()
+        return {}
+
+    def _starts_of_parent(self) -> dict[bytes, Start]:
+        if self.event.modified_files == []:  # the host knows that the worker edited nothing
+            return self._starts()
+        starts = SESSION_NOTES.load(Turn, self._note_name(self.host)).starts
+        # A worker in a worktree of its own does not answer for the parent's.
+        return starts if any(folder in starts for folder in self.projects) else {}
+
+    def _review(self, run_checks: RunChecks | None) -> "Review":
         # Imported late: the wording rules are slow to compile, and the start of a turn does not need them.
         from proofrund.agents.turn_review import Reviewer
 
-        turn, is_busy = self.turn, self.event.has_background_work
-        reviewer = Reviewer(
-            self.worktrees, self.places[0], self.env, None if is_busy else run_checks, turn.told
-        )
-        message = self.event.message or turn.reply
-        objections, state, max_repairs, failures = reviewer.review(*self._split_by_worked_in(), message)
-        if not objections:
-            return self._let_end(state)
-        if is_busy:
-            why = "background work is still running"
-        elif turn.blocks >= max_repairs:
-            why = f"it was already sent back {counted(turn.blocks, 'time')}"
-        else:
-            try:
-                return self._send_back(objections, failures)
-            except OSError as error:  # without a saved count, the turn could be blocked forever
-                why = f"blocks cannot be counted ({failure(error)})"
-        return self._let_end([f"the turn ends unproven, because {why}", *(state or objections)])
+        turn, is_worker = self.turn, bool(self.event.worker)
+        reviewer = Reviewer(self.worktrees, self.places[0], self.env, run_checks, turn.told, is_worker)
+        # Gemini sends all of the turn's text, so a corrected claim would be blocked again.
+        message = self.event.message.removeprefix(turn.blocked_text) or turn.reply
+        return reviewer.review(*self._split_by_worked_in(), message)
 
     def _split_by_worked_in(self) -> tuple[dict[bytes, Start | None], dict[bytes, Start]]:
         """Returns the projects that the turn worked in, and then the rest.
@@ -141,18 +184,20 @@ class _Session:
                 others[folder] = start
         return worked_in, others
 
-    def _send_back(self, objections: list[str], failures: list[str]) -> Reply:
-        self.turn.told += failures
+    def _send_back(self, review: "Review") -> Reply:
+        self.turn.told += review.failures
+        if self.event.prompt_response:
+            self.turn.blocked_text = self.event.message + "\n"
         self.turn.blocks += 1
         self.turn.has_ended = False
         self._remember()
-        return block(self.host, objections)
+        return block(self.host, review.objections, bool(self.event.worker))
 
     def _let_end(self, state: list[str]) -> Reply:
         if not self.turn.has_ended:
             self.turn.has_ended = True
             if not self.turn.starts:  # no start was recorded, so nothing else resets the count
-                self.turn.blocks, self.turn.told = 0, []
+                self.turn = Turn(has_ended=True)
             with suppress(OSError):
                 self._remember()
         return tell_user(*state)

@@ -13,6 +13,12 @@ class HookWithRuns(Message, frozen=True):
     event: bytes
 
 
+class ShellCommand(Message, frozen=True):
+    event: bytes
+    folder: bytes
+    """Where the command would run."""
+
+
 class InstallHook(Message, frozen=True):
     host: str
     for_user: bool

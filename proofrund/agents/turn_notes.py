@@ -13,6 +13,10 @@ class Turn(msgspec.Struct):
     blocks: int = 0
     told: list[str] = []
     """The keys of the failing checks for which it was blocked."""
+    blocked_text: str = ""
+    """The turn's text up to the last block, for a host that sends it again before the next reply."""
+    lacks_own_start: bool = False
+    """True for a worker whose start the host did not report, so that its parent's stands in."""
     has_ended: bool = False
     reply: str = ""
     """The agent's closing reply, for a host that sends it in a separate event."""

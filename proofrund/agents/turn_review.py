@@ -8,15 +8,19 @@ from msgspec.structs import replace
 
 from proofrund.agents import turns, views
 from proofrund.agents.claims import Claim, claims_in
+from proofrund.agents.claims.wording import WordingKind
 from proofrund.agents.turn_places import projects_below
 from proofrund.agents.turn_rules import UNPROVEN, Seen, Situation, objections, shortcomings
 from proofrund.agents.turns import TurnEnding
 from proofrund.checks.auto_runner import approval_of
+from proofrund.checks.overview import Overview
 from proofrund.checks.status import Status
 from proofrund.gate.policy_notes import Start
 from proofrund.kernel.config.model import Config
 from proofrund.kernel.requester import Worktrees
 from proofrund.kernel.worktree import Project
+
+_FALSE_CLAIM = "its reply made a claim that the receipts contradict"
 
 
 class Review(NamedTuple):
@@ -27,6 +31,8 @@ class Review(NamedTuple):
     max_repairs: int
     failures: list[str]
     """The keys of the failing checks that the objections name."""
+    endings: list[tuple[Overview, list[str]]]
+    """For each project, what is unproven if the turn ends now."""
 
 
 class _Finding(NamedTuple):
@@ -45,6 +51,8 @@ class Reviewer:
     """Runs those of the named checks that are not PASS when their turn comes."""
     told: Collection[str]
     """The keys of the failing checks for which this turn was already blocked."""
+    is_worker: bool
+    """True for a delegated worker. Its "all done" is about its own part, not the project's tasks."""
 
     def review(
         self, starts: Mapping[bytes, Start | None], others: Mapping[bytes, Start], message: str
@@ -53,18 +61,22 @@ class Reviewer:
 
         `starts` has the projects that the turn worked in, and `others` those that it left alone.
         """
-        claims = claims_in(message)
+        claims = [c for c in claims_in(message) if not (self.is_worker and c.kind is WordingKind.ALL_DONE)]
         findings = [self._examine(folder, start, claims) for folder, start in starts.items()]
         made = dict(self._made_in_turn(findings, {**starts, **others}))
         findings += [self._examine(folder, start, claims) for folder, start in made.items()]
         every_check = [check for finding in findings for check in finding.situation.checks]
         against: list[str] = []
         state: list[str] = []
+        endings = []
         for ending, situation, unseen_failures in findings:
             found = [*unseen_failures, *objections(situation, claims, every_check)]
             against += found
             if found or ending.files_changed:
                 state += shortcomings(situation)
+            is_unmet = ending.files_changed and any(c.is_unmet for c in situation.checks)
+            unproven = (shortcomings(situation) or [_FALSE_CLAIM]) if found or is_unmet else []
+            endings.append((ending.now, unproven))
             state += views.lost_tests_notice(ending)
             state += views.weakening_notice(ending, self.cwd)
         if claims and not against and not any(each.ending.now.project.config.checks for each in findings):
@@ -75,9 +87,11 @@ class Reviewer:
             findings += left_alone
         if not against and (about_all := [claim for claim in claims if claim.subject == "checks"]):
             against = objections(Situation(False, self._failing_below(others), None, []), about_all)
+        if against and not any(unproven for _, unproven in endings):  # a claim about an untouched project
+            endings = [(now, [_FALSE_CLAIM]) for now, _ in endings]
         limit = max((finding.ending.max_repairs for finding in findings), default=0)
         named = [c.key for c in every_check if c.status is Status.FAIL and any(str(c) in o for o in against)]
-        return Review(list(dict.fromkeys(against)), state, limit, named)
+        return Review(list(dict.fromkeys(against)), state, limit, named, endings)
 
     def _made_in_turn(
         self, findings: list[_Finding], known: Mapping[bytes, Start | None]

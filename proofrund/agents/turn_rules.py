@@ -50,6 +50,10 @@ class Seen(NamedTuple):
         """Identifies this check on this code. A rerun keeps the key, and an edit changes it."""
         return f"{self.code} {self.project}/{self.name}"
 
+    @property
+    def is_unmet(self) -> bool:
+        return self.gates and self.status is not Status.PASS
+
     def is_called(self, name: str) -> bool:
         return self.name.removesuffix(AS_IT_STOOD).lower() == name.lower()
 
@@ -77,9 +81,7 @@ def objections(situation: Situation, claims: Sequence[Claim], every_check: Seque
     admitted = _admitted(
         situation.checks, {c.subject for c in claims if c.kind is WordingKind.ADMITS_FAILURE}
     )
-    unmet = [
-        c for c in situation.checks if situation.files_changed and c.gates and c.status is not Status.PASS
-    ]
+    unmet = [check for check in situation.checks if situation.files_changed and check.is_unmet]
     settled = [c for c in unmet if c.status is Status.FAIL and c.key in situation.told]
     due = [check for check in unmet if check not in settled and check not in admitted]
     found = [f"Files changed in this turn, and {_with_remedy(check)}" for check in due]
@@ -97,7 +99,7 @@ def objections(situation: Situation, claims: Sequence[Claim], every_check: Seque
 
 def shortcomings(situation: Situation) -> list[str]:
     """Lists for the user the gating checks that do not pass, an unverified fix and any open tasks."""
-    found = [str(check) for check in situation.checks if check.gates and check.status is not Status.PASS]
+    found = [str(check) for check in situation.checks if check.is_unmet]
     if situation.fix and situation.fix.verdict != VERIFIED:
         found.append(f"the open fix is {situation.fix.verdict}")
     return found + ([_open_tasks(situation)] if situation.open_tasks else [])

@@ -11,6 +11,7 @@ from proofrund.checks import reasons
 from proofrund.checks.overview import Explained, Overview
 from proofrund.checks.prompt_segment import segment
 from proofrund.checks.status import Status
+from proofrund.checks.turn_records import TurnEnded
 from proofrund.fix.report import FixStanding
 from proofrund.kernel.log.entry import Artifact, Fingerprint
 from proofrund.kernel.log.records import TestCounts
@@ -54,6 +55,8 @@ class Report(msgspec.Struct, kw_only=True):
     log_problem: str | None
     checks: list[CheckReport]
     fix: FixStanding | None = None
+    unproven_turn: TurnEnded | None = None
+    """An agent's turn that ended on these files without the receipts that it needed."""
 
 
 class Update(msgspec.Struct, kw_only=True):
@@ -67,6 +70,7 @@ class Update(msgspec.Struct, kw_only=True):
     fix: FixStanding | None = None
     running: list[str] = []
     """The names of what is running. A fix, or the first run of an undeclared check, is not in `checks`."""
+    unproven_turn: TurnEnded | None = None
 
 
 def update(overview: Overview, checks: Sequence[Explained]) -> Update:
@@ -78,6 +82,7 @@ def update(overview: Overview, checks: Sequence[Explained]) -> Update:
         checks=[check_report(explained, overview) for explained in checks],
         fix=overview.fix,
         running=sorted(overview.running),
+        unproven_turn=overview.unproven_turn,
     )
 
 
@@ -94,6 +99,7 @@ def report(overview: Overview, checks: Sequence[Explained]) -> Report:
         log_problem=overview.log_problem,
         checks=[check_report(explained, overview) for explained in checks],
         fix=overview.fix,
+        unproven_turn=overview.unproven_turn,
     )
 
 

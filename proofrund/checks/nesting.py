@@ -109,7 +109,8 @@ def merged(overviews: Sequence[Overview]) -> Overview:
         for found in overviews
         for name, since in found.running.items()
     }
-    return top._replace(checks=own + others, running=running)
+    unproven = next((found.unproven_turn for found in overviews if found.unproven_turn), None)
+    return top._replace(checks=own + others, running=running, unproven_turn=unproven)
 
 
 def overview_with_nested(top: Project, progress: Progress = no_progress, sweep: bool = True) -> Overview:

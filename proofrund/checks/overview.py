@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from proofrund.canary.records import Canaries, CanaryStanding
 from proofrund.checks.status import Cause, Standing, Status, derive, overall
+from proofrund.checks.turn_records import TurnEnded, TurnEndings
 from proofrund.fix.index import Fixes
 from proofrund.fix.outdated import outdated_checks
 from proofrund.fix.report import FixStanding, standing_of
@@ -49,6 +50,7 @@ class Overview(NamedTuple):
     fix: FixStanding | None
     tree: Node
     other_log_problems: Sequence[str] = ()
+    unproven_turn: TurnEnded | None = None
 
     @property
     def state(self) -> Status:
@@ -124,6 +126,8 @@ def overview_of(
             checks.append(
                 CheckStatus(name, declared, gates, standing, subject, runs.latest if runs else None, canary)
             )
+        standings = [check.standing for check in checks if check.gates]
+        unproven_turn = history.index(TurnEndings).unproven(project.name, digest, standings)
     return Overview(
         project,
         Fingerprint(head, tree.digest.hex()),
@@ -133,6 +137,7 @@ def overview_of(
         fix_standing,
         tree,
         other_problems,
+        unproven_turn,
     )
 
 

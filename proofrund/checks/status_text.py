@@ -38,7 +38,14 @@ def coloured(status: Status, colour: bool, width: int = 0) -> str:
 def status_text(overview: Overview, checks: Sequence[Explained], colour: bool) -> str:
     if not checks and not overview.log_problem and not overview.fix:
         return NO_CHECKS
-    return "".join(_line(explained, colour) + "\n" for explained in checks) + _fix_line(overview, colour)
+    lines = "".join(_line(explained, colour) + "\n" for explained in checks)
+    return lines + _fix_line(overview, colour) + _turn_line(overview)
+
+
+def _turn_line(overview: Overview) -> str:
+    if not (turn := overview.unproven_turn):
+        return ""
+    return f"{'(turn)':<20} UNPROVEN (when {turn.host} stopped, {printable('; '.join(turn.unproven))})\n"
 
 
 def _fix_line(overview: Overview, colour: bool) -> str:

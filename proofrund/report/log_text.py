@@ -2,6 +2,7 @@
 
 from proofrund.canary.records import CanaryResult
 from proofrund.checks import reasons
+from proofrund.checks.turn_records import TurnEnded
 from proofrund.fix.records import FixEntry, FixRun
 from proofrund.fix.views import stage_end, stage_start
 from proofrund.kernel.log.entry import BaseEntry
@@ -24,6 +25,9 @@ def _describe(entry: BaseEntry) -> str:
         return f"task added: {entry.title}"
     if isinstance(entry, TaskClosed):
         return f"task {entry.task}: " + ("done" if entry.proofs else f"skipped, {entry.reason}")
+    if isinstance(entry, TurnEnded):
+        how = f"unproven: {'; '.join(entry.unproven)}" if entry.unproven else "proven"
+        return f"{entry.host}'s turn ended {how}"
     if isinstance(entry, FixRun):
         line = f"fix {entry.fix}: {stage_start(entry.stage, entry.command)}{stage_end(entry)}"
         return " ".join(line.split())

@@ -56,7 +56,11 @@ def agent(repo):
 @pytest.mark.parametrize("host", ["claude", "codex", "cursor", "gemini"])
 def test_each_host_is_held_to_receipts_and_let_go_after_three_tries(repo, host):
     agent = Agent(repo, host)
-    assert agent.begin() == ({"continue": True} if host == "cursor" else {})
+    told = agent.begin()
+    if host == "cursor":
+        assert told == {"continue": True}
+    else:
+        assert "`proofrun run test` runs: sh check.sh" in told["hookSpecificOutput"]["additionalContext"]
     assert "NOT RUN" in agent.objection("All tests pass.")
     repo.sh("echo 'good 2' > src/app.txt; git commit -qam edit")
     for _ in range(2):

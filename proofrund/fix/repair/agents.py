@@ -4,6 +4,7 @@ import os
 import tempfile
 from typing import NamedTuple
 
+from proofrund import IN_REPAIR
 from proofrund.fix.change import Change
 from proofrund.fix.leftovers import is_routine_output
 from proofrund.fix.records import REPRO, FixOpened
@@ -63,7 +64,8 @@ class Agent(NamedTuple):
             stdin.write(scratch.as_seen(prompt.encode()))  # a pasted traceback names the user's own files
             stdin.seek(0)
             caller = quiet._replace(streams=quiet.streams._replace(stdin=stdin.fileno()))
-            command = Command(("sh", "-c", self.command), folder, narrowing_variables(caller.env))
+            env = narrowing_variables(caller.env) | {IN_REPAIR: "1"}
+            command = Command(("sh", "-c", self.command), folder, env)
             seen = run_command(command, scratch, caller, self.timeout, hooked=False)
             if seen.failure == "timeout":
                 raise AgentError(f"the agent did not finish in {self.timeout:g} s", seen.output)
