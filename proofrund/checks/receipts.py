@@ -108,10 +108,15 @@ def sign(
     )
 
 
-def _keep_names(project: Project, tests: TestResults) -> str:
-    """Stores the tests' names, and returns their digest. Sorting lets runs of the same tests share a file."""
+def names_of(tests: TestResults) -> TestNames:
+    """Sorts the names, so that runs of the same tests share one stored file."""
     ran, skipped = (sorted(map(storable, each)) for each in (tests.passed + tests.failed, tests.skipped))
-    encoded = msgspec.json.encode(TestNames(tuple(ran), tuple(skipped), tests.executed - len(ran)))
+    return TestNames(tuple(ran), tuple(skipped), tests.executed - len(ran))
+
+
+def _keep_names(project: Project, tests: TestResults) -> str:
+    """Stores the tests' names, and returns their digest."""
+    encoded = msgspec.json.encode(names_of(tests))
     project.worktree.log.keep_output(encoded)
     return sha256(encoded).hexdigest()
 

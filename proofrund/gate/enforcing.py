@@ -55,7 +55,9 @@ def enforce(
         from proofrund.gate.base_tests import lost_since_base  # slow to import
 
         overviews = [runner.overview(each) for each in projects]
-        report.lost_tests, report.tests_not_compared = lost_since_base(overviews, caller.cwd, job.base)
+        report.lost_tests, report.tests_not_compared = lost_since_base(
+            overviews, job.base, caller, job.timeout
+        )
     return report
 
 

@@ -128,10 +128,14 @@ def test_skipped_and_deleted_tests_are_named_to_the_user_and_by_the_gate(repo):
     repo.proofrun("run-all", exits=1)
     repo.write("test_it.py", "import pytest\ndef test_good(): pass\ndef test_bad(): pytest.skip()\n")
     lost = "now skipped: test_it.py::test_bad; gone: test_it.py::test_ugly"
-    assert lost in repo.proofrun("gate", "--base", "HEAD")
+    said = repo.proofrun("gate", "--base", "HEAD")
+    assert lost in said
+    assert "running test on HEAD" not in said
     assert lost in agent.end("All tests pass.")["systemMessage"]
     agent.begin()
     assert agent.end("All tests pass.") == {}
+    repo.sh("rm -r .git/proofrun*")  # as in CI, which has no receipt for the base
+    assert lost in repo.proofrun("gate", "--base", "HEAD")
 
 
 def test_a_config_with_a_syntax_error_is_reported_as_that(agent, repo):
