@@ -26,8 +26,10 @@ def redirect(message: messages.ShellCommand, requester: Requester) -> None:
         is_on_path = shutil.which("proofrun", path=requester.env.get("PATH", os.defpath))
         if project.path == folder and is_on_path and (name := _check_for(typed, project.config)):
             # Hosts apply their permission rules to each part of the new command. The part that never runs
-            # keeps the rules for the typed command in force, even where `proofrun` is allowed.
-            command = f"true || {typed} && proofrun run {shlex.quote(name)}"
+            # keeps the rules for the typed command in force, even where `proofrun` is allowed. Gemini would
+            # need a rule for `true` too.
+            succeeds = "proofrun --version" if event.hook_event_name == "BeforeTool" else "true"
+            command = f"{succeeds} || {typed} && proofrun run {shlex.quote(name)}"
             requester.say(json.dumps(with_command(event, command)) + "\n")
 
 

@@ -91,8 +91,7 @@ def test_only_a_command_that_is_exactly_a_check_goes_through_proofrun(repo):
     command = "true || sh check.sh && proofrun run test"
     changed = {"hookEventName": "PreToolUse", "updatedInput": {"command": command, "timeout": 5}}
     assert reply("sh check.sh", timeout=5) == {"hookSpecificOutput": changed}
-    assert reply("sh check.sh", "gemini")["hookSpecificOutput"]["tool_input"] == {"command": command}
-    repo.sh(command)
+    repo.sh(reply("sh check.sh", "gemini")["hookSpecificOutput"]["tool_input"]["command"])
     assert repo.status() == "PASS"
     assert not any(map(reply, ["ls", "sh", "sh check.sh true", "sh\ncheck.sh", "sh 'check.sh"]))
     assert not reply("sh check.sh", "gemini", dir_path="src")
