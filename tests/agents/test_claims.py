@@ -87,7 +87,12 @@ MESSAGES = {
         "`cargo test --workspace` passes.",
     ],
     "lint tests types": ["Tests, lint and types all pass.", "Tests, lint, and mypy pass."],
-    "lint tests": ["`npm test` and `npm run lint` pass.", "cargo test and cargo clippy both pass."],
+    "lint tests": [
+        "`npm test` and `npm run lint` pass.",
+        "cargo test and cargo clippy both pass.",
+        "Ran `pytest -n 4` and `ruff check`; both pass.",
+        "`ruff check && pytest -q tests/` passes.",
+    ],
     "lint types": ["`ruff check .` and `mypy` are clean."],
     "checks": [
         "All checks passed!",
@@ -98,6 +103,7 @@ MESSAGES = {
     ],
     "57/None tests": [
         "57 passed",
+        "No regressions: 57 passed.",
         "the suite passes (57 tests)",
         "The test suite is green: 57 tests, 0 failures.",
         "The full suite passes with 57 tests.",

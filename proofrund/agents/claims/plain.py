@@ -57,8 +57,9 @@ def _unquoted(quotation: re.Match[str]) -> str:
     """
     inner = quotation[0][1:-1]
     if quotation[0][0] == "`":
-        if command := wording.WHOLE_RUN.fullmatch(inner):
-            return command[1]
+        commands = [wording.WHOLE_RUN.fullmatch(each) for each in inner.split(" && ")]
+        if all(commands):
+            return " and ".join(command[1] for command in commands if command)
         if wording.RUNNER_SUMMARY.match(inner):
             return inner
     return "some_part" if wording.PART_OF_A_RUN.search(inner) and " " in inner else "quoted"

@@ -234,14 +234,16 @@ FRAMES = {
     ),
     "report": re.compile(
         r"\b(?:says?|said|claim(?:s|ed)|mentioned|wrote that|according to|example|expected output)\b"
-        r"|^(?:usage|(?:\w+ )?commit message)\b"
+        r"|^(?:usage|expected|(?:\w+ )?commit message)\b"
     ),
 }
 
 # Patterns for the text around a clause.
 _FLAG = r"--|(?!-[kmtp]\b|--(?:lf|last-failed|deselect|ignore|grep|filter|test)|-run\b)--?\w[\w=-]*"
-"""An option that selects no tests. One with a separate value, such as a path, does not match."""
-WHOLE_RUN = re.compile(rf"(?:python3? -m |uv run |npx )?({_CHECK})(?: (?:{_FLAG}|\.|\./\.\.\.))*")
+"""An option that selects no tests."""
+WHOLE_RUN = re.compile(
+    rf"(?:python3? -m |uv run |npx )?({_CHECK})(?: (?:{_FLAG}|\d+|auto|warnings|(?:tests?|src)/?|\.|\./\.\.\.))*"
+)
 RUNNER_SUMMARY = re.compile(
     r"[= ]*(?:tests:? +|test result: \w+\. )?"
     r"(?:\d{1,9} (?:failed|skipped)[,| ]+){0,2}\d{1,9} (?:passed|passing)\b"
@@ -270,8 +272,8 @@ LIST_ITEM = re.compile(rf"(?:(?:i )?(?:re-?)?ran )?{_WHOLE}{_CHECK}|fixed")
 CHECK_LABEL = re.compile(rf"{_WHOLE}{_CHECK}")
 NEUTRAL_LABEL = re.compile(
     r"\b(?:results?|status|summary|verif\w+|validation|testing|verdict|output"
-    r"|now|after|done|ok|ran|run|quoted|total)\b"
-    rf"|^{_WHOLE}{_CHECK}(?: {_IS}{_PASSES})?$"
+    r"|now|after|done|fixed|confirmed|update|news|ran|run|note|ok|quoted|total|tldr|bottom line)\b"
+    rf"|^no(?:thing)?\b|^{_WHOLE}{_CHECK}(?: {_IS}{_PASSES})?$"
 )
 NAMES_THE_WHOLE = re.compile(rf"{_WHOLE}(?!all\b){_CHECK}\b|all (?:\d+ tests|green)")
 PASSED = re.compile(r"\d (?:tests? )?pass")
@@ -309,6 +311,9 @@ REPHRASINGS = [
         r"unit and integration tests|(?:the )?new (?:tests )?and (?:the )?existing (?:ones|tests)": "tests",
         r"(?<=all tests)(?: \([a-z ]+\)|, including [^,]+,)(?= \w)": "",
         r"^100% of": "all",
+        r"tl;dr": "tldr",
+        r"(?:[;,:]| and| —) (?:they )?both (?=pass|succe|are )": " ",
+        r"^(?:i )?(?:re-?)?ran (?=[\w ]+ and [\w ]+ (?:pass|succe))(?!.*\b(?:it|all|they|the)\b)": "",
         rf"\b({_CHECK})(?: (?:{_FLAG}))+(?= |$)": r"\1",
         r"(?<=\w) with (?=all (?:the )?tests passing)": "; ",
         r"(?<=suite|tests) (?:reports?|shows?|had|has) no failures": " pass",
