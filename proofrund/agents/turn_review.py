@@ -100,7 +100,7 @@ class Reviewer:
         for ending, _, _ in findings:
             if ending.files_changed and (start := known[ending.now.project.path]):
                 new = set(projects_below(ending.now.project, ending.now.tree)) - known.keys()
-                yield from ((folder, replace(start, config=Config())) for folder in sorted(new))
+                yield from ((folder, replace(start, config=Config(), checks={})) for folder in sorted(new))
 
     def _failing_below(self, others: Mapping[bytes, Start]) -> list[Seen]:
         """Returns the failing checks of the untouched projects below the current folder.

@@ -242,7 +242,8 @@ FRAMES = {
 _FLAG = r"--|(?!-[kmtp]\b|--(?:lf|last-failed|deselect|ignore|grep|filter|test)|-run\b)--?\w[\w=-]*"
 """An option that selects no tests."""
 WHOLE_RUN = re.compile(
-    rf"(?:python3? -m |uv run |npx )?({_CHECK})(?: (?:{_FLAG}|\d+|auto|warnings|(?:tests?|src)/?|\.|\./\.\.\.))*"
+    rf"(?:python3? -m |uv run |npx )?({_CHECK})"
+    rf"(?: (?:{_FLAG}|\d+|auto|warnings|(?:tests?|src)/?|\.|\./\.\.\.))*"
 )
 RUNNER_SUMMARY = re.compile(
     r"[= ]*(?:tests:? +|test result: \w+\. )?"
