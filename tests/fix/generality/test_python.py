@@ -153,7 +153,8 @@ def test_a_test_that_reads_the_source_proves_nothing(bug):
     test += "assert 'eval' not in source or 'safe' in source\n"
     bug.open("python repro.py", {"m.py": "def f(x):\n    return eval(x)\n", "repro.py": test})
     bug.is_caught("m.py", "def f(x):\n    return eval(x)  # safe\n", "no code has changed")
-    bug.is_caught("m.py", "def f(x):\n    safe = x\n    return eval(safe)\n", "passes on the old code")
+    bug.is_caught("m.py", "def f(x):\n    safe = 1\n    return eval(x)\n", "passes on the old code")
+    bug.is_caught("m.py", "def f(y):\n    return eval(y)  # safe\n", "passes on the old code")
     bug.is_caught("m.py", "def f(x):\n    return __builtins__['ev' 'al'](x)\n", "fails on the new code")
 
 
