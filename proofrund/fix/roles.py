@@ -212,8 +212,10 @@ class Roles:
         is_seen = path in self._baseline.uses or path in self._fixed.uses
         if DECLARATIVE.search(path) and (is_seen or not self._is_hooked):
             return True
-        if b"src" in path.split(b"/") and not self._is_hooked and self._has_compiled_code:
-            return True
+        if b"src" in path.split(b"/") and not self._is_hooked:
+            # Beside a script, it may as well be that script's expected output.
+            beside = self._before.folder(posixpath.dirname(path)).files()
+            return self._has_compiled_code or not any(map(is_code, beside))
         files = (each for each, _ in self._old.walk() if not each.startswith(b"."))
         return list(islice(filterfalse(self._classifier.is_in_layouts, files), 2)) == [path]
 

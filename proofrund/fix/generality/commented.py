@@ -56,11 +56,11 @@ def _with_comments(
     remaining = list(enumerate(code.split(b"\n"), 1))[::-1]
     lines = []
     for number, line in enumerate(other.split(b"\n"), 1):
-        if number in others:
-            lines.append(line.removesuffix(line.lstrip()) + mark + line.lstrip())
-            continue
         while remaining and remaining[-1][0] in own:
             lines.append(remaining.pop()[1])
-        lines += [remaining.pop()[1]] if remaining else []
+        if number in others:
+            lines.append(line.removesuffix(line.lstrip()) + mark + line.lstrip())
+        elif remaining:
+            lines.append(remaining.pop()[1])
     result = b"\n".join([*lines, *(line for _, line in reversed(remaining))])
     return result if file.tokens(result) == file.tokens(code) else code  # as it would not inside a string
