@@ -8,7 +8,7 @@ import os
 from proofrun_cli import client
 from proofrund import wire
 
-HOSTS = ("claude", "codex", "cursor", "gemini")
+HOSTS = ("claude", "codex", "cursor", "gemini", "opencode")
 _MAX_EVENT_BYTES = 64 << 20
 
 

@@ -17,7 +17,8 @@ _user_option = click.option("--user", is_flag=True, help="In your own settings, 
 def hook() -> None:
     """Stop an agent's turn, or a commit, that has no receipts.
 
-    Once installed, an agent's host calls `proofrun hook claude|codex|cursor|gemini [--run]` with each event.
+    Once installed, an agent's host calls `proofrun hook claude|codex|cursor|gemini|opencode [--run]` with
+    each event.
     """
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from proofrund.gate import messages
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.host import git
+from proofrund.kernel.host.files import contents
 from proofrund.kernel.requester import LocalRequester
 
 # A merge without conflicts commits without calling pre-commit.
@@ -54,6 +55,10 @@ def uninstall(_: messages.UninstallGitHook, requester: LocalRequester) -> None:
     requester.say(
         f"removed ProofRun from {cleared} in {folder}\n" if cleared else f"ProofRun is not in {folder}\n"
     )
+
+
+def is_installed(root: bytes) -> bool:
+    return bool(_INSTALLED_BLOCK.search(contents(os.fsencode(_hooks_folder(root) / _HOOKS[0])) or b""))
 
 
 def _add_to(hook: Path, block: bytes) -> None:

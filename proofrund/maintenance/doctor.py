@@ -3,10 +3,13 @@
 import os
 import stat
 from collections.abc import Iterator
+from pathlib import Path
 
 import click
 
+from proofrund.agents.hosts import gaps
 from proofrund.checks import approvals
+from proofrund.gate import git_hook
 from proofrund.kernel.config.model import CONFIG_NAME
 from proofrund.kernel.errors import ConfigError, NoKeyError, ProofRunError
 from proofrund.kernel.host.limits import inotify_limits
@@ -14,7 +17,7 @@ from proofrund.kernel.log.keys import key_path, load_key
 from proofrund.kernel.log.survey import counted_logs, uncounted_logs
 from proofrund.kernel.requester import LocalRequester
 from proofrund.kernel.text import counted, printable, some_of, storable
-from proofrund.kernel.worktree import Project, Worktree
+from proofrund.kernel.worktree import Project, Worktree, config_folder
 from proofrund.maintenance.messages import Doctor, Finding
 from proofrund.protocol import DaemonReport
 
@@ -39,6 +42,7 @@ def _examine(requester: LocalRequester, daemon: DaemonReport | None) -> Iterator
         yield Finding("problem", "git", str(error), "run this inside a git worktree")
         return
     yield from _feed(worktree, daemon)
+    yield from _hooks(worktree, requester.cwd)
     yield _log(worktree)
     try:
         yield from _other_logs(worktree)
@@ -77,6 +81,12 @@ def _feed(worktree: Worktree, daemon: DaemonReport | None) -> Iterator[Finding]:
                 "answers are exact, but each costs a sweep; after removing the cause, `proofrun daemon stop`"
             )
             yield Finding("note", "feed", f"{kept.feed} ({kept.feed_reason})", remedy)
+
+
+def _hooks(worktree: Worktree, cwd: bytes) -> Iterator[Finding]:
+    project, root = (Path(os.fsdecode(path)) for path in (config_folder(worktree.root, cwd), worktree.root))
+    for text, remedy in gaps.survey(project, root, git_hook.is_installed(worktree.root)):
+        yield Finding("note" if remedy else "ok", "hooks", storable(os.fsencode(text)), remedy)
 
 
 def _log(worktree: Worktree) -> Finding:

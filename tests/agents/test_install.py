@@ -21,6 +21,8 @@ SETTINGS = {
     "gemini": ".gemini/settings.json",
 }
 CLAUDE = Path(SETTINGS["claude"])
+CLAUDE_EVENTS = ["UserPromptSubmit", "PreToolUse", "SubagentStop", "Stop"]
+PLUGIN = Path(".opencode/plugins/proofrun.js")
 PERSONAL = Path(".claude/settings.local.json")
 SHARED_SKILL = Path(".agents/skills/proofrun/SKILL.md")
 LAYOUTS = [
@@ -38,7 +40,7 @@ LAYOUTS = [
 @pytest.fixture(autouse=True)
 def in_the_repo(repo, monkeypatch):
     monkeypatch.chdir(repo.path)
-    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME"):
+    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"):
         monkeypatch.delenv(name, raising=False)
 
 
@@ -73,10 +75,14 @@ def handlers(path):
 @pytest.mark.parametrize(
     ("host", "events", "handler"),
     [
-        ("claude", ["UserPromptSubmit", "Stop"], ("proofrun hook claude", 60)),
-        ("codex", ["UserPromptSubmit", "Stop"], ("proofrun hook codex", 60)),
-        ("cursor", ["beforeSubmitPrompt", "afterAgentResponse", "stop"], ("proofrun hook cursor", 60)),
-        ("gemini", ["BeforeAgent", "AfterAgent"], ("proofrun hook gemini || exit 1", 60_000)),
+        ("claude", CLAUDE_EVENTS, ("proofrun hook claude", 60)),
+        ("codex", CLAUDE_EVENTS, ("proofrun hook codex", 60)),
+        (
+            "cursor",
+            ["beforeSubmitPrompt", "afterAgentResponse", "subagentStop", "stop"],
+            ("proofrun hook cursor", 60),
+        ),
+        ("gemini", ["BeforeAgent", "BeforeTool", "AfterAgent"], ("proofrun hook gemini || exit 1", 60_000)),
     ],
 )
 def test_each_host_gets_its_events_once_and_a_key(host, events, handler):
@@ -124,7 +130,7 @@ def test_comments_are_kept_for_a_host_that_allows_them(text):
     assert path.read_text() == text
 
 
-@pytest.mark.parametrize("host", SETTINGS)
+@pytest.mark.parametrize("host", [*SETTINGS, "opencode"])
 def test_uninstall_leaves_no_file_or_folder_of_ours(host):
     before = set(Path().iterdir())
     run("install", host)
@@ -144,7 +150,8 @@ def test_other_flags_replace_ours_and_checks_get_time():
     run("install", "claude")
     run("install", "claude", "--run")
     command = "proofrun hook claude --run"
-    assert handlers(CLAUDE) == {"UserPromptSubmit": [(command, 60)], "Stop": [(command, 1800)]}
+    expected = {event: [(command, 1800 if event.endswith("Stop") else 60)] for event in CLAUDE_EVENTS}
+    assert handlers(CLAUDE) == handlers(PERSONAL) == expected
 
 
 def test_handlers_that_share_our_group_or_mention_us_stay():
@@ -195,6 +202,56 @@ def test_a_moved_user_folder_is_followed(out, monkeypatch):
     assert "Stop" in handlers(out / "settings.json")
 
 
+def test_geminis_moved_home_holds_its_settings_and_skill(out, monkeypatch):
+    monkeypatch.setenv("GEMINI_CLI_HOME", str(out))
+    run("install", "gemini", "--user")
+    assert "AfterAgent" in handlers(out / SETTINGS["gemini"])
+    assert (out / SHARED_SKILL).exists()
+
+
+def test_personal_settings_stay_out_of_commits_and_are_not_needed(repo):
+    run("install", "claude")
+    assert PERSONAL.name not in repo.sh("git status --short --untracked-files=all")
+    put(PERSONAL, "{oops")
+    assert "only when started in" in run("install", "claude")
+    assert "removed from" in run("uninstall", "claude")
+    assert PERSONAL.read_text() == "{oops"
+
+
+def test_opencodes_plugin_follows_the_options_and_spares_the_users_own(home):
+    run("install", "opencode", "--user", "--run")
+    text = (home / ".config/opencode/plugins/proofrun.js").read_text()
+    assert f'= ["{PROOFRUN}", "hook", "opencode", "--run"]\nconst TIMEOUT_SECONDS = 1800\n' in text
+    assert "already installed" in run("install", "opencode", "--user", "--run")
+    put(PLUGIN, "mine")
+    assert "left alone" in run("install", "opencode", exits=1)
+    run("uninstall", "opencode")
+    assert PLUGIN.read_text() == "mine"
+
+
+def test_doctor_names_what_a_host_would_skip_or_repeat(repo):
+    assert "hooks " not in repo.proofrun("doctor")
+    for host in ("gemini", "git", "codex"):
+        run("install", host)
+    run("install", "codex", "--user")
+    put(CLAUDE, json.dumps({"hooks": {"Stop": [{"hooks": [{"command": "proofrun hook claude"}]}]}}))
+    notes = [
+        "does not call the hook for UserPromptSubmit, PreToolUse, SubagentStop",
+        "claude does not load the hook when started in a subfolder",
+        "codex has the hook at two levels",
+        "gemini does not load the hook when started in a subfolder",
+        "gemini's shell skips git hooks",
+    ]
+    said = repo.proofrun("doctor", cwd="src")
+    assert [note for note in notes if note in said] == notes
+    run("install", "claude")
+    run("uninstall", "codex")
+    run("uninstall", "gemini")
+    run("install", "gemini", "--user")
+    said = repo.proofrun("doctor", cwd="src")
+    assert [note for note in notes if note in said] == notes[-1:]
+
+
 def test_gemini_without_proofrun_warns_instead_of_denying(out):
     run("install", "gemini")
     [(command, _)] = handlers(SETTINGS["gemini"])["BeforeAgent"]
@@ -223,7 +280,7 @@ def test_without_a_terminal_offers_are_only_hints():
     assert "bind: content" in said
     assert "denyRead" in said
     assert parse_config(Path(".proofrun.yml").read_bytes(), "").bind == "head"
-    assert not PERSONAL.exists()
+    assert list(read(PERSONAL)) == ["hooks"]
 
 
 @pytest.mark.parametrize(("answer", "bind"), [("y\n", "content"), ("\n", "head")])
@@ -244,7 +301,7 @@ def test_the_key_is_denied_in_personal_settings_only_while_the_hook_runs_checks(
     assert Path(folder, "signing.key").expanduser().exists()
     assert read(PERSONAL)["permissions"]["deny"] == [f"Read({folder}/**)"]
     run(undoing, "claude", answers="n\n")
-    assert not PERSONAL.exists()
+    assert list(read(PERSONAL)) == ["hooks"] if undoing == "install" else not PERSONAL.exists()
 
 
 def test_a_denial_that_the_user_wrote_outlives_us(out, monkeypatch):

@@ -33,8 +33,8 @@ def remove(settings: Settings, host: Host) -> None:
         settings.prune(())
 
 
-def are_installed(settings: Settings, host: Host) -> bool:
-    return any(_ours(settings, host, event) for event in host.events)
+def installed_events(settings: Settings, host: Host) -> list[str]:
+    return [event for event in host.events if _ours(settings, host, event)]
 
 
 def _remove(settings: Settings, host: Host, event: str) -> None:

@@ -4,17 +4,16 @@ Where `project` is None, a function acts on the user's own settings.
 """
 
 import os
-import shlex
 import shutil
 from contextlib import suppress
 from pathlib import Path
 
 from proofrund.agents import messages
-from proofrund.agents.hosts import content_binding, files, handlers, key_denial, skill
+from proofrund.agents.hosts import content_binding, files, key_denial, personal_copy, registration, skill
 from proofrund.agents.hosts.catalog import HOSTS, Host
 from proofrund.agents.hosts.settings import Settings
 from proofrund.kernel.config.model import CONFIG_NAME
-from proofrund.kernel.errors import NotARepositoryError, ProofRunError
+from proofrund.kernel.errors import NotARepositoryError, ProofRunError, failure
 from proofrund.kernel.log.keys import load_or_make_key
 from proofrund.kernel.requester import LocalRequester
 from proofrund.kernel.text import printable
@@ -27,11 +26,13 @@ def _project_of(user: LocalRequester) -> Path:
 
 def install(message: messages.InstallHook, user: LocalRequester) -> None:
     host, project, run = HOSTS[message.host], None if message.for_user else _project_of(user), message.run
-    settings = _hooks_of(host, project)
-    handlers.add(settings, host, "proofrun" if project else _full_path_of_proofrun(), run)
+    path, program = host.settings(project), "proofrun" if project else _full_path_of_proofrun()
     # The key is made now, because an agent's sandbox cannot write to the key's folder.
     load_or_make_key()
-    _say(user, f"{'installed' if settings.save() else 'already installed'} in {settings.path}")
+    is_changed = registration.add(host, path, program, run)
+    _say(user, f"{'installed' if is_changed else 'already installed'} in {path}")
+    if project and host.needs_project_folder:
+        _cover_subfolders(user, host, project, run)
     skill_path = host.skill(project)
     _say(
         user, f"the skill is in {skill_path}" if skill.install(skill_path) else f"kept your own {skill_path}"
@@ -56,28 +57,37 @@ def install(message: messages.InstallHook, user: LocalRequester) -> None:
 
 def uninstall(message: messages.UninstallHook, user: LocalRequester) -> None:
     host, project = HOSTS[message.host], None if message.for_user else _project_of(user)
-    settings = _hooks_of(host, project)
-    handlers.remove(settings, host)
-    _say(user, f"{'removed from' if settings.save() else 'not installed in'} {settings.path}")
+    path = host.settings(project)
+    _say(user, f"{'removed from' if registration.remove(host, path) else 'not installed in'} {path}")
+    with suppress(ProofRunError):  # removing the key's denial reports a file that cannot be edited
+        if project and (personal := host.personal_settings(project)) and registration.remove(host, personal):
+            _say(user, f"removed from {personal}")
     if not any(_uses_skill(other, project, host.skill(project)) for other in HOSTS.values()):
         skill.uninstall(host.skill(project))
     _remove_key_denial(user, host, project)
 
 
-def _hooks_of(host: Host, project: Path | None) -> Settings:
-    return Settings(host.settings(project), host.allows_comments)
+def _cover_subfolders(user: LocalRequester, host: Host, project: Path, run: bool) -> None:
+    """Makes the host load the hook when it starts below the project's folder, or says that it will not."""
+    try:
+        if path := personal_copy.add(host, project, user.worktree.root, run):
+            _say(user, f"also in {path}, which {host.name} reads when started in a subfolder")
+            return
+    except (ProofRunError, OSError) as error:
+        _say(user, failure(error))
+    _say(user, f"{host.name} loads the hook only when started in {project}. With --user it always does.")
 
 
 def _full_path_of_proofrun() -> str:
-    """Returns the quoted absolute path. A host started from the desktop lacks the shell's PATH."""
+    """Returns the absolute path. A host started from the desktop lacks the shell's PATH."""
     if not (path := shutil.which("proofrun")):
         raise ProofRunError("`proofrun` is not on PATH; put it there, since the agent will call it by name")
-    return shlex.quote(os.path.abspath(path))
+    return os.path.abspath(path)
 
 
 def _uses_skill(host: Host, project: Path | None, path: Path) -> bool:
     try:
-        return host.skill(project) == path and handlers.are_installed(_hooks_of(host, project), host)
+        return host.skill(project) == path and bool(registration.events(host, host.settings(project)))
     except ProofRunError:
         return False
 

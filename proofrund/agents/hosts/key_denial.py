@@ -21,7 +21,7 @@ def settings_path(host: Host, project: Path | None) -> Path | None:
     """
     if host is not HOSTS["claude"]:
         return None
-    return host.folder(project) / "settings.local.json" if project else host.settings(None)
+    return host.personal_settings(project) if project else host.settings(None)
 
 
 def rules() -> list[tuple[Keys, str]]:
