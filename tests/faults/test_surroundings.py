@@ -128,10 +128,11 @@ def test_a_corrupt_hash_cache_changes_no_answer(repo, home, seed, monkeypatch):
 
 
 @pytest.mark.parametrize("loss", ["rm $KEY", "rm -r ${KEY%/*}"], ids=["key", "state folder"])
-def test_a_key_lost_under_a_daemon_voids_its_passes_until_the_next_run(repo, loss):
+def test_a_key_lost_under_a_daemon_voids_its_passes_until_a_new_one_is_allowed(repo, loss):
     repo.green()
     repo.sh(f"KEY={os.fsdecode(key_path())}; {loss}")
     assert "key" in repo.proofrun("status", "--strict", exits=1)
+    repo.sh("rm $HOME/.local/state/proofrun/key-made")
     assert_follows_edits(repo)
     repo.proofrun("log", "verify")
 

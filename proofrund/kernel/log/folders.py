@@ -93,6 +93,14 @@ def all_folders(common: bytes, key: PublicKey | None) -> list[LogFolder]:
     return firsts + [_other_folder(common, name) for name in _names_in(common + OTHERS)]
 
 
+def has_logs(git_dir: bytes) -> bool:
+    """True if any key has a log for this worktree."""
+    first, others = first_folder(git_dir), common_dir_of(git_dir) + OTHERS
+    return os.path.lexists(first.path + LOG) or any(
+        name.startswith(first.worktree + b"@") for name in _names_in(others)
+    )
+
+
 def linked_git_dirs(common: bytes) -> list[bytes]:
     return [common + b"/worktrees/" + name for name in _names_in(common + b"/worktrees")]
 

@@ -13,6 +13,7 @@ from proofrund.kernel.errors import NoKeyError, ProofRunError
 from proofrund.kernel.host import locks
 from proofrund.kernel.host.files import contents, sync_folder, write_atomically
 from proofrund.kernel.host.places import state_folder
+from proofrund.kernel.log.missing_key import marker_path, note_that_key_exists, why_missing
 from proofrund.kernel.log.records import Rotation
 from proofrund.kernel.log.rotation import leads_to, rotation_message, signed_by
 from proofrund.kernel.text import printable
@@ -61,21 +62,29 @@ def key_path() -> bytes:
 
 
 def load_key() -> SigningKey | None:
-    """Returns the signing key, or None if there is none yet."""
+    """Returns the signing key, or None if there has never been one."""
     try:
         stored = contents(key_path())
+        # Read it again, since another process may have made the key and its marker meanwhile.
+        if stored is None and (cause := why_missing(key_path())) and (stored := contents(key_path())) is None:
+            raise NoKeyError(f"cannot read the key {printable(key_path())}: {cause}")
         return None if stored is None else _parse_key(stored)
     except OSError as error:
         raise NoKeyError(f"cannot read the key {printable(key_path())}: {error.strerror}") from None
     except (ValueError, msgspec.DecodeError):
         raise NoKeyError(
-            f"the key {printable(key_path())} is damaged; restore it, or remove it to get a new one"
+            f"the key {printable(key_path())} is damaged; restore it, "
+            f"or remove it and {printable(marker_path())} to get a new one"
         ) from None
 
 
 def load_or_make_key() -> SigningKey:
-    if key := load_key():
-        return key
+    key = load_key() or _make_key()
+    note_that_key_exists()
+    return key
+
+
+def _make_key() -> SigningKey:
     seed = Ed25519PrivateKey.generate().private_bytes_raw().hex().encode()
     try:
         with suppress(FileExistsError):  # Another process created it first.

@@ -6,10 +6,11 @@ from proofrund.kernel.errors import NoKeyError
 from proofrund.kernel.host.files import stamp_at
 from proofrund.kernel.log.chain import unseal, unseal_by
 from proofrund.kernel.log.file import LogFile
-from proofrund.kernel.log.folders import own_folder
+from proofrund.kernel.log.folders import has_logs, own_folder
 from proofrund.kernel.log.format import LogFormat
 from proofrund.kernel.log.index import Checkpoint
 from proofrund.kernel.log.keys import SigningKey, key_path, load_key
+from proofrund.kernel.log.missing_key import marker_path
 from proofrund.kernel.log.reader import LogReader
 from proofrund.kernel.log.records import FORMAT_VERSION, Receipt, Spooled
 from proofrund.kernel.log.rotation import came_before, since
@@ -50,13 +51,13 @@ class OwnReader(LogReader):
                 key = load_key()
             except NoKeyError as error:
                 self.start_over()
-                self.problem = str(error) if spool_lines or stamp_at(self.file.path) else None
+                self.problem = str(error) if spool_lines or has_logs(self._git_dir) else None
             else:
                 self._read_log(log, key, key)
                 if key:
                     self._read_spool(spool_lines, key)
         self._stamps, self._spool_lines = [] if may_change_unseen else stamps, spool_lines
-        if self.problem and stamp_at(self._key_path) != stamps[0]:
+        if self.problem and self._read_stamps()[0] != stamps[0]:
             self.catch_up()  # The key was created or rotated, and then used, while the log was being read.
 
     def is_current(self) -> bool:
@@ -97,7 +98,8 @@ class OwnReader(LogReader):
         self._stamps = self._read_stamps()[:-1] + self._stamps[-1:]  # Keep the log's verified stamp.
 
     def _read_stamps(self) -> list[bytes | None]:
-        return [stamp_at(path) for path in (self._key_path, self.file.note_path, self.file.path)]
+        key = stamp_at(self._key_path) or stamp_at(marker_path())  # it says why there is no key
+        return [key, stamp_at(self.file.note_path), stamp_at(self.file.path)]
 
     def _read_spool(self, lines: dict[bytes, bytes], key: SigningKey) -> None:
         self.spooled = {

@@ -82,6 +82,7 @@ def test_a_lost_keys_log_is_left_alone_and_counts_once_the_key_is_back(repo, key
     repo.proofrun("run", "test")
     seed, log = key.read_bytes(), repo.log.read_bytes()
     key.unlink()
+    (key.parents[1] / "key-made").unlink()
     assert "key that is not here" in repo.proofrun("status", "--strict", exits=1)
     assert "set aside" not in repo.proofrun("run", "other", "--", "true")
     assert (repo.status(), repo.status("other"), repo.log.read_bytes()) == ("NOT RUN", "PASS", log)
