@@ -1,6 +1,7 @@
 """Runs `proofrun` under bubblewrap, with the mounts that the agents' own sandboxes make."""
 
 import os
+import shutil
 from pathlib import Path
 
 from tests.support import need
@@ -9,7 +10,7 @@ KEYS = ".local/state/proofrun/keys"
 
 
 class Sandbox:
-    def __init__(self, repo, host, denied=(), masked=()):
+    def __init__(self, repo, host, denied=(), masked=(), hides_bwrap=False):
         """`denied` are folders in the home, and `masked` are files in the project."""
         need("bwrap")
         self.repo, home, git = repo, Path.home(), repo.path / ".git"
@@ -26,6 +27,8 @@ class Sandbox:
             self.words += ["--tmpfs", home / folder]
         for name in masked:
             self.words += ["--ro-bind", "/dev/null", repo.path / name]
+        if hides_bwrap:  # as where a sandbox cannot be made inside another
+            self.words += ["--ro-bind", shutil.which("false"), shutil.which("bwrap")]
 
     def proofrun(self, *words, exits=0):
         done = self.repo.call([*self.words, "proofrun", *words], exits=exits)

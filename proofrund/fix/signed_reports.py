@@ -146,8 +146,7 @@ def _lines_since(project: Project, fix_ids: Sequence[str]) -> list[str]:
     def names_none(text: bytes) -> bool:
         return not any(marker in text for marker in markers)
 
-    with project.worktree.log.file.opened() as log:
-        chunks = list(dropwhile(names_none, log.chunks()))
+    chunks = list(dropwhile(names_none, project.worktree.log.chunks()))
     lines = b"".join(chunks).split(b"\n")[:-1]
     return [line.decode(errors="replace") for line in dropwhile(names_none, lines)]
 

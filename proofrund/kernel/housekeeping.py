@@ -4,6 +4,7 @@ A daily clean-up keeps them within limits, and `proofrun gc` removes all unneede
 """
 
 import os
+import shutil
 import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -16,6 +17,7 @@ from proofrund.kernel.log.format import Retained
 from proofrund.kernel.log.store import Store
 from proofrund.kernel.scratch import archive_pruning
 from proofrund.kernel.scratch.archive import Archive
+from proofrund.kernel.scratch.archive_index import INDEX, OtherIndex
 from proofrund.kernel.scratch.disk import remove
 from proofrund.kernel.scratch.slots import collect_garbage, slots_folder
 
@@ -80,6 +82,27 @@ def collect(
         store.prune_trees(needed.listings, _VERSIONS_OF_CHECKS_IN_PROGRESS)
     tidy(root, git_dir, folder, retained, keep_earlier=False)
     return {kind: max(0, before[kind] - sum(map(size_of, paths))) for kind, paths in places.items()}
+
+
+def move_archive(
+    root: bytes, git_dir: bytes, folder: bytes, spool: bytes, retained: Callable[[], Retained | None]
+) -> None:
+    """Copies the versions that fixes need from the spool's archive to the log's, and empties it if idle."""
+    spooled, archive = Archive(root, git_dir, spool), Archive(root, git_dir, folder, spool)
+    with spooled.alone() as is_alone:
+        if not (needed := retained()):
+            return
+        versions = map(OtherIndex(spooled.folder).tree, needed.versions | needed.earlier_versions)
+        for tree in filter(None, versions):
+            archive.keep(tree)
+        if is_alone:
+            # A sandboxed command can put a symlink here at any time, and this runs outside the sandbox.
+            fd = os.open(spooled.folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+            try:
+                os.unlink(INDEX[1:], dir_fd=fd)
+                shutil.rmtree("contents", ignore_errors=True, dir_fd=fd)
+            finally:
+                os.close(fd)
 
 
 def _removed(git_dir: bytes) -> list[bytes]:

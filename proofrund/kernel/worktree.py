@@ -157,9 +157,10 @@ class Project:
                 return text
         from proofrund.kernel.scratch.archive import Archive  # It is slow to import, and seldom needed.
 
-        with suppress(ProofRunError):
-            if (archive := Archive(root, self.worktree.log.git_dir, self.worktree.log.file.folder)).exists():
-                return archive.read(path, leaf)
+        for home in self.worktree.log.archive_homes:
+            with suppress(ProofRunError):
+                if (archive := Archive(root, self.worktree.log.git_dir, home)).exists():
+                    return archive.read(path, leaf)
         return None
 
 

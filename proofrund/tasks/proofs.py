@@ -41,7 +41,8 @@ def add(project: Project, titles: Sequence[str], parent: int | None = None) -> l
         TaskAdded(project=project.name, nonce=os.urandom(8).hex(), title=t, parent=parent) for t in titles
     ]
     project.worktree.log.append(*entries)
-    return [number for number, added in enumerate(_book(project).added, 1) if added in entries]
+    nonces = {entry.nonce for entry in entries}
+    return [number for number, added in enumerate(_book(project).added, 1) if added.nonce in nonces]
 
 
 def skip(project: Project, number: int, reason: str) -> None:

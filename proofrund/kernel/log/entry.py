@@ -23,6 +23,9 @@ class Artifact(msgspec.Struct, frozen=True, gc=False):
 
 
 class BaseEntry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False, tag_field="type"):
+    spool_id: str | None = None
+    """Set if it came through the spool, so that it counts only once. A receipt has its own id for that."""
+
     def placed_after(self, earlier: Sequence["BaseEntry"]) -> Self:
         """Returns the entry as it must read once another chain's entries are put before its own chain's."""
         return self

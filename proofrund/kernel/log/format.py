@@ -42,6 +42,10 @@ class LogFormat:
         self.decode_record = msgspec.json.Decoder(record).decode
         self._entry = get_type_hints(record)["entry"]
 
+    def decode_entry(self, text: msgspec.Raw) -> BaseEntry:
+        entry: BaseEntry = msgspec.json.decode(text, type=self._entry)
+        return entry
+
     def decode_entries(self, packed: msgspec.Raw) -> list[BaseEntry]:
         entries: list[BaseEntry] = msgspec.msgpack.decode(packed, type=list[self._entry])  # type: ignore[name-defined]
         return entries

@@ -72,6 +72,8 @@ class History:
         self.indexes = {kind: kind() for kind in log_format.indexes}
         self.unplaced: list[Receipt] = []
         """Receipts with no place in the log, such as those in the spool. A summary cannot hold them."""
+        self.is_ahead_of_log = False
+        """True once it holds any entry with no place in the log."""
         self._fetch = fetch
         self._rows = PackedTable(len(_PRESENT), start.rows)
         """Each row is a place, a tag for the context, and one byte with a bit for each outcome seen."""
@@ -79,9 +81,15 @@ class History:
         for receipt in start.latest:
             self._latest[receipt.project][receipt.check] = receipt
         for entry in log_format.decode_entries(start.other_entries):
-            self.add(entry)
+            for index in self.indexes.values():
+                index.add(entry)
 
     def add(self, entry: BaseEntry, place: Place | None = None) -> None:
+        if entry.spool_id:
+            if self.has_spooled(entry.spool_id):
+                return
+            self._rows.put(f"spooled {entry.spool_id}", _PRESENT)
+        self.is_ahead_of_log |= place is None
         match entry:
             case Receipt():
                 self._add_receipt(entry, place)
@@ -126,8 +134,8 @@ class History:
     def went_stale(self, receipt_id: str) -> bool:
         return bool(self._rows.get(f"stale {receipt_id}"))
 
-    def has_spooled(self, receipt_id: str) -> bool:
-        return bool(self._rows.get(f"spooled {receipt_id}"))
+    def has_spooled(self, spool_id: str) -> bool:
+        return bool(self._rows.get(f"spooled {spool_id}"))
 
     def _add_receipt(self, receipt: Receipt, place: Place | None) -> None:
         if receipt.spooled:

@@ -2,9 +2,11 @@
 
 from contextlib import suppress
 
+import msgspec
+
 from proofrund.kernel.errors import NoKeyError
 from proofrund.kernel.host.files import stamp_at
-from proofrund.kernel.log.chain import unseal, unseal_by
+from proofrund.kernel.log.chain import unseal_by
 from proofrund.kernel.log.file import LogFile
 from proofrund.kernel.log.folders import has_logs, own_folder
 from proofrund.kernel.log.format import LogFormat
@@ -12,9 +14,10 @@ from proofrund.kernel.log.index import Checkpoint
 from proofrund.kernel.log.keys import SigningKey, key_path, load_key
 from proofrund.kernel.log.missing_key import marker_path
 from proofrund.kernel.log.reader import LogReader
-from proofrund.kernel.log.records import FORMAT_VERSION, Receipt, Spooled
+from proofrund.kernel.log.records import FORMAT_VERSION, Receipt, Spooled, SpooledEntry
 from proofrund.kernel.log.rotation import came_before, since
 from proofrund.kernel.log.spool import Spool
+from proofrund.kernel.log.waiting import Waiting, in_order
 
 
 class OwnReader(LogReader):
@@ -27,10 +30,10 @@ class OwnReader(LogReader):
 
     def start_over(self, checkpoint: Checkpoint | None = None) -> None:
         super().start_over(checkpoint)
-        self.spooled: dict[bytes, Receipt] = {}
-        """The spool's valid receipts, by path."""
-        self.waiting: list[Receipt] = []
-        """The spooled receipts that are not in the chain yet, oldest first. The history includes them."""
+        self.spooled: dict[bytes, Waiting] = {}
+        """The spool's valid lines, by path."""
+        self.waiting: list[Waiting] = []
+        """Those that are not in the chain yet, oldest first. The history includes them."""
 
     @property
     def head(self) -> str | None:
@@ -74,7 +77,7 @@ class OwnReader(LogReader):
     def append(self, lines: list[bytes], key: SigningKey) -> None:
         """Writes lines to the log and adds them to the chain and history.
 
-        The caller must hold the lock, have caught up, and include the waiting receipts in the lines.
+        The caller must hold the lock, have caught up, and include the waiting entries in the lines.
         """
         verified_stamp, self._stamps = self._stamps[-1:], []
         before, after = self.file.append(b"\n".join([*lines, b""]), at=self.verified.size)
@@ -102,30 +105,45 @@ class OwnReader(LogReader):
         return [key, stamp_at(self.file.note_path), stamp_at(self.file.path)]
 
     def _read_spool(self, lines: dict[bytes, bytes], key: SigningKey) -> None:
-        self.spooled = {
-            path: spooled.receipt
-            for path, line in lines.items()
-            if (spooled := self._unseal_spooled(line, key)) and self._belongs(spooled)
-        }
-        new = {receipt for receipt in self.spooled.values() if not self.history.has_spooled(receipt.id)}
-        self.waiting = sorted(new, key=lambda receipt: (receipt.finished_at, not receipt.passed))
-        for receipt in self.waiting:
-            self.history.add(receipt)
+        self.spooled = {path: found for path, line in lines.items() if (found := self._unsealed(line, key))}
+        self.waiting = in_order(self.spooled.values(), self.history)
+        for each in self.waiting:
+            self.history.add(each.entry)
 
-    def _unseal_spooled(self, line: bytes, key: SigningKey) -> Spooled | None:
-        """Returns a spooled receipt if its signature is valid.
+    def _unsealed(self, line: bytes, key: SigningKey) -> Waiting | None:
+        """Returns what a line of the spool holds, if its signature is valid and it belongs here.
 
         A retired key is accepted only until the log records the rotation, which also empties the spool.
         """
         for step in since(key.rotations, self.chain.signer) if self._has_chain else key.rotations:
-            if spooled := unseal_by(line, Spooled, step.old):
-                return spooled if came_before(spooled.receipt.started_at, step) else None
-        return unseal(line, Spooled, key)
+            if found := self._signed_by(line, step.old):
+                begun = found.entry.started_at if isinstance(found.entry, Receipt) else found.at
+                return found if came_before(begun, step) else None
+        return self._signed_by(line, key.public)
 
-    def _belongs(self, spooled: Spooled) -> bool:
-        """True if the receipt was spooled for this repository, and the log has all records since then.
+    def _signed_by(self, line: bytes, public: str) -> Waiting | None:
+        if run := unseal_by(line, Spooled, public):
+            found = Waiting(run.receipt.id, run.receipt.finished_at, run.receipt)
+            return found if self._belongs(run) else None
+        if (
+            (other := unseal_by(line, SpooledEntry, public))
+            and self._belongs(other)
+            and self._is_of_this_chain(other)
+        ):
+            with suppress(msgspec.DecodeError):  # a later version's kind of entry, which is left in place
+                entry = self._format.decode_entry(other.entry)
+                return Waiting(entry.spool_id, other.at, entry, other.follows) if entry.spool_id else None
+        return None
 
-        Without those records, there is no way to tell whether the receipt is the latest.
+    def _is_of_this_chain(self, spooled: SpooledEntry) -> bool:
+        """False if its chain broke. A task's number would mean another task in the next one."""
+        links = self.chain.links
+        return not (self.problem or (links.broken and spooled.after == links.replaces))
+
+    def _belongs(self, spooled: Spooled | SpooledEntry) -> bool:
+        """True if it was spooled for this repository, and the log has all records since then.
+
+        Without those records, there is no way to tell whether it is the latest.
         """
         if (spooled.v, spooled.repository) != (FORMAT_VERSION, self.file.repository):
             return False

@@ -56,7 +56,7 @@ class LogReader:
         public_key, stamp = signer.public if signer else None, log.stamp()
         sighting = index.load(Sighting, self.file.name, key) if key else None
         digest = sighting.digest if sighting and sighting.stamp == stamp else None
-        can_resume = self._has_chain and not self.history.unplaced and public_key == self._public_key
+        can_resume = self._has_chain and not self.history.is_ahead_of_log and public_key == self._public_key
         if not (can_resume and _starts_with(log, self.verified, digest)):
             self.start_over()  # Do this first, so that two histories are never in memory at once.
             checkpoint = index.load(Checkpoint, self.file.name, key) if key else None
@@ -80,7 +80,7 @@ class LogReader:
     def _keep_index(self, new_stamp: bytes | None, key: SigningKey) -> None:
         if new_stamp and self.chain.length >= CHECKPOINT_EVERY:
             index.save(Sighting(new_stamp, self.verified.digest), self.file.name, key)
-        if self.chain.length - self._checkpointed >= CHECKPOINT_EVERY and not self.history.unplaced:
+        if self.chain.length - self._checkpointed >= CHECKPOINT_EVERY and not self.history.is_ahead_of_log:
             checkpoint = Checkpoint(self.verified, self.chain.links, self.history.summary())
             index.save(checkpoint, self.file.name, key)
             self._checkpointed = self.chain.length

@@ -145,6 +145,18 @@ class Spooled(msgspec.Struct, frozen=True):
     receipt: Receipt
 
 
+class SpooledEntry(msgspec.Struct, frozen=True):
+    """Any other entry that waits there, such as a task or a run of a fix."""
+
+    v: int
+    repository: str
+    after: str | None
+    follows: str | None
+    """The `spool_id` of the entry that was last in the spool at the time."""
+    at: Annotated[datetime, msgspec.Meta(tz=True)]
+    entry: msgspec.Raw
+
+
 def invocation_digest(argv: Sequence[str], folder: str, env: Mapping[str, str]) -> str:
     """Returns a digest that identifies exactly what was run, without storing any secret in the command."""
     fields = [folder, str(len(argv)), *argv, *(f"{name}={env[name]}" for name in sorted(env))]

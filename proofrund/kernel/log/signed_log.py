@@ -1,6 +1,6 @@
 """Reads, verifies and appends to a worktree's signed log.
 
-If the git directory is read-only, receipts go to the spool, and the next append moves them into the log. If
+If the git directory is read-only, entries go to the spool, and the next append moves them into the log. If
 the log does not verify, the next append sets it aside and starts a new chain.
 """
 
@@ -10,7 +10,7 @@ import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from hashlib import sha256
 from typing import NamedTuple
@@ -34,11 +34,20 @@ from proofrund.kernel.log.keys import SigningKey, held_key, key_path, load_key, 
 from proofrund.kernel.log.other_logs import Borrowed, logs_of
 from proofrund.kernel.log.own_reader import OwnReader
 from proofrund.kernel.log.reader import verify
-from proofrund.kernel.log.records import FORMAT_VERSION, KeyRotated, Opened, Receipt, Record, Spooled
+from proofrund.kernel.log.records import (
+    FORMAT_VERSION,
+    KeyRotated,
+    Opened,
+    Receipt,
+    Record,
+    Spooled,
+    SpooledEntry,
+)
 from proofrund.kernel.log.retention import retained_by
 from proofrund.kernel.log.rotation import since
 from proofrund.kernel.log.spool import Spool
 from proofrund.kernel.log.store import NotStoredError, Store
+from proofrund.kernel.log.waiting import Waiting
 from proofrund.kernel.text import printable
 
 
@@ -131,36 +140,82 @@ class SignedLog:
         return None
 
     def append(self, *entries: BaseEntry, may_start_over: bool = True) -> str | None:
-        """Appends any spooled receipts, then the entries.
+        """Appends whatever is spooled, then the entries. With a read-only git directory it spools them.
 
         Returns the reason if a broken log was set aside.
         """
-        self._require_writable()
+        if not self._file_to_write().is_writable():
+            self._spool_entries(entries)
+            return None
         self._recover_displaced()
         # Take the file lock first, so that waiting for another process does not block readers.
-        with self._file_locked(), held_key() as key, self._caught_up() as log:
-            broken, spooled, new = log.problem, log.spooled, [*log.waiting, *entries]
+        with self._file_locked(), self._spool.locked(), held_key() as key, self._caught_up() as log:
+            broken, spooled, new = log.problem, log.spooled, [*(w.entry for w in log.waiting), *entries]
             if broken and not may_start_over:
                 return None
             if new and (broken or not log.chain.length):
                 self._start_chain(new, key)
-            elif not broken and (steps := since(key.rotations, log.chain.signer)):
-                self._extend_chain([KeyRotated(steps=tuple(steps)), *new], key)
-            elif new:
+            elif not broken and (new := [*self._rotations(key), *new]):
                 self._extend_chain(new, key)
             self._clear_spool(spooled)
             log.mark_current()
+        if self._spool.has_archive():
+            from proofrund.kernel import housekeeping  # slow to import
+
+            with suppress(ProofRunError, OSError):  # its versions can still be read where they are
+                housekeeping.move_archive(self._root, self.git_dir, *self.archive_homes, self._retained)
         return broken
 
-    def folder_to_write(self) -> bytes:
-        """Returns the log's folder, having made it if that is possible."""
+    def _spool_entries(self, entries: Sequence[BaseEntry]) -> None:
+        self._spool.prepare()
+        with self._spool.locked(), held_key() as key, self._caught_up(to_write=True) as log:
+            if log.problem:
+                raise ProofRunError(f"{log.problem}; a run outside the sandbox starts a new one")
+            last = next((each for each in reversed(log.waiting) if each.entry.spool_id), None)
+            at, follows = datetime.now(UTC), last.id if last else None
+            at = max(at, last.at) if last else at
+            for entry in entries:
+                name, at = os.urandom(16).hex(), at + timedelta(microseconds=1)
+                text = msgspec.Raw(msgspec.json.encode(replace(entry, spool_id=name)))
+                spooled = SpooledEntry(FORMAT_VERSION, log.file.repository, log.head, follows, at, text)
+                self._spool.put(name, seal(spooled, key))
+                follows = name
+
+    def _rotations(self, key: SigningKey) -> list[KeyRotated]:
+        steps = since(key.rotations, self._reader.chain.signer)
+        return [KeyRotated(steps=tuple(steps))] if steps else []
+
+    def chunks(self) -> Iterator[bytes]:
+        """Yields the log's lines in chunks. Where the spool cannot be folded, its entries follow as lines."""
+        self.fold_spool()
+        key, end, spooled = load_key(), None, []
+        with self._caught_up() as log:
+            if key and log.waiting:
+                entries = [*self._rotations(key), *(each.entry for each in log.waiting)]
+                end, spooled = log.verified.size, log.chain.next_lines(entries, key, datetime.now(UTC))
+        with self.file.opened() as stored:
+            for chunk in stored.chunks():
+                yield chunk[:end]
+                end = end and max(0, end - len(chunk))
+        yield b"".join(line + b"\n" for line in spooled)
+
+    @property
+    def archive_homes(self) -> tuple[bytes, bytes]:
+        """The folders that may hold an archive: the log's, and the spool's."""
+        return self.file.folder, self._spool.users_folder
+
+    def prepare_to_write(self) -> bool:
+        """Makes the log's folder, or else the spool. Returns True if the log's folder can be written."""
         with suppress(NoKeyError, OSError):
             if self._file_to_write().is_writable():
                 self._recover_displaced()
-        return self.file.folder
+        if self.file.is_writable():
+            return True
+        self._spool.prepare()
+        return False
 
     def fold_spool(self) -> None:
-        """Moves spooled receipts into the log, if the log is valid and writable."""
+        """Moves what is spooled into the log, if the log is valid and writable."""
         with self._caught_up() as log:
             wanted = log.spooled and not log.problem
         if wanted and self.file.is_writable():
@@ -305,7 +360,7 @@ class SignedLog:
         with self.file.opened() as stored:
             if not (joined := chains.joined(stored)):
                 return
-        entries, spooled = [*joined.entries, *((now, each) for each in log.waiting)], log.spooled
+        entries, spooled = [*joined.entries, *((now, each.entry) for each in log.waiting)], log.spooled
         self._replace_chain(entries, key, "joined", log.noted_head or log.head, joined.broken)
         self._clear_spool(spooled)
 
@@ -372,15 +427,9 @@ class SignedLog:
         self._reader.append(lines, key)
         self.file.write_note(self._reader.chain.note(key))
 
-    def _clear_spool(self, folded: dict[bytes, Receipt]) -> None:
-        for path, receipt in folded.items():
-            for digest in (receipt.output, *(artifact.digest for artifact in receipt.artifacts)):
-                with suppress(OSError, NotStoredError):
-                    self._store.put_output(self._spool.store.output(digest))
-            with suppress(OSError, NotStoredError), self._spool.store.tree(receipt.subject) as tree:
-                self._store.put_tree(tree)
-            with suppress(OSError, NotStoredError):
-                self._store.put_context(self._spool.store.context(receipt.context or "none"))
+    def _clear_spool(self, spooled: dict[bytes, Waiting]) -> None:
+        for path, each in spooled.items():
+            self._spool.copy_stored(each.entry, self._store)
             self._spool.remove(path)
 
 

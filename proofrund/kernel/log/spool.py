@@ -1,16 +1,24 @@
-"""Holds signed receipts in the worktree while the git directory is read-only."""
+"""Holds signed receipts and other entries in the worktree while the git directory is read-only."""
 
 import os
-from contextlib import suppress
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+import msgspec
 
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.fingerprint.covered_paths import SPOOL_NAME
-from proofrund.kernel.host import ownership
+from proofrund.kernel.host import locks, ownership
 from proofrund.kernel.host.files import contents, write_atomically
-from proofrund.kernel.log.store import Store
+from proofrund.kernel.log.entry import BaseEntry
+from proofrund.kernel.log.records import Receipt
+from proofrund.kernel.log.store import NotStoredError, Store
 from proofrund.kernel.text import printable
 
 _MAX_RECEIPT_BYTES = 16 << 20
+_DIGEST = re.compile(rb'"([0-9a-f]{64})"')
+_ARCHIVE_PATHS = (b"", b"/archive", b"/archive/contents", b"/archive/index.sqlite")
 
 
 class Spool:
@@ -20,6 +28,8 @@ class Spool:
         self._folder = root + b"/" + SPOOL_NAME
         self._receipts = self._folder + b"/receipts"
         self.store = Store(self._folder)
+        self.users_folder = self._folder + b"/user-%d" % ownership.user_id()
+        """Holds an archive in the place of the log's folder. An archive is private, so each user has one."""
 
     def prepare(self) -> None:
         """Rejects symlinks and makes git ignore the folder. Call it before any write, even to `store`."""
@@ -31,6 +41,8 @@ class Spool:
             write_atomically(self._folder + b"/.gitignore", b"*\n", readable_by_all=True)
 
     def put(self, name: str, line: bytes) -> None:
+        if len(line) >= _MAX_RECEIPT_BYTES:
+            raise ProofRunError("the git directory is read-only, and this record is too large for the spool")
         self.prepare()
         write_atomically(
             self._receipts + b"/%b.json" % name.encode(), line + b"\n", durable=True, readable_by_all=True
@@ -56,12 +68,37 @@ class Spool:
                         found[entry.path] = (contents(entry.path) or b"").removesuffix(b"\n")
         return found
 
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Makes writers inside and outside a sandbox take turns, so that they agree on the entries' order."""
+        with ExitStack() as stack:
+            if os.path.isdir(self._receipts) and not self._symlink():
+                with suppress(OSError):  # it is another user's
+                    stack.enter_context(locks.locked_folder(self._receipts))
+            yield
+
+    def has_archive(self) -> bool:
+        return os.path.isfile(self.users_folder + _ARCHIVE_PATHS[-1]) and not self._symlink()
+
+    def copy_stored(self, entry: BaseEntry, store: Store) -> None:
+        """Copies the outputs, contexts and listing that an entry of any feature names."""
+        for digest in {found.decode() for found in _DIGEST.findall(msgspec.json.encode(entry))}:
+            with suppress(OSError, NotStoredError):
+                store.put_output(self.store.output(digest))
+            with suppress(OSError, NotStoredError):
+                if context := self.store.context(digest):
+                    store.put_context(context)
+        if isinstance(entry, Receipt):
+            with suppress(OSError, NotStoredError), self.store.tree(entry.subject) as tree:
+                store.put_tree(tree)
+
     def remove(self, path: bytes) -> None:
         with suppress(OSError):  # A leftover receipt is recognised by its id, so it never counts twice.
             os.unlink(path)
 
     def _symlink(self) -> bytes | None:
-        return next(filter(os.path.islink, (self._folder, self._receipts, *self.store.paths)), None)
+        archive = (self.users_folder + path for path in _ARCHIVE_PATHS)
+        return next(filter(os.path.islink, (self._folder, self._receipts, *self.store.paths, *archive)), None)
 
 
 def _is_closed(path: bytes) -> bool:

@@ -22,15 +22,13 @@ from proofrund.kernel.fingerprint.tree_edits import with_files
 from proofrund.kernel.host import git, locks
 from proofrund.kernel.host.files import contents, write_atomically
 from proofrund.kernel.log import listings
+from proofrund.kernel.scratch import archive_index
+from proofrund.kernel.scratch.archive_index import INDEX, OtherIndex
 from proofrund.kernel.scratch.checkouts import ATTRIBUTES, Checkouts, is_attributes
 from proofrund.kernel.scratch.pins import pin
 from proofrund.kernel.text import printable, some_of, storable
 
 _BATCH = 200
-_SCHEMA = f"""
-{listings.SCHEMA};
-CREATE TABLE IF NOT EXISTS contents (digest BLOB PRIMARY KEY, object_id BLOB) WITHOUT ROWID;
-"""
 
 _File = tuple[bytes, Leaf]
 
@@ -43,10 +41,15 @@ class Archive:
     can prune meanwhile.
     """
 
-    def __init__(self, root: bytes, git_dir: bytes, log_folder: bytes) -> None:
+    def __init__(
+        self, root: bytes, git_dir: bytes, home: bytes, other_home: bytes | None = None, can_pin: bool = True
+    ) -> None:
+        """What this archive lacks is read from the one in `other_home`."""
         self.root = root
         self.git_dir = git_dir
-        self.folder = log_folder + b"/archive"
+        self.folder = home + b"/archive"
+        self._other = (other_home or home) + b"/archive"
+        self._can_pin = can_pin
         self._locked_folder: int | None = None
 
     def exists(self) -> bool:
@@ -90,15 +93,11 @@ class Archive:
                 listings.add_node(database, node)
 
     def tree(self, digest: str) -> Node:
-        def load(wanted: bytes) -> Node:
-            folders: dict[bytes, Node] = {}
-            if not (node := listings.load_node(database, wanted, folders)):
-                raise ProofRunError(f"the snapshot {digest[:12]} is no longer in {printable(self.folder)}")
-            folders.update({n: load(leaf[1:]) for n, leaf in node.entries().items() if leaf[:1] == FOLDER})
-            return node
-
         with self.database() as database:
-            return load(bytes.fromhex(digest))
+            found = archive_index.load_tree(database, bytes.fromhex(digest))
+        if not (found := found or OtherIndex(self._other).tree(digest)):
+            raise ProofRunError(f"the snapshot {digest[:12]} is no longer in {printable(self.folder)}")
+        return found
 
     def revision(self, rev: str, current: Node) -> tuple[str, Node]:
         """Returns the commit's id, and the tree that a checkout of it would have."""
@@ -162,6 +161,7 @@ class Archive:
         for read, place in (
             (os.readlink if leaf[:1] == SYMLINK else contents, self.root + b"/" + path),
             (contents, self._path_of(leaf[1:])),
+            (contents, self._other + b"/contents/" + leaf[1:].hex().encode()),
         ):
             with suppress(OSError):
                 if (data := read(place)) is not None and sha256(data).digest() == leaf[1:]:
@@ -169,10 +169,12 @@ class Archive:
         return None
 
     def _from_git(self, files: Sequence[_File]) -> Iterator[tuple[bytes, Leaf, bytes]]:
+        digests = [leaf[1:] for _, leaf in files]
         with self.database() as database:
-            query = "SELECT object_id FROM contents WHERE digest = ?"
-            rows = [database.execute(query, (leaf[1:],)).fetchone() for _, leaf in files]
-        request = b"".join([(row[0] if row else b"") + b"\n" for row in rows])
+            known = archive_index.object_ids(database, digests)
+        if lacking := set(digests) - known.keys():
+            known |= OtherIndex(self._other).object_ids(lacking)
+        request = b"".join([known.get(digest, b"") + b"\n" for digest in digests])
         answer = io.BytesIO(git.ask(self.root, "--no-replace-objects", "cat-file", "--batch", stdin=request))
         for path, leaf in files:
             size = answer.readline().split()[-1]
@@ -203,13 +205,14 @@ class Archive:
     def _pin_head(self, paths: Sequence[bytes]) -> set[bytes]:
         """Pins HEAD's tree with a ref, and returns its object ids, at least those at `paths`.
 
-        The ref points to a tree, so it appears in no history.
+        The ref points to a tree, so it appears in no history. With a read-only git directory, HEAD and its
+        reflog keep the objects until the versions move to the log's archive.
         """
         if not (tree := self._object_named("HEAD^{tree}")):
             return set()
         only = [b":(literal)" + path for path in paths] if len(paths) <= _BATCH else []
         held = {object_id for _, object_id in Checkouts(self.root, {}).committed(tree, only).values()}
-        return held if held and pin(self.root, self.git_dir, tree) else set()
+        return held if held and (not self._can_pin or pin(self.root, self.git_dir, tree)) else set()
 
     def _version(self, checkouts: Checkouts, entries: git.Entries, current: Node) -> Node:
         """Archives and returns the tree that a checkout of `entries` would have."""
@@ -291,8 +294,8 @@ class Archive:
     def database(self) -> Iterator[sqlite3.Connection]:
         try:
             self._lock()
-            with closing(sqlite3.connect(self.folder + b"/index.sqlite", timeout=60)) as database, database:
-                database.executescript(_SCHEMA)
+            with closing(sqlite3.connect(self.folder + INDEX, timeout=60)) as database, database:
+                database.executescript(archive_index.SCHEMA)
                 yield database
         except (sqlite3.Error, OSError) as error:
             cause = error.strerror if isinstance(error, OSError) else error

@@ -15,8 +15,11 @@ from proofrund.kernel.worktree import Project
 
 
 def archive_of(project: Project) -> Archive:
+    """Returns the log's archive or, if that is read-only, the spool's. Each can read the other's versions."""
     log = project.worktree.log
-    return Archive(project.worktree.root, log.git_dir, log.folder_to_write())
+    is_writable = log.prepare_to_write()
+    own, other = log.archive_homes if is_writable else reversed(log.archive_homes)
+    return Archive(project.worktree.root, log.git_dir, own, other, can_pin=is_writable)
 
 
 def dependencies_of(project: Project) -> tuple[str, ...]:

@@ -1,7 +1,10 @@
 """Manages the slots, which are the folders that hold copies: locks a free one and removes unused ones."""
 
+import errno
 import itertools
 import os
+import stat
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,7 +13,7 @@ from hashlib import sha256
 from proofrund.kernel.host import locks, ownership
 from proofrund.kernel.host.files import contents, write_atomically
 from proofrund.kernel.host.places import cache_folder
-from proofrund.kernel.scratch.disk import remove
+from proofrund.kernel.scratch.disk import is_within, remove
 
 MAX_IDLE_COPIES = 8
 MAX_IDLE_SECONDS = 7 * 24 * 3600
@@ -18,18 +21,41 @@ _OWNER, _IN_USE = b"/worktree", b"/in-use"
 
 
 def slots_folder() -> bytes:
-    """Root keeps its copies apart in another user's home, since that user could not reuse or remove them."""
+    """Returns the folder in the cache or, where a sandbox makes that read-only, a temporary one.
+
+    Root keeps its copies apart in another user's home, since that user could not reuse or remove them.
+    """
     cache = cache_folder()
-    return os.path.realpath(cache + (b"/scratch-root" if ownership.is_roots_visit(cache) else b"/scratch"))
+    folder = os.path.realpath(cache + (b"/scratch-root" if ownership.is_roots_visit(cache) else b"/scratch"))
+    try:
+        ownership.make_folders(cache)
+        os.makedirs(folder, 0o700, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()  # os.access would miss Landlock restrictions.
+    except OSError as error:
+        if error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
+            return _temporary_folder()
+    return folder
+
+
+def _temporary_folder() -> bytes:
+    folder = os.path.realpath(tempfile.gettempdirb()) + b"/proofrun-scratch-%d" % ownership.user_id()
+    with suppress(FileExistsError):
+        os.mkdir(folder, 0o700)
+    mode = os.lstat(folder).st_mode
+    if not (stat.S_ISDIR(mode) and ownership.is_ours(folder)) or mode & 0o077:
+        raise PermissionError(errno.EACCES, "not a private folder of yours", os.fsdecode(folder))
+    return folder
 
 
 @contextmanager
 def claim(root: bytes) -> Iterator[bytes]:
     """Locks a free slot and yields its path. The lock lasts until the block ends or the process dies."""
-    ownership.make_folders(cache_folder())
-    os.makedirs(slots_folder(), 0o700, exist_ok=True)
+    folder = slots_folder()
+    if is_within(folder, root) and os.path.basename(folder).startswith(b"proofrun-scratch-"):
+        # TMPDIR lies in the worktree, where a copy would count as a change.
+        write_atomically(folder + b"/.gitignore", b"*\n")
     for number in itertools.count():
-        slot = b"%b/%b-%d" % (slots_folder(), sha256(root).hexdigest()[:12].encode(), number)
+        slot = b"%b/%b-%d" % (folder, sha256(root).hexdigest()[:12].encode(), number)
         with suppress(FileExistsError):
             os.mkdir(slot, 0o700)
         with locks.claimed_folder(slot) as ours:
@@ -46,8 +72,9 @@ def claim(root: bytes) -> Iterator[bytes]:
 def collect_garbage() -> None:
     """Removes idle copies, except the 8 last used within a week whose worktrees still exist."""
     try:
-        slots = [slots_folder() + b"/" + name for name in os.listdir(slots_folder())]
-    except FileNotFoundError:
+        folder = slots_folder()
+        slots = [folder + b"/" + name for name in os.listdir(folder)]
+    except OSError:
         return
     kept = 0
     for slot in sorted(slots, key=_last_used, reverse=True):
