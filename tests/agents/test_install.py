@@ -21,7 +21,7 @@ SETTINGS = {
     "gemini": ".gemini/settings.json",
 }
 CLAUDE = Path(SETTINGS["claude"])
-CLAUDE_EVENTS = ["UserPromptSubmit", "PreToolUse", "SubagentStop", "Stop"]
+CLAUDE_EVENTS = ["UserPromptSubmit", "PreToolUse", "SubagentStart", "SubagentStop", "Stop"]
 PLUGIN = Path(".opencode/plugins/proofrun.js")
 PERSONAL = Path(".claude/settings.local.json")
 SHARED_SKILL = Path(".agents/skills/proofrun/SKILL.md")
@@ -76,7 +76,7 @@ def handlers(path):
     ("host", "events", "handler"),
     [
         ("claude", CLAUDE_EVENTS, ("proofrun hook claude", 60)),
-        ("codex", CLAUDE_EVENTS, ("proofrun hook codex", 60)),
+        ("codex", ["UserPromptSubmit", "SubagentStart", "SubagentStop", "Stop"], ("proofrun hook codex", 60)),
         (
             "cursor",
             ["beforeSubmitPrompt", "afterAgentResponse", "subagentStop", "stop"],
@@ -236,7 +236,7 @@ def test_doctor_names_what_a_host_would_skip_or_repeat(repo):
     run("install", "codex", "--user")
     put(CLAUDE, json.dumps({"hooks": {"Stop": [{"hooks": [{"command": "proofrun hook claude"}]}]}}))
     notes = [
-        "does not call the hook for UserPromptSubmit, PreToolUse, SubagentStop",
+        "does not call the hook for UserPromptSubmit, PreToolUse, SubagentStart, SubagentStop",
         "claude does not load the hook when started in a subfolder",
         "codex has the hook at two levels",
         "gemini does not load the hook when started in a subfolder",

@@ -20,6 +20,7 @@ PROJECTS = {
     "docs/evidence.md": projects.shop_with_an_open_fix,
     "docs/fixes.md": projects.buggy_shop,
     "docs/gates.md": Repo.with_one_check,
+    "docs/hosts.md": Repo.with_one_check,
     "docs/repair.md": projects.shop_with_a_bug_report,
     "docs/sharing.md": projects.with_notes_on_its_remote,
 }

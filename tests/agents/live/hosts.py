@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tests.agents.live.isolation import HOME, PROJECT
 from tests.agents.live.model import URL
 
+BLOCK = "ProofRun: the receipts do not support ending this turn."
 _KEY = "made-up"
 _MODULES = "/opt/hosts/node_modules"
 _CPU = "arm64" if platform.machine() == "aarch64" else "x64"
@@ -25,10 +26,9 @@ class Conversation(NamedTuple):
     printed: str
     heard: list[str]
     """Before each step, the text that the host sent the model and had not sent the time before."""
-    requests: list[dict]
 
     def __repr__(self):
-        return "\n---\n".join([*(text[-1500:] for text in self.heard), self.printed[-3000:]])
+        return "\n---\n".join([*(text[-1200:] for text in self.heard[1:]), self.printed[-1500:]])
 
 
 class Host:
@@ -40,6 +40,11 @@ class Host:
         self.box = box
         box.write(f"/opt/venv/bin/{self.name}", f'#!/bin/sh\nexec {_MODULES}/{self.program} "$@"\n', 0o755)
         self.configure(sandbox)
+
+    def install(self, option=""):
+        self.box.sh(
+            f"proofrun hook install {self.name} {option}; git add -A; git commit -q --allow-empty -m hook"
+        )
 
     def play(self, *steps, command=None, exits=0):
         """Runs the host, or a command that starts it. The model must be asked for exactly these steps."""
@@ -56,7 +61,7 @@ class Host:
                     new.remove(text)
             heard.append("\n".join(new))
             before = texts
-        conversation = Conversation(printed, heard, requests)
+        conversation = Conversation(printed, heard)
         assert len(heard) == len(steps), repr(conversation)
         return conversation
 
@@ -77,6 +82,15 @@ class Claude(Host):
 
     def shell(self, command):
         return "Bash", {"command": command, "timeout": 600_000}
+
+    def create(self, path, text):
+        return "Write", {"file_path": path, "content": text}
+
+    def replace(self, path, old, new):
+        return ("Read", {"file_path": path}), (
+            "Edit",
+            {"file_path": path, "old_string": old, "new_string": new},
+        )
 
 
 class Codex(Host):
@@ -104,7 +118,13 @@ class Codex(Host):
         )
 
     def shell(self, command):
-        return "exec_command", {"cmd": command, "yield_time_ms": 600_000}
+        return "exec_command", {"cmd": command, "yield_time_ms": 30_000}
+
+    def create(self, path, text):
+        return self.shell(f"printf %s {shlex.quote(text)} > {path}")
+
+    def replace(self, path, old, new):
+        return [self.shell(f"sed -i 's/{old}/{new}/' {path}")]
 
 
 class Gemini(Host):
@@ -127,6 +147,12 @@ class Gemini(Host):
     def shell(self, command):
         return "run_shell_command", {"command": command}
 
+    def create(self, path, text):
+        return "write_file", {"file_path": path, "content": text}
+
+    def replace(self, path, old, new):
+        return [("replace", {"file_path": path, "instruction": "Mend", "old_string": old, "new_string": new})]
+
 
 class Opencode(Host):
     name = "opencode"
@@ -146,3 +172,9 @@ class Opencode(Host):
 
     def shell(self, command):
         return "bash", {"command": command, "description": "A step", "timeout": 600_000}
+
+    def create(self, path, text):
+        return "write", {"filePath": path, "content": text}
+
+    def replace(self, path, old, new):
+        return [("edit", {"filePath": path, "oldString": old, "newString": new})]
