@@ -35,6 +35,10 @@ def disturbance(receipt: Receipt, limit: int = 3) -> str:
     return "file events were lost while it ran" if receipt.lost_events else "HEAD moved while it ran"
 
 
+def masking(receipt: Receipt) -> str:
+    return f"ran with {printable(some_of(receipt.masked))} masked by a sandbox"
+
+
 def cannot_read(paths: Sequence[bytes], limit: int = 3) -> str:
     return "cannot read " + some_of(
         [printable(path.lstrip(b"/")) for path in paths[:limit]], len(paths), limit
@@ -71,11 +75,13 @@ def cause(explained: Explained) -> str:
 
 
 def remarks(explained: Explained) -> list[str]:
-    """Returns notes that do not affect the status: flakiness, or a changed executable."""
+    """Returns notes that do not affect the status: flakiness, masked files, or a changed executable."""
     found = ["flaky: it has both passed and failed on this code"] if explained.check.standing.flaky else []
     if origin := explained.check.standing.origin:
         found.append(f"from {origin}")
     receipt, now = explained.check.standing.receipt, explained.other_executable
+    if receipt and receipt.masked:
+        found.append(masking(receipt))
     if now and receipt and (then := receipt.executable):
         same_place = then.path == now.path
         found.append(

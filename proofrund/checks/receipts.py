@@ -57,6 +57,7 @@ def sign(
     seen: ObservedRun,
     tested: TestedCode,
     recorded: RecordedContext,
+    masked: Sequence[bytes] = (),
 ) -> RunOutcome:
     head, tree = tested.snapshot
     redactor = redactor_in(project.folder_of(command), {**caller.env, **command.env})
@@ -83,6 +84,7 @@ def sign(
         head_moved=tested.head_moved,
         context=project.worktree.log.keep_context(recorded.context),
         doubt=recorded.doubt,
+        masked=tuple(map(storable, masked[:MAX_PATHS_IN_RECEIPT])),
     )
     set_aside = not_recorded = None
     try:

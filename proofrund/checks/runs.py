@@ -9,7 +9,7 @@ from proofrund.kernel.context.present import GitState
 from proofrund.kernel.context.recording import ContextRecorder
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.fingerprint.hashing import Progress
-from proofrund.kernel.fingerprint.tree import Node
+from proofrund.kernel.fingerprint.tree import Lookup, Node
 from proofrund.kernel.host.process import Caller
 from proofrund.kernel.runner.command import Command
 from proofrund.kernel.runner.disturbance import CodeUnderTest
@@ -58,7 +58,8 @@ def run(
         if tested.subject.digest != code.before.digest:
             project.worktree.log.keep_tree(tested.subject)
         recorded = recorder.conclude(seen, tested.snapshot.tree)
-        return sign(project, name, command, recorder.executable, caller, seen, tested, recorded)
+        masked = [path for path in project.tracker.masked() if Lookup(tested.subject).leaf(path)]
+        return sign(project, name, command, recorder.executable, caller, seen, tested, recorded, masked)
 
 
 @contextmanager

@@ -64,6 +64,7 @@ def stripped(receipt: Receipt, context: bytes) -> Shared:
         failure=receipt.failure,
         tests=receipt.tests and replace(receipt.tests, failing=()),
         head_moved=receipt.head_moved,
+        masked=receipt.masked,
         context=sha256(context).hexdigest(),
     )
     return Shared(copy, context)

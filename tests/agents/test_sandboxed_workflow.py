@@ -25,8 +25,11 @@ def spooled(repo):
 def test_a_fix_is_verified_inside_and_counts_outside(repo, host, out):
     repo.write("calc.py", "def double(n):\n    return n + 2\n")
     repo.write("check.sh", PYTEST + "\n")
+    repo.write(".env.example", "PORT=1\n")
     repo.commit()
-    inside = Sandbox(repo, host, masked=[".bashrc", ".gitmodules"], hides_bwrap=host == "claude")
+    inside = Sandbox(
+        repo, host, masked=[".env.example", ".bashrc", ".gitmodules"], hides_bwrap=host == "claude"
+    )
     assert inside.proofrun("task", "add", "mend it") == "1  mend it\n"
     repo.write("test_calc.py", TEST)
     inside.proofrun("fix", "init", "--repro", PYTEST)
@@ -48,21 +51,23 @@ def test_a_fix_is_verified_inside_and_counts_outside(repo, host, out):
 
 @pytest.mark.parametrize("host", ["codex", "claude"])
 def test_staged_code_is_tested_inside(repo, host):
-    repo.sh("echo more >> src/app.txt; git add -A; echo bad > src/app.txt")
-    Sandbox(repo, host).proofrun("run-all", "--staged")
+    repo.sh("echo more >> src/app.txt; echo PORT=1 > .env.example; git add -A; echo bad > src/app.txt")
+    Sandbox(repo, host, masked=[".env.example"]).proofrun("run-all", "--staged")
     repo.proofrun("status", "--staged", "--strict")
     assert repo.status() == "STALE"
 
 
-def test_a_fix_that_was_opened_outside_is_checked_inside(repo):
+@pytest.mark.parametrize("opened_inside", [False, True])
+def test_a_fix_is_opened_on_one_side_and_checked_on_the_other(repo, opened_inside):
+    repo.write("src/app.txt", "bad\n")
+    repo.commit()
     repo.write("src/app.txt", "bad, and in no commit\n")
-    repo.proofrun("fix", "init", "--repro", "sh check.sh")
+    inside = Sandbox(repo, "codex")
+    opener, checker = (inside, repo) if opened_inside else (repo, inside)
+    opener.proofrun("fix", "init", "--repro", "sh check.sh")
     repo.write("src/app.txt", "good\n")
-    report = Sandbox(repo, "codex").proofrun("fix", "check", "--reruns", "1", exits=None)
-    assert (
-        report.partition("VERIFIED")[2]
-        == repo.proofrun("fix", "check", "--reruns", "1", exits=None).partition("VERIFIED")[2]
-    )
+    checker.proofrun("fix", "check", "--reruns", "1")
+    assert opener.proofrun("fix", "status") == checker.proofrun("fix", "status")
 
 
 def test_a_spooled_task_counts_once_and_only_with_those_before_it(repo):

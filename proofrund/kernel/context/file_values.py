@@ -12,8 +12,11 @@ from proofrund.kernel.context.parts import ABSENT, Items, Part
 from proofrund.kernel.context.routine_files import is_cache
 from proofrund.kernel.dotenv_files import is_dotenv
 from proofrund.kernel.fingerprint import hash_cache
+from proofrund.kernel.fingerprint.covered_paths import is_sandbox_placeholder
+from proofrund.kernel.fingerprint.masks import assumed_leaf
 from proofrund.kernel.fingerprint.tree import EXECUTABLE, FOLDER, LEAF_SIZE, UNREADABLE_FILE
 from proofrund.kernel.host import files
+from proofrund.kernel.host.mounts import is_mask
 
 if TYPE_CHECKING:
     from proofrund.kernel.host.path_watches import ChangeWatch
@@ -65,6 +68,10 @@ class FileValues:
             return known[:LEAF_SIZE]
         if stat.S_ISDIR(info.st_mode):
             return FOLDER + sha256(b"/".join(n for n in names_in(path) if not is_cache(n))).digest()
+        if is_mask(path, info):
+            return assumed_leaf(os.path.realpath(path)) or ABSENT
+        if is_sandbox_placeholder(os.path.basename(path), info):
+            return ABSENT
         if not stat.S_ISREG(info.st_mode):
             return b"special"
         if info.st_size > MAX_HASHED_BYTES:

@@ -19,12 +19,14 @@ from proofrund.kernel.fingerprint.feeds.base import Feed
 from proofrund.kernel.fingerprint.hash_cache import Readings
 from proofrund.kernel.fingerprint.hashing import Progress, read_all
 from proofrund.kernel.fingerprint.linked_worktrees import owner_of
+from proofrund.kernel.fingerprint.masks import assumed_leaf
 from proofrund.kernel.fingerprint.patterns import Patterns
 from proofrund.kernel.fingerprint.repository import Repository
 from proofrund.kernel.fingerprint.scanned_folder import Folder, identity
 from proofrund.kernel.fingerprint.tree import LEAF_SIZE, UNREADABLE_FILE, Node
 from proofrund.kernel.host import files
 from proofrund.kernel.host.files import MISSING, Derived
+from proofrund.kernel.host.mounts import is_mask, may_be_mask
 from proofrund.kernel.text import printable
 
 MAX_DEPTH = 200
@@ -56,6 +58,8 @@ class Scan:
 
     def __init__(self, repository: Repository, ignore: Patterns, feed: Feed, remembered: Readings) -> None:
         self.hashed = 0
+        self.masked: set[bytes] = set()
+        """The tracked files that a sandbox hides."""
         self._hashed_earlier = 0
         self._root = repository.top + b"/"
         self._ignore = ignore
@@ -301,6 +305,8 @@ class Scan:
             if decided and folder.ignored.get(name) is is_folder:
                 continue
             found, path = (folder, name, info), folder.prefix + name
+            if may_be_mask(info) and self._cover_masked(found):
+                continue
             if not (is_folder or stat.S_ISREG(info.st_mode) or stat.S_ISLNK(info.st_mode)):
                 self._drop(folder, name)
             elif folder.scope.tracks(path, is_folder):
@@ -313,6 +319,18 @@ class Scan:
                 self._leave_out(found)
             else:
                 self._to_ask_git[folder.scope].append((found, depth))
+
+    def _cover_masked(self, found: Found) -> bool:
+        """Covers a tracked file that a sandbox masks. Returns False for any other."""
+        folder, name, info = found
+        path = folder.prefix + name
+        if not (folder.scope.tracks(path, is_folder=False) and is_mask(self._root + path, info)):
+            return False
+        self._drop(folder, name)
+        folder.files[name] = files.without_stamp(assumed_leaf(self._root + path) or UNREADABLE_FILE)
+        folder.invalidate()
+        self.masked.add(path)
+        return True
 
     def _ask_git(self) -> None:
         """Asks git which queued paths it ignores, in one call per repository, and covers the rest."""

@@ -84,6 +84,11 @@ class Tracker:
         with self._lock:
             return self._scan.ignored(under) if self._scan else []
 
+    def masked(self) -> list[bytes]:
+        """Returns the tracked files that a sandbox hides from this process."""
+        with self._lock:
+            return sorted(self._scan.masked) if self._scan else []
+
     def audit(self) -> None:
         """Sweeps for changes that the feed missed.
 

@@ -48,16 +48,3 @@ def stat_entries(folder: bytes) -> Iterator[tuple[bytes, os.stat_result]]:
                 continue
     finally:
         os.close(fd)
-
-
-def is_memory_mount(folder: bytes) -> bool:
-    """True if a tmpfs is mounted exactly here, which is how bubblewrap hides a folder."""
-    real = os.path.realpath(folder)
-    if not os.path.ismount(real):
-        return False
-    device = os.stat(real).st_dev
-    number = b"%d:%d" % (os.major(device), os.minor(device))
-    with suppress(OSError), open("/proc/self/mountinfo", "rb") as mounts:
-        # A folder that is only bound from a tmpfs has a root other than "/", and outlives the mount.
-        return any(line.split()[2:4] == [number, b"/"] and b" - tmpfs " in line for line in mounts)
-    return False

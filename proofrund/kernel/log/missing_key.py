@@ -8,7 +8,7 @@ import os
 from contextlib import suppress
 
 from proofrund.kernel.host.files import write_atomically
-from proofrund.kernel.host.folders import is_memory_mount
+from proofrund.kernel.host.mounts import is_memory_mount
 from proofrund.kernel.host.places import state_folder
 from proofrund.kernel.text import printable
 

@@ -67,6 +67,8 @@ class Receipt(BaseEntry, frozen=True, kw_only=True, tag="receipt"):
     """The digest of what the result rested on besides the code. Older receipts have none."""
     doubt: str | None = None
     """Why the run may have tested other code than this, and what to do about it."""
+    masked: tuple[str, ...] = ()
+    """Tracked files that a sandbox hid from the run. They were taken to be as git's index has them."""
     spooled: bool = False
 
     @property

@@ -174,7 +174,7 @@ class Archive:
             known = archive_index.object_ids(database, digests)
         if lacking := set(digests) - known.keys():
             known |= OtherIndex(self._other).object_ids(lacking)
-        request = b"".join([known.get(digest, b"") + b"\n" for digest in digests])
+        request = b"".join([(known.get(leaf[1:]) or _in_index(path)) + b"\n" for path, leaf in files])
         answer = io.BytesIO(git.ask(self.root, "--no-replace-objects", "cat-file", "--batch", stdin=request))
         for path, leaf in files:
             size = answer.readline().split()[-1]
@@ -300,6 +300,11 @@ class Archive:
         except (sqlite3.Error, OSError) as error:
             cause = error.strerror if isinstance(error, OSError) else error
             raise ProofRunError(f"this needs to write to {printable(self.folder)}: {cause}") from None
+
+
+def _in_index(path: bytes) -> bytes:
+    """Names the staged version, which is all that can be read of a file that a sandbox masks."""
+    return b"" if b"\n" in path else b":0:" + path
 
 
 def _batches(files: Sequence[_File]) -> list[Sequence[_File]]:

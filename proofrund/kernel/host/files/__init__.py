@@ -15,6 +15,7 @@ from proofrund.kernel.host.files.readings import (
     stamp_of,
     tick_end_ns,
     trusted_stamp_at,
+    without_stamp,
 )
 from proofrund.kernel.host.files.whole import MISSING, contents, sync_folder, write_atomically
 
@@ -36,5 +37,6 @@ __all__ = [
     "sync_folder",
     "tick_end_ns",
     "trusted_stamp_at",
+    "without_stamp",
     "write_atomically",
 ]

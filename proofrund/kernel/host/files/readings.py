@@ -79,6 +79,11 @@ def distrusted(reading: Reading) -> Reading:
     return reading[: LEAF_SIZE + _STAMP.size] + _UNTRUSTED
 
 
+def without_stamp(leaf: bytes) -> Reading:
+    """Returns a reading that no file's stamp matches, for a leaf that was not read from disk."""
+    return leaf + bytes(_STAMP.size) + _UNTRUSTED
+
+
 def tick_end_ns(info: os.stat_result) -> int:
     """Returns the time until which another write could get the same ctime.
 
