@@ -60,6 +60,7 @@ def sign(
     seen: ObservedRun,
     tested: TestedCode,
     recorded: RecordedContext,
+    masked: Sequence[bytes] = (),
 ) -> RunOutcome:
     head, tree = tested.snapshot
     redactor = redactor_in(project.folder_of(command), {**caller.env, **command.env})
@@ -88,6 +89,7 @@ def sign(
         context=project.worktree.log.keep_context(recorded.context),
         doubt=recorded.doubt,
         test_names=_keep_names(project, seen.tests) if seen.tests and counts and counts.is_exact else None,
+        masked=tuple(map(storable, masked[:MAX_PATHS_IN_RECEIPT])),
     )
     set_aside = not_recorded = None
     try:
