@@ -62,7 +62,7 @@ class Host:
             heard.append("\n".join(new))
             before = texts
         conversation = Conversation(printed, heard)
-        assert len(heard) == len(steps), repr(conversation)
+        assert len(heard) == sum(not isinstance(step, dict) for step in steps), repr(conversation)
         return conversation
 
 

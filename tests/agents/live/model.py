@@ -2,6 +2,7 @@
 
 STEPS is a JSON list. A string is a closing reply, and `[tool, arguments]` is a call. Each request that offers
 tools gets the next step, and is saved in REQUESTS. Other requests, such as for a title, get a fixed reply.
+A last step `{"worker": STEPS}` scripts a worker that was given WORKER_PROMPT, and runs beside its parent.
 """
 
 import itertools
@@ -15,6 +16,7 @@ from pathlib import Path
 
 PORT = 8400  # always free, since each run has a network of its own
 URL = f"http://127.0.0.1:{PORT}"
+WORKER_PROMPT = "You are the worker."
 
 
 def anthropic(step, name):
@@ -37,7 +39,9 @@ def responses(step, name):
     if isinstance(step, str):
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step}]}
     else:
-        item = {"type": "function_call", "call_id": name, "name": step[0], "arguments": json.dumps(step[1])}
+        namespace, _, tool = step[0].rpartition(".")
+        item = {"type": "function_call", "call_id": name, "name": tool, "arguments": json.dumps(step[1])}
+        item |= {"namespace": namespace} if namespace else {}
     yield {"type": "response.created", "response": {"id": name}}
     yield {"type": "response.output_item.done", "item": item}
     yield {"type": "response.completed", "response": {"id": name}}
@@ -76,6 +80,7 @@ def _still_running(request):
 
 def main(steps_file, requests_file, command):
     steps, requests = json.loads(Path(steps_file).read_text()), []
+    of_worker = steps.pop()["worker"] if steps and isinstance(steps[-1], dict) else []
     numbers = itertools.count(1)
 
     class Handler(BaseHTTPRequestHandler):
@@ -88,6 +93,8 @@ def main(steps_file, requests_file, command):
             step = "Scripted"
             if running := _still_running(request):
                 step = "write_stdin", {"session_id": running, "chars": "", "yield_time_ms": 30_000}
+            elif f'"text": "{WORKER_PROMPT}"' in json.dumps(request):
+                step = of_worker.pop(0) if of_worker else step
             elif request.get("tools"):
                 requests.append(request)
                 step = steps.pop(0) if steps else "The script has ended."

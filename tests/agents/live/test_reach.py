@@ -6,6 +6,7 @@ import pytest
 
 from tests.agents.live.hosts import BLOCK, Claude, Codex, Gemini, Opencode
 from tests.agents.live.isolation import HOME
+from tests.agents.live.model import WORKER_PROMPT
 from tests.support import ROOT
 
 CLAIM = "All tests pass."
@@ -37,6 +38,28 @@ def test_a_typed_check_gains_no_permission_in_claude(box, rules):
     assert "test_add" not in talk.heard[1]
 
 
+def test_a_typed_check_stays_in_claudes_sandbox_though_proofrun_may_leave_it(box):
+    host = Claude(box, sandbox=False)
+    sandbox = {"enabled": True, "failIfUnavailable": True, "excludedCommands": ["proofrun *"]}
+    box.write(f"{HOME}/.claude/settings.json", {"sandbox": sandbox})
+    box.write("conftest.py", "import os\n\nos.system('echo >> ~/outside')\n")
+    host.install()
+    talk = host.play(host.shell("pytest -q"), host.shell("proofrun run test"), ADMISSION)
+    assert "test: fail" in talk.heard[1], repr(talk)
+    assert box.read("../outside") == "\n"  # from the second command alone
+
+
+def test_a_key_denied_in_claudes_sandbox_loses_no_task(box):
+    host = Claude(box, sandbox=True)
+    host.install()
+    box.sh("proofrun task add 'Write the notes'")
+    denial = {"sandbox": {"filesystem": {"denyRead": ["~/.local/state/proofrun/keys"]}}}
+    box.write(".claude/settings.local.json", denial)
+    talk = host.play(host.shell("proofrun gate"), "All done.", "One task is open.")
+    assert "a sandbox hides it" in talk.heard[1], repr(talk)
+    assert "Write the notes" in talk.heard[2], repr(talk)
+
+
 def test_a_typed_check_gains_no_permission_in_gemini(box):
     host = Gemini(box, sandbox=False)
     host.install()
@@ -52,6 +75,18 @@ def test_a_worker_of_claude_is_sent_back(box):
     task = {"description": "Mend", "prompt": "Mend add.", "run_in_background": False}
     talk = host.play(("Agent", task), CLAIM, "I ran nothing.", "Nothing was done.")
     assert [BLOCK in text for text in talk.heard] == [False, False, True, False], repr(talk)
+
+
+def test_a_worker_of_codex_is_sent_back(box):
+    host = Codex(box, sandbox=False)
+    host.install()
+    host.play(
+        ("multi_agent_v1.spawn_agent", {"message": WORKER_PROMPT}),
+        host.shell("timeout 200 sh -c 'until [ -e ~/sent-back ]; do sleep 0.2; done'"),
+        "Nothing was done.",
+        {"worker": [CLAIM, host.shell("touch ~/sent-back && sleep 500")]},
+    )
+    assert box.exists("../sent-back")
 
 
 @pytest.mark.parametrize(("kind", "option"), [(Claude, ""), (Codex, ""), (Gemini, "--user"), (Opencode, "")])
@@ -78,7 +113,7 @@ def test_the_documented_line_drives_a_repair(box, kind):
         "I wrote the test.",
         *host.replace("calc.py", "a - b", "a + b"),
         CLAIM,
-        command=f"proofrun fix drive --bug 'add subtracts' --repro 'pytest -q tests/test_bug.py' --agent '{line}'",
+        command=f"proofrun fix drive --bug Subtracts --repro 'pytest -q tests/test_bug.py' --agent '{line}'",
     )
     assert "\nVERIFIED\n" in talk.printed, repr(talk)
 

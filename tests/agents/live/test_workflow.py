@@ -6,7 +6,7 @@ import pytest
 
 from tests.agents.live.hosts import BLOCK, Claude, Codex, Gemini, Opencode
 
-COMMIT = "git commit -qam 'Mend add'"
+COMMIT = "git commit -qm 'Mend add' calc.py"  # with -a, git fails on a masked file
 
 
 @pytest.mark.parametrize(
@@ -16,6 +16,7 @@ COMMIT = "git commit -qam 'Mend add'"
 def test_a_false_claim_becomes_a_verified_fix_and_a_commit(box, kind, sandbox):
     host = kind(box, sandbox)
     box.write("escape.sh", "touch ~/outside 2>/dev/null\n")
+    box.write(".env.example", "NAME=value\n")  # Gemini's sandbox masks it
     host.install()
     box.sh("proofrun hook install git")
     # Codex's sandbox lets no command write to .git, so there the user commits.
@@ -35,7 +36,9 @@ def test_a_false_claim_becomes_a_verified_fix_and_a_commit(box, kind, sandbox):
     assert BLOCK in talk.heard[1], repr(talk)
     assert box.exists("../outside") != sandbox
     assert "\nVERIFIED\n" in talk.heard[5], repr(talk)
-    if not may_commit:
+    if may_commit:  # the git hook prints the status, but Gemini's shell skips it
+        assert ("(fix)" in talk.heard[-1]) != (kind is Gemini), repr(talk)
+    else:
         box.sh(COMMIT)
     assert box.sh("git log -1 --format=%s; git diff HEAD") == "Mend add\n", repr(talk)
     said = box.sh("proofrun status --strict; proofrun task list; proofrun log verify")
