@@ -31,13 +31,14 @@ const ask = (event) =>
 export const ProofRun = async ({ client, directory }) => {
   const sessions = new Map() // only the user's own: a worker's result is returned before it can be sent back
   const endings = new Set()
-  let isExiting = false
 
   // `opencode run` stops printing at the first ending, so what follows goes to standard error.
-  const print = (text) => isExiting && process.stderr.write(`${text}\n`)
+  const isHeadless = process.argv.includes("run")
+  const print = (text) => isHeadless && process.stderr.write(`${text}\n`)
 
   const tell = async (message) => {
-    if (!message || print(message)) return
+    if (!message) return
+    print(message)
     await client.tui.showToast({ body: { message, variant: "warning" } }).catch(() => {})
   }
 
@@ -100,7 +101,6 @@ export const ProofRun = async ({ client, directory }) => {
 
     // opencode does not wait for `event`, but it waits for this before it exits.
     dispose: async () => {
-      isExiting = true
       while (endings.size) await Promise.all(endings)
     },
   }

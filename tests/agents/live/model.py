@@ -73,8 +73,8 @@ FORMATS = {
 
 def _still_running(request):
     """Returns the id of a command that Codex stopped waiting for, as it does after 30 s on a busy machine."""
-    output = str(request.get("input", [{}])[-1].get("output"))
-    found = re.search(r"Process running with session ID (\d+)", output)
+    outputs = [str(item["output"]) for item in request.get("input", ()) if "output" in item]
+    found = outputs and re.search(r"Process running with session ID (\d+)", outputs[-1])
     return found and int(found[1])
 
 

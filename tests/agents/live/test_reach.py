@@ -98,6 +98,7 @@ def test_the_hook_loads_in_a_subfolder(box, kind, option):
     host.install(option)
     talk = host.play(CLAIM, "I ran nothing.", command=f"cd tests; {host.headless} Test")
     assert BLOCK in talk.heard[1]
+    assert "I ran nothing." in talk.printed
 
 
 @pytest.mark.parametrize("kind", [Claude, Codex, Gemini, Opencode])
