@@ -4,13 +4,13 @@ A daily clean-up keeps them within limits, and `proofrun gc` removes all unneede
 """
 
 import os
-import shutil
 import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
 
 from proofrund.kernel.fingerprint import hash_cache
 from proofrund.kernel.host.files.notes import SESSION_NOTES
+from proofrund.kernel.host.folders import remove_from
 from proofrund.kernel.log import folders, index
 from proofrund.kernel.log.expiry import DAY, HOUR, Bounds, beyond, size_of
 from proofrund.kernel.log.format import Retained
@@ -96,13 +96,7 @@ def move_archive(
         for tree in filter(None, versions):
             archive.keep(tree)
         if is_alone:
-            # A sandboxed command can put a symlink here at any time, and this runs outside the sandbox.
-            fd = os.open(spooled.folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-            try:
-                os.unlink(INDEX[1:], dir_fd=fd)
-                shutil.rmtree("contents", ignore_errors=True, dir_fd=fd)
-            finally:
-                os.close(fd)
+            remove_from(spooled.folder, INDEX[1:], b"contents")
 
 
 def _removed(git_dir: bytes) -> list[bytes]:

@@ -1,4 +1,4 @@
-"""Reads facts about a folder that portable calls return too slowly, or not at all."""
+"""Works on folders where portable calls are too slow, unsafe or lacking."""
 
 import fcntl
 import os
@@ -46,5 +46,17 @@ def stat_entries(folder: bytes) -> Iterator[tuple[bytes, os.stat_result]]:
                 yield name, os.lstat(name, dir_fd=fd)
             except FileNotFoundError:
                 continue
+    finally:
+        os.close(fd)
+
+
+def remove_from(folder: bytes, file: bytes, subfolder: bytes) -> None:
+    """Removes a file, then a subfolder. It follows no symlink that a sandboxed process swaps in meanwhile."""
+    import shutil  # A status does not need it.
+
+    fd = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    try:
+        os.unlink(file, dir_fd=fd)
+        shutil.rmtree(os.fsdecode(subfolder), ignore_errors=True, dir_fd=fd)
     finally:
         os.close(fd)

@@ -10,7 +10,7 @@ import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from functools import lru_cache
 from hashlib import sha256
 from typing import NamedTuple
@@ -34,20 +34,12 @@ from proofrund.kernel.log.keys import SigningKey, held_key, key_path, load_key, 
 from proofrund.kernel.log.other_logs import Borrowed, logs_of
 from proofrund.kernel.log.own_reader import OwnReader
 from proofrund.kernel.log.reader import verify
-from proofrund.kernel.log.records import (
-    FORMAT_VERSION,
-    KeyRotated,
-    Opened,
-    Receipt,
-    Record,
-    Spooled,
-    SpooledEntry,
-)
+from proofrund.kernel.log.records import FORMAT_VERSION, KeyRotated, Opened, Receipt, Record, Spooled
 from proofrund.kernel.log.retention import retained_by
 from proofrund.kernel.log.rotation import since
 from proofrund.kernel.log.spool import Spool
 from proofrund.kernel.log.store import NotStoredError, Store
-from proofrund.kernel.log.waiting import Waiting
+from proofrund.kernel.log.waiting import Waiting, sealed
 from proofrund.kernel.text import printable
 
 
@@ -171,15 +163,8 @@ class SignedLog:
         with self._spool.locked(), held_key() as key, self._caught_up(to_write=True) as log:
             if log.problem:
                 raise ProofRunError(f"{log.problem}; a run outside the sandbox starts a new one")
-            last = next((each for each in reversed(log.waiting) if each.entry.spool_id), None)
-            at, follows = datetime.now(UTC), last.id if last else None
-            at = max(at, last.at) if last else at
-            for entry in entries:
-                name, at = os.urandom(16).hex(), at + timedelta(microseconds=1)
-                text = msgspec.Raw(msgspec.json.encode(replace(entry, spool_id=name)))
-                spooled = SpooledEntry(FORMAT_VERSION, log.file.repository, log.head, follows, at, text)
-                self._spool.put(name, seal(spooled, key))
-                follows = name
+            for name, line in sealed(entries, log.waiting, log.file.repository, log.head, key):
+                self._spool.put(name, line)
 
     def _rotations(self, key: SigningKey) -> list[KeyRotated]:
         steps = since(key.rotations, self._reader.chain.signer)

@@ -1,13 +1,18 @@
-"""Decides which spooled receipts and entries still wait for the log, and in what order."""
+"""Signs entries for the spool, and decides which of its lines still wait for the log, in what order."""
 
 import heapq
-from collections.abc import Collection
-from datetime import datetime
+import os
+from collections.abc import Collection, Iterator, Sequence
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
+import msgspec
+from msgspec.structs import replace
+
+from proofrund.kernel.log.chain import Signer, seal
 from proofrund.kernel.log.entry import BaseEntry
 from proofrund.kernel.log.history import History
-from proofrund.kernel.log.records import Receipt
+from proofrund.kernel.log.records import FORMAT_VERSION, Receipt, SpooledEntry
 
 
 class Waiting(NamedTuple):
@@ -17,6 +22,20 @@ class Waiting(NamedTuple):
     at: datetime
     entry: BaseEntry
     follows: str | None = None
+
+
+def sealed(
+    entries: Sequence[BaseEntry], waiting: Sequence[Waiting], repository: str, head: str | None, key: Signer
+) -> Iterator[tuple[str, bytes]]:
+    """Yields an id and a signed line for each entry. Their times increase even if the clock goes back."""
+    last = next((each for each in reversed(waiting) if each.entry.spool_id), None)
+    now = datetime.now(UTC)
+    at, follows = (max(now, last.at), last.id) if last else (now, None)
+    for entry in entries:
+        name, at = os.urandom(16).hex(), at + timedelta(microseconds=1)
+        text = msgspec.Raw(msgspec.json.encode(replace(entry, spool_id=name)))
+        yield name, seal(SpooledEntry(FORMAT_VERSION, repository, head, follows, at, text), key)
+        follows = name
 
 
 def in_order(spooled: Collection[Waiting], history: History) -> list[Waiting]:

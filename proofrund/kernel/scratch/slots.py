@@ -27,14 +27,17 @@ def slots_folder() -> bytes:
     """
     cache = cache_folder()
     folder = os.path.realpath(cache + (b"/scratch-root" if ownership.is_roots_visit(cache) else b"/scratch"))
+    return _temporary_folder() if _is_read_only(folder) else folder
+
+
+def _is_read_only(folder: bytes) -> bool:
+    while not os.path.exists(folder):
+        folder = os.path.dirname(folder)
     try:
-        ownership.make_folders(cache)
-        os.makedirs(folder, 0o700, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()  # os.access would miss Landlock restrictions.
     except OSError as error:
-        if error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
-            return _temporary_folder()
-    return folder
+        return error.errno in (errno.EROFS, errno.EACCES, errno.EPERM)
+    return False
 
 
 def _temporary_folder() -> bytes:
@@ -50,8 +53,10 @@ def _temporary_folder() -> bytes:
 @contextmanager
 def claim(root: bytes) -> Iterator[bytes]:
     """Locks a free slot and yields its path. The lock lasts until the block ends or the process dies."""
-    folder = slots_folder()
-    if is_within(folder, root) and os.path.basename(folder).startswith(b"proofrun-scratch-"):
+    if not os.path.isdir(folder := slots_folder()):
+        ownership.make_folders(cache_folder())
+        os.makedirs(folder, 0o700, exist_ok=True)
+    elif is_within(folder, root) and os.path.basename(folder).startswith(b"proofrun-scratch-"):
         # TMPDIR lies in the worktree, where a copy would count as a change.
         write_atomically(folder + b"/.gitignore", b"*\n")
     for number in itertools.count():
@@ -73,7 +78,7 @@ def collect_garbage() -> None:
     """Removes idle copies, except the 8 last used within a week whose worktrees still exist."""
     try:
         folder = slots_folder()
-        slots = [folder + b"/" + name for name in os.listdir(folder)]
+        slots = [folder + b"/" + name for name in os.listdir(folder) if name != b".gitignore"]
     except OSError:
         return
     kept = 0
