@@ -80,6 +80,8 @@ class Receipt(BaseEntry, frozen=True, kw_only=True, tag="receipt"):
     """The digest of what the result rested on besides the code. Older receipts have none."""
     doubt: str | None = None
     """Why the run may have tested other code than this, and what to do about it."""
+    masked: tuple[str, ...] = ()
+    """Tracked files that a sandbox hid from the run. They were taken to be as git's index has them."""
     spooled: bool = False
     test_names: str | None = None
     """The digest of its stored `TestNames`."""
@@ -163,6 +165,18 @@ class Spooled(msgspec.Struct, frozen=True):
     after: str | None
     """The log's head at the time. Without it, destroying the log would let an old pass be replayed."""
     receipt: Receipt
+
+
+class SpooledEntry(msgspec.Struct, frozen=True):
+    """Any other entry that waits there, such as a task or a run of a fix."""
+
+    v: int
+    repository: str
+    after: str | None
+    follows: str | None
+    """The `spool_id` of the entry that was last in the spool at the time."""
+    at: Annotated[datetime, msgspec.Meta(tz=True)]
+    entry: msgspec.Raw
 
 
 def invocation_digest(argv: Sequence[str], folder: str, env: Mapping[str, str]) -> str:
