@@ -1,5 +1,6 @@
 """Compares two runs of one command, test by test."""
 
+from collections import Counter
 from collections.abc import Collection
 
 from proofrund.fix.records import FixRun
@@ -60,8 +61,19 @@ def unseen(before: FixRun, after: FixRun) -> str | None:
     """Names or counts the tests that ran in `before` and have no result in `after`, or returns None."""
     then, now = results(before), results(after)
     gone = {*then.passed, *then.failed} - {*now.passed, *now.failed}
+    if before.context:  # records without one keep the verdict that they had
+        gone -= _renamed_cases(then, now)
     # Under some wrappers a runner names only its failures. The counts must then rule out a skipped test.
     accounted_for = len(gone) <= now.unnamed_passed and now.skipped_count <= then.skipped_count
     if gone and not accounted_for:
         return named(gone)
     return counted(then.executed - now.executed, "test") if now.executed < then.executed else None
+
+
+def _renamed_cases(then: TestResults, now: TestResults) -> set[str]:
+    """Returns the passing cases of each test that still runs as many. An id may hold a time or an address."""
+    ran_then, ran_now = (
+        Counter(test.partition("[")[0] for test in (*each.passed, *each.failed)) for each in (then, now)
+    )
+    cases = ((test, test.partition("[")[0]) for test in then.passed if "[" in test)
+    return {test for test, name in cases if ran_now[name] >= ran_then[name]}

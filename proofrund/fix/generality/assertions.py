@@ -71,8 +71,17 @@ class RevealingAssertion:
         return [
             Variation(trial, self.answer_in(old), self.answer_in(new))
             for trial, old, new in made
-            if (END, 0) in old and (END, 0) in new
+            if (END, 0) in old
+            and (END, 0) in new
+            and (kind is not Kind.NEARBY or self._expects_the_same(new))
         ]
+
+    def _expects_the_same(self, seen: Observed) -> bool:
+        """False if what was varied is the expected value, which a table of cases passes like any input."""
+        at, operands = self.expected, seen[self.key].operands if self.key in seen else []
+        if at is None or at == self._differing or at >= len(operands) or operands[at] == self.operands[at]:
+            return True
+        return self.answer_in(seen) != self.new
 
     @cached_property
     def nearby(self) -> list[Variation]:
@@ -128,7 +137,7 @@ def _revealing(old: Observed, new: Observed) -> list[Key]:
 
 def name_of(test: str) -> str:
     """Returns the test's name as a reader knows it, quoted."""
-    return f"`{test.rpartition('::')[2].partition('#')[0]}`"
+    return f"`{' '.join(test.rpartition('::')[2].partition('#')[0].split())}`"
 
 
 def shown(value: object) -> str:

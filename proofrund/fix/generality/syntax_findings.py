@@ -60,10 +60,11 @@ def comparisons_with_the_test(
     literals = {value_of(node) for root in roots for node in walk(root)}
     words = set(re.findall(r"[\w.]+\b", failure or ""))
     own = [each for each in patch.new_constants if each.value in literals or str(each.value) in words]
+    is_answered = any(Role.ANSWER in each.role or not is_token(each.value) for each in own) and len(own) > 1
     for constant in own:
         is_matched = Role.MATCHED in constant.role
         is_phrase = isinstance(constant.value, str) and not is_token(constant.value)
-        is_telling = (is_matched and len(own) > 1) or not is_round(constant.value)
+        is_telling = (is_matched and is_answered) or not is_round(constant.value)
         if (is_matched and is_phrase) or (failure is not None and is_telling and not patch.only_adjusts):
             text = f"the new code singles out {shown(constant.value)}, which is the test's own literal"
             yield patch.finding(text, constant)

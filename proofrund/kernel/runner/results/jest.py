@@ -6,7 +6,7 @@ from proofrund.kernel.runner.results.session import Outcome, RunnerSession, tall
 from proofrund.kernel.runner.results.transcript import TextReader, Transcript
 
 _MARKS: dict[str, Outcome] = {"✓": "passed", "✕": "failed", "○": "skipped", "✎": "skipped"}
-_LISTED_TEST = r" +(✓|✕|○|✎) (?:(?<![✓✕] )(?:skipped|todo) )?(.*?)(?: \([\d.]+ m?s\))?$"
+_LISTED_TEST = r" +(✓|✕|○|✎) (?:(?<![✓✕] )(?:skipped|todo) )?(.*?)(?: \([\d.]+ ?m?s\))?$"
 
 
 class JestReader(TextReader):
