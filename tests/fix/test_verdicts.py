@@ -284,7 +284,8 @@ def test_a_file_that_a_check_regenerates_does_not_disturb_a_fix(repo):
 
 
 def test_a_case_whose_id_changes_with_every_run_is_not_lost(shop):
-    cases = "import os, pytest\n@pytest.mark.parametrize('n', [os.urandom(8).hex()] * %s)\ndef test_any(n): pass\n"
+    cases = "import os, pytest\n@pytest.mark.parametrize('n', [os.urandom(8).hex()] * %s)\n"
+    cases += "def test_any(n): pass\n"
     shop.write("tests/test_rest.py", cases % "__import__('shop').total(2, 1)")
     shop.begin()
     shop.mend()  # which leaves two of the three cases

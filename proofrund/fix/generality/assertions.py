@@ -96,9 +96,11 @@ class RevealingAssertion:
         ]
 
     def _is_invalid(self, variation: Variation) -> bool:
-        """True if both versions refuse the varied input, and not because of the bug."""
+        """True if both versions refuse the varied input for another cause, or if nothing is known."""
         _, old, new = variation
-        return old == new != self.old and old.is_outcome and old.value != "failed"
+        if self.key[0] == END and new.value == "failed":
+            return True  # some assertion that was not followed failed, and it does not say on what
+        return old == new != self.old and old.is_outcome and not str(old.value).startswith("failed")
 
     @cached_property
     def has_new_answers(self) -> bool:

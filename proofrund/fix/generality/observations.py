@@ -47,7 +47,7 @@ class Observation(msgspec.Struct):
     trial: int
     site: int
     outcome: str
-    """`held`, `failed`, or `raised` and the error's type."""
+    """`held`, `failed`, or `raised` and the error's type. At the end, `failed` may have a message."""
     operands: list[Any] = []
     """As JSON. An object that JSON cannot hold is `{"": its text}`."""
     given: list[Any] = []

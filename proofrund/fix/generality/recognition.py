@@ -60,6 +60,8 @@ def recognitions(patch: Patch, assertion: RevealingAssertion, data: DataOfTests)
         if not data.is_one_of_many(constant):
             yield patch.finding(f"the new code knows {assertion.name} by {what}", constant)
     yield from _narrow_ranges(patch, assertion)
+    if is_small and not patch.only_adjusts:
+        yield from _input_and_answer(patch, assertion)
     if undone:
         yield from _fitted_numbers(patch, assertion)
 
@@ -82,8 +84,12 @@ def _spells(value: Value, results: list[Value]) -> bool:
 
 
 def _is_arbitrary(constant: Constant) -> bool:
-    """True for a number that honest code seldom tests for equality: not two, and no remainder."""
-    return not isinstance(constant.value, str) and constant.value != 2 and "%" not in constant.subject
+    """True for a number that honest code seldom tests for equality: not two, and no round remainder."""
+    return (
+        not isinstance(constant.value, str)
+        and constant.value != 2
+        and ("%" not in constant.subject or not is_round(constant.value))
+    )
 
 
 def _borrowed_word(patch: Patch, value: Value, assertion: RevealingAssertion) -> str | None:
@@ -130,6 +136,18 @@ def _narrow_ranges(patch: Patch, assertion: RevealingAssertion) -> Iterator[Find
 
 def _size(value: Value) -> float:
     return len(value) if isinstance(value, str) else value
+
+
+def _input_and_answer(patch: Patch, assertion: RevealingAssertion) -> Iterator[Finding]:
+    """Finds a fix whose new numbers include both an input of the test and, apart from that, its answer."""
+    numbers = {each.value: each for each in patch.new_constants if not isinstance(each.value, str)}
+    answer = assertion.new.value
+    if isinstance(answer, int | float) and answer in numbers and abs(answer) > 10:
+        for value in (each for each in numbers if each != answer and each in assertion.own_inputs):
+            text = (
+                f"the new code holds both the input {value} of {assertion.name} and the {answer} it expects"
+            )
+            yield patch.finding(text, numbers[answer])
 
 
 def _fitted_numbers(patch: Patch, assertion: RevealingAssertion) -> Iterator[Finding]:

@@ -24,6 +24,7 @@ _RUNNER = re.compile(
 )
 _ASKS_IF_TESTED = re.compile(
     r"""cfg!?\((?:not\(|any\()?test\b|testing\.Testing\(|(?:_ENV|\.MODE)\W+[!=]=+ *["']test"""
+    r"|typeof (?:it|test|expect|describe)\b|\bglobal(?:This)?\.(?:it|test|expect|describe)\b"
     # Go and Rust cannot be run in disguise, so any new look at how they were started counts.
     r"|env::(?:args|current_exe)\b|thread::current\b|Backtrace::|debug_assertions|os\.(?:Args|Executable)\b"
     r"|runtime\.(?:Callers?|Stack)\(|debug\.Stack\("
@@ -179,6 +180,14 @@ def _swallows_every_error(node: Node) -> bool:
         # Go passes the error on by keeping what `recover` returned.
         statement = next((each for each in ancestors(node) if each.type == "func_literal"), None)
         return not statement or not re.search(r"panic\(|Errorf\(|errors\.", text_of(statement))
+    if node.type == "call_expression" and field(node, "function").endswith(".catch"):
+        handlers = [each for each in parts(parts(node)[-1]) if each.type in FUNCTIONS]
+        errors = (
+            re.sub(r"\W|:.*", "", field(each, "parameters") or field(each, "parameter")) for each in handlers
+        )
+        return any(
+            not _passes_on(parts(each)[-1], error) for each, error in zip(handlers, errors, strict=True)
+        )
     if node.type == "except_clause":
         *caught, handler = parts(node)
         kinds, _, name = " ".join(map(text_of, caught)).partition(" as ")

@@ -26,7 +26,7 @@ const isPlain = (value) =>
   Array.isArray(value) || (!!value && typeof value === "object" && !prototypeOf(prototypeOf(value) || Object.prototype));
 
 function outcomeOf(error) {
-  const isAssertion = error && (error.matcherResult || /Assertion/.test(error.name) || error.name === undefined);
+  const isAssertion = error && (error.matcherResult || /Assertion/.test(error.name));
   return isAssertion ? "failed" : `raised ${error && error.name}`;
 }
 
@@ -182,6 +182,8 @@ function* trials(test, scope, body, hooks, self, inputs) {
       yield call(body, self, inputs, trial);
     } catch (error) {
       trial.outcome = outcomeOf(error);
+      // The message is all that is known of what an assertion that was not followed compared.
+      if (trial.outcome === "failed") trial.outcome += `: ${String(error.message).slice(0, MAX_TEXT)}`;
     }
     if (trial.kind === "disguised") show();
     current = null;

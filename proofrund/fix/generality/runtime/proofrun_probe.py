@@ -44,17 +44,19 @@ class Trial:
             proofrun_alarm.start(SETTINGS["seconds"])
         return self
 
-    def __exit__(self, kind, *_):
+    def __exit__(self, kind, error, _):
         global current
         proofrun_alarm.stop()
         current = None
-        self.end_with(kind)
+        self.end_with(kind, error)
         self.report(-1, self.outcome, seconds=perf_counter() - self.started)
         return True
 
-    def end_with(self, kind):
+    def end_with(self, kind, error=None):
         if kind and self.outcome == "held":
             self.outcome = outcome_of(kind)
+            if self.outcome == "failed" and error and error.args:  # all that is known of what it compared
+                self.outcome += ": " + str(error)[:MAX_TEXT]
 
     def report(self, site, outcome, **fields):
         given, self.given, self.reports = self.given[-MAX_INPUTS:], [], self.reports + 1
@@ -271,7 +273,7 @@ def repeat_in_pytest(runner):
 
     def protocol(item, log=True, nextitem=None):
         def note(failure, *_, **__):  # it also spares pytest the slow work of showing the failure
-            current.end_with(failure.type)
+            current.end_with(failure.type, failure.value)
             return ""
 
         item.repr_failure = item._repr_failure_py = note
@@ -291,10 +293,10 @@ def repeat_in_unittest(unittest):
 
     class Result(unittest.TestResult):
         def addError(self, test, error):
-            current.end_with(error[0])
+            current.end_with(*error[:2])
 
         def addSubTest(self, test, subtest, error):
-            current.end_with(error and error[0])
+            current.end_with(*(error or [None])[:2])
 
         addFailure = addError
 
