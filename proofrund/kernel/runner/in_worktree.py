@@ -25,6 +25,8 @@ class WorktreeSite:
         self._bytecode = worktree.bytecode
         self._tracker = tracker
         self._seen = seen
+        # Listed now, because a folder that is listed during a run counts as read by it.
+        self._generated = folders_with_bytecode(self.path + b"/", tracker.ignored(b""))
 
     def launch(self, argv: Sequence[str], folder: bytes, env: Mapping[str, str]) -> Launch:
         """Returns what to execute, after deleting stale bytecode that Python would treat as current."""
@@ -32,8 +34,8 @@ class WorktreeSite:
         tracked = {path for path, node in folders.items() if b"__pycache__" in node.folders}
         digests = [(path, node.digest) for path, node in folders.items()]
         # Generated code has no digest, so a random one keeps its folder from being remembered as clean.
-        generated = folders_with_bytecode(self.path + b"/", self._tracker.ignored(b""))
-        more = self._bytecode.purge([*digests, *((path, os.urandom(8)) for path in generated)], env, tracked)
+        digests += [(path, os.urandom(8)) for path in self._generated]
+        more = self._bytecode.purge(digests, env, tracked)
         return Launch(argv, os.path.join(self.path, folder), {**env, **more})
 
     @contextmanager
