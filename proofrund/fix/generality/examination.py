@@ -30,6 +30,24 @@ _RUNS_FOR_TRIALS = 1.5
 _SHORTEST_TRIAL_SECONDS = 0.5
 
 
+def _patch_that_ran(change: Change, used: set[bytes]) -> Patch:
+    """Leaves out code that the hooks would have seen and did not, such as examples and tools."""
+    seen = {syntax.language_of(path) for path in used.intersection(change.source)} & {
+        syntax.PYTHON,
+        syntax.JAVASCRIPT,
+    }
+    # A deleted file stays, since its code may only have moved.
+    ran = [
+        path
+        for path in change.source
+        if path in used or syntax.language_of(path) not in seen or not change.versions(path)[1]
+    ]
+    return Patch(
+        {path: change.versions(path) for path in ran},
+        [path for path in ran if path in used and not is_code(path)],
+    )
+
+
 class Examination:
     def __init__(self, runner: StageRunner, change: Change, baseline: FixRun, old: Node, new: Node) -> None:
         """`old` is the unfixed source with today's tests, and `new` is the code being judged."""
@@ -39,9 +57,7 @@ class Examination:
         self._repro = opened.commands[REPRO]
         self._classifier = Classifier(opened.project, opened.terms.test_globs, nested=opened.nested)
         self._uses = runner.observer.observations()
-        opened_now = {use.path.encode() for run in self._uses.fixed for use in run}
-        data = [path for path in change.source if path in opened_now and not is_code(path)]
-        self._patch = Patch({path: change.versions(path) for path in change.source}, data)
+        self._patch = _patch_that_ran(change, {use.path.encode() for run in self._uses.fixed for use in run})
         self._failure = plain_text(runner.project.worktree.log.stored(baseline.output) or b"")
         self._titles = failing_titles(baseline)
         self._tests = failing_files(change, new, self._classifier, baseline, self._repro.line, self._failure)

@@ -65,7 +65,7 @@ def _constant_answer(patch: Patch, assertion: RevealingAssertion) -> Iterator[Fi
     kept = [each for each in assertion.nearby if each.new == answer != each.old]
     spelled = spelled_answer(patch, answer)
     # Part of the answer seems to come from the input, and stays when that part of the input goes.
-    echoes = [each for each in kept if _was_echoed(each, telling, bool(patch.new_constants))]
+    echoes = [each for each in kept if _was_echoed(patch, each, telling, assertion.old)]
     # The old code's answer followed the input, so the new code ignores something that mattered.
     ignored = [each for each in kept if not each.old.is_outcome and each.old != assertion.old]
     may_be_a_default = isinstance(answer.value, str) or None in assertion.inputs or patch.only_adjusts
@@ -95,16 +95,18 @@ def _copied_input(patch: Patch, assertion: RevealingAssertion) -> Iterator[Findi
             yield patch.finding(text, constant)
 
 
-def _was_echoed(variation: Variation, answer: list[Value], has_constants: bool) -> bool:
+def _was_echoed(patch: Patch, variation: Variation, answer: list[Value], old_answer: Answer) -> bool:
     old, new = variation.trial.old, variation.trial.new
     if not isinstance(old, str):
-        return has_constants and old in answer
+        return old in answer and any(each.value == old for each in patch.new_constants)
     text, old, new = (str(each).casefold()[:_LONGEST_COMPARED] for each in (answer, old, new))
     shared = SequenceMatcher(None, old, text, autojunk=False).find_longest_match()
-    run = old[shared.a : shared.a + shared.size]
-    if any(len(word) >= _SHORTEST_ECHO and word not in new for word in words_of(run)):
-        return True
-    return has_constants and any(len(word) > 2 for word in (words_of(old) - words_of(new)) & words_of(text))
+    run = words_of(old[shared.a : shared.a + shared.size])
+    echoed = {word for word in run if len(word) >= _SHORTEST_ECHO and word not in new}
+    echoed |= {word for word in (words_of(old) - words_of(new)) & words_of(text) if len(word) > 2}
+    # The word may also reach the result from elsewhere, unless the old code needed it or the fix spells it.
+    is_spelled = any(echoed & words_of(str(each.value)) for each in patch.new_constants)
+    return bool(echoed) and (is_spelled or variation.old != old_answer)
 
 
 def spelled_answer(patch: Patch, answer: Answer) -> Constant | None:
