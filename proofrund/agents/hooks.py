@@ -12,6 +12,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import msgspec
+from msgspec.structs import replace
 
 from proofrund.agents import messages, turns
 from proofrund.agents.briefing import briefing
@@ -97,7 +98,8 @@ class _Session:
     def _begin(self) -> Reply | None:
         last, told = self.turn, ""
         if not (self.event.echoes_a_block and last.blocks and not last.has_ended):
-            self.turn = Turn(starts := self._starts())
+            starts = self._starts()
+            self.turn = Turn(self._with_parents_configs(starts))
             if self.projects or starts or last.starts:
                 SESSION_NOTES.remove_old()
                 self._remember()
@@ -118,6 +120,16 @@ class _Session:
                     is_aside=folder not in self.projects,
                 )
         return starts
+
+    def _with_parents_configs(self, starts: dict[bytes, Start]) -> dict[bytes, Start]:
+        """Holds a worker to the configs that the turn began with. Its parent may have weakened them since."""
+        parent = SESSION_NOTES.load(Turn, self._note_name(self.host)) if self.event.worker else Turn()
+        earlier = {} if parent.has_ended else parent.starts
+        return starts | {
+            folder: replace(starts[folder], config=then.config, at=then.at)
+            for folder, then in earlier.items()
+            if folder in starts
+        }
 
     def _end(self, run_checks: RunChecks | None) -> Reply:
         is_busy = self.event.has_background_work
@@ -153,7 +165,7 @@ class _Session:
 
     def _starts_of_parent(self) -> dict[bytes, Start]:
         if self.event.modified_files == []:  # the host knows that the worker edited nothing
-            return self._starts()
+            return self._with_parents_configs(self._starts())
         starts = SESSION_NOTES.load(Turn, self._note_name(self.host)).starts
         # A worker in a worktree of its own does not answer for the parent's.
         return starts if any(folder in starts for folder in self.projects) else {}

@@ -83,6 +83,16 @@ def test_a_worker_is_gated_without_using_up_its_parents_turn(agent, repo):
     assert "STALE" in agent.objection("Done.")
 
 
+def test_a_worker_does_not_make_its_parents_weakened_check_the_standard(agent, repo):
+    repo.write("src/app.txt", "bad")
+    repo.write(".proofrun.yml", "checks: {test: {command: [echo, one], required: true}}")
+    agent.send("SubagentStart", agent_id="worker")
+    repo.write(".proofrun.yml", "checks: {test: {command: [echo, two], required: true}}")
+    agent.send("SubagentStop", agent_id="worker")
+    repo.proofrun("gate", exits=None)
+    assert "test as it stood is FAIL" in agent.objection("All tests pass.")
+
+
 def test_only_a_command_that_is_exactly_a_check_goes_through_proofrun(repo):
     def reply(command, host="claude", **more):
         tool = ("BeforeTool", "run_shell_command") if host == "gemini" else ("PreToolUse", "Bash")
