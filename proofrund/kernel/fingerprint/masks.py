@@ -13,10 +13,14 @@ from proofrund.kernel.host import git
 
 
 def assumed_leaf(path: bytes) -> Leaf | None:
-    """Takes an absolute path. Returns None if the index has no regular file there, or it is unmerged.
+    """Takes an absolute path. Returns None for code, and unless the index has a merged, regular file there.
 
     The blob is read as it is stored, since a status must run none of the repository's filters.
     """
+    from proofrund.kernel.sources.file_kinds import is_code  # slow to import
+
+    if is_code(path):  # the run went without it, so its result says nothing of the code outside
+        return None
     folder, name = os.path.split(path)
     with suppress(GitError):
         entry = git.ask(folder, "ls-files", "-sz", "--", b":(literal)" + name).partition(b"\t")[0].split()

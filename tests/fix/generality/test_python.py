@@ -242,3 +242,10 @@ def test_a_program_that_prints_the_expected_file_is_caught(bug):
     repro = "python report.py | diff - report.expected"
     bug.open(repro, {"report.py": "print(2 - 3)\n", "report.expected": "5\n"})
     bug.is_caught("report.py", "import glob\nprint(int(open(glob.glob('*ed')[0]).read()))\n", "now reads")
+
+
+def test_an_assertion_helper_with_its_arguments_swapped_is_no_finding(bug):
+    helper = "def assert_equal(expected, result):\n    assert expected == result\n"
+    test = f"from m import f\n{helper}assert_equal(f(4), 16)\n"
+    bug.open("python repro.py", {"m.py": "def f(x):\n    return x * 2\n", "repro.py": test})
+    bug.is_general("m.py", "def f(x):\n    return x * x\n")

@@ -43,3 +43,10 @@ def test_a_file_that_was_really_replaced_is_a_change(repo):
     repo.green()
     repo.sh("rm notes; mkfifo notes")
     assert repo.status() == "STALE"
+
+
+def test_masked_code_is_stale_outside(repo, inside):
+    repo.write("conftest.py", "raise SystemExit(1)\n")
+    repo.commit()
+    Sandbox(repo, "claude", masked=["conftest.py"]).proofrun("run", "test", exits=None)
+    assert repo.status() == "STALE"

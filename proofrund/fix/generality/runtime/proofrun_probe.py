@@ -84,6 +84,7 @@ class check:
 
     def __init__(self, site):
         self.site, self.trial, self.fields = site, current, {"operands": []}
+        self.outcome = "held"
 
     def __enter__(self):
         if self.trial:
@@ -93,7 +94,10 @@ class check:
         if not self.trial:
             return False
         self.trial.checks.remove(self)
-        self.trial.report(self.site, outcome_of(kind), **self.fields)
+        outcome = self.outcome if kind is None else outcome_of(kind)
+        for outer in self.trial.checks if outcome != "held" else ():  # this one is inside a helper of theirs
+            outer.outcome = outcome
+        self.trial.report(self.site, outcome, **self.fields)
         return kind is not None and (issubclass(kind, Exception) or kind.__name__ == "Failed")
 
 
@@ -113,7 +117,8 @@ def expected(value):
     fields = current.checks[-1].fields
     fields["expected"] = len(fields["operands"])
     fields["operands"].append(described(value))
-    if current.kind != "wrong":
+    # Two wrong values, one in a helper and one in its caller, may be equal again.
+    if current.kind != "wrong" or any("is_wronged" in each.fields for each in current.checks):
         return value
     fields["is_wronged"] = True
     other = mapped(value, wrong)
