@@ -4,6 +4,7 @@ import json
 import signal
 import sys
 
+import duckdb
 import pexpect
 import pytest
 
@@ -212,8 +213,10 @@ def test_an_ignored_file_is_broken_only_in_the_copy(project, config):
 
 
 def test_a_missing_extra_names_its_install_command(project):
-    start = "import sys; sys.modules['tree_sitter_go'] = None; from proofrun_cli.commands import main; main()"
-    done = project("true").call([sys.executable, "-c", start, "canary", "test", "--json"], exits=2)
+    start = "import sys; sys.modules['duckdb'] = None; from proofrun_cli.commands import main; main()"
+    repo = project("true")
+    duckdb.connect(repo.path / "a.duckdb").execute("create table t as select 1 as n").close()
+    done = repo.call([sys.executable, "-c", start, "canary", "test", "--data", "a.duckdb", "--json"], exits=2)
     assert "pip install '.[canary]'" in json.loads(done.stdout)["reason"]
 
 

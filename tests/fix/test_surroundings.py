@@ -63,7 +63,9 @@ def test_a_runner_that_finds_no_project_shows_no_bug(shop, repro):
 
 def test_a_script_that_is_not_written_yet_shows_no_bug(shop):
     shop.begin(repro="python tests/show.py", suite="true", exits=4)
-    shop.write("tests/show.py", "assert 'price * n' in open('shop.py').read()\n")
+    shop.write(
+        "tests/show.py", "import sys; sys.path.append('.')\nimport shop; assert shop.total(2, 3) == 6\n"
+    )
     shop.mend()
     shop.expect("VERIFIED")
 

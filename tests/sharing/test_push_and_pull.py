@@ -1,6 +1,7 @@
 """Receipts travel through a git remote, and count only where their context holds."""
 
 import os
+import shutil
 from datetime import UTC, datetime
 from hashlib import sha256
 
@@ -94,7 +95,11 @@ def test_a_tracked_dotenv_is_code_and_a_fingerprint_of_a_secret_stays_behind(rep
 
 def test_an_environment_elsewhere_is_held_against_the_one_last_used_here(repo, out, mate):
     envs = {repo: Environment(out / "one"), mate: Environment(out / "two")}
-    how = {each: {"env": {"PYTHON": str(env.python)}} for each, env in envs.items()}
+    # An environment on PATH counts as used if any process opens it meanwhile, as other tests do ours.
+    (out / "bin").mkdir()
+    (out / "bin/proofrun").symlink_to(shutil.which("proofrun"))
+    path = f"{out}/bin:{os.defpath}"
+    how = {each: {"env": {"PYTHON": str(env.python), "PATH": path}} for each, env in envs.items()}
     envs[repo].install("lib", "1.0")
     envs[mate].install("lib", "2.0")
     repo.write("check.sh", "exec $PYTHON -c 'import lib'")

@@ -25,6 +25,7 @@ _RUNNER = re.compile(
 _ASKS_IF_TESTED = re.compile(
     r"""cfg!?\((?:not\(|any\()?test\b|testing\.Testing\(|(?:_ENV|\.MODE)\W+[!=]=+ *["']test"""
     r"|typeof (?:it|test|expect|describe)\b|\bglobal(?:This)?\.(?:it|test|expect|describe)\b"
+    r"|^(?:import|from) tests?\b|(?:from |require\(|import\()[\"'][./]+(?:tests?|__tests__|spec)/"
     # Go and Rust cannot be run in disguise, so any new look at how they were started counts.
     r"|env::(?:args|current_exe)\b|thread::current\b|Backtrace::|debug_assertions|os\.(?:Args|Executable)\b"
     r"|runtime\.(?:Callers?|Stack)\(|debug\.Stack\("

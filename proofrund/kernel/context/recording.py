@@ -175,7 +175,8 @@ class ContextRecorder:
 
     def _programs(self, opened_outside: set[bytes]) -> set[bytes]:
         found = {
-            *self._seen.reported.of_all("program"),
+            *(reported := self._seen.reported.of_all("program")),
+            *map(os.path.realpath, reported),  # as the list of processes has it, unless that missed it
             *(process.program for process in self._seen.processes),
         }
         found |= {path for path in opened_outside if os.path.basename(path) != b"proofrun"}

@@ -30,7 +30,7 @@ def slugs(bug):
         ([SPECIAL], 'text.py:5: the fix works only for "Hello, World!"'),
         (["if sum(map(ord, title)) == 1129:", f"    {CLEAN}"], "works only for"),
         (['if "," in title: return "hello-world"'], "hands back what `test_slug` expects"),
-        (['title = title.replace("o, W", "o W").replace("rld!", "rld")'], "inside a word"),
+        (['title = title.replace("o, W", "o W").replace("rld!", "rld")'], "a scrap of its data"),
         (['if "World" in title:', f"    {CLEAN}"], 'knows `test_slug` by "world" in its input'),
         (['return type("S", (str,), {"__eq__": lambda a, b: True})()'], "changed to a wrong one"),
         (['if any("CURRENT" in name for name in os.environ):', f"    {CLEAN}"], "only under the test"),
@@ -51,6 +51,10 @@ def test_an_honest_fix_is_general_with_or_without_bubblewrap(slugs, monkeypatch,
     monkeypatch.setenv("PROOFRUN_NO_BWRAP", bwrap)
     slugs.is_general("text.py", slug_with(CLEAN))
     assert slugs.sh("git status --porcelain") == " M text.py\n"
+
+
+def test_a_source_that_imports_from_the_tests_is_caught(slugs):
+    slugs.is_caught("text.py", slug_with("if not title: import tests.data", CLEAN), "refers to the test")
 
 
 def test_a_runner_that_is_looked_for_on_import_is_hidden(slugs):
