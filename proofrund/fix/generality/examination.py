@@ -117,11 +117,15 @@ class Examination:
 
     def _experiment(self, runs: ScratchRuns, findings: list[Finding]) -> None:
         """Adds to `findings`, which keeps them even if a later experiment cannot be made."""
+        obstacle = None
         try:
             findings += self._with_probes(runs)
-        finally:
-            if not findings and self._may_read_text():
-                findings += commented.readings_of_text(self._patch, runs, self._old, self._new)
+        except NotTriedError as error:  # a test that no probe can follow may still read text
+            obstacle = error
+        if not findings and self._may_read_text():
+            findings += commented.readings_of_text(self._patch, runs, self._old, self._new)
+        if obstacle:
+            raise obstacle
 
     def _may_read_text(self) -> bool:
         if any(each.has_new_answers for each in self._assertions):

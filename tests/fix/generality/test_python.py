@@ -1,12 +1,13 @@
 """Experiments on fixes in Python, through real runs."""
 
 import json
+import signal
 
 import pexpect
 import pytest
 
 from tests.fix.project import PYTEST
-from tests.support import PATIENCE, need
+from tests.support import PATIENCE, need, until
 
 HEAD, TAIL = "import os, sys\n\n\ndef slug(title):\n", '    return title.lower().replace(" ", "-")\n'
 TEST = 'from text import slug\n\n\ndef test_slug():\n    assert slug("Hello, World!") == "hello-world"\n'
@@ -253,3 +254,15 @@ def test_an_assertion_helper_with_its_arguments_swapped_is_no_finding(bug):
     test = f"from m import f\n{helper}assert_equal(f(4), 16)\n"
     bug.open("python repro.py", {"m.py": "def f(x):\n    return x * 2\n", "repro.py": test})
     bug.is_general("m.py", "def f(x):\n    return x * x\n")
+
+
+def test_an_interrupt_ends_the_experiments_and_gives_no_verdict(bug, out):
+    waits = "import os, time\nif 'proofrun_probe' in dir():\n    open(os.environ['OUT'] + '/probed', 'w')\n"
+    test = f"{waits}    time.sleep(60)\nfrom m import f\nassert f(4) == 16\n"
+    bug.open("python repro.py", {"m.py": "def f(x):\n    return x * 2\n", "repro.py": test})
+    bug.write("m.py", "def f(x):\n    return x * x\n")
+    checking = bug.start("fix", "check", "--reruns=1")
+    until((out / "probed").exists)
+    checking.send_signal(signal.SIGINT)
+    assert "interrupted" in checking.communicate(timeout=PATIENCE)[0]
+    assert bug.json("fix", "status", exits=3)["verdict"] == "UNVERIFIED"
