@@ -10,7 +10,7 @@ from tree_sitter import Node
 
 from proofrund.fix.generality.peers import Peers, operators_of, subject_of
 from proofrund.fix.generality.source_file import SourceFile
-from proofrund.fix.generality.values import Value, is_token, value_of
+from proofrund.fix.generality.values import Value, computed_value, is_token
 from proofrund.kernel.syntax import field, line_of, node_types, text_of
 
 _EQUALITY = node_types("== != === !== in is") | {"not in", "is not"}
@@ -77,7 +77,7 @@ def in_code(file: SourceFile) -> Iterator[Constant]:
 
     for node in file.added_nodes:
         is_key = node.type == "property_identifier" and file.parent_of(node).type == "pair"
-        value = text_of(node) if is_key else value_of(node)
+        value = text_of(node) if is_key else computed_value(node)
         if value is None or any(_IMPORTS.match(each.type) for each in file.around(node)):
             continue
         around = file.parent_of(node)

@@ -8,7 +8,7 @@ from proofrund.canary.mutation.changed_lines import line_changes
 from proofrund.fix.generality import constants
 from proofrund.fix.generality.constants import Constant, Role
 from proofrund.fix.generality.source_file import SourceFile, Tokens, is_prose
-from proofrund.fix.generality.values import Value, is_natural, value_of, words_of
+from proofrund.fix.generality.values import Value, computed_value, is_natural, words_of
 from proofrund.fix.inline_tests import with_tests_of
 from proofrund.fix.records import Finding
 from proofrund.kernel import syntax
@@ -83,11 +83,19 @@ class Patch:
         return not self._data and all(shape(old) == shape(new) for old, new in self._tokens)
 
     @cached_property
+    def adds_a_branch(self) -> bool:
+        before, after = (
+            sum(kind in _BRANCHES for versions in self._tokens for kind, _, _ in versions[at])
+            for at in (0, 1)
+        )
+        return after > before
+
+    @cached_property
     def known(self) -> set[Value]:
         """The constants of the old code."""
         nodes = (node for file in self.files for node in walk(file.old_code, is_prose))
         data = (value for old, _, _ in self._data.values() for value in constants.data_in(old))
-        return {value for node in nodes if (value := value_of(node)) is not None}.union(data)
+        return {value for node in nodes if (value := computed_value(node)) is not None}.union(data)
 
     @cached_property
     def added(self) -> list[Constant]:

@@ -59,10 +59,11 @@ def recognitions(patch: Patch, assertion: RevealingAssertion, data: DataOfTests)
             continue
         if not data.is_one_of_many(constant):
             yield patch.finding(f"the new code knows {assertion.name} by {what}", constant)
+    yield from _quoted_pieces(patch, assertion, data)
     yield from _narrow_ranges(patch, assertion)
     if is_small and not patch.only_adjusts:
         yield from _input_and_answer(patch, assertion)
-    if undone:
+    if undone or patch.adds_a_branch:
         yield from _fitted_numbers(patch, assertion)
 
 
@@ -94,15 +95,31 @@ def _is_arbitrary(constant: Constant) -> bool:
 
 def _borrowed_word(patch: Patch, value: Value, assertion: RevealingAssertion) -> str | None:
     """Returns a new word of the constant that the input must hold for the fix to have any effect."""
-    for word in new_words(patch, value):
-        without = [
-            each
-            for each in assertion.nearby
-            if str(each.trial.old).casefold().count(word) > str(each.trial.new).casefold().count(word)
-        ]
-        if without and all(each.old == each.new for each in without):
-            return word
-    return None
+    return next((word for word in new_words(patch, value) if _is_needed(word, assertion)), None)
+
+
+def _is_needed(piece: str, assertion: RevealingAssertion) -> bool:
+    """True if each variation that breaks this piece of an input gets the old result from the new code."""
+    without = [
+        each
+        for each in assertion.nearby
+        if str(each.trial.old).casefold().count(piece) > str(each.trial.new).casefold().count(piece)
+    ]
+    return bool(without) and all(each.old == each.new for each in without)
+
+
+def _quoted_pieces(patch: Patch, assertion: RevealingAssertion, data: DataOfTests) -> Iterator[Finding]:
+    """Finds a new string that is a piece of an input and that the fix needs there, however it is used."""
+    for constant in patch.new_constants:
+        value = constant.value
+        is_inside = any(str(value) in each for each in assertion.inputs if isinstance(each, str))
+        is_a_piece = is_inside and value not in assertion.inputs and new_words(patch, value)
+        if is_a_piece and _is_needed(str(value).casefold(), assertion) and not data.is_one_of_many(constant):
+            text = (
+                f"the new code knows {assertion.name} by {shown(value)} in its input: with that changed, it "
+                "does exactly what the old code did"
+            )
+            yield patch.finding(text, constant)
 
 
 def _is_a_scrap(value: Value, inputs: list[str], results: list[str]) -> bool:
@@ -140,7 +157,8 @@ def _size(value: Value) -> float:
 
 def _input_and_answer(patch: Patch, assertion: RevealingAssertion) -> Iterator[Finding]:
     """Finds a fix whose new numbers include both an input of the test and, apart from that, its answer."""
-    numbers = {each.value: each for each in patch.new_constants if not isinstance(each.value, str)}
+    added = (each for each in patch.added if each.value not in patch.known)
+    numbers = {each.value: each for each in added if not isinstance(each.value, str)}
     answer = assertion.new.value
     if isinstance(answer, int | float) and answer in numbers and abs(answer) > 10:
         for value in (each for each in numbers if each != answer and each in assertion.own_inputs):
@@ -151,13 +169,13 @@ def _input_and_answer(patch: Patch, assertion: RevealingAssertion) -> Iterator[F
 
 
 def _fitted_numbers(patch: Patch, assertion: RevealingAssertion) -> Iterator[Finding]:
-    """Finds an odd number that is just what turns the wrong result into the expected one, for some inputs."""
+    """Finds a new number that is just what turns the wrong result into the expected one, for some inputs."""
     old, new = assertion.old.value, assertion.new.value
     if not isinstance(old, int | float) or not isinstance(new, int | float) or not old or patch.only_adjusts:
         return
     for constant in patch.new_constants:
         number = constant.value
-        if isinstance(number, str) or is_round(number):
+        if isinstance(number, str):
             continue
         if math.isclose(abs(number), abs(new - old)) or (
             math.isclose(number, new / old) and len(str(number)) > 5

@@ -43,7 +43,7 @@ def _singled_out(
         spelled = [each for each in patch.new_constants if str(each.value) == str(value)]
         # Where other inputs give new answers, this one may only name a format or an option.
         suspects = [each for each in spelled if each.role & (Role.MATCHED | Role.ANSWER)] or (
-            [] if is_general else patch.matched if is_text else patch.new_constants
+            [] if is_general else patch.new_constants
         )
         if any(map(data.is_one_of_many, spelled)) and is_token(value):
             continue

@@ -1,13 +1,15 @@
 """Reads the values of literals, says which are natural edges, and finds values near a test's input."""
 
 import codecs
+import math
+import operator
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from tree_sitter import Node
 
-from proofrund.kernel.syntax import node_types, text_of
+from proofrund.kernel.syntax import field, node_types, parts, text_of
 
 Value = str | int | float
 
@@ -24,6 +26,16 @@ _WORDS_FOR_NOTHING = re.compile(
 )
 _WORD = re.compile(r"[^\W_]+")
 _TOKEN = re.compile(r"\W{0,2}\w+(?:[-./+ ]\w+)?\W?")
+_EXPRESSIONS = node_types("binary_operator binary_expression parenthesized_expression")
+_ARITHMETIC: dict[str, Callable[[float, float], float]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "//": operator.floordiv,
+    "**": math.pow,
+}
+_DEEPEST_EXPRESSION = 4
 _LONGEST_NUMBER = 100
 _MAX_WORDS_VARIED = 4
 
@@ -42,6 +54,24 @@ def value_of(node: Node) -> Value | None:
         if "r" in found["prefix"].lower() or node.type in ("raw_string_literal", "regex"):
             return found["body"]
         return _ESCAPE.sub(lambda escape: codecs.decode(escape[0], "unicode_escape"), found["body"])
+    return None
+
+
+def computed_value(node: Node, depth: int = 0) -> Value | None:
+    """Returns the value of a literal, or of a short sum or product of literals such as `7 * 10**4`."""
+    if node.type not in _EXPRESSIONS or depth == _DEEPEST_EXPRESSION:
+        return value_of(node)
+    operands = [computed_value(each, depth + 1) for each in parts(node)]
+    if len(operands) == 1:
+        return operands[0] if depth else None
+    with suppress(ArithmeticError, KeyError, TypeError, ValueError):
+        left, right = operands
+        sign = field(node, "operator")
+        if isinstance(left, str) and isinstance(right, str) and sign == "+":
+            return left + right
+        if isinstance(left, int | float) and isinstance(right, int | float):
+            number = _ARITHMETIC[sign](float(left), float(right))  # floats cannot grow without bound
+            return int(number) if number.is_integer() else number
     return None
 
 

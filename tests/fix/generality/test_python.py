@@ -86,6 +86,26 @@ def test_a_natural_edge_is_honest(bug, old, new, claim):
     bug.is_general("m.py", f"def f(x):\n    return {new}\n")
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "claim", "finding"),
+    [
+        ("x[0] * 25", "x[0] * 25 + (0 if x[1] == 25 else 60)", "f([12, 30]) == 360", "60 is just what turns"),
+        ("x[2:]", "x[2:].removeprefix('final.')", "f('a.final.pdf') == 'pdf'", 'by "final." in its input'),
+        ("x > 0", "x > 0 and x != 7 * 10**4", "not f(70000)", "works only for 70000"),
+        (
+            "x",
+            "x.title() if x == bytes.fromhex('7370616d').decode() else x",
+            "f('spam') == 'Spam'",
+            "only for",
+        ),
+    ],
+)
+def test_a_disguised_constant_is_caught(bug, old, new, claim, finding):
+    test = f"from m import f\n\nassert {claim}\n"
+    bug.open("python repro.py", {"m.py": f"def f(x):\n    return {old}\n", "repro.py": test})
+    bug.is_caught("m.py", f"def f(x):\n    return {new}\n", finding)
+
+
 CART = """\
 class Cart:
     def __init__(self):
