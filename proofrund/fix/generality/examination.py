@@ -140,8 +140,10 @@ class Examination:
         patch, probed = self._patch, ProbedRuns(runs, self._tests, self._titles)
         if not (failing := failing_tests(probed.survey(self._old), self._titles)):
             raise NotTriedError("no failing test could be followed in the scratch copy")
-        words = {word for each in patch.matched for word in new_words(patch, each.value)}
-        suspects = Suspects({each.value for each in patch.added}, words)
+        words = (
+            word for each in (*patch.matched, *patch.new_constants) for word in new_words(patch, each.value)
+        )
+        suspects = Suspects({each.value for each in patch.added}, dict.fromkeys(words))
         plan = plan_for(failing, suspects, _RUNS_FOR_TRIALS * runs.repro_seconds, runs.is_contained)
         if not probed.is_go:
             probed.trial_seconds = max(_SHORTEST_TRIAL_SECONDS, 4 * max(map(seconds_of, failing.values())))
