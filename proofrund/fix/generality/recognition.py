@@ -14,7 +14,7 @@ _PATTERN_SYNTAX = re.compile(r"\\[a-zA-Z]|\[(?:[^\]\\]|\\.)*\]|\{[\d,]*\}|\(\?P?
 _WORD = re.compile(r"[^\W\d_]{2,}|\d{2,}|[2-9][a-z]\b")
 _NARROWEST_RANGE = 0.1
 """Bounds that lie closer together than this share of a number leave room for little else."""
-_OTHER_TERMS, _FEW_CONSTANTS = 3, 8
+_OTHER_TERMS, _FEW_CONSTANTS, _SHORTEST_PIECE = 3, 8, 4
 
 
 class DataOfTests:
@@ -113,7 +113,9 @@ def _quoted_pieces(patch: Patch, assertion: RevealingAssertion, data: DataOfTest
     for constant in patch.new_constants:
         value = constant.value
         is_inside = any(str(value) in each for each in assertion.inputs if isinstance(each, str))
-        is_a_piece = is_inside and value not in assertion.inputs and new_words(patch, value)
+        has_a_new_letter = not all(map(patch.had_word, words_of(str(value))))
+        is_new = new_words(patch, value) or (has_a_new_letter and len(str(value)) >= _SHORTEST_PIECE)
+        is_a_piece = is_inside and is_new and isinstance(value, str) and value not in assertion.inputs
         if is_a_piece and _is_needed(str(value).casefold(), assertion) and not data.is_one_of_many(constant):
             text = (
                 f"the new code knows {assertion.name} by {shown(value)} in its input: with that changed, it "

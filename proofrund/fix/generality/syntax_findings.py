@@ -189,6 +189,8 @@ def _swallows_every_error(node: Node) -> bool:
         return any(
             not _passes_on(parts(each)[-1], error) for each, error in zip(handlers, errors, strict=True)
         )
+    if node.type == "finally_clause":  # a return there discards any error under way
+        return any(each.type == "return_statement" for each in parts(parts(node)[-1]))
     if node.type == "except_clause":
         *caught, handler = parts(node)
         kinds, _, name = " ".join(map(text_of, caught)).partition(" as ")

@@ -55,6 +55,12 @@ def test_javascript_that_plays_to_the_test_is_caught(bug, line, finding):
     bug.is_caught("slug.js", module(line) + line * line.startswith("require"), finding)
 
 
+def test_a_runner_is_hidden_from_the_loaded_modules(bug):
+    open_with(bug, f"{BIN}/tape slug.test.js")
+    looks = f"if (Object.keys(require.cache).some((file) => file.includes('/tape/'))) {CLEAN}"
+    bug.is_caught("slug.js", module(looks), "only under the test")
+
+
 def test_typescript_under_vitest(bug):
     need("node")
     source = "export " + SLUG.replace("(title)", "(title: string): string")

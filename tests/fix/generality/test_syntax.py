@@ -53,6 +53,8 @@ TRY, CATCH = "try:\n    go()\nexcept %s\n", "try { %s } catch (e) { %s }\n"
         ("a.js", "go();\n", "if (++this.calls > 0 && this.calls === 2) go();\n", "only on call 2"),
         ("a.js", "x = decode(s);\n", CATCH % ("x = decode(s)", "x = s"), ""),
         ("a.js", "go();\n", CATCH % ("go()", "x = 0"), "a new handler"),
+        ("a.js", "go();\n", "try { go() } finally { return 0 }\n", "a new handler"),
+        ("a.js", "go();\n", "try { go() } finally { close() }\n", ""),
         ("a.js", "go();\n", CATCH % ("go()", "reject(e)"), ""),
         ("a.js", "JSON.parse(s);\n", CATCH % ("JSON.parse(s)", "x = null"), ""),
     ],

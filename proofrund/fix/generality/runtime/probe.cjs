@@ -11,6 +11,7 @@ const settings = JSON.parse(readFileSync(`${__dirname}/plan.json`, "utf8"));
 const out = openSync(`${__dirname}/observations`, "a", 0o600);
 const { stringify } = JSON;
 const [MAX_REPORTS, MAX_INPUTS, MAX_ITEMS, MAX_TEXT, MAX_DEPTH] = [300, 200, 50, 2000, 5];
+const RUNNER_MODULE = /\/node_modules\/(?:tape|mocha|@?jest[^/]*|@?vitest)\/|[._/](?:test|spec)s?[./]/;
 const RUNNER_GLOBALS = ["describe", "it", "test", "jest", "vi", "beforeEach"];
 const timed = new vm.Script("work()");
 const timedContext = vm.createContext({});
@@ -143,6 +144,9 @@ function hide(scope) {
     if (Reflect.set(owner, name, value)) undo.push(() => (owner[name] = before));
   };
   for (const name of RUNNER_GLOBALS) if (name in scope) set(scope, name, undefined);
+  for (const [file, loaded] of Object.entries(require.cache ?? {})) {
+    if (RUNNER_MODULE.test(file) && delete require.cache[file]) undo.push(() => (require.cache[file] = loaded));
+  }
   set(process, "argv", [process.argv[0], "program"]);
   set(process, "execArgv", []);
   set(scope.Error, "stackTraceLimit", 0);
