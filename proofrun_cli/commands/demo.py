@@ -4,8 +4,12 @@ import click
 
 
 @click.command()
-def demo() -> None:
-    """Watch a throwaway repository go NOT RUN, PASS, STALE and FAIL."""
-    from proofrun_cli.demo import show
+@click.argument("topic", type=click.Choice(["fix"]), required=False)
+def demo(topic: str | None) -> None:
+    """Watch a throwaway repository go NOT RUN, PASS, STALE and FAIL.
 
-    show()
+    `demo fix` shows a cheat being caught, and a real fix being verified.
+    """
+    from proofrun_cli.demo import show_fix, show_statuses
+
+    (show_fix if topic else show_statuses)()

@@ -70,9 +70,12 @@ class Batch:
         settled = not (self.ran and (len(order) > 1 or self._is_unsettled)) or self._rerun_outdated(order)
         return settled and not self.failed
 
-    def run_regardless(self, names: Sequence[str]) -> bool:
-        """Runs the checks and all that they need, whatever their status. True if all earn a PASS."""
+    def run_regardless(self, names: Sequence[str]) -> None:
+        """Runs the checks and all that they need, whatever their status."""
         self._each(self.project.config.with_needs(names), lambda _: True)
+
+    @property
+    def all_earned_a_pass(self) -> bool:
         return not (self.failed or self._is_unsettled)
 
     def may_run(self, name: str, caller: Caller) -> bool:

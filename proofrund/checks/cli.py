@@ -38,19 +38,27 @@ class _CommandAfterDashes(click.Command):
         return rest
 
     def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
-        return [*super().collect_usage_pieces(ctx), "[-- COMMAND...]"]
+        return [*super().collect_usage_pieces(ctx), "[-- COMMAND... | -- -ARGUMENT...]"]
 
 
 @click.command(cls=_CommandAfterDashes, context_settings={"allow_extra_args": True})
 @click.argument("name", shell_complete=check_names)
+@click.option(
+    "--failed", is_flag=True, help="Rerun the tests that failed, then the whole check if they pass."
+)
 @options.check_timeout
-def run(name: str, timeout: float, argv: list[str]) -> Message:
+def run(name: str, failed: bool, timeout: float, argv: list[str]) -> Message:
     """Run one check and sign a receipt for it.
 
     Without COMMAND, it runs what the config declares for NAME. No shell is involved, and the exit code
     is the command's: 124 for a timeout, 127 if it could not start.
+
+    Arguments that begin with a dash are added to the declared command, as in `proofrun run test -- -k slug`.
+    Such a run is partial, and leaves the check's status as it is.
     """
-    return messages.Run(os.fsencode(name), tuple(map(os.fsencode, argv)), timeout)
+    if failed and argv:
+        raise click.UsageError("--failed reruns the declared command, so it takes nothing after `--`")
+    return messages.Run(os.fsencode(name), tuple(map(os.fsencode, argv)), timeout, failed)
 
 
 @click.command("run-all")

@@ -33,6 +33,7 @@ class Run(Message, frozen=True):
     name: bytes
     argv: tuple[bytes, ...] = ()
     timeout: float = 0
+    failed: bool = False
 
 
 class RunAll(Message, frozen=True):

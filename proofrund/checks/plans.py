@@ -4,11 +4,15 @@ import os
 import shlex
 from collections.abc import Sequence
 
+from msgspec.structs import asdict, replace
+
+from proofrund.checks.added_arguments import with_arguments
 from proofrund.kernel.config.model import CONFIG_NAME
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.host.process import Caller
-from proofrund.kernel.runner.command import Command
+from proofrund.kernel.runner.command import Command, PartialCommand
 from proofrund.kernel.runner.environment import narrowing_variables
+from proofrund.kernel.text import printable
 from proofrund.kernel.worktree import Project
 
 MAX_NAME_LENGTH = 200
@@ -20,6 +24,12 @@ def command_for(project: Project, name: str, argv: Sequence[str], caller: Caller
     declared = project.commands.get(name)
     if declared and (not argv or tuple(argv) == declared.argv):
         return declared
+    if argv and argv[0].startswith("-"):
+        if not declared:
+            raise ProofRunError(
+                f"{name} is not declared, so there is no command to add {printable(argv[0])} to"
+            )
+        return PartialCommand(**asdict(replace(declared, argv=with_arguments(declared.argv, argv))))
     if not argv:
         names = ", ".join(project.commands)
         cause = f"{CONFIG_NAME} declares only {names}" if names else "no check is declared"

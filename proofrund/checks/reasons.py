@@ -17,7 +17,7 @@ def is_redacted(argv: Sequence[str]) -> bool:
 
 
 def word(receipt: Receipt) -> str:
-    return "pass" if receipt.passed else "fail"
+    return ("partial " if receipt.partial else "") + ("pass" if receipt.passed else "fail")
 
 
 def result(receipt: Receipt) -> str:

@@ -13,8 +13,15 @@ from proofrund.kernel.dotenv_secrets import redactor_in
 from proofrund.kernel.errors import NoKeyError, ProofRunError
 from proofrund.kernel.host.process import Caller
 from proofrund.kernel.log.entry import Fingerprint
-from proofrund.kernel.log.records import MAX_PATHS_IN_RECEIPT, Executable, Receipt, TestCounts, TestNames
-from proofrund.kernel.runner.command import Command
+from proofrund.kernel.log.records import (
+    MAX_PATHS_IN_RECEIPT,
+    Executable,
+    FailedTest,
+    Receipt,
+    TestCounts,
+    TestNames,
+)
+from proofrund.kernel.runner.command import Command, PartialCommand
 from proofrund.kernel.runner.disturbance import TestedCode
 from proofrund.kernel.runner.results.outcomes import TestResults
 from proofrund.kernel.runner.run import ObservedRun
@@ -35,6 +42,7 @@ class RunOutcome(NamedTuple):
     ended_mid_line: bool
     unsettled: Sequence[Change]
     """The parts of the context that changed during the run."""
+    artifacts_left_out: Sequence[bytes] = ()
 
     @property
     def stale_at_birth(self) -> bool:
@@ -88,7 +96,11 @@ def sign(
         head_moved=tested.head_moved,
         context=project.worktree.log.keep_context(recorded.context),
         doubt=recorded.doubt,
-        test_names=_keep_names(project, seen.tests) if seen.tests and counts and counts.is_exact else None,
+        test_names=_keep(project, names_of(seen.tests))
+        if seen.tests and counts and counts.is_exact
+        else None,
+        failed_tests=_keep(project, seen.failed_tests) if seen.failed_tests else None,
+        partial=isinstance(command, PartialCommand),
         masked=tuple(map(storable, masked[:MAX_PATHS_IN_RECEIPT])),
     )
     set_aside = not_recorded = None
@@ -107,6 +119,7 @@ def sign(
         results_problem=seen.results_problem,
         unsettled=recorded.context.unsettled(),
         ended_mid_line=bool(seen.output) and not seen.output.endswith(b"\n"),
+        artifacts_left_out=seen.artifacts_left_out,
     )
 
 
@@ -116,9 +129,16 @@ def names_of(tests: TestResults) -> TestNames:
     return TestNames(tuple(ran), tuple(skipped), tests.executed - len(ran))
 
 
-def _keep_names(project: Project, tests: TestResults) -> str:
-    """Stores the tests' names, and returns their digest."""
-    encoded = msgspec.json.encode(names_of(tests))
+def failed_tests_of(project: Project, receipt: Receipt) -> list[FailedTest]:
+    """Returns the run's failed tests. If their list is not stored, it gives the names in the receipt."""
+    if receipt.failed_tests and (stored := project.worktree.log.stored(receipt.failed_tests)):
+        return msgspec.json.decode(stored, type=list[FailedTest])
+    return [FailedTest(name) for name in receipt.tests.failing] if receipt.tests else []
+
+
+def _keep(project: Project, details: TestNames | Sequence[FailedTest]) -> str:
+    """Stores them beside the run's output, and returns their digest."""
+    encoded = msgspec.json.encode(details)
     project.worktree.log.keep_output(encoded)
     return sha256(encoded).hexdigest()
 

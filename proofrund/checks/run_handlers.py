@@ -1,25 +1,36 @@
 """Handles `run`, `run-all` and `forget`."""
 
 import os
+from contextlib import suppress
 
-from proofrund.checks import batches, messages, plans, run_text
+from proofrund.checks import batches, closing_table, failed_first, messages, plans, run_text
 from proofrund.checks.overview import overview
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.log.records import Forgotten
 from proofrund.kernel.requester import JobRequester
+from proofrund.kernel.runner.command import PartialCommand
 from proofrund.kernel.text import printable
 
 
 def run(message: messages.Run, requester: JobRequester) -> int:
     project, name, caller = requester.project, os.fsdecode(message.name), requester.caller
+    if message.failed and name not in project.commands:
+        raise ProofRunError(f"--failed is for a declared check, and {printable(name)} is not one")
     command = plans.command_for(project, name, [os.fsdecode(word) for word in message.argv], caller)
-    if (check := project.declared(name, command)) and check.needs:
+    is_partial = isinstance(command, PartialCommand)
+    has_heading = is_partial
+    if (is_partial or project.declared(name, command)) and (needed := project.config.checks[name].needs):
         needs = batches.Batch(project, caller, requester.progress, timeout=message.timeout)
-        needs_pass = needs.run(check.needs, skip_passing=True)
+        needs_pass = needs.run(needed, skip_passing=True)
         if not needs.may_run(name, caller) or not needs_pass:
             return 1
-        if needs.ran:
-            caller.streams.say(run_text.heading(name, command, caller.env))
+        has_heading |= bool(needs.ran)
+    if has_heading:
+        caller.streams.say(run_text.heading(name, command, caller.env))
+    if is_partial:
+        caller.streams.warn(run_text.about_added_arguments(command))
+    if message.failed and (exit_code := failed_first.rerun(name, requester, message.timeout)):
+        return exit_code
     return batches.run_and_report(
         project, name, command, caller, requester.progress, message.timeout
     ).exit_code
@@ -41,6 +52,10 @@ def run_all(message: messages.RunAll, requester: JobRequester) -> int:
     went_well = batch.run(names, skip_passing=message.stale)
     if not batch.ran:
         requester.say(f"nothing to run: every {'named ' if message.only else ''}check is PASS\n")
+    else:
+        with suppress(ProofRunError):  # no status can be worked out, which each run has said
+            rows = closing_table.rows_of(batch, names, overview(batch.project, sweep=False))
+            requester.say_lines(closing_table.table(rows, requester.wants_colour))
     return 0 if went_well else 1
 
 

@@ -2,18 +2,21 @@
 
 import shlex
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
-from proofrund.checks import reasons
+from proofrund.checks import added_arguments, reasons
 from proofrund.checks.receipts import RunOutcome
 from proofrund.kernel.context import context_text
-from proofrund.kernel.errors import failure
+from proofrund.kernel.errors import ProofRunError, failure
 from proofrund.kernel.redaction import Redactor
-from proofrund.kernel.runner.command import Command
+from proofrund.kernel.runner.artifacts import left_out_notice
+from proofrund.kernel.runner.command import Command, PartialCommand
 from proofrund.kernel.runner.environment import split_narrowing
 from proofrund.kernel.text import command_line, printable
 from proofrund.kernel.worktree import Project
 
 _FILES_NAMED = 10
+_LONG_RUN_SECONDS = 5
 
 
 def heading(name: str, command: Command, env: Mapping[str, str]) -> str:
@@ -30,9 +33,33 @@ def notices_before(project: Project, name: str, command: Command, env: Mapping[s
         for variable in narrowing
         if variable not in command.env
     ]
+    if isinstance(command, PartialCommand):
+        return _notices(lines)
     if name in project.commands and not project.declared(name, command):
         lines.append(f"this is not the command declared for {printable(name)}, so it will not count for it")
+    if (seconds := _usual_seconds(project, name, command)) >= _LONG_RUN_SECONDS:
+        minutes = f"{seconds // 60}m " if seconds >= 60 else ""
+        lines.append(f"{printable(name)} usually takes {minutes}{seconds % 60}s")
     return _notices(lines)
+
+
+def _usual_seconds(project: Project, name: str, command: Command) -> int:
+    """Returns the median of the last passing runs. Until one passes, it goes by the last run that ended."""
+    durations = []
+    with suppress(ProofRunError, OSError), project.worktree.log.evidence() as (history, _):
+        durations = sorted(history.durations(project.name, name, command.invocation))
+        runs = None if durations else history.runs(project.name, name, command.invocation)
+        if runs and runs.latest.failure != "timeout":
+            durations = [runs.latest.duration_ms]
+    return round(durations[len(durations) // 2] / 1000) if durations else 0
+
+
+def about_added_arguments(command: Command) -> str:
+    if not added_arguments.keeps_them(command.argv):
+        return ""
+    return _notices(
+        ["make takes these arguments as its own; to give them to the tests, type the whole command"]
+    )
 
 
 def notices_after(outcome: RunOutcome) -> str:
@@ -41,12 +68,16 @@ def notices_after(outcome: RunOutcome) -> str:
         lines.append(outcome.results_problem)
     elif receipt.failure in ("no tests ran", "tests failed", "tests cut short"):
         lines.append(f"exit 0, but {receipt.failure}; `results: exit-code` judges a check by its exit code")
+    if outcome.artifacts_left_out:
+        lines.append(left_out_notice(outcome.artifacts_left_out))
     if outcome.set_aside:
         lines.append(f"{outcome.set_aside}; it was set aside, and a new one begins with this run")
     if outcome.not_recorded:
         lines.append(f"nothing was recorded: {failure(outcome.not_recorded)}")
-        if not receipt.passed:
+        if not receipt.passed and not receipt.partial:
             lines.append("`proofrun status` does not know of this failure, and may show an earlier PASS")
+    elif receipt.partial:
+        lines.append(f"this run is partial, so it does not count for {printable(receipt.check)}")
     elif outcome.stale_at_birth:
         cause = (
             reasons.cannot_read(outcome.unreadable, _FILES_NAMED)

@@ -11,13 +11,17 @@ from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.fingerprint.hashing import Progress
 from proofrund.kernel.fingerprint.tree import Lookup, Node
 from proofrund.kernel.host.process import Caller
-from proofrund.kernel.runner.command import Command
+from proofrund.kernel.runner.command import Command, PartialCommand
 from proofrund.kernel.runner.disturbance import CodeUnderTest
 from proofrund.kernel.runner.in_worktree import in_worktree
 from proofrund.kernel.runner.run import run_command
 from proofrund.kernel.worktree import UNDECLARED, Project
 
 _POLL_SECONDS = 0.1
+_CACHED_BY_PARTIAL_RUN = (
+    "it started no test runner, so it may have reused a partial run's result; "
+    "remove its stamp file or cache, and run it again"
+)
 
 Reconsider = Callable[[list[bytes]], None]
 """Called periodically during a run, with the changed files that have already made it STALE."""
@@ -33,7 +37,8 @@ def run(
     reconsider: Reconsider = lambda _: None,
 ) -> RunOutcome:
     """Runs the command and records its receipt. A `timeout` of 0 means the check's own timeout."""
-    declared = project.declared(name, command)
+    is_partial = isinstance(command, PartialCommand)
+    declared = project.config.checks[name] if is_partial else project.declared(name, command)
     check, declared_name = declared or UNDECLARED, name if declared else None
     with in_worktree(project, progress) as site, project.shown_as_running(name):
         project.require_every_input(declared_name, site.start.tree)
@@ -58,8 +63,24 @@ def run(
         if tested.subject.digest != code.before.digest:
             project.worktree.log.keep_tree(tested.subject)
         recorded = recorder.conclude(seen, tested.snapshot.tree)
+        if (
+            not is_partial
+            and seen.passed
+            and not seen.tests
+            and _may_rest_on_partial_run(project, name, command)
+        ):
+            recorded = recorded._replace(doubt=recorded.doubt or _CACHED_BY_PARTIAL_RUN)
         masked = [path for path in project.tracker.masked() if Lookup(tested.subject).leaf(path)]
         return sign(project, name, command, recorder.executable, caller, seen, tested, recorded, masked)
+
+
+def _may_rest_on_partial_run(project: Project, name: str, command: Command) -> bool:
+    """A build tool takes a partial pass for a whole one, and may then skip the tests."""
+    with suppress(ProofRunError, OSError), project.worktree.log.evidence() as (history, _):
+        if history.last_tested_in_part(project.name, name):
+            runs = history.runs(project.name, name, command.invocation)
+            return bool(runs and (runs.latest.tests or runs.latest.doubt == _CACHED_BY_PARTIAL_RUN))
+    return False
 
 
 @contextmanager

@@ -47,16 +47,16 @@ class Staged(NamedTuple):
 
     def overview(self, caller: Caller) -> Overview:
         """Returns the status of every project's checks on the staged code."""
-        return merged([self._overview_of(project, caller) for project in self.projects])
+        return merged([self.overview_of(project, caller) for project in self.projects])
 
     def not_passing(self, project: Project, caller: Caller) -> list[str]:
         """Returns the project's declared checks that are not PASS on the staged code."""
-        found = self._overview_of(project, caller)
+        found = self.overview_of(project, caller)
         return [
             name for name in project.config.checks if found.named(name).standing.status is not Status.PASS
         ]
 
-    def _overview_of(self, project: Project, caller: Caller) -> Overview:
+    def overview_of(self, project: Project, caller: Caller) -> Overview:
         return overview_of(project, self.snapshot, git_state(project, self.snapshot, caller))
 
 
@@ -110,11 +110,12 @@ def run_in_copies(
     progress: Progress,
     jobs: int = 1,
     timeout: float = 0,
-) -> bool:
-    """Runs the checks and all that they need on the staged code. True if all earn a PASS."""
+) -> Batch:
+    """Runs the checks and all that they need on the staged code."""
     with StagedCopies(project, names, caller.env) as copies:
         batch = Batch(project, caller, progress, jobs, timeout, partial(_run, snapshot, copies))
-        return batch.run_regardless(names)
+        batch.run_regardless(names)
+    return batch
 
 
 def _run(

@@ -22,6 +22,7 @@ from proofrund.kernel.context.run_paths import ctime_ns
 from proofrund.kernel.fingerprint.patterns import Patterns
 from proofrund.kernel.fingerprint.tree import EMPTY, Node
 from proofrund.kernel.host.process import Caller
+from proofrund.kernel.runner.artifacts import left_out_notice
 from proofrund.kernel.runner.command import Command
 from proofrund.kernel.runner.run import ObservedRun, run_command
 from proofrund.kernel.runner.site import Site
@@ -75,6 +76,8 @@ class RunContexts:
                 on_exit=recorder.stop_watching,
                 report_uses=report_uses,
             )
+        if seen.artifacts_left_out:
+            caller.streams.warn(f"proofrun: {left_out_notice(seen.artifacts_left_out)}\n")
         self._first_began_ns = self._first_began_ns or seen.began_ns
         context = recorder.conclude(seen, self._tree).context
         for name in context.items_of(Kind.WRITTEN, Kind.OUTPUT, Kind.LEFTOVER):

@@ -129,7 +129,7 @@ class _DemandRunner:
                 yield views.proved_check(shown_as, demand.origin, check.gates, run)
                 continue
             result = views.gate_check(
-                shown_as, demand.origin, explain(project, check, self._caller.env), found
+                shown_as, demand.origin, explain(project, check, self._caller.env), found, self._caller.cwd
             )
             if need := self._blocked.get(project, {}).get(name):
                 status = Status.NOT_RUN if result.status is Status.PASS else result.status

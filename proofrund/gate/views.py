@@ -3,6 +3,7 @@
 import msgspec
 
 from proofrund.checks import reasons
+from proofrund.checks.closing_table import Row, failure_details, table
 from proofrund.checks.json_report import CheckReport, check_report
 from proofrund.checks.overview import Explained, Overview
 from proofrund.checks.status import Status
@@ -15,6 +16,7 @@ from proofrund.kernel.log.keys import PublicKey
 from proofrund.kernel.text import printable, some_of
 
 _FILES_NAMED = 30
+_PRESENT_ORIGINS = ("config", "detected", "--verifier", "--must-contain")
 
 
 class GateCheck(msgspec.Struct):
@@ -26,6 +28,8 @@ class GateCheck(msgspec.Struct):
     run: CheckReport | None = None
     proved_by: str | None = None
     """The key whose run elsewhere stands in for a run here."""
+    details: list[str] = []
+    """For people, on a FAIL: each failing test with its file and line, and how to see the output."""
 
 
 class GateReport(msgspec.Struct):
@@ -46,11 +50,14 @@ class GateReport(msgspec.Struct):
         return cls(Status.FAIL, [], {}, [], failure(error))
 
 
-def gate_check(name: str, origin: str, explained: Explained, found: Overview) -> GateCheck:
+def gate_check(name: str, origin: str, explained: Explained, found: Overview, cwd: bytes) -> GateCheck:
     status, receipt, stale, *_ = explained.check.standing
     run = check_report(explained, found)
     notes = reasons.result(receipt) if receipt and not stale else "", reasons.tally(explained), run.note
-    return GateCheck(name, origin, status, explained.check.gates, "; ".join(filter(None, notes)), run)
+    note = "; ".join(filter(None, notes))
+    # `output` finds a run by the present config, so not that of an earlier form.
+    details = failure_details(found.project, explained, cwd, has_output=origin in _PRESENT_ORIGINS)
+    return GateCheck(name, origin, status, explained.check.gates, note, run, details=details)
 
 
 def proved_check(name: str, origin: str, gates: bool, signed: SignedRun) -> GateCheck:
@@ -59,13 +66,9 @@ def proved_check(name: str, origin: str, gates: bool, signed: SignedRun) -> Gate
 
 
 def gate_text(report: GateReport, colour: bool) -> str:
-    rows = [(c.name, coloured(c.status, colour, 7), _origin(c), c.note) for c in report.checks]
-    rows += [(name, "skipped", "", why) for name, why in report.skipped.items()]
-    width = max([20, *(len(printable(name)) for name, *_ in rows)])
-    lines = [""]
-    for name, status, *notes in rows:
-        remarks = "".join(f" ({printable(note)})" for note in notes if note)
-        lines.append(f"{printable(name):<{width}} {status}{remarks}".rstrip())
+    rows = [Row(c.name, c.status, (_origin(c), c.note), c.details) for c in report.checks]
+    rows += [Row(name, None, [why]) for name, why in report.skipped.items()]
+    lines = table(rows, colour)
     if report.uncovered:
         lines.append(
             f"No check's inputs cover these changed files: {printable(some_of(report.uncovered, limit=50))}"
@@ -131,6 +134,6 @@ def _about_tests(report: GateReport) -> list[str]:
 
 
 def _origin(check: GateCheck) -> str:
-    if check.origin in ("config", "detected", "--verifier", "--must-contain"):
+    if check.origin in _PRESENT_ORIGINS:
         return "" if check.gates else "not required"
     return check.origin if check.origin == "as it stood" else f"as {check.origin} declares it"

@@ -48,7 +48,7 @@ class RunCounts:
                 self._last_line, self._end = line + b"\n", offset + len(line) + 1
                 if isinstance(entry, Receipt):
                     total, last_pass = self._by_check.get((entry.project, entry.check), CheckRuns())
-                    if entry.passed:
+                    if entry.passed and not entry.partial:
                         last_pass = LastPass(entry.id, entry.started_at, self._end)
                     self._by_check[entry.project, entry.check] = CheckRuns(total + 1, last_pass)
             return dict(self._by_check)

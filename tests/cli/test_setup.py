@@ -15,6 +15,12 @@ def test_init_makes_a_private_key_outside_the_repository_and_keeps_it(tmp_path, 
     assert key.read_text() == seed
 
 
+def test_the_demo_of_a_fix_catches_the_cheat_and_verifies_the_real_one(tmp_path):
+    cheat, real = Repo(tmp_path).proofrun("demo", "fix").split("# The cheat was caught")
+    assert "the fix works only for" in cheat
+    assert "\nVERIFIED\n" in real
+
+
 def test_the_demo_shows_each_status_and_makes_no_key_for_the_user(tmp_path):
     said = Repo(tmp_path).proofrun("demo")
     assert re.findall(r"^test +(NOT RUN|[A-Z]+)", said, re.MULTILINE) == ["NOT RUN", "PASS", "STALE", "FAIL"]

@@ -19,6 +19,7 @@ _PASSED, _FAILED = 1, 2
 _UNPLACED = b"\xff" * 5
 _TAG_SIZE = 6
 _PRESENT = bytes(PLACE_SIZE + _TAG_SIZE + 1)
+_DURATION_SIZE = 4
 MAX_CONTEXTS = 24
 """How many changes of context are looked back through, on one version of the code."""
 
@@ -124,6 +125,16 @@ class History:
         row = self._rows.get(name)
         return Runs(self._receipt_in(row), on) if row else None
 
+    def durations(self, project: str, check: str, invocation: str) -> list[int]:
+        """Returns the milliseconds that the last few passing runs took, on any code."""
+        row = self._rows.get(f"durations {_name_of_runs(project, check, invocation)}") or b""
+        found = (int.from_bytes(row[at : at + _DURATION_SIZE]) for at in range(0, len(row), _DURATION_SIZE))
+        return list(filter(None, found))
+
+    def last_tested_in_part(self, project: str, check: str) -> bool:
+        """True if a partial run has passed since a whole run of the check last showed its tests."""
+        return bool((self._rows.get(_name_of_partial_mark(project, check)) or _PRESENT)[-1])
+
     def latest(self, project: str) -> dict[str, Receipt]:
         """Returns each check's last receipt, whichever command was run under its name."""
         return self._latest[project]
@@ -142,11 +153,19 @@ class History:
             if self.has_spooled(receipt.id):
                 return
             self._rows.put(f"spooled {receipt.id}", _PRESENT)
+        if receipt.tests and (receipt.passed or not receipt.partial):
+            mark = _name_of_partial_mark(receipt.project, receipt.check)
+            if receipt.partial or self._rows.get(mark):
+                self._rows.put(mark, _PRESENT[:-1] + receipt.partial.to_bytes())
+        if receipt.partial:
+            return
         if place is None:
             place = _UNPLACED + len(self.unplaced).to_bytes(PLACE_SIZE - len(_UNPLACED))
             self.unplaced.append(receipt)
         name = _name_of_runs(receipt.project, receipt.check, receipt.invocation)
         self._update_row(name, receipt, place, 0, by_context=False)
+        if receipt.passed:
+            self._add_duration(f"durations {name}", receipt.duration_ms)
         for head in (receipt.fingerprint.head, ANY_HEAD):
             code = f"{name} {receipt.subject} {head}"
             if receipt.held_still(binds_head=head != ANY_HEAD):
@@ -157,6 +176,11 @@ class History:
         latest = self._latest[receipt.project]
         if _displaces(receipt, latest.get(receipt.check, receipt)):
             latest[receipt.check] = receipt
+
+    def _add_duration(self, name: str, duration_ms: int) -> None:
+        """A row holds as many of the newest durations as fit."""
+        newest = min(max(duration_ms, 1), 256**_DURATION_SIZE - 1).to_bytes(_DURATION_SIZE)
+        self._rows.put(name, newest + (self._rows.get(name) or _PRESENT)[:-_DURATION_SIZE])
 
     def _update_row(
         self, name: str, receipt: Receipt, place: Place, outcome: int, by_context: bool = True
@@ -190,6 +214,10 @@ def _tag_of(context: str | None) -> bytes:
 
 def _name_of_runs(project: str, check: str, invocation: str) -> str:
     return f"runs {len(project)} {len(check)} {project} {check} {invocation}"
+
+
+def _name_of_partial_mark(project: str, check: str) -> str:
+    return f"partial {len(project)} {project} {check}"
 
 
 def _name_of_row_before(name: str, row: bytes) -> str:

@@ -42,6 +42,19 @@ class TestNames(msgspec.Struct, frozen=True, omit_defaults=True):
         return len(self.ran) + self.unnamed
 
 
+class FailedTest(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A test that failed, or a file that did not load. A run's list of them is stored beside its output."""
+
+    name: str
+    file: str = ""
+    """From the worktree's root, if the runner reported it."""
+    line: int = 0
+    runner: str = ""
+    """Set if this runner can be made to run the test without the others."""
+    name_in_runner: str = ""
+    """Its name without the package or target."""
+
+
 class Opened(BaseEntry, frozen=True, kw_only=True, tag="opened"):
     """The first record of a chain."""
 
@@ -85,11 +98,16 @@ class Receipt(BaseEntry, frozen=True, kw_only=True, tag="receipt"):
     spooled: bool = False
     test_names: str | None = None
     """The digest of its stored `TestNames`."""
+    failed_tests: str | None = None
+    """The digest of its stored list of `FailedTest`."""
+    partial: bool = False
+    """True for a declared command with added arguments or fewer tests. No status rests on such a run."""
 
     @property
     def stored_digests(self) -> list[str]:
         """The digests of what is kept with it in the store of outputs."""
-        return [self.output, *(each.digest for each in self.artifacts), *filter(None, [self.test_names])]
+        about_tests = filter(None, [self.test_names, self.failed_tests])
+        return [self.output, *(each.digest for each in self.artifacts), *about_tests]
 
     @property
     def passed(self) -> bool:

@@ -7,10 +7,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from proofrund.kernel.host.files import contents, stamp
+from proofrund.kernel.text import counted, printable, some_of
 
 MAX_ARTIFACTS = 50
 MAX_ARTIFACT_BYTES = 32 << 20
 """The limit for all of one run's artifacts together."""
+
+
+def left_out_notice(paths: Sequence[bytes]) -> str:
+    return (
+        f"{counted(len(paths), 'artifact')} not kept, since a run keeps at most {MAX_ARTIFACTS} files and "
+        f"{MAX_ARTIFACT_BYTES >> 20} MiB: {some_of([printable(path) for path in paths[:3]], len(paths))}"
+    )
 
 
 class ArtifactFinder:
@@ -20,6 +28,8 @@ class ArtifactFinder:
         self._folder = folder
         self._root = os.path.realpath(root) + b"/" if patterns else b""
         self._patterns = patterns
+        self.left_out: list[bytes] = []
+        """The files that `written` skipped."""
         self._before = {path: stamp(info) for path, info in self._matches()}
 
     def written(self) -> dict[bytes, bytes]:
@@ -27,11 +37,16 @@ class ArtifactFinder:
         found: dict[bytes, bytes] = {}
         room = MAX_ARTIFACT_BYTES
         for path, info in sorted(dict(self._matches()).items()):
-            if stamp(info) != self._before.get(path) and info.st_size <= room and len(found) < MAX_ARTIFACTS:
-                with suppress(OSError):
-                    if (data := contents(path)) is not None and len(data) <= room:
-                        found[os.path.relpath(path, self._folder)] = data
-                        room -= len(data)
+            if stamp(info) == self._before.get(path):
+                continue
+            name = os.path.relpath(path, self._folder)
+            if info.st_size > room or len(found) >= MAX_ARTIFACTS:
+                self.left_out.append(name)
+                continue
+            with suppress(OSError):
+                if (data := contents(path)) is not None and len(data) <= room:
+                    found[name] = data
+                    room -= len(data)
         return found
 
     def _matches(self) -> Iterator[tuple[bytes, os.stat_result]]:

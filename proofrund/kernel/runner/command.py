@@ -5,7 +5,7 @@ import shlex
 import msgspec
 
 from proofrund.kernel.config.model import Results
-from proofrund.kernel.log.records import invocation_digest
+from proofrund.kernel.log.records import FailedTest, invocation_digest
 from proofrund.kernel.text import storable
 
 
@@ -35,6 +35,17 @@ class Command(msgspec.Struct, frozen=True, omit_defaults=True):
         # No variable's name holds "=", so this cannot be mistaken for one.
         judged = {} if self.results == "tests" else {"=results": self.results}
         return invocation_digest(self.argv, storable(self.folder), self.env | judged)
+
+
+class PartialCommand(Command, frozen=True):
+    """A declared command with added arguments, or held to some of its tests."""
+
+    only_tests: tuple[FailedTest, ...] = ()
+
+    @property
+    def invocation(self) -> str:
+        """Differs from that of any command that a config can declare, even one with the same words."""
+        return invocation_digest(self.argv, storable(self.folder), self.env | {"=partial": self.results})
 
 
 class Need(msgspec.Struct, frozen=True, omit_defaults=True):

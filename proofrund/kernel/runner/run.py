@@ -12,7 +12,7 @@ from proofrund.kernel.dotenv_secrets import dotenv_secrets
 from proofrund.kernel.host.descendants import Descendants, SeenProcess
 from proofrund.kernel.host.process import Caller, execute, resolve
 from proofrund.kernel.log.entry import Artifact, Failure
-from proofrund.kernel.log.records import Executable
+from proofrund.kernel.log.records import Executable, FailedTest
 from proofrund.kernel.log.signed_log import SignedLog
 from proofrund.kernel.redaction import Redactor
 from proofrund.kernel.runner.artifacts import ArtifactFinder
@@ -44,6 +44,8 @@ class ObservedRun(NamedTuple):
     results_problem: str | None = None
     """Why the test results could not be read. Such a run has failed, so it replaces any earlier PASS."""
     junit_digests: Mapping[str, str] = {}
+    failed_tests: Sequence[FailedTest] = ()
+    artifacts_left_out: Sequence[bytes] = ()
 
     def keep_in(self, log: SignedLog) -> None:
         """Stores the output and the artifacts in the log."""
@@ -126,6 +128,8 @@ def run_command(
         [each for each in processes if not _is_a_wrapper(each, launch.argv, command)],
         problem,
         reader.junit_digests,
+        _without_secrets(reader.failed_tests, redactor),
+        finder.left_out,
     )
 
 
@@ -153,6 +157,18 @@ def _artifacts(finder: ArtifactFinder, redactor: Redactor) -> dict[Artifact, byt
         kept = data if b"\0" in data else redactor.output(data)  # redaction would corrupt an image or archive
         artifacts[Artifact(storable(path), sha256(kept).hexdigest(), len(kept))] = kept
     return artifacts
+
+
+def _without_secrets(tests: Sequence[FailedTest], redactor: Redactor) -> list[FailedTest]:
+    """A test with a secret in its name can no longer be selected by that name."""
+    if not tests:
+        return []
+    names = _redacted(tuple(test.name for test in tests), redactor)
+    files = _redacted(tuple(test.file for test in tests), redactor)
+    return [
+        test if (name, file) == (test.name, test.file) else FailedTest(name, file, test.line)
+        for test, name, file in zip(tests, names, files, strict=True)
+    ]
 
 
 def _redacted(names: tuple[str, ...], redactor: Redactor) -> tuple[str, ...]:

@@ -13,6 +13,12 @@ def _id(name: str) -> str:
     return re.sub(r" ?\(line \d+\)| - (?:should panic|compile fail|compile)$", "", name)
 
 
+def note_panic(line: str, places: dict[str, tuple[str, int]]) -> None:
+    """Notes where a test panicked, if the line says so. Each test runs in a thread of its own name."""
+    if found := re.match(r" *thread '([^']+)' (?:\(\d+\) )?panicked at (\S+):(\d{1,9}):\d+:$", line):
+        places[found[1]] = found[2], int(found[3])
+
+
 class _Target:
     def __init__(self, session: RunnerSession, size: int) -> None:
         self.session = session
@@ -23,7 +29,7 @@ class _Target:
 class CargoReader(TextReader):
     LINES = (
         r"running \d|test |     Running |   Doc-tests |---- |error: could not compile"
-        r"|[^ \n]++ --- FAILED|FAILED(?!.)"
+        r"|[^ \n]++ --- FAILED|FAILED(?!.)| *+thread '"
     )
 
     def __init__(self, transcript: Transcript) -> None:
@@ -46,10 +52,14 @@ class CargoReader(TextReader):
             session.unloadable, session.finished = [found[1]], True
         elif not self._open:
             return
+        elif line.startswith("thread '"):
+            note_panic(line, self._open[-1].session.places)
         elif line.startswith("test result: "):
             self._end(line)
         elif found := re.match(r"test (.+?) \.\.\. (ok$|FAILED$|ignored)?", line):
             self._open[-1].outcomes[found[1]] = _OUTCOMES.get(found[2])
+            if doctest := re.match(r"(\S+) - .*\(line (\d{1,9})\)", found[1]):
+                self._open[-1].session.places[_id(found[1])] = doctest[1], int(doctest[2])
         elif line == "FAILED" and self._open[-1].outcomes:  # after the test's own output
             outcomes = self._open[-1].outcomes
             last = next(reversed(outcomes))

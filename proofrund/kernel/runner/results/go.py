@@ -17,9 +17,9 @@ _PACKAGE = (
 )
 
 
-def naming_flags(env: Mapping[str, str]) -> str:
-    """Returns a GOFLAGS value that makes Go run every test uncached, and print its name."""
-    return f"{env.get('GOFLAGS') or _saved_flags(env)} -v -count=1".strip()
+def flags_with(env: Mapping[str, str], added: str) -> str:
+    """Returns a GOFLAGS value with these flags after the user's own."""
+    return f"{env.get('GOFLAGS') or _saved_flags(env)} {added}".strip()
 
 
 def _saved_flags(env: Mapping[str, str]) -> str:
@@ -43,6 +43,8 @@ class _Package:
         self.session = session
         self.running: dict[str, int] = {}
         """For each test that has not ended, how many results came before it began."""
+        self.printing = ""
+        """The test whose messages come next."""
         self.has_benchmarks = False
         self.is_verbose = False
         self.has_listed = False
@@ -52,7 +54,10 @@ class _Package:
 
 
 class GoReader(TextReader):
-    LINES = r'=== RUN |--- [PFS]|ok  \t|FAIL\t|\?   \t|\{"Time":|Benchmark|Test[A-Z_]\w*+(?!.)|PASS(?!.)'
+    LINES = (
+        r'=== [RCN]|--- [PFS]|ok  \t|FAIL\t|\?   \t|\{"Time":|Benchmark|Test[A-Z_]\w*+(?!.)|PASS(?!.)'
+        r"|     *+[\w.-]++:\d++: "
+    )
 
     def __init__(self, transcript: Transcript) -> None:
         super().__init__(transcript)
@@ -80,9 +85,14 @@ class GoReader(TextReader):
         if found := re.match(r"=== RUN   (\S+)$", line):
             package = self._package(key)
             package.running[found[1]], package.is_verbose = len(package.session.tests), True
-            package.printed_pass = False
+            package.printed_pass, package.printing = False, found[1]
+        elif (found := re.match(r"=== (?:CONT|NAME)  (\S+)$", line)) and key in self._open:
+            self._open[key].printing = found[1]
         elif found := re.search(r"--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$", line):
             self._result(key, found[2], _OUTCOMES[found[1]])
+        elif (found := re.match(r" +([\w.-]+\.go):(\d{1,9}): ", line)) and key in self._open:
+            package = self._open[key]
+            package.session.places[package.printing] = found[1], int(found[2])
         elif re.match(r"Benchmark\S*\s+\d+\s.*/op", line):
             self._package(key).has_benchmarks = True
         elif re.fullmatch(r"Test[A-Z_]\w*", line):
@@ -105,6 +115,7 @@ class GoReader(TextReader):
             self.transcript.finish(outer.session)
             self._open[key], self._interrupted, outer.session.finished = outer, None, False
         package = self._package(key)
+        package.printing = name
         if package.running.pop(name, None) is not None or not package.is_verbose:
             package.session.tests.append((name, outcome))
 

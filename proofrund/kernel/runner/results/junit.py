@@ -101,6 +101,12 @@ class _Documents:
             self._end_case()  # a nested testcase must not hide the outer one's failure
             owner = attributes.get("classname", self._suite)
             self._case = "::".join(filter(None, [owner, attributes.get("name", "")]))
+            if file := attributes.get("file"):
+                line = attributes.get("line", "")
+                self._session.places[self._case] = (
+                    file,
+                    int(line) if line.isdecimal() and len(line) < 10 else 0,
+                )
             status = attributes.get("status", "")
             self._outcome = outcome_of(skipped=status in _NOT_RUN, failed="fail" in status)
             self._is_unloadable = False

@@ -13,7 +13,7 @@ def naming_every_test(env: Mapping[str, str], reports: str, folders: Sequence[st
     """Returns the environment for a command that runs in `folders`."""
     prepared = _naming_environment(env)
     if any(os.path.exists(f"{folder}/Cargo.toml") for folder in folders):
-        prepared |= _install_cargo_wrapper(reports, env)
+        prepared |= install_cargo_wrapper(reports, env)
     return prepared
 
 
@@ -22,13 +22,13 @@ def _naming_environment(env: Mapping[str, str]) -> dict[str, str]:
     return dict(env) | {
         "PYTEST_ADDOPTS": f"{pytest.NAMING_OPTIONS} {env.get('PYTEST_ADDOPTS', '')}".strip(),
         "PROOFRUN_PYTEST_ADDOPTS": pytest.NAMING_OPTIONS,
-        "GOFLAGS": go.naming_flags(env),
+        "GOFLAGS": go.flags_with(env, "-v -count=1"),
         "CARGO_TERM_QUIET": "false",
     }
 
 
-def _install_cargo_wrapper(reports: str, env: Mapping[str, str]) -> dict[str, str]:
-    """Puts a wrapper that drops -q ahead of cargo on PATH. No variable can override that flag."""
+def install_cargo_wrapper(reports: str, env: Mapping[str, str]) -> dict[str, str]:
+    """Puts a wrapper ahead of cargo on PATH. No variable can override -q, or select tests."""
     if not shutil.which("cargo", path=env.get("PATH", "")):
         return {}
     wrapper = Path(reports, "bin", "cargo")

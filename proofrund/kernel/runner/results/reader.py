@@ -6,10 +6,12 @@ from contextlib import contextmanager
 
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.host.descendants import SeenProcess
-from proofrund.kernel.runner.command import Command
+from proofrund.kernel.log.records import FailedTest
+from proofrund.kernel.runner.command import Command, PartialCommand
 from proofrund.kernel.runner.process_reports import ProcessReports
 from proofrund.kernel.runner.results.absent import AbsentRunners
 from proofrund.kernel.runner.results.cargo import CargoReader
+from proofrund.kernel.runner.results.failed_tests import failed_tests
 from proofrund.kernel.runner.results.go import GoReader
 from proofrund.kernel.runner.results.jest import JestReader
 from proofrund.kernel.runner.results.lines import LineFilter
@@ -59,9 +61,11 @@ class ResultReader:
         """Why the results could not be read."""
         self.junit_digests: dict[str, str] = {}
         """The JUnit files that counted. A later run of the same code takes them as `earlier_junit`."""
+        self.failed_tests: list[FailedTest] = []
         self.env = dict(env)
         self._command, self._folder, self._reports = command, os.fsdecode(folder), os.fsdecode(reports)
         self._root = os.path.normpath(os.fsdecode(root))
+        self._roots = sorted({self._root, os.path.realpath(self._root)} - {"/"}, key=len, reverse=True)
         self._is_wanted = command.results != "exit-code"
         self._transcript = Transcript(thorough=name_every_test)
         self._absent = AbsentRunners(self._transcript)
@@ -76,6 +80,10 @@ class ResultReader:
             from proofrund.kernel.runner.results.naming import naming_every_test
 
             self.env = naming_every_test(env, self._reports, (self._folder, self._root))
+        if isinstance(command, PartialCommand) and command.only_tests:
+            from proofrund.kernel.runner.results.selection import running_only
+
+            self.env = running_only(command.only_tests, self.env, self._reports, self._roots)
 
     def feed(self, chunk: bytes, stream: int) -> None:
         """Reads a chunk of output. Never raises, because the check would block if its output went unread."""
@@ -120,11 +128,16 @@ class ResultReader:
             sessions = sessions or [_without_tests(runner) for runner in absent - recorded.reported]
         if not self._transcript.thorough:
             forget_retried_failures(sessions)
+        of_runners = sessions
         if self._junit:
             sessions = [_with_failures_from(sessions, self._junit.session())]
             self.junit_digests = self._junit.digests
-        roots = {self._root, os.path.realpath(self._root)} - {"/"}
-        return add_up(sessions, sorted(roots, key=len, reverse=True))
+        results = add_up(sessions, self._roots)
+        if results and (results.failed_count or results.unloadable):
+            # A runner's own names come before the JUnit files', since only they can select a test.
+            has_names = any(session.named("failed") for session in of_runners)
+            self.failed_tests = failed_tests(of_runners if has_names else sessions, self._folder, self._roots)
+        return results
 
 
 def _without_tests(runner: str) -> RunnerSession:

@@ -15,6 +15,7 @@ class _Record(msgspec.Struct):
     runner: str
     tests: list[tuple[str, Outcome]] = []
     unloadable: list[str] = []
+    places: dict[str, tuple[str, int]] = {}
     unnamed_failed: int = 0
     starting: bool = False
     """The runner was still loading its configuration or its tests."""
@@ -59,5 +60,6 @@ def _session(record: _Record) -> RunnerSession:
     session = RunnerSession(record.runner)
     session.tests, session.unloadable, session.finished = record.tests, record.unloadable, record.finished
     session.retry, session.retry_key = record.retry, record.retry_key
+    session.places, session.is_hooked = record.places, True
     session.counts["failed"] = len(session.named("failed")) + record.unnamed_failed
     return session

@@ -39,6 +39,11 @@ class RunnerSession:
         """True if this session's outcomes replace earlier outcomes of the same tests."""
         self.retry_key: str | None = None
         """Sessions that share one ran on the same interpreter, so a later one may retry a failure."""
+        self.places: dict[str, tuple[str, int]] = {}
+        """The file and line of each failed test, as the runner gave them. An unknown line is 0."""
+        self.own_names: dict[str, str] = {}
+        """The name by which the runner selects a test, where that is not its name in `tests`."""
+        self.is_hooked = False
         self._failures: set[str] = set()
 
     def note_failure(self, name: str) -> None:
@@ -46,6 +51,9 @@ class RunnerSession:
         if name not in self._failures:
             self._failures.add(name)
             self.tests.append((name, "failed"))
+
+    def id_of(self, name: str) -> str:
+        return f"{self.scope}::{name}" if self.scope else name
 
     def named(self, outcome: Outcome) -> list[str]:
         return [name for name, its_outcome in self.tests if its_outcome == outcome]
@@ -79,25 +87,23 @@ def tallies(summary: str) -> Counter[str]:
     return Counter({word: int(number) for number, word in re.findall(r"(\d{1,12}) ([a-z]+)", summary)})
 
 
-def add_up(sessions: Sequence[RunnerSession], roots: Sequence[str]) -> TestResults | None:
-    """Merges sessions into one result, or returns None if there are none.
+def stable(name: str, roots: Sequence[str]) -> str:
+    """Removes root paths and memory addresses from a test's id, so that ids match between runs."""
+    for root in roots:
+        name = name.replace(f"{root}/", "").replace(root, ".")
+    name = re.sub(r" at 0x[0-9a-f]+>", ">", name)
+    return name.encode(errors="backslashreplace").decode()
 
-    Root paths and memory addresses are removed from test ids, so that ids match between runs.
-    """
+
+def add_up(sessions: Sequence[RunnerSession], roots: Sequence[str]) -> TestResults | None:
+    """Merges sessions into one result, or returns None if there are none."""
     if not sessions:
         return None
-
-    def stable(name: str) -> str:
-        for root in roots:
-            name = name.replace(f"{root}/", "").replace(root, ".")
-        name = re.sub(r" at 0x[0-9a-f]+>", ">", name)
-        return name.encode(errors="backslashreplace").decode()
-
     _apply_retries(sessions)
     outcomes_by_name: dict[str, list[Outcome]] = defaultdict(list)
     for session in sessions:
         for name, outcome in session.tests:
-            outcomes_by_name[stable(f"{session.scope}::{name}" if session.scope else name)].append(outcome)
+            outcomes_by_name[stable(session.id_of(name), roots)].append(outcome)
     ids: dict[Outcome, list[str]] = {outcome: [] for outcome in WORST_FIRST}
     for name, outcomes in sorted(outcomes_by_name.items()):
         # Worst first, so the unnumbered id passes only if every test of that name does, in any order.
@@ -111,7 +117,7 @@ def add_up(sessions: Sequence[RunnerSession], roots: Sequence[str]) -> TestResul
         unnamed_passed=sum(session.unnamed("passed") for session in sessions),
         unnamed_failed=sum(session.unnamed("failed") for session in sessions),
         unnamed_skipped=sum(session.unnamed("skipped") for session in sessions),
-        unloadable=tuple(sorted({stable(name) for session in sessions for name in session.unloadable})),
+        unloadable=tuple(sorted({stable(name, roots) for each in sessions for name in each.unloadable})),
         cut_short=not all(session.finished for session in sessions),
     )
 

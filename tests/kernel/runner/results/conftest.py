@@ -7,7 +7,7 @@ import tempfile
 import pytest
 
 from proofrund.kernel.host.descendants import Descendants
-from proofrund.kernel.runner.command import Command
+from proofrund.kernel.runner.command import Command, PartialCommand
 from proofrund.kernel.runner.hook_setup import with_hooks
 from proofrund.kernel.runner.process_reports import ProcessReports
 from proofrund.kernel.runner.results.outcomes import obstacle
@@ -20,11 +20,13 @@ class Project(Repo):
         super().__init__(path)
         self.thorough = thorough
 
-    def read(self, script, junit=(), env=None, earlier_junit=None, results="tests"):
+    def read(self, script, junit=(), env=None, earlier_junit=None, results="tests", only=()):
         """Leaves the run's exit code, output, obstacle and reader in attributes."""
         reports = tempfile.mkdtemp(prefix="some reports", dir=self.path.parent)
         env = with_hooks(os.environ | (env or {}), reports, can_see_installation=True)
         command, path = Command(("sh", "-c", script), ".", junit=junit, results=results), bytes(self.path)
+        if only:
+            command = PartialCommand(command.argv, ".", only_tests=tuple(only))
         reader = ResultReader(command, path, path, env, reports.encode(), self.thorough, earlier_junit or {})
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         with Descendants() as descendants:

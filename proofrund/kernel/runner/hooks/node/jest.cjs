@@ -1,17 +1,19 @@
 // Records Jest's sessions, whichever program starts them and whichever reporters they use.
 "use strict";
 const Module = require("module");
+const { placeIn, selection } = require("./failures.cjs");
 const { atExit, begin, isNested, mark } = require("./record.cjs");
 
 const { env } = process;
 let current = null;
 
 function outcomesOf(files) {
-  const found = { tests: [], unloadable: [], unnamed_failed: 0, retry_key: process.execPath };
+  const found = { tests: [], places: {}, unloadable: [], unnamed_failed: 0, retry_key: process.execPath };
   for (const { testFilePath, testResults, testExecError } of files) {
-    for (const { ancestorTitles, title, status } of testResults) {
+    for (const { ancestorTitles, title, status, failureMessages } of testResults) {
       const name = [testFilePath, ...ancestorTitles, title].filter(Boolean).join(" > ");
       found.tests.push([name, status === "passed" || status === "failed" ? status : "skipped"]);
+      if (status === "failed") found.places[name] = placeIn(testFilePath, failureMessages);
     }
     if (testExecError && !testResults.length) found.unloadable.push(testFilePath);
     else if (testExecError && testResults.every((test) => test.status !== "failed")) found.unnamed_failed++;
@@ -43,7 +45,9 @@ const wrapRun = (runCLI) =>
       current = null;
       delete env.PROOFRUN_INSIDE_TESTS;
     };
-    return runCLI(argv, ...rest).then(
+    const only = selection("jest");
+    const narrowed = only && { _: only.files, runTestsByPath: true, testNamePattern: only.pattern, passWithNoTests: true };
+    return runCLI(only ? { ...argv, ...narrowed } : argv, ...rest).then(
       (outcome) => {
         Object.assign(session, { state: "finished", results: outcome.results });
         end();

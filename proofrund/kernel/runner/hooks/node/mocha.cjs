@@ -4,6 +4,7 @@
 const { existsSync } = require("fs");
 const { resolve } = require("path");
 const afterLoad = require("./after_load.cjs");
+const { placeIn, selection } = require("./failures.cjs");
 const { atExit, begin, hasBegun, isImportError, isNested } = require("./record.cjs");
 
 const { env } = process;
@@ -26,6 +27,7 @@ class Session {
   constructor() {
     this.write = begin("mocha", { starting: true });
     this.outcomes = new Map();
+    this.places = {};
     this.unloadable = [];
     this.unnamedFailed = 0;
     this.runner = null;
@@ -37,6 +39,7 @@ class Session {
   save() {
     this.write({
       tests: [...this.outcomes].map(([test, outcome]) => [nameOf(test), outcome]),
+      places: this.places,
       unloadable: this.loading ? [this.loading] : this.unloadable,
       unnamed_failed: this.unnamedFailed,
       starting: !this.runner && !this.loading,
@@ -52,7 +55,10 @@ class Session {
   noteFailure(failed, error) {
     let tests = failed.type === "test" ? [failed] : [];
     if (failed.type === "hook") tests = testsFailedBy(failed, this.runner, this.outcomes);
-    for (const test of tests) this.note(test, "failed");
+    for (const test of tests) {
+      this.note(test, "failed");
+      this.places[nameOf(test)] = placeIn(test.file && resolve(test.file), error && error.stack);
+    }
     if (!tests.length) this.unnamedFailed++;
     else if (isImportError(error)) this.unloadable.push(nameOf(failed));
   }
@@ -84,11 +90,18 @@ function before(owner, method, listener) {
   };
 }
 
+function keepWanted(suite, only) {
+  suite.tests = suite.tests.filter((test) => only.has(nameOf(test)));
+  for (const inner of suite.suites) keepWanted(inner, only);
+}
+
 function follow({ exports: Mocha }) {
   if (isNested("mocha")) return;
   let session = null;
   let isSetUp = false;
   before(Mocha, "ui", () => (isSetUp = true));
+  const only = selection("mocha");
+  if (only) before(Mocha.Runner, "run", (runner) => isNested("mocha") || keepWanted(runner.suite, only));
   before(Mocha.Suite, "emit", (_suite, event, _context, file) => {
     const isLoad = event === "pre-require" || event === "post-require";
     if (!isLoad || !file || !existsSync(file) || isNested("mocha")) return;

@@ -2,6 +2,7 @@
 "use strict";
 const { createHook } = require("async_hooks");
 const { existsSync, readFileSync } = require("fs");
+const { placeIn, selection } = require("./failures.cjs");
 const { atExit, begin, isNested } = require("./record.cjs");
 
 const { env } = process;
@@ -22,6 +23,11 @@ function collect(test, path, found) {
   let outcome = test.passed ? "passed" : "failed";
   if (test.skipped || test.isTodo || (test.passed && inside.length && !inside.includes("passed"))) {
     outcome = "skipped";
+  }
+  if (outcome === "failed") {
+    const { file = script, line } = test.loc || {};
+    const { stack } = (test.error && test.error.cause) || {};
+    found.places[path.join(" > ")] = placeIn(file, stack, line);
   }
   if (!isGroup) found.tests.push([path.join(" > "), outcome]);
   else if (outcome === "failed" && !inside.includes("failed")) found.unloadable.push(path.join(" > "));
@@ -47,6 +53,20 @@ function leftBetweenTests(root, frame) {
   return !line || /(^|;) ?await\b/m.test(rest);
 }
 
+// Skips each test that is not wanted. A test that runs keeps all its subtests.
+function skipOthers(prototype, only) {
+  const { run } = prototype;
+  const pathOf = (test) => (test.parent ? [...pathOf(test.parent), test.name] : []);
+  prototype.run = function (...args) {
+    const isOutermost = this.parent && (!this.parent.parent || this.parent.reportedType === "suite");
+    if (isOutermost && Object.getPrototypeOf(this) === prototype && !only.has(pathOf(this).join(" > "))) {
+      this.fn = () => {};
+      this.skip();
+    }
+    return run.apply(this, args);
+  };
+}
+
 // The role is "parent" for `node --test`, "child" for a file that it starts, and otherwise "alone".
 module.exports = (role) => {
   if (isNested("node:test")) return;
@@ -59,13 +79,15 @@ module.exports = (role) => {
       if (type !== "Test" || !isOwnTest(test)) return;
       seen.push(test);
       if (role === "parent" && seen.length === 1) return; // the root, whose files are not nested
+      const only = role !== "parent" && selection("node:test");
+      if (only) skipOthers(Object.getPrototypeOf(test), only); // this test is the root
       enter();
       hook.disable(); // the other tests are found from this one
     },
   }).enable();
 
   atExit("node:test", save, (code) => {
-    const found = { tests: [], unloadable: [], finished: true };
+    const found = { tests: [], places: {}, unloadable: [], finished: true };
     const frame = exitCaller();
     const root = seen.length ? seen[0].root : { subtests: [] };
     for (const test of root.subtests.filter(isOwnTest)) collect(test, [test.name], found);

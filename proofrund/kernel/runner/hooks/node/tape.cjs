@@ -1,6 +1,9 @@
 // Records the tape tests of this process from their own events, whatever becomes of the TAP that it prints.
 "use strict";
+const { existsSync } = require("fs");
+const { resolve } = require("path");
 const afterLoad = require("./after_load.cjs");
+const { placeIn, selection } = require("./failures.cjs");
 const { atExit, begin, hasBegun, isImportError, isNested } = require("./record.cjs");
 
 const { env } = process;
@@ -8,7 +11,7 @@ let file = process.argv[1] || "a test file";
 let lastStarted = null;
 
 function watch(test, path) {
-  const state = { test, name: path.join(" > "), subtests: [], asserts: new Set(), hasStarted: false };
+  const state = { test, name: path.join(" > "), subtests: [], asserts: new Set(), hasStarted: false, file };
   test.on("prerun", () => {
     state.hasStarted = true;
     lastStarted = state;
@@ -19,6 +22,8 @@ function watch(test, path) {
     if (typeof result === "string") return; // a comment
     if (result.todo || (result.skip && result.ok)) state.asserts.add("skipped");
     else state.asserts.add(result.ok ? "passed" : "failed");
+    const at = !result.ok && !result.todo && /(?:^|\()((?:file:)?\/.+):(\d{1,9}):\d+\)?$/.exec(result.at);
+    if (at && !state.place) state.place = placeIn(at[1], "", Number(at[2]));
   });
   test.on("end", () => (state.hasEnded = true));
   return state;
@@ -35,13 +40,17 @@ function collect(state, found) {
   if (inside.has("failed") || !state.hasEnded) outcome = "failed";
   else if (state.test._skip || state.test._todo || (inside.size && !inside.has("passed"))) outcome = "skipped";
   found.tests.push([state.name, outcome]);
+  if (state.place) found.places[state.name] = state.place;
   return outcome;
 }
 
 function outcomesOf(harnesses, code, crash) {
-  const found = { tests: [], unloadable: [], finished: true };
+  const found = { tests: [], places: {}, unloadable: [], finished: true };
   if (code && !lastStarted) return { ...found, unloadable: [file] };
   if (crash) lastStarted.asserts.add("failed"); // tape catches nothing, so a throw ends the process
+  if (crash && !lastStarted.place && existsSync(lastStarted.file)) {
+    lastStarted.place = placeIn(resolve(lastStarted.file), crash.stack);
+  }
   if (isImportError(crash)) found.unloadable.push(lastStarted.name);
   for (const [results, states] of harnesses) {
     for (const state of states) {
@@ -57,6 +66,7 @@ function follow({ exports: Results }) {
   const harnesses = new Map();
   let save = null;
   let crash = null;
+  const only = selection("tape");
   const { push } = Results.prototype;
   Results.prototype.push = function (test) {
     if (!harnesses.has(this) && !isNested("tape")) {
@@ -64,6 +74,7 @@ function follow({ exports: Results }) {
       harnesses.set(this, []);
       this.on("done", () => delete env.PROOFRUN_INSIDE_TESTS);
     }
+    if (harnesses.has(this) && only && !only.has(test.name)) test._skip = true;
     if (harnesses.has(this)) harnesses.get(this).push(watch(test, [test.name]));
     return push.call(this, test);
   };

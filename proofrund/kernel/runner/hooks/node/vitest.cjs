@@ -2,20 +2,26 @@
 "use strict";
 const Module = require("module");
 const { pathToFileURL } = require("url");
+const { placeIn, selection } = require("./failures.cjs");
 const { atExit, begin, isNested, mark } = require("./record.cjs");
 
 const OUTCOMES = { pass: "passed", fail: "failed" };
 const stateOf = (task) => (task.result ? task.result.state : task.mode);
 const testsOf = (task, path) =>
-  task.tasks ? task.tasks.flatMap((each) => testsOf(each, [...path, each.name])) : [[path, stateOf(task)]];
+  task.tasks ? task.tasks.flatMap((each) => testsOf(each, [...path, each.name])) : [[path, stateOf(task), task]];
 
 function outcomesOf(files, hasEnded) {
-  const found = { tests: [], unloadable: [], unnamed_failed: 0, retry_key: process.execPath };
+  const found = { tests: [], places: {}, unloadable: [], unnamed_failed: 0, retry_key: process.execPath };
   let isWaiting = false;
   for (const file of files) {
     const tests = testsOf(file, [file.filepath]);
-    for (const [path, state] of tests) {
-      found.tests.push([path.filter(Boolean).join(" > "), OUTCOMES[state] || "skipped"]);
+    for (const [path, state, { result, location }] of tests) {
+      const name = path.filter(Boolean).join(" > ");
+      found.tests.push([name, OUTCOMES[state] || "skipped"]);
+      if (state === "fail") {
+        const stacks = (result.errors || []).map((error) => error && error.stack);
+        found.places[name] = placeIn(file.filepath, stacks.join("\n"), location && location.line);
+      }
       isWaiting = isWaiting || state === "run" || state === "queued";
     }
     if (stateOf(file) !== "fail") continue;
@@ -61,10 +67,21 @@ async function patch(script) {
   before(api.BaseSequencer, "sort", (sequencer) => sequencer.ctx);
 }
 
+// Vitest refuses an option that is given twice, and takes no filter after `--`.
+function narrow(only) {
+  const lacks = (option) => !process.argv.some((word) => option.test(word));
+  if (!lacks(/^--$/)) return;
+  process.argv.push(...only.files);
+  if (lacks(/^(-t|--test-?name-?pattern)(=|$)/i)) process.argv.push(`--testNamePattern=${only.pattern}`);
+  if (lacks(/^--pass-?with-?no-?tests/i)) process.argv.push("--passWithNoTests");
+}
+
 module.exports = (script) => {
   if (/^(list|bench|init|-v|-h|--version|--help)$/.test(process.argv[2]) || isNested("vitest")) return;
   process.env.PROOFRUN_INSIDE_TESTS = "1";
   process.on("exit", () => isFollowing || mark("vitest", "unreached"));
+  const only = selection("vitest");
+  if (only) narrow(only);
   const { runMain } = Module;
   Module.runMain = (...args) => {
     const run = () => runMain.apply(Module, args);

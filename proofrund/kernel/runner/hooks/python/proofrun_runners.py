@@ -7,6 +7,8 @@ import time
 
 REPORTS = None
 """The run's folder for reports. `sitecustomize` sets it."""
+failures = None
+"""The module `proofrun_failures`, which `sitecustomize` sets too. Tests may change the search path."""
 INSIDE = "PROOFRUN_INSIDE_TESTS"
 WORST_FIRST = ("failed", "skipped", "passed")
 _open, _getpid, _time, _random = open, os.getpid, time.time, os.urandom  # tests may patch these
@@ -40,13 +42,20 @@ class Record:
         self.dumps, self.pid = dumps, _getpid()
         self.name = f"{int(_time() * 1e6)}-{_random(4).hex()}.session"
         self.outcomes = {}
-        self.fields = {"runner": runner, "unloadable": []}
+        self.fields = {"runner": runner, "unloadable": [], "places": {}}
         Record.is_open, os.environ[INSIDE] = runner, "1"
         self.save(**fields)
 
     def note(self, key, name, outcome):
         before = self.outcomes.get(key, (name, "passed"))[1]
         self.outcomes[key] = name, min(before, outcome, key=WORST_FIRST.index)
+
+    def note_place(self, name, find, *details):
+        try:
+            file, line = find(*details)
+            self.fields["places"].setdefault(printable(name), (printable(file), int(line)))
+        except Exception:
+            pass  # a plugin's own kind of test or report
 
     def save(self, **fields):
         self.fields.update(fields)
@@ -73,11 +82,10 @@ class PytestPlugin:
         self.is_configured = self.is_interrupted = False
 
     def name(self, nodeid):
-        path, separator, rest = nodeid.partition("::")
-        return os.path.normpath(self.root + "/" + path) + separator + rest
+        return failures.pytest_name(self.root, nodeid)
 
     def pytest_sessionstart(self):
-        self.root = str(getattr(self.config, "rootpath", None) or self.config.rootdir)  # before pytest 6.1
+        self.root = failures.pytest_root(self.config)
         self.record.save(starting=False)
 
     def pytest_collectreport(self, report):
@@ -92,6 +100,7 @@ class PytestPlugin:
             self.record.outcomes.pop(key, None)
         elif report.failed:
             self.record.note(key, self.name(key), "failed")
+            self.record.note_place(self.name(key), failures.pytest_place, report, self.root)
         elif not is_subtest and (report.skipped or report.when == "call"):
             passed = report.passed and not hasattr(report, "wasxfail")
             self.record.note(key, self.name(key), "passed" if passed else "skipped")
@@ -129,7 +138,12 @@ def hook_pytest(module):
 
     def parse(config, *args, **kwargs):
         __tracebackhide__ = True
-        if is_nested("pytest"):
+        nested = is_nested("pytest")
+        is_worker = "PYTEST_XDIST_WORKER" in os.environ and "PYTEST_CURRENT_TEST" not in os.environ
+        is_wanted = (is_worker or not nested) and failures.selection(REPORTS, "pytest")
+        if is_wanted:
+            config.pluginmanager.register(failures.PytestSelection(is_wanted), "proofrun-selection")
+        if nested:
             return original(config, *args, **kwargs)
         plugin = PytestPlugin(config)
         config.pluginmanager.register(plugin, "proofrun")
@@ -155,6 +169,8 @@ def watch_result(result, record):
         else:
             held.append(test)  # keeps it alive, so that its id() is not reused
             record.note(id(test), test.id(), outcome)
+            if outcome == "failed":
+                record.note_place(test.id(), failures.unittest_place, test, error)
 
     def watch(method, outcome):
         original = getattr(result, method, None)
@@ -162,7 +178,7 @@ def watch_result(result, record):
         def watched(test, *args, **kwargs):
             if method == "addSubTest":
                 if args[-1] is not None:
-                    note(test, outcome)
+                    note(test, outcome, args[-1])
             elif not (outcome == "skipped" and type(test).__name__ == "_SubTest"):
                 note(test, outcome, *args[:1])
             return original(test, *args, **kwargs)
@@ -204,6 +220,9 @@ def hook_unittest(module):
     def run(runner, test):
         if is_nested("unittest"):
             return original_run(runner, test)
+        is_wanted = failures.selection(REPORTS, "unittest")
+        if is_wanted:
+            failures.keep_wanted(test, is_wanted)
         record, make_result = Record("unittest"), runner._makeResult
         runner._makeResult = lambda: watch_result(make_result(), record)
         finished = False

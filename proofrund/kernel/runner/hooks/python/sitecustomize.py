@@ -98,6 +98,7 @@ class ImportWatcher:
             return None
         self.runners = self.runners or load(PathFinder.find_spec("proofrun_runners", [HERE]))
         self.runners.REPORTS = REPORTS
+        self.runners.failures = load(PathFinder.find_spec("proofrun_failures", [HERE]))
         execute, hook = spec.loader.exec_module, self.runners.HOOKS[name]
 
         def exec_module(module):
