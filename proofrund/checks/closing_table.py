@@ -29,7 +29,9 @@ class Row(NamedTuple):
 def table(rows: Iterable[Row], colour: bool) -> list[str]:
     """Returns the lines with the failures last, where a terminal still shows them."""
     order = [None, *reversed(Status)]
-    ordered = sorted(rows, key=lambda row: order.index(row.status))
+    ordered = sorted(
+        rows, key=lambda row: (bool(row.details) or row.status is Status.FAIL, order.index(row.status))
+    )
     width = max([20, *(len(printable(row.name)) for row in ordered)])
     lines = [""]
     for name, status, notes, details in ordered:
@@ -41,9 +43,10 @@ def table(rows: Iterable[Row], colour: bool) -> list[str]:
 
 
 def failure_details(project: Project, explained: Explained, cwd: bytes, has_output: bool = True) -> list[str]:
-    """Returns a FAIL's tests and, if `proofrun output` finds this run, that command as typed in `cwd`."""
+    """Returns a failed run's tests and, if `proofrun output` finds it, that command as typed in `cwd`."""
     status, receipt, *_ = explained.check.standing
-    if status is not Status.FAIL or not receipt:
+    # A failed run is STALE as soon as a later check adds a folder, and its failures are still wanted.
+    if status is Status.NOT_RUN or not receipt or receipt.passed:
         return []
     tests, cwd = failed_tests_of(project, receipt), os.path.realpath(cwd)
     lines = [_test_line(test, project.worktree.root, cwd) for test in tests[:_TESTS_NAMED]]
@@ -74,18 +77,18 @@ def rows_of(batch: Batch, names: Sequence[str], found: Overview, has_output: boo
     for name in batch.project.config.with_needs(names):
         explained = explain(found.project, found.named(name), caller.env)
         status, receipt, cause, *_ = explained.check.standing
+        details = failure_details(found.project, explained, caller.cwd, has_output)
         if name in blocked:
             rows.append(Row(name, Status.NOT_RUN, [unmet_need(blocked[name])]))
         elif name in failed and (status is Status.PASS or not receipt):
             rows.append(Row(name, Status.FAIL, ["this run was not recorded"]))
         elif cause or not receipt:
-            ended = "the run failed" if name in failed and receipt and not receipt.passed else ""
-            rows.append(Row(name, status, [ended, reasons.cause(explained)]))
+            ended = f"last run: {reasons.word(receipt)}" if receipt and status is Status.STALE else ""
+            rows.append(Row(name, status, [ended, reasons.cause(explained)], details))
         else:
             tests = receipt.tests
             counts = (
                 test_counts(tests.passed, tests.failed, tests.skipped) if tests and tests.is_exact else ""
             )
-            details = failure_details(found.project, explained, caller.cwd, has_output)
             rows.append(Row(name, status, [reasons.result(receipt), counts], details))
     return rows

@@ -133,7 +133,7 @@ class _DemandRunner:
             )
             if need := self._blocked.get(project, {}).get(name):
                 status = Status.NOT_RUN if result.status is Status.PASS else result.status
-                result = replace(result, status=status, note=unmet_need(need))
+                result = replace(result, status=status, note=unmet_need(need), details=[])
             elif is_skipped and result.status is not Status.FAIL:
                 result = replace(result, status=Status.STALE, note=_PROOF_LOST)
             elif check.standing.cause is Cause.CONTEXT_CHANGED:

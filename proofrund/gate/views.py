@@ -29,7 +29,7 @@ class GateCheck(msgspec.Struct):
     proved_by: str | None = None
     """The key whose run elsewhere stands in for a run here."""
     details: list[str] = []
-    """For people, on a FAIL: each failing test with its file and line, and how to see the output."""
+    """For people, on a failed run: each failing test with its file and line, and how to see the output."""
 
 
 class GateReport(msgspec.Struct):

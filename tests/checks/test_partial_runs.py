@@ -5,9 +5,12 @@ import re
 import sys
 
 import pytest
+from msgspec.structs import replace
 
 from proofrund.checks.added_arguments import with_arguments
 from proofrund.kernel.errors import ProofRunError
+from proofrund.kernel.log.signed_log import SignedLog
+from proofrund.log_format import LOG_FORMAT
 from tests.checks.running import declare, statuses
 
 UNITTEST = f"{sys.executable} -m unittest"
@@ -119,8 +122,18 @@ def test_artifacts_past_the_limit_are_named(repo):
     assert re.search("2 artifacts not kept.*: shots/60, shots/61", repo.proofrun("run", "test"))
 
 
-def test_a_long_run_says_how_long_it_usually_takes(repo, out):
-    declare(repo, test='[ -e "$OUT/quick" ] || sleep 4.6')
+def test_a_failure_that_a_later_check_made_stale_still_has_its_tests(failing):
+    failing.write(".gitignore", "built/\n__pycache__/\n")
+    declare(failing, test=UNITTEST, other="mkdir built; touch built/it")
+    assert failing.proofrun("run-all", exits=1).endswith("test_b\n    see: proofrun output test\n")
+
+
+def test_a_long_run_says_the_median_of_its_last_passes(repo):
+    declare(repo, test="true")
     assert "usually" not in repo.proofrun("run", "test")
-    (out / "quick").touch()
-    assert re.search(r"test usually takes \d+s", repo.proofrun("run", "test"))
+    log = SignedLog(bytes(repo.path), bytes(repo.path / ".git"), LOG_FORMAT)
+    with log.evidence() as (history, _):
+        receipt = history.latest("")["test"]
+    log.append(*(replace(receipt, duration_ms=seconds * 1000) for seconds in (70, 75, 80, 900)))
+    log.append(replace(receipt, exit_code=1))
+    assert "test usually takes 1m 15s" in repo.proofrun("run", "test")

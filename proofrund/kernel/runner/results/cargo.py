@@ -58,8 +58,6 @@ class CargoReader(TextReader):
             self._end(line)
         elif found := re.match(r"test (.+?) \.\.\. (ok$|FAILED$|ignored)?", line):
             self._open[-1].outcomes[found[1]] = _OUTCOMES.get(found[2])
-            if doctest := re.match(r"(\S+) - .*\(line (\d{1,9})\)", found[1]):
-                self._open[-1].session.places[_id(found[1])] = doctest[1], int(doctest[2])
         elif line == "FAILED" and self._open[-1].outcomes:  # after the test's own output
             outcomes = self._open[-1].outcomes
             last = next(reversed(outcomes))
@@ -98,6 +96,9 @@ class CargoReader(TextReader):
             for name, outcome in target.outcomes.items()
             if (outcome or rest_passed) and (outcome != "failed" or summary["failed"])
         ]
+        for name in (name for name, outcome in target.outcomes.items() if outcome == "failed"):
+            if doctest := re.match(r"(\S+) - .*\(line (\d{1,9})\)", name):
+                session.places[_id(name)] = doctest[1], int(doctest[2])
         session.counts.update(passed=summary["passed"] + summary["measured"], failed=summary["failed"])
         session.counts.update(skipped=summary["ignored"])
         self.transcript.finish(session)

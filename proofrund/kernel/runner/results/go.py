@@ -138,6 +138,10 @@ class GoReader(TextReader):
         else:
             self.transcript.finish(session)
         _skip_parents_of_only_skipped(session)
+        for test in filter(session.places.__contains__, session.named("failed")):
+            session.places.setdefault(
+                test.partition("/")[0], session.places[test]
+            )  # a subtest fails its parent
         if "failed]" in remark:
             is_absent = ("[setup" in remark and name.startswith(("./", "/"))) or name == "."
             if not is_absent:

@@ -136,7 +136,8 @@ class ResultReader:
         if results and (results.failed_count or results.unloadable):
             # A runner's own names come before the JUnit files', since only they can select a test.
             has_names = any(session.named("failed") for session in of_runners)
-            self.failed_tests = failed_tests(of_runners if has_names else sessions, self._folder, self._roots)
+            named = of_runners if has_names else sessions
+            self.failed_tests = failed_tests(named, self._folder, processes, self._roots)
         return results
 
 
