@@ -125,7 +125,7 @@ def test_artifacts_past_the_limit_are_named(repo):
 def test_a_failure_that_a_later_check_made_stale_still_has_its_tests(failing):
     failing.write(".gitignore", "built/\n__pycache__/\n")
     declare(failing, test=UNITTEST, other="mkdir built; touch built/it")
-    assert failing.proofrun("run-all", exits=1).endswith("test_b\n    see: proofrun output test\n")
+    assert re.search(r"\ntest +STALE .*\n    test_it.py:9 ", failing.proofrun("run-all", exits=1))
 
 
 def test_a_long_run_says_the_median_of_its_last_passes(repo):
