@@ -73,6 +73,7 @@ def sign(
     head, tree = tested.snapshot
     redactor = redactor_in(project.folder_of(command), {**caller.env, **command.env})
     counts = _counts(seen.tests) if seen.tests else None
+    is_partial = isinstance(command, PartialCommand)
     receipt = Receipt(
         id=os.urandom(16).hex(),
         project=project.name,
@@ -100,7 +101,8 @@ def sign(
         if seen.tests and counts and counts.is_exact
         else None,
         failed_tests=_keep(project, seen.failed_tests) if seen.failed_tests else None,
-        partial=isinstance(command, PartialCommand),
+        partial=is_partial,
+        part_of=project.invocations[name] if is_partial else None,
         masked=tuple(map(storable, masked[:MAX_PATHS_IN_RECEIPT])),
     )
     set_aside = not_recorded = None

@@ -20,7 +20,7 @@ from proofrund.kernel.worktree import UNDECLARED, Project
 _POLL_SECONDS = 0.1
 _CACHED_BY_PARTIAL_RUN = (
     "it started no test runner, so it may have reused a partial run's result; "
-    "remove its stamp file or cache, and run it again"
+    "remove its stamp file or cache, or give it `results: exit-code` if it has no tests"
 )
 
 Reconsider = Callable[[list[bytes]], None]
@@ -63,12 +63,7 @@ def run(
         if tested.subject.digest != code.before.digest:
             project.worktree.log.keep_tree(tested.subject)
         recorded = recorder.conclude(seen, tested.snapshot.tree)
-        if (
-            not is_partial
-            and seen.passed
-            and not seen.tests
-            and _may_rest_on_partial_run(project, name, command)
-        ):
+        if seen.passed and not seen.tests and _may_rest_on_partial_run(project, name, command):
             recorded = recorded._replace(doubt=recorded.doubt or _CACHED_BY_PARTIAL_RUN)
         masked = [path for path in project.tracker.masked() if Lookup(tested.subject).leaf(path)]
         return sign(project, name, command, recorder.executable, caller, seen, tested, recorded, masked)
@@ -77,9 +72,7 @@ def run(
 def _may_rest_on_partial_run(project: Project, name: str, command: Command) -> bool:
     """A build tool takes a partial pass for a whole one, and may then skip the tests."""
     with suppress(ProofRunError, OSError), project.worktree.log.evidence() as (history, _):
-        if history.last_tested_in_part(project.name, name):
-            runs = history.runs(project.name, name, command.invocation)
-            return bool(runs and (runs.latest.tests or runs.latest.doubt == _CACHED_BY_PARTIAL_RUN))
+        return history.last_tested_in_part(project.name, name, command.invocation)
     return False
 
 

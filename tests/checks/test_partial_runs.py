@@ -108,6 +108,12 @@ def test_a_stamp_that_a_partial_run_left_earns_no_pass(failing, out):
     assert statuses(failing)["test"] == "PASS"
 
 
+def test_nor_does_one_that_added_arguments_left_before_any_whole_run(failing):
+    declare(failing, test=f'[ -e "$OUT/stamp" ] || {{ {UNITTEST} "$@" && touch "$OUT/stamp"; }}')
+    failing.proofrun("run", "test", "--", "-k", "test_a")
+    failing.proofrun("gate", exits=1)
+
+
 @pytest.mark.parametrize("command", ["run-all", "gate"])
 def test_the_closing_table_ends_with_the_failures(failing, command):
     details = "    test_it.py:9  test_it.T.test_b\n    see: proofrun output test\n"

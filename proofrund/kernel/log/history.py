@@ -131,9 +131,10 @@ class History:
         found = (int.from_bytes(row[at : at + _DURATION_SIZE]) for at in range(0, len(row), _DURATION_SIZE))
         return list(filter(None, found))
 
-    def last_tested_in_part(self, project: str, check: str) -> bool:
+    def last_tested_in_part(self, project: str, check: str, invocation: str) -> bool:
         """True if a partial run has passed since a whole run of the check last showed its tests."""
-        return bool((self._rows.get(_name_of_partial_mark(project, check)) or _PRESENT)[-1])
+        row = self._rows.get(f"partial {_name_of_runs(project, check, invocation)}")
+        return bool(row and row[-1])
 
     def latest(self, project: str) -> dict[str, Receipt]:
         """Returns each check's last receipt, whichever command was run under its name."""
@@ -154,7 +155,8 @@ class History:
                 return
             self._rows.put(f"spooled {receipt.id}", _PRESENT)
         if receipt.tests and (receipt.passed or not receipt.partial):
-            mark = _name_of_partial_mark(receipt.project, receipt.check)
+            whole = receipt.part_of or receipt.invocation
+            mark = f"partial {_name_of_runs(receipt.project, receipt.check, whole)}"
             if receipt.partial or self._rows.get(mark):
                 self._rows.put(mark, _PRESENT[:-1] + receipt.partial.to_bytes())
         if receipt.partial:
@@ -214,10 +216,6 @@ def _tag_of(context: str | None) -> bytes:
 
 def _name_of_runs(project: str, check: str, invocation: str) -> str:
     return f"runs {len(project)} {len(check)} {project} {check} {invocation}"
-
-
-def _name_of_partial_mark(project: str, check: str) -> str:
-    return f"partial {len(project)} {project} {check}"
 
 
 def _name_of_row_before(name: str, row: bytes) -> str:

@@ -102,6 +102,8 @@ class Receipt(BaseEntry, frozen=True, kw_only=True, tag="receipt"):
     """The digest of its stored list of `FailedTest`."""
     partial: bool = False
     """True for a declared command with added arguments or fewer tests. No status rests on such a run."""
+    part_of: str | None = None
+    """For a partial run, the invocation of the declared command."""
 
     @property
     def stored_digests(self) -> list[str]:
