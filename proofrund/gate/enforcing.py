@@ -129,11 +129,11 @@ class _DemandRunner:
                 yield views.proved_check(shown_as, demand.origin, check.gates, run)
                 continue
             result = views.gate_check(
-                shown_as, demand.origin, explain(project, check, self._caller.env), found
+                shown_as, demand.origin, explain(project, check, self._caller.env), found, self._caller.cwd
             )
             if need := self._blocked.get(project, {}).get(name):
                 status = Status.NOT_RUN if result.status is Status.PASS else result.status
-                result = replace(result, status=status, note=unmet_need(need))
+                result = replace(result, status=status, note=unmet_need(need), details=[])
             elif is_skipped and result.status is not Status.FAIL:
                 result = replace(result, status=Status.STALE, note=_PROOF_LOST)
             elif check.standing.cause is Cause.CONTEXT_CHANGED:

@@ -13,6 +13,12 @@ def _id(name: str) -> str:
     return re.sub(r" ?\(line \d+\)| - (?:should panic|compile fail|compile)$", "", name)
 
 
+def note_panic(line: str, places: dict[str, tuple[str, int]]) -> None:
+    """Notes where a test panicked, if the line says so. Each test runs in a thread of its own name."""
+    if found := re.match(r" *thread '([^']+)' (?:\(\d+\) )?panicked at (\S+):(\d{1,9}):\d+:$", line):
+        places[found[1]] = found[2], int(found[3])
+
+
 class _Target:
     def __init__(self, session: RunnerSession, size: int) -> None:
         self.session = session
@@ -23,7 +29,7 @@ class _Target:
 class CargoReader(TextReader):
     LINES = (
         r"running \d|test |     Running |   Doc-tests |---- |error: could not compile"
-        r"|[^ \n]++ --- FAILED|FAILED(?!.)"
+        r"|[^ \n]++ --- FAILED|FAILED(?!.)| *+thread '"
     )
 
     def __init__(self, transcript: Transcript) -> None:
@@ -46,6 +52,8 @@ class CargoReader(TextReader):
             session.unloadable, session.finished = [found[1]], True
         elif not self._open:
             return
+        elif line.startswith("thread '"):
+            note_panic(line, self._open[-1].session.places)
         elif line.startswith("test result: "):
             self._end(line)
         elif found := re.match(r"test (.+?) \.\.\. (ok$|FAILED$|ignored)?", line):
@@ -88,6 +96,9 @@ class CargoReader(TextReader):
             for name, outcome in target.outcomes.items()
             if (outcome or rest_passed) and (outcome != "failed" or summary["failed"])
         ]
+        for name in (name for name, outcome in target.outcomes.items() if outcome == "failed"):
+            if doctest := re.match(r"(\S+) - .*\(line (\d{1,9})\)", name):
+                session.places[_id(name)] = doctest[1], int(doctest[2])
         session.counts.update(passed=summary["passed"] + summary["measured"], failed=summary["failed"])
         session.counts.update(skipped=summary["ignored"])
         self.transcript.finish(session)
