@@ -104,7 +104,20 @@ def why_text(overview: Overview, explained: Explained, colour: bool) -> str:
         cause = None if receipt.lost_events or receipt.doubt else Cause.HEAD_MOVED
     if cause in _HINTS:
         lines.append(_HINTS[cause])
+    if cause is Cause.FILES_CHANGED and _may_not_read(explained):
+        name = command_line([check.name])
+        lines.append(f"Only documents changed. To see whether it reads them: proofrun inputs {name}")
     return "\n".join([*lines, _next_step(check), ""])
+
+
+def _may_not_read(explained: Explained) -> bool:
+    """True if only documents changed, for a declared check that depends on every file."""
+    from proofrund.kernel.documents import is_document  # `status` does without it
+
+    declared, changed = explained.check.declared, explained.differences
+    return bool(
+        declared and not declared.inputs and changed and all(is_document(path) for _, path in changed)
+    )
 
 
 def _next_step(check: CheckStatus) -> str:

@@ -21,6 +21,7 @@ PROJECTS = {
     "docs/fixes.md": projects.buggy_shop,
     "docs/gates.md": Repo.with_one_check,
     "docs/hosts.md": Repo.with_one_check,
+    "docs/inputs.md": Repo.with_one_check,
     "docs/repair.md": projects.shop_with_a_bug_report,
     "docs/sharing.md": projects.with_notes_on_its_remote,
 }

@@ -1,8 +1,11 @@
-"""Opens the daemon's end of the two FIFOs through which a shell asks for its prompt."""
+"""Opens FIFOs: the two through which a shell asks for its prompt, and one that a command writes to."""
 
 import os
 import select
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from threading import Thread
+from typing import BinaryIO
 
 
 class FifoPair:
@@ -22,3 +25,18 @@ class FifoPair:
     def close(self) -> None:
         os.close(self.incoming)
         os.close(self.outgoing)
+
+
+@contextmanager
+def read_in_thread(path: str, read: Callable[[BinaryIO], None]) -> Iterator[None]:
+    """Makes a FIFO and has a thread read it. The input ends once the block and every writer have ended."""
+    os.mkfifo(path, 0o600)
+    with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as incoming:
+        os.set_blocking(incoming.fileno(), True)
+        reader = Thread(target=read, args=[incoming], daemon=True)
+        try:
+            with open(path, "wb"):  # without a writer, the input would end before the command opens it
+                reader.start()
+                yield
+        finally:
+            reader.join()

@@ -1,10 +1,11 @@
-"""Kills processes that a scratch copy's commands left running, so that they cannot write to the copy.
+"""Kills processes that commands left running in a scratch copy, or under a tracer.
 
-It finds them by an environment variable, since they may have left their process groups.
+It finds them by an environment variable or by their tracer, since they may have left their process groups.
 """
 
 import os
 import signal
+from collections.abc import Callable
 from contextlib import suppress
 
 MARK = "PROOFRUN_COPY"
@@ -14,8 +15,19 @@ _MAX_ROUNDS = 20
 
 def end(slot: bytes) -> None:
     mark = b"%b=%b" % (MARK.encode(), slot)
+    _end_all(lambda pid: mark in _about(pid, "environ").split(b"\0"))
+
+
+def end_traced(argument: bytes) -> None:
+    """Kills the processes whose tracer was started with this argument."""
+    tracers = [pid for pid in _processes() if argument in _about(pid, "cmdline").split(b"\0")]
+    lines = {b"TracerPid:\t%d" % pid for pid in tracers}
+    _end_all(lambda pid: not lines.isdisjoint(_about(pid, "status").split(b"\n")))
+
+
+def _end_all(is_left: Callable[[int], bool]) -> None:
     for _ in range(_MAX_ROUNDS):  # a process may fork between the listing and the signal
-        if not (found := [pid for pid in _processes() if mark in _environment(pid)]):
+        if not (found := [pid for pid in _processes() if is_left(pid)]):
             return
         for pid in found:
             with suppress(OSError):
@@ -27,7 +39,7 @@ def _processes() -> list[int]:
     return [int(name) for name in names if name.isdigit() and int(name) != os.getpid()]
 
 
-def _environment(pid: int) -> list[bytes]:
-    with suppress(OSError), open(f"/proc/{pid}/environ", "rb") as file:
-        return file.read().split(b"\0")
-    return []
+def _about(pid: int, what: str) -> bytes:
+    with suppress(OSError), open(f"/proc/{pid}/{what}", "rb") as file:
+        return file.read()
+    return b""

@@ -17,7 +17,7 @@ _RUNNER_WORDS = {
     "vitest": rb"vitest(\.mjs)?|node \(vitest.*",
     "node:test": rb"--test",
 }
-_RUNS_ELSEWHERE = rb"(docker|podman)(-compose)?|nerdctl|kubectl|ssh|bazel(isk)?|nix(-build)?|dagger|earthly"
+RUNS_ELSEWHERE = rb"(docker|podman)(-compose)?|nerdctl|kubectl|ssh|bazel(isk)?|nix(-build)?|dagger|earthly"
 """Programs that show the output of processes which are not their descendants."""
 _INSIDE_TESTS = (b"PROOFRUN_INSIDE_TESTS", b"PYTEST_CURRENT_TEST")
 
@@ -39,7 +39,7 @@ class Sightings:
     def runs_elsewhere(self) -> bool:
         """True if the run used a container or another machine, which neither hooks nor samples reach."""
         argvs = [self._argv, *(each.argv for each in self._outer)]
-        return any(re.fullmatch(_RUNS_ELSEWHERE, _name(argv)) for argv in argvs)
+        return any(re.fullmatch(RUNS_ELSEWHERE, _name(argv)) for argv in argvs)
 
     def unhooked(self, runner: str) -> list[SeenProcess]:
         """Returns the processes without a hook that could have been this runner."""
