@@ -42,8 +42,7 @@ class _Proposal:
         self._needed = self._with_reads | self._open | _above(self._open)
 
     def patterns(self) -> list[str]:
-        found = self._cover(b"")
-        return [*found, *self._sought]
+        return [*self._cover(b""), *self._sought]
 
     def _endings(self, walked: Set[tuple[bytes, str]]) -> list[str]:
         """Returns a pattern for the top of each walk. A walk that found nothing takes its folder whole."""
@@ -127,9 +126,10 @@ def _parents(path: bytes) -> Iterator[bytes]:
 
 
 def _kind(path: bytes) -> str:
-    """Returns a pattern for the file's ending, or for its name if it has none."""
-    stem, ending = posixpath.splitext(posixpath.basename(path))
-    return "*" + _escaped(ending) if ending else _escaped(stem)
+    """Returns a pattern for the file's ending, or for its name if the ending does not tell its kind."""
+    ending = posixpath.splitext(name := posixpath.basename(path))[1]
+    # LICENSE.txt says nothing about requirements.txt.
+    return "*" + _escaped(ending) if ending and is_document(name) == is_document(ending) else _escaped(name)
 
 
 def _text(path: bytes) -> str:

@@ -9,8 +9,10 @@ from proofrund.inputs.trace import Trace
 from proofrund.kernel.text import printable
 
 # The C library asks these for users and host names, or sends them log lines.
-_SYSTEM_SOCKETS = (b"/run/nscd/", b"/run/systemd/userdb/", b"/run/systemd/resolve/", b"/run/systemd/journal/")
-_MORE_SYSTEM_SOCKETS = (b"/lib/sss/pipes/", b"/dev/log", b"/run/avahi-daemon/")
+_SYSTEM_SOCKETS = (
+    *(b"/run/nscd/", b"/run/systemd/userdb/", b"/run/systemd/resolve/", b"/run/systemd/journal/"),
+    *(b"/lib/sss/pipes/", b"/dev/log", b"/run/avahi-daemon/"),
+)
 _DNS = 53
 _LISTENING = "0A"
 
@@ -19,14 +21,14 @@ def outside_server(trace: Trace) -> str:
     """Returns the address of such a server, or "" if the run talked to none."""
     own = {_real(each) for each in (*trace.bound, *trace.created) if isinstance(each, bytes)}
     for path in sorted(each for each in trace.connected if isinstance(each, bytes)):
-        is_system = path.removeprefix(b"/var").startswith(_SYSTEM_SOCKETS + _MORE_SYSTEM_SOCKETS)
+        is_system = path.removeprefix(b"/var").startswith(_SYSTEM_SOCKETS)
         if not is_system and _real(path) not in own:
             return printable(path)
     addresses = [each for each in trace.connected if isinstance(each, tuple)]
-    if ports := {port for host, port in addresses if _may_be_local(host)} - trace.bound - {_DNS}:
-        # The trace does not show whether a connection that began without blocking was accepted.
-        if served := ports & _listening_ports():
-            return f"port {min(served)}"
+    ports = {port for host, port in addresses if _may_be_local(host)} - trace.bound - {_DNS}
+    # The trace does not show whether a connection that began without blocking was accepted.
+    if served := ports & _listening_ports():
+        return f"port {min(served)}"
     for path in trace.used:
         with suppress(OSError, ValueError):
             is_pipe = not path.startswith((b"/dev/", b"/proc/")) and stat.S_ISFIFO(os.stat(path).st_mode)

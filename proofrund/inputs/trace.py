@@ -179,7 +179,7 @@ class Trace:
             return
         if name.startswith(_CREATES) or b"O_CREAT" in call.arguments:
             self._add(self.created, paths[-1])
-        if name.startswith(b"open") and (real := descriptor_path(call.result)):
+        if name.startswith(b"open") and (real := descriptor_path(call.result)).startswith(b"/"):
             self._add(self.used, real)  # it may have been reached through a link that is gone by the end
             task.opened_after_stat = last_stat == posixpath.normpath(path)
         elif name == b"chdir":

@@ -80,17 +80,22 @@ def test_a_search_of_the_whole_tree_leaves_nothing_out(repo):
 
 def test_warm_pytest_walks_past_documents_but_a_test_does_not(repo):
     test = "import os, calc\ndef test_a():\n    assert os.stat('NEWS.rst') and os.listdir('samples')\n"
-    files = {"calc.py": "", "tests/test_a.py": test, "NEWS.rst": "", "samples/a.md": ""}
+    files = {"calc.py": "", "tests/test_a.py": test, "NEWS.rst": "", "samples/a.md": "", "LICENSE.txt": ""}
     with_script(repo, f"{sys.executable} -m pytest -q", files | {".gitignore": "__pycache__\n"})
     repo.sh("sh check.sh")
     repo.proofrun("inputs", "test", "--write")
     wanted = ["calc.py", "NEWS.rst", "samples/b.md", "pytest.ini", "docs/test_new.py", "tests/data.json"]
     assert counts(repo, *wanted, "README.md", "docs/guide.md") == wanted
+    assert counts(repo, "LICENSE.txt", "requirements.txt") == ["requirements.txt"]
 
 
 def test_node_s_runner_walks_past_documents(repo):
     need("node")
-    with_script(repo, "node --test", {"test/a.js": "require('fs').statSync('src/app.txt')"})
+    with_script(
+        repo,
+        "node --test",
+        {"test/a.js": "require('node:test')('a', () => { require('fs').statSync('src/app.txt') })"},
+    )
     repo.proofrun("inputs", "test", "--write")
     wanted = ["test/a.js", "src/app.txt", "docs/new.test.mjs", "package.json"]
     assert counts(repo, *wanted, "README.md", "docs/guide.md") == wanted

@@ -111,7 +111,7 @@ def test_a_proposal_covers_all_that_was_used_whatever_the_names():
         ("  t:\n    command:\n    - a\n\n# end", "  t:\n    command:\n    - a\n    NEW\n\n# end"),
         ("  t: {command: [a]} # c\n", "  t: {command: [a], NEW} # c\n"),
         (
-            "  t:\n    inputs:\n      - a # one\n      - '#b' # two\n    command: [a]\n",
+            "  t:\n    inputs:\n      - a # one\n      - 'a#b' # two\n    command: [a]\n",
             "  t:\n    # one\n    NEW # two\n    command: [a]\n",
         ),
         (
