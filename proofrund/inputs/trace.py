@@ -26,6 +26,7 @@ _FORKS = {b"clone", b"clone3", b"fork", b"vfork"}
 _STATS = {b"stat", b"lstat", b"stat64", b"lstat64", b"newfstatat", b"fstatat64", b"statx"}
 _CREATES = (b"mkdir", b"mknod", b"symlink", b"link", b"rename", b"creat")
 _REMAPS = {b"mount", b"move_mount", b"chroot", b"pivot_root", b"setns", b"open_by_handle_at"}
+_MAKE = (b"make", b"gmake")
 _EXIT = re.compile(rb"(\d{1,10}) ++\+\+\+ (exited|killed)")
 _PORT = re.compile(rb"sin6?_port=htons\((\d{1,5})\)")
 
@@ -61,7 +62,7 @@ class Trace:
         self.listed: Counter[bytes] = Counter()
         """How often each folder was listed for an unknown purpose."""
         self.searched: set[bytes] = set()
-        """Listed by Python's import system, make or go, to learn which names exist."""
+        """Listed by Python's import system, make or a walker, to learn which names exist."""
         self.walked: set[tuple[bytes, str]] = set()
         """Listed by a walker, each with the pattern that it seeks."""
         self.connected: set[bytes | tuple[bytes, int]] = set()
@@ -186,7 +187,7 @@ class Trace:
             task.cwd[0] = path
         elif name.startswith(b"execve"):
             argv = [word for _, word in strings[1:]]
-            task.process = _Process(walkers.program_of(path, argv, task.process.program))
+            task.process = _Process(walkers.program_of(path, argv))
             if re.fullmatch(RUNS_ELSEWHERE, program := task.process.program.name):
                 self._note_gap(f"it ran {printable(program)}, which works in a container or somewhere else")
 
@@ -228,7 +229,7 @@ class Trace:
                 program.name == b"go" and task.opened_after_stat
             ):  # so it checks a folder that a cached test listed
                 self.searched.add(folder)
-        elif (program.is_python and task.opened_after_stat) or program.name in (b"make", b"gmake"):
+        elif (program.is_python and task.opened_after_stat) or program.walker.seeks or program.name in _MAKE:
             self.searched.add(folder)
         else:
             self.listed[folder] += 1

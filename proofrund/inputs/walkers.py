@@ -25,7 +25,7 @@ _WALKERS = {
     b"go": Walker("*.go", "lstat"),  # for the files that a cached test read, it uses stat
     b"gofmt": Walker("*.go", "lstat"),
     b"node --test": Walker(_SCRIPTS, "first"),
-    b"jest": Walker(_SCRIPTS, runs_tests=True),
+    b"jest": Walker(_SCRIPTS, "first", runs_tests=True),
     b"vitest": Walker(_SCRIPTS, runs_tests=True),
 }
 PYTEST_PROBES = (b"/pyvenv.cfg", b"/conda-meta/history")
@@ -38,12 +38,10 @@ class Program(NamedTuple):
     is_python: bool = False
 
 
-def program_of(path: bytes, argv: Sequence[bytes], parent: Program) -> Program:
+def program_of(path: bytes, argv: Sequence[bytes]) -> Program:
     """Identifies what a process has begun to execute."""
     name = tool = posixpath.basename(path)
     is_python = bool(re.fullmatch(rb"(python|pypy)[\d.]*|py\.?test|mypy", name))
-    if name == b"find" and parent.walker is _WALKERS[b"jest"]:  # jest has it do the walk
-        return Program(name, parent.walker)
     if name == b"node" and b"--test" in argv:
         tool = b"node --test"
     elif name == b"node" or name.startswith((b"python", b"pypy")):
