@@ -225,9 +225,8 @@ class Trace:
         self._add(process.listed, folder)
         if program.walker.seeks and (is_first or not program.walker.runs_tests):
             self.walked.add((folder, program.walker.seeks))
-            if (
-                program.name == b"go" and task.opened_after_stat
-            ):  # so it checks a folder that a cached test listed
+            # This may be go's cache checking a folder that a test once listed.
+            if program.name == b"go" and task.opened_after_stat:
                 self.searched.add(folder)
         elif (program.is_python and task.opened_after_stat) or program.walker.seeks or program.name in _MAKE:
             self.searched.add(folder)
