@@ -3,9 +3,10 @@
 import os
 from pathlib import Path
 
-from proofrund.checks import approvals, messages
+from proofrund.checks import approvals, init_text, messages
 from proofrund.checks.init import write_config
 from proofrund.kernel.errors import NoKeyError, ProofRunError
+from proofrund.kernel.host.process import resolve
 from proofrund.kernel.log.keys import load_or_make_key
 from proofrund.kernel.requester import LocalRequester
 from proofrund.kernel.text import command_line, printable
@@ -21,11 +22,13 @@ def init(_: messages.Init, requester: LocalRequester) -> None:
         load_or_make_key()
     except NoKeyError as error:
         requester.warn(f"proofrun: runs will not be recorded: {error}\n")
-    if created.checks:
-        names = ", ".join(check.name for check in created.checks)
-        requester.say(f"It declares {names}. Next: proofrun run-all\n")
-    else:
-        requester.say("No checks were detected. Declare yours in it, then: proofrun run-all\n")
+    found, search_path = created.found, requester.env.get("PATH", os.defpath)
+    programs = dict.fromkeys(check.executable for check in found.checks)
+    missing = [program for program in programs if not resolve(program, requester.cwd, search_path)]
+    requester.say(init_text.findings(found, missing))
+    if found.tests_not_run:
+        requester.warn(init_text.warning(found))
+    requester.say(init_text.next_steps(found))
 
 
 def allow(_: messages.Allow, requester: LocalRequester) -> None:

@@ -4,11 +4,12 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from proofrund.kernel.config.detection import DetectedCheck, detect_checks
+from proofrund.kernel.config.detection import DetectedCheck, Survey, survey
 from proofrund.kernel.config.model import CONFIG_NAME
 from proofrund.kernel.config.values import flow_list
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.host import git
+from proofrund.kernel.text import printable
 
 _HEADER = """\
 # The checks that ProofRun keeps receipts for. `proofrun run-all` runs them in this order, and
@@ -30,6 +31,10 @@ _BIND = """\
 # A receipt holds through a commit, amend or rebase that changes no file.
 bind: content
 """
+_INPUTS = """\
+# Each package's `inputs` are all files, less the packages that it did not use when this was written.
+# When it starts to use one, remove that "!" pattern and add the build to its `needs`.
+"""
 _EXAMPLE = """\
   # No checks were found. Declare yours like this:
   # test:
@@ -41,16 +46,16 @@ _EXAMPLE = """\
 @dataclass(frozen=True)
 class Created:
     path: Path
-    checks: list[DetectedCheck]
+    found: Survey
     ignore: list[str]
 
 
 def write_config(folder: Path) -> Created:
     path = folder / CONFIG_NAME
     try:
-        checks = detect_checks(folder)
-        ignore = _unignored_caches(folder, checks)
-        text = _render(checks, ignore).encode(errors="backslashreplace")
+        found = survey(folder)
+        ignore = _unignored_caches(folder, found.checks)
+        text = _render(found.checks, ignore).encode(errors="backslashreplace")
         # Exclusive creation also refuses a dangling symlink.
         with path.open("xb") as file:
             file.write(text)
@@ -58,7 +63,11 @@ def write_config(folder: Path) -> Created:
         raise ProofRunError(f"{path} already exists; edit it, or remove it to start over") from None
     except OSError as error:
         raise ProofRunError(f"cannot create {path}: {error}") from None
-    return Created(path, checks, ignore)
+    return Created(path, found, ignore)
+
+
+def install_steps(checks: list[DetectedCheck]) -> list[str]:
+    return list(dict.fromkeys(printable(check.install) for check in checks if check.install))
 
 
 def _unignored_caches(folder: Path, checks: list[DetectedCheck]) -> list[str]:
@@ -76,7 +85,13 @@ def _example_path(folder: Path, pattern: str) -> bytes:
 
 
 def _render(checks: list[DetectedCheck], ignore: list[str]) -> str:
-    text = f"{_HEADER}\n{_BIND}\nchecks:\n{''.join(map(_render_check, checks)) or _EXAMPLE}"
+    text = f"{_HEADER}\n"
+    if steps := install_steps(checks):
+        text += (
+            "# In a new clone or worktree, first run:\n" + "".join(f"#   {step}\n" for step in steps) + "\n"
+        )
+    text += f"{_BIND}\n{_INPUTS if any(check.inputs for check in checks) else ''}"
+    text += f"checks:\n{''.join(map(_render_check, checks)) or _EXAMPLE}"
     if ignore:
         text += "\n# What the checks leave behind. Untracked files that match never make a receipt STALE.\n"
         text += f"ignore: {flow_list(ignore)}\n"
@@ -85,6 +100,13 @@ def _render(checks: list[DetectedCheck], ignore: list[str]) -> str:
 
 def _render_check(check: DetectedCheck) -> str:
     lines = [f"  {check.name}:", f"    command: {flow_list(check.command)}", "    required: true"]
+    if check.command[:2] == ("sh", "-c") and check.command[-1].endswith("\n"):
+        script = (f"        {line}" for line in check.command[-1].splitlines())
+        lines[1:2] = ["    command:", "      - sh", "      - -c", "      - |", *script]
+    lists = {"needs": check.needs, "inputs": check.inputs, "outputs": check.outputs, "junit": check.junit}
+    lines += [f"    {key}: {flow_list(items)}" for key, items in lists.items() if items]
+    if check.results != "tests":
+        lines.append(f"    results: {check.results}  # no tests were found here yet")
     if check.env:
         lines += ["    env:", *(f'      {name}: "{value}"' for name, value in check.env.items())]
     return "\n".join(lines) + "\n"

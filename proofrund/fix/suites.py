@@ -4,8 +4,11 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from proofrund.fix import messages, opening
-from proofrund.kernel.config.detection import detect_checks
+from proofrund.kernel.config.detection import config_of, detect_checks
+from proofrund.kernel.config.detection.placing import in_turn
 from proofrund.kernel.host.process import Caller
 from proofrund.kernel.runner.command import Command
 from proofrund.kernel.runner.needs import needs_for
@@ -28,11 +31,11 @@ def choose(project: Project, options: messages.FixInit, caller: Caller, may_gues
     if commands[1:]:
         return ChosenCommands(commands, False, [])
     notes = []
-    for suite, is_guess in _detected(project):
+    for suite, is_guess, program in _detected(project):
         line = command_line(suite.argv)
         if is_guess and not may_guess:
             notes.append(f"The project declares no tests. If `{line}` runs them, give it as --suite.")
-        elif why := _why_unusable(project, suite, options, caller):
+        elif why := _why_unusable(project, suite, program, options, caller):
             notes.append(f"The detected suite `{line}` is left out: {why}.")
         else:
             commands += (suite,)
@@ -40,19 +43,27 @@ def choose(project: Project, options: messages.FixInit, caller: Caller, may_gues
     return ChosenCommands(commands, bool(commands[1:]), notes)
 
 
-def _detected(project: Project) -> list[tuple[Command, bool]]:
-    """Returns the test commands that `proofrun init` would declare, and whether each is a guess."""
+def _detected(project: Project) -> list[tuple[Command, bool, str]]:
+    """Returns each test command that `proofrun init` would declare, if it is a guess, and its program."""
     declared = {command.argv: command for command in project.commands.values()}
-    return [
-        (declared[check.command], False)
-        if check.command in declared
-        else (Command(check.command, project.name, dict(check.env)), check.is_guess)
-        for check in detect_checks(Path(os.fsdecode(project.path)))
-        if check.kind == "test"
-    ]
+    checks = {check.name: check for check in detect_checks(Path(os.fsdecode(project.path)))}
+    config = config_of(list(checks.values()))
+    suites = []
+    for name, check in checks.items():
+        if check.kind != "test":
+            continue
+        # Only a declared check has needs, so any other suite must do its own build.
+        builds = [checks[need].command for need in config.needs_of(name)]
+        argv = in_turn(*builds, check.command) if builds else check.command
+        own = Command(argv, project.name, dict(check.env), check.junit, results=check.results)
+        suite = declared.get(check.command, own)
+        suites.append((suite, check.is_guess and suite is own, check.executable))
+    return suites
 
 
-def _why_unusable(project: Project, suite: Command, options: messages.FixInit, caller: Caller) -> str | None:
+def _why_unusable(
+    project: Project, suite: Command, runner: str, options: messages.FixInit, caller: Caller
+) -> str | None:
     needs = needs_for(project, [name for name in project.commands if project.declared(name, suite)])
     allowed = options.terms.allow_exe
     for command in (*(need.command for need in needs), suite):
@@ -61,6 +72,5 @@ def _why_unusable(project: Project, suite: Command, options: messages.FixInit, c
             return f"--allow-exe does not name {program}"
         if options.no_shell and os.path.basename(program) in ("sh", "bash"):
             return "it needs a shell"
-    return (
-        None if executable_of(suite, project.worktree.root, caller) else f"{suite.argv[0]} is not installed"
-    )
+    is_installed = executable_of(replace(suite, argv=(runner,)), project.worktree.root, caller)
+    return None if is_installed else f"{runner} is not installed"

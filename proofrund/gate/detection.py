@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from proofrund.kernel.config.detection import KINDS, detect_checks
+from proofrund.kernel.config.detection import KINDS, config_of, detect_checks
 from proofrund.kernel.config.model import Check, Config
 from proofrund.kernel.host import git
 from proofrund.kernel.host.process import resolve
@@ -40,12 +40,13 @@ def detect(project: Project, search_path: str) -> Detected:
     }
     if checks:
         skipped["build"] = "no entry point was found, so the files were only parsed"
+    declared = config_of(detected).checks
     for check in detected:
         # A missing build or test tool is a failure: skipping it would pass code that never ran.
-        if check.kind in ("types", "lint") and not resolve(check.command[0], project.path, search_path):
-            skipped[check.name] = f"{check.command[0]} is not installed"
+        if check.kind in ("types", "lint") and not resolve(check.executable, project.path, search_path):
+            skipped[check.name] = f"{check.executable} is not installed"
         else:
-            checks[check.name] = Check(command=check.command, env=check.env, required=True)
+            checks[check.name] = declared[check.name]
     outputs = tuple(cache for check in detected for cache in check.caches)
     return Detected(Config(checks=checks), outputs, skipped)
 

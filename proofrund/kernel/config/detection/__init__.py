@@ -1,23 +1,94 @@
-"""Finds the checks that a project already has, by reading its files. It runs nothing."""
+"""Finds the checks that a project already has, by reading its files. It runs none of them."""
 
+import posixpath
+import re
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
-from proofrund.kernel.config.detection import cargo, go, make, node, python
-from proofrund.kernel.config.detection.detected import KINDS, DetectedCheck, Kind
+from proofrund.kernel.config.detection import ci, graph, layout, projects, python_tools
+from proofrund.kernel.config.detection.detected import KINDS, DetectedCheck, Kind, Package
+from proofrund.kernel.config.detection.folder import Folder
+from proofrund.kernel.config.model import Check, Config
 
-__all__ = ["KINDS", "DetectedCheck", "Kind", "detect_checks"]
+__all__ = ["KINDS", "DetectedCheck", "Kind", "Survey", "config_of", "detect_checks", "survey"]
 
 
-def detect_checks(folder: Path) -> list[DetectedCheck]:
-    """Returns the detected checks in the order of `KINDS`, with unique names."""
-    found = [check for ecosystem in (python, node, go, cargo) for check in ecosystem.detect(folder)]
-    # A Makefile beside another build tool mostly wraps it, and the tests would run twice.
-    covered = {check.kind for check in found}
-    found += [check for check in make.detect(folder) if check.kind not in covered]
+class Survey(NamedTuple):
+    checks: list[DetectedCheck]
+    left_out: dict[str, str]
+    """Commands of the project that were not taken, and why."""
+    only_in_ci: list[ci.CiCommand]
+    tests_not_run: list[str]
 
+
+def detect_checks(path: Path) -> list[DetectedCheck]:
+    """Returns the detected checks in the order of `KINDS`, with unique names and without `inputs`."""
+    return _detect(path)[0]
+
+
+def survey(path: Path) -> Survey:
+    """Also derives `inputs`, which reads every file of a monorepo, and tells what was not taken."""
+    checks, root, packages, seen = _detect(path)
+    inputs = graph.inputs_by_folder(root, packages)
+    # A check at the root may run over every package, so it keeps the whole worktree.
+    narrowed = [replace(check, inputs=inputs.get(check.folder, ())) for check in checks]
+    not_run = layout.tests_not_run(root, lambda file: any(projects.runs(check, file) for check in checks))
+    return Survey(narrowed, root.left_out, ci.not_taken(seen, checks), not_run)
+
+
+def config_of(checks: list[DetectedCheck]) -> Config:
+    return Config(
+        checks={
+            each.name: Check(
+                command=each.command,
+                required=True,
+                env=each.env,
+                inputs=each.inputs,
+                outputs=each.outputs,
+                needs=each.needs,
+                junit=each.junit,
+                results=each.results,
+            )
+            for each in checks
+        }
+    )
+
+
+def _detect(path: Path) -> tuple[list[DetectedCheck], Folder, list[Package], list[ci.CiCommand]]:
+    root = Folder.at(path)
+    seen = ci.commands(root)
+    root.ci.extend(command.words for command in seen)
+    packages, checks = projects.find(root)
+    if not any(check.kind == "test" for check in checks):
+        checks += ci.test_check(root, seen)
+    checks += python_tools.pre_commit(root, checks)
+    return _with_needs(_named(checks)), root, packages, seen
+
+
+def _named(checks: list[DetectedCheck]) -> list[DetectedCheck]:
+    last_parts = Counter(map(posixpath.basename, {check.folder for check in checks}))
     named: dict[str, DetectedCheck] = {}
-    for check in sorted(found, key=lambda check: KINDS.index(check.kind)):
-        name = f"{check.name}-{check.tool}" if check.name in named else check.name
+    for check in sorted(checks, key=lambda check: KINDS.index(check.kind)):
+        last = posixpath.basename(check.folder)
+        place = re.sub(r"\W+", "-", last if last_parts[last] == 1 else check.folder).strip("-")
+        name = f"{check.kind}-{place}" if place else check.kind
+        while name in named:
+            name += f"-{check.tool}"
         named[name] = replace(check, name=name)
     return list(named.values())
+
+
+def _with_needs(checks: list[DetectedCheck]) -> list[DetectedCheck]:
+    builds = {(check.ecosystem, check.folder): check for check in checks if check.kind == "build"}
+
+    def needs_of(check: DetectedCheck) -> tuple[str, ...]:
+        needed = filter(None, (builds.get((check.ecosystem, folder)) for folder in check.built_by))
+        # Packages may depend on each other, and checks may not.
+        names = (
+            b.name for b in needed if check.kind != "build" or check.folder not in (*b.built_by, b.folder)
+        )
+        return tuple(dict.fromkeys(names))
+
+    return [replace(check, needs=needs_of(check)) for check in checks]

@@ -1,108 +1,183 @@
-"""Detects a Python project's checks: pytest or unittest, ruff and mypy, run by uv, poetry, a venv or PATH."""
+"""Detects a Python project's checks: its tests, ruff and mypy, run by uv, poetry, a venv or PATH."""
 
-import os
+import posixpath
 import re
-from fnmatch import fnmatch
-from pathlib import Path
+import shlex
+from dataclasses import replace
 
-from proofrund.kernel.config.detection.detected import DetectedCheck, Kind
-from proofrund.kernel.config.detection.manifests import (
-    has_any,
-    lock_file_to_come,
-    read_text,
-    read_toml,
-    table,
-)
+from proofrund.kernel.config.detection import python_tools
+from proofrund.kernel.config.detection.detected import DetectedCheck, Kind, Package, Workspace
+from proofrund.kernel.config.detection.folder import Folder, strings, table
+from proofrund.kernel.config.detection.placing import placed
+from proofrund.kernel.config.detection.side_effects import ruff_settings
 
+MANIFESTS = ("pyproject.toml", "setup.py", "requirements.txt", "manage.py", "pytest.ini", "Pipfile")
 _OWN_CONFIGS = {
     "pytest": ("pytest.ini", ".pytest.ini", "pytest.toml", "conftest.py", "tests/conftest.py"),
     "ruff": ("ruff.toml", ".ruff.toml"),
     "mypy": ("mypy.ini", ".mypy.ini"),
 }
 _SHARED_CONFIGS = ("setup.cfg", "tox.ini")
+_MANAGERS = {"poetry": "poetry.lock", "pdm": "pdm.lock", "pipenv": "Pipfile"}
+_TEST_SCRIPTS = ("runtests.py", "run_tests.py", "tests/runtests.py")
 _TEST_CACHES = {
     r"--cov\b": "/.coverage",
     r"--cov-report[= ]html": "/htmlcov/",
     r"--cov-report[= ]xml": "/coverage.xml",
     r"\bhypothesis\b": "/.hypothesis/",
 }
-_NOT_SOURCE = {"node_modules", "site-packages", "__pycache__", "build", "dist", "target", "vendor"}
+_NOT_SOURCE = {"build", "dist", "target", "vendor"}
 _MAX_TEST_DEPTH = 4
 
 
 class _Project:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Folder, uv_options: tuple[str, ...] = ()) -> None:
+        """`uv_options` are for a uv workspace's root and members."""
         self.folder = folder
-        self.pyproject = read_toml(folder / "pyproject.toml")
+        self.pyproject = folder.toml("pyproject.toml")
         self.tools = table(self.pyproject, "tool")
-        self.shared_config = "\n".join(read_text(folder / name) for name in _SHARED_CONFIGS)
-        requirement_files = [*folder.glob("*requirements*.txt"), *folder.glob("requirements/*.txt")]
-        self.requirements = "\n".join(read_text(path) for path in requirement_files)
-        self.venv = next((name for name in (".venv", "venv") if has_any(folder, f"{name}/bin/python")), None)
-        self.is_declared = bool(requirement_files) or has_any(
-            folder, "pyproject.toml", "setup.py", *_SHARED_CONFIGS, *_OWN_CONFIGS["pytest"]
+        self.shared_config = "\n".join(map(folder.text, _SHARED_CONFIGS))
+        globs = ("*requirements*.txt", "requirements/*.txt")
+        self.requirement_files = sorted(
+            str(path.relative_to(folder.path)) for glob in globs for path in folder.path.glob(glob)
         )
+        self.requirements = "\n".join(map(folder.text, (*self.requirement_files, "Pipfile")))
+        self.venv = next((name for name in (".venv", "venv") if folder.has(f"{name}/bin/python")), None)
+        self.is_declared = bool(self.requirement_files) or folder.has(
+            *MANIFESTS, *_SHARED_CONFIGS, *_OWN_CONFIGS["pytest"]
+        )
+        self.has_uv = bool(uv_options) or "uv" in self.tools or folder.has("uv.lock")
+        self.uv_options = uv_options or self.uv_selection()
+        self.extras = table(self.pyproject, "project", "optional-dependencies")
 
-    def uses(self, tool: str) -> bool:
-        declared = (
+    def declared(self) -> object:
+        return (
             table(self.pyproject, "project").get("dependencies"),
-            table(self.pyproject, "project", "optional-dependencies"),
+            self.extras,
             table(self.pyproject, "dependency-groups"),
             table(self.tools, "uv").get("dev-dependencies"),
             table(self.tools, "poetry"),
         )
+
+    def uses(self, tool: str) -> bool:
         return bool(
             tool in self.tools
-            or has_any(self.folder, *_OWN_CONFIGS[tool])
+            or self.folder.has(*_OWN_CONFIGS[tool])
             or re.search(rf"^\[(?:tool:)?{tool}\]", self.shared_config, re.MULTILINE)
             or re.search(rf"^{tool}(?![\w-])", self.requirements, re.MULTILINE)
-            or _lists_tool(declared, tool)
+            or _lists_tool(self.declared(), tool)
         )
 
     def check(self, kind: Kind, tool: str, *arguments: str) -> DetectedCheck:
+        """`tool` is a module, or the path of a script."""
         caches = self._test_caches() if tool == "pytest" else ()
         # `python -m` puts the project on the import path, which a bare `pytest` does not.
-        program: tuple[str, ...] = ("python", "-m", tool) if kind == "test" else (tool,)
-        if "uv" in self.tools or has_any(self.folder, "uv.lock"):
-            program = ("uv", "run", *self._uv_selection(tool), *program)
-            caches += lock_file_to_come(self.folder, "uv.lock") + self._build_caches()
-        elif "poetry" in self.tools or has_any(self.folder, "poetry.lock"):
-            program = ("poetry", "run", *program)
-        elif self.venv and (tool == "unittest" or has_any(self.folder, f"{self.venv}/bin/{tool}")):
+        module = (tool,) if tool.endswith(".py") else ("-m", tool)
+        program: tuple[str, ...] = ("python", *module) if kind == "test" else (tool,)
+        has_venv = self.venv and (tool not in _OWN_CONFIGS or self.folder.has(f"{self.venv}/bin/{tool}"))
+        install = ""
+        if self.has_uv:
+            program = ("uv", "run", *self.uv_options, *program)
+            caches += self.folder.lock_file_to_come("uv.lock") + self._build_caches()
+        elif manager := self._manager():
+            program = (manager, "run", *program)
+            install = f"{manager} install{' --dev' * (manager == 'pipenv')}"
+        elif has_venv:
             program = (f"{self.venv}/bin/{program[0]}", *program[1:])
-            if not has_any(self.folder, f"{self.venv}/.gitignore"):
+            install = f"python3 -m venv {self.venv}"
+            if packages := self._pip_arguments():
+                install += f" && {self.venv}/bin/pip install {packages}"
+            if not self.folder.has(f"{self.venv}/.gitignore"):
                 caches += (f"/{self.venv}/",)
-        elif kind == "test":
-            program = ("python3", *program[1:])
-        return DetectedCheck(kind, kind, tool, (*program, *arguments), caches, is_guess=not self.is_declared)
+        else:
+            program = ("python3", *program[1:]) if kind == "test" else program
+            if packages := self._pip_arguments():
+                install = f"python3 -m pip install {packages}"
+        command = (*program, *arguments)
+        return DetectedCheck(kind, tool, command, caches, is_guess=not self.is_declared, install=install)
 
-    def _uv_selection(self, tool: str) -> tuple[str, ...]:
-        """Returns the options that make uv install the tool. By default it installs only the `dev` group."""
+    def uv_selection(self) -> tuple[str, ...]:
+        """Returns the options that make uv install the tools. By default it installs only the `dev` group.
+
+        Every check gets the same ones, or each would change the packages that the others ran with.
+        """
         groups = table(self.pyproject, "dependency-groups")
-        if _lists_tool(groups.get("dev"), tool):
-            return ()
+        lists = {("--group", name): each for name, each in groups.items()}
         extras = table(self.pyproject, "project", "optional-dependencies")
-        for option, lists in (("--group", groups), ("--extra", extras)):
-            for name, requirements in lists.items():
-                if _lists_tool(requirements, tool):
-                    return (option, name)
-        return ()
+        lists |= {("--extra", name): each for name, each in extras.items()}
+        chosen = dict.fromkeys(
+            next((option for option, listed in lists.items() if _lists_tool(listed, tool)), ())
+            for tool in _OWN_CONFIGS
+            if not _lists_tool(groups.get("dev"), tool)
+        )
+        # Without --frozen, uv may rewrite the lock file.
+        return ("--frozen",) * self.folder.has("uv.lock") + tuple(word for each in chosen for word in each)
+
+    def _manager(self) -> str | None:
+        locked = (name for name, file in _MANAGERS.items() if self.folder.has(file))
+        return "poetry" if "poetry" in self.tools else next(locked, None)
+
+    def _pip_arguments(self) -> str:
+        files = [name for name in self.requirement_files if re.search("dev|test|^requirements.txt", name)]
+        words = [word for name in files for word in ("-r", name)]
+        if "project" in self.pyproject or self.folder.has("setup.py"):
+            extras = ",".join(name for name in self.extras if re.fullmatch("dev|test(s|ing)?", name))
+            words += ["-e", f".[{extras}]" if extras else "."]
+        return shlex.join(words + [tool for tool in _OWN_CONFIGS if self.uses(tool)])
 
     def _build_caches(self) -> tuple[str, ...]:
         backend = table(self.pyproject, "build-system").get("build-backend", "setuptools")
         return ("*.egg-info/",) if "setuptools" in str(backend) else ()
 
     def _test_caches(self) -> tuple[str, ...]:
-        own = read_text(self.folder / "pytest.ini")
+        own = self.folder.text("pytest.ini")
         settings = f"{self.pyproject} {self.shared_config} {self.requirements} {own}"
         return tuple(cache for sign, cache in _TEST_CACHES.items() if re.search(sign, settings))
 
 
-def detect(folder: Path) -> list[DetectedCheck]:
+def detect(folder: Folder) -> list[DetectedCheck]:
     project = _Project(folder)
-    checks = _test_checks(project)
+    return _test_checks(project) + _static_checks(project)
+
+
+def workspace(root: Folder) -> Workspace | None:
+    settings = table(root.toml("pyproject.toml"), "tool", "uv", "workspace")
+    globs = [*strings(settings.get("members")), *(f"!{glob}" for glob in strings(settings.get("exclude")))]
+    members = [root.below(name) for name in root.holding("pyproject.toml", globs)]
+    if not members:
+        return None
+    top = _Project(root, ("--all-packages", *_Project(root).uv_selection()))
+    checks, packages = _static_checks(top), []
+    if _test_files(top):
+        checks.append(top.check("test", "pytest", *(f"--ignore={member.name}" for member in members)))
+    for member in members:
+        project = _Project(member, top.uv_options)
+        if not _lists_tool(top.declared(), "pytest"):
+            project.uv_options += project.uv_selection()
+        own = _test_checks(project) if _test_files(project) or member.has("manage.py") else []
+        own += [
+            check
+            for check in _static_checks(project)
+            if all(check.kind != c.kind or c.folder != "." for c in checks)
+        ]
+        caches = (*root.lock_file_to_come("uv.lock"), "*.egg-info/")
+        for check in (placed(check, member.name) for check in own):
+            checks.append(replace(check, caches=(*(c for c in check.caches if "uv.lock" not in c), *caches)))
+        names = strings(table(project.pyproject, "project").get("name"))
+        uses = re.findall(r"""['"]([\w.-]+)""", repr(project.declared()))
+        packages.append(Package(member.name, tuple(map(_normal, names)), frozenset(map(_normal, uses))))
+    return Workspace(packages, checks)
+
+
+def _normal(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
+def _static_checks(project: _Project) -> list[DetectedCheck]:
+    checks = []
     if project.uses("ruff"):
-        checks.append(project.check("lint", "ruff", "check", "."))
+        fix_only = ("--no-fix-only",) * bool(ruff_settings(project.folder).get("fix-only"))
+        checks.append(project.check("lint", "ruff", "check", "--no-fix", *fix_only, "."))
     if project.uses("mypy"):
         checks.append(project.check("types", "mypy", *(() if _mypy_names_its_files(project) else (".",))))
     return checks
@@ -113,45 +188,63 @@ def _lists_tool(requirements: object, tool: str) -> bool:
 
 
 def _mypy_names_its_files(project: _Project) -> bool:
-    ini = "\n".join(read_text(project.folder / name) for name in (*_OWN_CONFIGS["mypy"], "setup.cfg"))
+    ini = "\n".join(map(project.folder.text, (*_OWN_CONFIGS["mypy"], "setup.cfg")))
     section = re.search(r"^\[mypy\].*?(?=^\[|\Z)", ini, re.MULTILINE | re.DOTALL)
     keys = re.findall(r"^\w+", section[0], re.MULTILINE) if section else []
     return bool({"files", "packages", "modules"} & {*keys, *table(project.tools, "mypy")})
 
 
 def _test_checks(project: _Project) -> list[DetectedCheck]:
-    if project.uses("pytest"):
+    folder, files = project.folder, _test_files(project)
+    settings = (
+        f"{project.pyproject} {project.shared_config} {project.requirements} {folder.text('pytest.ini')}"
+    )
+    if folder.has("manage.py") and not re.search("pytest.django|DJANGO_SETTINGS_MODULE", settings):
+        return [project.check("test", "manage.py", "test", "--noinput")]
+    if project.uses("pytest") and (files or not _inner_projects(folder)):
         return [project.check("test", "pytest")]
-    files = _test_files(project.folder, _MAX_TEST_DEPTH if project.is_declared else 1)
+    if script := next(filter(folder.has, _TEST_SCRIPTS), None):
+        return [project.check("test", script)]
+    # The project does not declare what its tests need, except to tox or nox.
+    if isolated := python_tools.tox(folder) or python_tools.nox(folder):
+        return isolated
     if not files:
         return []
     # unittest exits 0 when it finds nothing, so it is chosen only where one discovery reaches every test.
-    roots = {_import_root(project.folder, path) for path in files}
-    if len(roots) > 1 or not all(map(_suits_unittest, files)):
-        return [project.check("test", "pytest")]
-    start = str(roots.pop().relative_to(project.folder))
-    return [project.check("test", "unittest", "discover", *(() if start == "." else ("-s", start)))]
+    roots = {_import_root(folder, file) for file in files}
+    if len(roots) > 1 or folder.ci_runs("pytest") or not all(_suits_unittest(folder, file) for file in files):
+        unusual = [file for file in files if not re.search(r"(^|/)test_[^/]*$|_test\.py$", file)]
+        return [project.check("test", "pytest", *(unusual if unusual == files else ()))]
+    start = roots.pop()
+    return [project.check("test", "unittest", "discover", *(("-s", start) if start else ()))]
 
 
-def _test_files(folder: Path, depth: int) -> list[Path]:
-    found = []
-    for parent, folders, files in os.walk(folder):
-        here = Path(parent)
-        if "pyvenv.cfg" in files or len(here.relative_to(folder).parts) >= depth:
-            folders.clear()
-        folders[:] = [name for name in folders if name not in _NOT_SOURCE and not name.startswith(".")]
-        found += [here / name for name in files if fnmatch(name, "test_*.py") or fnmatch(name, "*_test.py")]
-    return found
+def _inner_projects(folder: Folder) -> tuple[str, ...]:
+    manifests = folder.named("pyproject.toml", "setup.py", "manage.py")
+    places = {posixpath.dirname(file) for file in manifests} - {"", "test", "tests"}
+    return tuple(f"{place}/" for place in places)
 
 
-def _suits_unittest(path: Path) -> bool:
-    source = read_text(path)
+def _test_files(project: _Project) -> list[str]:
+    depth, inner = _MAX_TEST_DEPTH if project.is_declared else 1, _inner_projects(project.folder)
+    return [
+        file
+        for file in project.folder.named("test_*.py", "*_test.py", "tests.py", "test.py")
+        if file.count("/") <= depth
+        and not file.startswith(inner)
+        and not any(part in _NOT_SOURCE or part[0] == "." for part in file.split("/"))
+        and ("_" in posixpath.basename(file) or "def test" in project.folder.text(file))
+    ]
+
+
+def _suits_unittest(folder: Folder, file: str) -> bool:
+    source = folder.text(file)
     needs_pytest = re.search(r"^(?:def test|import pytest|from pytest)", source, re.MULTILINE)
-    return path.name.startswith("test") and "TestCase" in source and not needs_pytest
+    return posixpath.basename(file).startswith("test") and "TestCase" in source and not needs_pytest
 
 
-def _import_root(folder: Path, test_file: Path) -> Path:
-    root = test_file.parent
-    while root != folder and has_any(root, "__init__.py"):
-        root = root.parent
+def _import_root(folder: Folder, test_file: str) -> str:
+    root = posixpath.dirname(test_file)
+    while root and folder.has(f"{root}/__init__.py"):
+        root = posixpath.dirname(root)
     return root
