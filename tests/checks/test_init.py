@@ -16,6 +16,7 @@ PROJECTS = {
     "npm": {"package.json": '{"scripts": {"test": "node -e 0", "build": "mkdir dist && touch dist/a"}}'},
     "cargo": {"Cargo.toml": '[package]\nname = "a"\nversion = "0.1.0"\n', "src/main.rs": "fn main() {}\n"},
     "go": {"go.mod": "module a\n", "main.go": "package main\n\nfunc main() {}\n"},
+    "cmake": {"CMakeLists.txt": "project(a NONE)\nenable_testing()\nadd_test(NAME t COMMAND true)\n"},
     "make": {"Makefile": "OUT = app\nall:\n\ttouch $(OUT)\ntest: all\nclean:\n\trm -f $(OUT)\n"},
 }
 
@@ -28,7 +29,7 @@ def folder(tmp_path):
 
 def write(folder, files):
     for name, text in files.items():
-        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
 
 
@@ -83,3 +84,54 @@ def test_a_dangling_symlink_is_not_written_through(folder):
     with pytest.raises(ProofRunError, match="already exists"):
         write_config(folder)
     assert not (folder / "elsewhere").exists()
+
+
+def proofrun(folder, *arguments):
+    program = os.path.join(os.path.dirname(sys.executable), "proofrun")
+    path = os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]
+    env = os.environ | {
+        "PROOFRUN_NO_DAEMON": "1",
+        "PATH": path,
+        "PRE_COMMIT_HOME": str(folder.parent / "cache"),
+    }
+    return subprocess.run([program, *arguments], cwd=folder, env=env, capture_output=True, text=True)
+
+
+def test_an_edit_in_one_project_leaves_the_other_passing_and_a_shared_file_neither(folder):
+    test = "import unittest\nclass T(unittest.TestCase):\n    def test(self): pass\n"
+    for name in ("api", "my jobs"):
+        write(folder, {f"{name}/setup.py": "", f"{name}/test_it.py": test})
+
+    def statuses():
+        return [line.split()[1] for line in proofrun(folder, "status").stdout.splitlines()]
+
+    assert proofrun(folder, "init").returncode == proofrun(folder, "run-all").returncode == 0
+    write(folder, {"api/new.py": ""})
+    assert statuses() == ["STALE", "PASS"]
+    write(folder, {"constraints.txt": ""})
+    assert statuses() == ["STALE", "STALE"]
+
+
+def test_pre_commit_fails_on_what_it_would_fix_and_leaves_the_worktree_alone(folder):
+    hook = "{id: a, name: a, language: system, files: txt, entry: sh -c 'echo good >a.txt'}"
+    write(folder, {".pre-commit-config.yaml": f"repos: [{{repo: local, hooks: [{hook}]}}]", "a.txt": "bad\n"})
+    proofrun(folder, "init")
+    failed = proofrun(folder, "run", "lint")
+    assert failed.returncode == 1
+    assert "+good" in failed.stdout
+    assert (folder / "a.txt").read_text() == "bad\n"
+    write(folder, {"a.txt": "good\n"})
+    assert proofrun(folder, "run", "lint").returncode == 0
+
+
+def test_it_warns_of_tests_that_it_cannot_run_and_ends_with_three_steps(folder):
+    write(folder, {"spec/a_spec.lua": ""})
+    done = proofrun(folder, "init")
+    assert "WARNING: found 1 test file and no way to run it: spec/a_spec.lua" in done.stderr
+    assert done.stdout.splitlines()[-4] == "Next:"
+
+
+def test_it_says_what_a_new_worktree_needs(folder):
+    write(folder, {".venv/bin/python": "", ".venv/bin/pytest": "", "requirements.txt": "pytest"})
+    step = "python3 -m venv .venv && .venv/bin/pip install -r requirements.txt"
+    assert step in write_config(folder).path.read_text()

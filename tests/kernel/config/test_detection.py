@@ -1,22 +1,33 @@
 import json
+import subprocess
 
 import pytest
 
-from proofrund.kernel.config.detection import detect_checks
+from proofrund.kernel.config.detection import detect_checks, survey
 
 UNITTEST = "import unittest\nclass T(unittest.TestCase): pass\n"
 
 
 @pytest.fixture
-def detect(tmp_path):
-    def detect(files):
-        (tmp_path / ".git").mkdir()
+def project(tmp_path):
+    def project(files):
+        subprocess.run(["git", "init", "-q", tmp_path], check=True)
         for name, text in files.items():
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_text(text)
-        return detect_checks(tmp_path)
+        return tmp_path
 
-    return detect
+    return project
+
+
+@pytest.fixture
+def detect(project):
+    return lambda files: detect_checks(project(files))
+
+
+def workflow(*steps, on="push"):
+    jobs = {"test": {"steps": [{"run": step} for step in steps]}}
+    return {".github/workflows/ci.yml": json.dumps({"on": on, "jobs": jobs})}
 
 
 def package(**scripts):
@@ -39,11 +50,11 @@ PROJECTS = {
     ),
     "venv": (
         {".venv/bin/python": "", ".venv/bin/pytest": "", "requirements-dev.txt": "pytest==8\nruff\n"},
-        {"lint": "ruff check .", "test": ".venv/bin/python -m pytest"},
+        {"lint": "ruff check --no-fix .", "test": ".venv/bin/python -m pytest"},
     ),
     "uv extra": (
         {"uv.lock": "", "pyproject.toml": "[project.optional-dependencies]\nqa = ['pytest>=8']"},
-        {"test": "uv run --extra qa python -m pytest"},
+        {"test": "uv run --frozen --extra qa python -m pytest"},
     ),
     "poetry": ({"pyproject.toml": "[tool.poetry]\n[tool.mypy]\nfiles = 'a'"}, {"types": "poetry run mypy"}),
     "setup.cfg": ({"setup.cfg": "[mypy]\n[options]\npackages = a"}, {"types": "mypy ."}),
@@ -62,6 +73,86 @@ PROJECTS = {
         {"Makefile": ".PHONY: lint\nbuild := 1\nall check: a\n\techo test: a\n"},
         {"build": "make all", "test": "make check"},
     ),
+    "maven before gradle": ({"pom.xml": "", "build.gradle": ""}, {"test": "mvn -B test"}),
+    "gradle, as in CI": (
+        {"pom.xml": "", "build.gradle": "", "gradlew": ""} | workflow("gradle build"),
+        {"test": "sh gradlew --no-daemon cleanTest test --no-build-cache"},
+    ),
+    "maven, as in CI": ({"pom.xml": ""} | workflow("mvn verify"), {"test": "mvn -B verify"}),
+    "meson": (
+        {"meson.build": "project('a')\ntest('t', t)"},
+        {
+            "build": "sh -c meson setup build-proofrun && meson compile -C build-proofrun",
+            "test": "meson test -C build-proofrun --print-errorlogs",
+        },
+    ),
+    "dotnet": (
+        {"A.sln": "", "t/A.Tests.csproj": ""},
+        {"build": "dotnet build A.sln", "test": "dotnet test A.sln --no-build"},
+    ),
+    "django": ({"manage.py": "", "a/tests.py": ""}, {"test": "python3 manage.py test --noinput"}),
+    "pytest-django": ({"manage.py": "", "requirements.txt": "pytest-django"}, {"test": "python3 -m pytest"}),
+    "tox": (
+        {"tox.ini": "[tox]\nenvlist = lint, py{311,312}-dj{42,52}\n[testenv]\ncommands = django-admin test"},
+        {"test": "tox -e py-dj42"},
+    ),
+    "nox": ({"noxfile.py": "@nox.session\ndef tests(s): s.run('pytest')"}, {"test": "nox -s tests"}),
+    "just": (
+        {"justfile": "lint file:\n  x\nbuild:\n  cc\n\ntest *args: build\n  ./t {{args}}\n"},
+        {"test": "just test"},
+    ),
+    "taskfile": (
+        {"Taskfile.yml": "tasks:\n  test: {cmds: [./t]}\n  lint: {deps: [f]}\n  f: gofmt -w ."},
+        {"test": "task test"},
+    ),
+    "bun script": (package(test="vitest run") | {"bun.lock": ""}, {"test": "bun run test"}),
+    "bun": ({"bun.lock": "", "a.test.ts": "import 'bun:test'"}, {"test": "bun test"}),
+    "deno": (
+        {"deno.jsonc": '{// note\n"lint": {},}', "a_test.ts": ""} | workflow("deno test -A --coverage"),
+        {"lint": "deno lint", "test": "deno test -A"},
+    ),
+    "rspec": ({"Gemfile": "", "spec/a_spec.rb": ""}, {"test": "bundle exec rspec"}),
+    "rake": ({"Rakefile": "Rake::TestTask.new"}, {"test": "rake test"}),
+    "phpunit": ({"phpunit.xml": ""}, {"test": "vendor/bin/phpunit --log-junit .phpunit.cache/junit.xml"}),
+    "an edit through another script": (package(lint="run-s lint:*", **{"lint:a": "prettier -w ."}), {}),
+    "an edit through a prerequisite": ({"Makefile": "F = black\nlint: f\nf:\n\t@$(F) .\n"}, {}),
+    "an edit through ruff's config": (
+        {"ruff.toml": "fix = true", "Makefile": "test:\n\truff check\n"},
+        {"lint": "ruff check --no-fix ."},
+    ),
+    "a formatter that only reports": ({"Makefile": "lint:\n\tblack --check .\n"}, {"lint": "make lint"}),
+    "the script that does not watch": (
+        package(test="jest --watch", **{"test:ci": "jest"}),
+        {"test": "npm run test:ci"},
+    ),
+    "tests that build": (package(build="tsc", pretest="npm run build", test="ava"), {"test": "npm test"}),
+    "the task that CI runs": (
+        {"pytest.ini": "", "Makefile": "test:\n\tpytest -m fast\n"} | workflow("make test"),
+        {"test": "make test"},
+    ),
+    "only CI knows": ({"t/run_tests.sh": ""} | workflow("sh t/run_tests.sh"), {"test": "sh t/run_tests.sh"}),
+    "CI's variables and releases": (
+        workflow("zig test ${{ matrix.a }}", "sudo x test")
+        | {".github/workflows/r.yml": "on: release\nrun: x test"},
+        {},
+    ),
+    "broken files of other tools": (
+        {
+            "Taskfile.yml": "tasks: {test: {deps: {a: b}, cmds: {}}, [",
+            ".travis.yml": "script: run",
+            "tox.ini": "x",
+        }
+        | {"noxfile.py": "def (", "composer.json": '{"scripts": 1}', "pnpm-workspace.yaml": "packages: {}"},
+        {},
+    ),
+    "backend and frontend": (
+        {"backend/pytest.ini": "", "frontend/package.json": '{"scripts": {"test": "jest"}}'}
+        | {"examples/a/go.mod": ""},
+        {
+            "test-backend": 'sh -c cd backend && python3 -m pytest "$@" sh',
+            "test-frontend": "npm --prefix frontend test",
+        },
+    ),
     "several ecosystems": (
         package(test="jest") | {"pytest.ini": "", "Makefile": "test:\nlint:\n"},
         {"lint": "make lint", "test": "python3 -m pytest", "test-npm": "npm test"},
@@ -69,9 +160,9 @@ PROJECTS = {
 }
 
 
-@pytest.mark.parametrize("project", PROJECTS)
-def test_only_entry_points_that_exist_are_found(detect, project):
-    files, commands = PROJECTS[project]
+@pytest.mark.parametrize("name", PROJECTS)
+def test_only_entry_points_that_exist_are_found(detect, name):
+    files, commands = PROJECTS[name]
     assert [(check.name, " ".join(check.command)) for check in detect(files)] == list(commands.items())
 
 
@@ -91,3 +182,102 @@ def test_make_caches_include_what_is_compiled_but_not_generated_source(detect):
 
 def test_a_runner_that_watches_on_a_terminal_is_told_not_to(detect):
     assert detect(package(test="vitest"))[0].env == {"CI": "true"}
+
+
+def member(name, *uses, **scripts):
+    manifest = {
+        "name": name,
+        "dependencies": dict.fromkeys(uses, "*"),
+        "scripts": scripts or {"test": "jest"},
+    }
+    return {f"p/{name}/package.json": json.dumps(manifest)}
+
+
+def crate(name, more=""):
+    return {f"p/{name}/Cargo.toml": f"[package]\nname = '{name}'\n{more}"}
+
+
+def distribution(name, *uses):
+    manifest = f"[project]\nname = '{name}'\ndependencies = {list(uses)}"
+    return {f"p/{name}/pyproject.toml": manifest, f"p/{name}/test_it.py": ""}
+
+
+def module(name, more=""):
+    return {f"p/{name}/go.mod": f"module x.org/{name}\n{more}", f"p/{name}/it_test.go": ""}
+
+
+NPM = {"package.json": '{"workspaces": ["p/*"], "scripts": {"test": "npm test --workspaces"}}'}
+MEMBERS = member("a", "b") | member("b") | member("c")
+WORKSPACES = {
+    "npm": NPM | MEMBERS,
+    "pnpm": {"pnpm-workspace.yaml": "packages: ['p/**', '!p/d']"} | MEMBERS,
+    "cargo": {
+        "Cargo.toml": "[workspace]\nmembers = ['p/a', 'p/c']\ndependencies.x = {path = 'p/b', package = 'b'}"
+    }
+    | crate("a", "[target.'cfg(unix)'.dev-dependencies]\nx.workspace = true")
+    | crate("b")
+    | crate("c"),
+    "uv": {"pyproject.toml": "[tool.uv.workspace]\nmembers = ['p/*']"}
+    | distribution("a", "B>=1")
+    | distribution("b")
+    | distribution("c"),
+    "go": {"go.work": "use (\n./p/a\n./p/b\n./p/c\n)"}
+    | module("a", "require x.org/b v0.0.0")
+    | module("b")
+    | module("c"),
+}
+
+
+def left_out(path):
+    """Returns the packages that each test check does not depend on."""
+    tests = [check for check in survey(path).checks if check.kind == "test"]
+    return {check.name: [each[4:-1] for each in check.inputs if each[0] == "!"] for check in tests}
+
+
+@pytest.mark.parametrize("tool", WORKSPACES)
+def test_a_package_depends_on_all_but_the_packages_that_it_does_not_use(project, tool):
+    assert left_out(project(WORKSPACES[tool])) == {
+        "test-a": ["c"],
+        "test-b": ["a", "c"],
+        "test-c": ["a", "b"],
+    }
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"p/b/x.js": "require('../c/x')"},
+        {"p/b/test/x.js": "read('../c/data.txt')"},
+        {"p/b/x.js": "import 'c/sub'"},
+        {"p/b/x.js": "join(root, 'p', 'c')"},
+        {"p/b/x.js": "require('../../shared/y')", "shared/y.js": "require('../p/c')"},
+    ],
+)
+def test_a_use_that_is_not_declared_counts_too(project, files):
+    assert left_out(project(NPM | MEMBERS | files)) == {"test-a": [], "test-b": ["a"], "test-c": ["a", "b"]}
+
+
+def test_builds_are_needed_along_the_graph_and_never_in_a_cycle(detect):
+    builds = {"build": "tsup", "test": "jest"}
+    files = member("a", "b") | member("b", "c") | member("c", "d", **builds) | member("d", "c", **builds)
+    checks = {check.name: check for check in detect(NPM | files)}
+    assert checks["test-a"].needs == ("build-c", "build-d")
+    assert checks["build-c"].needs == checks["build-d"].needs == ()
+    assert checks["build-c"].outputs == ("/p/c/dist/",)
+
+
+def test_a_root_script_that_starts_a_packages_edit_is_not_taken(project):
+    root = {"package.json": '{"workspaces": ["p/*"], "scripts": {"lint": "turbo lint"}}'}
+    found = survey(project(root | member("a", lint="eslint --fix")))
+    assert found.checks == []
+    assert found.left_out["npm run lint"] == "it edits files"
+
+
+def test_what_ci_runs_besides_is_listed(project):
+    found = survey(project(package(test="jest") | workflow("npm ci", "npm test", "npm run test:e2e")))
+    assert [command.line for command in found.only_in_ci] == ["npm run test:e2e"]
+
+
+def test_tests_in_a_language_that_no_check_runs_are_listed(project):
+    files = {"tests/test_a.py": "", "tests/data/b.js": "", "web/a.test.js": "", "vendor/a_test.go": ""}
+    assert survey(project(files)).tests_not_run == ["web/a.test.js"]

@@ -79,7 +79,7 @@ def not_taken(seen: Sequence[CiCommand], checks: Sequence[DetectedCheck]) -> lis
     """Returns the commands that look like checks and that no detected check runs with the same words."""
 
     def is_taken(command: CiCommand) -> bool:
-        program, *words = (word for word in command.words if word not in ("run", "python", "-m"))
+        program, *words = [word for word in command.words if word not in ("run", "python", "-m")]
         return any(calls(list(check.command), posixpath.basename(program), *words) for check in checks)
 
     unique = {each.line: each for each in seen if each.is_a_check}

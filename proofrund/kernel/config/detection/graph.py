@@ -113,7 +113,8 @@ def _mentions(root: Folder, packages: Sequence[Package]) -> Iterator[tuple[str, 
             is_import = posixpath.splitext(beside)[0] in stems or os.path.isdir(root.path / beside)
             for target in (beside,) if is_import else (beside, joined(source, path)):
                 fixed = target.partition("*")[0].rstrip("/")
-                yield source, owner(fixed)
+                if owner(fixed) in folders or is_import or os.path.exists(root.path / fixed):
+                    yield source, owner(fixed)
                 # A bare `../..` is mostly data, or is joined with a name that is seen below.
                 if path.strip("./"):
                     yield from ((source, each) for each in folders if is_within(each, fixed or "."))

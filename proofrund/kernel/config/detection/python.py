@@ -64,7 +64,7 @@ class _Project:
             tool in self.tools
             or self.folder.has(*_OWN_CONFIGS[tool])
             or re.search(rf"^\[(?:tool:)?{tool}\]", self.shared_config, re.MULTILINE)
-            or re.search(rf"^{tool}(?![\w-])", self.requirements, re.MULTILINE)
+            or re.search(f"^{_requirement(tool)}", self.requirements, re.MULTILINE)
             or _lists_tool(self.declared(), tool)
         )
 
@@ -184,7 +184,12 @@ def _static_checks(project: _Project) -> list[DetectedCheck]:
 
 
 def _lists_tool(requirements: object, tool: str) -> bool:
-    return re.search(rf"""['"]{tool}(?![\w-])""", repr(requirements)) is not None
+    return re.search(f"""['"]{_requirement(tool)}""", repr(requirements)) is not None
+
+
+def _requirement(tool: str) -> str:
+    """A pytest plugin installs pytest, while mypy-extensions does not install mypy."""
+    return r"pytest\b" if tool == "pytest" else rf"{tool}(?![\w-])"
 
 
 def _mypy_names_its_files(project: _Project) -> bool:
