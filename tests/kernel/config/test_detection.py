@@ -153,6 +153,12 @@ PROJECTS = {
             "test-frontend": "npm --prefix frontend test",
         },
     ),
+    "a subfolder with a config": ({"api/pytest.ini": "", "api/.proofrun.yml": ""}, {}),
+    "tests that only make runs": (
+        {"pytest.ini": "", "tests/test_a.c": "", "Makefile": "test:\n\t./t\n"},
+        {"test": "python3 -m pytest", "test-make": "make test"},
+    ),
+    "mypy, as in CI": ({"mypy.ini": "", "a/b.py": ""} | workflow("python -m mypy a"), {"types": "mypy a"}),
     "several ecosystems": (
         package(test="jest") | {"pytest.ini": "", "Makefile": "test:\nlint:\n"},
         {"lint": "make lint", "test": "python3 -m pytest", "test-npm": "npm test"},
@@ -281,3 +287,10 @@ def test_what_ci_runs_besides_is_listed(project):
 def test_tests_in_a_language_that_no_check_runs_are_listed(project):
     files = {"tests/test_a.py": "", "tests/data/b.js": "", "web/a.test.js": "", "vendor/a_test.go": ""}
     assert survey(project(files)).tests_not_run == ["web/a.test.js"]
+
+
+def test_a_build_that_rewrites_tracked_files_is_not_taken(project):
+    path = project(package(build="tsup") | {"dist/a.js": ""})
+    assert [check.outputs for check in detect_checks(path)] == [("/dist/",)]
+    subprocess.run(["git", "add", "dist"], cwd=path, check=True)
+    assert detect_checks(path) == []

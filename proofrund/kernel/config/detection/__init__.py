@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from proofrund.kernel.config.detection import ci, graph, layout, projects, python_tools
+from proofrund.kernel.config.detection import ci, graph, projects, python_tools
 from proofrund.kernel.config.detection.detected import KINDS, DetectedCheck, Kind, Package
 from proofrund.kernel.config.detection.folder import Folder
 from proofrund.kernel.config.model import Check, Config
@@ -34,8 +34,7 @@ def survey(path: Path) -> Survey:
     inputs = graph.inputs_by_folder(root, packages)
     # A check at the root may run over every package, so it keeps the whole worktree.
     narrowed = [replace(check, inputs=inputs.get(check.folder, ())) for check in checks]
-    not_run = layout.tests_not_run(root, lambda file: any(projects.runs(check, file) for check in checks))
-    return Survey(narrowed, root.left_out, ci.not_taken(seen, checks), not_run)
+    return Survey(narrowed, root.left_out, ci.not_taken(seen, checks), projects.tests_left(root, checks))
 
 
 def config_of(checks: list[DetectedCheck]) -> Config:

@@ -25,7 +25,7 @@ _CHORES = word_set(
     "echo printf cd cp mv rm mkdir cat ls git gh curl wget export test [ [[ if elif for while case sudo"
     " grep sed tar chmod set source . rustup find jq exit pushd tee codecov"
 )
-_NOT_ANALYSED = {"install", "add", "get", "sync", "require", "upload", "publish", "deploy"}
+_CHORE_VERBS = word_set("install add get sync require upload publish deploy release")
 _INTERPRETERS = ("sh", "bash", "python", "python3", "node", "ruby", "perl", "php", "lua")
 _VARIES = "${…}"
 
@@ -42,7 +42,9 @@ class CiCommand(NamedTuple):
 
     @property
     def is_a_check(self) -> bool:
-        is_chore = self.words[0] in _CHORES or _NOT_ANALYSED.intersection(self.words[1:4])
+        is_chore = self.words[0] in _CHORES or any(
+            word.split(":")[0] in _CHORE_VERBS for word in self.words[1:4]
+        )
         return not is_chore and any(re.search(_CHECKS, word) for word in self.words[:7] if word[:1] != "-")
 
 

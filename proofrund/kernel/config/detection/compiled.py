@@ -5,7 +5,7 @@ import re
 
 from proofrund.kernel.config.detection.detected import DetectedCheck
 from proofrund.kernel.config.detection.folder import Folder
-from proofrund.kernel.config.detection.placing import in_turn
+from proofrund.kernel.config.detection.placing import in_turn, literal
 
 GRADLE_FILES = ("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
 # A folder of its own, since the user's `build` may have another generator or other options.
@@ -25,7 +25,7 @@ def cmake(folder: Folder) -> list[DetectedCheck]:
     everything = "\n".join(map(folder.text, folder.named("CMakeLists.txt", "*.cmake")[:500]))
     options = [f"-D{name}=ON" for name in _cmake_test_options(text)]
     # The folder ignores itself, as Meson's does, so that `git add -A` does not pick it up.
-    hide = f"mkdir -p {_BUILD} && echo '*' >{_BUILD}/.gitignore"
+    hide = f"mkdir -p {_BUILD} && echo \\* >{_BUILD}/.gitignore"
     configure = " ".join(("cmake -S . -B", _BUILD, *options))
     build = ("sh", "-c", f"{hide} && {configure} && cmake --build {_BUILD}")
     test = ("ctest", "--test-dir", _BUILD, "--output-on-failure", "--no-tests=error")
@@ -121,5 +121,5 @@ def _wrapper(folder: Folder, wrapper: str, program: str) -> tuple[str, ...]:
 
 def _in_each(folder: Folder, output: str, *manifests: str) -> tuple[str, ...]:
     """Returns patterns for the output folder beside each manifest. A bare name could hide source files."""
-    depths = sorted({file.count("/") for file in folder.named(*manifests)} | {0})
-    return tuple(f"/{'*/' * depth}{output}/" for depth in depths)
+    places = {"", *(file[: file.rfind("/") + 1] for file in folder.named(*manifests))}
+    return tuple(f"/{literal(place)}{output}/" for place in sorted(places))

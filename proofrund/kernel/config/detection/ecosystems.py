@@ -42,7 +42,7 @@ ECOSYSTEMS = (
     Ecosystem("dotnet", ("*.sln", "*.slnx", "*.csproj", "*.fsproj"), "cs fs", compiled.dotnet),
     Ecosystem("ruby", ("Gemfile",), "rb", scripted.ruby),
     Ecosystem("php", ("composer.json",), "php", scripted.php),
-    _one_command("build.sbt", _JVM, "sbt test", "target/"),
+    _one_command("build.sbt", _JVM, "sbt test", "/target/", "/project/target/", "/project/project/"),
     _one_command("mix.exs", "exs", "mix test", "/_build/", "/deps/"),
 )
 

@@ -48,6 +48,9 @@ class Folder:
     def has(self, *names: str) -> bool:
         return any(os.path.isfile(self.path / name) for name in names)
 
+    def tracks(self, name: str) -> bool:
+        return bool(git.ask(os.fsencode(self.path), "ls-files", "--", f":(literal){name}"))
+
     def named(self, *globs: str) -> list[str]:
         """Returns the files at any depth whose name matches."""
         return [

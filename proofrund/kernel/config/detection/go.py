@@ -8,6 +8,8 @@ from proofrund.kernel.config.detection.folder import Folder, joined
 from proofrund.kernel.config.detection.layout import is_side_folder
 from proofrund.kernel.config.detection.placing import placed
 
+_NEVER_BUILT = r"(?m)^//go:build (?:tools|ignore)\b"
+
 
 def detect(folder: Folder) -> list[DetectedCheck]:
     if not folder.has("go.mod"):
@@ -37,8 +39,10 @@ def workspace(root: Folder) -> Workspace | None:
         packages.append(Package(module.name, tuple(own), frozenset(words)))
         inner = tuple(f"{name}/" for name in module.holding("go.mod", ["**"]))
         sources = [file for file in module.named("*.go") if not file.startswith(inner)]
+        if all(re.search(_NEVER_BUILT, module.text(file)) for file in sources):
+            continue
         has_tests = any(file.endswith("_test.go") for file in sources)
-        for check in detect(module) if sources else ():
+        for check in detect(module):
             is_untested = check.kind == "test" and not has_tests
             checks.append(placed(replace(check, results="exit-code") if is_untested else check, module.name))
     return Workspace(packages, checks)

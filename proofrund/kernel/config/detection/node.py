@@ -7,7 +7,7 @@ from typing import Any
 from proofrund.kernel.config.detection.detected import DetectedCheck, Kind, Package, Workspace
 from proofrund.kernel.config.detection.folder import Folder, strings, table
 from proofrund.kernel.config.detection.graph import dependencies_of
-from proofrund.kernel.config.detection.layout import test_files
+from proofrund.kernel.config.detection.layout import is_side_folder, test_files
 from proofrund.kernel.config.detection.placing import placed
 from proofrund.kernel.config.detection.side_effects import why_no_check
 from proofrund.kernel.config.detection.tasks import Chosen, Task, chosen_tasks
@@ -58,6 +58,9 @@ def workspace(root: Folder) -> Workspace | None:
     packages = [_package(member) for member in members]
     needed = {folder for package in packages for folder in dependencies_of(package, packages)}
     own = {member.name: _checks(member, _scripts(member, member.name in needed)) for member in members}
+    for name, found in own.items():
+        if is_side_folder(name) and name not in needed and all(check.kind != "test" for check in found):
+            found.clear()
     at_root = _scripts(root)
     for kind, script in list(at_root.items()):
         fans_out = [
@@ -72,9 +75,9 @@ def workspace(root: Folder) -> Workspace | None:
             del at_root[kind]
         elif kind != "test" or any(fans_out):
             own = {name: [check for check in checks if check.kind != kind] for name, checks in own.items()}
-    everything = (".", *own)
+    libraries = (".", *sorted(needed))
     checks = [
-        replace(check, built_by=everything) if check.kind in ("types", "test") else check
+        replace(check, built_by=libraries) if check.kind in ("types", "test") else check
         for check in _checks(root, at_root)
     ]
     for package in packages:
@@ -117,6 +120,13 @@ def _scripts(folder: Folder, is_needed: bool = False) -> dict[Kind, Chosen]:
         if isinstance(script, str) and not _is_placeholder(script)
     }
     chosen = chosen_tasks(folder, _manager(folder), tasks) if tasks else {}
+    if "build" in chosen:
+        outputs = [output.strip("/") for output in _outputs(folder, chosen["build"].script)]
+        if tracked := next(
+            (name for name in outputs if folder.below(name).files and folder.tracks(name)), None
+        ):
+            folder.leave_out(f"{_manager(folder)} run build", f"it rewrites {tracked}/, which git tracks")
+            del chosen["build"]
     started = chosen["test"].reached if "test" in chosen else []
     if "build" in chosen and chosen["build"].name in started and not is_needed:
         del chosen["build"]

@@ -12,7 +12,9 @@ _FOLDER_OPTIONS = {"npm": "--prefix", "pnpm": "--dir", "uv": "--directory", "go"
 
 def in_turn(*commands: Sequence[str]) -> tuple[str, ...]:
     """Returns one command that runs these until one fails."""
-    return ("sh", "-c", " && ".join(map(shlex.join, commands)))
+    lines = (each[2] if tuple(each[:2]) == ("sh", "-c") else shlex.join(each) for each in commands)
+    # Each may begin with a `cd` of its own.
+    return ("sh", "-c", " && ".join(f"({line})" if line.startswith("cd ") else line for line in lines))
 
 
 def literal(path: str) -> str:

@@ -6,9 +6,10 @@ from dataclasses import replace
 from proofrund.kernel.config.detection.detected import DetectedCheck, Package, Workspace
 from proofrund.kernel.config.detection.ecosystems import ECOSYSTEMS, TASK_RUNNERS, Ecosystem
 from proofrund.kernel.config.detection.folder import Folder, is_within
-from proofrund.kernel.config.detection.layout import is_side_folder, test_files
+from proofrund.kernel.config.detection.layout import is_side_folder, test_files, tests_not_run
 from proofrund.kernel.config.detection.node import LOCK_FILES
 from proofrund.kernel.config.detection.placing import placed
+from proofrund.kernel.config.model import CONFIG_NAME
 
 _MAX_DEPTH = 3
 _LANGUAGES = {ecosystem.name: ecosystem.languages for ecosystem in ECOSYSTEMS}
@@ -40,7 +41,13 @@ def find(root: Folder) -> Workspace:
     return Workspace(packages, _with_task_runners(root, checks))
 
 
-def runs(check: DetectedCheck, test_file: str) -> bool:
+def tests_left(root: Folder, checks: list[DetectedCheck]) -> list[str]:
+    """Returns the test files that none of these checks runs."""
+    left = tests_not_run(root, lambda file: any(_runs(check, file) for check in checks))
+    return [file for file in left if not _has_config(root, file)]
+
+
+def _runs(check: DetectedCheck, test_file: str) -> bool:
     """True if the check may run this file. A task runner may run any."""
     languages = _LANGUAGES.get(check.ecosystem)
     is_its_kind = not languages or test_file.rpartition(".")[2] in languages.split()
@@ -75,7 +82,17 @@ def _without_rivals(folder: Folder, found: list[list[DetectedCheck]]) -> list[De
 def _subfolders(root: Folder, depth: int) -> list[str]:
     manifests = root.named(*(name for ecosystem in ECOSYSTEMS for name in ecosystem.manifests))
     names = {posixpath.dirname(file) for file in manifests if 0 < file.count("/") <= depth}
-    return sorted(name for name in names if not is_side_folder(name) and name.isprintable())
+    return sorted(
+        name
+        for name in names
+        if name.isprintable() and not is_side_folder(name) and not _has_config(root, name)
+    )
+
+
+def _has_config(root: Folder, path: str) -> bool:
+    """True if a config below the root already declares the checks for this path."""
+    parts = path.split("/")
+    return root.has(*("/".join((*parts[:end], CONFIG_NAME)) for end in range(1, len(parts) + 1)))
 
 
 def _is_covered(folder: Folder, ecosystem: Ecosystem, checks: list[DetectedCheck]) -> bool:
@@ -102,7 +119,7 @@ def _with_task_runners(root: Folder, checks: list[DetectedCheck]) -> list[Detect
                 caches = (*check.caches, *rivals[0].caches)
                 checks = [each for each in checks if each not in rivals]
                 checks.append(replace(check, caches=caches, install=rivals[0].install))
-            elif at_root or wraps:
+            elif (at_root or wraps) and not (check.kind == "test" and tests_left(root, checks)):
                 if check.kind == "test":
                     root.leave_out(" ".join(check.command), f"the tests are run with {rivals[0].tool}")
             elif check.kind != "build" or not (has_native and _tests(checks)):

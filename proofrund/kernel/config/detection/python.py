@@ -1,5 +1,6 @@
 """Detects a Python project's checks: its tests, ruff and mypy, run by uv, poetry, a venv or PATH."""
 
+import os
 import posixpath
 import re
 import shlex
@@ -9,7 +10,7 @@ from proofrund.kernel.config.detection import python_tools
 from proofrund.kernel.config.detection.detected import DetectedCheck, Kind, Package, Workspace
 from proofrund.kernel.config.detection.folder import Folder, strings, table
 from proofrund.kernel.config.detection.placing import placed
-from proofrund.kernel.config.detection.side_effects import ruff_settings
+from proofrund.kernel.config.detection.side_effects import commands_in, ruff_settings
 
 MANIFESTS = ("pyproject.toml", "setup.py", "requirements.txt", "manage.py", "pytest.ini", "Pipfile")
 _OWN_CONFIGS = {
@@ -179,7 +180,7 @@ def _static_checks(project: _Project) -> list[DetectedCheck]:
         fix_only = ("--no-fix-only",) * bool(ruff_settings(project.folder).get("fix-only"))
         checks.append(project.check("lint", "ruff", "check", "--no-fix", *fix_only, "."))
     if project.uses("mypy"):
-        checks.append(project.check("types", "mypy", *(() if _mypy_names_its_files(project) else (".",))))
+        checks.append(project.check("types", "mypy", *_mypy_arguments(project)))
     return checks
 
 
@@ -190,6 +191,18 @@ def _lists_tool(requirements: object, tool: str) -> bool:
 def _requirement(tool: str) -> str:
     """A pytest plugin installs pytest, while mypy-extensions does not install mypy."""
     return r"pytest\b" if tool == "pytest" else rf"{tool}(?![\w-])"
+
+
+def _mypy_arguments(project: _Project) -> list[str]:
+    """`mypy .` often trips over docs and examples, so the paths that CI gives come first."""
+    if _mypy_names_its_files(project):
+        return []
+    folder = project.folder
+    for line in (each for typed in folder.ci for each in commands_in(shlex.join(typed), folder)):
+        paths = line[line.index("mypy") + 1 :] if "mypy" in line else []
+        if paths and all(path == "--strict" or os.path.exists(folder.path / path) for path in paths):
+            return paths
+    return ["."]
 
 
 def _mypy_names_its_files(project: _Project) -> bool:
@@ -211,7 +224,8 @@ def _test_checks(project: _Project) -> list[DetectedCheck]:
     if script := next(filter(folder.has, _TEST_SCRIPTS), None):
         return [project.check("test", script)]
     # The project does not declare what its tests need, except to tox or nox.
-    if isolated := python_tools.tox(folder) or python_tools.nox(folder):
+    isolated = python_tools.tox(folder) or python_tools.nox(folder)
+    if isolated and (not files or not folder.ci or folder.ci_runs(isolated[0].tool)):
         return isolated
     if not files:
         return []

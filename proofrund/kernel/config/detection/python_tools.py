@@ -45,7 +45,11 @@ def tox(folder: Folder) -> list[DetectedCheck]:
     if why := why_no_check(re.sub(r"(?m)^(?!py)[\w,-]+: .*", "", commands), folder):
         folder.leave_out(" ".join(command), why)
         return []
-    return [DetectedCheck("test", "tox", command, ("/.tox/", "*.egg-info/", "/.coverage*", "/coverage.xml"))]
+    return [
+        DetectedCheck(
+            "test", "tox", command, ("/.tox/", "*.egg-info/", "/.coverage", "/.coverage.*", "/coverage.xml")
+        )
+    ]
 
 
 def nox(folder: Folder) -> list[DetectedCheck]:
@@ -63,7 +67,12 @@ def nox(folder: Folder) -> list[DetectedCheck]:
             folder.leave_out(f"nox -s {name}", why)
         else:
             return [
-                DetectedCheck("test", "nox", ("nox", "-s", name), ("/.nox/", "*.egg-info/", "/.coverage*"))
+                DetectedCheck(
+                    "test",
+                    "nox",
+                    ("nox", "-s", name),
+                    ("/.nox/", "*.egg-info/", "/.coverage", "/.coverage.*"),
+                )
             ]
     return []
 

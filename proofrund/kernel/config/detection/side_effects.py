@@ -23,7 +23,7 @@ _ARGUMENTS = {
         "cypress": "open",
     },
     _EDITS: {
-        "black isort phpcbf pint": "",
+        "black isort phpcbf pint automd doctoc": "",
         "prettier gofmt gofumpt goimports shfmt codespell": "-w",
         "sed clang-format autopep8 yapf": "-i",
         "jest vitest ava": "-u --update",

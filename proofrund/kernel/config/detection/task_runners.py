@@ -57,7 +57,10 @@ def task(folder: Folder) -> list[DetectedCheck]:
         steps = [step for each in listed for step in (each if isinstance(each, list) else [each])]
         lines = [line for step in steps for line in strings(table(step).get("cmd", step))]
         deps = table(body).get("deps")
-        needs = [*strings(deps), *(table(each).get("task") for each in (*steps, *(deps if isinstance(deps, list) else ())))]
+        needs = [
+            *strings(deps),
+            *(table(each).get("task") for each in (*steps, *(deps if isinstance(deps, list) else ()))),
+        ]
         watch = ["task --watch"] if table(body).get("watch") == "true" else []
         tasks[name] = Task("\n".join(lines + watch), tuple(strings(needs)))
     return _checks(folder, "task", tasks)
