@@ -35,11 +35,8 @@ def next_steps(found: Survey) -> str:
         ("proofrun run-all", "run the checks and sign their results"),
         ("proofrun status", "see which results still hold, after any edit"),
     ]
-    tests = [check.name for check in found.checks if check.kind == "test"]
-    if tests:
-        steps.append(
-            (f"proofrun canary {tests[0]}", "break a copy of the code, to see that the tests notice")
-        )
+    if any(check.kind == "test" for check in found.checks):
+        steps.append(("proofrun gate", "rerun only what is not PASS, before a commit or in CI"))
     else:
         steps.insert(0, (f"${{EDITOR:-vi}} {CONFIG_NAME}", "declare the command that runs your tests"))
     width = max(len(command) for command, _ in steps)

@@ -159,6 +159,10 @@ PROJECTS = {
         {"test": "python3 -m pytest", "test-make": "make test"},
     ),
     "mypy, as in CI": ({"mypy.ini": "", "a/b.py": ""} | workflow("python -m mypy a"), {"types": "mypy a"}),
+    "a package whose name is not UTF-8": (
+        {"package.json": '{"workspaces": ["*"]}', "\udcff/package.json": '{"scripts": {"test": "jest"}}'},
+        {},
+    ),
     "several ecosystems": (
         package(test="jest") | {"pytest.ini": "", "Makefile": "test:\nlint:\n"},
         {"lint": "make lint", "test": "python3 -m pytest", "test-npm": "npm test"},

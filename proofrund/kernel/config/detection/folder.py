@@ -60,6 +60,7 @@ class Folder:
     def holding(self, manifest: str, globs: Iterable[str]) -> list[str]:
         """Returns the subfolders with this manifest that a workspace's globs select. `!` excludes."""
         folders = [posixpath.dirname(file) for file in self.named(manifest) if "/" in file]
+        folders = list(filter(str.isprintable, folders))  # a config cannot hold the others
         chosen: set[str] = set()
         for glob in sorted(globs, key=lambda glob: glob.startswith("!")):
             parts = PurePosixPath(glob.removeprefix("!")).parts

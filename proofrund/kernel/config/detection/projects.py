@@ -1,6 +1,7 @@
 """Finds the projects in a folder and below it, and chooses between tools that would run the same tests."""
 
 import posixpath
+import re
 from dataclasses import replace
 
 from proofrund.kernel.config.detection.detected import DetectedCheck, Package, Workspace
@@ -109,12 +110,12 @@ def _is_covered(folder: Folder, ecosystem: Ecosystem, checks: list[DetectedCheck
 def _with_task_runners(root: Folder, checks: list[DetectedCheck]) -> list[DetectedCheck]:
     for runner in TASK_RUNNERS:
         offered = _tagged(runner.detect(root), runner)
-        text = root.text(*runner.manifests)
+        words = set(re.findall(r"[\w-]+", root.text(*runner.manifests)))
         has_native = any(check.folder == "." and check.kind in ("build", "test") for check in checks)
         for check in offered:
             rivals = [each for each in checks if each.kind == check.kind]
             at_root = [each for each in rivals if each.folder == "."]
-            wraps = any(each.folder in text or each.tool in text for each in rivals if each.folder != ".")
+            wraps = any(words & {posixpath.basename(each.folder), each.tool} for each in rivals)
             if len(rivals) == 1 and at_root and _ci_prefers(root, check, rivals[0]):
                 caches = (*check.caches, *rivals[0].caches)
                 checks = [each for each in checks if each not in rivals]
