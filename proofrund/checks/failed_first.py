@@ -35,7 +35,7 @@ def rerun(name: str, requester: JobRequester, timeout: float) -> int:
 
 def _why_none(name: str, last: Receipt | None) -> str:
     if not last:
-        return f"{name} has not been run"
+        return f"{name} has not been run whole"
     if last.passed:
-        return f"the last run of {name} passed"
-    return f"the last run of {name} left no failed test that can be run alone"
+        return f"the last whole run of {name} passed"
+    return f"the last whole run of {name} left no failed test that can be run alone"

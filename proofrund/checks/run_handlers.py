@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from proofrund.checks import batches, closing_table, failed_first, messages, plans, run_text
 from proofrund.checks.overview import overview
+from proofrund.checks.status import Status
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.log.records import Forgotten
 from proofrund.kernel.requester import JobRequester
@@ -30,10 +31,19 @@ def run(message: messages.Run, requester: JobRequester) -> int:
     if is_partial:
         caller.streams.warn(run_text.about_added_arguments(command))
     if message.failed and (exit_code := failed_first.rerun(name, requester, message.timeout)):
+        _warn_if_still_pass(name, requester)
         return exit_code
-    return batches.run_and_report(
-        project, name, command, caller, requester.progress, message.timeout
-    ).exit_code
+    outcome = batches.run_and_report(project, name, command, caller, requester.progress, message.timeout)
+    if is_partial and not outcome.receipt.passed:
+        _warn_if_still_pass(name, requester)
+    return outcome.exit_code
+
+
+def _warn_if_still_pass(name: str, requester: JobRequester) -> None:
+    """Follows a partial run that failed, since no status or gate will know of it."""
+    with suppress(ProofRunError):  # no status can be worked out, so none is PASS
+        if overview(requester.project, sweep=False).named(name).standing.status is Status.PASS:
+            requester.warn(run_text.still_pass(name))
 
 
 def run_all(message: messages.RunAll, requester: JobRequester) -> int:

@@ -62,6 +62,11 @@ def about_added_arguments(command: Command) -> str:
     )
 
 
+def still_pass(name: str) -> str:
+    whole = printable(command_line(["proofrun", "run", name]))
+    return _notices([f"{printable(name)} is still PASS from its last whole run; to test that again: {whole}"])
+
+
 def notices_after(outcome: RunOutcome) -> str:
     receipt, lines = outcome.receipt, []
     if outcome.results_problem:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from proofrund.checks import batches
 from proofrund.inputs import config_edit, history, messages, servers, views
-from proofrund.inputs.proposal import propose
+from proofrund.inputs.proposal import folders_without_inputs, propose
 from proofrund.inputs.resolving import usage_of
 from proofrund.inputs.trace import Trace
 from proofrund.inputs.tracing import find_strace, run_traced
@@ -50,7 +50,7 @@ def inputs(message: messages.Inputs, requester: JobRequester) -> int:
 
     runs_git = project.worktree.root in runs[name].reported.git_worktrees
     if check.inputs and not outside:
-        requester.say_lines(_gaps_in_declared(project, check.inputs, own))
+        requester.say_lines(_gaps_in_declared(project, name, own, tree))
         requester.say_lines(_commits_kept(project, check.inputs, own, runs_git, "the declared"))
     # What a needed check builds is ignored by git, so its sources stand in for it.
     usage = usage_of(traces, project, tree) if check.needs else own
@@ -126,10 +126,12 @@ def _outside(project: Project, name: str, usage: Usage, tree: Node) -> list[byte
     return sorted(path for path in usage.read if not files.leaf(path) and EXTRA + path not in extras)
 
 
-def _gaps_in_declared(project: Project, typed: Sequence[str], usage: Usage) -> list[str]:
-    declared = _patterns(project, typed)
+def _gaps_in_declared(project: Project, name: str, usage: Usage, tree: Node) -> list[str]:
+    declared = _patterns(project, project.config.checks[name].inputs)
+    # Only a pattern for the whole folder matches a name that no file has.
     listed = [folder for folder in usage.listed if not declared.match(os.path.join(folder, b"\x01"))]
-    return views.audit_passed(listed, [path for path in usage.absent if not declared.match(path)])
+    found = folders_without_inputs(usage.found, project.subject(name).of(tree))
+    return views.audit_passed(listed, found, [path for path in usage.absent if not declared.match(path)])
 
 
 def _commits_kept(

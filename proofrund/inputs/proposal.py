@@ -7,6 +7,7 @@ named. Its folder is covered instead, less the subfolders and documents that the
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Set
+from dataclasses import replace
 
 from proofrund.inputs.usage import Usage
 from proofrund.kernel.documents import is_document
@@ -19,9 +20,17 @@ def propose(usage: Usage, tree: Node, project: bytes) -> tuple[str, ...] | None:
     typed = tuple(dict.fromkeys(_Proposal(usage, tree, project).patterns()))
     rooted = from_root(typed, _text(project))
     patterns, selection = Patterns(rooted), Selection(rooted)
+    if uncovered := folders_without_inputs(usage.found, selection.narrow(tree)):
+        return propose(replace(usage, found=set(), listed=usage.listed | uncovered), tree, project)
     is_sound = all(map(patterns.match, usage.read | usage.absent))
     is_valid = all(each.startswith("!") or selection.finds(each, tree) for each in rooted)
     return typed if is_sound and is_valid and selection.narrow(tree).digest != tree.digest else None
+
+
+def folders_without_inputs(folders: Set[bytes], inputs: Node) -> set[bytes]:
+    """Returns the deepest of the folders that could be removed with no change to the inputs."""
+    files = Lookup(inputs)
+    return {folder for folder in folders if not files.leaf(folder)} - _above(folders)
 
 
 class _Proposal:

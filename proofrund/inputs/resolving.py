@@ -65,6 +65,9 @@ def usage_of(traces: Sequence[Trace], project: Project, tree: Node) -> Usage:
         usage.searched |= resolver.inside(trace.searched)
         usage.walked |= {(each, seeks) for path, seeks in trace.walked for each in resolver.inside([path])}
     usage.read = {path for path in used | resolver.links() if (files.leaf(path) or FOLDER)[:1] != FOLDER}
+    usage.found = {path for path in used if path and files.leaf(path)} - usage.read
+    usage.found -= usage.listed | usage.searched | {path for path, _ in usage.walked}
+    usage.found = {path for path in usage.found if not (project.folder + b"/").startswith(path + b"/")}
     usage.listed |= {path for path in created if path and files.leaf(path)} - usage.read  # moved into place
 
     def may_appear(path: bytes) -> bool:

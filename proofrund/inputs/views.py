@@ -28,10 +28,12 @@ def audit(outside: Sequence[bytes]) -> list[str]:
     ]
 
 
-def audit_passed(listed: Collection[bytes], absent: Collection[bytes]) -> list[str]:
+def audit_passed(listed: Collection[bytes], found: Collection[bytes], absent: Collection[bytes]) -> list[str]:
     lines = ["Its declared inputs cover every file that it read."]
     if listed:
         lines.append(f"It listed folders that they do not cover whole: {_folders(listed)}")
+    if found:
+        lines.append(f"It looked for folders in which they cover no file: {_folders(found)}")
     if absent:
         names = some_of([printable(path) for path in sorted(absent)], limit=5)
         lines.append(f"It looked for absent files that they would not cover: {names}")

@@ -70,7 +70,7 @@ def test_a_partial_run_neither_earns_a_pass_nor_takes_one_away(failing, out):
     assert (ran(out), statuses(failing)["test"]) == ("a", "NOT RUN")
     failing.write("mended", "")
     failing.proofrun("run", "test")
-    failing.proofrun("run", "test", "--", "--no-such-option", exits=2)
+    assert "test is still PASS" in failing.proofrun("run", "test", "--", "--no-such-option", exits=2)
     assert statuses(failing)["test"] == "PASS"
     assert "Ran 2 tests" in failing.proofrun("output", "test")
     assert "partial fail" in failing.proofrun("log")
@@ -88,7 +88,7 @@ def test_a_partial_run_does_not_count_once_its_words_are_declared(repo):
 def test_failed_reruns_the_failures_and_then_the_whole_check(failing, out, mode):
     assert "has not been run" in failing.proofrun("run", "test", "--failed", exits=1)
     assert ran(out) == "ab"
-    failing.proofrun("run", "test", "--failed", exits=1)
+    assert "still PASS" not in failing.proofrun("run", "test", "--failed", exits=1)
     assert ran(out) == "b"
     failing.write("mended", "")
     failing.proofrun("run", "test", "--failed")
@@ -108,9 +108,10 @@ def test_a_stamp_that_a_partial_run_left_earns_no_pass(failing, out):
     assert statuses(failing)["test"] == "PASS"
 
 
-def test_nor_does_one_that_added_arguments_left_before_any_whole_run(failing):
-    declare(failing, test=f'[ -e "$OUT/stamp" ] || {{ {UNITTEST} "$@" && touch "$OUT/stamp"; }}')
-    failing.proofrun("run", "test", "--", "-k", "test_a")
+@pytest.mark.parametrize(("test", "exits"), [("test_a", 0), ("test_b", 1)])
+def test_nor_does_one_that_added_arguments_left_before_any_whole_run(failing, test, exits):
+    declare(failing, test=f'[ -e "$OUT/stamp" ] || {{ {UNITTEST} "$@"; touch "$OUT/stamp"; }}')
+    failing.proofrun("run", "test", "--", "-k", test, exits=exits)
     failing.proofrun("gate", exits=1)
 
 

@@ -72,6 +72,15 @@ def test_listed_folders_absent_files_and_links_count(repo):
     assert counts(repo, *wanted, "README.md", "docs/guide.md", "src/app.txt") == wanted
 
 
+def test_a_folder_that_only_has_to_exist_counts(repo):
+    files = {"lib/used/a": "", "lib/other/a": "", "notes/a.md": ""}
+    with_script(repo, "test -d docs -a -d lib -a -d notes -a ! -e notes/x && cd lib/used", files)
+    repo.configure("inputs: [check.sh]")
+    assert "cover no file: docs/, lib/used/, notes/" in repo.proofrun("inputs", "test", "--write")
+    wanted = ["docs/guide.md", "lib/used/a", "notes/a.md"]
+    assert counts(repo, *wanted, "lib/other/a", "README.md") == wanted
+
+
 def test_a_search_of_the_whole_tree_leaves_nothing_out(repo):
     with_script(repo, "! find . -name '*.orig' | grep .")
     assert "nothing to propose" in repo.proofrun("inputs", "test", "--write")

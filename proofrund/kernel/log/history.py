@@ -132,7 +132,7 @@ class History:
         return list(filter(None, found))
 
     def last_tested_in_part(self, project: str, check: str, invocation: str) -> bool:
-        """True if a partial run has passed since a whole run of the check last showed its tests."""
+        """True if a partial run has exited 0 since a whole run of the check last showed its tests."""
         row = self._rows.get(f"partial {_name_of_runs(project, check, invocation)}")
         return bool(row and row[-1])
 
@@ -154,7 +154,7 @@ class History:
             if self.has_spooled(receipt.id):
                 return
             self._rows.put(f"spooled {receipt.id}", _PRESENT)
-        if receipt.tests and (receipt.passed or not receipt.partial):
+        if receipt.tests and (receipt.exit_code == 0 or not receipt.partial):
             whole = receipt.part_of or receipt.invocation
             mark = f"partial {_name_of_runs(receipt.project, receipt.check, whole)}"
             if receipt.partial or self._rows.get(mark):
