@@ -57,17 +57,17 @@ class _Resolver:
 def usage_of(traces: Sequence[Trace], project: Project, tree: Node) -> Usage:
     root, files = project.worktree.root, Lookup(tree)
     resolver, usage = _Resolver(root), Usage()
-    used, created = set(), set()
+    used, found, created = set(), set(), set()
     for trace in traces:
         used |= resolver.inside(trace.used)
+        found |= resolver.inside(+trace.found)
         created |= resolver.inside(trace.created)
         usage.listed |= resolver.inside(+trace.listed)
         usage.searched |= resolver.inside(trace.searched)
         usage.walked |= {(each, seeks) for path, seeks in trace.walked for each in resolver.inside([path])}
     usage.read = {path for path in used | resolver.links() if (files.leaf(path) or FOLDER)[:1] != FOLDER}
-    usage.found = {path for path in used if path and files.leaf(path)} - usage.read
-    usage.found -= usage.listed | usage.searched | {path for path, _ in usage.walked}
-    usage.found = {path for path in usage.found if not (project.folder + b"/").startswith(path + b"/")}
+    below = {path for path in found if path and not (project.folder + b"/").startswith(path + b"/")}
+    usage.found = set(filter(files.leaf, below)) - usage.read  # the project's own folder always exists
     usage.listed |= {path for path in created if path and files.leaf(path)} - usage.read  # moved into place
 
     def may_appear(path: bytes) -> bool:

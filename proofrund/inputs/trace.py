@@ -35,6 +35,7 @@ _PORT = re.compile(rb"sin6?_port=htons\((\d{1,5})\)")
 class _Process:
     program: walkers.Program
     listed: set[bytes] = field(default_factory=set)
+    found: set[bytes] = field(default_factory=set)
     passed: set[bytes] = field(default_factory=set)
     """The names that a walker has had its one stat of."""
 
@@ -58,6 +59,8 @@ class Trace:
     def __init__(self, cwd: bytes, max_bytes: int = MAX_BYTES) -> None:
         self.used: set[bytes] = set()
         """Opened, executed, stat-ed or looked for."""
+        self.found: Counter[bytes] = Counter()
+        """How many processes found each path, and did not go on to list it as a walk does."""
         self.created: set[bytes] = set()
         self.listed: Counter[bytes] = Counter()
         """How often each folder was listed for an unknown purpose."""
@@ -178,11 +181,16 @@ class Trace:
             self._add(self.used, each)
         if call.failed:
             return
+        if (found := posixpath.normpath(path)) not in task.process.found:
+            task.process.found.add(found)
+            self.found[found] += 1
         if name.startswith(_CREATES) or b"O_CREAT" in call.arguments:
             self._add(self.created, paths[-1])
         if name.startswith(b"open") and (real := descriptor_path(call.result)).startswith(b"/"):
             self._add(self.used, real)  # it may have been reached through a link that is gone by the end
-            task.opened_after_stat = last_stat == posixpath.normpath(path)
+            # Python's import system spells out whole paths, so a relative one is the program's own.
+            is_own = task.process.program.is_python and not named[0][1].startswith(b"/")
+            task.opened_after_stat = last_stat == posixpath.normpath(path) and not is_own
         elif name == b"chdir":
             task.cwd[0] = path
         elif name.startswith(b"execve"):
@@ -223,6 +231,9 @@ class Trace:
         process, program = task.process, task.process.program
         is_first = folder not in process.listed
         self._add(process.listed, folder)
+        if folder in process.found:
+            process.found.remove(folder)
+            self.found[folder] -= 1
         if program.walker.seeks and (is_first or not program.walker.runs_tests):
             self.walked.add((folder, program.walker.seeks))
             # This may be go's cache checking a folder that a test once listed.

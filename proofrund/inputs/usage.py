@@ -11,7 +11,7 @@ class Usage:
     absent: set[bytes] = field(default_factory=set)
     """Looked for and not found. They would be covered if they existed."""
     found: set[bytes] = field(default_factory=set)
-    """Folders that were stat-ed or entered and never listed, so that only their existence matters."""
+    """Folders that were stat-ed or entered outside a walk, so that their existence matters."""
     listed: set[bytes] = field(default_factory=set)
     """Folders in which any name may matter."""
     searched: set[bytes] = field(default_factory=set)

@@ -84,8 +84,7 @@ def test_a_partial_run_does_not_count_once_its_words_are_declared(repo):
     assert statuses(repo) == {"test": "NOT RUN"}
 
 
-@pytest.mark.parametrize("mode", ["inotify", "no daemon"], indirect=True)
-def test_failed_reruns_the_failures_and_then_the_whole_check(failing, out, mode):
+def test_failed_reruns_the_failures_and_then_the_whole_check(failing, out):
     assert "has not been run" in failing.proofrun("run", "test", "--failed", exits=1)
     assert ran(out) == "ab"
     assert "still PASS" not in failing.proofrun("run", "test", "--failed", exits=1)

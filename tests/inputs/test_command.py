@@ -81,21 +81,29 @@ def test_a_folder_that_only_has_to_exist_counts(repo):
     assert counts(repo, *wanted, "lib/other/a", "README.md") == wanted
 
 
-def test_a_search_of_the_whole_tree_leaves_nothing_out(repo):
-    with_script(repo, "! find . -name '*.orig' | grep .")
+@pytest.mark.parametrize(
+    "script",
+    [
+        "! find . -name '*.orig' | grep .",
+        f"{sys.executable} -c 'import pathlib; [*pathlib.Path().glob(\"*.md\")]'",
+    ],
+)
+def test_a_search_from_the_top_leaves_nothing_out(repo, script):
+    with_script(repo, script)
     assert "nothing to propose" in repo.proofrun("inputs", "test", "--write")
     assert "inputs" not in (repo.path / ".proofrun.yml").read_text()
 
 
 def test_warm_pytest_walks_past_documents_but_a_test_does_not(repo):
     test = "import os, calc\ndef test_a():\n    assert os.stat('NEWS.rst') and os.listdir('samples')\n"
+    test += "    assert os.path.isdir('kept')\n"
     files = {"calc.py": "", "tests/test_a.py": test, "NEWS.rst": "", "samples/a.md": "", "LICENSE.txt": ""}
-    with_script(repo, f"{sys.executable} -m pytest -q", files | {".gitignore": "__pycache__\n"})
+    with_script(repo, f"{sys.executable} -m pytest -q", files | {".gitignore": "__pycache__\n", "kept/a": ""})
     repo.sh("sh check.sh")
     repo.proofrun("inputs", "test", "--write")
     wanted = ["calc.py", "NEWS.rst", "samples/b.md", "pytest.ini", "docs/test_new.py", "tests/data.json"]
     assert counts(repo, *wanted, "README.md", "docs/guide.md") == wanted
-    assert counts(repo, "LICENSE.txt", "requirements.txt") == ["requirements.txt"]
+    assert counts(repo, "LICENSE.txt", "requirements.txt", "kept/a") == ["requirements.txt", "kept/a"]
 
 
 def test_node_s_runner_walks_past_documents(repo):
