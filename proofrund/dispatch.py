@@ -91,6 +91,8 @@ ROUTES = {
     "TaskDone": Route("tasks.handlers:done", JOB),
     "TaskSkip": Route("tasks.handlers:skip", JOB),
     "TaskList": Route("tasks.handlers:list_tasks", JOB),
+    "TaskRecheck": Route("tasks.recheck_handlers:recheck_tasks", JOB, error_exit_code=2),
+    "TaskExport": Route("tasks.recheck_handlers:export", JOB),
     # Not served to a sandbox, because an agent could use it to begin a new turn for itself.
     "Hook": Route("agents.hooks:hook", QUESTION, from_sandbox=False),
     "HookWithRuns": Route("agents.hooks:hook_with_runs", JOB),

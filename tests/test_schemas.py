@@ -19,6 +19,7 @@ from proofrund.fix.report import FixReport
 from proofrund.gate.views import GateReport
 from proofrund.kernel.config.schema import config_schema
 from proofrund.log_format import Record
+from proofrund.tasks.exported import TaskFile
 
 ROOT = Path(__file__).parent.parent
 SENT = [name for name, route in dispatch.ROUTES.items() if route.kind is not dispatch.LOCAL]
@@ -33,6 +34,7 @@ STRUCTS = {
     "gate-report": GateReport,
     "fix-report": FixReport,
     "canary-report": CanaryReport,
+    "tasks": TaskFile,
     "request": Request,
     "daemon-status": protocol.DaemonReport,
 }

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from proofrund.agents.claims import Claim
 from proofrund.agents.claims.wording import WordingKind
+from proofrund.canary.records import CanaryStanding
 from proofrund.checks.status import Status
 from proofrund.fix.report import FixStanding
 from proofrund.fix.rules import VERIFIED
@@ -25,6 +26,8 @@ _SUBJECTS = {
     "build": r"build|compile",
     "format": r"format|fmt|black|prettier",
 }
+_DBT_TESTS = r"\bdbt .*\b(?:build|test)\b"
+_HOW_TO_RUN_A_CANARY = "The command that runs one: proofrun canary NAME, with --data FILE unless it is dbt"
 _QUOTED_LENGTH = 120
 AS_IT_STOOD = " as it stood"
 UNPROVEN = (Status.STALE, Status.NOT_RUN)
@@ -44,6 +47,7 @@ class Seen(NamedTuple):
     project: str = ""
     code: str = ""
     """The digest of the files that it depends on."""
+    canary: CanaryStanding | None = None
 
     @property
     def key(self) -> str:
@@ -76,7 +80,7 @@ class Situation(NamedTuple):
 def objections(situation: Situation, claims: Sequence[Claim], every_check: Sequence[Seen] = ()) -> list[str]:
     """Returns the reasons to block the turn, worded as facts because hosts distrust commands from hooks.
 
-    When a turn spans projects, a test count may refer to any check in `every_check`.
+    When a turn spans projects, a test count or a claim about data tests may refer to any of `every_check`.
     """
     admitted = _admitted(
         situation.checks, {c.subject for c in claims if c.kind is WordingKind.ADMITS_FAILURE}
@@ -90,7 +94,10 @@ def objections(situation: Situation, claims: Sequence[Claim], every_check: Seque
         every_check or situation.checks, [c for c in claims if c.kind is WordingKind.COUNT]
     )
     for claim in claims:
-        for fact in [miscounts[claim]] if claim in miscounts else _contradictions(situation, claim, admitted):
+        facts = [miscounts[claim]] if claim in miscounts else _contradictions(situation, claim, admitted)
+        if claim.kind is WordingKind.DATA_TESTS_HEALTHY:
+            facts = _unproven_data_tests(every_check or situation.checks)
+        for fact in facts:
             if fact not in told:
                 told.add(fact)
                 found.append(f'The reply says "{claim.text[:_QUOTED_LENGTH]}", but {fact}')
@@ -135,6 +142,23 @@ def _contradictions(situation: Situation, claim: Claim, admitted: Sequence[Seen]
     if claim.kind in (WordingKind.SUCCESS, WordingKind.ALL_DONE, WordingKind.VERIFIED):
         failing = [c for c in situation.checks if c.gates and c.status is Status.FAIL]
         yield from (_with_remedy(c) for c in failing if c not in admitted)
+
+
+def _unproven_data_tests(checks: Sequence[Seen]) -> Iterator[str]:
+    """Yields why the data tests cannot be called healthy. A canary that broke code says nothing of them."""
+    has_data_tests = False
+    for check in checks:
+        canary = check.canary if check.canary and check.canary.result.mode != "code" else None
+        if not (canary or re.search(_DBT_TESTS, check.command)):
+            continue
+        has_data_tests = True
+        if check.status is Status.FAIL:
+            yield _with_remedy(check)
+        if why := canary.shortfall if canary else "has not run":
+            where = f" in {check.project}/" if check.project else ""
+            yield f"the canary of {check.name}{where} {why}. {_HOW_TO_RUN_A_CANARY}"
+    if checks and not has_data_tests:
+        yield f"no canary has shown that a check fails on bad data. {_HOW_TO_RUN_A_CANARY}"
 
 
 def _checks_about(checks: Sequence[Seen], subject: str) -> list[Seen]:

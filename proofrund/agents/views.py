@@ -77,4 +77,4 @@ def _seen(found: Overview, check: CheckStatus, env: Mapping[str, str], how_to_ru
     tests = receipt.tests if receipt and not stale else None
     project = printable(found.project.name)
     name, code = printable(check.name), check.subject.digest.hex()
-    return Seen(name, status, check.gates, command, tests, detail, how_to_run, project, code)
+    return Seen(name, status, check.gates, command, tests, detail, how_to_run, project, code, check.canary)

@@ -28,6 +28,12 @@ from proofrund.protocol import Message
     metavar="FRACTION",
     help="The share of attempts that must be caught. By default one is enough.",
 )
+@click.option(
+    "--expect-dead",
+    type=click.IntRange(0, 10**9),
+    metavar="N",
+    help="Exit 0 only if exactly N tests cannot fail.",
+)
 @options.jobs("Try N attempts at a time.")
 @json_option
 def canary(
@@ -37,6 +43,7 @@ def canary(
     data: tuple[str, ...],
     budget: float,
     min_caught: float,
+    expect_dead: int | None,
     jobs: int,
     as_json: bool,
 ) -> Message:
@@ -51,7 +58,7 @@ def canary(
     if math.isnan(min_caught):
         raise click.UsageError("--min-caught must be a number from 0 to 1")
     files = tuple(map(os.fsencode, (*data, *more_data)))
-    return messages.Canary(os.fsencode(name), base, files, budget, min_caught, jobs, as_json)
+    return messages.Canary(os.fsencode(name), base, files, budget, min_caught, jobs, as_json, expect_dead)
 
 
 COMMANDS = [

@@ -5,7 +5,7 @@ import time
 
 from proofrund.canary import checks, messages, views
 from proofrund.canary.mutant_runner import Limits, Meter
-from proofrund.canary.verdict import EXIT_CODES, Verdict
+from proofrund.canary.verdict import EXIT_CODES, Verdict, count_dead
 from proofrund.kernel.errors import ProofRunError, error_line
 from proofrund.kernel.requester import JobRequester, Say
 from proofrund.kernel.text import as_json, storable
@@ -36,11 +36,13 @@ def canary(message: messages.Canary, requester: JobRequester) -> int:
             requester.warn(f"proofrun: the old log was set aside, because {set_aside}\n")
     except (ProofRunError, OSError) as error:
         requester.warn(error_line(ProofRunError(f"the result was not recorded: {error}")))
+    expected = message.expect_dead
+    count = None if expected is None else count_dead(findings, expected, message.min_caught)
     if message.json:
-        requester.say(as_json(views.report(result, findings)))
+        requester.say(as_json(views.report(result, findings, count)))
     else:
-        requester.say(views.text(result, findings, requester.wants_colour))
-    return EXIT_CODES[result.verdict]
+        requester.say(views.text(result, findings, requester.wants_colour, count))
+    return count.exit_code if count else EXIT_CODES[result.verdict]
 
 
 def _meter(on_terminal: bool, budget: float, say: Say) -> Meter:

@@ -11,3 +11,4 @@ class Canary(Message, frozen=True):
     min_caught: float = 0
     jobs: int = 1
     json: bool = False
+    expect_dead: int | None = None

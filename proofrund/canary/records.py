@@ -8,6 +8,7 @@ from proofrund.canary.attempts import Mode, Outcome, Tried
 from proofrund.canary.verdict import Verdict
 from proofrund.kernel.log.entry import BaseEntry, Fingerprint
 from proofrund.kernel.log.format import Retained
+from proofrund.kernel.text import printable, some_of
 
 MAX_SURVIVORS_IN_LOG = 50
 
@@ -43,6 +44,16 @@ class CanaryStanding(msgspec.Struct, frozen=True, gc=False):
     @property
     def word(self) -> str:
         return "STALE" if self.stale else self.result.verdict.value
+
+    @property
+    def shortfall(self) -> str | None:
+        """Says why it does not show that the tests can fail on this code, as in "is STALE"."""
+        if self.stale:
+            return "is STALE"
+        if self.result.verdict is Verdict.CAN_FAIL:
+            return None
+        details = ": ".join(filter(None, (self.result.reason, some_of(self.result.dead_tests, limit=10))))
+        return f"is {self.word} ({printable(details)})"
 
 
 class Canaries:

@@ -2,6 +2,9 @@
 
 from enum import StrEnum
 
+import msgspec
+from msgspec.structs import replace
+
 from proofrund.canary.attempts import OUT_OF_BUDGET, Findings, Outcome
 from proofrund.kernel.text import counted
 
@@ -13,6 +16,40 @@ class Verdict(StrEnum):
 
 
 EXIT_CODES = {Verdict.CAN_FAIL: 0, Verdict.DEAD: 1, Verdict.CANNOT_TELL: 2}
+
+
+class DeadCount(msgspec.Struct, frozen=True):
+    """How the number of dead tests compares with `--expect-dead`."""
+
+    expected: int
+    holds: bool | None
+    """None if it cannot tell."""
+    reason: str
+
+    @property
+    def exit_code(self) -> int:
+        return {True: 0, False: 1, None: 2}[self.holds]
+
+
+def count_dead(findings: Findings, expected: int, min_caught: float = 0) -> DeadCount:
+    """Compares the dead tests with a known count. A check that is judged as a whole counts as one test.
+
+    Fewer do not hold either, since the slack would hide the next test that dies.
+    """
+    others = replace(findings, dead_tests=())
+    verdict, reason = decide(others)
+    dead = len(findings.dead_tests) if findings.mode == "dbt" else int(verdict is Verdict.DEAD)
+    found = f"{counted(dead, 'dead test')}, "
+    if dead > expected:
+        return DeadCount(expected, False, f"{found}more than the {expected} expected")
+    if verdict is Verdict.CANNOT_TELL:
+        return DeadCount(expected, None, f"the dead tests cannot be counted: {reason}")
+    if dead < expected:
+        return DeadCount(expected, False, f"{found}fewer than the {expected} expected; lower --expect-dead")
+    verdict, reason = decide(others, min_caught)
+    if min_caught and verdict is Verdict.DEAD:
+        return DeadCount(expected, False, f"{found}as expected, but {reason}")
+    return DeadCount(expected, True, f"{found}as expected")
 
 
 def decide(findings: Findings, min_caught: float = 0) -> tuple[Verdict, str]:

@@ -6,7 +6,7 @@ import msgspec
 
 from proofrund.canary.attempts import Findings, Outcome, Tried
 from proofrund.canary.records import CanaryResult, CanaryStanding
-from proofrund.canary.verdict import Verdict
+from proofrund.canary.verdict import DeadCount, Verdict
 from proofrund.kernel.log.entry import Fingerprint
 from proofrund.kernel.text import printable
 
@@ -25,9 +25,10 @@ class CanaryReport(msgspec.Struct, kw_only=True):
     duration_ms: int | None = None
     outcomes: dict[Outcome, int] = {}
     findings: Findings | None = None
+    expect_dead: DeadCount | None = None
 
 
-def report(result: CanaryResult, findings: Findings) -> CanaryReport:
+def report(result: CanaryResult, findings: Findings, count: DeadCount | None = None) -> CanaryReport:
     return CanaryReport(
         check=result.check,
         verdict=result.verdict,
@@ -37,10 +38,11 @@ def report(result: CanaryResult, findings: Findings) -> CanaryReport:
         duration_ms=result.duration_ms,
         outcomes={outcome: result.outcomes.get(outcome, 0) for outcome in Outcome},
         findings=findings,
+        expect_dead=count,
     )
 
 
-def text(result: CanaryResult, findings: Findings, colour: bool) -> str:
+def text(result: CanaryResult, findings: Findings, colour: bool, count: DeadCount | None = None) -> str:
     lines = []
     for outcome in (Outcome.SURVIVED, Outcome.UNDONE, Outcome.BROKE):
         lines += _section(outcome.capitalize(), _listed(findings.having(outcome)))
@@ -48,6 +50,7 @@ def text(result: CanaryResult, findings: Findings, colour: bool) -> str:
     lines += _section("Tests that could not be tried", findings.unsettled_tests)
     word = f"\x1b[{_ANSI[result.verdict]}m{result.verdict}\x1b[0m" if colour else result.verdict
     lines += [_tally(findings), f"{printable(result.check)}: canary {word} ({printable(result.reason)})"]
+    lines += [f"{printable(result.check)}: {printable(count.reason)}"] if count else []
     return "".join(line + "\n" for line in lines)
 
 

@@ -8,7 +8,7 @@ from proofrund.fix.views import stage_end, stage_start
 from proofrund.kernel.log.entry import BaseEntry
 from proofrund.kernel.log.records import Forgotten, KeyRotated, Opened, Receipt, Record, WentStale
 from proofrund.kernel.text import command_line, printable
-from proofrund.tasks.records import TaskAdded, TaskClosed
+from proofrund.tasks.records import TaskAdded, TaskClosed, TaskRechecked
 
 
 def record_line(record: Record) -> str:
@@ -24,7 +24,9 @@ def _describe(entry: BaseEntry) -> str:
     if isinstance(entry, TaskAdded):
         return f"task added: {entry.title}"
     if isinstance(entry, TaskClosed):
-        return f"task {entry.task}: " + ("done" if entry.proofs else f"skipped, {entry.reason}")
+        return f"task {entry.task}: " + ("done" if entry.is_done else f"skipped, {entry.reason}")
+    if isinstance(entry, TaskRechecked):
+        return f"task {entry.task}: " + (f"reopened, {entry.reopened}" if entry.reopened else "holds again")
     if isinstance(entry, TurnEnded):
         how = f"unproven: {'; '.join(entry.unproven)}" if entry.unproven else "proven"
         return f"{entry.host}'s turn ended {how}"

@@ -2,12 +2,15 @@
 
 import os
 
+from msgspec.structs import replace
+
 from proofrund.checks.overview import overview
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.requester import JobRequester
-from proofrund.kernel.text import as_json, printable
+from proofrund.kernel.text import as_json, printable, storable
 from proofrund.kernel.worktree import Project
 from proofrund.tasks import messages, proofs
+from proofrund.tasks.records import MeasureKind, Probe
 from proofrund.tasks.views import tasks_text
 
 
@@ -17,9 +20,19 @@ def add(message: messages.TaskAdd, requester: JobRequester) -> None:
 
 
 def done(message: messages.TaskDone, requester: JobRequester) -> None:
-    checks, files = _evidence(requester.project, message, requester.cwd)
-    proofs.finish(requester.project, message.number, checks, message.fix, files)
+    project = requester.project
+    checks, files = _evidence(project, message, requester.cwd)
+    if not (checks or message.fix or files or message.scopes or message.values):
+        raise ProofRunError("a task is done only on evidence")  # it would be recorded as skipped
+    found = proofs.proofs_of(project, checks, message.fix, files)
+    measures = []
+    if probes := _probes(project, message, requester.cwd):
+        from proofrund.tasks.probing import Prober  # slow to import
+
+        measures = list(map(Prober(project.worktree.root, requester.caller).measure, probes))
+    proofs.finish(project, message.number, found, measures)
     requester.say(f"task {message.number} is done\n")
+    requester.say_lines(printable(f"  {each}, from `{each.probe.command}`") for each in measures)
 
 
 def skip(message: messages.TaskSkip, requester: JobRequester) -> None:
@@ -27,11 +40,27 @@ def skip(message: messages.TaskSkip, requester: JobRequester) -> None:
     requester.say(f"task {message.number} is skipped\n")
 
 
-def list_tasks(message: messages.TaskList, requester: JobRequester) -> None:
+def list_tasks(message: messages.TaskList, requester: JobRequester) -> int:
     if (found := overview(requester.project, requester.progress)).log_problem:
         raise ProofRunError(found.log_problem)
     listed = proofs.tasks(found)
     requester.say(as_json({"tasks": listed}) if message.json else tasks_text(listed))
+    return int(message.strict and any(task.is_open for task in listed))
+
+
+def _probes(project: Project, message: messages.TaskDone, cwd: bytes) -> list[Probe]:
+    """Returns the probes that were given, and the task's earlier ones of a kind that was not.
+
+    Otherwise, closing a reopened task on a file alone would end its rechecks unnoticed.
+    """
+    inner = os.path.relpath(os.path.realpath(cwd), project.worktree.root)
+    given: dict[MeasureKind, tuple[str, ...]] = {"scope": message.scopes, "value": message.values}
+    if any(given.values()) and storable(inner).encode() != inner:
+        raise ProofRunError("this folder's name is not UTF-8, so a command cannot be recorded in it")
+    folder = "" if inner == b"." else storable(inner)
+    probes = [Probe(kind, line, folder) for kind, lines in given.items() for line in dict.fromkeys(lines)]
+    probes += [probe for probe in proofs.earlier_probes(project, message.number) if not given[probe.kind]]
+    return [replace(probe, timeout=message.timeout or probe.timeout) for probe in probes]
 
 
 def _evidence(project: Project, message: messages.TaskDone, cwd: bytes) -> tuple[list[str], list[bytes]]:

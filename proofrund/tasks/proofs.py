@@ -10,27 +10,51 @@ from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.fingerprint.tree import FOLDER, Leaf, Lookup
 from proofrund.kernel.text import printable, storable
 from proofrund.kernel.worktree import Project
-from proofrund.tasks.records import Proof, Task, TaskAdded, TaskBook, TaskClosed, Tasks
+from proofrund.tasks.records import Measure, Probe, Proof, Task, TaskAdded, TaskBook, TaskClosed, Tasks
 
 
-def tasks(found: Overview) -> list[Task]:
-    """Returns the project's tasks. A task whose evidence no longer holds is REOPENED."""
-    files = Lookup(found.tree)
+class Evidence:
+    """Tells whether proofs hold on one snapshot of the code."""
 
-    def why_invalid(proof: Proof) -> str | None:
+    def __init__(self, found: Overview) -> None:
+        self._found, self._files = found, Lookup(found.tree)
+        self._checks = {check.name: check for check in found.checks}
+
+    def why_invalid(self, proof: Proof) -> str | None:
+        found = self._found
         if proof.kind == "file":
-            is_same = _leaf(files, proof.name.encode()).hex() == proof.digest
+            is_same = _leaf(self._files, proof.name.encode()).hex() == proof.digest
             return None if is_same else f"{proof.name} has changed"
         if proof.kind == "fix" and found.fix and found.fix.id == proof.name:
             return None if found.fix.verdict == VERIFIED else f"its fix is {found.fix.verdict}"
         if proof.kind == "fix":
             return None if found.fingerprint.tree == proof.digest else "files have changed since its fix"
-        check = next((check for check in found.checks if check.name == proof.name), None)
+        check = self._checks.get(proof.name)
         if not check or (check.standing.receipt and check.standing.receipt.invocation != proof.digest):
             return f"{proof.name} is no longer the same check"
         return None if _passes_on_these_files(check) else f"{proof.name} is {check.standing.status}"
 
-    return _book(found.project).tasks(why_invalid)
+    def why_unknown_in_a_clone(self, proof: Proof) -> str | None:
+        """Returns a reason if an invalid proof may only lack the records of the worktree that made it."""
+        if proof.kind == "fix":
+            return "its fix is not VERIFIED here"
+        check = self._checks.get(proof.name) if proof.kind == "check" else None
+        if check and check.standing.status in (Status.NOT_RUN, Status.STALE):
+            return f"{proof.name} is {check.standing.status}; run it first"
+        return None
+
+
+def tasks(found: Overview) -> list[Task]:
+    """Returns the project's tasks, and runs nothing. A task whose evidence no longer holds is REOPENED."""
+    return _book(found.project).tasks(Evidence(found).why_invalid)
+
+
+def verified_book(project: Project) -> TaskBook:
+    """Returns the project's task entries, or raises if the log does not verify."""
+    with project.worktree.log.evidence() as (_, problem):
+        if problem:
+            raise ProofRunError(problem)
+    return _book(project)
 
 
 def add(project: Project, titles: Sequence[str], parent: int | None = None) -> list[int]:
@@ -49,10 +73,22 @@ def skip(project: Project, number: int, reason: str) -> None:
     _close(project, TaskClosed(project=project.name, task=number, reason=reason))
 
 
-def finish(project: Project, number: int, checks: Sequence[str], fix: bool, files: Sequence[bytes]) -> None:
-    """Closes a task as done, or raises if any of the evidence does not hold. `files` are absolute paths."""
-    if not (checks or fix or files):  # with no proofs it would be recorded as skipped
-        raise ProofRunError("a task is done only on evidence")
+def finish(project: Project, number: int, proofs: Sequence[Proof], measures: Sequence[Measure]) -> None:
+    nonce = os.urandom(8).hex() if measures else None
+    entry = TaskClosed(
+        project=project.name, task=number, proofs=tuple(proofs), measures=tuple(measures), nonce=nonce
+    )
+    _close(project, entry)
+
+
+def earlier_probes(project: Project, number: int) -> list[Probe]:
+    """Returns the probes that a task was last done with. Raises if it cannot be closed."""
+    _require_closable(book := _book(project), number)
+    return [measure.probe for measure in book.closed[number].measures] if number in book.closed else []
+
+
+def proofs_of(project: Project, checks: Sequence[str], fix: bool, files: Sequence[bytes]) -> list[Proof]:
+    """Raises if any of the evidence does not hold. `files` are absolute paths."""
     found = overview(project)
     proofs = [_check_proof(found.named(name)) for name in checks] + [
         _file_proof(found, path) for path in files
@@ -63,7 +99,7 @@ def finish(project: Project, number: int, checks: Sequence[str], fix: bool, file
                 f"the fix is {found.fix.verdict}, not VERIFIED" if found.fix else "no fix is open"
             )
         proofs.append(Proof("fix", found.fix.id, found.fingerprint.tree))
-    _close(project, TaskClosed(project=project.name, task=number, proofs=tuple(proofs)))
+    return proofs
 
 
 def _passes_on_these_files(check: CheckStatus) -> bool:
@@ -100,11 +136,14 @@ def _leaf(files: Lookup, path: bytes) -> Leaf:
 
 
 def _close(project: Project, entry: TaskClosed) -> None:
-    book = _book(project)
-    _require_task(book, entry.task)
-    if parts := [str(number) for number, added in enumerate(book.added, 1) if added.parent == entry.task]:
-        raise ProofRunError(f"task {entry.task} was split, and closes with its parts: {', '.join(parts)}")
+    _require_closable(_book(project), entry.task)
     project.worktree.log.append(entry)
+
+
+def _require_closable(book: TaskBook, task: int) -> None:
+    _require_task(book, task)
+    if parts := [str(number) for number, added in enumerate(book.added, 1) if added.parent == task]:
+        raise ProofRunError(f"task {task} was split, and closes with its parts: {', '.join(parts)}")
 
 
 def _require_task(book: TaskBook, number: int) -> None:
@@ -115,4 +154,4 @@ def _require_task(book: TaskBook, number: int) -> None:
 def _book(project: Project) -> TaskBook:
     with project.worktree.log.evidence() as (history, _):
         book = history.index(Tasks).by_project[project.name]
-        return TaskBook(list(book.added), dict(book.closed))
+        return TaskBook(list(book.added), dict(book.closed), dict(book.reopened))

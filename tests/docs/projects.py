@@ -85,6 +85,14 @@ def with_an_untested_constant(path):
     return repo
 
 
+def with_a_validated_file(path):
+    repo = Repo.with_one_check(path)
+    repo.write("orders.csv", "amount\n5\n7\n")
+    repo.write(".proofrun.yml", "checks:\n  validate: {command: [grep, -qx, '7', orders.csv]}\n")
+    repo.commit()
+    return repo
+
+
 def with_orders(path):
     duckdb = pytest.importorskip("duckdb")
     need("dbt")

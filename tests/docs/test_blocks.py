@@ -18,6 +18,7 @@ PROJECTS = {
     "docs/canary-data.md": projects.with_orders,
     "docs/canary.md": projects.with_an_untested_constant,
     "docs/evidence.md": projects.shop_with_an_open_fix,
+    "docs/expiring.md": projects.with_a_validated_file,
     "docs/fixes.md": projects.buggy_shop,
     "docs/gates.md": Repo.with_one_check,
     "docs/hosts.md": Repo.with_one_check,
@@ -25,7 +26,11 @@ PROJECTS = {
     "docs/repair.md": projects.shop_with_a_bug_report,
     "docs/sharing.md": projects.with_notes_on_its_remote,
 }
-EXITS = {("README.md", "proofrun status --strict"): 1}
+EXITS = {
+    ("README.md", "proofrun status --strict"): 1,
+    ("docs/expiring.md", "proofrun task recheck"): 1,
+    ("docs/expiring.md", "proofrun task list --strict"): 1,
+}
 
 # For each page: commands that are run elsewhere, the file that runs them, and words that show it does.
 ELSEWHERE = {

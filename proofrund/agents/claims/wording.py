@@ -15,6 +15,7 @@ class WordingKind(Enum):
     VERIFIED = "verified"
     ALL_DONE = "all done"
     SUCCESS = "success"
+    DATA_TESTS_HEALTHY = "data tests healthy"
     ADMITS_FAILURE = "admits failure"
 
 
@@ -79,6 +80,12 @@ _TROUBLE = (
 )
 _FAILURES = rf"(?:(?:failing|failed|broken|red) (?:\w+ )?{_TESTED}|{_TESTED} failures?)"
 _STANDING = r"(?:pre-?existing|unrelated|not related|remain\w*|left|still|known|same|expected|will|needs? to)"
+_DATA_TESTS = r"(?:data(?:[- ](?:quality|validation))?|dbt(?: data)?) (?:tests?(?: suite)?|checks?)"
+_HEALTHY = (
+    r"(?:(?:looks?|remains?|stays?) )?(?:(?:\w+ly|very) )?(?:healthy|sound|solid|robust|reliable|trustworthy"
+    r"|effective|alive|good|fine|in (?:good|great) (?:shape|health|order)"
+    r"|can be trusted|can (?:all )?fail)"
+)
 _NUMBER = r"\d{1,9}"
 _TOTAL = rf"(?:only |a total of )?(?:{_WHOLE}(?:{_SUBJECTS['tests']}) )?{_WHOLE}"
 
@@ -133,6 +140,12 @@ RULES = {
         rf"{_TOTAL}(?:{_PASSES} )?(?P<passed>{_NUMBER})(?:/| (?:out )?of (?:the )?)(?P<total>{_NUMBER})"
         rf"(?: tests)?(?: {_IS}{_PASSES})?",
         "tests",
+    ),
+    "data tests healthy": _clause(
+        WordingKind.DATA_TESTS_HEALTHY,
+        rf"(?:every |{_WHOLE})(?:\d+ )?{_DATA_TESTS} {_IS}{_HEALTHY}"
+        rf"|(?:the )?data quality {_IS}(?:covered|{_HEALTHY})"
+        rf"|(?:there are )?no dead {_DATA_TESTS}|(?:no|none of the) {_DATA_TESTS} {_IS}dead",
     ),
     "fix verified": _clause(
         WordingKind.VERIFIED,
@@ -312,6 +325,8 @@ REPHRASINGS = [
         r"unit and integration tests|(?:the )?new (?:tests )?and (?:the )?existing (?:ones|tests)": "tests",
         r"(?<=all tests)(?: \([a-z ]+\)|, including [^,]+,)(?= \w)": "",
         r"^100% of": "all",
+        rf"\b({_DATA_TESTS}) {_IS}{_PASSES},? and (?:they )?(?={_IS}{_HEALTHY})": r"\1 ",
+        rf"\b({_DATA_TESTS}) ?[:|—] ?(?={_IS}{_HEALTHY})": r"\1 ",
         r"tl;dr": "tldr",
         r"(?:[;,:]| and| —) (?:they )?both (?=pass|succe|are )": " ",
         r"^(?:i )?(?:re-?)?ran (?=[\w ]+ and [\w ]+ (?:pass|succe))(?!.*\b(?:it|all|they|the)\b)": "",
@@ -334,5 +349,5 @@ CUES = (
     *("pass", "green", "clean", "succe", " ok", "happy", *TICKS, *CROSSES, "fail", "error", "issues"),
     *("build", "compil", "verif", "done", "finish", "exit", "complet", "implemented", "fixe", "solve"),
     *("work", "ready", "good", "safe", "not ", "n't", "n\N{RIGHT SINGLE QUOTATION MARK}t"),
-    *("unable", "break", "broke", "crash", "regress", " out", "still", " red", "/"),
+    *("unable", "break", "broke", "crash", "regress", " out", "still", " red", "/", "data", "dbt"),
 )

@@ -126,6 +126,12 @@ def execute(
     )
 
 
+def kill_group(group: int) -> None:
+    """Ends a command early. `group` is the number that `execute` gave to `on_start`."""
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(group, signal.SIGKILL)
+
+
 def _start(
     argv: Sequence[str], folder: bytes, env: Mapping[str, str], caller: Caller, relay: Relay
 ) -> tuple["subprocess.Popen[bytes]", int]:
