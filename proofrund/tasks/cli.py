@@ -107,7 +107,10 @@ def recheck(
 @task.command()
 @click.argument("file", default="-")
 def export(file: str) -> Message:
-    """Write the done tasks to FILE, or print them, for `recheck --from` in a clone or CI."""
+    """Write the done tasks to FILE, or print them.
+
+    A clone or CI can then run `proofrun task recheck --from FILE`.
+    """
     return messages.TaskExport(None if file == "-" else os.fsencode(file))
 
 

@@ -17,8 +17,10 @@ from proofrund.tasks.records import DoneTask
 
 def recheck_tasks(message: messages.TaskRecheck, requester: JobRequester) -> int:
     if message.file is None:
-        project, book = requester.project, proofs.verified_book(requester.project)
-        tasks = _chosen(book.done(), message.numbers)
+        project = requester.project
+        book = proofs.verified_book(project)
+        numbers = [part for number in message.numbers for part in book.done_parts(number) or [number]]
+        tasks = _chosen(book.done(), numbers)
     else:
         file = exported.read(os.path.join(requester.cwd, message.file))
         project, book = _project_of(file, requester), None
@@ -70,5 +72,5 @@ def _chosen(tasks: Sequence[DoneTask], numbers: Sequence[int]) -> list[DoneTask]
     if len(known) < len(tasks):
         raise ProofRunError("two of the tasks have the same id")
     if unknown := [number for number in numbers if number not in known]:
-        raise ProofRunError(f"no task {unknown[0]} was closed on evidence, so it cannot be rechecked")
+        raise ProofRunError(f"task {unknown[0]} is not among the done tasks, so it cannot be rechecked")
     return [task for task in tasks if not numbers or task.id in numbers]

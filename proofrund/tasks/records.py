@@ -168,6 +168,14 @@ class TaskBook(NamedTuple):
         closed = self.closed.get(number)
         return self.reopened.get(closed.nonce) if closed and closed.nonce else None
 
+    def done_parts(self, number: int) -> list[int]:
+        """Returns the done tasks among a task and its parts, however deep."""
+        family = {number}
+        for part, added in enumerate(self.added, 1):  # a part comes after its parent
+            if added.parent in family:
+                family.add(part)
+        return [task.id for task in self.done() if task.id in family]
+
     def done(self) -> list[DoneTask]:
         return [
             DoneTask(number, added.title, closed.proofs, closed.measures)

@@ -78,6 +78,13 @@ def test_a_doubt_neither_reopens_a_task_nor_closes_it(repo, task):
         assert state in task("list")
 
 
+def test_an_id_chooses_a_task_with_its_parts(repo, task):
+    task("split", "1", "code", "docs")
+    task("done", "2", "--value", "echo 1")
+    assert [each["id"] for each in repo.json("task", "recheck", "1")["tasks"]] == [2]
+    assert "task 3 is not among" in task("recheck", "2", "3", exits=2)
+
+
 def test_a_command_with_no_answer_closes_nothing(task):
     refusals = {
         "echo a; echo no $API_TOKEN >&2; exit 3": "exited 3: no [REDACTED]",
