@@ -149,7 +149,7 @@ async def _with_failures(opening: str) -> Reply:
     if status.is_error:
         return Reply(opening + status.text, is_error=True)
     said = opening + text.shortened(status.text, text.LIMIT // 4)
-    failing = [check for check in await _reports() if check.status is CheckState.FAIL]
+    failing = [check for check in await _reports() if check.status is CheckState.FAIL or _cannot_tell(check)]
     shown = failing[:_OUTPUTS_SHOWN]
     ending = "\nThe `output` tool has the other failing checks' output.\n" if failing != shown else ""
     for index, check in enumerate(shown):
@@ -158,6 +158,10 @@ async def _with_failures(opening: str) -> Reply:
         output = await _relay(checks.Output(check.name.encode()))
         said += heading + text.shortened(output.text, room - len(heading))
     return Reply(said + ending)
+
+
+def _cannot_tell(check: json_report.CheckReport) -> bool:
+    return check.status is CheckState.NOT_RUN and bool(check.could_not_tell)
 
 
 def _heading(check: json_report.CheckReport) -> str:

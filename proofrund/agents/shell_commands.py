@@ -34,12 +34,12 @@ def redirect(message: messages.ShellCommand, requester: Requester) -> None:
 
 
 def _check_for(typed: str, config: Config) -> str | None:
-    """Returns the check that runs just what was typed. One with `env` or `needs` does more."""
+    """Returns the check that runs just what was typed. One with `env`, `needs` or `each` does more."""
     argv = tuple(shlex.split(typed))
     if not argv or "=" in argv[0] or (typed != shlex.join(argv) and _SHELL_SYNTAX.intersection(typed)):
         return None
     for name in (*config.gating(), *config.checks):
         check = config.checks[name]
-        if check.command == argv and not (check.env or check.needs or name.startswith("-")):
+        if check.command == argv and not (check.env or check.needs or check.each or name.startswith("-")):
             return name
     return None

@@ -72,7 +72,7 @@ def _seen(found: Overview, check: CheckStatus, env: Mapping[str, str], how_to_ru
     explained = explain(found.project, check, env)
     detail = found.log_problem or reasons.cause(explained)
     if receipt and status is Status.FAIL:
-        detail = reasons.tally(explained, limit=20) or reasons.result(receipt)
+        detail = reasons.account(explained) or reasons.tally(explained, limit=20) or reasons.result(receipt)
     command = " ".join((check.declared or receipt or UNDECLARED).command)
     tests = receipt.tests if receipt and not stale else None
     project = printable(found.project.name)

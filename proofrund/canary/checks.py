@@ -52,6 +52,10 @@ def run(
     if name not in project.config.checks:
         known = ", ".join(project.config.checks) or "none"
         raise ProofRunError(printable(f"{CONFIG_NAME} declares no check named {name}; it declares: {known}"))
+    if project.commands[name].each:
+        raise ProofRunError(
+            f"{printable(name)} has `each`, and a canary needs one command; declare a check for one item"
+        )
     command, limits = (
         project.commands[name],
         options.limits._replace(timeout=project.config.checks[name].timeout),

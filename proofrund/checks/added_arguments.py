@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from proofrund.kernel.errors import ProofRunError
+from proofrund.kernel.runner.command import script_at
 
 _PASS_ON_AFTER_DASHES = ("npm", "composer", "tox", "nox", "task")
-_SHELLS = ("sh", "bash", "dash", "zsh")
 _STARTS_A_PROGRAM = ("-m", "run", "uvx")
 _OPERATORS = "();<>|&\n"
 _ENDS_A_BLOCK = ("fi", "done", "esac", "}")
@@ -17,7 +17,7 @@ _ENDS_A_BLOCK = ("fi", "done", "esac", "}")
 
 def with_arguments(argv: Sequence[str], added: Sequence[str]) -> tuple[str, ...]:
     match argv:
-        case [shell, *_] if os.path.basename(shell) in _SHELLS and (at := _script_at(argv)):
+        case [shell, *_] if at := script_at(argv):
             if re.search(r"\$\{?[@*]", argv[at]):  # the first word after a script is its $0
                 return (*argv, *(() if argv[at + 1 :] else (shell,)), *added)
             return (*argv[:at], _script_with(argv[at], added), *argv[at + 1 :])
@@ -37,16 +37,6 @@ def _separator(argv: Sequence[str], added: Sequence[str]) -> list[str]:
     programs = [words[0], *(word for before, word in pairwise(words) if before in _STARTS_A_PROGRAM)]
     is_needed = "--" not in (*argv, added[0]) and any(name in _PASS_ON_AFTER_DASHES for name in programs)
     return ["--"] if is_needed else []
-
-
-def _script_at(argv: Sequence[str]) -> int | None:
-    """Returns the place of a shell's `-c` script, or None if the shell is given a file."""
-    for at in range(1, len(argv) - 1):
-        if re.fullmatch(r"-[a-z]*c[a-z]*", argv[at]):
-            return at + 1
-        if not argv[at].startswith("-") and not re.fullmatch(r"-[a-z]*o", argv[at - 1]):
-            break
-    return None
 
 
 def _script_with(script: str, added: Sequence[str]) -> str:

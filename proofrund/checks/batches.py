@@ -118,6 +118,7 @@ class Batch:
             if self.heading and not self.ran:
                 self.caller.streams.say(self.heading)
             self.ran.add(name)
+        caller = caller._replace(jobs=self.jobs)
         command = plans.command_for(self.project, name, (), caller)
         caller.streams.say(run_text.heading(name, command, caller.env))
         try:

@@ -46,8 +46,9 @@ class _CommandAfterDashes(click.Command):
 @click.option(
     "--failed", is_flag=True, help="Rerun the tests that failed, then the whole check if they pass."
 )
+@options.jobs("Run N items at a time, for a check with `each`.")
 @options.check_timeout
-def run(name: str, failed: bool, timeout: float, argv: list[str]) -> Message:
+def run(name: str, failed: bool, jobs: int, timeout: float, argv: list[str]) -> Message:
     """Run one check and sign a receipt for it.
 
     Without COMMAND, it runs what the config declares for NAME. No shell is involved, and the exit code
@@ -58,7 +59,7 @@ def run(name: str, failed: bool, timeout: float, argv: list[str]) -> Message:
     """
     if failed and argv:
         raise click.UsageError("--failed reruns the declared command, so it takes nothing after `--`")
-    return messages.Run(os.fsencode(name), tuple(map(os.fsencode, argv)), timeout, failed)
+    return messages.Run(os.fsencode(name), tuple(map(os.fsencode, argv)), timeout, failed, jobs)
 
 
 @click.command("run-all")
@@ -71,7 +72,7 @@ def run(name: str, failed: bool, timeout: float, argv: list[str]) -> Message:
     help="Run just these checks. Repeatable.",
 )
 @click.option("--stale", is_flag=True, help="Skip what is already PASS.")
-@options.jobs()
+@options.jobs("Run N checks at a time, and N items of a check with `each`.")
 @click.option("--staged", is_flag=True, help="Test exactly what is staged, in a scratch copy.")
 @options.check_timeout
 def run_all(only: tuple[str, ...], stale: bool, jobs: int, staged: bool, timeout: float) -> Message:

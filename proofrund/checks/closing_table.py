@@ -9,7 +9,7 @@ from proofrund.checks.batches import Batch
 from proofrund.checks.overview import Explained, Overview, explain
 from proofrund.checks.receipts import failed_tests_of
 from proofrund.checks.run_text import unmet_need
-from proofrund.checks.status import Status
+from proofrund.checks.status import Cause, Status
 from proofrund.checks.status_text import coloured
 from proofrund.kernel.log.records import FailedTest
 from proofrund.kernel.text import command_line, printable, test_counts
@@ -44,9 +44,9 @@ def table(rows: Iterable[Row], colour: bool) -> list[str]:
 
 def failure_details(project: Project, explained: Explained, cwd: bytes, has_output: bool = True) -> list[str]:
     """Returns a failed run's tests and, if `proofrun output` finds it, that command as typed in `cwd`."""
-    status, receipt, *_ = explained.check.standing
+    _, receipt, cause, *_ = explained.check.standing
     # A failed run is STALE as soon as a later check adds a folder, and its failures are still wanted.
-    if status is Status.NOT_RUN or not receipt or receipt.passed:
+    if cause is Cause.OTHER_INVOCATION or not receipt or receipt.passed:
         return []
     tests, cwd = failed_tests_of(project, receipt), os.path.realpath(cwd)
     lines = [_test_line(test, project.worktree.root, cwd) for test in tests[:_TESTS_NAMED]]
@@ -84,11 +84,15 @@ def rows_of(batch: Batch, names: Sequence[str], found: Overview, has_output: boo
             rows.append(Row(name, Status.FAIL, ["this run was not recorded"]))
         elif cause or not receipt:
             ended = f"last run: {reasons.word(receipt)}" if receipt and status is Status.STALE else ""
-            rows.append(Row(name, status, [ended, reasons.cause(explained)], details))
+            rows.append(
+                Row(name, status, [ended, reasons.cause(explained), reasons.account(explained)], details)
+            )
         else:
             tests = receipt.tests
             counts = (
                 test_counts(tests.passed, tests.failed, tests.skipped) if tests and tests.is_exact else ""
             )
-            rows.append(Row(name, status, [reasons.result(receipt), counts], details))
+            rows.append(
+                Row(name, status, [reasons.result(receipt), counts, reasons.account(explained)], details)
+            )
     return rows

@@ -37,6 +37,8 @@ def allow(_: messages.Allow, requester: LocalRequester) -> None:
     for name, check in project.config.checks.items():
         auto = " (auto)" if check.auto else ""
         listing += f"  {printable(name)}{auto}: {command_line(check.command)}\n"
+        if check.each:
+            listing += f"    for each line of: {command_line(check.each)}\n"
         for variable, value in check.env.items():
             listing += f"    with {command_line([variable])}={command_line([value])}\n"
     requester.require_approval(

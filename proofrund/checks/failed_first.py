@@ -16,6 +16,9 @@ def rerun(name: str, requester: JobRequester, timeout: float) -> int:
     """Returns the exit code if they still fail, or 0 if the whole check is to run now."""
     project = requester.project
     check = overview(project, requester.progress).named(name)
+    if project.commands[name].each:
+        requester.warn(f"proofrun: {printable(name)} finds its items anew, so the whole check runs\n")
+        return 0
     last = check.standing.receipt if check.standing.status is Status.FAIL else check.last_run
     tests = tuple(test for test in failed_tests_of(project, last) if test.runner) if last else ()
     if not tests:

@@ -7,14 +7,14 @@ from typing import Literal
 import msgspec
 
 from proofrund.canary.records import CanaryStanding
-from proofrund.checks import reasons
+from proofrund.checks import populations, reasons
 from proofrund.checks.overview import Explained, Overview
 from proofrund.checks.prompt_segment import segment
 from proofrund.checks.status import Status
 from proofrund.checks.turn_records import TurnEnded
 from proofrund.fix.report import FixStanding
 from proofrund.kernel.log.entry import Artifact, Fingerprint
-from proofrund.kernel.log.records import TestCounts
+from proofrund.kernel.log.records import Items, Population, TestCounts
 from proofrund.kernel.text import storable
 
 
@@ -44,6 +44,13 @@ class CheckReport(msgspec.Struct, kw_only=True):
     output: str | None = None
     """The SHA-256 of the stored output, which `proofrun output` prints."""
     artifacts: tuple[Artifact, ...] | None = None
+    description: str | None = None
+    could_not_tell: str | None = None
+    """Why the run neither passed nor failed."""
+    population: Population | None = None
+    """The counts of the items, if the run is one on the current code."""
+    items: Items | None = None
+    """The items themselves. Only `report` gives them, since they can be many."""
 
 
 class Report(msgspec.Struct, kw_only=True):
@@ -90,20 +97,20 @@ def unknown_update(problem: str) -> Update:
     return Update(state="unknown", summary="unknown", project="", problem=problem, checks=[])
 
 
-def report(overview: Overview, checks: Sequence[Explained]) -> Report:
+def report(overview: Overview, checks: Sequence[Explained], with_items: bool = False) -> Report:
     return Report(
         generated_at=datetime.now(UTC),
         project=storable(overview.project.path),
         state=overview.state,
         fingerprint=overview.fingerprint,
         log_problem=overview.log_problem,
-        checks=[check_report(explained, overview) for explained in checks],
+        checks=[check_report(explained, overview, with_items) for explained in checks],
         fix=overview.fix,
         unproven_turn=overview.unproven_turn,
     )
 
 
-def check_report(explained: Explained, overview: Overview) -> CheckReport:
+def check_report(explained: Explained, overview: Overview, with_items: bool = False) -> CheckReport:
     name, declared, gates, standing, *_ = explained.check
     notes = overview.log_problem, reasons.cause(explained), *reasons.remarks(explained)
     check = CheckReport(
@@ -116,13 +123,18 @@ def check_report(explained: Explained, overview: Overview) -> CheckReport:
         canary=explained.check.canary,
         nested_in=explained.check.nested_in,
         origin=standing.origin or None,
+        description=(declared and declared.description) or None,
     )
+    if with_items:
+        check.items = populations.stored_items(overview.project, standing.current_run)
     if since := overview.running.get(name):
         check.running_since = datetime.fromtimestamp(since, UTC)
     if receipt := standing.receipt:
         check.command, check.exit_code, check.folder = receipt.command, receipt.exit_code, receipt.folder
         check.duration_ms, check.started_at = receipt.duration_ms, receipt.started_at
         check.tests, check.failure = receipt.tests, receipt.failure or None
+        check.could_not_tell = receipt.could_not_tell
+        check.population = receipt.population if standing.current_run else None
         check.output, check.artifacts = receipt.output, receipt.artifacts
         check.executable = receipt.executable.path if receipt.executable else None
     return check

@@ -34,6 +34,7 @@ class Run(Message, frozen=True):
     argv: tuple[bytes, ...] = ()
     timeout: float = 0
     failed: bool = False
+    jobs: int = 1
 
 
 class RunAll(Message, frozen=True):

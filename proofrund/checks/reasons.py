@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from proofrund.checks import populations
 from proofrund.checks.overview import Explained
 from proofrund.checks.status import Cause
 from proofrund.kernel.config import durations
@@ -17,7 +18,8 @@ def is_redacted(argv: Sequence[str]) -> bool:
 
 
 def word(receipt: Receipt) -> str:
-    return ("partial " if receipt.partial else "") + ("pass" if receipt.passed else "fail")
+    ended = "could not tell" if receipt.could_not_tell else "pass" if receipt.passed else "fail"
+    return f"partial {ended}" if receipt.partial else ended
 
 
 def result(receipt: Receipt) -> str:
@@ -60,6 +62,8 @@ def cause(explained: Explained) -> str:
             return context_text.summary(check.standing.changes)
         case Cause.DISTURBED:
             return disturbance(receipt)
+        case Cause.COULD_NOT_TELL:
+            return f"could not tell: {printable(receipt.could_not_tell or '')}"
         case Cause.UNREADABLE:
             return cannot_read(check.subject.unreadable)
         case Cause.TOO_OLD if check.declared and check.declared.max_age:
@@ -68,15 +72,30 @@ def cause(explained: Explained) -> str:
             declared = tuple(Redactor(check.declared.env).argv(check.declared.command))
             if receipt.command == declared:
                 what = "folder, env or redacted argument" if is_redacted(declared) else "folder or env"
+                if (
+                    check.declared.each
+                    or check.declared.cannot_tell
+                    or receipt.population
+                    or receipt.could_not_tell
+                ):
+                    what = f"each, skip, cannot_tell, {what}"
                 return f"the last run had another {what} than the config declares"
             ran = command_line(receipt.command)
             return f"the last run was `{ran}`, but the config declares `{command_line(declared)}`"
     return ""
 
 
+def account(explained: Explained) -> str:
+    """Returns the counts of the items, or "" unless the run is one on the current code."""
+    receipt = explained.check.standing.current_run
+    return populations.account(receipt) if receipt else ""
+
+
 def remarks(explained: Explained) -> list[str]:
-    """Returns notes that do not affect the status: flakiness, masked files, or a changed executable."""
-    found = ["flaky: it has both passed and failed on this code"] if explained.check.standing.flaky else []
+    """Returns notes that go with the status: its items, flakiness, masked files, or a changed executable."""
+    found = [counts] if (counts := account(explained)) else []
+    if explained.check.standing.flaky:
+        found.append("flaky: it has both passed and failed on this code")
     if origin := explained.check.standing.origin:
         found.append(f"from {origin}")
     receipt, now = explained.check.standing.receipt, explained.other_executable

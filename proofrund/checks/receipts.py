@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from proofrund.checks import populations
 from proofrund.kernel.context.parts import Change
 from proofrund.kernel.context.recording import RecordedContext
 from proofrund.kernel.dotenv_secrets import redactor_in
@@ -17,6 +18,7 @@ from proofrund.kernel.log.records import (
     MAX_PATHS_IN_RECEIPT,
     Executable,
     FailedTest,
+    Items,
     Receipt,
     TestCounts,
     TestNames,
@@ -74,6 +76,7 @@ def sign(
     redactor = redactor_in(project.folder_of(command), {**caller.env, **command.env})
     counts = _counts(seen.tests) if seen.tests else None
     is_partial = isinstance(command, PartialCommand)
+    items = seen.items and populations.compared(project, name, seen.items)
     receipt = Receipt(
         id=os.urandom(16).hex(),
         project=project.name,
@@ -104,6 +107,8 @@ def sign(
         partial=is_partial,
         part_of=project.invocations[name] if is_partial else None,
         masked=tuple(map(storable, masked[:MAX_PATHS_IN_RECEIPT])),
+        could_not_tell=seen.could_not_tell,
+        population=populations.summary(items, _keep(project, items)) if items else None,
     )
     set_aside = not_recorded = None
     try:
@@ -138,7 +143,7 @@ def failed_tests_of(project: Project, receipt: Receipt) -> list[FailedTest]:
     return [FailedTest(name) for name in receipt.tests.failing] if receipt.tests else []
 
 
-def _keep(project: Project, details: TestNames | Sequence[FailedTest]) -> str:
+def _keep(project: Project, details: TestNames | Items | Sequence[FailedTest]) -> str:
     """Stores them beside the run's output, and returns their digest."""
     encoded = msgspec.json.encode(details)
     project.worktree.log.keep_output(encoded)

@@ -32,7 +32,7 @@ def run(message: messages.Run, requester: JobRequester) -> int:
     if message.failed and (exit_code := failed_first.rerun(name, requester, message.timeout)):
         return exit_code
     return batches.run_and_report(
-        project, name, command, caller, requester.progress, message.timeout
+        project, name, command, caller._replace(jobs=message.jobs), requester.progress, message.timeout
     ).exit_code
 
 

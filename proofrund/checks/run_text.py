@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from proofrund.checks import added_arguments, reasons
+from proofrund.checks import added_arguments, populations, reasons
 from proofrund.checks.receipts import RunOutcome
 from proofrund.kernel.context import context_text
 from proofrund.kernel.errors import ProofRunError, failure
@@ -33,6 +33,8 @@ def notices_before(project: Project, name: str, command: Command, env: Mapping[s
         for variable in narrowing
         if variable not in command.env
     ]
+    if command.each and not any("{}" in word for word in command.argv):
+        lines.append(f"the command of {printable(name)} has no {{}}, so it is not told which item to check")
     if isinstance(command, PartialCommand):
         return _notices(lines)
     if name in project.commands and not project.declared(name, command):
@@ -93,7 +95,8 @@ def notices_after(outcome: RunOutcome) -> str:
 
 def last_line(outcome: RunOutcome) -> str:
     receipt = outcome.receipt
-    return f"{printable(receipt.check)}: {reasons.word(receipt)} ({reasons.result(receipt)})\n"
+    notes = "".join(f" ({note})" for note in (reasons.result(receipt), populations.account(receipt)) if note)
+    return f"{printable(receipt.check)}: {reasons.word(receipt)}{notes}\n"
 
 
 def not_run(name: str, need: str) -> str:

@@ -1,8 +1,9 @@
 """Derives a check's status from its receipts and the current code.
 
 A check is PASS or FAIL only if the same invocation ran, undisturbed, on the files that the check depends on
-as they are now, and in a context that still holds. It is NOT RUN if that invocation has never run, and
-otherwise STALE. A check may also require the same HEAD, or a run within its `max_age`.
+as they are now, and in a context that still holds. It is NOT RUN if that invocation has never run, or
+if such a run could not tell, and otherwise STALE.
+A check may also require the same HEAD, or a run within its `max_age`.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -37,6 +38,7 @@ class Cause(Enum):
     UNREADABLE = auto()
     TOO_OLD = auto()
     OTHER_INVOCATION = auto()
+    COULD_NOT_TELL = auto()
 
 
 class Standing(NamedTuple):
@@ -50,6 +52,11 @@ class Standing(NamedTuple):
     """Where the receipt was made, if it is borrowed from another log."""
     changes: Sequence[Change] = ()
     """How the context has changed, if that is the cause."""
+
+    @property
+    def current_run(self) -> Receipt | None:
+        """The receipt, if it is for the code and context as they are now."""
+        return self.receipt if self.cause in (None, Cause.COULD_NOT_TELL) else None
 
 
 def derive(
@@ -88,6 +95,8 @@ def derive(
         return Standing(Status.STALE, receipt, Cause.CONTEXT_CHANGED, origin=origin, changes=changes)
     if max_age and not -_CLOCK_SLACK_SECONDS <= (now - receipt.finished_at).total_seconds() <= max_age:
         return Standing(Status.STALE, receipt, Cause.TOO_OLD, origin=origin)
+    if receipt.could_not_tell:
+        return Standing(Status.NOT_RUN, receipt, Cause.COULD_NOT_TELL, origin=origin)
     is_flaky = result.flaky or (len(results) > 1 and _is_contradicted(result, results, compare))
     return Standing(Status.PASS if receipt.passed else Status.FAIL, receipt, flaky=is_flaky, origin=origin)
 
@@ -116,7 +125,7 @@ def _is_contradicted(
     result: ResultOnCode, results: Sequence[ResultOnCode], compare: Callable[[ResultOnCode], Comparison]
 ) -> bool:
     """True if a run with the other outcome had the same context, as far as both of them saw it."""
-    opposite = [each for each in results if each.flaky or each.receipt.passed != result.receipt.passed]
+    opposite = [each for each in results if each.flaky or each.receipt.contradicts(result.receipt)]
     for other in opposite:
         context, changes = compare(other)
         is_as_then = all(change.kind in (Kind.WRITTEN, Kind.OUTPUT) for change in changes)

@@ -31,11 +31,11 @@ def show_status(found: Overview, requester: Requester, strict: bool, json: bool)
 
 def report(message: messages.Report, requester: Requester) -> None:
     found = _overview(requester)
-    if message.json:
-        show_status(found, requester, strict=False, json=True)
-        return
     checks = [explain(found.project, check, requester.env) for check in found.checks]
-    requester.say(status_text.report_text(found, checks, requester.wants_colour))
+    if message.json:
+        requester.say(as_json(json_report.report(found, checks, with_items=True)))
+    else:
+        requester.say(status_text.report_text(found, checks, requester.wants_colour))
     requester.warn(status_text.warnings(found, strict=False))
 
 

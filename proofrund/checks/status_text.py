@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from proofrund.canary import views as canary_views
-from proofrund.checks import reasons
+from proofrund.checks import populations, reasons
 from proofrund.checks.overview import CheckStatus, Explained, Overview
 from proofrund.checks.status import Cause, Status
 from proofrund.fix import views as fix_views
@@ -71,6 +71,8 @@ def report_text(overview: Overview, checks: Sequence[Explained], colour: bool) -
         name, declared, standing = explained.check.name, explained.check.declared, explained.check.standing
         required = " (required)" if declared and declared.required else ""
         lines.append(f"{printable(name):<20} {coloured(standing.status, colour, 8)}{required}".rstrip())
+        if declared and declared.description:
+            lines.append(_INDENT + printable(declared.description))
         lines += [_INDENT + note for note in (reasons.cause(explained), *reasons.remarks(explained)) if note]
         if canary := canary_views.remark(explained.check.canary):
             lines.append(_INDENT + canary)
@@ -79,6 +81,8 @@ def report_text(overview: Overview, checks: Sequence[Explained], colour: bool) -
                 f"{_INDENT}command: {command_line(receipt.command)} | exit: {receipt.exit_code}"
                 f" | duration: {receipt.duration_ms}ms | ran at: {receipt.started_at:%Y-%m-%dT%H:%M:%SZ}"
             )
+        items = populations.stored_items(overview.project, standing.current_run)
+        lines += [_INDENT + line for line in populations.item_lines(items)]
     counts = Counter(check.standing.status for check in overview.checks)
     tally = ", ".join(f"{counts[status]} {status}" for status in ANSI if counts[status])
     return "\n".join([*lines, "", f"{counted(len(checks), 'check')}: {tally}", ""])
@@ -91,6 +95,8 @@ def why_text(overview: Overview, explained: Explained, colour: bool) -> str:
     lines += [f"  {kind:<8} {printable(path)}" for kind, path in explained.differences or ()]
     if receipt and cause is Cause.DISTURBED:
         lines += [f"  written  {printable(path)}" for path in receipt.disturbed]
+    items = populations.stored_items(overview.project, check.standing.current_run)
+    lines += [f"  {line}" for line in populations.item_lines(items, _FILES_NAMED)]
     lines += context_text.lines(check.standing.changes)
     if cause is Cause.UNREADABLE:
         lines += [f"  unreadable {printable(path.lstrip(b'/'))}" for path in check.subject.unreadable]
@@ -125,6 +131,8 @@ def _next_step(check: CheckStatus) -> str:
     name = command_line([check.name])
     if status is Status.FAIL:
         return f"It failed on this very code. See its output: proofrun output {name}"
+    if check.standing.cause is Cause.COULD_NOT_TELL:
+        return f"It ran on this very code. See its output: proofrun output {name}\n{how_to_run(check)}"
     if status is Status.PASS:
         return "Nothing that it depends on has changed since it passed."
     return how_to_run(check)

@@ -40,14 +40,21 @@ def commands_of(
     ]
     if not options.suites:
         commands += [command for command, check in zip(declared, checks, strict=True) if check.required]
+    for name, command in project.commands.items():
+        if command.each and command in commands:
+            raise UsageError(
+                f"the check {name} has `each`, so it cannot judge a fix, which could change its items; "
+                "give other commands as --repro and --suite"
+            )
     redactor = redactor_in(cwd, env)
     needed = [need.command for needs in _needs(project, commands, options.terms).values() for need in needs]
     if problems := _not_allowed(needed, options.terms):
         raise ProofRunError("; ".join(problems))
     for command in (*commands, *needed):
-        if redactor.argv(command.argv) != command.argv:
+        words = (*command.argv, *command.each)
+        if redactor.argv(words) != words:
             raise UsageError(
-                f"`{shlex.join(redactor.argv(command.argv))}` holds a literal secret; "
+                f"`{shlex.join(redactor.argv(words))}` holds a literal secret; "
                 "put it in a variable, and name that with --pass-env"
             )
     _check_terms(project, options.terms)
@@ -70,7 +77,7 @@ def _needs(project: Project, commands: Sequence[Command], terms: Terms) -> dict[
 def _not_allowed(commands: Sequence[Command], terms: Terms) -> list[str]:
     return [
         f"the executable {program} is not allowed by --allow-exe"
-        for program in dict.fromkeys(command.argv[0] for command in commands)
+        for program in dict.fromkeys(word for each in commands for word in (each.argv[0], *each.each[:1]))
         if terms.allow_exe and program not in terms.allow_exe
     ]
 

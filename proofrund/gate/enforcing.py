@@ -150,9 +150,8 @@ class _DemandRunner:
         found, signed = self.overview(demand.project), {}
         for name in demand.project.config.checks:
             if run := self._find_signed(found, name):
-                status, here, *_ = found.named(name).standing
-                opposite = Status.FAIL if run.receipt.passed else Status.PASS
-                if not (here and status is opposite and here.finished_at > run.receipt.finished_at):
+                here, there = found.named(name).standing.current_run, run.receipt
+                if not (here and here.passed != there.passed and here.finished_at > there.finished_at):
                     signed[name] = run
         return signed
 

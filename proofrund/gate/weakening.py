@@ -54,6 +54,9 @@ def _weakening(before: Config, now: Config, name: str) -> str | None:
         return "it was removed"
     changes = {
         "its command was changed": new.command != old.command,
+        "its each was changed": new.each != old.each,
+        "more items are skipped": new.skip.keys() - old.skip.keys(),
+        "its cannot_tell was widened": set(new.cannot_tell) - set(old.cannot_tell),
         "it is now judged by its exit code alone": (old.results, new.results) == ("tests", "exit-code"),
         "its env was changed": new.env != old.env,
         "its inputs were narrowed": new.inputs and not (old.inputs and _covers(new.inputs, old.inputs)),

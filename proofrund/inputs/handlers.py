@@ -81,7 +81,7 @@ def _trace_with_needs(
     traces = []
     for each in project.config.with_needs([name]):
         command, shown = project.commands[each], printable(each)
-        if not executable_of(command, project.worktree.root, caller):
+        if not command.each and not executable_of(command, project.worktree.root, caller):
             raise ProofRunError(f"cannot start {printable(command.argv[0])}, which {shown} runs: not found")
         limit = timeout or _SLOWDOWN * (project.config.checks[each].timeout or 0)
         requester.warn(f"proofrun: tracing {shown}: {printable(command.line)}\n")
@@ -105,6 +105,8 @@ def _doubt(name: str, run: ObservedRun, trace: Trace) -> str:
             f"the trace of {name} is incomplete: it talked to a daemon at {server}, which may have read "
             "files for it. Stop the daemon, or run the tool without it"
         )
+    if run.could_not_tell:
+        return f"{name} could not tell ({run.could_not_tell}), so it may have stopped early"
     if not run.passed:
         return (
             f"{name} failed ({run.failure or f'exit {run.exit_code}'}), and a run that fails may stop early"

@@ -71,7 +71,15 @@ class Project:
         self._subjects = {name: self._new_subject(name, check) for name, check in self.config.checks.items()}
         self.commands = {
             name: Command(
-                check.command, os.fsdecode(folder), check.env, check.junit, check.artifacts, check.results
+                check.command,
+                os.fsdecode(folder),
+                check.env,
+                check.junit,
+                check.artifacts,
+                check.results,
+                check.cannot_tell,
+                check.each,
+                check.skip,
             )
             for name, check in self.config.checks.items()
         }

@@ -4,12 +4,15 @@ import shlex
 from collections.abc import Sequence
 
 from proofrund.canary import views
+from proofrund.checks import populations
 from proofrund.checks.json_report import check_report
 from proofrund.checks.overview import Explained, Overview
 from proofrund.fix.evidence.patches import FileChange
 from proofrund.fix.evidence.pull_request import pull_request_text
 from proofrund.fix.report import FixReport
 from proofrund.kernel.markdown import code, table, text
+
+_ITEMS_NAMED = 20
 
 
 def report_markdown(
@@ -28,6 +31,7 @@ def _check_blocks(overview: Overview, checks: Sequence[Explained]) -> list[str]:
         blocks.append(f"**No receipt counts**, because {text(overview.log_problem)}")
     if not checks:
         return [*blocks, "There are no checks."]
+    reports = [check_report(explained, overview, with_items=True) for explained in checks]
     rows = [
         (
             text(check.name) + (" (required)" if check.required else ""),
@@ -35,10 +39,14 @@ def _check_blocks(overview: Overview, checks: Sequence[Explained]) -> list[str]:
             code(shlex.join(check.command)) if check.command else "",
             "" if check.exit_code is None else str(check.exit_code),
             "" if check.duration_ms is None else f"{check.duration_ms} ms",
-            text("; ".join(filter(None, (check.note, views.remark(check.canary))))),
+            text("; ".join(filter(None, (check.description, check.note, views.remark(check.canary))))),
         )
-        for check in (check_report(explained, overview) for explained in checks)
+        for check in reports
     ]
     # PASS rows go last, so that they are the first to be dropped if the table is cut.
     rows.sort(key=lambda row: row[1] == "**PASS**")
-    return [*blocks, table(("Check", "Status", "Command", "Exit", "Duration", "Note"), rows)]
+    blocks.append(table(("Check", "Status", "Command", "Exit", "Duration", "Note"), rows))
+    for check in reports:
+        if lines := [f"- {text(line)}" for line in populations.item_lines(check.items, _ITEMS_NAMED)]:
+            blocks += [f"Items of {text(check.name)}:", "\n".join(lines)]
+    return blocks

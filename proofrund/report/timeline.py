@@ -121,8 +121,7 @@ class Timeline:
             runs.on(receipt.subject, receipt.fingerprint.head if binds_head else ANY_HEAD) if runs else ()
         )
         is_flaky = any(
-            (each.flaky or each.receipt.passed != receipt.passed)
-            and self._ran_alike(receipt, each, binds_head)
+            (each.flaky or each.receipt.contradicts(receipt)) and self._ran_alike(receipt, each, binds_head)
             for each in results
         )
         return PastRun(

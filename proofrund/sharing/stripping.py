@@ -63,6 +63,8 @@ def stripped(receipt: Receipt, context: bytes) -> Shared:
         output="",
         failure=receipt.failure,
         tests=receipt.tests and replace(receipt.tests, failing=()),
+        could_not_tell=receipt.could_not_tell,
+        population=receipt.population and replace(receipt.population, named=(), items=None),
         head_moved=receipt.head_moved,
         masked=receipt.masked,
         context=sha256(context).hexdigest(),

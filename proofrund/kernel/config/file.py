@@ -87,6 +87,9 @@ def _check(name: str, declared: Entry) -> Check:
     if check.inputs and check.bind == "head":
         cause = f"check {name!r} has inputs, which imply `bind: content`"
         raise ConfigLineError(found["bind"].key, cause, "remove `bind: head` or the inputs")
+    if check.skip and not check.each:
+        cause = f"check {name!r} has `skip`, but no `each` to find items"
+        raise ConfigLineError(found["skip"].key, cause, "add `each` or remove `skip`")
     return check
 
 
@@ -113,6 +116,10 @@ FORMS = {
     "regenerates": values.PATTERNS,
     "max_age": values.DURATION,
     "auto": values.BOOLEAN,
+    "description": values.SENTENCE,
+    "cannot_tell": values.EXIT_CODES,
+    "each": values.COMMAND,
+    "skip": values.REASONS,
     "max_repairs": values.COUNT,
     "junit": values.PATTERNS,
     "artifacts": values.PATTERNS,

@@ -30,6 +30,10 @@ class Check(msgspec.Struct, frozen=True, kw_only=True):
     junit: Annotated[tuple[str, ...], Meta(description="JUnit XML files that it writes.")] = ()
     artifacts: Annotated[tuple[str, ...], Meta(description="Files to keep with each run.")] = ()
     auto: Annotated[bool, Meta(description="Rerun it when edits settle, once the config is allowed.")] = False
+    description: Annotated[str, Meta(description="A sentence about it, shown in reports.")] = ""
+    cannot_tell: Annotated[tuple[int, ...], Meta(description="Exit codes that mean: could not tell.")] = ()
+    each: Annotated[tuple[str, ...], Meta(description="Lists the items to run `command` for, as {}.")] = ()
+    skip: Annotated[dict[str, str], Meta(description="Items not to run, each with its reason.")] = {}
 
 
 class Config(msgspec.Struct, frozen=True, kw_only=True):

@@ -204,6 +204,35 @@ def _count(node: yaml.Node, key: str) -> int:
     return int(text)
 
 
+def _sentence(node: yaml.Node, key: str) -> str:
+    return "" if is_null(node) else " ".join(_text(node, key).split())
+
+
+def _exit_codes(node: yaml.Node, key: str) -> tuple[int, ...]:
+    if is_null(node):
+        return ()
+    codes = set()
+    for item in node.value if isinstance(node, yaml.SequenceNode) else [node]:
+        text = _text(item, f"an exit code in {key}")
+        if not re.fullmatch(r"[0-9]{1,3}", text) or not 1 <= int(text) <= 255:
+            raise ConfigLineError(item, f"{key} cannot hold {text!r}", "list exit codes from 1 to 255")
+        codes.add(int(text))
+    return tuple(sorted(codes))
+
+
+def _reasons(node: yaml.Node, key: str) -> dict[str, str]:
+    if not is_null(node) and not isinstance(node, yaml.MappingNode):
+        raise ConfigLineError(node, f"{key} must give each item a reason", "write `ITEM: reason` under it")
+    reasons = {}
+    for item, entry in entries(node, key).items():
+        if not _text(entry.key, f"an item in {key}").strip() or "\n" in item:
+            raise ConfigLineError(entry.key, f"{item!r} in {key} is not one line", "write `ITEM: reason`")
+        reasons[item] = _sentence(entry.value, f"the reason for {item!r}")
+        if not reasons[item]:
+            raise ConfigLineError(entry.key, f"{item!r} in {key} has no reason", "say why it is skipped")
+    return reasons
+
+
 def _any_case(words: Iterable[str]) -> dict[str, Any]:
     spellings = ("".join(f"[{letter}{letter.upper()}]" for letter in word) for word in words)
     return {"type": "string", "pattern": f"^({'|'.join(spellings)})$"}
@@ -218,6 +247,13 @@ _PATTERN = {"type": ["string", "number", "boolean"], "minLength": 1, "maxLength"
 
 BOOLEAN = Form(_boolean, {"anyOf": [{"type": ["boolean", "null"]}, _any_case(_BOOLEANS)]})
 COUNT = Form(_count, {"type": "integer", "minimum": 0, "maximum": 999})
+SENTENCE = Form(_sentence, _SCALAR)
+_EXIT_CODE = {"type": "integer", "minimum": 1, "maximum": 255}
+EXIT_CODES = Form(_exit_codes, {"anyOf": [{"type": ["array", "null"], "items": _EXIT_CODE}, _EXIT_CODE]})
+REASONS = Form(
+    _reasons,
+    {"type": ["object", "null"], "additionalProperties": {"type": ["string", "number", "boolean"]}},
+)
 BIND = _one_of(get_args(Bind))
 RESULTS = _one_of(get_args(Results))
 DURATION = Form(_positive_seconds, _duration_schema("exclusiveMinimum"))

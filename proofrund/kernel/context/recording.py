@@ -15,7 +15,7 @@ from proofrund.kernel.context.run_paths import RunPaths, ctime_ns
 from proofrund.kernel.context.used_files import FileSorter
 from proofrund.kernel.errors import NoKeyError, ProofRunError, failure
 from proofrund.kernel.fingerprint.tree import Lookup, Node
-from proofrund.kernel.host.process import Caller, program_paths
+from proofrund.kernel.host.process import Caller, program_paths, resolve
 from proofrund.kernel.log.keys import load_or_make_key
 from proofrund.kernel.runner.command import Command
 from proofrund.kernel.runner.run import ObservedRun, executable_of
@@ -181,6 +181,9 @@ class ContextRecorder:
         }
         found |= {path for path in opened_outside if os.path.basename(path) != b"proofrun"}
         found = {path for path in found if os.access(path, os.X_OK) and not self._paths.is_temporary(path)}
+        if self._command.each:  # it may have ended too soon to be seen
+            lister = resolve(self._command.each[0], os.path.join(self._root, self._folder), self._search_path)
+            found |= {lister.path.encode()} if lister else set()
         if self.executable:
             return found | {self.executable.path.encode()}
         return found | set(

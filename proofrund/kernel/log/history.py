@@ -170,10 +170,10 @@ class History:
             self._add_duration(f"durations {name}", receipt.duration_ms)
         for head in (receipt.fingerprint.head, ANY_HEAD):
             code = f"{name} {receipt.subject} {head}"
-            if receipt.held_still(binds_head=head != ANY_HEAD):
+            if receipt.held_still(binds_head=head != ANY_HEAD) and not receipt.could_not_tell:
                 self._update_row(code, receipt, place, _PASSED if receipt.passed else _FAILED)
             elif receipt.doubt or not receipt.passed:
-                # A disturbed pass proves nothing, but these two cast doubt on an earlier pass.
+                # A disturbed pass proves nothing, but these cast doubt on an earlier pass.
                 self._update_row(code, receipt, place, 0)
         latest = self._latest[receipt.project]
         if _displaces(receipt, latest.get(receipt.check, receipt)):

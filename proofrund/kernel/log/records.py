@@ -55,6 +55,45 @@ class FailedTest(msgspec.Struct, frozen=True, omit_defaults=True):
     """Its name without the package or target."""
 
 
+class Item(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    name: str
+    why: str = ""
+
+
+class Items(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Every item of a check that has `each`. It is stored as JSON beside the run's output."""
+
+    passed: tuple[Item, ...] = ()
+    failed: tuple[Item, ...] = ()
+    could_not_tell: tuple[Item, ...] = ()
+    skipped: tuple[Item, ...] = ()
+    unused_skips: tuple[str, ...] = ()
+    new: tuple[str, ...] = ()
+    gone: tuple[str, ...] = ()
+    is_listed: bool = True
+    """False if the discovery gave no list."""
+    listed_before: tuple[str, ...] | None = None
+    """Then this is the last list that it gave, for the next run to be compared with."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(item.name for item in (*self.passed, *self.failed, *self.could_not_tell, *self.skipped))
+
+
+class Population(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    """The counts of a run's items. `discovered` is the sum of the other four."""
+
+    discovered: int
+    passed: int
+    failed: int
+    could_not_tell: int
+    skipped: int
+    named: tuple[str, ...] = ()
+    """The first few items that failed or, if none did, that could not tell."""
+    items: str | None = None
+    """The digest of its stored `Items`."""
+
+
 class Opened(BaseEntry, frozen=True, kw_only=True, tag="opened"):
     """The first record of a chain."""
 
@@ -104,11 +143,15 @@ class Receipt(BaseEntry, frozen=True, kw_only=True, tag="receipt"):
     """True for a declared command with added arguments or fewer tests. No status rests on such a run."""
     part_of: str | None = None
     """For a partial run, the invocation of the declared command."""
+    could_not_tell: str | None = None
+    """Why the run neither passed nor failed. Its exit code is then never 0."""
+    population: Population | None = None
 
     @property
     def stored_digests(self) -> list[str]:
         """The digests of what is kept with it in the store of outputs."""
-        about_tests = filter(None, [self.test_names, self.failed_tests])
+        items = self.population.items if self.population else None
+        about_tests = filter(None, [self.test_names, self.failed_tests, items])
         return [self.output, *(each.digest for each in self.artifacts), *about_tests]
 
     @property
@@ -118,6 +161,10 @@ class Receipt(BaseEntry, frozen=True, kw_only=True, tag="receipt"):
     @property
     def finished_at(self) -> datetime:
         return self.started_at + timedelta(milliseconds=self.duration_ms)
+
+    def contradicts(self, other: "Receipt") -> bool:
+        """True if one of the two runs passed and the other failed."""
+        return self.passed != other.passed and not (self.could_not_tell or other.could_not_tell)
 
     def held_still(self, binds_head: bool) -> bool:
         """True if the code is known to have stayed the same during the run. `binds_head` includes HEAD."""

@@ -1,12 +1,17 @@
 """Describes a command, whether a config declares it, a user types it or a fix records it."""
 
+import os
+import re
 import shlex
+from collections.abc import Sequence
 
 import msgspec
 
 from proofrund.kernel.config.model import Results
 from proofrund.kernel.log.records import FailedTest, invocation_digest
 from proofrund.kernel.text import storable
+
+_SHELLS = ("sh", "bash", "dash", "zsh")
 
 
 class Command(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -20,6 +25,10 @@ class Command(msgspec.Struct, frozen=True, omit_defaults=True):
     junit: tuple[str, ...] = ()
     artifacts: tuple[str, ...] = ()
     results: Results = "tests"
+    cannot_tell: tuple[int, ...] = ()
+    each: tuple[str, ...] = ()
+    """Lists the items. If it is set, `argv` runs once for each of them."""
+    skip: dict[str, str] = {}
 
     @property
     def line(self) -> str:
@@ -34,6 +43,8 @@ class Command(msgspec.Struct, frozen=True, omit_defaults=True):
         """Returns the digest that identifies this command in records."""
         # No variable's name holds "=", so this cannot be mistaken for one.
         judged = {} if self.results == "tests" else {"=results": self.results}
+        lists = {"=cannot_tell": self.cannot_tell, "=each": self.each, "=skip": sorted(self.skip)}
+        judged |= {name: msgspec.json.encode(values).decode() for name, values in lists.items() if values}
         return invocation_digest(self.argv, storable(self.folder), self.env | judged)
 
 
@@ -54,3 +65,15 @@ class Need(msgspec.Struct, frozen=True, omit_defaults=True):
     check: str
     command: Command
     timeout: float | None = None
+
+
+def script_at(argv: Sequence[str]) -> int | None:
+    """Returns the place of a shell's `-c` script, or None for another program or a shell given a file."""
+    if os.path.basename(argv[0]) not in _SHELLS:
+        return None
+    for at in range(1, len(argv) - 1):
+        if re.fullmatch(r"-[a-z]*c[a-z]*", argv[at]):
+            return at + 1
+        if not argv[at].startswith("-") and not re.fullmatch(r"-[a-z]*o", argv[at - 1]):
+            break
+    return None

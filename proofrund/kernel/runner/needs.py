@@ -31,7 +31,8 @@ def run_after_needs(
         spent += seen.duration_ms
         if not seen.passed:
             how = seen.failure or f"exit {seen.exit_code}"
-            problem = f"{BROKE_THE_BUILD}: the needed check {need.check} failed ({how})"
+            ended = "could not tell" if seen.could_not_tell else "failed"
+            problem = f"{BROKE_THE_BUILD}: the needed check {need.check} {ended} ({how})"
             return seen._replace(duration_ms=spent, tests=None, results_problem=problem)
     seen = run()
     return seen._replace(duration_ms=spent + seen.duration_ms)

@@ -12,7 +12,7 @@ from proofrund.kernel.dotenv_secrets import dotenv_secrets
 from proofrund.kernel.host.descendants import Descendants, SeenProcess
 from proofrund.kernel.host.process import Caller, execute, resolve
 from proofrund.kernel.log.entry import Artifact, Failure
-from proofrund.kernel.log.records import Executable, FailedTest
+from proofrund.kernel.log.records import Executable, FailedTest, Items
 from proofrund.kernel.log.signed_log import SignedLog
 from proofrund.kernel.redaction import Redactor
 from proofrund.kernel.runner.artifacts import ArtifactFinder
@@ -46,6 +46,9 @@ class ObservedRun(NamedTuple):
     junit_digests: Mapping[str, str] = {}
     failed_tests: Sequence[FailedTest] = ()
     artifacts_left_out: Sequence[bytes] = ()
+    could_not_tell: str | None = None
+    """Why it neither passed nor failed. `results_problem` says so too, for fixes and canaries."""
+    items: Items | None = None
 
     def keep_in(self, log: SignedLog) -> None:
         """Stores the output and the artifacts in the log."""
@@ -94,8 +97,13 @@ def run_command(
             )
         reader = ResultReader(command, folder, site.seen_root, env, reports, name_every_test, earlier_junit)
         finder = ArtifactFinder(folder, site.path, command.artifacts)
+        population = None
+        if command.each:
+            from proofrund.kernel.runner.population import PopulationRun  # most checks do without it
+
+            population = PopulationRun(command, reports, reader.env, caller.jobs)
         began_ns = os.stat(reports).st_ctime_ns
-        launch = site.launch(command.argv, os.fsencode(command.folder), reader.env)
+        launch = site.launch((population or command).argv, os.fsencode(command.folder), reader.env)
 
         def take(chunk: bytes, stream: int) -> None:
             capture.add(chunk)
@@ -105,15 +113,22 @@ def run_command(
         exit_code, duration_ms, stopped = execute(*launch, timeout, caller, take, descendants.follow)
         on_exit()
         processes, reported = descendants.seen, ProcessReports(reports)
+        in_files = dotenv_secrets(folder, os.path.join(site.worktree_root, os.fsencode(command.folder)))
+        redactor = Redactor({**caller.env, **launch.env}, (*command.argv, *command.each), in_files)
+        items, untold = None, f"exit {exit_code}" if exit_code in command.cannot_tell else None
+        if population:
+            items, of_items, untold = population.accounts(lambda names: _redacted(names, redactor))
+            exit_code = exit_code if stopped else of_items
+        could_not_tell = None if stopped else untold
         tests = reader.results(exit_code, processes, reported)
-    in_files = dotenv_secrets(folder, os.path.join(site.worktree_root, os.fsencode(command.folder)))
-    redactor = Redactor({**caller.env, **launch.env}, command.argv, in_files)
     if tests:  # a parametrised test's name can hold a secret
         named = {kind: _redacted(getattr(tests, kind), redactor) for kind in ("passed", "failed", "skipped")}
         tests = replace(tests, **named)
     failure = stopped or (tests.hidden_failure if tests and exit_code == 0 else None)
     artifacts = _artifacts(finder, redactor)
     problem = redactor.argv([str(reader.refusal)])[0] if reader.refusal else None
+    if could_not_tell:
+        problem = f"could not tell: {could_not_tell}"
     output = capture.stored(redactor)
     return ObservedRun(
         started_at,
@@ -130,6 +145,8 @@ def run_command(
         reader.junit_digests,
         _without_secrets(reader.failed_tests, redactor),
         finder.left_out,
+        could_not_tell,
+        items,
     )
 
 

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
+from proofrund.checks import populations
+from proofrund.kernel.log.records import Population
 from proofrund.report.html.terminal import as_markup
 
 Fetch = Callable[[str], bytes | None]
@@ -14,6 +16,7 @@ Fetch = Callable[[str], bytes | None]
 OPAQUE = "application/octet-stream"
 MAX_EMBEDDED_OUTPUT = 64 << 10
 MAX_EMBEDDED_ARTIFACTS = 16 << 20
+_ITEMS_NAMED = 200
 _PICTURES = {
     "image/png": rb"\x89PNG\r\n\x1a\n",
     "image/jpeg": rb"\xff\xd8\xff",
@@ -48,11 +51,19 @@ def output_markup(output: bytes | None) -> Markup:
     return Markup('<span class="dim">{}</span>').format(note)
 
 
-class Embedded:
+class _Stored:
+    def __init__(self, fetch: Fetch) -> None:
+        self._fetch = fetch
+
+    def item_lines(self, population: Population | None) -> list[str]:
+        return list(populations.item_lines(populations.items_of(population, self._fetch), _ITEMS_NAMED))
+
+
+class Embedded(_Stored):
     """Puts outputs and artifacts into the page itself, up to a size limit."""
 
     def __init__(self, fetch: Fetch) -> None:
-        self._fetch = fetch
+        super().__init__(fetch)
         self._bytes_left = MAX_EMBEDDED_ARTIFACTS
 
     def output(self, digest: str) -> Markup:
@@ -71,11 +82,11 @@ class Embedded:
         return Attachment(f"data:{kind};base64,{b64encode(data).decode()}", kind != OPAQUE)
 
 
-class Linked:
+class Linked(_Stored):
     """Links to artifacts. The page's script loads an output when its section is opened."""
 
     def __init__(self, fetch: Fetch) -> None:
-        self._fetch = fetch
+        super().__init__(fetch)
         self._known: dict[str, Attachment] = {}
 
     def artifact(self, digest: str) -> Attachment:
