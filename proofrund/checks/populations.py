@@ -33,7 +33,7 @@ def compared(project: Project, name: str, items: Items) -> Items:
         with project.worktree.log.evidence() as (history, _):
             receipt = history.latest(project.name).get(name)
         last = stored_items(project, receipt)
-    before = last and (last.names if last.is_listed else last.listed_before)
+    before = (last.names if last.is_listed else last.listed_before) if last else None
     if before is None:
         return items
     if not items.is_listed:

@@ -13,7 +13,7 @@ from proofrund.kernel.log.records import Population, Receipt
 from proofrund.kernel.runner.command import Command
 from proofrund.sharing.stripping import stripped
 from tests.checks.running import finish, pid_in, started, with_and_without_daemon
-from tests.support import is_alive, until
+from tests.support import is_running, until
 
 LISTED = ["sh", "-c", 'cat "$OUT/items"']
 BY_NAME = ["sh", "-c", 'case $1 in bad*) exit 1;; dark*) exit 3;; esac; echo "saw $1"', "sh", "{}"]
@@ -102,7 +102,7 @@ def test_a_timeout_and_an_interrupt_end_every_item(repo, out):
         pids = [pid_in(out / item) for item in "23"]
         client.send_signal(signal.SIGINT)
         finish(client)
-    until(lambda: not any(map(is_alive, pids)), "the items to end")
+    until(lambda: not any(map(is_running, pids)), "the items to end")
     assert not (out / "4").exists()
     assert repo.check()["exit_code"] is None
     repo.proofrun("run", "test", "--timeout", "2", exits=124)

@@ -1,6 +1,5 @@
 """Describes a command, whether a config declares it, a user types it or a fix records it."""
 
-import os
 import re
 import shlex
 from collections.abc import Sequence
@@ -42,7 +41,7 @@ class Command(msgspec.Struct, frozen=True, omit_defaults=True):
     def invocation(self) -> str:
         """Returns the digest that identifies this command in records."""
         # No variable's name holds "=", so this cannot be mistaken for one.
-        judged = {} if self.results == "tests" else {"=results": self.results}
+        judged: dict[str, str] = {} if self.results == "tests" else {"=results": self.results}
         lists = {"=cannot_tell": self.cannot_tell, "=each": self.each, "=skip": sorted(self.skip)}
         judged |= {name: msgspec.json.encode(values).decode() for name, values in lists.items() if values}
         return invocation_digest(self.argv, storable(self.folder), self.env | judged)
@@ -69,7 +68,7 @@ class Need(msgspec.Struct, frozen=True, omit_defaults=True):
 
 def script_at(argv: Sequence[str]) -> int | None:
     """Returns the place of a shell's `-c` script, or None for another program or a shell given a file."""
-    if os.path.basename(argv[0]) not in _SHELLS:
+    if argv[0].rpartition("/")[2] not in _SHELLS:
         return None
     for at in range(1, len(argv) - 1):
         if re.fullmatch(r"-[a-z]*c[a-z]*", argv[at]):
