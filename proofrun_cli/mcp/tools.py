@@ -61,7 +61,10 @@ class Why(Tool):
 
 
 class Failures(Tool):
-    """Gives every check's status, then the failing tests and output of those that are FAIL. Runs nothing."""
+    """Gives every check's status, then the failures and output of those that FAIL or could not tell.
+
+    Runs nothing.
+    """
 
     name = "failures"
 

@@ -48,7 +48,10 @@ def accept_config(_: messages.AcceptConfig, requester: LocalRequester) -> None:
         requester.say(f"In {printable(worktree.relative(folder) or b'.')}/\n")
     requester.say_lines(printable(f"  {name}: {how}") for name, how in weakened.items())
     for name in config.gating():
-        requester.say(f"  {printable(name)} now runs: {command_line(config.checks[name].command)}\n")
+        check = config.checks[name]
+        requester.say(f"  {printable(name)} now runs: {command_line(check.command)}\n")
+        if check.each:
+            requester.say(f"    for each line of: {command_line(check.each)}\n")
     requester.require_approval("Judge agents' work by the config as it is now?")
     held_checks.accept(folder, config, git.head(worktree.root))
     requester.say("accepted\n")

@@ -47,6 +47,7 @@ def _check_blocks(overview: Overview, checks: Sequence[Explained]) -> list[str]:
     rows.sort(key=lambda row: row[1] == "**PASS**")
     blocks.append(table(("Check", "Status", "Command", "Exit", "Duration", "Note"), rows))
     for check in reports:
-        if lines := [f"- {code(line)}" for line in populations.item_lines(check.items, _ITEMS_NAMED)]:
+        listed = (line.split(": ", 1) for line in populations.item_lines(check.items, _ITEMS_NAMED))
+        if lines := [f"- {kind}: {text(item)}" for kind, item in listed]:
             blocks += [f"Items of {text(check.name)}:", "\n".join(lines)]
     return blocks

@@ -161,3 +161,14 @@ def test_each_key_is_part_of_the_invocation():
 def test_a_mistake_in_the_keys_is_named(keys, cause):
     with pytest.raises(ConfigError, match=cause):
         config(keys)
+
+
+def test_a_repro_that_could_not_tell_has_not_shown_the_bug(repo):
+    repo.write("check.sh", "grep -q fixed src/app.txt || exit 2\n")
+    repo.configure("cannot_tell: [2]")
+    repo.commit()
+    said = repo.proofrun("fix", "init", "--repro", "sh check.sh", exits=None)
+    repo.write("src/app.txt", "fixed\n")
+    said += repo.proofrun("fix", "check", exits=None)
+    assert "could not tell: exit 2" in said
+    assert repo.json("status")["fix"]["verdict"] != "VERIFIED"
