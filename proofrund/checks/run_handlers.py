@@ -33,6 +33,7 @@ def run(message: messages.Run, requester: JobRequester) -> int:
     if message.failed and (exit_code := failed_first.rerun(name, requester, message.timeout)):
         _warn_if_still_pass(name, requester)
         return exit_code
+    caller = caller._replace(jobs=message.jobs)
     outcome = batches.run_and_report(project, name, command, caller, requester.progress, message.timeout)
     if is_partial and not outcome.receipt.passed:
         _warn_if_still_pass(name, requester)
