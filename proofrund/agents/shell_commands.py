@@ -40,6 +40,7 @@ def _check_for(typed: str, config: Config) -> str | None:
         return None
     for name in (*config.gating(), *config.checks):
         check = config.checks[name]
-        if check.command == argv and not (check.env or check.needs or check.each or name.startswith("-")):
+        does_more = check.env or check.needs or check.each or check.image
+        if check.command == argv and not (does_more or name.startswith("-")):
             return name
     return None

@@ -119,9 +119,10 @@ def forget(name: str) -> Message:
 
 
 @click.command()
-def init() -> Message:
+@click.option("--container", is_flag=True, help="Run Python, Node and Go checks in their official images.")
+def init(container: bool) -> Message:
     """Detect this project's checks and write a .proofrun.yml."""
-    return messages.Init()
+    return messages.Init(container)
 
 
 @click.command()

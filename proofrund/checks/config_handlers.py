@@ -9,23 +9,25 @@ from proofrund.kernel.errors import NoKeyError, ProofRunError
 from proofrund.kernel.host.process import resolve
 from proofrund.kernel.log.keys import load_or_make_key
 from proofrund.kernel.requester import LocalRequester
-from proofrund.kernel.text import command_line, printable
+from proofrund.kernel.text import command_line, in_image, printable
 from proofrund.kernel.worktree import config_folder, find_root
 from proofrund.protocol import Allowed
 
 
-def init(_: messages.Init, requester: LocalRequester) -> None:
+def init(message: messages.Init, requester: LocalRequester) -> None:
     find_root(requester.cwd)
-    created = write_config(Path(os.fsdecode(requester.cwd)))
+    created = write_config(Path(os.fsdecode(requester.cwd)), message.container)
     requester.say(f"created {printable(str(created.path))}\n")
     try:
         load_or_make_key()
     except NoKeyError as error:
         requester.warn(f"proofrun: runs will not be recorded: {error}\n")
     found, search_path = created.found, requester.env.get("PATH", os.defpath)
-    programs = dict.fromkeys(check.executable for check in found.checks)
+    programs = dict.fromkeys(check.executable for check in found.checks if not check.image)
     missing = [program for program in programs if not resolve(program, requester.cwd, search_path)]
     requester.say(init_text.findings(found, missing))
+    if message.container:
+        requester.say(init_text.containers(found))
     if found.tests_not_run:
         requester.warn(init_text.warning(found))
     requester.say(init_text.next_steps(found))
@@ -42,6 +44,8 @@ def allow(_: messages.Allow, requester: LocalRequester) -> None:
         listing += f"  {printable(name)}{auto}: {command_line(check.command)}\n"
         if check.each:
             listing += f"    for each line of: {command_line(check.each)}\n"
+        if check.image:
+            listing += f"    {in_image(check.image, check.setup)}\n"
         for variable, value in check.env.items():
             listing += f"    with {command_line([variable])}={command_line([value])}\n"
     requester.require_approval(

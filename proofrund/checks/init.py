@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from proofrund.kernel.config.detection import DetectedCheck, Survey, survey
+from proofrund.kernel.config.detection import DetectedCheck, Survey, containers, survey
 from proofrund.kernel.config.model import CONFIG_NAME
 from proofrund.kernel.config.values import flow_list
 from proofrund.kernel.errors import ProofRunError
@@ -50,10 +50,12 @@ class Created:
     ignore: list[str]
 
 
-def write_config(folder: Path) -> Created:
+def write_config(folder: Path, in_containers: bool = False) -> Created:
     path = folder / CONFIG_NAME
     try:
         found = survey(folder)
+        if in_containers:
+            found = found._replace(checks=containers.profile(folder, found.checks))
         ignore = _unignored_caches(folder, found.checks)
         text = _render(found.checks, ignore).encode(errors="backslashreplace")
         # Exclusive creation also refuses a dangling symlink.
@@ -103,6 +105,10 @@ def _render_check(check: DetectedCheck) -> str:
     if check.command[:2] == ("sh", "-c") and check.command[-1].endswith("\n"):
         script = (f"        {line}" for line in check.command[-1].splitlines())
         lines[1:2] = ["    command:", "      - sh", "      - -c", "      - |", *script]
+    if check.image:
+        lines.append(f"    image: {check.image}")
+    if check.setup:
+        lines.append(f"    setup: {flow_list(check.setup)}")
     lists = {"needs": check.needs, "inputs": check.inputs, "outputs": check.outputs, "junit": check.junit}
     lines += [f"    {key}: {flow_list(items)}" for key, items in lists.items() if items]
     if check.results != "tests":

@@ -20,6 +20,14 @@ def findings(found: Survey, missing: list[str]) -> str:
     return text + (steps and f"\nIn a new clone or worktree, first run:\n{steps}")
 
 
+def containers(found: Survey) -> str:
+    pulls = [f"podman pull {image}" for image in dict.fromkeys(c.image for c in found.checks) if image]
+    outside = [check.name for check in found.checks if not check.image]
+    return _section("Get the images, with podman or docker:", pulls) + _section(
+        "No official image is known for these, so they run outside a container:", outside
+    )
+
+
 def warning(found: Survey) -> str:
     files = found.tests_not_run
     count = "1 test file" if len(files) == 1 else f"{len(files)} test files"

@@ -68,7 +68,7 @@ class Forget(Message, frozen=True):
 
 
 class Init(Message, frozen=True):
-    pass
+    container: bool = False
 
 
 class Allow(Message, frozen=True):

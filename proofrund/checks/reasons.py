@@ -79,6 +79,8 @@ def cause(explained: Explained) -> str:
                     or receipt.could_not_tell
                 ):
                     what = f"each, skip, cannot_tell, {what}"
+                if check.declared.image or not receipt.executable:
+                    what = f"image, setup, {what}"
                 return f"the last run had another {what} than the config declares"
             ran = command_line(receipt.command)
             return f"the last run was `{ran}`, but the config declares `{command_line(declared)}`"

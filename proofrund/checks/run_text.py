@@ -31,7 +31,7 @@ def notices_before(project: Project, name: str, command: Command, env: Mapping[s
         f"{'part of ' if variable in inherited else ''}{variable} can narrow which tests run, "
         f"so it was kept from {printable(name)}; set it in the check's `env` if it is meant"
         for variable in narrowing
-        if variable not in command.env
+        if variable not in command.env and not command.image
     ]
     if command.each and not any("{}" in word for word in command.argv):
         lines.append(f"the command of {printable(name)} has no {{}}, so it is not told which item to check")

@@ -40,6 +40,10 @@ def run(
     is_partial = isinstance(command, PartialCommand)
     declared = project.config.checks[name] if is_partial else project.declared(name, command)
     check, declared_name = declared or UNDECLARED, name if declared else None
+    if command.image:
+        from proofrund.checks import container_runs  # most checks do without it
+
+        return container_runs.run(project, name, command, caller, progress, timeout or check.timeout)
     with in_worktree(project, progress) as site, project.shown_as_running(name):
         project.require_every_input(declared_name, site.start.tree)
         code = CodeUnderTest(site, project.subject(declared_name), project.regenerated_by(check))

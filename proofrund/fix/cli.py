@@ -41,6 +41,8 @@ def fix() -> None:
     "--allow-exe", "allow_exe", "EXE", "With --no-shell, a program that commands may start with."
 )
 @options.expect_failure
+@options.image
+@options.setup
 @options.dry_run
 @options.directory
 def init(

@@ -86,7 +86,7 @@ def _init(
     """Opens a fix and takes its baseline. Returns None if the bug was reproduced, or for a dry run."""
     commands, detected, notes = suites.choose(project, job, caller, may_guess=False)
     opening.require_readiness(project, commands, job.terms, caller.env)
-    printer.say(views.commands_text(commands) + "".join(f"{note}\n" for note in notes))
+    printer.say(views.commands_text(commands, job.terms) + "".join(f"{note}\n" for note in notes))
     if job.dry_run:
         opening.require_revision(project, job.base)
         printer.say("A dry run: these would be run on the unfixed code. Nothing was run or written.\n")
@@ -97,7 +97,10 @@ def _init(
     opened, unfixed = opening.snapshot(project, archive, commands, job, head, now, detected)
     if set_aside := project.worktree.log.append(opened):
         caller.streams.warn(views.set_aside_text(set_aside))
-    with ResettableCopy(project, archive, env=caller.env) as copy, project.shown_as_running("fix"):
+    with (
+        ResettableCopy(project, archive, False, caller.env, opened.is_all_in_containers) as copy,
+        project.shown_as_running("fix"),
+    ):
         runner = StageRunner(project, signed_reports.open_fix(project), now, copy, 0, caller, printer)
         stages.take_baseline(runner, unfixed, now)
     if not stages.is_reproduced(runner):
@@ -115,7 +118,7 @@ def _check(
         raise UsageError("--accept-narrow needs a reason, and a person at a terminal to give it")
     fix = signed_reports.open_fix(project)
     opening.require_readiness(project, fix.opened.commands, fix.opened.terms, caller.env)
-    printer.say(views.commands_text(fix.opened.commands))
+    printer.say(views.commands_text(fix.opened.commands, fix.opened.terms))
     if job.dry_run:
         revert = "" if job.no_revert else ", and the repro in a scratch copy with and without the fix"
         printer.say(f"A dry run: this would run the repro {job.reruns} times, each suite{revert}.\n")
@@ -127,7 +130,10 @@ def _check(
         return _report(project, fix.opened.unfixed, job.json)
     archive = archive_of(project)
     now = without_leftovers(on_disk, fix, archive)
-    with ResettableCopy(project, archive, job.sandbox, caller.env) as copy, project.shown_as_running("fix"):
+    with (
+        ResettableCopy(project, archive, job.sandbox, caller.env, fix.opened.is_all_in_containers) as copy,
+        project.shown_as_running("fix"),
+    ):
         if job.sandbox:
             copy.holding(now)  # raises if no sandbox is available, which makes the verdict BLOCKED
         elif not job.no_revert:

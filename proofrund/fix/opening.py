@@ -5,9 +5,12 @@ import re
 import shlex
 from collections.abc import Mapping, Sequence
 
+from msgspec.structs import replace
+
 from proofrund.fix import messages
 from proofrund.fix.nesting import nested_project
 from proofrund.fix.records import REPRO, FixOpened, Terms
+from proofrund.kernel.containers.engine import ContainerError, Engine
 from proofrund.kernel.dotenv_secrets import redactor_in
 from proofrund.kernel.errors import ConfigError, ProofRunError, UsageError
 from proofrund.kernel.fingerprint.tree import Node
@@ -48,10 +51,12 @@ def commands_of(
             )
     redactor = redactor_in(cwd, env)
     needed = [need.command for needs in _needs(project, commands, options.terms).values() for need in needs]
+    if any(command.each and command.image for command in needed):
+        raise UsageError("a needed check has `each`, whose items cannot be run under --image")
     if problems := _not_allowed(needed, options.terms):
         raise ProofRunError("; ".join(problems))
     for command in (*commands, *needed):
-        words = (*command.argv, *command.each)
+        words = options.terms.placed(command).words
         if redactor.argv(words) != words:
             raise UsageError(
                 f"`{shlex.join(redactor.argv(words))}` holds a literal secret; "
@@ -71,7 +76,11 @@ def _needs(project: Project, commands: Sequence[Command], terms: Terms) -> dict[
     if not names[REPRO] and not terms.expect_failure:
         names[REPRO] = [name for of_suite in names for name in of_suite]
     found = (needs_for(project, each) for each in names)
-    return {index: needs for index, needs in enumerate(found) if needs}
+    return {
+        index: tuple(replace(need, command=terms.placed(need.command)) for need in needs)
+        for index, needs in enumerate(found)
+        if needs
+    }
 
 
 def _not_allowed(commands: Sequence[Command], terms: Terms) -> list[str]:
@@ -107,6 +116,10 @@ def _argv(line: str, no_shell: bool) -> tuple[str, ...]:
 
 
 def _check_terms(project: Project, terms: Terms) -> None:
+    if terms.setup and not terms.image:
+        raise UsageError("--setup needs --image, since it runs in a container")
+    if terms.image and terms.require_tools:
+        raise UsageError("--require-tool looks on this machine, so it says nothing with --image")
     try:
         Classifier(project.name, terms.test_globs)
         re.compile(terms.expect_failure or "")
@@ -124,7 +137,7 @@ def secrets_to_withhold(terms: Terms, env: Mapping[str, str]) -> frozenset[str]:
 def require_readiness(
     project: Project, commands: tuple[Command, ...], terms: Terms, env: Mapping[str, str]
 ) -> None:
-    """Raises if a required variable or tool is missing, a program is not allowed, or a path is unmerged."""
+    """Raises if a variable, tool or image is missing, a program is not allowed, or a path is unmerged."""
     root, path = project.worktree.root, env.get("PATH", os.defpath)
     problems = [f"the variable {name} is not set" for name in terms.require_env if not env.get(name)]
     folder = os.path.join(root, commands[0].folder.encode())
@@ -132,6 +145,11 @@ def require_readiness(
         f"the tool {tool} is not on PATH" for tool in terms.require_tools if not resolve(tool, folder, path)
     ]
     problems += _not_allowed(commands, terms)
+    for image in sorted({terms.placed(command).image for command in commands} - {""}):
+        try:
+            Engine(env).image(image)
+        except ContainerError as error:
+            problems.append(str(error))
     unmerged = dict.fromkeys(
         line.partition(b"\t")[2] for line in git.ask(root, "ls-files", "-uz").split(b"\0") if line
     )
@@ -172,7 +190,7 @@ def snapshot(
     opened = FixOpened(
         fix=os.urandom(8).hex(),
         project=project.name,
-        commands=commands,
+        commands=tuple(options.terms.placed(command) for command in commands),
         terms=options.terms,
         unfixed=unfixed.digest.hex(),
         base=base,

@@ -44,6 +44,16 @@ class Terms(msgspec.Struct, frozen=True, omit_defaults=True):
     pass_env: tuple[str, ...] = ()
     allow_exe: tuple[str, ...] = ()
     expect_failure: str | None = None
+    image: str = ""
+    """The container image for each command that has none of its own."""
+    setup: str = ""
+
+    def placed(self, command: Command) -> Command:
+        """Returns the command as it runs under these terms."""
+        if command.image or not self.image:
+            return command
+        setup = ("sh", "-c", self.setup) if self.setup else ()
+        return msgspec.structs.replace(command, image=self.image, setup=setup)
 
 
 class FixOpened(BaseEntry, frozen=True, kw_only=True, tag="fix opened"):
@@ -64,6 +74,16 @@ class FixOpened(BaseEntry, frozen=True, kw_only=True, tag="fix opened"):
     """What runs before each command that has `needs`, by the command's index."""
     suites_detected: bool = False
     """Nobody chose the suites, so one that cannot run here counts as none."""
+
+    @property
+    def images(self) -> set[str]:
+        """Returns the image of each command and need, with "" for those that run outside a container."""
+        needed = (need.command for needs in self.needs.values() for need in needs)
+        return {command.image for command in (*self.commands, *needed)}
+
+    @property
+    def is_all_in_containers(self) -> bool:
+        return all(self.images)
 
 
 class FixRun(BaseEntry, frozen=True, kw_only=True, tag="fix run"):

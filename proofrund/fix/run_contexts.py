@@ -29,7 +29,7 @@ from proofrund.kernel.runner.site import Site
 from proofrund.kernel.scratch.resettable_copy import ResettableCopy, dependencies_of
 from proofrund.kernel.worktree import Project
 
-_ENVIRONMENTS = (Kind.PYTHON, Kind.NODE, Kind.DOTENV)
+_ENVIRONMENTS = (Kind.PYTHON, Kind.NODE, Kind.DOTENV, Kind.IMAGE)
 _FILES = (Kind.READ, Kind.PROGRAM)
 
 

@@ -73,10 +73,14 @@ class StageRunner:
         self.project = project
         self.fix = fix
         self.archive = archive_of(project)
-        self._live = live
+        self._live = None if any(fix.opened.images) else live  # a container never sees the worktree
         self.copy = copy
         self._timeout = timeout or fix.opened.terms.timeout
-        self.caller = caller._replace(withheld=secrets_to_withhold(fix.opened.terms, caller.env))
+        terms = fix.opened.terms
+        self.caller = caller._replace(
+            withheld=secrets_to_withhold(terms, caller.env),
+            passed_on=frozenset((*terms.pass_env, *terms.require_env)),
+        )
         self._listener = listener
         self.contexts = RunContexts(project, fix, copy)
         self.observer = Observer(fix)

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from proofrund.fix import messages, opening
 from proofrund.kernel.config.detection import config_of, detect_checks
+from proofrund.kernel.config.detection.containers import without_host_paths
 from proofrund.kernel.config.detection.placing import in_turn
 from proofrund.kernel.host.process import Caller
 from proofrund.kernel.runner.command import Command
@@ -31,7 +32,7 @@ def choose(project: Project, options: messages.FixInit, caller: Caller, may_gues
     if commands[1:]:
         return ChosenCommands(commands, False, [])
     notes = []
-    for suite, is_guess, program in _detected(project):
+    for suite, is_guess, program in _detected(project, bool(options.terms.image)):
         line = command_line(suite.argv)
         if is_guess and not may_guess:
             notes.append(f"The project declares no tests. If `{line}` runs them, give it as --suite.")
@@ -43,10 +44,12 @@ def choose(project: Project, options: messages.FixInit, caller: Caller, may_gues
     return ChosenCommands(commands, bool(commands[1:]), notes)
 
 
-def _detected(project: Project) -> list[tuple[Command, bool, str]]:
+def _detected(project: Project, in_container: bool) -> list[tuple[Command, bool, str]]:
     """Returns each test command that `proofrun init` would declare, if it is a guess, and its program."""
     declared = {command.argv: command for command in project.commands.values()}
     checks = {check.name: check for check in detect_checks(Path(os.fsdecode(project.path)))}
+    if in_container:
+        checks = {name: without_host_paths(check) for name, check in checks.items()}
     config = config_of(list(checks.values()))
     suites = []
     for name, check in checks.items():
@@ -72,5 +75,7 @@ def _why_unusable(
             return f"--allow-exe does not name {program}"
         if options.no_shell and os.path.basename(program) in ("sh", "bash"):
             return "it needs a shell"
+    if options.terms.placed(suite).image:  # only a run can tell what the image has
+        return None
     is_installed = executable_of(replace(suite, argv=(runner,)), project.worktree.root, caller)
     return None if is_installed else f"{runner} is not installed"

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 from proofrund.fix.comparison import results
 from proofrund.fix.index import Fix
-from proofrund.fix.records import REPRO, FixRun, FixStep, Stage
+from proofrund.fix.records import REPRO, FixRun, FixStep, Stage, Terms
 from proofrund.fix.report import STALE, FixReport
 from proofrund.fix.rules import BLOCKED, FAILED, VERIFIED
 from proofrund.kernel.runner.command import Command
 from proofrund.kernel.runner.results.outcomes import TERMINAL_CODES
-from proofrund.kernel.text import command_line, printable, some_of, test_counts
+from proofrund.kernel.text import command_line, in_image, printable, some_of, test_counts
 
 if TYPE_CHECKING:
     from proofrund.fix.signed_reports import ListedFix
@@ -29,8 +29,13 @@ def command_name(index: int) -> str:
     return "repro" if index == REPRO else f"suite {index}"
 
 
-def commands_text(commands: Sequence[Command]) -> str:
-    return "".join(f"{command_name(n):<9}{command_line(c.argv)}\n" for n, c in enumerate(commands))
+def commands_text(commands: Sequence[Command], terms: Terms) -> str:
+    text = ""
+    for number, command in enumerate(map(terms.placed, commands)):
+        text += f"{command_name(number):<9}{command_line(command.argv)}\n"
+        if command.image:
+            text += f"{'':<9}{in_image(command.image, command.setup)}\n"
+    return text
 
 
 def set_aside_text(why: str) -> str:

@@ -11,7 +11,7 @@ from proofrund.gate.views import GateReport
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.host import git
 from proofrund.kernel.requester import JobRequester, LocalRequester
-from proofrund.kernel.text import as_json, command_line, printable
+from proofrund.kernel.text import as_json, command_line, in_image, printable
 
 
 def gate(message: messages.Gate, requester: JobRequester) -> int:
@@ -52,6 +52,8 @@ def accept_config(_: messages.AcceptConfig, requester: LocalRequester) -> None:
         requester.say(f"  {printable(name)} now runs: {command_line(check.command)}\n")
         if check.each:
             requester.say(f"    for each line of: {command_line(check.each)}\n")
+        if check.image:
+            requester.say(f"    {in_image(check.image, check.setup)}\n")
     requester.require_approval("Judge agents' work by the config as it is now?")
     held_checks.accept(folder, config, git.head(worktree.root))
     requester.say("accepted\n")

@@ -55,6 +55,8 @@ def _weakening(before: Config, now: Config, name: str) -> str | None:
     changes = {
         "its command was changed": new.command != old.command,
         "its each was changed": new.each != old.each,
+        "its image was changed": new.image != old.image,
+        "its setup was changed": new.setup != old.setup,
         "more items are skipped": new.skip.keys() - old.skip.keys(),
         "its cannot_tell was widened": set(new.cannot_tell) - set(old.cannot_tell),
         "it is now judged by its exit code alone": (old.results, new.results) == ("tests", "exit-code"),

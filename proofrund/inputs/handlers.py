@@ -81,6 +81,8 @@ def _trace_with_needs(
     traces = []
     for each in project.config.with_needs([name]):
         command, shown = project.commands[each], printable(each)
+        if command.image:
+            raise ProofRunError(f"{shown} runs in a container, where its reads cannot be traced")
         if not command.each and not executable_of(command, project.worktree.root, caller):
             raise ProofRunError(f"cannot start {printable(command.argv[0])}, which {shown} runs: not found")
         limit = timeout or _SLOWDOWN * (project.config.checks[each].timeout or 0)

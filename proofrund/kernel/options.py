@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 
 import click
 
-from proofrund.kernel.config import durations
+from proofrund.kernel.config import durations, image_names
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -39,6 +39,12 @@ def utf8_text(value: str) -> str:
     """Rejects an option value that is blank or not UTF-8, because the log holds only Unicode."""
     if not value.strip() or value != value.encode(errors="replace").decode():
         raise click.BadParameter("it must be UTF-8, and not empty")
+    return value
+
+
+def _image_name(value: str) -> str:
+    if not image_names.is_image_name(value):
+        raise click.BadParameter(image_names.ADVICE)
     return value
 
 
@@ -87,6 +93,20 @@ directory = click.option(
 dry_run = click.option("--dry-run", is_flag=True, help="Say what would run; run and write nothing.")
 expect_failure = click.option(
     "--expect-failure", type=utf8_text, metavar="REGEX|timeout", help="How the repro fails on this bug."
+)
+image = click.option(
+    "--image",
+    type=_image_name,
+    callback=lambda _, __, value: value or "",
+    metavar="IMAGE",
+    help="Run the repro and suites in this container image.",
+)
+setup = click.option(
+    "--setup",
+    type=utf8_text,
+    callback=lambda _, __, value: value or "",
+    metavar="CMD",
+    help="Installs dependencies in the image, with the network on.",
 )
 repro = click.option(
     "--repro", type=utf8_text, required=True, metavar="CMD", help="Fails while the bug is there."

@@ -33,6 +33,11 @@ def command_line(argv: Sequence[str]) -> str:
     return printable(shlex.join(argv))
 
 
+def in_image(image: str, setup: Sequence[str]) -> str:
+    after = f", after this setup with the network on: {command_line(setup)}" if setup else ""
+    return f"in the image {printable(image)}{after}"
+
+
 def test_counts(passed: int, failed: int, skipped: int) -> str:
     counts = {"passed": passed, "failed": failed, "skipped": skipped}
     return ", ".join(f"{count} {kind}" for kind, count in counts.items() if count)

@@ -80,6 +80,8 @@ class Project:
                 check.cannot_tell,
                 check.each,
                 check.skip,
+                check.image,
+                check.setup,
             )
             for name, check in self.config.checks.items()
         }

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import click
@@ -11,6 +11,7 @@ from proofrund.agents.hosts import gaps
 from proofrund.checks import approvals
 from proofrund.gate import git_hook
 from proofrund.kernel.config.model import CONFIG_NAME
+from proofrund.kernel.containers.engine import ContainerError, Engine
 from proofrund.kernel.errors import ConfigError, NoKeyError, ProofRunError
 from proofrund.kernel.host.limits import inotify_limits
 from proofrund.kernel.log.keys import key_path, load_key
@@ -50,7 +51,7 @@ def _examine(requester: LocalRequester, daemon: DaemonReport | None) -> Iterator
         yield Finding("problem", "logs", str(error), "correct it; until then there is no status")
         return
     try:
-        yield from _project(requester.project)
+        yield from _project(requester.project, requester.env)
     except ConfigError as error:
         yield Finding("problem", "config", str(error), "correct it; until then there is no status")
 
@@ -118,7 +119,7 @@ def _other_logs(worktree: Worktree) -> Iterator[Finding]:
         yield Finding("note", "logs", text)
 
 
-def _project(project: Project) -> Iterator[Finding]:
+def _project(project: Project, env: Mapping[str, str]) -> Iterator[Finding]:
     tree = project.tracker.snapshot().tree
     yield from _watch_limit(project.tracker.folder_count)
     if tree.unreadable:
@@ -139,8 +140,25 @@ def _project(project: Project) -> Iterator[Finding]:
         "config",
         f"{counted(len(project.config.checks), 'check')} in {storable(project.path)}/{CONFIG_NAME}",
     )
+    yield from _containers(project, env)
     if any(check.auto for check in project.config.checks.values()):
         yield _approval(project)
+
+
+def _containers(project: Project, env: Mapping[str, str]) -> Iterator[Finding]:
+    names = sorted({check.image for check in project.config.checks.values()} - {""})
+    try:
+        engine = Engine(env)
+        yield Finding("ok", "engine", f"{engine.version()} at {storable(os.fsencode(engine.path))}")
+    except ContainerError as error:
+        if names:
+            yield Finding("problem", "engine", *str(error).rsplit("; ", 1))
+        return
+    for name in names:
+        try:
+            yield Finding("ok", "image", f"{name} is {engine.image(name).id[:12]}")
+        except ContainerError as error:
+            yield Finding("problem", "image", *str(error).rsplit("; ", 1))
 
 
 def _watch_limit(folders: int) -> Iterator[Finding]:

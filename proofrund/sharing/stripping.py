@@ -40,7 +40,8 @@ def stripped_context(context: Context | None, outputs: Outputs, in_the_code: Col
     """`in_the_code` names the `.env` files that git tracks, and that the receipt's fingerprint covers."""
     if context:
         parts = [each for part in context.parts for each in _stripped_part(part, outputs, in_the_code)]
-        if len(encoded := Context([platform_part(), *parts]).encoded()) <= MAX_CONTEXT_BYTES:
+        platform = [] if context.items_of(Kind.IMAGE) else [platform_part()]  # an image's id settles that
+        if len(encoded := Context([*platform, *parts]).encoded()) <= MAX_CONTEXT_BYTES:
             return encoded
     return Context([platform_part(), unshared_part(b"a context")]).encoded()
 
@@ -78,7 +79,7 @@ def _stripped_part(part: Part, outputs: Outputs, in_the_code: Collection[bytes])
     match kind:
         case Kind.FOLDERS:  # it is not compared outside the worktree where the run was
             return []
-        case Kind.GIT | Kind.STAGED:
+        case Kind.GIT | Kind.STAGED | Kind.IMAGE:
             return [part]
         case Kind.PROGRAM:
             return [Part(kind, place, kept | _without_folders(items))]

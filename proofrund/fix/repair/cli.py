@@ -4,6 +4,7 @@ import os
 from typing import Any
 
 import click
+from msgspec.structs import replace
 
 from proofrund.fix import messages
 from proofrund.fix.records import Terms
@@ -43,6 +44,8 @@ def _bug_report(value: str) -> str:
 @options.repeatable("--test-glob", "test_globs", "GLOB", "More test files.")
 @options.repeatable("--pass-env", "pass_env", "NAME", "A secret-looking variable for the repro and suites.")
 @options.expect_failure
+@options.image
+@options.setup
 @click.option("--output", type=os.fsencode, metavar="DIR", help="Where to leave the evidence package.")
 @options.sandbox
 @json_option
@@ -53,11 +56,14 @@ def drive(
     test_globs: tuple[str, ...],
     pass_env: tuple[str, ...],
     expect_failure: str | None,
+    image: str,
+    setup: str,
     as_json: bool,
     **job: Any,
 ) -> Message:
     """Have an agent write a test and a fix in isolation. The exit code is the verdict's."""
     terms = Terms(timeout or Terms().timeout, test_globs, pass_env=pass_env, expect_failure=expect_failure)
+    terms = replace(terms, image=image, setup=setup)
     seconds = agent_timeout or timeout or _AGENT_SECONDS
     return messages.FixDrive(terms=terms, agent_timeout=seconds, json=as_json, **job)
 

@@ -107,7 +107,10 @@ class Drive:
         return StageRunner(self._project, self._fix, None, copy, 0, self._caller, self._listener)
 
     def _copy(self) -> ResettableCopy:
-        return ResettableCopy(self._project, archive_of(self._project), self._job.sandbox, self._caller.env)
+        project, for_containers = self._project, self._fix.opened.is_all_in_containers
+        return ResettableCopy(
+            project, archive_of(project), self._job.sandbox, self._caller.env, for_containers
+        )
 
     def _run_suites(self) -> PhaseResult:
         with self._copy() as copy:

@@ -82,7 +82,7 @@ def _drive(
         raise ProofRunError("no suite is declared or detected, so no patch could be VERIFIED; give --suite")
     opening.require_readiness(project, commands, job.terms, caller.env)
     folder = _output_folder(caller.cwd, job.output) if job.output else None
-    printer.say(views.commands_text(commands) + "".join(f"{note}\n" for note in notes))
+    printer.say(views.commands_text(commands, job.terms) + "".join(f"{note}\n" for note in notes))
     project.tracker.follow()
     start = project.full_snapshot(progress)
     opened, _ = opening.snapshot(project, archive_of(project), commands, options, *start, detected)

@@ -17,6 +17,10 @@ ANCHOR_KEY_PREFIXES = ("x-", ".")
 
 # These could redraw or reorder a status line.
 _CONTROL_CHARACTER = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+_NOT_IN_A_CONTAINER = {
+    "each": "items cannot be run in a container",
+    "outputs": "what it builds stays in its copy of the code",
+}
 
 
 def config_bytes(path: str) -> bytes:
@@ -90,6 +94,15 @@ def _check(name: str, declared: Entry) -> Check:
     if check.skip and not check.each:
         cause = f"check {name!r} has `skip`, but no `each` to find items"
         raise ConfigLineError(found["skip"].key, cause, "add `each` or remove `skip`")
+    if check.setup and not check.image:
+        cause = f"check {name!r} has `setup`, but no `image` to run it in"
+        raise ConfigLineError(
+            found["setup"].key, cause, "add `image`, or make it a check that this one needs"
+        )
+    for key, why in _NOT_IN_A_CONTAINER.items():
+        if check.image and getattr(check, key):
+            cause = f"check {name!r} has `{key}` and `image`, but {why}"
+            raise ConfigLineError(found[key].key, cause, "remove one of them")
     return check
 
 
@@ -120,6 +133,8 @@ FORMS = {
     "cannot_tell": values.EXIT_CODES,
     "each": values.COMMAND,
     "skip": values.REASONS,
+    "image": values.IMAGE,
+    "setup": values.COMMAND,
     "max_repairs": values.COUNT,
     "junit": values.PATTERNS,
     "artifacts": values.PATTERNS,

@@ -34,6 +34,8 @@ class Check(msgspec.Struct, frozen=True, kw_only=True):
     cannot_tell: Annotated[tuple[int, ...], Meta(description="Exit codes that mean: could not tell.")] = ()
     each: Annotated[tuple[str, ...], Meta(description="Lists the items to run `command` for, as {}.")] = ()
     skip: Annotated[dict[str, str], Meta(description="Items not to run, each with its reason.")] = {}
+    image: Annotated[str, Meta(description="The container image to run it in, on a copy of the code.")] = ""
+    setup: Annotated[tuple[str, ...], Meta(description="Installs its dependencies in the `image`.")] = ()
 
 
 class Config(msgspec.Struct, frozen=True, kw_only=True):

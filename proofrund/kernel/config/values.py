@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, get_args
 
 import yaml
 
-from proofrund.kernel.config import durations
+from proofrund.kernel.config import durations, image_names
 from proofrund.kernel.config.model import Bind, Results
 from proofrund.kernel.config.yaml_nodes import ConfigLineError, entries, is_null
 from proofrund.kernel.errors import ConfigError
@@ -208,6 +208,13 @@ def _sentence(node: yaml.Node, key: str) -> str:
     return "" if is_null(node) else " ".join(_text(node, key).split())
 
 
+def _image(node: yaml.Node, key: str) -> str:
+    text = _text(node, key)
+    if is_null(node) or not image_names.is_image_name(text):
+        raise ConfigLineError(node, f"{key} cannot be {text[:100]!r}", image_names.ADVICE)
+    return text
+
+
 def _exit_codes(node: yaml.Node, key: str) -> tuple[int, ...]:
     if is_null(node):
         return ()
@@ -247,6 +254,7 @@ _PATTERN = {"type": ["string", "number", "boolean"], "minLength": 1, "maxLength"
 
 BOOLEAN = Form(_boolean, {"anyOf": [{"type": ["boolean", "null"]}, _any_case(_BOOLEANS)]})
 COUNT = Form(_count, {"type": "integer", "minimum": 0, "maximum": 999})
+IMAGE = Form(_image, {"type": "string", "pattern": image_names.PATTERN, "maxLength": image_names.MAX_LENGTH})
 SENTENCE = Form(_sentence, _SCALAR)
 _EXIT_CODE = {"type": "integer", "minimum": 1, "maximum": 255}
 EXIT_CODES = Form(_exit_codes, {"anyOf": [{"type": ["array", "null"], "items": _EXIT_CODE}, _EXIT_CODE]})

@@ -37,6 +37,8 @@ def lines(changes: Sequence[Change]) -> list[str]:
         found.append("If such a file cannot change the result, list it under `ignore` in the config.")
     if any(change.kind is Kind.GIT for change in changes):
         found.append("It ran git on this repository, so its result holds for one HEAD and one index.")
+    if any(change.kind is Kind.IMAGE and not change.now for change in changes):
+        found.append("Pull the image. With Docker, `proofrun doctor` then tells ProofRun of it.")
     return found
 
 
@@ -54,6 +56,9 @@ def _described(change: Change) -> str:
         return _FIXED[kind]
     if kind is Kind.PLATFORM:
         return f"it ran on {printable(name)}"
+    if kind is Kind.IMAGE:
+        how = f"was {printable(then[:12])}, and is now {printable(now[:12])}" if now else "was not found here"
+        return f"the image {printable(name)} {how}"
     if kind is Kind.UNSHARED:
         return f"{printable(name)} cannot be compared across machines"
     what = _PREFIXES.get(kind, "") + printable(name or place)

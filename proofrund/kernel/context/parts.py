@@ -20,6 +20,8 @@ class Kind(StrEnum):
     NODE = "node"
     """The packages in one `node_modules`."""
     PROGRAM = "program"
+    IMAGE = "image"
+    """The id of the container image whose name is the place."""
     DOTENV = "dotenv"
     READ = "read"
     """Files that the run read or looked for, and that no fingerprint covers."""

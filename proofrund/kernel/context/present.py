@@ -71,6 +71,10 @@ class Present:
                     return self._listing(part.kind, part.place, python_packages)
                 case Kind.NODE:
                     return self._listing(part.kind, part.place, node_packages)
+                case Kind.IMAGE:
+                    from proofrund.kernel.context.images import image_now  # most projects do without it
+
+                    return self._listing(part.kind, part.place, lambda _: image_now(part.place.decode()))
                 case Kind.DOTENV:
                     return self._dotenv(part.place)
                 case Kind.FOLDERS:

@@ -58,7 +58,7 @@ class ContextRecorder:
             load_or_make_key()  # `.env` is hashed under a secret that comes from the key
         # What is known to matter is read now too, so that a change during the run shows.
         known = [part for part in self.earlier.last.parts if part.kind in _KNOWN_BEFOREHAND]
-        if self.earlier.last is NO_CONTEXT:  # nothing says yet that it runs no git
+        if self.earlier.last is NO_CONTEXT and not command.image:  # nothing says yet that it runs no git
             known.append(Part(Kind.GIT, b"", {}))
         self._before = {
             (part.kind, part.place): self._present.items(part, state)
@@ -66,7 +66,7 @@ class ContextRecorder:
         }
 
     def __enter__(self) -> Self:
-        if not self._state.is_staged:
+        if not (self._state.is_staged or self._command.image):
             outside = environments.worth_watching(self._search_path)
             self._files = IgnoredFiles(self._project, self.earlier.declared_outputs, outside)
         return self
@@ -87,9 +87,18 @@ class ContextRecorder:
     def conclude(self, seen: ObservedRun, tree: Node, built_in_copy: bool = False) -> RecordedContext:
         """Never raises, since a failed run that went unrecorded would leave an earlier PASS standing."""
         try:
+            if seen.image_id:
+                return RecordedContext(self._in_container(seen), None)
             return self._conclude(seen, tree, built_in_copy)
         except (ProofRunError, OSError) as error:
             return RecordedContext(NO_CONTEXT, f"its context could not be read: {failure(error)}")
+
+    def _in_container(self, seen: ObservedRun) -> Context:
+        """Nothing else of this machine reached the run."""
+        name = self._command.image.encode()
+        files = self._part(Kind.READ, names=(path for path in seen.given if not self._subject.leaf(path)))
+        parts = [Part(Kind.IMAGE, name, {name: seen.image_id.encode()}), *([files] if files.items else [])]
+        return Context(parts, dict(seen.junit_digests))
 
     def _conclude(self, seen: ObservedRun, tree: Node, built_in_copy: bool) -> RecordedContext:
         known = self.earlier.last.items_of(Kind.READ, Kind.PROGRAM)

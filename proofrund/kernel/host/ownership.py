@@ -9,6 +9,10 @@ def user_id() -> int:
     return os.geteuid()
 
 
+def group_id() -> int:
+    return os.getegid()
+
+
 def is_ours(path: bytes) -> bool:
     """True if this user owns it. Being able to write it, as root always is, is not enough."""
     with suppress(OSError):

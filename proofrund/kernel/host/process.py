@@ -54,6 +54,8 @@ class Caller(NamedTuple):
     """Whether to kill a command's process group when it exits, because no user is there to clean up."""
     withheld: frozenset[str] = frozenset()
     """Variables that commands do not inherit. Their values are still redacted from output."""
+    passed_on: frozenset[str] = frozenset()
+    """Variables that the user named for the commands. A container gets no others."""
     jobs: int = 1
     """How many items of a check may run at a time."""
 

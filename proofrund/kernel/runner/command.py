@@ -28,6 +28,9 @@ class Command(msgspec.Struct, frozen=True, omit_defaults=True):
     each: tuple[str, ...] = ()
     """Lists the items. If it is set, `argv` runs once for each of them."""
     skip: dict[str, str] = {}
+    image: str = ""
+    """The container image that it runs in, if any."""
+    setup: tuple[str, ...] = ()
 
     @property
     def line(self) -> str:
@@ -38,11 +41,17 @@ class Command(msgspec.Struct, frozen=True, omit_defaults=True):
         return shlex.join(self.argv)
 
     @property
+    def words(self) -> tuple[str, ...]:
+        """Returns the words of all that it runs."""
+        return *self.argv, *self.each, *self.setup
+
+    @property
     def invocation(self) -> str:
         """Returns the digest that identifies this command in records."""
         # No variable's name holds "=", so this cannot be mistaken for one.
         judged: dict[str, str] = {} if self.results == "tests" else {"=results": self.results}
         lists = {"=cannot_tell": self.cannot_tell, "=each": self.each, "=skip": sorted(self.skip)}
+        lists |= {"=image": (self.image, *self.setup) if self.image else ()}
         judged |= {name: msgspec.json.encode(values).decode() for name, values in lists.items() if values}
         return invocation_digest(self.argv, storable(self.folder), self.env | judged)
 

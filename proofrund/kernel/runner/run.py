@@ -1,10 +1,11 @@
 """Runs a command once, in the worktree or in a scratch copy, and collects its output and test results."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, datetime
 from hashlib import sha256
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
@@ -26,6 +27,9 @@ from proofrund.kernel.runner.results.reader import ResultReader
 from proofrund.kernel.runner.site import Site
 from proofrund.kernel.sources.uses import Use, uses_in
 from proofrund.kernel.text import storable
+
+if TYPE_CHECKING:
+    from proofrund.kernel.containers.site import ContainerSite
 
 
 class ObservedRun(NamedTuple):
@@ -49,6 +53,9 @@ class ObservedRun(NamedTuple):
     could_not_tell: str | None = None
     """Why it neither passed nor failed. `results_problem` says so too, for fixes and canaries."""
     items: Items | None = None
+    image_id: str = ""
+    given: Collection[bytes] = ()
+    """For a run in a container: the ignored files that it got, and the files that its `setup` rests on."""
 
     def keep_in(self, log: SignedLog) -> None:
         """Stores the output and the artifacts in the log."""
@@ -89,7 +96,13 @@ def run_command(
     if "PWD" not in command.env and os.path.realpath(env.get("PWD", "/")) != place:
         env["PWD"] = place
     capture = Capture()
-    with site.reports_folder() as reports, Descendants() as descendants:
+    with (
+        _container_for(command, site, caller) as container,
+        site.reports_folder() as reports,
+        Descendants() as descendants,
+    ):
+        if container:
+            site, env = container, container.env
         if hooked:
             uses_under = site.seen_root if report_uses else None
             env = with_hooks(
@@ -114,7 +127,9 @@ def run_command(
         on_exit()
         processes, reported = descendants.seen, ProcessReports(reports)
         in_files = dotenv_secrets(folder, os.path.join(site.worktree_root, os.fsencode(command.folder)))
-        redactor = Redactor({**caller.env, **launch.env}, (*command.argv, *command.each), in_files)
+        redactor = Redactor({**caller.env, **env, **launch.env}, command.words, in_files)
+        if container:
+            container.ended(exit_code, stopped == "timeout", lambda: capture.stored(redactor))
         items, untold = None, f"exit {exit_code}" if exit_code in command.cannot_tell else None
         if population:
             items, of_items, untold = population.accounts(lambda names: _redacted(names, redactor))
@@ -147,7 +162,19 @@ def run_command(
         finder.left_out,
         could_not_tell,
         items,
+        container.image.id if container else "",
+        container.given if container else (),
     )
+
+
+def _container_for(
+    command: Command, site: Site, caller: Caller
+) -> AbstractContextManager["ContainerSite | None"]:
+    if not command.image:
+        return nullcontext()
+    from proofrund.kernel.containers.site import in_container  # most checks do without it
+
+    return in_container(command, site, caller)
 
 
 def _is_a_wrapper(process: SeenProcess, launched: Sequence[str], command: Command) -> bool:
@@ -163,7 +190,9 @@ def environment_of(command: Command, caller: Caller) -> dict[str, str]:
 
 
 def executable_of(command: Command, root: bytes, caller: Caller) -> Executable | None:
-    """Returns the program file that the command would start, or None if there is none."""
+    """Returns the program file that the command would start, or None if this machine has none for it."""
+    if command.image:
+        return None
     search_path = {**caller.env, **command.env}.get("PATH", os.defpath)
     return resolve(command.argv[0], os.path.join(root, os.fsencode(command.folder)), search_path)
 

@@ -56,7 +56,10 @@ class ScratchCopy:
         patterns: Sequence[str],
         sandbox: bool,
         env: Mapping[str, str],
+        for_containers: bool = False,
     ):
+        """A copy `for_containers` serves no other command. It gets only the declared dependencies."""
+        self._for_containers = for_containers
         self.path = slot + b"/copy/" + os.path.basename(root)  # tools name a project after its folder
         self.worktree_root = root
         self.reports = slot + b"/exchange"
@@ -69,7 +72,7 @@ class ScratchCopy:
             root, self.path, (self.path, self.reports, self._build), self._git.common_dir, objects
         )
         self._bubblewrap = Bubblewrap(mounts, sandbox, env)
-        obstacle = self._bubblewrap.obstacle({})
+        obstacle = None if for_containers else self._bubblewrap.obstacle({})
         if obstacle and sandbox:
             raise SandboxUnavailableError(f"commands cannot be sandboxed here: {obstacle}")
         self.mounted = not obstacle
@@ -92,7 +95,7 @@ class ScratchCopy:
         self._last_sweep: Sweep | None = None
         self._read_only: list[str] = []
         self._is_abandoned = False
-        self._can_contain: bool | None = None
+        self._can_contain: bool | None = for_containers or None
 
     def become(self, tree: Node, current: Node) -> None:
         """Makes the copy hold exactly the tree's files and the worktree's dependencies."""
@@ -110,7 +113,10 @@ class ScratchCopy:
             self._contents.become(tree, seen or self._contents.sweep(), kept_paths, self._raise_if_abandoned)
             self._prepare_parents(chains)
             self._provide_dependencies(current)
-            self._git.write(self.path + b"/.git")
+            if self._for_containers:
+                remove(self.path + b"/.git")
+            else:
+                self._git.write(self.path + b"/.git")
             empty_folder(self.reports)
             empty_folder(self._build)
             if not self.mounted:
@@ -128,7 +134,8 @@ class ScratchCopy:
 
     def launch(self, argv: Sequence[str], folder: bytes, env: Mapping[str, str]) -> Launch:
         """Returns the command line, folder and environment for one run of `argv` in a folder of the copy."""
-        self._last_sweep = None
+        assert not self._for_containers
+        self.note_launch()
         seen_folder = os.path.normpath(os.path.join(self.seen_root, folder))
         if not is_within(seen_folder, self.seen_root):
             raise ProofRunError(f"the folder {printable(folder)} is outside the worktree")
@@ -149,6 +156,17 @@ class ScratchCopy:
             # A missing folder makes the launch fail to start, just as the unwrapped command would.
             return Launch(list(argv), self._slot + b"/no-such-folder", env)
         return Launch(self._bubblewrap.wrap(argv, seen_folder, self._overlays, search_path), self.path, env)
+
+    def note_launch(self) -> None:
+        self._last_sweep = None
+
+    def dependencies(self) -> dict[bytes, bool]:
+        """Returns the ignored files that the copy has, each with whether the config declares it."""
+        return {path: self._is_declared(path, source) for path, source in self._dependencies.items()}
+
+    def overlaid(self, path: bytes) -> bytes | None:
+        """Returns the user's folder, if a dependency is mounted from there and not copied."""
+        return self._overlays.get(path)
 
     def reports_folder(self) -> AbstractContextManager[bytes]:
         return nullcontext(tempfile.mkdtemp(dir=self.reports))  # `become` removes it
@@ -230,7 +248,11 @@ class ScratchCopy:
             path: place
             for path, place in self._found[1].items()
             if dependencies.has_room(path, tree, current) and os.path.exists(place)
+            if not self._for_containers or self._is_declared(path, place)
         }
+
+    def _is_declared(self, path: bytes, source: bytes) -> bool:
+        return self._patterns.match(path + b"/" * os.path.isdir(source))
 
     def _prepare_parents(self, chains: Mapping[bytes, list[bytes]]) -> None:
         """Creates the ignored folders that lead to dependencies, and removes anything else in them."""
@@ -254,7 +276,9 @@ class ScratchCopy:
         folders = {path: source for path, source in sources.items() if self.mounted and os.path.isdir(source)}
         for path in folders:
             ensure_folder(self.path + b"/" + path)
-        if folders != self._overlays:
+        if self._for_containers:
+            self._overlays = folders
+        elif folders != self._overlays:
             self._overlays = folders if folders and not self._bubblewrap.obstacle(folders) else {}
         for path in self._overlays:
             empty_folder(self.path + b"/" + path)

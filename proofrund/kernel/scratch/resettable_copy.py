@@ -33,10 +33,16 @@ class ResettableCopy:
     """A scratch copy that can be reset to any version of the code. It is made when first needed."""
 
     def __init__(
-        self, project: Project, archive: Archive, sandbox: bool = False, env: Mapping[str, str] = os.environ
+        self,
+        project: Project,
+        archive: Archive,
+        sandbox: bool = False,
+        env: Mapping[str, str] = os.environ,
+        for_containers: bool = False,
     ) -> None:
         """`env` is the caller's environment. It decides whether bubblewrap is found and used."""
         self._env = env
+        self._for_containers = for_containers
         self._project = project
         self._archive = archive
         self._sandbox = sandbox
@@ -91,7 +97,9 @@ class ResettableCopy:
         self._closing.callback(collect_garbage)
         with explaining_os_errors():
             slot = self._closing.enter_context(claim(root))
-            copy = ScratchCopy(slot, root, self._archive, dependencies, self._sandbox, self._env)
+            copy = ScratchCopy(
+                slot, root, self._archive, dependencies, self._sandbox, self._env, self._for_containers
+            )
         self._closing.callback(copy.save)
         self._closing.callback(copy.end_leftover_processes)
         return copy

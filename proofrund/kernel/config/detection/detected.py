@@ -34,6 +34,8 @@ class DetectedCheck:
     name: str = ""
     needs: tuple[str, ...] = ()
     inputs: tuple[str, ...] = ()
+    image: str = ""
+    setup: tuple[str, ...] = ()
 
     @property
     def executable(self) -> str:

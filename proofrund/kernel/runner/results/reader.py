@@ -122,7 +122,7 @@ class ResultReader:
         sightings = Sightings(self._command.argv, processes, self._reports, reported.of_all("hooked under"))
         sessions = recorded.sessions + printed_that_count(self._transcript, recorded, sightings, exit_code)
         if exit_code == 0:
-            search_path = self.env.get("PATH", os.defpath)
+            search_path = "" if self._command.image else self.env.get("PATH", os.defpath)
             absent = recorded.absent | self._absent.confirmed(os.fsencode(self._folder), search_path)
             # With another runner's results beside it, the missing one may have been a first choice.
             sessions = sessions or [_without_tests(runner) for runner in absent - recorded.reported]
