@@ -17,7 +17,8 @@ from proofrund.kernel.host.limits import highest_limits
 from proofrund.kernel.text import printable
 
 ENGINES = ("podman", "docker")
-_MEMORY, _MAX_PROCESSES, _HIGHEST_LIMIT = "4g", 2048, 1 << 16
+_MEMORY, _MAX_PROCESSES = "4g", 2048
+_HIGHEST_LIMIT = 32768  # podman lowers its own limit on processes to the kernel's pid_max, often this
 _PATIENCE_SECONDS = 60
 _DEFAULT_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 # The mark tells the engine's own failure from a command that exits with the same code.

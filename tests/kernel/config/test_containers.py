@@ -59,7 +59,7 @@ def test_another_image_or_setup_is_a_weakening(keys, how):
             },
             "python:3.12",
             "python",
-            "python3 -m pip install -r requirements.txt && python3 -m pip install pytest",
+            "python3 -m pip install -r requirements.txt pytest",
         ),
         (
             {

@@ -10,6 +10,6 @@ def podman(*words, **how):
 
 
 def containers_of(repo):
-    """Returns the state of each container that has the repository's copy."""
-    lines = podman("ps", "--all", "--no-trunc", "--format={{.State}} {{.Mounts}}").splitlines()
+    """Returns the id of each container that has the repository's copy."""
+    lines = podman("ps", "--all", "--no-trunc", "--format={{.ID}} {{.Mounts}}").splitlines()
     return [line.split()[0] for line in lines if str(repo.path) in line]

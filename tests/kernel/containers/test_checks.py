@@ -116,13 +116,16 @@ def test_a_check_gets_what_its_need_built(repo):
 
 @pytest.mark.parametrize("ending", ["timeout", signal.SIGINT, signal.SIGKILL])
 def test_no_container_is_left(repo, ending):
-    repo.write("check.sh", "echo started; sleep 600")
-    with repo.start("run", "test", "--timeout", "1.5" if ending == "timeout" else "600") as run:
+    repo.write("check.sh", "echo started; sleep 40")
+    with repo.start("run", "test", "--timeout", "1.5" if ending == "timeout" else "30") as run:
         if ending != "timeout":
             next(line for line in run.stdout if "started" in line)
-            assert containers_of(repo) == ["running"]
+            running = containers_of(repo)
             run.send_signal(ending)
+            assert len(running) == 1
         assert run.wait() != 0
-    if ending == signal.SIGKILL:
+    if ending == "timeout":
+        assert repo.entries()[-1]["failure"] == "timeout"
+    elif ending == signal.SIGKILL:
         until(lambda: not containers_of(repo))
     assert not containers_of(repo)

@@ -73,7 +73,8 @@ def _steps(check: DetectedCheck) -> list[str]:
     if manager:
         return [f"{_PIP} {manager}", check.install]
     is_a_package = check.tool != "unittest" and not check.tool.endswith(".py")
-    return [check.install, f"{_PIP} {check.tool}" * is_a_package]
+    is_missing = is_a_package and check.tool not in re.split(r"[ ()]", check.install)
+    return [check.install, f"{_PIP} {check.tool}" * is_missing]
 
 
 def _variables(check: DetectedCheck) -> dict[str, str]:
