@@ -133,7 +133,7 @@ def _is_well_formed(receipt: Receipt) -> bool:
 
 
 def _is_a_shared_context(encoded: bytes) -> bool:
-    """One that names no platform would match on every machine."""
+    """One that names no platform or image would match on every machine."""
     if len(encoded) > MAX_CONTEXT_BYTES:
         return False
     try:
@@ -141,4 +141,4 @@ def _is_a_shared_context(encoded: bytes) -> bool:
     except (msgspec.DecodeError, ValueError, RecursionError):
         return False
     has_nul = any(b"\0" in name for part in context.parts for name in (part.place, *part.items))
-    return bool(context.items_of(Kind.PLATFORM)) and not has_nul
+    return bool(context.items_of(Kind.PLATFORM, Kind.IMAGE)) and not has_nul

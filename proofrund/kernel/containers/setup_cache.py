@@ -19,6 +19,7 @@ import msgspec
 from proofrund.kernel.context.present import folders_up
 from proofrund.kernel.fingerprint.tree import Lookup
 from proofrund.kernel.host.files import contents, write_atomically
+from proofrund.kernel.runner.command import Command
 from proofrund.kernel.scratch.copy import ScratchCopy
 from proofrund.kernel.scratch.dependencies import TOOL_CACHES
 from proofrund.kernel.scratch.disk import ensure_folder, remove
@@ -47,8 +48,12 @@ class Installed(NamedTuple):
 
 
 class SetupCache:
-    def __init__(self, terms: object, copy: ScratchCopy, folder: bytes, ignored: Collection[bytes]) -> None:
+    def __init__(
+        self, command: Command, image_id: str, copy: ScratchCopy, ignored: Collection[bytes]
+    ) -> None:
         """`ignored` are the files outside the tree that the copy was given."""
+        folder, self._words = os.fsencode(command.folder), os.fsencode(" ".join(command.setup))
+        terms = image_id, command.setup, folder, sorted(command.env.items()), copy.seen_root
         self._copy, self._folder, self._ignored = os.path.realpath(copy.path), folder, set(ignored)
         self._scratch, self._tree, self._code = copy, copy.start.tree, Lookup(copy.start.tree)
         names = (
@@ -81,8 +86,9 @@ class SetupCache:
             }
             with _reads(code, files, folders) as read:
                 run_setup(code, entry + _CACHE)
-            # Python lists its working folder whatever it is asked to do.
-            if not any(os.path.dirname(path) == self._folder for path in read & files - self._locks.keys()):
+            # Python always lists its working folder. That counts only if it led the setup to a file.
+            found = (os.path.split(path) for path in read & files - self._locks.keys())
+            if not any(folder == self._folder and name not in self._words for folder, name in found):
                 read.discard(self._folder + b"/")
             added = sorted(_only_additions(code, b"", files, folders))
             manifest = _Manifest({path: self._digest(path) for path in read}, added)

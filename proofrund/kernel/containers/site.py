@@ -112,9 +112,7 @@ class ContainerSite:
                 self._mounts[self.seen_root + b"/" + path] = Mount(source, is_ours=False)
 
     def _installed(self) -> setup_cache.Installed:
-        command = self._command
-        terms = self.image.id, command.setup, command.folder, sorted(command.env.items()), self.seen_root
-        cache = setup_cache.SetupCache(terms, self._copy, os.fsencode(command.folder), self.given)
+        cache = setup_cache.SetupCache(self._command, self.image.id, self._copy, self.given)
         installed = cache.find() or cache.fill(self._run_setup)
         self.given |= installed.read
         return installed

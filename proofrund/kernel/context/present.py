@@ -74,7 +74,8 @@ class Present:
                 case Kind.IMAGE:
                     from proofrund.kernel.context.images import image_now  # most projects do without it
 
-                    return self._listing(part.kind, part.place, lambda _: image_now(part.place.decode()))
+                    name = part.place.decode(errors="replace")
+                    return self._listing(part.kind, part.place, lambda _: image_now(name))
                 case Kind.DOTENV:
                     return self._dotenv(part.place)
                 case Kind.FOLDERS:
