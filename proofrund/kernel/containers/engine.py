@@ -106,9 +106,15 @@ class Engine:
         image_id = found.id.removeprefix("sha256:")
         layer = ((found.graph_driver and found.graph_driver.data) or {}).get("UpperDir", "")
         index = images.index_listing(image_id, layer) if self.name == "podman" else b""
-        images.remember(name, images.Sighting(image_id, index))
         settings = (each.partition("=") for each in (found.config and found.config.env) or ())
-        return Image(image_id, {"PATH": _DEFAULT_PATH} | {name: value for name, _, value in settings})
+        env = {"PATH": _DEFAULT_PATH} | {variable: value for variable, _, value in settings}
+        images.remember(name, images.Sighting(image_id, index, env))
+        return Image(image_id, env)
+
+    def image_to_run(self, name: str) -> Image:
+        """Spares the question where it can, since that takes a fifth as long as starting a container."""
+        seen = images.confirmed(name) if self.name == "podman" else None
+        return Image(seen.id, seen.env) if seen else self.image(name)
 
     def command_line(self, container: Container, argv: Sequence[str]) -> list[str]:
         """Every value is joined to its flag, and the image goes by its id, so none can become a flag."""

@@ -46,13 +46,13 @@ class ContainerSite:
         self.start = copy.start
         self._command, self._copy, self._caller, self._closing = command, copy, caller, closing
         self._engine = Engine(caller.env)
-        self.image = self._engine.image(command.image)
+        self.image = self._engine.image_to_run(command.image)
         self.env = self.image.env | _VARIABLES
         """What the command starts with. Of the caller's variables, it has only those that were named."""
         if command.setup:
             self.env |= _WITH_SETUP | {"PATH": f"{CACHE}/bin:{self.env['PATH']}"}
         self.env |= {name: caller.env[name] for name in caller.passed_on if name in caller.env} | command.env
-        self.given = {path for path, is_declared in copy.dependencies().items() if is_declared}
+        self.given = {path for path, may_see in copy.dependencies().items() if may_see}
         """The files that the result rests on, even if the check's `inputs` leave them out."""
         self._mounts = {self.seen_root: Mount(self.path, True), copy.reports: Mount(copy.reports, True)}
         with explaining_os_errors():

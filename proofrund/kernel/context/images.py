@@ -23,6 +23,7 @@ class Sighting(msgspec.Struct, frozen=True):
     """Empty if it had no such image."""
     index: bytes = b""
     """The file in which podman lists that image."""
+    env: dict[str, str] = {}
 
 
 class _Stored(msgspec.Struct):
@@ -38,10 +39,14 @@ def remember(name: str, sighting: Sighting) -> None:
             write_atomically(path, data)
 
 
+def confirmed(name: str) -> Sighting | None:
+    """Returns the last sighting, if podman's index shows that it still holds."""
+    seen = _last_seen(name)
+    return seen if seen and seen.index and _in_index(name, seen.index, "") == seen.id else None
+
+
 def image_now(name: str) -> Listing:
-    note, seen = _note_path(name), None
-    with suppress(OSError, msgspec.DecodeError):
-        seen = msgspec.msgpack.decode(contents(note) or b"", type=Sighting)
+    note, seen = _note_path(name), _last_seen(name)
     index = seen.index if seen and seen.id else _usual_index()
     found = _in_index(name, index, seen.id if seen else "") if index else seen and seen.id
     return Listing({name.encode(): found.encode()} if found else {}, [note, index] if index else [note])
@@ -52,6 +57,12 @@ def index_listing(image_id: str, layer: str) -> bytes:
     beside = os.path.normpath(os.fsencode(layer) + b"/../../../overlay-images/images.json")
     listing = (index for index in (beside, _usual_index()) if image_id in (s.id for s in _stored(index)))
     return next(listing, b"")
+
+
+def _last_seen(name: str) -> Sighting | None:
+    with suppress(OSError, msgspec.DecodeError):
+        return msgspec.msgpack.decode(contents(_note_path(name)) or b"", type=Sighting)
+    return None
 
 
 def _in_index(name: str, index: bytes, last_id: str) -> str:

@@ -161,8 +161,8 @@ class ScratchCopy:
         self._last_sweep = None
 
     def dependencies(self) -> dict[bytes, bool]:
-        """Returns the ignored files that the copy has, each with whether the config declares it."""
-        return {path: self._is_declared(path, source) for path, source in self._dependencies.items()}
+        """Returns the ignored files that the copy has, each with whether a container may see it."""
+        return {path: self._is_for_containers(path, source) for path, source in self._dependencies.items()}
 
     def overlaid(self, path: bytes) -> bytes | None:
         """Returns the user's folder, if a dependency is mounted from there and not copied."""
@@ -248,11 +248,12 @@ class ScratchCopy:
             path: place
             for path, place in self._found[1].items()
             if dependencies.has_room(path, tree, current) and os.path.exists(place)
-            if not self._for_containers or self._is_declared(path, place)
+            if not self._for_containers or self._is_for_containers(path, place)
         }
 
-    def _is_declared(self, path: bytes, source: bytes) -> bool:
-        return self._patterns.match(path + b"/" * os.path.isdir(source))
+    def _is_for_containers(self, path: bytes, source: bytes) -> bool:
+        is_named = self._patterns.match(path + b"/" * os.path.isdir(source))
+        return is_named and dependencies.is_the_projects_own(self._root, source)
 
     def _prepare_parents(self, chains: Mapping[bytes, list[bytes]]) -> None:
         """Creates the ignored folders that lead to dependencies, and removes anything else in them."""

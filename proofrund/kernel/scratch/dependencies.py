@@ -6,6 +6,8 @@ from contextlib import suppress
 
 from proofrund.kernel.fingerprint.patterns import Patterns
 from proofrund.kernel.fingerprint.tree import EMPTY, SYMLINK, Lookup, Node
+from proofrund.kernel.host.places import state_folder
+from proofrund.kernel.scratch.disk import is_within
 
 TOOL_CACHES = (b".cache", b".vite", b".vite-temp", b".vitest", b".tmp")
 """Folders in node_modules that hold output built from some version of the project."""
@@ -64,6 +66,12 @@ def has_room(path: bytes, tree: Node, current: Node) -> bool:
             return False
         tree, current = tree.folders[name], current.folders[name]
     return False
+
+
+def is_the_projects_own(root: bytes, place: bytes) -> bool:
+    """False for a link out of the worktree, and for the key's folder where the worktree is a home folder."""
+    state = os.path.realpath(state_folder())
+    return is_within(place, root) and not is_within(state, place) and not is_within(place, state)
 
 
 def links_into_project(root: bytes, place: bytes, current: Node) -> bool:

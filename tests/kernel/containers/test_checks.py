@@ -14,7 +14,7 @@ CONFINED = """
 set -ex
 test -z "$MY_TOKEN$PLAIN$http_proxy"; test "$DECLARED" = "a b"
 test ! -s .env; test ! -e .venv/secret; test ! -e .git/config; test -s ignored/data
-test ! -e {home}/.local; test ! -e {home}/private
+test ! -e {home}/.local; test ! -e {home}/private; test ! -e linked/private
 test "$(ls /sys/class/net)" = lo
 grep -q 'CapBnd:.0*$' /proc/self/status
 grep -qsx 2048 /sys/fs/cgroup/pids.max /sys/fs/cgroup/pids/pids.max
@@ -33,9 +33,11 @@ def without_an_engine(out):
 
 @pytest.mark.parametrize("words", [["run-all"], ["run-all", "--staged"]])
 def test_it_sees_only_a_copy_of_the_code_and_what_is_declared(repo, home, words):
-    repo.configure(f"image: {IMAGE}", "env: {DECLARED: a b}", top="dependencies: [ignored/]")
+    repo.configure(f"image: {IMAGE}", "env: {DECLARED: a b}", top="dependencies: [ignored/, linked/]")
     repo.write("check.sh", CONFINED.format(home=home))
-    repo.write(".gitignore", "ignored/\n.env\n.venv/\n")
+    repo.write(".gitignore", "ignored/\n.env\n.venv/\nlinked\n")
+    (repo.path / "linked").symlink_to(home / "data")
+    repo.write(home / "data/private", "A=b\n")
     for name in (".env", ".venv/secret", "ignored/data", home / "private"):
         repo.write(name, "A=b\n")
     repo.commit()
