@@ -38,7 +38,8 @@ class _SignedRuns:
     def find(self, found: Overview, name: str) -> SignedRun | None:
         project = found.project
         terms = verifying.strictest_terms(project.config, self._in_base.get(project.folder, Config()), name)
-        wanted = Requirement(project.invocations[name], terms, found.fingerprint.head, datetime.now(UTC))
+        head = found.fingerprint.head
+        wanted = Requirement(project.invocations[name], terms, head, datetime.now(UTC), [found.tree])
         claims = [c for c in self._claims if (c.receipt.project, c.receipt.check) == (project.name, name)]
         subject = found.named(name).subject
         if subject.unreadable or not (claim := deciding(claims, wanted, subject.digest.hex())):

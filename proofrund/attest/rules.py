@@ -1,11 +1,12 @@
 """Decides whether a trusted statement proves that a check passes in another checkout."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
 from proofrund.attest.statements import Attested, Terms
+from proofrund.kernel.fingerprint.tree import Lookup, Node
 from proofrund.kernel.log.records import Receipt
 from proofrund.kernel.text import some_of
 
@@ -35,6 +36,8 @@ class Requirement(NamedTuple):
     terms: Terms
     head: str | None
     now: datetime
+    trees: Sequence[Node]
+    """The checkout's files, with or without the saved attestations."""
 
 
 class Claim(NamedTuple):
@@ -54,7 +57,8 @@ def deciding(claims: Iterable[Claim], wanted: Requirement, subject: str) -> Clai
         if receipt.finished_at.tzinfo is None:
             return False
         if not receipt.passed:
-            return (receipt.invocation, receipt.subject) == (wanted.invocation, subject)
+            is_on_this_code = receipt.subject == subject and not _changed_packages(receipt, wanted.trees)
+            return receipt.invocation == wanted.invocation and is_on_this_code
         is_postdated = (receipt.finished_at - wanted.now).total_seconds() > _CLOCK_SLACK_SECONDS
         attested = Attested(receipt, claim.terms or wanted.terms, None)
         return not (is_postdated or mismatch(attested, wanted, [subject]))
@@ -83,6 +87,8 @@ def mismatch(attested: Attested, wanted: Requirement, subjects: Collection[str])
             return Mismatch(Part.FILES, f"the config's `{setting}` is not as it was attested")
     if receipt.subject not in subjects:
         return Mismatch(Part.FILES, "the files here are not those that were attested")
+    if changed := _changed_packages(receipt, wanted.trees):
+        return Mismatch(Part.FILES, f"it uses {some_of(changed)}, where the files are not those attested")
     if binds_head and receipt.fingerprint.head != wanted.head:
         attested_at = (receipt.fingerprint.head or "no commit")[:12]
         return Mismatch(
@@ -101,3 +107,12 @@ def mismatch(attested: Attested, wanted: Requirement, subjects: Collection[str])
 
 def strictest_age(*terms: Terms) -> float | None:
     return min((each.max_age for each in terms if each.max_age), default=None)
+
+
+def _changed_packages(receipt: Receipt, trees: Sequence[Node]) -> list[str]:
+    """Returns the folders that the run used outside its `inputs`, and that have other files here."""
+    return [
+        folder
+        for folder, digest in receipt.used_packages
+        if all(Lookup(tree).folder(folder.encode()).digest.hex() != digest for tree in trees)
+    ]

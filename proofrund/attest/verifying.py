@@ -67,7 +67,8 @@ class Evidence:
     def closest(self, project: Project, name: str, base: Config, checkout: Checkout) -> VerifiedCheck:
         """Returns the result for the check's statement that comes closest to applying here."""
         terms, subject = strictest_terms(project.config, base, name), project.subject(name)
-        wanted = Requirement(project.invocations[name], terms, checkout.head, datetime.now(UTC))
+        trees = checkout.trees(None)
+        wanted = Requirement(project.invocations[name], terms, checkout.head, datetime.now(UTC), trees)
         findings = [
             VerifiedCheck(
                 name, signer, mismatch(attested, wanted, checkout.digests(subject, attested.saved_as))

@@ -33,7 +33,7 @@ bind: content
 """
 _INPUTS = """\
 # Each package's `inputs` are all files, less the packages that it did not use when this was written.
-# When it starts to use one, remove that "!" pattern and add the build to its `needs`.
+# One that it starts to use counts from its next run on. If that must be built first, add it to `needs`.
 """
 _EXAMPLE = """\
   # No checks were found. Declare yours like this:

@@ -96,9 +96,7 @@ def overview_of(
     with log.evidence() as (history, problem), log.borrowed(own_key_only) as borrowed:
         other_problems = borrowed.problems
         latest = history.latest(project.name)
-        compare = Comparer(
-            project, log, staged or GitState(head, log.git_dir), tree.digest.hex(), latest.values()
-        )
+        compare = Comparer(project, log, staged or GitState(head, log.git_dir), tree, latest.values())
         fix = history.index(Fixes).open_in(project.name)
         digest = tree.digest.hex()
         fix_standing = standing_of(fix, digest, outdated_checks(project, fix, digest)) if fix else None

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from proofrund.kernel.context.parts import Change
+from proofrund.kernel.context.parts import Change, Kind
 from proofrund.kernel.context.recording import RecordedContext
 from proofrund.kernel.dotenv_secrets import redactor_in
 from proofrund.kernel.errors import NoKeyError, ProofRunError
@@ -103,6 +103,11 @@ def sign(
         failed_tests=_keep(project, seen.failed_tests) if seen.failed_tests else None,
         partial=is_partial,
         part_of=project.invocations[name] if is_partial else None,
+        used_packages=tuple(
+            (storable(part.place), part.items[b""].hex())
+            for part in recorded.context.parts
+            if part.kind is Kind.USED_PACKAGE
+        ),
         masked=tuple(map(storable, masked[:MAX_PATHS_IN_RECEIPT])),
     )
     set_aside = not_recorded = None

@@ -62,7 +62,7 @@ def run(
         tested = code.conclude()
         if tested.subject.digest != code.before.digest:
             project.worktree.log.keep_tree(tested.subject)
-        recorded = recorder.conclude(seen, tested.snapshot.tree)
+        recorded = recorder.conclude(seen, tested.snapshot.tree, edited=tested.edited)
         if seen.passed and not seen.tests and _may_rest_on_partial_run(project, name, command):
             recorded = recorded._replace(doubt=recorded.doubt or _CACHED_BY_PARTIAL_RUN)
         masked = [path for path in project.tracker.masked() if Lookup(tested.subject).leaf(path)]

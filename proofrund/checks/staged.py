@@ -144,7 +144,8 @@ def _run(
         left = [
             path for path in site.new_files() if not is_kept_by_a_tool(os.path.basename(path.rstrip(b"/")))
         ]
-        recorded = recorder.conclude(seen, snapshot.tree, built_in_copy=not all(map(is_log_or_report, left)))
+        has_built = not all(map(is_log_or_report, left))
+        recorded = recorder.conclude(seen, snapshot.tree, has_built, tested.edited)
     project.worktree.log.keep_tree(tested.subject)
     return sign(project, name, command, recorder.executable, caller, seen, tested, recorded)
 

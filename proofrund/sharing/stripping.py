@@ -65,6 +65,7 @@ def stripped(receipt: Receipt, context: bytes) -> Shared:
         tests=receipt.tests and replace(receipt.tests, failing=()),
         head_moved=receipt.head_moved,
         masked=receipt.masked,
+        used_packages=receipt.used_packages,
         context=sha256(context).hexdigest(),
     )
     return Shared(copy, context)
@@ -76,7 +77,7 @@ def _stripped_part(part: Part, outputs: Outputs, in_the_code: Collection[bytes])
     match kind:
         case Kind.FOLDERS:  # it is not compared outside the worktree where the run was
             return []
-        case Kind.GIT | Kind.STAGED:
+        case Kind.GIT | Kind.STAGED | Kind.USED_PACKAGE:
             return [part]
         case Kind.PROGRAM:
             return [Part(kind, place, kept | _without_folders(items))]

@@ -35,6 +35,8 @@ def lines(changes: Sequence[Change]) -> list[str]:
     ]
     if any(change.kind in (Kind.READ, Kind.WRITTEN) for change in changes):
         found.append("If such a file cannot change the result, list it under `ignore` in the config.")
+    if any(change.kind is Kind.USED_PACKAGE for change in changes):
+        found.append("Its `inputs` leave that folder out. Remove the `!` pattern to see which files changed.")
     if any(change.kind is Kind.GIT for change in changes):
         found.append("It ran git on this repository, so its result holds for one HEAD and one index.")
     return found
@@ -61,6 +63,8 @@ def _described(change: Change) -> str:
         what = f"git's {what}"
     if then == UNSETTLED:
         return f"{what} changed while it ran"
+    if kind is Kind.USED_PACKAGE:
+        return f"{what}, which it uses, changed"
     if kind in _PACKAGES and name != OTHER_DETAILS:
         return _package(what, _version(then), _version(now))
     if kind is Kind.GIT and name == b"HEAD":

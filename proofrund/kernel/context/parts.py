@@ -27,6 +27,8 @@ class Kind(StrEnum):
     """Ignored files that the run left."""
     OUTPUT = "output"
     """The files that the check's `outputs` name, and the folders that hold them."""
+    USED_PACKAGE = "used package"
+    """The fingerprint of a folder that the check uses, although its `inputs` leave it out."""
     GIT = "git"
     """HEAD and the index. With the place `branch` or `tags`, that."""
     FOLDERS = "folders"

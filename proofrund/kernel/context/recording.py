@@ -1,11 +1,11 @@
 """Takes down the context of one run."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from contextlib import suppress
 from typing import NamedTuple, Self
 
-from proofrund.kernel.context import environments, lacking, other_code
+from proofrund.kernel.context import environments, lacking, other_code, used_packages
 from proofrund.kernel.context.earlier_runs import EarlierRuns
 from proofrund.kernel.context.ignored_files import IgnoredFiles, Touched
 from proofrund.kernel.context.packages import node_state_files, python_metadata
@@ -84,14 +84,21 @@ class ContextRecorder:
         """The folder in which the hooks must report what is opened, if nothing else will see that."""
         return None if self._files and self._files.sees_reads else self._site.seen_root
 
-    def conclude(self, seen: ObservedRun, tree: Node, built_in_copy: bool = False) -> RecordedContext:
-        """Never raises, since a failed run that went unrecorded would leave an earlier PASS standing."""
+    def conclude(
+        self, seen: ObservedRun, tree: Node, built_in_copy: bool = False, edited: Set[bytes] = frozenset()
+    ) -> RecordedContext:
+        """Never raises, since a failed run that went unrecorded would leave an earlier PASS standing.
+
+        `edited` are the covered files that changed during the run, whether or not they are inputs.
+        """
         try:
-            return self._conclude(seen, tree, built_in_copy)
+            return self._conclude(seen, tree, built_in_copy, edited)
         except (ProofRunError, OSError) as error:
             return RecordedContext(NO_CONTEXT, f"its context could not be read: {failure(error)}")
 
-    def _conclude(self, seen: ObservedRun, tree: Node, built_in_copy: bool) -> RecordedContext:
+    def _conclude(
+        self, seen: ObservedRun, tree: Node, built_in_copy: bool, edited: Set[bytes]
+    ) -> RecordedContext:
         known = self.earlier.last.items_of(Kind.READ, Kind.PROGRAM)
         paths = RunPaths(self._project, self._site.seen_root, Lookup(tree), seen.began_ns, known)
         self._seen, self._paths = seen, paths
@@ -134,6 +141,7 @@ class ContextRecorder:
 
         others = other_code.OtherCheckouts(self._site.seen_root, self._project.folder, paths.covered)
         loaded = set(map(paths.name_of, modules))
+        parts += used_packages.parts(self._check, self._project.folder, self._site, loaded, edited)
         backdated = {} if self._state.is_staged else self.earlier.backdated(tree, touched.written, loaded)
         doubt = others.in_links(node) or others.in_modules(modules) or other_code.of_backdated(backdated)
         context = Context(parts, dict(seen.junit_digests), backdated, sorted(files.disowned))

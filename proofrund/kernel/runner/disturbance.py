@@ -1,6 +1,6 @@
 """Decides whether the code changed while a run was testing it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from typing import NamedTuple
 
 from proofrund.kernel.errors import ConfigError
@@ -20,6 +20,8 @@ class TestedCode(NamedTuple):
     """Files that changed during the run. If there are any, the result proves nothing."""
     lost_events: bool
     head_moved: bool
+    edited: Set[bytes] = frozenset()
+    """All the files that changed during the run, inputs or not."""
 
 
 class CodeUnderTest:
@@ -50,7 +52,9 @@ class CodeUnderTest:
             lasting = _changed(self.before, after) - found_late
         disturbed = sorted({*lasting, *self.invalidating(touched), *self._rewritten_extras()})
         subject, tree = (self.before, start.tree) if disturbed else (after, end.tree)
-        return TestedCode(Snapshot(start.head, tree), subject, disturbed, lost_events, end.head != start.head)
+        edited = {*(_changed(start.tree, end.tree) - found_late), *filter(Lookup(start.tree).leaf, touched)}
+        head_moved = end.head != start.head
+        return TestedCode(Snapshot(start.head, tree), subject, disturbed, lost_events, head_moved, edited)
 
     def _rewritten_extras(self) -> list[bytes]:
         """Returns the extra inputs that were rewritten during the run.

@@ -1,5 +1,6 @@
 """Finds the checks that a project already has, by reading its files. It runs none of them."""
 
+import os
 import posixpath
 import re
 from collections import Counter
@@ -12,7 +13,7 @@ from proofrund.kernel.config.detection.detected import KINDS, DetectedCheck, Kin
 from proofrund.kernel.config.detection.folder import Folder
 from proofrund.kernel.config.model import Check, Config
 
-__all__ = ["KINDS", "DetectedCheck", "Kind", "Survey", "config_of", "detect_checks", "survey"]
+__all__ = ["KINDS", "DetectedCheck", "Kind", "Survey", "config_of", "detect_checks", "folders_used", "survey"]
 
 
 class Survey(NamedTuple):
@@ -25,16 +26,29 @@ class Survey(NamedTuple):
 
 def detect_checks(path: Path) -> list[DetectedCheck]:
     """Returns the detected checks in the order of `KINDS`, with unique names and without `inputs`."""
-    return _detect(path)[0]
+    return _detect(Folder.at(path))[0]
 
 
 def survey(path: Path) -> Survey:
     """Also derives `inputs`, which reads every file of a monorepo, and tells what was not taken."""
-    checks, root, packages, seen = _detect(path)
+    root = Folder.at(path)
+    checks, packages, seen = _detect(root)
     inputs = graph.inputs_by_folder(root, packages)
     # A check at the root may run over every package, so it keeps the whole worktree.
     narrowed = [replace(check, inputs=inputs.get(check.folder, ())) for check in checks]
     return Survey(narrowed, root.left_out, ci.not_taken(seen, checks), projects.tests_left(root, checks))
+
+
+def folders_used(path: bytes, files: list[str], command: tuple[str, ...], left_out: set[str]) -> set[str]:
+    """Returns the folders of the packages that a check uses, going by the files as they are now.
+
+    A command that is not a detected one stands for every package that is not left out.
+    """
+    root = Folder.of(Path(os.fsdecode(path)), files)
+    checks, packages, _ = _detect(root)
+    own = {check.folder for check in checks if check.command == command} - {"."}
+    package_graph = graph.Graph(root, packages)
+    return package_graph.used_by(own or set(package_graph.folders) - left_out)
 
 
 def config_of(checks: list[DetectedCheck]) -> Config:
@@ -55,15 +69,14 @@ def config_of(checks: list[DetectedCheck]) -> Config:
     )
 
 
-def _detect(path: Path) -> tuple[list[DetectedCheck], Folder, list[Package], list[ci.CiCommand]]:
-    root = Folder.at(path)
+def _detect(root: Folder) -> tuple[list[DetectedCheck], list[Package], list[ci.CiCommand]]:
     seen = ci.commands(root)
     root.ci.extend(command.words for command in seen)
     packages, checks = projects.find(root)
     if not any(check.kind == "test" for check in checks):
         checks += ci.test_check(root, seen)
     checks += python_tools.pre_commit(root, checks)
-    return _with_needs(_named(checks)), root, packages, seen
+    return _with_needs(_named(checks)), packages, seen
 
 
 def _named(checks: list[DetectedCheck]) -> list[DetectedCheck]:

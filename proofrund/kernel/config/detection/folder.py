@@ -36,8 +36,11 @@ class Folder:
     @staticmethod
     def at(path: Path) -> "Folder":
         listing = git.ask(os.fsencode(path), "ls-files", "-zco", "--exclude-standard", "--deduplicate")
-        names = os.fsdecode(listing).split("\0")[:-1]
-        return Folder(path, sorted(name for name in names if _INSTALLED.isdisjoint(name.split("/"))))
+        return Folder.of(path, os.fsdecode(listing).split("\0")[:-1])
+
+    @staticmethod
+    def of(path: Path, files: Iterable[str]) -> "Folder":
+        return Folder(path, sorted(name for name in files if _INSTALLED.isdisjoint(name.split("/"))))
 
     def below(self, name: str) -> "Folder":
         if name == ".":

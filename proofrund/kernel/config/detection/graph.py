@@ -7,7 +7,7 @@ import os
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from proofrund.kernel.config.detection.detected import Package
 from proofrund.kernel.config.detection.folder import Folder, is_within, joined
@@ -30,7 +30,7 @@ _NAME_OR_PATH = re.compile(
 
 def dependencies_of(package: Package, packages: Sequence[Package]) -> set[str]:
     """Returns the folders of the packages that this one declares, directly or through others."""
-    return _reach(package.folder, _declared(packages)) - {package.folder}
+    return _reach({package.folder}, _declared(packages).__getitem__) - {package.folder}
 
 
 def inputs_by_folder(root: Folder, packages: Sequence[Package]) -> dict[str, tuple[str, ...]]:
@@ -39,25 +39,85 @@ def inputs_by_folder(root: Folder, packages: Sequence[Package]) -> dict[str, tup
     if len(root.files) > MAX_FILES:
         root.leave_out("`inputs` for each package", f"there are more than {MAX_FILES:,} files to read")
         return {}
-    edges = _declared(packages)
-    for source, target in _mentions(root, packages):
-        edges[source].add(target)
-    folders = sorted({package.folder for package in packages} - {"."})
-    inputs = {}
-    for own in folders:
-        reached = _reach(own, edges)
-        # A package inside or around one that is reached may be read along with it.
-        unrelated = [
-            folder
-            for folder in folders
-            if not any(is_within(folder, each) or is_within(each, folder) for each in reached - {"."})
-        ]
-        manifests = [name for name in _MANIFESTS if any(root.has(f"{each}/{name}") for each in unrelated)]
-        if unrelated:
+    graph, inputs = Graph(root, packages), {}
+    is_workspace = any(each.names for each in packages)
+    for own in graph.folders:
+        if unrelated := sorted(set(graph.folders) - graph.used_by({own})):
+            manifests = [name for name in _MANIFESTS if any(root.has(f"{each}/{name}") for each in unrelated)]
             left_out = (f"!/{literal(folder)}/" for folder in unrelated)
-            is_workspace = any(each.names for each in packages)
             inputs[own] = (".", *left_out, *(manifests if is_workspace else ()))
     return inputs
+
+
+class Graph:
+    """Knows which packages use which. It reads the files of a package only once that is reached.
+
+    A file outside the packages stands for its top folder, so that a shared helper passes its edges on.
+    """
+
+    def __init__(self, root: Folder, packages: Sequence[Package]) -> None:
+        self.folders = sorted({package.folder for package in packages} - {"."}, key=len, reverse=True)
+        self._root, self._edges = root, _declared(packages)
+        self._stems = {posixpath.splitext(file)[0] for file in root.files}
+        self._by_name = _folders_by_name(root, packages)
+        self._by_path = {folder: {folder} for folder in self.folders}
+        for top in {file.partition("/")[0] for file in root.files if "/" in file}:
+            if top not in _COMMON_FOLDERS and not any(is_within(folder, top) for folder in self.folders):
+                self._by_path[top] = {self._owner(top)}
+        self._unread = defaultdict[str, list[str]](list)
+        for file in root.files:
+            self._unread[self._owner(file)].append(file)
+        self._edges["."] |= self._unread.keys() - self.folders
+        if "conftest.py" in root.files:  # pytest loads it for every package
+            for folder in self.folders:
+                self._edges[folder].add(self._owner("conftest.py"))
+
+    def used_by(self, own: set[str]) -> set[str]:
+        """Returns the packages that these reach. One inside or around such a package may be read with it."""
+        reached = _reach(own, self._edges_from) - {"."}
+        return {
+            folder
+            for folder in self.folders
+            if any(is_within(folder, each) or is_within(each, folder) for each in reached)
+        }
+
+    def _edges_from(self, source: str) -> set[str]:
+        for file in self._unread.pop(source, ()):
+            self._edges[source].update(self._mentioned_in(file, source))
+        return self._edges[source]
+
+    def _owner(self, path: str) -> str:
+        outside = "outside:" + posixpath.splitext(path.partition("/")[0])[0]
+        return next((folder for folder in self.folders if is_within(path, folder)), outside)
+
+    def _mentioned_in(self, file: str, source: str) -> Iterator[str]:
+        """Yields each package that the file names, or names a path in, declared or not."""
+        if os.path.islink(link := self._root.path / file):
+            yield self._owner(joined(posixpath.dirname(file), str(link.readlink())))
+        if file.endswith(_NOT_READ) or (source not in self.folders and file.endswith(_LISTS_PACKAGES)):
+            return
+        text = re.sub(_COMMENT, "", self._root.text(file))
+        if "\0" in text:
+            return
+        for path in set(_RELATIVE_PATH.findall(text)):
+            yield from self._reached_by_path(path, file, source)
+        # Rust can use another crate by name only if it declares it.
+        is_rust = file.endswith((".rs", "Cargo.toml")) and not re.search(_BUILDS_PATHS, text)
+        for name in _names_in(text):
+            yield from self._by_path.get(name, ())
+            yield from () if is_rust else self._by_name.get(name, ())
+
+    def _reached_by_path(self, path: str, file: str, source: str) -> Iterator[str]:
+        """A relative path may start from the file, as an import does, or from where the commands run."""
+        beside = joined(posixpath.dirname(file), path)
+        is_import = posixpath.splitext(beside)[0] in self._stems or os.path.isdir(self._root.path / beside)
+        for target in (beside,) if is_import else (beside, joined(source, path)):
+            fixed = target.partition("*")[0].rstrip("/")
+            if self._owner(fixed) in self.folders or is_import or os.path.exists(self._root.path / fixed):
+                yield self._owner(fixed)
+            # A bare `../..` is mostly data, or is joined with a name that is seen elsewhere in the file.
+            if path.strip("./"):
+                yield from (each for each in self.folders if is_within(each, fixed or "."))
 
 
 def _declared(packages: Sequence[Package]) -> defaultdict[str, set[str]]:
@@ -67,62 +127,13 @@ def _declared(packages: Sequence[Package]) -> defaultdict[str, set[str]]:
     return edges
 
 
-def _reach(start: str, edges: Mapping[str, set[str]]) -> set[str]:
-    reached, pending = {start}, [start]
+def _reach(start: set[str], edges_from: Callable[[str], set[str]]) -> set[str]:
+    reached, pending = set(start), list(start)
     while pending:
-        new = edges.get(pending.pop(), set()) - reached
+        new = edges_from(pending.pop()) - reached
         reached |= new
         pending += new
     return reached
-
-
-def _mentions(root: Folder, packages: Sequence[Package]) -> Iterator[tuple[str, str]]:
-    """Yields an edge wherever a file names another package or a path in it, declared or not.
-
-    A file outside the packages stands for its top folder, so that a shared helper passes its edges on.
-    """
-    folders = sorted({package.folder for package in packages} - {"."}, key=len, reverse=True)
-    stems = {posixpath.splitext(file)[0] for file in root.files}
-    tops = {file.partition("/")[0] for file in root.files if "/" in file}
-    paths = {folder: {folder} for folder in folders}
-    names = _folders_by_name(root, packages)
-
-    def owner(path: str) -> str:
-        outside = "outside:" + posixpath.splitext(path.partition("/")[0])[0]
-        return next((folder for folder in folders if is_within(path, folder)), outside)
-
-    for top in tops:
-        if top not in _COMMON_FOLDERS and not any(is_within(folder, top) for folder in folders):
-            paths[top] = {owner(top)}
-    for file in root.files:
-        source = owner(file)
-        if source not in folders:
-            yield ".", source
-        if os.path.islink(root.path / file):
-            yield source, owner(joined(posixpath.dirname(file), str((root.path / file).readlink())))
-        if file.endswith(_NOT_READ) or (source not in folders and file.endswith(_LISTS_PACKAGES)):
-            continue
-        if file == "conftest.py":  # pytest loads it for every package
-            yield from ((folder, source) for folder in folders)
-        text = re.sub(_COMMENT, "", root.text(file))
-        if "\0" in text:
-            continue
-        for path in set(_RELATIVE_PATH.findall(text)):
-            # It may start from the file, as an import does, or from where the package's commands run.
-            beside = joined(posixpath.dirname(file), path)
-            is_import = posixpath.splitext(beside)[0] in stems or os.path.isdir(root.path / beside)
-            for target in (beside,) if is_import else (beside, joined(source, path)):
-                fixed = target.partition("*")[0].rstrip("/")
-                if owner(fixed) in folders or is_import or os.path.exists(root.path / fixed):
-                    yield source, owner(fixed)
-                # A bare `../..` is mostly data, or is joined with a name that is seen below.
-                if path.strip("./"):
-                    yield from ((source, each) for each in folders if is_within(each, fixed or "."))
-        # Rust can use another crate by name only if it declares it.
-        is_rust = file.endswith((".rs", "Cargo.toml")) and not re.search(_BUILDS_PATHS, text)
-        for name in _names_in(text):
-            targets = paths.get(name, set()) | (set() if is_rust else names.get(name, set()))
-            yield from ((source, target) for target in targets)
 
 
 def _names_in(text: str) -> set[str]:

@@ -1,0 +1,45 @@
+"""Finds the packages that a check uses although its `inputs` leave them out, so that they count too.
+
+A package starts to use another by an edit to one of the check's inputs. That makes the check run again,
+so it is enough to look when it runs.
+"""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterable, Set
+
+from proofrund.kernel.config.model import Check
+from proofrund.kernel.context.parts import UNSETTLED, Kind, Part
+from proofrund.kernel.fingerprint.tree import Lookup
+from proofrund.kernel.runner.site import Site
+
+_LEAVES_OUT_A_FOLDER = r"!/((?:[^][*?\\]|\[.\])+)/"
+
+
+def parts(check: Check, folder: bytes, site: Site, loaded: Iterable[bytes], edited: Set[bytes]) -> list[Part]:
+    """Returns a part for each such package.
+
+    `folder` is the config's. `loaded` are the run's modules, and `edited` the files that changed during it.
+    """
+    matches = filter(None, (re.fullmatch(_LEAVES_OUT_A_FOLDER, pattern) for pattern in check.inputs))
+    left_out = {posixpath.normpath(re.sub(r"\[(.)\]", r"\1", match[1])) for match in matches}
+    if not left_out:
+        return []
+    from proofrund.kernel.config.detection import folders_used  # slow to import
+
+    files = Lookup(site.start.tree)
+    names = [os.fsdecode(path) for path, _ in files.folder(folder).walk()]
+    in_graph = folders_used(os.path.join(site.path, folder), names, check.command, left_out)
+    sources = [path for path in loaded if files.leaf(path)]
+    found = []
+    for name in sorted(left_out):
+        place = os.path.join(folder, os.fsencode(name))
+        if name in in_graph or _any_within(sources, place):
+            value = UNSETTLED if _any_within(edited, place) else files.folder(place).digest
+            found.append(Part(Kind.USED_PACKAGE, place, {b"": value}))
+    return found
+
+
+def _any_within(paths: Iterable[bytes], folder: bytes) -> bool:
+    return any(path.startswith(folder + b"/") for path in paths)
