@@ -64,6 +64,27 @@ PROJECTS = {
         package(test="jest", typecheck="tsc") | {"pnpm-lock.yaml": ""},
         {"types": "pnpm run typecheck", "test": "pnpm test"},
     ),
+    "a script that CI calls without its pre and post steps": (
+        package(test="npm run only", only="tape", posttest="npm audit")
+        | {".github/workflows/a.yml": "jobs: {a: {steps: [{uses: b, with: {command: npm run only}}]}}"},
+        {"test": "npm run only"},
+    ),
+    "a lint target that CI does not run": (
+        {"Makefile": "test:\n\t./t\nlint:\n\tclang-tidy a.h\n"} | workflow("make test"),
+        {"test": "make test"},
+    ),
+    "a lint target that CI reaches": (
+        {"Makefile": "ci: lint\nlint:\n\tclang-tidy a.h\n"} | workflow("make ci"),
+        {"lint": "make lint"},
+    ),
+    "a tool that the lock file lacks": (
+        {"uv.lock": 'name = "ruff"', "pyproject.toml": "[tool.mypy]\n[tool.ruff]"},
+        {"lint": "uv run --frozen ruff check --no-fix ."},
+    ),
+    "a task that may be skipped": (
+        {"Taskfile.yml": "tasks: {test: {sources: [a], cmds: [./t]}}"},
+        {"test": "task test --force"},
+    ),
     "yarn": (package(lint="eslint") | {"yarn.lock": ""}, {"lint": "yarn run lint"}),
     "cargo workspace": (
         {"Cargo.toml": "[workspace]"},

@@ -43,7 +43,7 @@ def workspace(root: Folder) -> Workspace | None:
             # A path dependency is a member even if `members` does not list it.
             if (path := joined(base, str(source.get("path", ".")))) in possible and path not in folders:
                 folders.append(path)
-        if names := strings(table(own, "package").get("name")):
+        if (names := strings(table(own, "package").get("name"))) and names[0].isprintable():
             packages.append(Package(folder, (names[0],), frozenset(uses)))
     if len(packages) < 2:
         return None

@@ -25,7 +25,7 @@ _CHORES = word_set(
     "echo printf cd cp mv rm mkdir cat ls git gh curl wget export test [ [[ if elif for while case sudo"
     " grep sed tar chmod set source . rustup find jq exit pushd tee codecov"
 )
-_CHORE_VERBS = word_set("install add get sync require upload publish deploy release")
+_CHORE_VERBS = word_set("install add get deps.get sync require upload publish deploy release")
 _INTERPRETERS = ("sh", "bash", "python", "python3", "node", "ruby", "perl", "php", "lua")
 _VARIES = "${…}"
 
@@ -99,5 +99,8 @@ def _scripts(value: object, is_at_root: bool) -> Iterator[tuple[str, bool]]:
             yield from ((script, is_at_root) for script in strings(item))
         if key == "uses" and "pre-commit/action" in str(item):
             yield "pre-commit run --all-files", False
-        if key != "with":  # an action's `script` need not be shell
+        if key == "with":  # an action's `script` need not be shell, and one word is mostly a subcommand
+            given = strings([table(item).get(name) for name in ("run", "command")])
+            yield from ((script, False) for script in given if " " in script)
+        else:
             yield from _scripts(item, is_at_root)

@@ -20,10 +20,10 @@ class Ecosystem(NamedTuple):
     workspace: Callable[[Folder], Workspace | None] | None = None
 
 
-def _one_command(manifest: str, languages: str, command: str, *caches: str) -> Ecosystem:
+def _one_command(manifest: str, languages: str, command: str, *caches: str, install: str = "") -> Ecosystem:
     """Returns the row of a tool whose test command is always the same."""
     words = tuple(command.split())
-    check = DetectedCheck("test", words[0], words, caches)
+    check = DetectedCheck("test", words[0], words, caches, install=install)
     return Ecosystem(words[0], (manifest,), languages, lambda folder: [check] * folder.has(manifest))
 
 
@@ -43,7 +43,7 @@ ECOSYSTEMS = (
     Ecosystem("ruby", ("Gemfile",), "rb", scripted.ruby),
     Ecosystem("php", ("composer.json",), "php", scripted.php),
     _one_command("build.sbt", _JVM, "sbt test", "/target/", "/project/target/", "/project/project/"),
-    _one_command("mix.exs", "exs", "mix test", "/_build/", "/deps/"),
+    _one_command("mix.exs", "exs", "mix test", "/_build/", "/deps/", install="mix deps.get"),
 )
 
 # These mostly wrap the tools above, so they supply only the kinds of check that are still missing.

@@ -15,22 +15,9 @@ _SOURCES = word_set(
     "py js mjs cjs jsx ts mts tsx go rs rb php java kt scala groovy cs fs c cc cpp cxx swift exs dart zig"
     " hs lua pl t sh bats R jl clj ml erl nim"
 )
-_TEST_NAMES = (
-    *(
-        "test_*.py",
-        "test_*.rb",
-        "test_*.c",
-        "test_*.cpp",
-        "test[_-]*.sh",
-        "*_test.*",
-        "*_tests.*",
-        "*.test.*",
-        "*.spec.*",
-        "*_spec.*",
-        "*Test.*",
-        "*Tests.*",
-    ),
-    *("*Spec.*", "test.*", "tests.*", "*.bats", "*.t"),
+_TEST_NAMES = word_set(
+    "test_*.py test_*.rb test_*.c test_*.cpp test[_-]*.sh *_test.* *_tests.* *.test.* *.spec.* *_spec.*"
+    " *Test.* *Tests.* *Spec.* test.* tests.* *.bats *.t"
 )
 
 

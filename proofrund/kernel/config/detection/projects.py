@@ -132,4 +132,4 @@ def _ci_prefers(root: Folder, task: DetectedCheck, native: DetectedCheck) -> boo
     """True if CI runs this task and never the tool itself, which suggests that the task adds something."""
     is_replaceable = task.kind == "test" and not (native.junit or native.built_by or "/" in native.executable)
     runs_native = root.ci_runs(native.tool, *(["test"] if "test" in native.command else []))
-    return is_replaceable and root.ci_runs(*task.command) and not runs_native
+    return is_replaceable and root.ci_runs(*task.command[:2]) and not runs_native

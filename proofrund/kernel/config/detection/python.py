@@ -20,6 +20,7 @@ _OWN_CONFIGS = {
 }
 _SHARED_CONFIGS = ("setup.cfg", "tox.ini")
 _MANAGERS = {"poetry": "poetry.lock", "pdm": "pdm.lock", "pipenv": "Pipfile"}
+_LOCK_FILES = ("uv.lock", "poetry.lock", "pdm.lock")
 _TEST_SCRIPTS = ("runtests.py", "run_tests.py", "tests/runtests.py")
 _TEST_CACHES = {
     r"--cov\b": "/.coverage",
@@ -48,8 +49,8 @@ class _Project:
             *MANIFESTS, *_SHARED_CONFIGS, *_OWN_CONFIGS["pytest"]
         )
         self.has_uv = bool(uv_options) or "uv" in self.tools or folder.has("uv.lock")
-        self.uv_options = uv_options or self.uv_selection()
         self.extras = table(self.pyproject, "project", "optional-dependencies")
+        self.uv_options = uv_options or self.uv_selection()
 
     def declared(self) -> object:
         return (
@@ -68,6 +69,21 @@ class _Project:
             or re.search(f"^{_requirement(tool)}", self.requirements, re.MULTILINE)
             or _lists_tool(self.declared(), tool)
         )
+
+    def mentions(self, pattern: str) -> bool:
+        """True if the project's settings or requirements match it anywhere."""
+        own = self.folder.text("pytest.ini")
+        return bool(re.search(pattern, f"{self.pyproject} {self.shared_config} {self.requirements} {own}"))
+
+    def can_run(self, tool: str) -> bool:
+        """A tool may have settings here and yet be installed only by pre-commit or tox."""
+        if not self.uses(tool):
+            return False
+        lock = next(filter(self.folder.has, _LOCK_FILES), None)
+        if not lock or _lists_tool(self.declared(), tool) or f'name = "{tool}"' in self.folder.text(lock):
+            return True
+        self.folder.leave_out(tool, f"{lock} does not install it")
+        return False
 
     def check(self, kind: Kind, tool: str, *arguments: str) -> DetectedCheck:
         """`tool` is a module, or the path of a script."""
@@ -104,8 +120,7 @@ class _Project:
         """
         groups = table(self.pyproject, "dependency-groups")
         lists = {("--group", name): each for name, each in groups.items()}
-        extras = table(self.pyproject, "project", "optional-dependencies")
-        lists |= {("--extra", name): each for name, each in extras.items()}
+        lists |= {("--extra", name): each for name, each in self.extras.items()}
         chosen = dict.fromkeys(
             next((option for option, listed in lists.items() if _lists_tool(listed, tool)), ())
             for tool in _OWN_CONFIGS
@@ -131,9 +146,7 @@ class _Project:
         return ("*.egg-info/",) if "setuptools" in str(backend) else ()
 
     def _test_caches(self) -> tuple[str, ...]:
-        own = self.folder.text("pytest.ini")
-        settings = f"{self.pyproject} {self.shared_config} {self.requirements} {own}"
-        return tuple(cache for sign, cache in _TEST_CACHES.items() if re.search(sign, settings))
+        return tuple(cache for sign, cache in _TEST_CACHES.items() if self.mentions(sign))
 
 
 def detect(folder: Folder) -> list[DetectedCheck]:
@@ -176,10 +189,10 @@ def _normal(name: str) -> str:
 
 def _static_checks(project: _Project) -> list[DetectedCheck]:
     checks = []
-    if project.uses("ruff"):
+    if project.can_run("ruff"):
         fix_only = ("--no-fix-only",) * bool(ruff_settings(project.folder).get("fix-only"))
         checks.append(project.check("lint", "ruff", "check", "--no-fix", *fix_only, "."))
-    if project.uses("mypy"):
+    if project.can_run("mypy"):
         checks.append(project.check("types", "mypy", *_mypy_arguments(project)))
     return checks
 
@@ -214,10 +227,7 @@ def _mypy_names_its_files(project: _Project) -> bool:
 
 def _test_checks(project: _Project) -> list[DetectedCheck]:
     folder, files = project.folder, _test_files(project)
-    settings = (
-        f"{project.pyproject} {project.shared_config} {project.requirements} {folder.text('pytest.ini')}"
-    )
-    if folder.has("manage.py") and not re.search("pytest.django|DJANGO_SETTINGS_MODULE", settings):
+    if folder.has("manage.py") and not project.mentions("pytest.django|DJANGO_SETTINGS_MODULE"):
         return [project.check("test", "manage.py", "test", "--noinput")]
     if project.uses("pytest") and (files or not _inner_projects(folder)):
         return [project.check("test", "pytest")]

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 
 from proofrund.kernel.config.detection.detected import DetectedCheck, Kind
 from proofrund.kernel.config.detection.folder import Folder, strings, table
-from proofrund.kernel.config.detection.tasks import Task, chosen_tasks
+from proofrund.kernel.config.detection.tasks import Task, chosen_tasks, is_run_by_ci
 
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 JUSTFILES = ("justfile", "Justfile", ".justfile")
@@ -51,7 +52,7 @@ def just(folder: Folder) -> list[DetectedCheck]:
 
 
 def task(folder: Folder) -> list[DetectedCheck]:
-    tasks = {}
+    tasks, may_skip = {}, False
     for name, body in table(folder.yaml(*TASKFILES), "tasks").items():
         listed = [table(body).get(key) for key in ("cmds", "cmd")] if table(body) else [body]
         steps = [step for each in listed for step in (each if isinstance(each, list) else [each])]
@@ -63,13 +64,21 @@ def task(folder: Folder) -> list[DetectedCheck]:
         ]
         watch = ["task --watch"] if table(body).get("watch") == "true" else []
         tasks[name] = Task("\n".join(lines + watch), tuple(strings(needs)))
-    return _checks(folder, "task", tasks)
+        may_skip = may_skip or not {"sources", "status"}.isdisjoint(table(body))
+    if not may_skip:
+        return _checks(folder, "task", tasks)
+    # Task passes a task that it holds to be up to date without running it, even if `sources` misses a file.
+    checks = _checks(folder, "task", tasks, ("/.task/",))
+    return [replace(check, command=(*check.command, "--force")) for check in checks]
 
 
 def _checks(
     folder: Folder, runner: str, tasks: Mapping[str, Task], caches: tuple[str, ...] = ()
 ) -> list[DetectedCheck]:
     chosen = chosen_tasks(folder, runner, tasks, _MORE_NAMES)
+    for kind in ("types", "lint"):
+        if kind in chosen and folder.ci and not is_run_by_ci(folder, runner, tasks, chosen[kind].name):
+            folder.leave_out(f"{runner} {chosen.pop(kind).name}", "CI does not run it, so it may not pass")
     # make skips what is up to date. The others would build again.
     started = chosen["test"].reached if "test" in chosen else []
     if runner != "make" and "build" in chosen and chosen["build"].name in started:

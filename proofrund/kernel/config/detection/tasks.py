@@ -45,7 +45,7 @@ def chosen_tasks(
         names = [name for name in (*usual, *(more or {}).get(kind, ())) if name in tasks]
         # CI often splits `test` into parts, and one part must not stand for the whole.
         names.sort(key=lambda name: name != kind and not folder.ci_runs(runner, name))
-        for name in names:
+        for name in (_as_ci_runs_it(folder, runner, tasks, each) for each in names):
             reached = _reached(tasks, name)
             script = "\n".join(tasks[each].script for each in reached)
             if why := why_no_check(script, folder):
@@ -54,6 +54,20 @@ def chosen_tasks(
                 chosen[kind] = Chosen(name, script, reached)
                 break
     return chosen
+
+
+def is_run_by_ci(folder: Folder, runner: str, tasks: Mapping[str, Task], name: str) -> bool:
+    """True if CI runs this task, or one that starts it."""
+    return any(name in _reached(tasks, each) for each in tasks if folder.ci_runs(runner, each))
+
+
+def _as_ci_runs_it(folder: Folder, runner: str, tasks: Mapping[str, Task], name: str) -> str:
+    """Returns the script that this one only starts, if CI calls that directly to skip `pre` and `post` steps."""
+    match tasks[name].script.split():
+        case [program, "run", inner] if program == runner and inner in tasks:
+            if folder.ci_runs(runner, inner) and not folder.ci_runs(runner, name):
+                return inner
+    return name
 
 
 def _reached(tasks: Mapping[str, Task], name: str) -> list[str]:

@@ -4,9 +4,11 @@
 const fs = require("fs");
 const path = require("path");
 
-const { PROOFRUN_REPORTS: reports, PROOFRUN_REPORT_READS: top, PROOFRUN_REPORT_USES: project } = process.env;
+// Deno obeys NODE_OPTIONS too, and fails or prompts when a script reads a variable without permission.
+const env = typeof Deno === "undefined" ? process.env : {};
+const { PROOFRUN_REPORTS: reports, PROOFRUN_REPORT_READS: top, PROOFRUN_REPORT_USES: project } = env;
 const { openSync, writeSync, closeSync } = fs; // tests may patch these
-const nested = "PROOFRUN_INSIDE_TESTS" in process.env ? "nested " : "";
+const nested = "PROOFRUN_INSIDE_TESTS" in env ? "nested " : "";
 const isInstalled = (file) => file.includes("/node_modules/") || file.startsWith(__dirname);
 
 // One write, so that the reports of several processes do not mix.
