@@ -304,6 +304,11 @@ def test_a_root_script_that_starts_a_packages_edit_is_not_taken(project):
     assert found.left_out["npm run lint"] == "it edits files"
 
 
+def test_a_broken_manifest_is_named(project):
+    left = survey(project({"web/package.json": '{"scripts": '})).left_out
+    assert left == {"web/package.json": "it cannot be read: Expecting value: line 1 column 13 (char 12)"}
+
+
 def test_what_ci_runs_besides_is_listed(project):
     found = survey(project(package(test="jest") | workflow("npm ci", "npm test", "npm run test:e2e")))
     assert [command.line for command in found.only_in_ci] == ["npm run test:e2e"]

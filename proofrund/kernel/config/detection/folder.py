@@ -1,4 +1,4 @@
-"""Gives detectors a folder's files. A missing or broken file reads as empty; its own tool reports that."""
+"""Gives detectors a folder's files. A missing file reads as empty. So does a broken one, which is listed."""
 
 import json
 import os
@@ -82,15 +82,17 @@ class Folder:
         return ""
 
     def toml(self, *names: str) -> dict[str, Any]:
-        return _parsed(self.text(*names), tomllib.loads)
+        return self._parsed(names, tomllib.loads)
 
     def json(self, *names: str) -> dict[str, Any]:
         """Allows comments and trailing commas, as tsconfig.json and deno.jsonc do."""
-        return _parsed(re.sub(_JSON_EXTRAS, r"\1", self.text(*names), flags=re.DOTALL), json.loads)
+        return self._parsed(
+            names, lambda text: json.loads(re.sub(_JSON_EXTRAS, r"\1", text, flags=re.DOTALL))
+        )
 
     def yaml(self, *names: str) -> dict[str, Any]:
         """Every scalar stays a string."""
-        return _parsed(self.text(*names), lambda text: _plain(compose(text.encode())))
+        return self._parsed(names, lambda text: _plain(compose(text.encode())))
 
     def lock_file_to_come(self, name: str) -> tuple[str, ...]:
         """Returns an ignore pattern for a lock file that does not exist yet. An existing one is an input."""
@@ -101,6 +103,16 @@ class Folder:
 
     def leave_out(self, command: str, why: str) -> None:
         self.left_out[command if self.name == "." else f"{command} (in {self.name})"] = why
+
+    def _parsed(self, names: tuple[str, ...], parse: Callable[[str], object]) -> dict[str, Any]:
+        text = self.text(*names)
+        try:
+            return table(parse(text)) if text.strip() else {}
+        except (ValueError, RecursionError, ConfigLineError) as error:
+            name = joined(self.name, next(filter(self.has, names), names[0]))
+            why = "it is over 1 MiB" if len(text) == MAX_CHARACTERS else error
+            self.left_out[name] = f"it cannot be read: {why}"
+            return {}
 
 
 def calls(line: list[str], program: str, *words: str) -> bool:
@@ -138,13 +150,6 @@ def _matches(parts: tuple[str, ...], glob: tuple[str, ...]) -> bool:
     if not parts or not glob:
         return parts == glob
     return fnmatchcase(parts[0], glob[0]) and _matches(parts[1:], glob[1:])
-
-
-def _parsed(text: str, parse: Callable[[str], object]) -> dict[str, Any]:
-    try:
-        return table(parse(text))
-    except (ValueError, RecursionError, ConfigLineError):
-        return {}
 
 
 def _plain(node: yaml.Node | None) -> object:

@@ -62,7 +62,7 @@ def is_run_by_ci(folder: Folder, runner: str, tasks: Mapping[str, Task], name: s
 
 
 def _as_ci_runs_it(folder: Folder, runner: str, tasks: Mapping[str, Task], name: str) -> str:
-    """Returns the script that this one only starts, if CI calls that directly to skip `pre` and `post` steps."""
+    """Returns the script that this one only starts, if CI calls it directly and so skips `pre` and `post`."""
     match tasks[name].script.split():
         case [program, "run", inner] if program == runner and inner in tasks:
             if folder.ci_runs(runner, inner) and not folder.ci_runs(runner, name):
