@@ -41,7 +41,7 @@ def test_the_graph_is_read_again_through_other_packages(folder, tool):
 def projects_where_api_then(folder, code):
     for name in ("api", "jobs", "web"):
         write(folder, {f"{name}/setup.py": "", f"{name}/test_it.py": TEST.format("")})
-    write(folder, {"jobs/queues.py": "", ".gitignore": "__pycache__/\n"})
+    write(folder, {"jobs/queues.py": "1", ".gitignore": "__pycache__/\n"})
     proofrun(folder, "init")
     write(folder, {"api/test_it.py": TEST.format(code)})
 
@@ -71,7 +71,7 @@ def test_a_package_that_is_used_later_counts_and_the_others_do_not(folder, code)
 
 def test_an_edit_there_that_is_undone_during_the_run_earns_no_pass(folder):
     projects_where_api_then(
-        folder, "for text in 'x', '':\n  with open('../jobs/queues.py', 'w') as f: f.write(text)"
+        folder, "for text in '2', '1':\n  with open('../jobs/queues.py', 'w') as f: f.write(text)"
     )
     proofrun(folder, "run", "test-api")
     assert status(folder) == "STALE"
