@@ -33,6 +33,7 @@ class ChangesDuringRun:
         self._changed_before_run: set[bytes] = set()
         self._unexplained: set[bytes] = set()
         self._being_written: set[bytes] = set()
+        self._read_as_empty: set[bytes] = set()
         self._empty_since: dict[bytes, int] = {}
 
     @property
@@ -73,7 +74,8 @@ class ChangesDuringRun:
         versions: Counter[bytes] = Counter()
         closed = set()  # A write through mmap is reported only as a close.
         for happened, path in self._relevant_events(events):
-            if versions[path] and happened in (Happened.WRITING, Happened.MOVED_IN):
+            may_be_unread = versions[path] or path in self._read_as_empty
+            if may_be_unread and happened in (Happened.WRITING, Happened.MOVED_IN):
                 self._miss(path)  # The previous version was replaced before it could be read.
             if happened is Happened.CLOSED:
                 closed.add(path)
@@ -90,11 +92,12 @@ class ChangesDuringRun:
         for path in versions.keys() & unfinished:
             self._miss(path)
         for path in (versions.keys() | closed) - unfinished:
-            if (leaf := now.leaf(path)) == self._start.leaf(path):
-                continue
+            leaf = now.leaf(path)
+            is_as_before = leaf == self._start.leaf(path)
+            # The next rewrite empties the file just before its event is queued.
             if path in versions and _is_empty(leaf):
-                self._miss(path)  # The next rewrite empties the file just before its event is queued.
-            else:
+                (self._read_as_empty.add if is_as_before else self._miss)(path)
+            elif not is_as_before:
                 self._disturb(path)
 
     def apply_inexact_events(self, events: Sequence[Event], tree: Node, now_ns: int) -> None:

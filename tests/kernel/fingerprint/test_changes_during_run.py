@@ -40,6 +40,14 @@ def test_an_exact_feed_accounts_for_every_version(run, heard, then, meanwhile, d
     assert (FILE in run.disturbed) is disturbed
 
 
+def test_an_empty_file_may_have_been_read_after_the_next_rewrite_began():
+    run = ChangesDuringRun(EMPTIED, started_ns=0)
+    run.apply_exact_events(events("WRITING CLOSED"), EMPTIED, [])
+    assert not run.disturbed
+    run.apply_exact_events(events("WRITING CLOSED"), EMPTIED, [])
+    assert run.disturbed == {FILE}
+
+
 def test_a_folder_that_went_disturbs_all_its_files(run):
     run.apply_exact_events(events("GONE MOVED_IN", b"a"), START, [])
     assert run.disturbed == {FILE}
