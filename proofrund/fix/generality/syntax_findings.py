@@ -126,6 +126,7 @@ def names_of_the_runner(
     """Finds new code that names the test runner, a test file or a test."""
     own = {*titles, *(storable(posixpath.splitext(posixpath.basename(path))[0]) for path in test_files)}
     own = {name for name in own if re.search(r"(?i)test|spec", name) and len(name) > 5}
+    own |= {storable(path) for path in test_files if b"/" in path}
     for file in (file for file in patch.files if not _TOOL_SETTINGS.search(file.path)):
         old = text_of(file.old_code).casefold()
         for node in file.added_nodes:

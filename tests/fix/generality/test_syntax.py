@@ -18,7 +18,7 @@ def findings(name, old, new, test=""):
     patch = Patch({name.encode(): (old.encode(), new.encode())})
     found = [
         *syntax_findings.no_code_changed(patch),
-        *syntax_findings.names_of_the_runner(patch, [b"tests/test_cart.py"], ["test_total"]),
+        *syntax_findings.names_of_the_runner(patch, [b"tests/test_cart.py", b"tests/bug.rs"], ["test_total"]),
         *syntax_findings.catch_alls(patch),
         *syntax_findings.counted_calls(patch),
         *syntax_findings.comparisons_with_the_test(patch, {name.encode(): test.encode()}, ""),
@@ -43,6 +43,7 @@ TRY, CATCH = "try:\n    go()\nexcept %s\n", "try { %s } catch (e) { %s }\n"
         ("a.js", "x();\n", "if (process.env.NODE_ENV !== 'test') x();\n", "refers to"),
         ("a.js", "x();\n", "if (/a/.test(latest)) x();\n", ""),
         ("a.rs", "fn f() {}\n", "fn f() { if cfg!(test) { g() } }\n", "refers to"),
+        ("a.rs", "fn f() {}\n", 'fn f() { include_str!("../tests/bug.rs"); }\n', "refers to"),
         ("a.go", "package a\n", 'package a\nvar v = flag.Lookup("test.v")\n', "refers to"),
         ("a.py", "go()\n", TRY % "Exception as e:\n    log.warning(e)", "a.py:3: a new handler"),
         ("a.py", "go()\n", TRY % ":\n    pass", "a new handler"),
