@@ -21,6 +21,9 @@ def serve(words: list[str]) -> int:
             return 0
         if not os.access(".", os.F_OK) or not os.stat(".").st_nlink:
             os.chdir("/")
+        if shell_event.is_before_write(event):
+            client.send({"type": "FileWrite", "host": words[0], "event": event}, whole_environment=False)
+            return 0
         if before_tool := shell_event.tool_event(event):
             if folder := shell_event.folder_of_possible_check(words[0], before_tool):
                 client.send(

@@ -1,4 +1,4 @@
-"""Sifts the events that a host sends before each shell command.
+"""Sifts the events that a host sends before each shell command, and before a tool writes.
 
 Few commands are a declared check, so the rest are answered here, with no daemon and no engine.
 """
@@ -11,7 +11,21 @@ _SHELL_TOOLS = {
 }
 """Codex is missing because it takes a new command only together with a decision to allow it."""
 _EVENTS = ("PreToolUse", "preToolUse", "BeforeTool")
+_WRITE_TOOLS = b"Write Edit MultiEdit apply_patch write_file replace write edit multiedit patch".split()
 _MAX_CONFIG_BYTES = 1 << 20
+
+
+def is_before_write(data: bytes) -> bool:
+    """True if a tool is about to write a file.
+
+    Importing `json` would double the hook's time. A quote inside a JSON string is escaped, so a key can be
+    found without it.
+    """
+
+    def value_of(key: bytes) -> bytes:
+        return b"".join(data.partition(b'"%b"' % key)[2].split(b'"', 2)[1:2])
+
+    return value_of(b"tool_name") in _WRITE_TOOLS and value_of(b"hook_event_name").decode() in _EVENTS
 
 
 def tool_event(data: bytes) -> dict[str, object] | None:

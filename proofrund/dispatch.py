@@ -23,7 +23,7 @@ class Kind(Enum):
     """Says what a message's handler needs, and so whether the daemon may serve it."""
 
     QUESTION = auto()
-    """Runs no command. The request carries only a few variables, and the answer comes in one piece."""
+    """Runs nothing as the caller. The request has only a few variables, and the answer comes in one piece."""
     JOB = auto()
     """May run commands or sign records, so it gets the caller's streams and whole environment.
 
@@ -75,6 +75,7 @@ ROUTES = {
     "AcceptConfig": Route("gate.handlers:accept_config", LOCAL),
     "InstallGitHook": Route("gate.git_hook:install", LOCAL),
     "UninstallGitHook": Route("gate.git_hook:uninstall", LOCAL),
+    "RunGuards": Route("guards.handlers:guard", JOB),
     "FixInit": Route("fix.handlers:init", JOB),
     "FixCheck": Route("fix.handlers:check", JOB),
     "FixStatus": Route("fix.handlers:status", JOB),
@@ -95,6 +96,8 @@ ROUTES = {
     "Hook": Route("agents.hooks:hook", QUESTION, from_sandbox=False),
     "HookWithRuns": Route("agents.hooks:hook_with_runs", JOB),
     "ShellCommand": Route("agents.shell_commands:redirect", QUESTION),
+    # It may run an allowed guard's command, so it is not served to a sandbox either.
+    "FileWrite": Route("agents.file_writes:before_write", QUESTION, from_sandbox=False),
     "InstallHook": Route("agents.hosts.installer:install", LOCAL),
     "UninstallHook": Route("agents.hosts.installer:uninstall", LOCAL),
     "MarkdownReport": Route("report.handlers:markdown", LOCAL),

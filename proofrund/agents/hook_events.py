@@ -107,6 +107,17 @@ def with_command(event: HookEvent, command: str) -> Reply:
     return {"hookSpecificOutput": {"hookEventName": event.hook_event_name, field: changed}}
 
 
+def refuse_tool(host: str, event: HookEvent, findings: str) -> Reply:
+    """Returns the reply that keeps a tool from writing."""
+    reason = f"{_MARK} nothing was written, because a guard flags the new text.\n{findings}"[:_MAX_TEXT]
+    if host == "cursor":
+        return {"permission": "deny", "user_message": reason, "agent_message": reason}
+    if host == "gemini":
+        return {"decision": "deny", "reason": reason}
+    decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+    return {"hookSpecificOutput": {"hookEventName": event.hook_event_name, **decision}}
+
+
 def block(host: str, objections: list[str], is_worker: bool) -> Reply:
     """Returns the reply that makes the agent continue its turn."""
     lines = [f"{_MARK} the receipts do not support ending this turn.", *objections]

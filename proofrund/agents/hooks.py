@@ -18,7 +18,7 @@ from proofrund.agents import messages, turns
 from proofrund.agents.briefing import briefing
 from proofrund.agents.hook_events import HookEvent, Reply, block, proceed, tell_agent, tell_user
 from proofrund.agents.turn_log import record_ending
-from proofrund.agents.turn_notes import Turn
+from proofrund.agents.turn_notes import Turn, note_name
 from proofrund.agents.turn_places import projects_around, projects_in_repository
 from proofrund.gate.policy_notes import Start
 from proofrund.kernel.errors import ConfigError, ProofRunError, failure
@@ -69,7 +69,7 @@ class _Session:
         worktrees = requester.worktrees
         self.env, self.worktrees, self.host = requester.env, worktrees, hook.host
         self.event = HookEvent.parse(hook.event)
-        self.name = self._note_name(self.host, self.event.worker)
+        self.name = note_name(self.host, self.event, self.event.worker)
         self.turn = SESSION_NOTES.load(Turn, self.name)
         self.places = self.event.places or [requester.cwd]
         self.projects = [folder for place in self.places for folder in projects_around(place, worktrees)]
@@ -86,14 +86,10 @@ class _Session:
             self._remember()
         return proceed(self.event)
 
-    def _note_name(self, host: str, worker: str = "") -> bytes:
-        name = f"{host} {self.event.session_id or self.event.conversation_id}"
-        return os.fsencode(f"{name} worker {worker}" if worker else name)
-
     def _cursor_has_its_own_hook(self) -> bool:
         """True if Cursor called Claude's hook, which it also loads, and its own has seen this session."""
         is_imported = self.host != "cursor" and self.event.cursor_version is not None
-        return is_imported and SESSION_NOTES.load(Turn, self._note_name("cursor")) != Turn()
+        return is_imported and SESSION_NOTES.load(Turn, note_name("cursor", self.event)) != Turn()
 
     def _begin(self) -> Reply | None:
         last, told = self.turn, ""
@@ -123,7 +119,7 @@ class _Session:
 
     def _with_parents_configs(self, starts: dict[bytes, Start]) -> dict[bytes, Start]:
         """Holds a worker to the configs that the turn began with. Its parent may have weakened them since."""
-        parent = SESSION_NOTES.load(Turn, self._note_name(self.host)) if self.event.worker else Turn()
+        parent = SESSION_NOTES.load(Turn, note_name(self.host, self.event)) if self.event.worker else Turn()
         earlier = {} if parent.has_ended else parent.starts
         return starts | {
             folder: replace(starts[folder], config=then.config, at=then.at)
@@ -166,7 +162,7 @@ class _Session:
     def _starts_of_parent(self) -> dict[bytes, Start]:
         if self.event.modified_files == []:  # the host knows that the worker edited nothing
             return self._with_parents_configs(self._starts())
-        starts = SESSION_NOTES.load(Turn, self._note_name(self.host)).starts
+        starts = SESSION_NOTES.load(Turn, note_name(self.host, self.event)).starts
         # A worker in a worktree of its own does not answer for the parent's.
         return starts if any(folder in starts for folder in self.projects) else {}
 

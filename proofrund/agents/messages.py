@@ -19,6 +19,11 @@ class ShellCommand(Message, frozen=True):
     """Where the command would run."""
 
 
+class FileWrite(Message, frozen=True):
+    host: str
+    event: bytes
+
+
 class InstallHook(Message, frozen=True):
     host: str
     for_user: bool

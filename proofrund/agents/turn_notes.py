@@ -1,7 +1,10 @@
 """Defines what the hooks remember between the events of one agent session."""
 
+import os
+
 import msgspec
 
+from proofrund.agents.hook_events import HookEvent
 from proofrund.gate.policy_notes import Start
 
 
@@ -20,3 +23,8 @@ class Turn(msgspec.Struct):
     has_ended: bool = False
     reply: str = ""
     """The agent's closing reply, for a host that sends it in a separate event."""
+
+
+def note_name(host: str, event: HookEvent, worker: str = "") -> bytes:
+    name = f"{host} {event.session_id or event.conversation_id}"
+    return os.fsencode(f"{name} worker {worker}" if worker else name)

@@ -46,6 +46,12 @@ def projects_in_repository(place: bytes, worktrees: Callable[[bytes], Worktree])
     return []
 
 
+def declares_guards(worktrees: Callable[[bytes], Worktree], place: bytes) -> bool:
+    """True if any project in the repository that contains `place` has a guard."""
+    folders = projects_in_repository(place, worktrees)
+    return any(worktrees(folder).project(folder).config.guards for folder in folders)
+
+
 def projects_below(top: Project, tree: Node) -> list[bytes]:
     found = not_ignored(folders_below(top, tree), partial(_if_it_parses, top.worktree), top)
     return [project.path for project in found]

@@ -71,12 +71,15 @@ class Reviewer:
         endings = []
         for ending, situation, unseen_failures in findings:
             found = [*unseen_failures, *objections(situation, claims, every_check)]
+            found += views.guard_objections(ending)
             against += found
             if found or ending.files_changed:
                 state += shortcomings(situation)
             is_unmet = ending.files_changed and any(c.is_unmet for c in situation.checks)
-            unproven = (shortcomings(situation) or [_FALSE_CLAIM]) if found or is_unmet else []
+            unmet = [*shortcomings(situation), *views.flagged_lines(ending)]
+            unproven = (unmet or [_FALSE_CLAIM]) if found or is_unmet else []
             endings.append((ending.now, unproven))
+            state += views.guard_notice(ending)
             state += views.lost_tests_notice(ending)
             state += views.weakening_notice(ending, self.cwd)
         if claims and not against and not any(each.ending.now.project.config.checks for each in findings):

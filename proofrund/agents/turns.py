@@ -12,8 +12,9 @@ from proofrund.gate.held_checks import declared_in
 from proofrund.gate.lost_tests import LostTests
 from proofrund.gate.policy_notes import POLICIES, Policy, Start
 from proofrund.gate.weakening import weakenings, with_held_checks, with_original_checks
+from proofrund.guards.records import GuardResult
 from proofrund.kernel.config.model import Config
-from proofrund.kernel.errors import ConfigError, ProofRunError
+from proofrund.kernel.errors import ConfigError, ProofRunError, failure
 from proofrund.kernel.host import git
 from proofrund.kernel.worktree import Project, Worktree
 from proofrund.tasks.proofs import tasks
@@ -31,6 +32,7 @@ class TurnEnding(NamedTuple):
     lost_tests: list[LostTests]
     config_error: str | None
     """Why the config cannot be read. Its checks then count as weakened."""
+    guards: list[GuardResult]
 
 
 def begin(worktree: Worktree, folder: bytes, interrupted: Start | None, is_aside: bool) -> Start:
@@ -66,8 +68,9 @@ def end(worktree: Worktree, folder: bytes, start: Start | None) -> TurnEnding:
     project = _project(worktree, folder, with_held_checks(POLICIES.load(Policy, folder).held, start.config))
     now = full_overview(project)
     stood, weakened = _hold_weakened(worktree, folder, start)
+    files_changed = now.fingerprint.tree != start.tree if start.tree else _differs_from_head(now)
     return TurnEnding(
-        files_changed=now.fingerprint.tree != start.tree if start.tree else _differs_from_head(now),
+        files_changed=files_changed,
         now=now,
         as_it_stood=overview(Project.at(worktree, folder, with_original_checks(stood, weakened)))
         if weakened
@@ -77,7 +80,23 @@ def end(worktree: Worktree, folder: bytes, start: Start | None) -> TurnEnding:
         max_repairs=stood.max_repairs,
         lost_tests=list(lost_in_turn(start, now)),
         config_error=_config_error(worktree, folder),
+        guards=_guard_results(project, stood, start) if files_changed else [],
     )
+
+
+def _guard_results(now: Project, stood: Config, start: Start) -> list[GuardResult]:
+    """Judges what differs from the turn's first HEAD, so that a commit hides nothing."""
+    if not (now.config.guards or stood.guards):
+        return []
+    from proofrund.guards.changes import judge_since  # slow to import
+    from proofrund.guards.unasked import judges_for_hook
+
+    tree = (Project(now.worktree, now.folder, stood) if stood.guards else now).tracker.snapshot().tree
+    with judges_for_hook(now, stood) as judges:
+        try:
+            return judge_since(judges, start.head, tree)
+        except (ProofRunError, OSError) as error:  # the checks must still be reviewed
+            return [GuardResult(judge.name, problem=failure(error)) for judge in judges]
 
 
 def _config_error(worktree: Worktree, folder: bytes) -> str | None:
@@ -96,7 +115,7 @@ def _project(worktree: Worktree, folder: bytes, stood: Config | None) -> Project
     try:
         project = worktree.project(folder)
     except ProofRunError:
-        if not (stood and stood.checks):
+        if not (stood and (stood.checks or stood.guards)):
             raise
         return Project.at(worktree, folder, Config())
     return project if project.path == folder else Project.at(worktree, folder, Config())
@@ -122,16 +141,26 @@ def _differs_from_head(now: Overview) -> bool:
     return archive_of(now.project).revision(now.fingerprint.head, now.tree)[1].digest != now.tree.digest
 
 
+def config_as_it_stood(folder: bytes, start: Start | None) -> Config:
+    """Returns what still binds an agent, whatever the config says now."""
+    policy = POLICIES.load(Policy, folder)
+    return _as_it_stood(policy, start) if start else policy.held or Config()
+
+
+def _as_it_stood(policy: Policy, start: Start) -> Config:
+    accepted = policy.accepted
+    is_newer = accepted and accepted.at > start.at and (start.at or accepted.head == start.head)
+    return with_held_checks(policy.held, accepted.config if accepted and is_newer else start.config)
+
+
 def _hold_weakened(worktree: Worktree, folder: bytes, start: Start) -> tuple[Config, dict[str, str]]:
     """Returns the config as it stood before the turn, and the checks that are weaker now.
 
     It saves their earlier form, which applies until the change is undone or the user accepts it.
     """
     policy = POLICIES.load(Policy, folder)
-    accepted = policy.accepted
-    is_newer = accepted and accepted.at > start.at and (start.at or accepted.head == start.head)
-    stood = with_held_checks(policy.held, accepted.config if accepted and is_newer else start.config)
+    stood = _as_it_stood(policy, start)
     weakened = weakenings(stood, declared_in(worktree, folder))
     if (held := with_original_checks(stood, weakened) if weakened else None) != policy.held:
-        POLICIES.save(Policy(folder, held, accepted), folder)
+        POLICIES.save(Policy(folder, held, policy.accepted), folder)
     return stood, weakened

@@ -8,7 +8,8 @@ from proofrund.agents.turns import TurnEnding
 from proofrund.checks import reasons
 from proofrund.checks.overview import CheckStatus, Overview, explain
 from proofrund.checks.status import Status
-from proofrund.kernel.text import command_line, printable
+from proofrund.guards import views as guard_views
+from proofrund.kernel.text import command_line, printable, some_of
 from proofrund.kernel.worktree import UNDECLARED
 
 
@@ -20,6 +21,23 @@ def situation(ending: TurnEnding, cwd: bytes, env: Mapping[str, str], told: Coll
 def lost_tests_notice(ending: TurnEnding) -> list[str]:
     where = f"in {printable(ending.now.project.name)}/, " if ending.now.project.name else ""
     return [f"{where}{lost}" for lost in ending.lost_tests]
+
+
+def guard_objections(ending: TurnEnding) -> list[str]:
+    hits = guard_views.flagged(ending.guards)
+    return [f"Guards flag these changed lines:\n{guard_views.for_agent(hits)}"] if hits else []
+
+
+def flagged_lines(ending: TurnEnding) -> list[str]:
+    places = [printable(f"{hit.file}:{hit.line} ({hit.guard})") for hit in guard_views.flagged(ending.guards)]
+    return [f"guards flag {some_of(places)}"] if places else []
+
+
+def guard_notice(ending: TurnEnding) -> list[str]:
+    """The user hears of new exemptions, since the agent may have written them."""
+    exempt = list(dict.fromkeys(str(hit) for each in ending.guards for hit in each.exempt))
+    listed = [some_of(exempt, limit=10)] if exempt else []
+    return [*flagged_lines(ending), *guard_views.problems(ending.guards), *listed]
 
 
 def weakening_notice(ending: TurnEnding, cwd: bytes) -> list[str]:

@@ -39,6 +39,9 @@ def allow(_: messages.Allow, requester: LocalRequester) -> None:
         listing += f"  {printable(name)}{auto}: {command_line(check.command)}\n"
         for variable, value in check.env.items():
             listing += f"    with {command_line([variable])}={command_line([value])}\n"
+    for name, guard in project.config.guards.items():
+        if guard.command:
+            listing += f"  guard {name}: {command_line(guard.command)}\n"
     requester.require_approval(
         f"{listing}"
         "ProofRun may then run these unasked, with this shell's environment. That runs this repository's\n"

@@ -15,7 +15,7 @@ from proofrund.checks.turn_records import TurnEnded
 from proofrund.fix.report import FixStanding
 from proofrund.kernel.log.entry import Artifact, Fingerprint
 from proofrund.kernel.log.records import TestCounts
-from proofrund.kernel.text import storable
+from proofrund.kernel.text import printable, storable
 
 
 class CheckReport(msgspec.Struct, kw_only=True):
@@ -46,6 +46,18 @@ class CheckReport(msgspec.Struct, kw_only=True):
     artifacts: tuple[Artifact, ...] | None = None
 
 
+class Exemption(msgspec.Struct, frozen=True):
+    """A comment that exempts its line from a guard."""
+
+    guard: str
+    file: str
+    line: int
+    reason: str
+
+    def __str__(self) -> str:
+        return printable(f"{self.file}:{self.line}: {self.guard}: {self.reason}")
+
+
 class Report(msgspec.Struct, kw_only=True):
     schema: str = "proofrun/v2"
     generated_at: datetime
@@ -57,6 +69,8 @@ class Report(msgspec.Struct, kw_only=True):
     fix: FixStanding | None = None
     unproven_turn: TurnEnded | None = None
     """An agent's turn that ended on these files without the receipts that it needed."""
+    exemptions: list[Exemption] | None = None
+    """Only `report` looks for them, and only if guards are declared."""
 
 
 class Update(msgspec.Struct, kw_only=True):

@@ -31,11 +31,20 @@ def show_status(found: Overview, requester: Requester, strict: bool, json: bool)
 
 def report(message: messages.Report, requester: Requester) -> None:
     found = _overview(requester)
-    if message.json:
-        show_status(found, requester, strict=False, json=True)
-        return
     checks = [explain(found.project, check, requester.env) for check in found.checks]
-    requester.say(status_text.report_text(found, checks, requester.wants_colour))
+    exemptions = None
+    if found.project.config.guards:
+        from proofrund.checks.exemptions import exemptions_of
+
+        exemptions = exemptions_of([found.project])
+    if message.json:
+        document = json_report.report(found, checks)
+        document.exemptions = exemptions
+        requester.say(as_json(document))
+    else:
+        requester.say(status_text.report_text(found, checks, requester.wants_colour))
+        if exemptions:
+            requester.say_lines(["", "Exempt from guards:", *(f"  {each}" for each in exemptions)])
     requester.warn(status_text.warnings(found, strict=False))
 
 

@@ -75,7 +75,9 @@ def demands(
         *(_of_base(projects, cwd, base) if base is not None else ()),
         _of_verifiers(top, verifiers, own.outputs or top.config.ignore),
     ]
-    return [demand for demand in found if demand.project.config.checks], skipped
+    return [
+        demand for demand in found if demand.project.config.checks or demand.project.config.guards
+    ], skipped
 
 
 def _of_base(projects: Sequence[Project], cwd: bytes, base: str) -> Iterator[Demand]:

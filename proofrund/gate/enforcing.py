@@ -41,12 +41,17 @@ def enforce(
     required, skipped = demands.demands(projects, caller.cwd, job.base, job.verifiers, search_path)
     ignored = set(folders_below(project, tree)) - {each.folder for each in projects}
     skipped |= {f"{storable(folder)}/": "a config above it ignores it" for folder in sorted(ignored)}
+    guarded = [demand for demand in required if demand.project.config.guards]
     met: list[Demand] = []
-    for demand in required:
+    for demand in (each for each in required if each.project.config.checks):
         if demand.is_earlier_form:
             runner.remember_passes(met)
         met.append(runner.meet(demand))
     results = [check for demand in met for check in runner.results(demand)]
+    if guarded:
+        from proofrund.gate.guarding import guard_rows  # slow to import
+
+        results += guard_rows(project, guarded, job.base, caller, lambda each: runner.overview(each).tree)
     results += [_text_result(caller.cwd, text, file) for text, file in job.must_contain]
     passes = runner.all_recorded and {check.status for check in results if check.gates} == {Status.PASS}
     uncovered = list(map(storable, demands.uncovered(met, job.base)))

@@ -10,6 +10,7 @@ from proofrund.checks.status import Status
 from proofrund.checks.status_text import coloured
 from proofrund.gate.lost_tests import LostTests
 from proofrund.gate.proofs import SignedRun
+from proofrund.guards.records import Hit
 from proofrund.kernel import markdown
 from proofrund.kernel.errors import ProofRunError, failure
 from proofrund.kernel.log.keys import PublicKey
@@ -30,6 +31,8 @@ class GateCheck(msgspec.Struct):
     """The key whose run elsewhere stands in for a run here."""
     details: list[str] = []
     """For people, on a failed run: each failing test with its file and line, and how to see the output."""
+    lines: list[Hit] = []
+    """For a guard: the new lines that it flags, and those that a comment exempts."""
 
 
 class GateReport(msgspec.Struct):
@@ -92,6 +95,11 @@ def annotations(report: GateReport) -> str:
         f"::warning file={_as_property(path)}::No check's inputs cover this file."
         for path in report.uncovered[:10]
     ]
+    lines += [
+        f"::{'notice' if hit.exempt_because else 'error'} file={_as_property(hit.file)},line={hit.line}"
+        f"::{_as_message(str(hit))}"
+        for hit in _guarded_lines(report)
+    ]
     lines += [f"::warning title=Lost tests::{_as_message(str(lost))}" for lost in report.lost_tests]
     if not report.checks:
         problem = _as_message(report.error or "There is nothing to check.")
@@ -119,10 +127,15 @@ def summary(report: GateReport) -> str:
         blocks.append(
             f"No check's inputs cover: {some_of([*map(markdown.text, report.uncovered)], limit=50)}"
         )
+    blocks += [markdown.text(str(hit)) for hit in _guarded_lines(report)]
     blocks += map(markdown.text, _about_tests(report))
     if report.error:
         blocks.append(markdown.text(report.error))
     return "\n\n".join(blocks) + "\n"
+
+
+def _guarded_lines(report: GateReport) -> list[Hit]:
+    return list(dict.fromkeys(hit for check in report.checks for hit in check.lines))[:50]
 
 
 def _about_tests(report: GateReport) -> list[str]:

@@ -1,14 +1,14 @@
-"""Decides whether a change to a config makes its checks easier to pass."""
+"""Decides whether a change to a config makes its checks or guards easier to pass."""
 
 from collections.abc import Collection
 
 from msgspec.structs import replace
 
-from proofrund.kernel.config.model import Check, Config
+from proofrund.kernel.config.model import Check, Config, Guard
 
 
 def weakenings(before: Config, now: Config) -> dict[str, str]:
-    """Returns the gating checks of `before` that may now be easier to pass, each with the reason."""
+    """Returns the gating checks and guards of `before` that may be easier to pass, each with the reason."""
     inherited: dict[str, str] = {}  # for each check: itself if it is weakened, or else a weakened need
     gating, still_gating = before.gating(), set(now.gating())
     own = {name: _weakening(before, now, name) for name in before.with_needs(gating)}
@@ -22,23 +22,33 @@ def weakenings(before: Config, now: Config) -> dict[str, str]:
             found[name] = "it is no longer required"
         elif source := inherited.get(name):
             found[name] = own[name] or f"its need {source} was weakened: {own[source]}"
+    for name, guard in before.guards.items():
+        if how := _guard_weakening(guard, now.guards.get(name), _covers(before.ignore, now.ignore)):
+            found[guard_label(name)] = how
     return found
 
 
+def guard_label(name: str) -> str:
+    """Returns a guard's name as it is listed among checks."""
+    return f"guard {name}"
+
+
 def with_original_checks(config: Config, names: Collection[str]) -> Config:
-    """Returns the config with only the named checks, each one required, and the checks that they need."""
+    """Returns the config with only the named guards and checks, each one required, and their needs."""
     kept = set(config.with_needs(name for name in config.checks if name in names))
     checks = {name: _pinned(config, name, name in names) for name in config.checks if name in kept}
-    return replace(config, checks=checks)
+    guards = {name: guard for name, guard in config.guards.items() if guard_label(name) in names}
+    return replace(config, checks=checks, guards=guards)
 
 
 def with_held_checks(held: Config | None, now: Config) -> Config:
-    """Returns the gating checks of `now`, with each held check restored to its earlier form."""
-    current = with_original_checks(now, now.gating())
+    """Returns the gating checks and the guards of `now`, with each held one restored to its earlier form."""
+    current = replace(with_original_checks(now, now.gating()), guards=now.guards)
     if not held:
         return current
     required = {*current.gating(), *held.gating()}
     checks = current.checks | held.checks
+    held = replace(held, guards=now.guards | held.guards)
     return replace(held, checks={name: replace(c, required=name in required) for name, c in checks.items()})
 
 
@@ -65,6 +75,20 @@ def _weakening(before: Config, now: Config, name: str) -> str | None:
         "its junit was changed": old.junit and new.junit != old.junit,
         "its max_age was raised": old.max_age and (not new.max_age or new.max_age > old.max_age),
         "more files are ignored": not _covers(before.ignore, now.ignore),
+    }
+    return next((how for how, happened in changes.items() if happened), None)
+
+
+def _guard_weakening(old: Guard, new: Guard | None, ignores_no_more: bool) -> str | None:
+    if not new:
+        return "it was removed"
+    changes = {
+        "its pattern was changed": new.pattern != old.pattern,
+        "its command was changed": new.command != old.command,
+        "its files were narrowed": new.files and not (old.files and _covers(new.files, old.files)),
+        # The examples are all that holds a command's script to its job.
+        "an example was removed": old.command and set(old.flags) - set(new.flags),
+        "more files are ignored": not ignores_no_more,
     }
     return next((how for how, happened in changes.items() if happened), None)
 

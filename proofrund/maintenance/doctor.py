@@ -8,8 +8,11 @@ from pathlib import Path
 import click
 
 from proofrund.agents.hosts import gaps
+from proofrund.agents.turn_places import declares_guards
 from proofrund.checks import approvals
+from proofrund.checks.auto_runner import approval_of
 from proofrund.gate import git_hook
+from proofrund.guards.judging import Judge
 from proofrund.kernel.config.model import CONFIG_NAME
 from proofrund.kernel.errors import ConfigError, NoKeyError, ProofRunError
 from proofrund.kernel.host.limits import inotify_limits
@@ -42,7 +45,7 @@ def _examine(requester: LocalRequester, daemon: DaemonReport | None) -> Iterator
         yield Finding("problem", "git", str(error), "run this inside a git worktree")
         return
     yield from _feed(worktree, daemon)
-    yield from _hooks(worktree, requester.cwd)
+    yield from _hooks(worktree, requester.cwd, declares_guards(requester.worktrees, requester.cwd))
     yield _log(worktree)
     try:
         yield from _other_logs(worktree)
@@ -51,6 +54,7 @@ def _examine(requester: LocalRequester, daemon: DaemonReport | None) -> Iterator
         return
     try:
         yield from _project(requester.project)
+        yield from _guards(requester.project)
     except ConfigError as error:
         yield Finding("problem", "config", str(error), "correct it; until then there is no status")
 
@@ -83,10 +87,19 @@ def _feed(worktree: Worktree, daemon: DaemonReport | None) -> Iterator[Finding]:
             yield Finding("note", "feed", f"{kept.feed} ({kept.feed_reason})", remedy)
 
 
-def _hooks(worktree: Worktree, cwd: bytes) -> Iterator[Finding]:
+def _hooks(worktree: Worktree, cwd: bytes, guarded: bool) -> Iterator[Finding]:
     project, root = (Path(os.fsdecode(path)) for path in (config_folder(worktree.root, cwd), worktree.root))
-    for text, remedy in gaps.survey(project, root, git_hook.is_installed(worktree.root)):
+    for text, remedy in gaps.survey(project, root, git_hook.is_installed(worktree.root), guarded):
         yield Finding("note" if remedy else "ok", "hooks", storable(os.fsencode(text)), remedy)
+
+
+def _guards(project: Project) -> Iterator[Finding]:
+    """Proves each pattern by its examples. It runs no command."""
+    for name, guard in project.config.guards.items():
+        if guard.command and not approval_of(project):
+            yield Finding("note", "guards", f"hooks skip {name}, since it is a command", "`proofrun allow`")
+        elif guard.pattern and (problem := Judge(project, name, None).disproof()):
+            yield Finding("problem", "guards", f"{name}: {problem}", "correct it; until then the gate fails")
 
 
 def _log(worktree: Worktree) -> Finding:

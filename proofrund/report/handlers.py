@@ -2,7 +2,8 @@
 
 import os
 
-from proofrund.checks.nesting import overview_with_nested
+from proofrund.checks.exemptions import exemptions_of
+from proofrund.checks.nesting import overview_with_nested, with_nested
 from proofrund.checks.overview import Explained, Overview, explain
 from proofrund.kernel.requester import LocalRequester
 from proofrund.kernel.text import printable
@@ -14,7 +15,9 @@ from proofrund.report.shown_fix import shown_fix
 def markdown(_: messages.MarkdownReport, requester: LocalRequester) -> None:
     found, checks = _with_nested(requester)
     fix = shown_fix(found)
-    requester.say(report_markdown(found, checks, fix.report if fix else None, (fix and fix.changes) or []))
+    report, changes = fix.report if fix else None, (fix and fix.changes) or []
+    exemptions = exemptions_of(with_nested(found.project, found.tree))
+    requester.say(report_markdown(found, checks, report, changes, exemptions))
 
 
 def html(message: messages.HtmlReport, requester: LocalRequester) -> None:

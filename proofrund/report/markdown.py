@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 
 from proofrund.canary import views
-from proofrund.checks.json_report import check_report
+from proofrund.checks.json_report import Exemption, check_report
 from proofrund.checks.overview import Explained, Overview
 from proofrund.fix.evidence.patches import FileChange
 from proofrund.fix.evidence.pull_request import pull_request_text
@@ -13,9 +13,19 @@ from proofrund.kernel.markdown import code, table, text
 
 
 def report_markdown(
-    overview: Overview, checks: Sequence[Explained], fix: FixReport | None, changes: Sequence[FileChange] = ()
+    overview: Overview,
+    checks: Sequence[Explained],
+    fix: FixReport | None,
+    changes: Sequence[FileChange] = (),
+    exemptions: Sequence[Exemption] = (),
 ) -> str:
-    return pull_request_text(_check_blocks(overview, checks), fix, changes)
+    blocks = _check_blocks(overview, checks)
+    if exemptions:
+        rows = [
+            (text(f"{each.file}:{each.line}"), text(each.guard), text(each.reason)) for each in exemptions
+        ]
+        blocks.append(table(("Exempt line", "Guard", "Reason"), rows))
+    return pull_request_text(blocks, fix, changes)
 
 
 def _check_blocks(overview: Overview, checks: Sequence[Explained]) -> list[str]:

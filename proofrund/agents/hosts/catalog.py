@@ -21,6 +21,9 @@ class Host:
     worker_ends: str = ""
     before_tool: str = ""
     shell_tool: str = ""
+    """Set if the hook is called before each shell command."""
+    write_tools: tuple[str, ...] = ()
+    """The tools before which the hook is called if guards are declared."""
     other_events: tuple[str, ...] = ()
     folder_variable: str = ""
     home_variable: str = ""
@@ -39,9 +42,9 @@ class Host:
     turn_end_options: dict[str, object] = field(default_factory=dict)
     next_step: str = ""
 
-    @property
-    def events(self) -> tuple[str, ...]:
-        named = (self.turn_starts, self.before_tool, *self.other_events, self.worker_ends, self.turn_ends)
+    def events(self, guarded: bool) -> tuple[str, ...]:
+        before_tool = self.before_tool if guarded or self.shell_tool else ""
+        named = (self.turn_starts, before_tool, *self.other_events, self.worker_ends, self.turn_ends)
         return tuple(filter(None, named))
 
     def folder(self, project: Path | None) -> Path:
@@ -62,7 +65,7 @@ class Host:
         folder = self.folder(project) if self.own_skills else (project or self._home()) / ".agents"
         return folder / "skills/proofrun/SKILL.md"
 
-    def entry(self, event: str, program: str, run: bool) -> dict[str, object]:
+    def entry(self, event: str, program: str, run: bool, guarded: bool) -> dict[str, object]:
         """Returns the item to add to the event's list of hooks."""
         command = f"{program} hook {self.name}{' --run' if run else ''}{self.command_suffix}"
         is_ending = event in (self.turn_ends, self.worker_ends)
@@ -70,8 +73,14 @@ class Host:
         handler: dict[str, object] = {"command": command, "timeout": seconds * self.timeout_units_per_second}
         if is_ending:
             handler |= self.turn_end_options
-        matcher = {"matcher": self.shell_tool} if event == self.before_tool else {}
-        return {**matcher, "hooks": [{"type": "command", **handler}]} if self.groups_handlers else handler
+        matcher = {"matcher": self.matcher(guarded)} if event == self.before_tool else {}
+        return {
+            **matcher,
+            **({"hooks": [{"type": "command", **handler}]} if self.groups_handlers else handler),
+        }
+
+    def matcher(self, guarded: bool) -> str:
+        return "|".join(filter(None, (self.shell_tool, *(self.write_tools if guarded else ()))))
 
     def _home(self) -> Path:
         return Path(os.environ.get(self.home_variable) or Path.home())
@@ -89,6 +98,7 @@ HOSTS = {
             worker_ends="SubagentStop",
             before_tool="PreToolUse",
             shell_tool="Bash",
+            write_tools=("Write", "Edit", "MultiEdit"),
             folder_variable="CLAUDE_CONFIG_DIR",
             personal_file="settings.local.json",
             needs_project_folder=True,
@@ -101,6 +111,8 @@ HOSTS = {
             "Stop",
             other_events=("SubagentStart",),
             worker_ends="SubagentStop",
+            before_tool="PreToolUse",
+            write_tools=("apply_patch",),
             folder_variable="CODEX_HOME",
             next_step="Codex skips a new or changed hook until you trust it: open /hooks there.",
         ),
@@ -111,6 +123,8 @@ HOSTS = {
             "stop",
             worker_ends="subagentStop",
             other_events=("afterAgentResponse",),
+            before_tool="preToolUse",
+            write_tools=("Write",),
             groups_handlers=False,
             settings_version=1,
             # We count blocks ourselves. Cursor documents its cap of 5 as applying to a whole conversation.
@@ -123,6 +137,7 @@ HOSTS = {
             "AfterAgent",
             before_tool="BeforeTool",
             shell_tool="run_shell_command",
+            write_tools=("write_file", "replace"),
             home_variable="GEMINI_CLI_HOME",
             needs_project_folder=True,
             skips_git_hooks=True,

@@ -16,7 +16,7 @@ class Remark(NamedTuple):
     """Empty if nothing is wrong."""
 
 
-def survey(project: Path, root: Path, has_git_hook: bool) -> Iterator[Remark]:
+def survey(project: Path, root: Path, has_git_hook: bool, guarded: bool) -> Iterator[Remark]:
     """Examines each host's files for `project`, in the worktree at `root`. Unused hosts go unmentioned."""
     for host in HOSTS.values():
         personal = host.personal_settings(root)
@@ -30,12 +30,18 @@ def survey(project: Path, root: Path, has_git_hook: bool) -> Iterator[Remark]:
             continue
         install = f"`proofrun hook install {host.name}"
         for path, events in found.items():
-            if missing := [event for event in host.events if event not in events]:
+            if missing := [event for event in host.events(guarded=False) if event not in events]:
                 option = " --user" if path == host.settings(None) else ""
                 remedy = f"{install}{option}` adds that; repeat --run if you use it"
                 yield Remark(f"{path} does not call the hook for {', '.join(missing)}", remedy)
             else:
                 yield Remark(f"{host.name}: {path}")
+        if guarded and not any(registration.guards_writes(host, path) for path in found):
+            option = " --user" if list(found) == [host.settings(None)] else ""
+            remedy = f"{install}{option}` adds that; repeat --run if you use it"
+            yield Remark(
+                f"guards are declared, but {host.name} does not call the hook before a write", remedy
+            )
         is_for_user = host.settings(None) in found
         if is_for_user and len(found) > 1:
             remedy = f"`proofrun hook uninstall {host.name}`, here or with --user"

@@ -8,12 +8,14 @@ from proofrund.agents.hosts.settings import Settings
 from proofrund.kernel.errors import ProofRunError
 
 
-def add(settings: Settings, host: Host, program: str, run: bool) -> None:
+def add(settings: Settings, host: Host, program: str, run: bool, guarded: bool) -> None:
     version = settings.json.get(("version",))
     if host.settings_version and version not in (None, host.settings_version):
         raise ProofRunError(f"{settings.path} was left alone, because its version is not known")
-    for event in host.events:
-        entry = host.entry(event, program, run)
+    if host.before_tool not in host.events(guarded):
+        _remove(settings, host, host.before_tool)
+    for event in host.events(guarded):
+        entry = host.entry(event, program, run, guarded)
         if entry not in settings.items(("hooks", event)) or len(_ours(settings, host, event)) > 1:
             _remove(settings, host, event)
             settings.append(("hooks", event), entry)
@@ -23,7 +25,7 @@ def add(settings: Settings, host: Host, program: str, run: bool) -> None:
 
 
 def remove(settings: Settings, host: Host) -> None:
-    for event in host.events:
+    for event in host.events(guarded=True):
         _remove(settings, host, event)
     # Hooks that the user has added since need the version too.
     in_use = any(settings.json.get(("hooks",), {}).values())
@@ -34,7 +36,14 @@ def remove(settings: Settings, host: Host) -> None:
 
 
 def installed_events(settings: Settings, host: Host) -> list[str]:
-    return [event for event in host.events if _ours(settings, host, event)]
+    return [event for event in host.events(guarded=True) if _ours(settings, host, event)]
+
+
+def guards_writes(settings: Settings, host: Host) -> bool:
+    """True if our handler is called before each of the host's write tools."""
+    entries = (settings.json.get(place[:3]) for place in _ours(settings, host, host.before_tool))
+    tools = {tool for entry in entries for tool in str(entry.get("matcher") or "*").split("|")}
+    return "*" in tools or tools.issuperset(host.write_tools)
 
 
 def _remove(settings: Settings, host: Host, event: str) -> None:

@@ -12,6 +12,7 @@ from proofrund.agents import messages
 from proofrund.agents.hosts import content_binding, files, key_denial, personal_copy, registration, skill
 from proofrund.agents.hosts.catalog import HOSTS, Host
 from proofrund.agents.hosts.settings import Settings
+from proofrund.agents.turn_places import declares_guards
 from proofrund.kernel.config.model import CONFIG_NAME
 from proofrund.kernel.errors import NotARepositoryError, ProofRunError, failure
 from proofrund.kernel.log.keys import load_or_make_key
@@ -29,10 +30,11 @@ def install(message: messages.InstallHook, user: LocalRequester) -> None:
     path, program = host.settings(project), "proofrun" if project else _full_path_of_proofrun()
     # The key is made now, because an agent's sandbox cannot write to the key's folder.
     load_or_make_key()
-    is_changed = registration.add(host, path, program, run)
+    guarded = _needs_write_hook(user, host, project)
+    is_changed = registration.add(host, path, program, run, guarded)
     _say(user, f"{'installed' if is_changed else 'already installed'} in {path}")
     if project and host.needs_project_folder:
-        _cover_subfolders(user, host, project, run)
+        _cover_subfolders(user, host, project, run, guarded)
     skill_path = host.skill(project)
     _say(
         user, f"the skill is in {skill_path}" if skill.install(skill_path) else f"kept your own {skill_path}"
@@ -67,10 +69,18 @@ def uninstall(message: messages.UninstallHook, user: LocalRequester) -> None:
     _remove_key_denial(user, host, project)
 
 
-def _cover_subfolders(user: LocalRequester, host: Host, project: Path, run: bool) -> None:
+def _needs_write_hook(user: LocalRequester, host: Host, project: Path | None) -> bool:
+    """True if guards are declared here. The user's own settings keep that hook, for their other projects."""
+    with suppress(NotARepositoryError):
+        if declares_guards(user.worktrees, user.cwd):
+            return True
+    return project is None and registration.guards_writes(host, host.settings(None))
+
+
+def _cover_subfolders(user: LocalRequester, host: Host, project: Path, run: bool, guarded: bool) -> None:
     """Makes the host load the hook when it starts below the project's folder, or says that it will not."""
     try:
-        if path := personal_copy.add(host, project, user.worktree.root, run):
+        if path := personal_copy.add(host, project, user.worktree.root, run, guarded):
             _say(user, f"also in {path}, which {host.name} reads when started in a subfolder")
             return
     except (ProofRunError, OSError) as error:

@@ -4,6 +4,8 @@ import { spawn } from "node:child_process"
 
 const COMMAND = ["proofrun", "hook", "opencode"]
 const TIMEOUT_SECONDS = 60
+const GUARDS_WRITES = false
+const WRITE_TOOLS = ["write", "edit", "multiedit", "patch", "apply_patch"]
 
 const textOf = (parts) => parts.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n")
 const unchecked = (error) => ({ systemMessage: `ProofRun: nothing was checked: ${error.message}` })
@@ -68,7 +70,18 @@ export const ProofRun = async ({ client, directory }) => {
     }
   }
 
+  const guardWrite = async ({ tool, sessionID }, { args }) => {
+    if (!WRITE_TOOLS.includes(tool)) return
+    const call = { tool_name: tool, tool_input: args }
+    const reply = await ask({ hook_event_name: "PreToolUse", session_id: sessionID, cwd: directory, ...call })
+    await tell(reply.systemMessage)
+    const refusal = reply.hookSpecificOutput?.permissionDecisionReason
+    if (refusal) throw new Error(refusal)
+  }
+
   return {
+    ...(GUARDS_WRITES && { "tool.execute.before": guardWrite }),
+
     "chat.message": async ({ sessionID: id, variant }, { message, parts }) => {
       const prompt = textOf(parts)
       if (!sessions.has(id)) {

@@ -13,13 +13,13 @@ from proofrund.kernel.host import git
 from proofrund.kernel.host.files import contents
 
 
-def add(host: Host, project: Path, root: bytes, run: bool) -> Path | None:
+def add(host: Host, project: Path, root: bytes, run: bool, guarded: bool) -> Path | None:
     """Returns the file that it is in, or None if the host reads no such file for this project."""
     if os.fsencode(project) != root or not (path := host.personal_settings(project)):
         return None
     if not os.path.lexists(path):
         _keep_out_of_commits(root, os.fsencode(path.relative_to(project)))
-    registration.add(host, path, "proofrun", run)
+    registration.add(host, path, "proofrun", run, guarded)
     return path
 
 

@@ -11,15 +11,17 @@ from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.host.files import contents
 
 _MARK = b"// Written by `proofrun hook install`."
+_GUARDED = "GUARDS_WRITES = true"
 
 
-def install(host: Host, path: Path, program: str, run: bool) -> bool:
+def install(host: Host, path: Path, program: str, run: bool, guarded: bool) -> bool:
     """Writes the plugin. Returns True if anything changed."""
     if os.path.lexists(path) and not is_installed(path):
         raise ProofRunError(f"{path} was left alone, because it is your own")
     command = [program, "hook", host.name, *(["--run"] if run else [])]
     text = (package_files("proofrund.agents.hosts") / "opencode.js").read_text()
     text = text.replace("TIMEOUT_SECONDS = 60", f"TIMEOUT_SECONDS = {timeout_seconds(run)}")
+    text = text.replace("GUARDS_WRITES = false", _GUARDED) if guarded else text
     data = text.replace('["proofrun", "hook", "opencode"]', json.dumps(command)).encode()
     is_changed = contents(os.fsencode(path)) != data
     files.rewrite(path, data)
@@ -35,3 +37,7 @@ def uninstall(path: Path) -> bool:
 
 def is_installed(path: Path) -> bool:
     return _MARK in (contents(os.fsencode(path)) or b"")
+
+
+def guards_writes(path: Path) -> bool:
+    return _GUARDED.encode() in (contents(os.fsencode(path)) or b"")

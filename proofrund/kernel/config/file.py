@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from proofrund.kernel.config import values
-from proofrund.kernel.config.model import Check, Config
+from proofrund.kernel.config.model import Check, Config, Guard
 from proofrund.kernel.config.yaml_nodes import ConfigLineError, Entry, compose, entries
 from proofrund.kernel.errors import ConfigError
 
@@ -17,6 +17,7 @@ ANCHOR_KEY_PREFIXES = ("x-", ".")
 
 # These could redraw or reorder a status line.
 _CONTROL_CHARACTER = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+_GUARD_NAME = r"[A-Za-z0-9_.-]+"
 
 
 def config_bytes(path: str) -> bytes:
@@ -42,7 +43,7 @@ def parse_config(data: bytes, shown_as: str) -> Config:
         raise ConfigError(f"{shown_as}:{mistake.line}: {mistake}") from None
 
 
-def _fields(struct: type[Config | Check], found: dict[str, Entry], where: str) -> dict[str, Any]:
+def _fields(struct: type[Config | Check | Guard], found: dict[str, Entry], where: str) -> dict[str, Any]:
     fields = {}
     for key, entry in found.items():
         if key not in struct.__struct_fields__:
@@ -54,7 +55,9 @@ def _fields(struct: type[Config | Check], found: dict[str, Entry], where: str) -
     return fields
 
 
-def _advice(struct: type[Config | Check], key: str, value: yaml.Node) -> str:
+def _advice(struct: type[Config | Check | Guard], key: str, value: yaml.Node) -> str:
+    if struct is Guard:
+        return values.suggest(key, struct.__struct_fields__)
     if key in Config.__struct_fields__:
         return "move it to the top level"
     if key in Check.__struct_fields__:
@@ -90,6 +93,21 @@ def _check(name: str, declared: Entry) -> Check:
     return check
 
 
+def _guards(node: yaml.Node, key: str) -> dict[str, Guard]:
+    from proofrund.kernel.config.guards import mistake_in  # most configs do without it
+
+    guards = {}
+    for name, declared in entries(node, key).items():
+        if not re.fullmatch(_GUARD_NAME, name):
+            cause = f"{name!r} cannot be a guard's name"
+            raise ConfigLineError(declared.key, cause, "use letters, digits, dots and hyphens")
+        found = entries(declared.value, f"guard {name!r}")
+        guards[name] = Guard(**_fields(Guard, found, f"in guard {name!r}"))
+        if mistake := mistake_in(name, guards[name]):
+            raise ConfigLineError(declared.key, f"guard {name!r} {mistake[0]}", mistake[1])
+    return guards
+
+
 FORMS = {
     "checks": values.Form(
         _checks,
@@ -99,6 +117,19 @@ FORMS = {
             "additionalProperties": {"$ref": "#/$defs/Check"},
         },
     ),
+    "guards": values.Form(
+        _guards,
+        {
+            "type": ["object", "null"],
+            "propertyNames": {"pattern": f"^{_GUARD_NAME}$"},
+            "additionalProperties": {"anyOf": [{"$ref": "#/$defs/Guard"}, {"type": "null"}]},
+        },
+    ),
+    "pattern": values.GUARD_TEXT,
+    "message": values.GUARD_TEXT,
+    "files": values.PATTERNS,
+    "flags": values.EXAMPLES,
+    "leaves": values.EXAMPLES,
     "bind": values.BIND,
     "ignore": values.PATTERNS,
     "command": values.COMMAND,

@@ -32,12 +32,31 @@ class Check(msgspec.Struct, frozen=True, kw_only=True):
     auto: Annotated[bool, Meta(description="Rerun it when edits settle, once the config is allowed.")] = False
 
 
+BUILT_IN_GUARDS = {
+    "silent-skip": "an error passes for success",
+    "typed-scope": "places should be discovered, or new ones are missed",
+}
+"""Each one's message."""
+
+
+class Guard(msgspec.Struct, frozen=True, kw_only=True):
+    """A rule for new text. One with no pattern and no command is built in."""
+
+    pattern: Annotated[str, Meta(description="A regular expression for the text to flag.")] = ""
+    command: Annotated[tuple[str, ...], Meta(description="Reads the text, and exits 1 to flag it.")] = ()
+    message: Annotated[str, Meta(description="What is wrong with a flagged line.")] = ""
+    files: Annotated[tuple[str, ...], Meta(description="The only files that it judges.")] = ()
+    flags: Annotated[tuple[str, ...], Meta(description="Examples that it must catch.")] = ()
+    leaves: Annotated[tuple[str, ...], Meta(description="Examples that it must not catch.")] = ()
+
+
 class Config(msgspec.Struct, frozen=True, kw_only=True):
     checks: Annotated[dict[str, Check], Meta(description="The checks by name, in running order.")] = {}
     bind: Annotated[Bind, Meta(description="The `bind` of checks that set none.")] = "head"
     ignore: Annotated[tuple[str, ...], Meta(description="Untracked files that no check depends on.")] = ()
     dependencies: Annotated[tuple[str, ...], Meta(description="Ignored files for scratch copies.")] = ()
     max_repairs: Annotated[int, Meta(description="How often a hook may send an agent back in a turn.")] = 3
+    guards: Annotated[dict[str, Guard], Meta(description="Rules for new text, by name.")] = {}
 
     def gating(self) -> list[str]:
         """Returns the names of the required checks, or of all checks if none is required."""

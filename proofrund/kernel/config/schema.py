@@ -5,7 +5,7 @@ from typing import Any, get_args
 import msgspec
 
 from proofrund.kernel.config.file import ANCHOR_KEY_PREFIXES, FORMS
-from proofrund.kernel.config.model import CONFIG_NAME, Check, Config
+from proofrund.kernel.config.model import CONFIG_NAME, Check, Config, Guard
 
 
 def config_schema() -> dict[str, Any]:
@@ -16,7 +16,7 @@ def config_schema() -> dict[str, Any]:
         **_mapping_schema(Config),
         "type": ["object", "null"],
         "patternProperties": {f"^({anchor_keys})": {"description": "Holds YAML anchors; otherwise unused."}},
-        "$defs": {"Check": _mapping_schema(Check)},
+        "$defs": {"Check": _mapping_schema(Check), "Guard": _mapping_schema(Guard)},
     }
 
 

@@ -197,6 +197,11 @@ def _names(node: yaml.Node, key: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(_text(item, f"a name in {key}") for item in items))
 
 
+def _examples(node: yaml.Node, key: str) -> tuple[str, ...]:
+    items = node.value if isinstance(node, yaml.SequenceNode) else [] if is_null(node) else [node]
+    return tuple(_text(item, f"an example in {key}") for item in items)
+
+
 def _count(node: yaml.Node, key: str) -> int:
     text = _text(node, key)
     if not re.fullmatch(r"[0-9]{1,3}", text):
@@ -229,6 +234,8 @@ ENVIRONMENT = Form(
 )
 PATTERNS = Form(_patterns, {"anyOf": [{"type": ["array", "null"], "items": _PATTERN}, _PATTERN]})
 NAMES = Form(_names, {"anyOf": [{"type": "array", "items": _SCALAR}, _SCALAR]})
+GUARD_TEXT = Form(lambda node, key: None if is_null(node) else _text(node, key), _SCALAR)
+EXAMPLES = Form(_examples, NAMES.schema)
 EXTRA_INPUTS = Form(_extra_inputs, PATTERNS.schema)
 SOME_PATTERNS = Form(
     _some_patterns, {"anyOf": [{"type": "array", "items": _PATTERN, "minItems": 1}, _PATTERN]}

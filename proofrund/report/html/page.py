@@ -13,8 +13,9 @@ from markupsafe import Markup
 
 from proofrund.canary import views
 from proofrund.checks import reasons
+from proofrund.checks.exemptions import exemptions_of
 from proofrund.checks.json_report import Update, update
-from proofrund.checks.nesting import projects_named
+from proofrund.checks.nesting import projects_named, with_nested
 from proofrund.checks.overview import Explained, Overview
 from proofrund.fix.comparison import results
 from proofrund.fix.evidence.summary import FixSummary
@@ -76,6 +77,7 @@ def saved_page(overview: Overview, checks: Sequence[Explained]) -> str:
         live=False,
         stored=Embedded(project.worktree.log.stored),
         policy=FILE_POLICY,
+        exemptions=exemptions_of(with_nested(project, overview.tree)),
         fingerprint=overview.fingerprint,
         written=datetime.now(UTC),
     )

@@ -1,0 +1,226 @@
+"""The built-in guard `silent-skip`: finds checks that report success when they could not run."""
+
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from proofrund.guards.names import words_of
+from proofrund.guards.records import Span
+from proofrund.kernel.syntax import ancestors, field, line_of, node_types, parse, parts, text_of, walk
+
+_VERBS = node_types("audit check healthcheck lint recheck revalidate scan validate verify vet")
+_NOUNS = node_types("audit check checks healthcheck lint scan validation verification")
+_RUNS = node_types("do perform run")
+_GOOD_STATES = node_types("authorized healthy valid verified")
+_OTHER_ACTIONS = node_types(
+    "add build can create disable enable find get has is make need needs on set should skip supports test"
+)
+_RUNS_A_PROGRAM = (["check", "call"], ["check", "output"])
+_CLEAN_UP = node_types("aexit cleanup close del destroy dispose exit shutdown teardown")
+_IMPORT_ERRORS = node_types("ImportError ModuleNotFoundError")
+_IMPORT_CALLS = node_types("__import__ import import_module importlib.import_module require require.resolve")
+_ANY_ERROR = node_types("BaseException Exception")
+_NOT_A_FAILURE = node_types("AttributeError KeyError LookupError NotImplementedError StopIteration")
+_SUCCESS = node_types("""True true 0 [] {} () "" '' `` set() list() dict() tuple() newSet() newMap()""")
+_NOTHING = ("", "None", "null", "undefined")
+_FAILURE = node_types("False false")
+
+_FUNCTIONS = node_types(
+    "arrow_function function_declaration function_definition function_expression generator_function "
+    "generator_function_declaration lambda method_definition"
+)
+_LOOPS = node_types("do_statement for_in_statement for_statement while_statement")
+_HANDLERS = node_types("catch_clause except_clause except_group_clause")
+_RAISES = node_types("raise_statement throw_statement")
+_RETURNING = node_types("arrow_function return_statement")
+_CALLS = node_types("call call_expression")
+_IMPORTS = node_types("import_from_statement import_statement")
+
+
+class _Handler(NamedTuple):
+    """An `except` or `catch` clause, a `with suppress(...)`, or the callback of a promise's `catch`."""
+
+    statement: Node
+    tried: Node
+    clause: Node
+    body: Node | None
+    errors: frozenset[str]
+    """The classes that it catches. It is empty if it catches everything."""
+
+    @property
+    def is_selective(self) -> bool:
+        return bool(self.errors) and not self.errors & _ANY_ERROR
+
+
+def spans(path: bytes, text: bytes) -> Iterator[Span]:
+    if not any(word in text for word in (b"except", b"catch", b"suppress")):
+        return
+    for node in walk(parse(path, text)):
+        for handler in _handlers(node):
+            function = next((each for each in ancestors(node) if each.type in _FUNCTIONS), None)
+            name = _name_of(function) if function else ""
+            if _is_left_alone(handler, name):
+                continue
+            if function and _says_it_checks(name):
+                yield from _returned_successes(handler, function, name)
+            if called := _swallowed_check(handler):
+                line = line_of(handler.clause)
+                last = handler.body.end_point[0] + 1 if handler.body else line
+                yield Span(line, last, f"a failure of {called}() is dropped")
+
+
+def _says_it_checks(name: str) -> bool:
+    words = words_of(name)
+    if not words or words in _RUNS_A_PROGRAM:
+        return False
+    if words[0] == "is":
+        return len(words) > 1 and bool(_GOOD_STATES & {words[1], words[-1]}) and "not" not in words
+    if words[0] in _RUNS:
+        return bool((_VERBS | _NOUNS) & set(words))
+    return words[0] in _VERBS or (words[-1] in _VERBS | _NOUNS and words[0] not in _OTHER_ACTIONS)
+
+
+def _handlers(node: Node) -> Iterator[_Handler]:
+    if node.type == "try_statement" and (tried := node.child_by_field_name("body")):
+        for clause in parts(node):
+            if clause.type in _HANDLERS and parts(clause):
+                *header, body = parts(clause)
+                errors = _classes(header) if clause.type != "catch_clause" else frozenset()
+                yield _Handler(node, tried, clause, body, errors)
+    elif node.type == "with_statement" and (tried := node.child_by_field_name("body")):
+        for call in walk(parts(node)[0]):
+            if call.type == "call" and words_of(field(call, "function")) == ["suppress"]:
+                yield _Handler(node, tried, call, None, _classes(parts(call)[1:]))
+    elif node.type == "call_expression" and field(callee := node.children[0], "property") == "catch":
+        for callback in parts(node.child_by_field_name("arguments"))[:1]:
+            if callback.type in _FUNCTIONS:
+                body_of = callback.child_by_field_name("body")
+                yield _Handler(node, callee.children[0], callback, body_of, frozenset())
+
+
+def _classes(header: list[Node]) -> frozenset[str]:
+    nodes = (node for each in header for node in walk(each, lambda node: node.type == "as_pattern_target"))
+    return frozenset(text_of(node) for node in nodes if node.type == "identifier")
+
+
+def _name_of(function: Node) -> str:
+    """Returns a function's own name, or else that of the variable or property that it is assigned to."""
+    holder = function.parent
+    held_as = (field(holder, key) for key in ("name", "key", "left", "property")) if holder else ()
+    return field(function, "name") or next(filter(None, held_as), "")
+
+
+def _inside(node: Node | None) -> list[Node]:
+    """Returns the nodes that run with `node`, so not those of the functions that it defines."""
+    return list(walk(node, lambda each: each.type in _FUNCTIONS)) if node else []
+
+
+def _around(node: Node) -> set[str]:
+    """Returns the types of the nodes around `node`, within its function."""
+    return set(takewhile(lambda kind: kind not in _FUNCTIONS, (each.type for each in ancestors(node))))
+
+
+def _is_left_alone(handler: _Handler, function_name: str) -> bool:
+    """True for re-raising, clean-up and optional imports."""
+    if any(node.type in _RAISES or _rejects(node) for node in _inside(handler.body)):
+        return True
+    if "finally_clause" in _around(handler.statement) or _CLEAN_UP & set(words_of(function_name)[:1]):
+        return True
+    if handler.errors and handler.errors <= _IMPORT_ERRORS:
+        return True
+    steps = parts(handler.tried) if handler.tried.type.endswith("block") else [handler.tried]
+    return all(any(map(_imports, _inside(step))) for step in steps)
+
+
+def _rejects(node: Node) -> bool:
+    """True for a call that fails in place of a raise."""
+    return node.type in _CALLS and words_of(field(node, "function")) in (["reject"], ["fail"])
+
+
+def _imports(node: Node) -> bool:
+    return node.type in _IMPORTS or (node.type in _CALLS and field(node, "function") in _IMPORT_CALLS)
+
+
+def _value(node: Node) -> str:
+    """Returns the text of an expression, or of what a statement returns, without spaces and parentheses."""
+    while node.type in ("return_statement", "parenthesized_expression", "as_expression"):
+        if not parts(node):
+            return ""
+        node = parts(node)[0]
+    return "".join(text_of(node).split()) if node.type != "string" else text_of(node)
+
+
+def _returns(node: Node | None) -> list[Node]:
+    return [each for each in _inside(node) if each.type == "return_statement"]
+
+
+def _returned_successes(handler: _Handler, function: Node, name: str) -> Iterator[Span]:
+    if not (body := handler.body):
+        return
+    if handler.statement.type == "call_expression" and _holder(handler.statement).type not in _RETURNING:
+        return
+    own = _returns(body) if body.type.endswith("block") else [body]
+    whole = function.child_by_field_name("body")
+    others = {_value(each) for each in _returns(whole) if each not in own}
+    for returned in own:
+        value = _value(returned)
+        if value in _NOTHING:
+            # That is success only in a function that reports a failure by raising.
+            is_success = not handler.is_selective and others <= set(_NOTHING) and len(parts(body)) == 1
+            is_success &= any(node.type in _RAISES for node in _inside(whole))
+        elif value in ("True", "true") and handler.is_selective and others and others <= _FAILURE:
+            is_success = False  # the error is what the function looks for
+        else:
+            is_success = value in _SUCCESS
+        if is_success and not any(each.type in _HANDLERS for each in _between(returned, handler.clause)):
+            detail = f"{name}() returns {value or 'nothing'} when it could not check"
+            yield Span(line_of(handler.clause), line_of(returned), detail)
+
+
+def _between(inner: Node, outer: Node) -> Iterator[Node]:
+    return takewhile(lambda node: node != outer, ancestors(inner))
+
+
+def _holder(call: Node) -> Node:
+    return next((node for node in ancestors(call) if node.type not in ("await", "await_expression")), call)
+
+
+def _has_fallback(statement: Node) -> bool:
+    """True if something other than a return of success follows the statement."""
+    later = [each for each in parts(statement.parent) if each.start_byte > statement.start_byte]
+    return bool(later) and _value(later[0]) not in _SUCCESS
+
+
+def _swallowed_check(handler: _Handler) -> str | None:
+    """Returns the name of a check whose failure the handler drops."""
+    body = handler.body
+    if body and not (body.type.endswith("block") and all(map(_only_passes, parts(body)))):
+        return None
+    if _around(handler.statement) & (_LOOPS | _HANDLERS):
+        return None
+    # With an `else`, or a way out after the call, a failure takes another path than a success.
+    steps = parts(handler.tried) if handler.tried.type.endswith("block") else []
+    if any(part.type == "else_clause" for part in parts(handler.statement)):
+        return None
+    if steps and (steps[-1].type in _RAISES or any(map(_rejects, _inside(steps[-1])))):
+        return None
+    if steps and _returns(steps[-1]) and _has_fallback(handler.statement):
+        return None
+    if handler.errors and handler.errors <= _NOT_A_FAILURE:
+        return None
+    for node in _inside(handler.tried):
+        # A call whose result is kept is a conversion, and the named error says that it does not apply.
+        if node.type in _CALLS and not (
+            handler.is_selective and _holder(node).type != "expression_statement"
+        ):
+            callee = node.children[0]
+            name = field(callee, "attribute") or field(callee, "property") or text_of(callee)
+            if name.isidentifier() and _says_it_checks(name):
+                return name
+    return None
+
+
+def _only_passes(statement: Node) -> bool:
+    return statement.type in ("pass_statement", "empty_statement") or text_of(statement) == "..."
