@@ -69,7 +69,7 @@ class Reviewer:
         against: list[str] = []
         state: list[str] = []
         endings = []
-        for ending, situation, unseen_failures in findings:
+        for ending, situation, unseen_failures in self._with_guards_from_above(findings, others):
             found = [*unseen_failures, *objections(situation, claims, every_check)]
             found += views.guard_objections(ending)
             against += found
@@ -95,6 +95,18 @@ class Reviewer:
         limit = max((finding.ending.max_repairs for finding in findings), default=0)
         named = [c.key for c in every_check if c.status is Status.FAIL and any(str(c) in o for o in against)]
         return Review(list(dict.fromkeys(against)), state, limit, named, endings)
+
+    def _with_guards_from_above(
+        self, findings: list[_Finding], others: Mapping[bytes, Start]
+    ) -> Iterator[_Finding]:
+        """Adds each untouched project's guards to the first changed project below it."""
+        left = dict(others)
+        for finding in findings:
+            ending = finding.ending
+            guards, path = list(ending.guards), ending.now.project.path
+            for folder in [f for f in left if ending.files_changed and path.startswith(f + b"/")]:
+                guards += turns.guards_from_above(self.worktrees(folder), folder, left.pop(folder))
+            yield finding._replace(ending=ending._replace(guards=guards))
 
     def _made_in_turn(
         self, findings: list[_Finding], known: Mapping[bytes, Start | None]

@@ -84,6 +84,12 @@ def end(worktree: Worktree, folder: bytes, start: Start | None) -> TurnEnding:
     )
 
 
+def guards_from_above(worktree: Worktree, folder: bytes, start: Start) -> list[GuardResult]:
+    """Applies the guards of a project that the turn left alone, since they cover the projects below it."""
+    stood = config_as_it_stood(folder, start)
+    return _guard_results(_project(worktree, folder, stood), stood, start) if stood.guards else []
+
+
 def _guard_results(now: Project, stood: Config, start: Start) -> list[GuardResult]:
     """Judges what differs from the turn's first HEAD, so that a commit hides nothing."""
     if not (now.config.guards or stood.guards):

@@ -21,7 +21,6 @@ from proofrund.kernel.host.process import Caller
 from proofrund.kernel.text import storable
 from proofrund.kernel.worktree import Project
 
-_GONE = "its folder is gone; to remove a project, remove its config in an earlier change"
 _PROOF_LOST = "it was proved elsewhere, but that no longer holds after the checks that ran here"
 
 
@@ -124,7 +123,7 @@ class _DemandRunner:
         labels = {name: label(self._top, project, name) for name in project.config.checks}
         if demand.has_no_folder:
             for shown_as in labels.values():
-                yield GateCheck(shown_as, demand.origin, Status.NOT_RUN, True, _GONE)
+                yield GateCheck(shown_as, demand.origin, Status.NOT_RUN, True, views.GONE)
             return
         found, signed = self.overview(project), self._signed_runs(demand)
         for name, shown_as in labels.items():

@@ -6,11 +6,12 @@ from proofrund.checks.nesting import label
 from proofrund.checks.status import Status
 from proofrund.checks.versions import commit_of
 from proofrund.gate.demands import Demand
-from proofrund.gate.views import GateCheck
+from proofrund.gate.views import GONE, GateCheck
 from proofrund.gate.weakening import guard_label
 from proofrund.guards import views
 from proofrund.guards.changes import fork_point, judge_since
 from proofrund.guards.judging import Judge
+from proofrund.guards.records import GuardResult
 from proofrund.kernel.fingerprint.tree import Node
 from proofrund.kernel.host import git
 from proofrund.kernel.host.process import Caller
@@ -34,7 +35,11 @@ def guard_rows(
         if demand.is_earlier_form:
             # A pattern that fails its own examples judged nothing, and the change may be what mends it.
             judges = [judge for judge in judges if not (judge.guard.pattern and judge.disproof())]
-        for result in judge_since(judges, since, tree_of(project)):
+        if demand.has_no_folder:
+            results = [GuardResult(judge.name, problem=GONE) for judge in judges]
+        else:
+            results = judge_since(judges, since, tree_of(project))
+        for result in results:
             hits = [*result.flagged, *result.exempt]
             yield GateCheck(
                 label(top, project, guard_label(result.name)),

@@ -16,6 +16,7 @@ from proofrund.kernel.errors import ProofRunError, failure
 from proofrund.kernel.log.keys import PublicKey
 from proofrund.kernel.text import printable, some_of
 
+GONE = "its folder is gone; to remove a project, remove its config in an earlier change"
 _FILES_NAMED = 30
 _PRESENT_ORIGINS = ("config", "detected", "--verifier", "--must-contain")
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from proofrund.guards.names import words_of
+from proofrund.guards.names import is_test_file, words_of
 from proofrund.guards.records import Span
 from proofrund.kernel.syntax import ancestors, field, line_of, node_types, parse, parts, text_of, walk
 
@@ -32,6 +32,7 @@ _FUNCTIONS = node_types(
     "generator_function_declaration lambda method_definition"
 )
 _LOOPS = node_types("do_statement for_in_statement for_statement while_statement")
+_LOOP_METHODS = node_types("every filter find flatMap forEach map reduce some")
 _HANDLERS = node_types("catch_clause except_clause except_group_clause")
 _RAISES = node_types("raise_statement throw_statement")
 _RETURNING = node_types("arrow_function return_statement")
@@ -59,13 +60,14 @@ def spans(path: bytes, text: bytes) -> Iterator[Span]:
         return
     for node in walk(parse(path, text)):
         for handler in _handlers(node):
-            function = next((each for each in ancestors(node) if each.type in _FUNCTIONS), None)
+            function = _function_around(node)
             name = _name_of(function) if function else ""
             if _is_left_alone(handler, name):
                 continue
             if function and _says_it_checks(name):
                 yield from _returned_successes(handler, function, name)
-            if called := _swallowed_check(handler):
+            # A test that names the error expects it.
+            if (called := _swallowed_check(handler)) and not (handler.is_selective and is_test_file(path)):
                 line = line_of(handler.clause)
                 last = handler.body.end_point[0] + 1 if handler.body else line
                 yield Span(line, last, f"a failure of {called}() is dropped")
@@ -103,6 +105,10 @@ def _handlers(node: Node) -> Iterator[_Handler]:
 def _classes(header: list[Node]) -> frozenset[str]:
     nodes = (node for each in header for node in walk(each, lambda node: node.type == "as_pattern_target"))
     return frozenset(text_of(node) for node in nodes if node.type == "identifier")
+
+
+def _function_around(node: Node) -> Node | None:
+    return next((each for each in ancestors(node) if each.type in _FUNCTIONS), None)
 
 
 def _name_of(function: Node) -> str:
@@ -198,7 +204,7 @@ def _swallowed_check(handler: _Handler) -> str | None:
     body = handler.body
     if body and not (body.type.endswith("block") and all(map(_only_passes, parts(body)))):
         return None
-    if _around(handler.statement) & (_LOOPS | _HANDLERS):
+    if _around(handler.statement) & (_LOOPS | _HANDLERS) or _is_called_for_each(handler.statement):
         return None
     # With an `else`, or a way out after the call, a failure takes another path than a success.
     steps = parts(handler.tried) if handler.tried.type.endswith("block") else []
@@ -220,6 +226,13 @@ def _swallowed_check(handler: _Handler) -> str | None:
             if name.isidentifier() and _says_it_checks(name):
                 return name
     return None
+
+
+def _is_called_for_each(node: Node) -> bool:
+    """True inside the callback of a method that loops."""
+    function = _function_around(node)
+    call = function and function.parent and function.parent.parent
+    return bool(call and call.type in _CALLS and field(call.children[0], "property") in _LOOP_METHODS)
 
 
 def _only_passes(statement: Node) -> bool:

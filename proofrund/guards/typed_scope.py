@@ -3,12 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from tree_sitter import Node
 
-from proofrund.guards.names import words_of
+from proofrund.guards.names import is_test_file, words_of
 from proofrund.guards.records import Span
-from proofrund.kernel.syntax import ancestors, field, line_of, node_types, parse, text_of, walk
+from proofrund.kernel.syntax import ancestors, field, line_of, node_types, parse, parts, text_of, walk
 
 _MAY_HOLD_A_PATH = re.compile(rb"""["'`](?:~?/\w|~/|[A-Za-z]:[/\\])""")
 _ABSOLUTE = re.compile(r"(?:/(?=\w)|~/|[A-Za-z]:[/\\])[^\n:<>|^$?]*")
@@ -17,11 +18,12 @@ _ON_DISK = re.compile(
     r"~/|[A-Za-z]:|/(?:Users|Volumes|data|etc|home|media|mnt|opt|root|srv|tmp|usr|var|work|workspace)(?:/|$)"
 )
 _SEARCHES = node_types("audit check crawl lint scan scanned search watch")
-_PLACES = node_types("dir directories directory dirs folder folders locations path paths root targets")
+_FOLDERS = node_types("directories dirs folders")
+_PLACES = _FOLDERS | node_types("dir directory folder locations path paths root scope targets")
 _STRINGS = node_types("string template_string")
 _LISTS = node_types("array expression_list list set tuple")
 _CALLS = node_types("call call_expression new_expression")
-_WRAPPERS = _LISTS | node_types(
+_WRAPPERS = node_types(
     "argument_list arguments as_expression binary_operator boolean_operator parenthesized_expression"
 )
 _NAMED_BY = {
@@ -34,45 +36,60 @@ _NAMED_BY = {
     "required_parameter": "pattern",
 }
 _CONVERSIONS = node_types("Path PurePath Set abspath expanduser freeze frozenset list resolve set tuple")
+_MAX_ARGUMENT_ITEMS = 50
 _ADDITIONS = node_types("add append extend insert push")
+
+
+class _Use(NamedTuple):
+    name: str
+    """What the string is kept under, if anything."""
+    holder: Node
+    is_listed: bool
 
 
 def spans(path: bytes, text: bytes) -> Iterator[Span]:
     if not _MAY_HOLD_A_PATH.search(text):
         return
+    is_test = is_test_file(path)  # there, paths are mostly sample data
     listed: dict[int, set[str]] = defaultdict(set)
-    found: dict[int, Span] = {}
+    scopes: dict[int, Span] = {}
     for node in walk(parse(path, text)):
-        if node.type in _STRINGS and _ABSOLUTE.fullmatch(place := text_of(node).lstrip("rRbBuUfF")[1:-1]):
+        if place := _path_in(node):
             line, (name, holder, is_listed) = line_of(node), _use_of(node)
-            if _names_a_scope(name):
-                found.setdefault(holder.id, Span(line_of(holder), line, f"{name} is typed by hand"))
-            elif is_listed and _ON_DISK.match(place):
+            words = words_of(name)
+            if words[-1:] == ["roots"] or (_SEARCHES & set(words) and _PLACES & set(words)):
+                if not (is_test and holder.type in ("keyword_argument", "pair")):
+                    scopes[holder.id] = Span(line_of(holder), line, f"{name} is typed by hand")
+            elif is_listed and not is_test and (_ON_DISK.match(place) or _FOLDERS & set(words)):
                 listed[line].add(place)
-    yield from found.values()
+    yield from scopes.values()
     for line, places in listed.items():
         if len(places) > 1:
-            yield Span(line, line, "a list of places is typed by hand")
+            yield Span(line, line, "this list is typed by hand")
 
 
-def _use_of(string: Node) -> tuple[str, Node, bool]:
-    """Returns the name that a string is kept under, the node that names it, and whether it lists places."""
-    is_in_list = False
+def _path_in(node: Node) -> str:
+    text = text_of(node).lstrip("rRbBuUfF")[1:-1] if node.type in _STRINGS else ""
+    return text if _ABSOLUTE.fullmatch(text) else ""
+
+
+def _use_of(string: Node) -> _Use:
+    lists = []
     for node in ancestors(string):
-        is_in_list |= node.type in _LISTS
+        if node.type in _LISTS:
+            lists.append(node)
+        is_listed = len(lists) == 1  # in a list of lists they are pairs, such as a source and its target
         if node.type in _NAMED_BY:
-            return field(node, _NAMED_BY[node.type]).strip("\"'"), node, is_in_list
+            return _Use(field(node, _NAMED_BY[node.type]).strip("\"'"), node, is_listed)
         if node.type in _CALLS:
             owner, _, called = (field(node, "function") or field(node, "constructor")).rpartition(".")
             if called in _ADDITIONS:
-                return owner, node, is_in_list
+                return _Use(owner, node, is_listed)
             if called not in _CONVERSIONS:
-                return "", node, bool(_SEARCHES & set(words_of(called)[:1]))
-        elif node.type not in _WRAPPERS:
-            return "", node, is_in_list and node.type in ("return_statement", "for_in_clause")
-    return "", string, False
-
-
-def _names_a_scope(name: str) -> bool:
-    words = words_of(name)
-    return words[-1:] == ["roots"] or bool(_SEARCHES & set(words) and _PLACES & set(words))
+                # Other strings beside the paths make it a command line.
+                is_short = is_listed and lists[0].named_child_count <= _MAX_ARGUMENT_ITEMS
+                has_only_paths = is_short and all(map(_path_in, parts(lists[0]))) and called != "startswith"
+                return _Use("", node, has_only_paths or bool(_SEARCHES & set(words_of(called)[:1])))
+        elif node.type not in _WRAPPERS and node.type not in _LISTS:
+            return _Use("", node, is_listed and node.type != "comparison_operator")
+    return _Use("", string, False)

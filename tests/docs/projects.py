@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from tests.docs.manual import ROOT
+from tests.docs.manual import ROOT, blocks
 from tests.fix.project import Shop
 from tests.support import Repo, need
 
@@ -98,5 +98,12 @@ def with_orders(path):
         "dbt-tests": {"command": ["dbt", "build", "--select", "books"]},
     }
     repo.write(".proofrun.yml", json.dumps({"checks": checks}))
+    repo.commit()
+    return repo
+
+
+def with_the_manuals_guards(path):
+    repo = Repo.with_one_check(path)
+    repo.write(".proofrun.yml", next(text for _, text in blocks("docs/guards.md", "yaml")))
     repo.commit()
     return repo

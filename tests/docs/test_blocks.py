@@ -20,12 +20,14 @@ PROJECTS = {
     "docs/evidence.md": projects.shop_with_an_open_fix,
     "docs/fixes.md": projects.buggy_shop,
     "docs/gates.md": Repo.with_one_check,
+    "docs/guards.md": projects.with_the_manuals_guards,
     "docs/hosts.md": Repo.with_one_check,
     "docs/inputs.md": Repo.with_one_check,
     "docs/repair.md": projects.shop_with_a_bug_report,
     "docs/sharing.md": projects.with_notes_on_its_remote,
 }
 EXITS = {("README.md", "proofrun status --strict"): 1}
+EXITS["docs/guards.md", "proofrun guard"] = 1
 
 # For each page: commands that are run elsewhere, the file that runs them, and words that show it does.
 ELSEWHERE = {
