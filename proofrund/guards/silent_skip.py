@@ -1,5 +1,6 @@
 """The built-in guard `silent-skip`: finds checks that report success when they could not run."""
 
+import re
 from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
@@ -8,7 +9,17 @@ from tree_sitter import Node
 
 from proofrund.guards.names import is_test_file, words_of
 from proofrund.guards.records import Span
-from proofrund.kernel.syntax import ancestors, field, line_of, node_types, parse, parts, text_of, walk
+from proofrund.kernel.syntax import (
+    ancestors,
+    field,
+    line_of,
+    node_types,
+    nodes_at,
+    parse,
+    parts,
+    text_of,
+    walk,
+)
 
 _VERBS = node_types("audit check healthcheck lint recheck revalidate scan validate verify vet")
 _NOUNS = node_types("audit check checks healthcheck lint scan validation verification")
@@ -34,6 +45,8 @@ _FUNCTIONS = node_types(
 _LOOPS = node_types("do_statement for_in_statement for_statement while_statement")
 _LOOP_METHODS = node_types("every filter find flatMap forEach map reduce some")
 _HANDLERS = node_types("catch_clause except_clause except_group_clause")
+_MAY_HANDLE = re.compile(rb"except\b|catch\b|suppress\b")
+_WITH_HANDLERS = node_types("call_expression try_statement with_statement")
 _RAISES = node_types("raise_statement throw_statement")
 _RETURNING = node_types("arrow_function return_statement")
 _CALLS = node_types("call call_expression")
@@ -56,21 +69,22 @@ class _Handler(NamedTuple):
 
 
 def spans(path: bytes, text: bytes) -> Iterator[Span]:
-    if not any(word in text for word in (b"except", b"catch", b"suppress")):
+    lower = text.lower()
+    offsets = [match.start() for match in _MAY_HANDLE.finditer(text)]
+    if not offsets or not any(word.encode() in lower for word in _VERBS | _NOUNS | _GOOD_STATES):
         return
-    for node in walk(parse(path, text)):
+    for node in nodes_at(parse(path, text), offsets, _WITH_HANDLERS):
         for handler in _handlers(node):
             function = _function_around(node)
             name = _name_of(function) if function else ""
-            if _is_left_alone(handler, name):
-                continue
-            if function and _says_it_checks(name):
-                yield from _returned_successes(handler, function, name)
+            found = list(_returned_successes(handler, function, name)) if function else []
             # A test that names the error expects it.
             if (called := _swallowed_check(handler)) and not (handler.is_selective and is_test_file(path)):
                 line = line_of(handler.clause)
                 last = handler.body.end_point[0] + 1 if handler.body else line
-                yield Span(line, last, f"a failure of {called}() is dropped")
+                found.append(Span(line, last, f"a failure of {called}() is dropped"))
+            if found and not _is_left_alone(handler, name):
+                yield from found
 
 
 def _says_it_checks(name: str) -> bool:
@@ -163,7 +177,7 @@ def _returns(node: Node | None) -> list[Node]:
 
 
 def _returned_successes(handler: _Handler, function: Node, name: str) -> Iterator[Span]:
-    if not (body := handler.body):
+    if not ((body := handler.body) and _says_it_checks(name)):
         return
     if handler.statement.type == "call_expression" and _holder(handler.statement).type not in _RETURNING:
         return

@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from proofrund.guards.names import is_test_file, words_of
 from proofrund.guards.records import Span
-from proofrund.kernel.syntax import ancestors, field, line_of, node_types, parse, parts, text_of, walk
+from proofrund.kernel.syntax import ancestors, field, line_of, node_types, nodes_at, parse, parts, text_of
 
 _MAY_HOLD_A_PATH = re.compile(rb"""["'`](?:~?/\w|~/|[A-Za-z]:[/\\])""")
 _ABSOLUTE = re.compile(r"(?:/(?=\w)|~/|[A-Za-z]:[/\\])[^\n:<>|^$?]*")
@@ -48,12 +48,12 @@ class _Use(NamedTuple):
 
 
 def spans(path: bytes, text: bytes) -> Iterator[Span]:
-    if not _MAY_HOLD_A_PATH.search(text):
+    if not (offsets := [match.start() for match in _MAY_HOLD_A_PATH.finditer(text)]):
         return
     is_test = is_test_file(path)  # there, paths are mostly sample data
     listed: dict[int, set[str]] = defaultdict(set)
     scopes: dict[int, Span] = {}
-    for node in walk(parse(path, text)):
+    for node in nodes_at(parse(path, text), offsets, _STRINGS):
         if place := _path_in(node):
             line, (name, holder, is_listed) = line_of(node), _use_of(node)
             words = words_of(name)

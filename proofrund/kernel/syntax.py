@@ -1,7 +1,7 @@
 """Parses source files with tree-sitter. A grammar is imported when it is first needed."""
 
 import posixpath
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from importlib import import_module
 
 from tree_sitter import Language, Node, Parser
@@ -62,3 +62,15 @@ def field(node: Node, name: str) -> str:
 
 def line_of(node: Node) -> int:
     return node.start_point[0] + 1
+
+
+def nodes_at(root: Node, offsets: Iterable[int], types: Collection[str]) -> list[Node]:
+    """Returns the innermost node of these types at each byte offset, if any. It is far faster than `walk`."""
+    found = {}
+    for offset in offsets:
+        node = root.descendant_for_byte_range(offset, offset + 1)
+        while node and node.type not in types:
+            node = node.parent
+        if node:
+            found[node.id] = node
+    return list(found.values())
