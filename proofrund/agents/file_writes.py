@@ -43,7 +43,7 @@ def _reply(message: messages.FileWrite, requester: Requester) -> Reply:
     results: list[GuardResult] = []
     for edit in edits_of(event.tool_input or {}, (event.places or [requester.cwd])[0]):
         folder = os.path.dirname(edit.path)
-        if in_project(folder):
+        if b"/.git/" not in edit.path and in_project(folder):
             with suppress(NotARepositoryError):
                 while not os.path.isdir(folder):
                     folder = os.path.dirname(folder)

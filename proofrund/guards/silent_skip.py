@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from proofrund.guards.names import is_test_file, words_of
+from proofrund.guards.reading import is_test_file, tree_of, words_of
 from proofrund.guards.records import Span
 from proofrund.kernel.syntax import (
     ancestors,
@@ -15,7 +15,6 @@ from proofrund.kernel.syntax import (
     line_of,
     node_types,
     nodes_at,
-    parse,
     parts,
     text_of,
     walk,
@@ -69,11 +68,10 @@ class _Handler(NamedTuple):
 
 
 def spans(path: bytes, text: bytes) -> Iterator[Span]:
-    lower = text.lower()
     offsets = [match.start() for match in _MAY_HANDLE.finditer(text)]
-    if not offsets or not any(word.encode() in lower for word in _VERBS | _NOUNS | _GOOD_STATES):
+    if not offsets or not _may_name_a_check(text):
         return
-    for node in nodes_at(parse(path, text), offsets, _WITH_HANDLERS):
+    for node in nodes_at(tree_of(path, text), offsets, _WITH_HANDLERS):
         for handler in _handlers(node):
             function = _function_around(node)
             name = _name_of(function) if function else ""
@@ -85,6 +83,11 @@ def spans(path: bytes, text: bytes) -> Iterator[Span]:
                 found.append(Span(line, last, f"a failure of {called}() is dropped"))
             if found and not _is_left_alone(handler, name):
                 yield from found
+
+
+def _may_name_a_check(text: bytes) -> bool:
+    lower = text.lower()
+    return any(word.encode() in lower for word in _VERBS | _NOUNS | _GOOD_STATES)
 
 
 def _says_it_checks(name: str) -> bool:
@@ -215,6 +218,8 @@ def _has_fallback(statement: Node) -> bool:
 
 def _swallowed_check(handler: _Handler) -> str | None:
     """Returns the name of a check whose failure the handler drops."""
+    if not _may_name_a_check(handler.tried.text or b""):
+        return None
     body = handler.body
     if body and not (body.type.endswith("block") and all(map(_only_passes, parts(body)))):
         return None

@@ -3,13 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from tree_sitter import Node
 
-from proofrund.guards.names import is_test_file, words_of
+from proofrund.guards.reading import is_test_file, tree_of, words_of
 from proofrund.guards.records import Span
-from proofrund.kernel.syntax import ancestors, field, line_of, node_types, nodes_at, parse, parts, text_of
+from proofrund.kernel.syntax import ancestors, field, line_of, node_types, nodes_at, parts, text_of
 
 _MAY_HOLD_A_PATH = re.compile(rb"""["'`](?:~?/\w|~/|[A-Za-z]:[/\\])""")
 _ABSOLUTE = re.compile(r"(?:/(?=\w)|~/|[A-Za-z]:[/\\])[^\n:<>|^$?]*")
@@ -36,6 +37,7 @@ _NAMED_BY = {
     "required_parameter": "pattern",
 }
 _CONVERSIONS = node_types("Path PurePath Set abspath expanduser freeze frozenset list resolve set tuple")
+_MAX_DEPTH = 12
 _MAX_ARGUMENT_ITEMS = 50
 _ADDITIONS = node_types("add append extend insert push")
 
@@ -53,7 +55,7 @@ def spans(path: bytes, text: bytes) -> Iterator[Span]:
     is_test = is_test_file(path)  # there, paths are mostly sample data
     listed: dict[int, set[str]] = defaultdict(set)
     scopes: dict[int, Span] = {}
-    for node in nodes_at(parse(path, text), offsets, _STRINGS):
+    for node in nodes_at(tree_of(path, text), offsets, _STRINGS):
         if place := _path_in(node):
             line, (name, holder, is_listed) = line_of(node), _use_of(node)
             words = words_of(name)
@@ -75,7 +77,7 @@ def _path_in(node: Node) -> str:
 
 def _use_of(string: Node) -> _Use:
     lists = []
-    for node in ancestors(string):
+    for node in islice(ancestors(string), _MAX_DEPTH):
         if node.type in _LISTS:
             lists.append(node)
         is_listed = len(lists) == 1  # in a list of lists they are pairs, such as a source and its target

@@ -3,10 +3,12 @@
 import posixpath
 from collections.abc import Callable, Collection, Iterable, Iterator
 from importlib import import_module
+from itertools import islice
 
 from tree_sitter import Language, Node, Parser
 
 PYTHON, JAVASCRIPT, GO, RUST = "python", "javascript", "go", "rust"
+_CLOSE = 6
 _BY_SUFFIX = {
     b".py": (PYTHON, "python:language"),
     **dict.fromkeys((b".js", b".mjs", b".cjs", b".jsx"), (JAVASCRIPT, "javascript:language")),
@@ -65,12 +67,10 @@ def line_of(node: Node) -> int:
 
 
 def nodes_at(root: Node, offsets: Iterable[int], types: Collection[str]) -> list[Node]:
-    """Returns the innermost node of these types at each byte offset, if any. It is far faster than `walk`."""
+    """Returns the nodes of these types that closely surround the byte offsets. It is faster than `walk`."""
     found = {}
     for offset in offsets:
-        node = root.descendant_for_byte_range(offset, offset + 1)
-        while node and node.type not in types:
-            node = node.parent
-        if node:
+        token = root.descendant_for_byte_range(offset, offset + 1) or root
+        if node := next((each for each in islice(ancestors(token), _CLOSE) if each.type in types), None):
             found[node.id] = node
     return list(found.values())
