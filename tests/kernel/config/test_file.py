@@ -6,7 +6,7 @@ import yaml
 
 from proofrund.kernel.config import yaml_nodes
 from proofrund.kernel.config.file import FORMS, MAX_BYTES, config_bytes, parse_config
-from proofrund.kernel.config.model import Check, Config
+from proofrund.kernel.config.model import Check, Config, Guard
 from proofrund.kernel.config.schema import config_schema
 from proofrund.kernel.errors import ConfigError
 
@@ -148,7 +148,7 @@ def test_only_a_regular_file_is_read(tmp_path):
 
 
 def test_every_field_has_a_form():
-    assert set(FORMS) == {*Config.__struct_fields__, *Check.__struct_fields__}
+    assert set(FORMS) == {*Config.__struct_fields__, *Check.__struct_fields__, *Guard.__struct_fields__}
 
 
 def test_the_schema_describes_the_file_as_typed():
