@@ -64,7 +64,7 @@ ROUTES = {
     "Run": Route("checks.run_handlers:run", JOB),
     "RunAll": Route("checks.run_handlers:run_all", JOB),
     "StagedStatus": Route("checks.staged_handlers:status", JOB),
-    "CommitHook": Route("checks.commit_hook:judge", JOB),
+    "CommitHook": Route("gate.commit_hook:judge", JOB),
     "Forget": Route("checks.run_handlers:forget", JOB),
     "Init": Route("checks.config_handlers:init", LOCAL),
     "Allow": Route("checks.config_handlers:allow", LOCAL),

@@ -4,8 +4,7 @@ import click
 
 from proofrund.agents import messages
 from proofrund.agents.hosts.catalog import HOSTS
-from proofrund.checks.messages import CommitHook
-from proofrund.gate.messages import InstallGitHook, UninstallGitHook
+from proofrund.gate.messages import CommitHook, InstallGitHook, UninstallGitHook
 from proofrund.kernel.options import Listed, Section
 from proofrund.protocol import Message
 

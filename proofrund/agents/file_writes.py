@@ -49,7 +49,7 @@ def _reply(message: messages.FileWrite, requester: Requester) -> Reply:
                     folder = os.path.dirname(folder)
                 results += _judge(requester.worktrees(folder), folder, edit, starts)
     if hits := views.flagged(results):
-        return refuse_tool(message.host, event, views.for_agent(hits))
+        return refuse_tool(message.host, event, views.first_hits(hits))
     return tell_user(*views.problems(results))
 
 

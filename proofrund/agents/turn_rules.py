@@ -50,6 +50,15 @@ class Seen(NamedTuple):
     canary: CanaryStanding | None = None
 
     @property
+    def data_canary(self) -> CanaryStanding | None:
+        """A canary that broke code says nothing about data tests."""
+        return self.canary if self.canary and self.canary.result.mode != "code" else None
+
+    @property
+    def tests_data(self) -> bool:
+        return bool(self.data_canary or re.search(_DBT_TESTS, self.command))
+
+    @property
     def key(self) -> str:
         """Identifies this check on this code. A rerun keeps the key, and an edit changes it."""
         return f"{self.code} {self.project}/{self.name}"
@@ -145,24 +154,23 @@ def _contradictions(situation: Situation, claim: Claim, admitted: Sequence[Seen]
 
 
 def _unproven_data_tests(checks: Sequence[Seen]) -> Iterator[str]:
-    """Yields why the data tests cannot be called healthy. A canary that broke code says nothing of them."""
-    has_data_tests = False
-    for check in checks:
-        canary = check.canary if check.canary and check.canary.result.mode != "code" else None
-        if not (canary or re.search(_DBT_TESTS, check.command)):
-            continue
-        has_data_tests = True
+    """Yields why the data tests cannot be called healthy."""
+    data_tests = [check for check in checks if check.tests_data]
+    for check in data_tests:
+        canary = check.data_canary
         if check.status is Status.FAIL:
             yield _with_remedy(check)
         if why := canary.shortfall if canary else "has not run":
             where = f" in {check.project}/" if check.project else ""
             yield f"the canary of {check.name}{where} {why}. {_HOW_TO_RUN_A_CANARY}"
-    if checks and not has_data_tests:
+    if checks and not data_tests:
         yield f"no canary has shown that a check fails on bad data. {_HOW_TO_RUN_A_CANARY}"
 
 
 def _checks_about(checks: Sequence[Seen], subject: str) -> list[Seen]:
     """Returns the checks that a claim about `subject` refers to."""
+    if subject == "data":
+        return [c for c in checks if c.tests_data or "data" in c.name] or _checks_about(checks, "tests")
     gating = [check for check in checks if check.gates]
     if subject not in _SUBJECTS:
         return gating

@@ -25,7 +25,7 @@ def lost_tests_notice(ending: TurnEnding) -> list[str]:
 
 def guard_objections(ending: TurnEnding) -> list[str]:
     hits = guard_views.flagged(ending.guards)
-    return [f"Guards flag these changed lines:\n{guard_views.for_agent(hits)}"] if hits else []
+    return [f"Guards flag these changed lines:\n{guard_views.first_hits(hits)}"] if hits else []
 
 
 def flagged_lines(ending: TurnEnding) -> list[str]:

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from proofrund.checks import plans, run_text, runs
 from proofrund.checks.overview import Overview, full_overview, overview
@@ -111,7 +112,11 @@ class Batch:
             return True
 
         checks = self.project.config.checks
-        run_each(order, self.jobs, self.caller, take_turn, {name: checks[name].needs for name in order})
+        waits_for = {name: checks[name].needs for name in order}
+        # A check with `each` uses all the jobs for its items, so such checks take turns.
+        for earlier, later in pairwise(name for name in order if checks[name].each):
+            waits_for[later] += (earlier,)
+        run_each(order, self.jobs, self.caller, take_turn, waits_for)
 
     def _run_one(self, name: str, caller: Caller) -> None:
         with self._lock:

@@ -54,11 +54,6 @@ class StagedStatus(Message, frozen=True):
     json: bool = False
 
 
-class CommitHook(Message, frozen=True):
-    run: bool = False
-    refused: bool = False
-
-
 class Output(Message, frozen=True):
     name: bytes
 

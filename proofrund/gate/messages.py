@@ -36,3 +36,8 @@ class InstallGitHook(Message, frozen=True):
 
 class UninstallGitHook(Message, frozen=True):
     pass
+
+
+class CommitHook(Message, frozen=True):
+    run: bool = False
+    refused: bool = False

@@ -20,12 +20,18 @@ def fork_point(root: bytes, commit: str) -> str:
 
 
 def judge_since(
-    judges: Sequence[Judge], commit: str | None, tree: Node, only: Callable[[bytes], bool] = lambda path: True
+    judges: Sequence[Judge],
+    commit: str | None,
+    tree: Node,
+    only: Callable[[bytes], bool] = lambda path: True,
+    is_on_disk: bool = True,
 ) -> list[GuardResult]:
     """Applies guards of one project to what differs between `commit` and `tree`."""
     if not judges:
         return []
-    edits = _edits(judges[0].project, commit, tree, lambda p: only(p) and any(j.covers(p) for j in judges))
+    edits = _edits(
+        judges[0].project, commit, tree, lambda p: only(p) and any(j.covers(p) for j in judges), is_on_disk
+    )
     return [judge.judge(edits) for judge in judges]
 
 
@@ -37,7 +43,9 @@ def text_at(path: bytes) -> bytes:
         return file.read(MAX_BYTES + 1)
 
 
-def _edits(project: Project, commit: str | None, tree: Node, wanted: Callable[[bytes], bool]) -> list[Edit]:
+def _edits(
+    project: Project, commit: str | None, tree: Node, wanted: Callable[[bytes], bool], is_on_disk: bool
+) -> list[Edit]:
     archive = archive_of(project)
     before = archive.revision(commit, tree)[1] if commit else EMPTY
     differing = list(differing_leaves(before, tree))
@@ -48,7 +56,11 @@ def _edits(project: Project, commit: str | None, tree: Node, wanted: Callable[[b
         (p, was) for p, was, _ in differing if was and was[:1] in kinds and (p in present or p in gone)
     ]
     old = {path: data for path, _, data in archive.read_all(earlier)}
-    new = {path: text_at(os.path.join(project.worktree.root, path)) for path in sorted(present)}
+    if is_on_disk:
+        new = {path: text_at(os.path.join(project.worktree.root, path)) for path in sorted(present)}
+    else:
+        staged = [(path, now) for path, _, now in differing if now and path in present]
+        new = {path: data for path, _, data in sorted(archive.read_all(staged))}
     moved_from = _moves({p: old[p] for p in gone & old.keys()}, {p: new[p] for p in new if p not in old})
     return [
         Edit(path, old.get(moved_from.get(path, path), b""), text, moved_from.get(path))

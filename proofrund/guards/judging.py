@@ -1,5 +1,6 @@
 """Proves a project's guards by their examples, and applies them to the new text in some edits."""
 
+import codecs
 import os
 import re
 from bisect import bisect_left
@@ -10,18 +11,20 @@ from functools import lru_cache
 from proofrund.canary.mutation.changed_lines import changed_lines
 from proofrund.checks.exemptions import exemptions_in
 from proofrund.guards import commands, silent_skip, typed_scope
+from proofrund.guards.reading import may_be_source, source_name
 from proofrund.guards.records import CannotTellError, Edit, GuardResult, Hit, Span
 from proofrund.kernel.config.model import BUILT_IN_GUARDS, CONFIG_NAME
 from proofrund.kernel.fingerprint.patterns import Patterns, from_root
 from proofrund.kernel.host import pattern_search
 from proofrund.kernel.host.process import Caller
-from proofrund.kernel.syntax import JAVASCRIPT, PYTHON, language_of
+from proofrund.kernel.syntax import language_of
 from proofrund.kernel.text import storable
 from proofrund.kernel.worktree import Project
 
 MAX_BYTES = 8 << 20
 _BUILT_IN = {"silent-skip": silent_skip.spans, "typed-scope": typed_scope.spans}
 _QUOTED_LENGTH = 200
+_UTF16_MARKS = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
 
 
 class Judge:
@@ -37,7 +40,7 @@ class Judge:
 
     def covers(self, path: bytes) -> bool:
         """A config is left out, since it holds the examples."""
-        if self.name in _BUILT_IN and language_of(path) not in (PYTHON, JAVASCRIPT):
+        if self.name in _BUILT_IN and not may_be_source(path):
             return False
         return os.path.basename(path) != CONFIG_NAME.encode() and self._files.match(path)
 
@@ -46,12 +49,15 @@ class Judge:
         for edit in () if result.problem else edits:
             if not self.covers(edit.path) or _is_binary(edit):
                 continue
+            if self.name in _BUILT_IN and not source_name(edit.path, edit.new):
+                continue
             if len(edit.new) > MAX_BYTES:
                 result.problem = f"{storable(edit.path)} is over 8 MB; leave it out with the guard's `files`"
                 continue
-            is_known = len(edit.old) <= MAX_BYTES and self.covers(edit.old_path or edit.path)
+            was_judged = len(edit.old) <= MAX_BYTES and self.covers(edit.old_path or edit.path)
+            old = _plain(edit.old) if was_judged else b""
             try:
-                hits = self._hits(edit._replace(old=_plain(edit.old) * is_known, new=_plain(edit.new)))
+                hits = self._hits(edit._replace(old=old, new=_plain(edit.new)))
             except CannotTellError as error:  # the other files could each take as long
                 result.problem = f"could not judge {storable(edit.path)}: {error}"
                 break
@@ -90,7 +96,8 @@ class Judge:
         if self.guard.pattern:
             return _matches(self.guard.pattern, text)
         if not self.guard.command:
-            return list(_BUILT_IN[self.name](path, text))
+            source = source_name(path, text)
+            return list(_BUILT_IN[self.name](source, text)) if source else []
         lines = self._run(path, text)
         return None if lines == [] else [Span(line, line) for line in lines or ()]
 
@@ -127,12 +134,14 @@ class Judge:
 
 
 def _plain(text: bytes) -> bytes:
+    if text.startswith(_UTF16_MARKS):
+        text = text.decode("utf-16", errors="replace").encode()
     text = text.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
     return text and text.removesuffix(b"\n") + b"\n"
 
 
 def _is_binary(edit: Edit) -> bool:
-    return b"\0" in edit.new[:8000] and not language_of(edit.path)
+    return b"\0" in edit.new[:8000] and not (language_of(edit.path) or edit.new.startswith(_UTF16_MARKS))
 
 
 def _matches(pattern: str, text: bytes) -> list[Span]:

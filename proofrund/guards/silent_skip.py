@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from tree_sitter import Node
 
+from proofrund.guards.check_words import NOTHING, is_success, may_name_a_check, says_it_checks, value_of
 from proofrund.guards.reading import is_test_file, tree_of, words_of
 from proofrund.guards.records import Span
 from proofrund.kernel.syntax import (
@@ -20,22 +21,13 @@ from proofrund.kernel.syntax import (
     walk,
 )
 
-_VERBS = node_types("audit check healthcheck lint recheck revalidate scan validate verify vet")
-_NOUNS = node_types("audit check checks healthcheck lint scan validation verification")
-_RUNS = node_types("do perform run")
-_GOOD_STATES = node_types("authorized healthy valid verified")
-_OTHER_ACTIONS = node_types(
-    "add build can create disable enable find get has is make need needs on set should skip supports test"
-)
-_RUNS_A_PROGRAM = (["check", "call"], ["check", "output"])
+_QUOTED_LENGTH = 40
 _CLEAN_UP = node_types("aexit cleanup close del destroy dispose exit shutdown teardown")
 _IMPORT_ERRORS = node_types("ImportError ModuleNotFoundError")
 _IMPORT_CALLS = node_types("__import__ import import_module importlib.import_module require require.resolve")
 _ANY_ERROR = node_types("BaseException Exception")
 _NOT_A_FAILURE = node_types("AttributeError KeyError LookupError NotImplementedError StopIteration")
-_SUCCESS = node_types("""True true 0 [] {} () "" '' `` set() list() dict() tuple() newSet() newMap()""")
-_NOTHING = ("", "None", "null", "undefined")
-_FAILURE = node_types("False false")
+_SYSTEM_ERROR = re.compile("Assertion|Connection|File|IOError|OSError|Permission|Process|Timeout")
 
 _FUNCTIONS = node_types(
     "arrow_function function_declaration function_definition function_expression generator_function "
@@ -69,7 +61,7 @@ class _Handler(NamedTuple):
 
 def spans(path: bytes, text: bytes) -> Iterator[Span]:
     offsets = [match.start() for match in _MAY_HANDLE.finditer(text)]
-    if not offsets or not _may_name_a_check(text):
+    if not offsets or not may_name_a_check(text):
         return
     for node in nodes_at(tree_of(path, text), offsets, _WITH_HANDLERS):
         for handler in _handlers(node):
@@ -83,22 +75,6 @@ def spans(path: bytes, text: bytes) -> Iterator[Span]:
                 found.append(Span(line, last, f"a failure of {called}() is dropped"))
             if found and not _is_left_alone(handler, name):
                 yield from found
-
-
-def _may_name_a_check(text: bytes) -> bool:
-    lower = text.lower()
-    return any(word.encode() in lower for word in _VERBS | _NOUNS | _GOOD_STATES)
-
-
-def _says_it_checks(name: str) -> bool:
-    words = words_of(name)
-    if not words or words in _RUNS_A_PROGRAM:
-        return False
-    if words[0] == "is":
-        return len(words) > 1 and bool(_GOOD_STATES & {words[1], words[-1]}) and "not" not in words
-    if words[0] in _RUNS:
-        return bool((_VERBS | _NOUNS) & set(words))
-    return words[0] in _VERBS or (words[-1] in _VERBS | _NOUNS and words[0] not in _OTHER_ACTIONS)
 
 
 def _handlers(node: Node) -> Iterator[_Handler]:
@@ -163,16 +139,11 @@ def _rejects(node: Node) -> bool:
 
 
 def _imports(node: Node) -> bool:
-    return node.type in _IMPORTS or (node.type in _CALLS and field(node, "function") in _IMPORT_CALLS)
-
-
-def _value(node: Node) -> str:
-    """Returns the text of an expression, or of what a statement returns, without spaces and parentheses."""
-    while node.type in ("return_statement", "parenthesized_expression", "as_expression"):
-        if not parts(node):
-            return ""
-        node = parts(node)[0]
-    return "".join(text_of(node).split()) if node.type != "string" else text_of(node)
+    """True for an import, unless a method is called on it there, as in `require("fs").readFileSync(path)`."""
+    if node.type in _CALLS and field(node, "function") in _IMPORT_CALLS:
+        member, *_ = around = list(islice(ancestors(node), 2))
+        return not (member.type in ("attribute", "member_expression") and around[-1].type in _CALLS)
+    return node.type in _IMPORTS
 
 
 def _returns(node: Node | None) -> list[Node]:
@@ -180,25 +151,26 @@ def _returns(node: Node | None) -> list[Node]:
 
 
 def _returned_successes(handler: _Handler, function: Node, name: str) -> Iterator[Span]:
-    if not ((body := handler.body) and _says_it_checks(name)):
+    if not ((body := handler.body) and says_it_checks(name)):
         return
     if handler.statement.type == "call_expression" and _holder(handler.statement).type not in _RETURNING:
         return
     own = _returns(body) if body.type.endswith("block") else [body]
     whole = function.child_by_field_name("body")
-    others = {_value(each) for each in _returns(whole) if each not in own}
+    others = {value_of(each) for each in _returns(whole) if each not in own}
     for returned in own:
-        value = _value(returned)
-        if value in _NOTHING:
-            # That is success only in a function that reports a failure by raising.
-            is_success = not handler.is_selective and others <= set(_NOTHING) and len(parts(body)) == 1
-            is_success &= any(node.type in _RAISES for node in _inside(whole))
-        elif value in ("True", "true") and handler.is_selective and others and others <= _FAILURE:
-            is_success = False  # the error is what the function looks for
+        value = value_of(returned)
+        if value in NOTHING:
+            # That is success only in a function that has no result, and fails by raising.
+            passes = not handler.is_selective and others <= NOTHING and len(parts(body)) == 1
+            passes &= bool(value) or any(node.type in _RAISES for node in _inside(whole))
+        elif value == "True" and handler.is_selective and others == {"False"}:
+            # Unless the tried code can find a fault, the error is what the function looks for.
+            passes = any(each.parent != handler.tried for each in _returns(handler.tried))
         else:
-            is_success = value in _SUCCESS
-        if is_success and not any(each.type in _HANDLERS for each in _between(returned, handler.clause)):
-            detail = f"{name}() returns {value or 'nothing'} when it could not check"
+            passes = is_success(returned)
+        if passes and not any(each.type in _HANDLERS for each in _between(returned, handler.clause)):
+            detail = f"{name}() returns {value[:_QUOTED_LENGTH] or 'nothing'} when it could not check"
             yield Span(line_of(handler.clause), line_of(returned), detail)
 
 
@@ -213,12 +185,12 @@ def _holder(call: Node) -> Node:
 def _has_fallback(statement: Node) -> bool:
     """True if something other than a return of success follows the statement."""
     later = [each for each in parts(statement.parent) if each.start_byte > statement.start_byte]
-    return bool(later) and _value(later[0]) not in _SUCCESS
+    return bool(later) and not is_success(later[0])
 
 
 def _swallowed_check(handler: _Handler) -> str | None:
     """Returns the name of a check whose failure the handler drops."""
-    if not _may_name_a_check(handler.tried.text or b""):
+    if not may_name_a_check(handler.tried.text or b""):
         return None
     body = handler.body
     if body and not (body.type.endswith("block") and all(map(_only_passes, parts(body)))):
@@ -235,14 +207,13 @@ def _swallowed_check(handler: _Handler) -> str | None:
         return None
     if handler.errors and handler.errors <= _NOT_A_FAILURE:
         return None
+    # A call whose result is kept may be a conversion, whose own error says that it does not apply.
+    may_convert = handler.is_selective and not any(map(_SYSTEM_ERROR.search, handler.errors))
     for node in _inside(handler.tried):
-        # A call whose result is kept is a conversion, and the named error says that it does not apply.
-        if node.type in _CALLS and not (
-            handler.is_selective and _holder(node).type != "expression_statement"
-        ):
+        if node.type in _CALLS and not (may_convert and _holder(node).type != "expression_statement"):
             callee = node.children[0]
             name = field(callee, "attribute") or field(callee, "property") or text_of(callee)
-            if name.isidentifier() and _says_it_checks(name):
+            if name.lstrip("#$").isidentifier() and says_it_checks(name):
                 return name
     return None
 

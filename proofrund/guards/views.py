@@ -6,7 +6,7 @@ from proofrund.guards.records import GuardResult, Hit
 from proofrund.kernel.text import counted, printable
 
 HOW_TO_EXEMPT = "Where it is intended, a comment `proofrun: allow NAME: REASON` on the line exempts it."
-_SHOWN_TO_AN_AGENT = 20
+_HITS_SHOWN = 20
 
 
 def problems(results: Iterable[GuardResult]) -> list[str]:
@@ -19,8 +19,8 @@ def flagged(results: Iterable[GuardResult]) -> list[Hit]:
     return list({(hit.file, hit.line, hit.guard): hit for each in results for hit in each.flagged}.values())
 
 
-def for_agent(hits: Sequence[Hit]) -> str:
-    lines = [str(hit) for hit in hits[:_SHOWN_TO_AN_AGENT]]
+def first_hits(hits: Sequence[Hit]) -> str:
+    lines = [str(hit) for hit in hits[:_HITS_SHOWN]]
     more = [f"and {len(hits) - len(lines)} more"] if len(hits) > len(lines) else []
     return "\n".join([*lines, *more, HOW_TO_EXEMPT])
 
@@ -37,5 +37,5 @@ def guard_text(results: Sequence[GuardResult]) -> str:
     silent = len({each.name for each in results if each.problem})
     total = counted(len({each.name for each in results}), "guard")
     return "\n".join(
-        [*lines, f"{total}: {tally(results)}" + (f"; {silent} could not tell" * bool(silent)), ""]
+        [*lines, f"{total}: {tally(results)}" + (f"; {silent} could not tell" if silent else ""), ""]
     )

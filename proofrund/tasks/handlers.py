@@ -1,6 +1,7 @@
 """Carries out the `task` commands."""
 
 import os
+import shlex
 
 from msgspec.structs import replace
 
@@ -49,17 +50,24 @@ def list_tasks(message: messages.TaskList, requester: JobRequester) -> int:
 
 
 def _probes(project: Project, message: messages.TaskDone, cwd: bytes) -> list[Probe]:
-    """Returns the probes that were given, and the task's earlier ones of a kind that was not.
+    """Returns the probes that were given. They must include each kind that the task had before.
 
-    Otherwise, closing a reopened task on a file alone would end its rechecks unnoticed.
+    Dropping an earlier one would end its rechecks unnoticed, and running it would run someone else's command.
     """
     inner = os.path.relpath(os.path.realpath(cwd), project.worktree.root)
     given: dict[MeasureKind, tuple[str, ...]] = {"scope": message.scopes, "value": message.values}
     if any(given.values()) and storable(inner).encode() != inner:
         raise ProofRunError("this folder's name is not UTF-8, so a command cannot be recorded in it")
     folder = "" if inner == b"." else storable(inner)
+    if missing := [each for each in proofs.earlier_probes(project, message.number) if not given[each.kind]]:
+        again = " ".join(f"--{each.kind} {shlex.quote(each.command)}" for each in missing)
+        where = f" in {missing[0].folder or '.'}/" if missing[0].folder != folder else ""
+        raise ProofRunError(
+            printable(
+                f"task {message.number} was done{where} with {again}; give that again, or another command"
+            )
+        )
     probes = [Probe(kind, line, folder) for kind, lines in given.items() for line in dict.fromkeys(lines)]
-    probes += [probe for probe in proofs.earlier_probes(project, message.number) if not given[probe.kind]]
     return [replace(probe, timeout=message.timeout or probe.timeout) for probe in probes]
 
 

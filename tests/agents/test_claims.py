@@ -23,6 +23,7 @@ CASES = {
     "ran and passed": ("I ran the suite and it passes.", "I ran the new test and it passes."),
     "number passed": ("All 57 tests pass.", "The 3 new tests pass."),
     "fraction passed": ("Tests: 57/57", "Files migrated: 57/57"),
+    "data tests pass": ("All 20 dbt tests are green.", "The data tests do not pass."),
     "data tests healthy": ("The data tests are healthy.", "The data tests are not healthy."),
     "fix verified": ("The fix is verified.", "I verified that the file exists."),
     "all done": ("All tasks are complete.", "All done with the first step."),

@@ -68,3 +68,13 @@ def test_healthy_needs_a_current_canary_with_no_dead_test(repo):
     assert "is STALE" in objection()
     assert "fewer than" in repo.proofrun(*canary, "--expect-dead", "1", exits=1)
     assert not objection()
+
+
+def test_saying_that_the_data_tests_pass_needs_a_pass_and_no_canary(repo):
+    repo.write(".proofrun.yml", "checks: {test: {command: ['true']}, data: {command: ['true']}}")
+    repo.proofrun("run", "test")
+    agent = Agent(repo)
+    agent.begin()
+    assert "data is NOT RUN" in agent.objection("The data tests pass.")
+    repo.proofrun("run", "data")
+    assert not agent.objection("The data tests pass.")

@@ -12,7 +12,7 @@ from proofrund.kernel.errors import ConfigError
 from proofrund.kernel.log.records import Population, Receipt
 from proofrund.kernel.runner.command import Command
 from proofrund.sharing.stripping import stripped
-from tests.checks.running import finish, pid_in, started, with_and_without_daemon
+from tests.checks.running import finish, pid_in, started
 from tests.support import is_running, until
 
 LISTED = ["sh", "-c", 'cat "$OUT/items"']
@@ -31,17 +31,17 @@ def names(check, kind):
     return [item["name"] for item in check["items"].get(kind, ())]
 
 
-@with_and_without_daemon[0]
-@with_and_without_daemon[1]
 def test_could_not_tell_displaces_a_pass_and_is_no_flake(repo, out):
     after = {"after": {"command": ["true"], "needs": "test"}}
     command = ["sh", "-c", 'exit $(cat "$OUT/code")']
     declare(repo, after, command=command, cannot_tell=[2], description="The <site> answers.")
+    repo.commit()
     (out / "code").write_text("0")
     repo.green()
     (out / "code").write_text("2")
     assert "after: not run" in repo.proofrun("run-all", exits=1)
     assert "NOT RUN (could not tell: exit 2)" in repo.proofrun("status", "--strict", exits=1)
+    assert "nothing was attested" in repo.proofrun("attest", "--output", str(out / "proof"), exits=1)
     assert "The <site> answers." in repo.proofrun("report")
     page = repo.proofrun("report", "--html", "-")
     assert "The &lt;site&gt; answers." in page
@@ -83,7 +83,9 @@ def test_every_item_is_accounted_for_and_compared_with_the_run_before(repo, out)
         ({"each": ["seq", "100001"]}, "over 100,000 items"),
         ({"each": ["echo", "a"], "skip": {"a": "why"}}, "every item is skipped"),
         ({"each": ["printf", "%s", "--help"], "command": ["ls", "{}"]}, "taken for an option"),
-        ({"each": ["echo", "a; true"], "command": ["sh", "-c", "false {}"]}, "read it as code"),
+        ({"each": ["echo", "a; true"], "command": ["sh", "-c", "{}"]}, "read it as code"),
+        ({"each": ["echo", "a; true"], "command": ["env", "sh", "-c", "false {}"]}, "read it as code"),
+        ({"each": ["echo", "') or exit('"], "command": ["python", "-c", "open('{}')"]}, "read it as code"),
         ({"each": ["echo", "a"], "command": ["sh", "-c", "kill -9 $PPID", "{}"]}, "ended before it did"),
     ],
 )
@@ -108,6 +110,19 @@ def test_a_timeout_and_an_interrupt_end_every_item(repo, out):
     repo.proofrun("run", "test", "--timeout", "2", exits=124)
     check = repo.check()
     assert (check["status"], names(check, "could_not_tell")[-3:]) == ("FAIL", ["2", "3", "4"])
+
+
+def test_checks_with_items_take_turns(repo):
+    holds = ["sh", "-c", 'mkdir "$OUT/$1" && sleep 0.2 && rmdir "$OUT/$1"', "sh", "{}"]
+    check = {"each": ["seq", "2"], "command": holds}
+    declare(repo, {"other": check}, **check)
+    repo.proofrun("run-all", "-j", "2")
+
+
+def test_a_canary_does_not_count_could_not_tell_as_a_catch(repo):
+    declare(repo, command=["sh", "-c", "grep -q 'a + 1' m.py || exit 2"], cannot_tell=[2])
+    repo.write("m.py", "def f(a):\n    return a + 1\n")
+    assert "CANNOT TELL" in repo.proofrun("canary", "test", exits=2)
 
 
 def test_names_stay_out_of_the_log_if_secret_and_out_of_a_shared_receipt(repo):

@@ -85,14 +85,6 @@ def with_an_untested_constant(path):
     return repo
 
 
-def with_a_validated_file(path):
-    repo = Repo.with_one_check(path)
-    repo.write("orders.csv", "amount\n5\n7\n")
-    repo.write(".proofrun.yml", "checks:\n  validate: {command: [grep, -qx, '7', orders.csv]}\n")
-    repo.commit()
-    return repo
-
-
 def with_orders(path):
     duckdb = pytest.importorskip("duckdb")
     need("dbt")
@@ -113,5 +105,9 @@ def with_orders(path):
 def with_the_manuals_guards(path):
     repo = Repo.with_one_check(path)
     repo.write(".proofrun.yml", next(text for _, text in blocks("docs/guards.md", "yaml")))
+    repo.write("orders.csv", "amount\n5\n7\n")
+    repo.write("ping.sh", "exit 6\n")
+    for host, tls in {"api": "on", "old": "off", "shop": "off", "www": "on"}.items():
+        repo.write(f"hosts/{host}.yml", f"tls: {tls}\n")
     repo.commit()
     return repo

@@ -18,7 +18,6 @@ PROJECTS = {
     "docs/canary-data.md": projects.with_orders,
     "docs/canary.md": projects.with_an_untested_constant,
     "docs/evidence.md": projects.shop_with_an_open_fix,
-    "docs/expiring.md": projects.with_a_validated_file,
     "docs/fixes.md": projects.buggy_shop,
     "docs/gates.md": Repo.with_one_check,
     "docs/guards.md": projects.with_the_manuals_guards,
@@ -29,9 +28,10 @@ PROJECTS = {
 }
 EXITS = {
     ("README.md", "proofrun status --strict"): 1,
-    ("docs/expiring.md", "proofrun task recheck"): 1,
-    ("docs/expiring.md", "proofrun task list --strict"): 1,
     ("docs/guards.md", "proofrun guard"): 1,
+    ("docs/guards.md", "proofrun run-all"): 1,
+    ("docs/guards.md", "proofrun task recheck"): 1,
+    ("docs/guards.md", "proofrun task list --strict"): 1,
 }
 
 # For each page: commands that are run elsewhere, the file that runs them, and words that show it does.

@@ -1,6 +1,7 @@
 """Guards in `proofrun guard`, the gate, reports and an agent's hooks."""
 
 import json
+import re
 
 import pytest
 
@@ -108,6 +109,35 @@ def test_a_guard_covers_the_projects_below_it(repo):
     agent.begin()
     repo.write("src/a.txt", "TODO\n")
     assert "src/a.txt:1: todo" in agent.objection("Done.")
+    repo.write("b.txt", "TODO\n")
+    said = repo.proofrun("guard", cwd="src", exits=1)
+    assert "src/a.txt:1: todo" in said
+    assert "1 line flagged" in said
+
+
+def test_scripts_and_utf16_are_read_and_what_no_guard_covers_is_said(repo):
+    declare(repo, "silent-skip:", TODO.replace("}", ", files: ['*.txt']}"), "typed-scope: {files: [scr/]}")
+    repo.write("tool", "#!/usr/bin/env python3\n" + HIDES)
+    repo.write("NOTES", HIDES)
+    (repo.path / "wide.txt").write_text("a\r\nTODO\r\n", encoding="utf-16")
+    said = repo.proofrun("guard", "tool", "NOTES", "wide.txt", "check.sh", "src", exits=1)
+    for part in ("tool:5: silent-skip", "wide.txt:2: todo", "2 lines flagged", "typed-scope covers no file"):
+        assert part in said
+    assert re.findall("no guard covers (.*)", said) == ["check.sh"]
+
+
+def test_the_commit_hook_judges_what_is_staged_and_not_what_a_merge_brings(repo, out):
+    declare(repo, TODO, COMMAND.replace("! grep", "touch $OUT/ran; ! grep"))
+    repo.commit()
+    repo.sh("git checkout -qb side; echo TODO > side.txt; git add -A; git commit -qm side; git checkout -q -")
+    repo.proofrun("hook", "install", "git")
+    repo.sh("echo TODO > a.txt; git add a.txt; echo bad > a.txt")
+    assert "a.txt:1: todo" in repo.sh("! git commit -m a 2>&1")
+    repo.sh("git add a.txt; echo TODO > a.txt")
+    assert not (out / "ran").exists()
+    assert "a.txt:1: word" in repo.proofrun("commit-hook", "--run", exits=1)
+    assert "proofrun allow" in repo.sh("git commit -m a 2>&1")
+    repo.sh("git checkout -q a.txt; git merge --no-edit side")
 
 
 def test_each_hosts_write_is_judged_as_the_file_would_be(repo):

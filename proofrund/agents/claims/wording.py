@@ -141,6 +141,9 @@ RULES = {
         rf"(?: tests)?(?: {_IS}{_PASSES})?",
         "tests",
     ),
+    "data tests pass": _clause(
+        WordingKind.CHECK_PASSES, rf"(?:every |{_WHOLE})(?:\d+ )?{_DATA_TESTS} {_IS}{_PASSES}", "data"
+    ),
     "data tests healthy": _clause(
         WordingKind.DATA_TESTS_HEALTHY,
         rf"(?:every |{_WHOLE})(?:\d+ )?{_DATA_TESTS} {_IS}{_HEALTHY}"

@@ -15,9 +15,9 @@ import sys
 PLACEHOLDER = "{}"
 MAX_ITEMS = 100_000
 MAX_MEGABYTES = 16
-SKIPPED, LIKE_AN_OPTION, LIKE_SHELL_CODE = "skipped", "option", "shell"
+SKIPPED, LIKE_AN_OPTION, LIKE_CODE = "skipped", "option", "code"
 _COULD_NOT_START = 127
-_PLAIN_IN_A_SHELL = bytes(c for c in range(256) if c > 127 or chr(c).isalnum()) + b"_@%+=:,./-"
+_PLAIN = bytes(c for c in range(256) if c > 127 or chr(c).isalnum()) + b"_@%+=:,./-"
 
 
 class _NoListError(Exception):
@@ -122,7 +122,12 @@ def _hazard(item: bytes, hazards: list[str]) -> str:
     """Returns why the command would not take this item for a name, or "" if it would."""
     if LIKE_AN_OPTION in hazards and item.startswith(b"-"):
         return LIKE_AN_OPTION
-    return LIKE_SHELL_CODE if LIKE_SHELL_CODE in hazards and item.translate(None, _PLAIN_IN_A_SHELL) else ""
+    return LIKE_CODE if LIKE_CODE in hazards and not is_plain(item) else ""
+
+
+def is_plain(text: bytes) -> bool:
+    """True if it has no space, quote, bracket or other character that could end a name in a script."""
+    return not text.translate(None, _PLAIN)
 
 
 def _exit_code(status: int) -> int:

@@ -14,7 +14,7 @@ from proofrund.kernel.text import counted, storable
 _FAILED, _COULD_NOT_TELL = 1, 2
 _NOT_RUN_BECAUSE = {
     each_item.LIKE_AN_OPTION: "not run, since it would be taken for an option; write `--` or `./` before {}",
-    each_item.LIKE_SHELL_CODE: 'not run, since the shell would read it as code; pass {} to it as "$1"',
+    each_item.LIKE_CODE: "not run, since the command could read it as code; make {} an argument of its own",
     "": "the run ended before it did",
 }
 
@@ -81,8 +81,12 @@ class PopulationRun:
 
 def _hazards(argv: tuple[str, ...]) -> str:
     """Names the ways in which this command could take an item for something else, and pass unchecked."""
-    if at := script_at(argv):  # what follows a script is its parameters
-        is_in_script = each_item.PLACEHOLDER in argv[at]
-        return f"{each_item.LIKE_SHELL_CODE} {each_item.LIKE_AN_OPTION}" if is_in_script else ""
-    options = argv[1 : argv.index("--")] if "--" in argv else argv[1:]
+    at = script_at(argv)
+    words = argv[at : at + 1] if at else argv  # what follows a shell's script is its parameters
+    holders = [word for word in words if each_item.PLACEHOLDER in word]
+    # Any program may read a word as code. One with spaces or punctuation around the item looks like it.
+    around = "".join(holders).replace(each_item.PLACEHOLDER, "")
+    if holders and (at or not each_item.is_plain(os.fsencode(around))):
+        return f"{each_item.LIKE_CODE} {each_item.LIKE_AN_OPTION}"
+    options = words[1 : words.index("--")] if "--" in words else words[1:]
     return each_item.LIKE_AN_OPTION if any(w.startswith(each_item.PLACEHOLDER) for w in options) else ""

@@ -1,17 +1,19 @@
 """Handles `commit-hook`, which decides whether git may make a commit.
 
 A commit goes through if its content is PASS, if it changes no file and is no merge, or if its branch has
-never had a config.
+never had a config. A line that a guard flags stops it.
 """
 
 import os
 from contextlib import suppress
 
-from proofrund.checks import batches, commit_history, commit_text, messages, run_text, staged
+from proofrund.checks import batches, run_text, staged
 from proofrund.checks.overview import Overview
 from proofrund.checks.pre_commit import outside_pre_commit
 from proofrund.checks.status import Status
 from proofrund.checks.status_handlers import show_status
+from proofrund.gate import commit_history, commit_text, messages
+from proofrund.guards import views
 from proofrund.kernel.context.earlier_runs import EarlierRuns
 from proofrund.kernel.context.parts import Kind
 from proofrund.kernel.errors import ProofRunError
@@ -35,10 +37,16 @@ def judge(message: messages.CommitHook, requester: JobRequester) -> int:
         return 0
 
     version = staged.staged(requester.project_at(root), caller, requester.progress)
+    has_guards = any(project.config.guards for project in version.projects)
+    if has_guards and _is_flagged(version, [head, *merged], caller if message.run else None, requester):
+        return 1
     if message.run:
         for project in version.projects:
             _run_what_is_due(version, project, caller, requester)
     found = version.overview(caller)
+    if has_guards and not found.checks:
+        requester.say("nothing to test: the config has only guards\n")
+        return 0
 
     if found.state is not Status.PASS and not any(project.has_config for project in version.projects):
         if last := commit_history.last_configs(root, [head, *merged] if head else merged):
@@ -59,6 +67,18 @@ def judge(message: messages.CommitHook, requester: JobRequester) -> int:
         write_atomically(git_dir + _REFUSED_INDEX, contents(index) or b"")
     requester.warn(commit_text.not_passed(found, version.unstaged, command))
     return 1
+
+
+def _is_flagged(
+    version: staged.Staged, parents: list[str | None], caller: Caller | None, requester: JobRequester
+) -> bool:
+    from proofrund.gate.guarding import on_commit  # slow to import
+
+    results = on_commit(version, parents, caller)
+    requester.warn("".join(f"proofrun: {problem}\n" for problem in views.problems(results)))
+    if hits := views.flagged(results):
+        requester.warn(f"{views.first_hits(hits)}\nproofrun: commit refused, because a guard flags it\n")
+    return bool(hits)
 
 
 def _at_root(message: messages.CommitHook, requester: JobRequester) -> Caller:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from proofrund.checks import status_text
-from proofrund.checks.commit_history import CommittedConfigs
 from proofrund.checks.overview import Overview
 from proofrund.checks.status import Status
+from proofrund.gate.commit_history import CommittedConfigs
 from proofrund.kernel.config.model import CONFIG_NAME
 from proofrund.kernel.fingerprint.tree import Difference
 from proofrund.kernel.text import command_line
