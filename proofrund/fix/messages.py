@@ -25,16 +25,20 @@ class FixCheck(Message, frozen=True):
     json: bool = False
 
 
-class FixDrive(Message, frozen=True):
+class FixDrive(Message, frozen=True, kw_only=True):
     bug: str
     agent: str
-    repro: str
+    """A preset's name, or a shell command."""
+    repro: str | None = None
+    """None if the tests that the agent adds are the repro."""
     suites: tuple[str, ...]
     terms: Terms
     max_repairs: int
     agent_timeout: float
     output: bytes | None = None
     sandbox: bool = False
+    dry_run: bool = False
+    """Only prints the commands. The exit code is 0 if every program is there."""
     json: bool = False
 
 

@@ -33,7 +33,9 @@ def _bug_report(value: str) -> str:
 @click.option(
     "--agent", type=utf8_text, required=True, metavar="CMD", help="Gets its prompt on standard input."
 )
-@options.repro
+@click.option(
+    "--repro", type=utf8_text, metavar="CMD", help="Fails on the bug. By default, the agent's new tests."
+)
 @options.suites
 @click.option(
     "--max-repairs", type=click.IntRange(0, 100), default=3, show_default=True, help="Further tries."
@@ -45,6 +47,7 @@ def _bug_report(value: str) -> str:
 @options.expect_failure
 @click.option("--output", type=os.fsencode, metavar="DIR", help="Where to leave the evidence package.")
 @options.sandbox
+@options.dry_run
 @json_option
 @options.directory
 def drive(

@@ -10,6 +10,7 @@ from proofrund.fix.index import Fix
 from proofrund.fix.phases import FIRST, UNDER_WAY, Phase, PhaseResult, after
 from proofrund.fix.records import REPRO, FixStep, Stage
 from proofrund.fix.repair.agents import Agent, AgentError
+from proofrund.fix.repair.presets import commands_of
 from proofrund.fix.repair.prompts import prompt
 from proofrund.fix.rules import Judgement, VerdictRule
 from proofrund.fix.stage_runner import RunListener, StageRunner
@@ -53,7 +54,7 @@ class Drive:
         self._job = job
         self._caller = caller
         self._listener = listener
-        self._agent = Agent(project, fix.opened, job.agent, job.agent_timeout, caller)
+        self._agent = Agent(project, fix.opened, commands_of(job.agent).editing, job.agent_timeout, caller)
         self._tree: Node = start.tree
         self._accepted: Node = start.tree
         """The tree that each try starts from, so it inherits no reasoning or stray files of a failed one."""

@@ -14,6 +14,8 @@ from proofrund.fix.handlers import give_verdict
 from proofrund.fix.index import Fixes
 from proofrund.fix.repair import branches, promotion
 from proofrund.fix.repair.drive import Drive
+from proofrund.fix.repair.presets import commands_of
+from proofrund.fix.repair.readiness import readiness
 from proofrund.fix.report import FixReport
 from proofrund.fix.stage_printer import StagePrinter
 from proofrund.kernel.dotenv_secrets import redactor_in
@@ -22,6 +24,7 @@ from proofrund.kernel.fingerprint.hashing import Progress
 from proofrund.kernel.fingerprint.tree import Difference, differences
 from proofrund.kernel.host.process import Caller
 from proofrund.kernel.requester import JobRequester, LocalRequester
+from proofrund.kernel.runner.command import Command
 from proofrund.kernel.scratch.resettable_copy import archive_of
 from proofrund.kernel.text import printable
 from proofrund.kernel.worktree import Project
@@ -74,14 +77,24 @@ def _listed(changes: Sequence[Difference]) -> list[str]:
 
 def _drive(
     project: Project, job: messages.FixDrive, caller: Caller, progress: Progress, printer: StagePrinter
-) -> FixReport:
-    options = messages.FixInit(job.repro, job.suites, job.terms)
+) -> FixReport | None:
+    options = messages.FixInit(job.repro or "true", job.suites, job.terms)
     commands, detected, notes = suites.choose(project, options, caller, may_guess=True)
     if not commands[1:]:  # fail before spending money on an agent
         printer.say("".join(f"{note}\n" for note in notes))
         raise ProofRunError("no suite is declared or detected, so no patch could be VERIFIED; give --suite")
+    if not job.repro:
+        commands = (commands[1], *commands[1:])
     opening.require_readiness(project, commands, job.terms, caller.env)
     folder = _output_folder(caller.cwd, job.output) if job.output else None
+    if job.dry_run:
+        agent = Command(("sh", "-c", commands_of(job.agent).editing), commands[0].folder)
+        named = {views.command_name(index): command for index, command in enumerate(commands)}
+        text, missing = readiness(project, {"agent": agent, **named}, caller)
+        printer.say(text + "A dry run: nothing was run or written.\n")
+        if missing:
+            raise ProofRunError(f"not on PATH: {', '.join(missing)}")
+        return None
     printer.say(views.commands_text(commands) + "".join(f"{note}\n" for note in notes))
     project.tracker.follow()
     start = project.full_snapshot(progress)
