@@ -1,18 +1,15 @@
 """Sends a message through a child process, since a job takes over its sender's streams and signals."""
 
-import sys
 from contextlib import suppress
 from typing import NamedTuple
 
 import anyio
-import msgspec
 from anyio.abc import ByteReceiveStream
 
+from proofrun_cli import sender
 from proofrun_cli.host import processes
 from proofrund.protocol import Message
 
-# Without -P, Python would import modules from the worktree, which the agent can write.
-_SENDER = (sys.executable, "-P", "-m", "proofrun_cli.mcp.sender")
 _WIND_UP_SECONDS = 6
 
 
@@ -24,7 +21,7 @@ class Answer(NamedTuple):
 
 async def ask(message: Message) -> Answer:
     """Returns what the command line would print for the message. Cancelling ends a run, and waits for it."""
-    process = await anyio.open_process(_SENDER, **processes.DETACHED)
+    process = await anyio.open_process(sender.ARGV, **processes.DETACHED)
     assert process.stdin
     stdout, stderr = bytearray(), bytearray()
     try:
@@ -32,9 +29,7 @@ async def ask(message: Message) -> Answer:
             readers.start_soon(_read, process.stdout, stdout)
             readers.start_soon(_read, process.stderr, stderr)
             with suppress(anyio.BrokenResourceError):  # it has died, and its output says why
-                await process.stdin.send(
-                    b"%b\n%b\n" % (type(message).__name__.encode(), msgspec.json.encode(message))
-                )
+                await process.stdin.send(sender.input_for(message))
         return Answer(await process.wait(), bytes(stdout), bytes(stderr))
     finally:
         with anyio.move_on_after(_WIND_UP_SECONDS, shield=True):

@@ -1,1 +1,1 @@
-"""Serves the live, read-only page of `proofrun ui`."""
+"""Serves the live page of `proofrun ui`."""

@@ -16,8 +16,7 @@ from proofrun_cli.watching import updates
 from proofrund.checks.json_report import Update, unknown_update
 from proofrund.checks.nesting import projects_named
 from proofrund.checks.worktree_list import ListedWorktree, worktrees_of
-from proofrund.fix.evidence.summary import FixSummary, summary_of
-from proofrund.fix.report import STALE
+from proofrund.fix.evidence.summary import summary_of
 from proofrund.kernel.errors import ProofRunError, failure
 from proofrund.kernel.host.files import stamp_at
 from proofrund.kernel.text import storable
@@ -25,8 +24,9 @@ from proofrund.kernel.worktree import Project, Worktree, find_root
 from proofrund.log_format import LOG_FORMAT
 from proofrund.report.html.page import Page, Place
 from proofrund.report.html.stored import Linked
+from proofrund.report.past_fixes import past_fixes
 from proofrund.report.run_counts import RunCounts
-from proofrund.report.shown_fix import open_fix
+from proofrund.report.shown_fix import drift_of, open_fix
 from proofrund.report.timeline import Timeline
 
 _LISTING_SECONDS = 1
@@ -34,10 +34,11 @@ _DAEMON_START_SECONDS = 3
 
 
 class Selection(NamedTuple):
-    """Which runs a page lists."""
+    """Which runs a page lists, and which earlier fix it shows."""
 
     before: int | None = None
     check: str | None = None
+    fix: str | None = None
 
 
 def _id_of(folder: bytes) -> str:
@@ -75,15 +76,20 @@ class Followed:
             pass
         return self._log.stored(digest)
 
-    def page(self, runs: Selection) -> Page:
+    def projects(self) -> list[Project]:
+        """Returns the project, and then those nested in it."""
+        top = self._worktree.project(self.folder)
+        return projects_named(top, (check.nested_in for check in self.now.checks))
+
+    def page(self, chosen: Selection) -> Page:
         path, now = storable(self.folder), self.now
         try:
-            project = self._worktree.project(self.folder)
-            projects = projects_named(project, (check.nested_in for check in now.checks))
-            timeline = Timeline(project, projects)
+            projects = self.projects()
+            timeline = Timeline(projects[0], projects)
             if (problem := timeline.problem()) and not now.problem:  # no update has reported it yet
                 return Page(path, unknown_update(problem))
-            return Page(path, now, timeline.counts(self._counts), timeline.page(*runs), _fix(projects, now))
+            page = Page(path, now, timeline.counts(self._counts), timeline.page(chosen.before, chosen.check))
+            return _with_fixes(page, projects, chosen.fix)
         except (ProofRunError, OSError) as error:
             return Page(path, unknown_update(failure(error)))
 
@@ -108,12 +114,18 @@ class Followed:
         self.has_answer.set()
 
 
-def _fix(projects: list[Project], now: Update) -> FixSummary | None:
-    if not (found := open_fix(projects, now.fix)):
-        return None
+def _with_fixes(page: Page, projects: list[Project], chosen: str | None) -> Page:
+    """Adds the list of fixes, and the one that the reader chose or else the open one."""
+    page = page._replace(fixes=past_fixes(projects))
+    if past := next((each for each in page.fixes if each.id == chosen and not each.is_open), None):
+        return page._replace(fix=past.summary(), past=past)
+    if not (found := open_fix(projects, page.now.fix)):
+        return page
     project, fix = found
-    matches_a_check = fix.checks and now.fix and now.fix.verdict != STALE
-    return summary_of(project, fix, project.tracker.snapshot().tree.digest.hex() if matches_a_check else "")
+    if not fix.checks or not page.now.fix:
+        return page._replace(fix=summary_of(project, fix, ""))
+    tree = project.tracker.snapshot().tree
+    return page._replace(fix=summary_of(project, fix, tree.digest.hex()), drift=drift_of(project, fix, tree))
 
 
 class Following:

@@ -20,6 +20,11 @@ _HEADERS = {
 _HOSTS = ("127.0.0.1", "localhost")
 
 
+def is_from_the_page(headers: Headers) -> bool:
+    """True if the page itself sent the request, and not another site or another port of this host."""
+    return headers.get("origin") == f"http://{headers.get('host')}"
+
+
 class Guard:
     """Admits only requests to a loopback name whose path starts with the token, and adds security headers.
 

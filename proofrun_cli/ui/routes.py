@@ -1,4 +1,4 @@
-"""Defines the routes of the page's server. All of them are read-only."""
+"""Defines the routes of the page's server. Those here only read; `--control` adds the actions."""
 
 import json
 import re
@@ -13,6 +13,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response, StreamingResponse
 from starlette.routing import Route
 
+from proofrun_cli.ui.actions import Actions
 from proofrun_cli.ui.following import Followed, Following, Selection
 from proofrund.report.html.page import live_page
 from proofrund.report.html.stored import OPAQUE, media_type, output_markup
@@ -22,8 +23,9 @@ _ALIVE_SECONDS = 1
 
 
 class Site:
-    def __init__(self, following: Following) -> None:
+    def __init__(self, following: Following, actions: Actions | None) -> None:
         self._following = following
+        self._actions = actions
 
     def app(self) -> Starlette:
         return Starlette(
@@ -33,11 +35,14 @@ class Site:
                 Route("/{token}/{place}/events", self._events),
                 Route("/{token}/{place}/output/{digest}", self._output),
                 Route("/{token}/{place}/artifact/{digest}", self._artifact),
+                *([self._actions.route()] if self._actions else []),
             ]
         )
 
     def render(self, followed: Followed, runs: Selection, whole: bool) -> str:
         page = followed.page(runs)._replace(places=self._following.places())
+        if self._actions and followed.id == self._following.home.id:
+            page = page._replace(controls=self._actions.controls())
         return live_page(page, followed.linked, whole)
 
     def _home(self, request: Request) -> Response:
@@ -54,7 +59,8 @@ class Site:
         shown, due = None, 0.0
         while True:
             followed = self._following.by_id[followed.id]
-            if (revision := (followed.revision(), self._following.places())) != shown:
+            jobs = self._actions.revision() if self._actions else None
+            if (revision := (followed.revision(), self._following.places(), jobs)) != shown:
                 shown = revision
                 markup = await to_thread.run_sync(self.render, followed, runs, False)
                 yield f"data: {json.dumps(markup)}\n\n"
@@ -89,4 +95,5 @@ def _selection(request: Request) -> Selection:
     before = request.query_params.get("before")
     if before is not None and not re.fullmatch("[0-9]{1,15}", before):
         raise HTTPException(400, "`before` must be a whole number.")
-    return Selection(None if before is None else int(before), request.query_params.get("check") or None)
+    check, fix = (request.query_params.get(name) or None for name in ("check", "fix"))
+    return Selection(None if before is None else int(before), check, fix)

@@ -4,27 +4,34 @@ import os
 import secrets
 import signal
 import socket
+import tempfile
 import threading
+import time
 import webbrowser
+from pathlib import Path
 
 import click
 import uvicorn
 
+from proofrun_cli.ui.actions import Actions
 from proofrun_cli.ui.following import Following, Selection
 from proofrun_cli.ui.guard import Guard
 from proofrun_cli.ui.routes import Site
+from proofrund.fix.messages import FixDrive
 from proofrund.kernel.errors import ProofRunError
 
+_BROWSER_START_SECONDS = 30
 
-def serve(folder: bytes, port: int, open_browser: bool) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # nothing here needs saving
+
+def serve(folder: bytes, port: int, open_browser: bool, control: bool, repair: FixDrive | None) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # nothing here needs saving, and its jobs end with it
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
         cause = os.strerror(error.errno or 0)
         raise ProofRunError(f"cannot listen on port {port}: {cause}; choose another with --port") from None
     following, token = Following(folder), secrets.token_urlsafe(24)
-    site = Site(following)
+    site = Site(following, Actions(following, repair) if control else None)
     config = uvicorn.Config(
         Guard(site.app(), token), log_level="error", lifespan="off", ws="none", proxy_headers=False
     )
@@ -36,7 +43,19 @@ def serve(folder: bytes, port: int, open_browser: bool) -> None:
     )  # verifies the log now, so that the page opens at once
     url = f"http://127.0.0.1:{listener.getsockname()[1]}/{token}/"
     click.echo(url)
-    click.echo("The page is read-only. Ctrl-C ends it.", err=True)
-    if open_browser:
+    note = "Whoever has this address can act as you here." if control else "The page is read-only."
+    click.echo(f"{note} Ctrl-C ends it.", err=True)
+    if open_browser and control:
+        _open_privately(url)
+    elif open_browser:
         webbrowser.open(url)
     server.join()
+
+
+def _open_privately(url: str) -> None:
+    """Opens the page through a file that only the user can read, since anyone can read a command line."""
+    with tempfile.NamedTemporaryFile("w", prefix="proofrun-ui-", suffix=".html") as file:
+        file.write(f'<!doctype html><meta http-equiv="refresh" content="0;url={url}">')
+        file.flush()
+        webbrowser.open(Path(file.name).as_uri())
+        time.sleep(_BROWSER_START_SECONDS)

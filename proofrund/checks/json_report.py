@@ -78,6 +78,8 @@ class Update(msgspec.Struct, kw_only=True):
     running: list[str] = []
     """The names of what is running. A fix, or the first run of an undeclared check, is not in `checks`."""
     unproven_turn: TurnEnded | None = None
+    tree: str | msgspec.UnsetType = msgspec.UNSET
+    """The files' digest. Only the live page gets it, while a fix is STALE, so that it hears of each edit."""
 
 
 def update(overview: Overview, checks: Sequence[Explained]) -> Update:

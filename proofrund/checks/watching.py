@@ -87,7 +87,10 @@ def _line(
             say_busy()
 
     def line_of(found: Overview) -> bytes:
-        return msgspec.json.encode(update(found, [explain(project, check, env) for check in found.checks]))
+        news = update(found, [explain(project, check, env) for check in found.checks])
+        if nested and found.fix and found.fix.verdict == Status.STALE.value:
+            news.tree = found.fingerprint.tree
+        return msgspec.json.encode(news)
 
     while not cached.lock.acquire(timeout=QUIET_SECONDS):
         while_hashing(*project.tracker.hashing or (0, 0))

@@ -65,6 +65,8 @@ class FixValidate(Message, frozen=True):
 
 class FixApply(Message, frozen=True):
     yes: bool
+    shown: str | None = None
+    """The id of the patch that the user agreed to. Any other is refused."""
 
 
 class FixDeliver(Message, frozen=True):
@@ -72,3 +74,5 @@ class FixDeliver(Message, frozen=True):
     pr: bool
     remote: bytes
     yes: bool
+    shown: str | None = None
+    """As for `FixApply`."""

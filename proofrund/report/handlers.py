@@ -13,7 +13,7 @@ from proofrund.report.shown_fix import shown_fix
 
 def markdown(_: messages.MarkdownReport, requester: LocalRequester) -> None:
     found, checks = _with_nested(requester)
-    fix = shown_fix(found)
+    fix, _drift = shown_fix(found)
     requester.say(report_markdown(found, checks, fix.report if fix else None, (fix and fix.changes) or []))
 
 

@@ -1,6 +1,7 @@
 """`proofrun ui`, and a real Chromium to look at it with."""
 
 import http.client
+import json
 import shutil
 import subprocess
 from contextlib import contextmanager
@@ -19,18 +20,23 @@ class Server:
         self.url = process.stdout.readline().strip()
         assert self.url.startswith("http://127.0.0.1:"), self.url + process.stderr.read()
         self.port = urlsplit(self.url).port
+        self.origin = f"http://127.0.0.1:{self.port}"
         self.home = urljoin(self.url, self.ask(self.url).getheader("Location"))
 
-    def ask(self, url, method="GET", **headers):
+    def ask(self, url, method="GET", body=None, **headers):
         """The answer, with its body as `text`. Redirections are not followed."""
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)
         try:
-            connection.request(method, url.removeprefix(f"http://127.0.0.1:{self.port}"), headers=headers)
+            connection.request(method, url.removeprefix(self.origin), body, headers)
             answer = connection.getresponse()
             answer.text = answer.read().decode(errors="replace")
             return answer
         finally:
             connection.close()
+
+    def act(self, action, **fields):
+        """Asks as the page does."""
+        return self.ask(f"{self.home}actions/{action}", "POST", json.dumps(fields), Origin=self.origin)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from tests.long_log import lengthen_log
 from tests.report.artifacts import MARKUP, mend, open_fix
 from tests.report.browsing import check_row, serving
 from tests.support import PATIENCE, Repo, frozen
@@ -82,10 +83,14 @@ def test_a_fix_shows_its_stages_as_they_happen_and_runs_no_stored_markup(repo, p
         with repo.start("fix", "check", "--reruns=1") as checking:
             try:
                 expect(page.locator("#unconcluded .stage").first).to_contain_text("fixed")
+                expect(page.locator("#fix .verdict")).to_contain_text("It is under way")
+                expect(page.locator("#fix")).not_to_contain_text("nothing has been run")
+                page.locator("#unconcluded summary").first.click()
             finally:
                 (out / "hold-suite").unlink()
             assert checking.wait(PATIENCE) == 0
         expect(verdict).to_have_text("VERIFIED")
+        expect(page.locator("#stages .stage[open]")).to_contain_text("fixed")
         expect(page.locator(".conditions .green")).to_have_count(5)
         expect(page.locator(".diff .added")).to_have_text(f"+good {MARKUP}")
 
@@ -107,3 +112,40 @@ def test_a_fix_shows_its_stages_as_they_happen_and_runs_no_stored_markup(repo, p
         repo.write("src/app.txt", "bad again\n")
         expect(verdict).to_have_text("STALE")
         expect(page.locator(".conditions")).to_have_count(0)
+
+
+def test_a_stale_fix_keeps_its_reasons_and_names_each_changed_file(repo, page):
+    open_fix(repo)
+    repo.write("src/app.txt", "still bad\n")
+    [reason, *_] = repo.json("fix", "check", "--reruns=1", exits=1)["reasons"]
+    repo.write("src/app.txt", "worse\n")
+    with serving(repo) as server:
+        page.goto(server.url)
+        expect(page.locator("#drift")).to_have_text("Changed since the last check: src/app.txt")
+        expect(page.locator("#fix .verdict")).to_contain_text(reason)
+        repo.write("notes.txt", "changes no status\n")
+        expect(page.locator("#drift")).to_contain_text("notes.txt")
+    assert "Changed since the last check: notes.txt, src/app.txt" in repo.proofrun("report", "--html", "-")
+
+
+def test_a_new_failure_opens_its_row_and_pushes_out_no_run_that_is_being_read(repo, page):
+    repo.green()
+    lengthen_log(repo.path, 26)
+    with serving(repo) as server:
+        page.goto(server.url)
+        expect(page.locator("#state")).to_have_text("PASS")
+        expect(page.locator(".run")).to_have_count(25)
+        oldest = page.locator("#" + page.locator(".run").last.get_attribute("id"))
+        oldest.locator("summary").click()
+        repo.write("src/app.txt", "bad\n")
+        repo.proofrun("run-all", exits=1)
+        expect(page.locator(".run")).to_have_count(26)
+        expect(oldest.locator(".output")).to_be_visible()
+        row = check_row(page)
+        expect(row.locator(".output")).to_be_visible()
+
+        row.locator("summary").click()
+        repo.proofrun("run-all", exits=1)
+        expect(page.locator(".run > summary .red")).to_have_count(2)
+        expect(row.locator(".output")).to_be_hidden()
+        expect(oldest.locator(".output")).to_be_visible()

@@ -37,7 +37,7 @@ def drive(message: messages.FixDrive, requester: JobRequester) -> int:
 
 
 def apply(message: messages.FixApply, requester: LocalRequester) -> None:
-    patch = promotion.verified_patch(requester.project)
+    patch = promotion.verified_patch(requester.project, message.shown)
     if promotion.is_applied(patch):
         requester.say("your files already hold this patch\n")
         return
@@ -52,7 +52,7 @@ def deliver(message: messages.FixDeliver, requester: LocalRequester) -> None:
     if message.pr and not shutil.which("gh"):
         raise ProofRunError("--pr needs GitHub's `gh` on PATH")
     project, remote = requester.project, os.fsdecode(message.remote)
-    patch = promotion.verified_patch(project)
+    patch = promotion.verified_patch(project, message.shown)
     opened, tree = patch.fix.opened, patch.check.fingerprint.tree
     branch, title = message.branch or f"proofrun/fix-{opened.fix[:8]}", f"Fix: {opened.title or opened.fix}"
     changes = promotion.beyond_head(patch)

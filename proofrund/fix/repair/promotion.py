@@ -29,12 +29,17 @@ class Patch(NamedTuple):
     fixed: Node
 
     @property
+    def id(self) -> str:
+        """Names one check of one fix, and so both versions of the code and the commit below them."""
+        return f"{self.fix.opened.fix}-{self.check.attempt}"
+
+    @property
     def changes(self) -> list[Difference]:
         return list(differences(self.unfixed, self.fixed))
 
 
-def verified_patch(project: Project) -> Patch:
-    """Returns the open fix's patch. Raises unless it is VERIFIED."""
+def verified_patch(project: Project, shown: str | None = None) -> Patch:
+    """Returns the open fix's patch. Raises unless it is VERIFIED, and has the id `shown` if that is given."""
     fix, archive = open_fix(project), archive_of(project)
     check = _check_that_counts(project, fix, fix.checks[-1]) if fix.checks else None
     if fix.patch_check and judge(fix, check).verdict is not VERIFIED:
@@ -46,7 +51,10 @@ def verified_patch(project: Project) -> Patch:
         )
     if cause := outdated_checks(project, fix, check.fingerprint.tree).get(check.attempt):
         raise NotVerifiedError(f"the fix is STALE, so it goes nowhere: {cause} since it was checked")
-    return Patch(project, fix, check, archive.tree(fix.opened.unfixed), archive.tree(check.fingerprint.tree))
+    patch = Patch(project, fix, check, archive.tree(fix.opened.unfixed), archive.tree(check.fingerprint.tree))
+    if shown not in (None, patch.id):
+        raise NotVerifiedError("the patch is no longer the one that was shown, so nothing was changed")
+    return patch
 
 
 def _check_that_counts(project: Project, fix: Fix, latest: FixChecked) -> FixChecked | None:

@@ -10,6 +10,13 @@ let events, watchdog;
 function morph(old, fresh) {
   const wanted = [...fresh.childNodes];
   const ids = new Set(wanted.map((node) => node.id));
+  // A run that newer ones push to the next page stays while it is being read.
+  if (old.id === "listed-runs" && fresh.parentNode.querySelector("#older")) {
+    for (const run of old.querySelectorAll(".run[open], .run:focus-within")) {
+      if (!ids.has(run.id)) wanted.push(run);
+      ids.add(run.id);
+    }
+  }
   for (const node of [...old.children]) if (node.id && !ids.has(node.id)) node.remove();
   let next = old.firstChild;
   for (const node of wanted) {
@@ -39,6 +46,7 @@ function update(old, fresh) {
     if (old.data !== fresh.data) old.data = fresh.data;
     return;
   }
+  if ("failing" in fresh.dataset && !("failing" in old.dataset)) old.open = true;
   if (old.dataset.output && old.dataset.output === fresh.dataset.output) return;
   for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
     const value = fresh.getAttribute(name);
@@ -105,7 +113,9 @@ function connect() {
   events.onmessage = ({ data }) => {
     const fresh = document.createElement("template");
     fresh.innerHTML = JSON.parse(data);
+    const read = content.querySelectorAll(".stage[open]"); // they move to another list when a check concludes
     update(content, fresh.content.firstElementChild);
+    for (const stage of read) document.getElementById(stage.id)?.setAttribute("open", "");
     lost.hidden = true;
     updateTitle();
     loadOutputs();

@@ -18,16 +18,23 @@ from proofrund.checks.nesting import projects_named
 from proofrund.checks.overview import Explained, Overview
 from proofrund.fix.comparison import results
 from proofrund.fix.evidence.summary import FixSummary
+from proofrund.fix.phases import UNDER_WAY
+from proofrund.fix.rules import VerdictRule
 from proofrund.fix.views import command_name
-from proofrund.kernel.text import command_line, printable, test_counts
+from proofrund.kernel.text import command_line, printable, some_of, test_counts
+from proofrund.report.html.controls import Controls
 from proofrund.report.html.diffs import diff_lines
 from proofrund.report.html.stored import Embedded, Linked
+from proofrund.report.html.terminal import as_markup
+from proofrund.report.past_fixes import PastFix
 from proofrund.report.run_counts import CheckRuns, RunCounts
-from proofrund.report.shown_fix import shown_fix
+from proofrund.report.shown_fix import Drift, shown_fix
 from proofrund.report.timeline import RunsPage, Timeline
 
 _PACKAGE = "proofrund.report.html"
-_STYLE, _SCRIPT = (files(_PACKAGE).joinpath(name).read_text("utf-8") for name in ("page.css", "live.js"))
+_STYLE, _SCRIPT, _CONTROL_SCRIPT = (
+    files(_PACKAGE).joinpath(name).read_text("utf-8") for name in ("page.css", "live.js", "control.js")
+)
 
 
 def _csp_hash(text: str) -> str:
@@ -38,7 +45,7 @@ def _csp_hash(text: str) -> str:
 _POLICY = f"default-src 'none'; base-uri 'none'; form-action 'none'; style-src {_csp_hash(_STYLE)}"
 FILE_POLICY = f"{_POLICY}; img-src data:"
 LIVE_POLICY = (
-    f"{_POLICY}; script-src {_csp_hash(_SCRIPT)}; "
+    f"{_POLICY}; script-src {_csp_hash(_SCRIPT)} {_csp_hash(_CONTROL_SCRIPT)}; "
     "img-src 'self' data:; connect-src 'self'; frame-ancestors 'none'"
 )
 
@@ -63,14 +70,19 @@ class Page(NamedTuple):
     counts: Mapping[str, CheckRuns] = {}
     timeline: RunsPage = RunsPage([])
     fix: FixSummary | None = None
+    drift: Drift | None = None
+    fixes: Sequence[PastFix] = ()
+    past: PastFix | None = None
+    """The earlier fix that `fix` describes, if the reader chose one."""
     places: Sequence[Place] = ()
+    controls: Controls | None = None
 
 
 def saved_page(overview: Overview, checks: Sequence[Explained]) -> str:
     project = overview.project
     now = update(overview, checks)
     timeline = Timeline(project, projects_named(project, (check.nested_in for check in now.checks)))
-    page = Page(now.project, now, timeline.counts(RunCounts()), timeline.page(), shown_fix(overview))
+    page = Page(now.project, now, timeline.counts(RunCounts()), timeline.page(), *shown_fix(overview))
     return _templates.get_template("saved.html").render(
         page._asdict(),
         live=False,
@@ -85,6 +97,11 @@ def live_page(page: Page, stored: Linked, whole: bool) -> str:
     """Renders the live page. Without `whole`, it renders only the part that an update replaces."""
     template = _templates.get_template("live.html" if whole else "content.html")
     return template.render(page._asdict(), live=True, stored=stored)
+
+
+def dialog(name: str, **values: object) -> str:
+    """Renders the content of a dialog of `ui --control`."""
+    return _templates.get_template(f"dialogs/{name}.html").render(values)
 
 
 def _runs_url(check: str | None, before: int | None = None) -> str:
@@ -108,7 +125,16 @@ _templates = Environment(
     auto_reload=False,
 )
 _templates.globals.update(
-    style=Markup(_STYLE), script=Markup(_SCRIPT), test_counts=test_counts, runs_url=_runs_url
+    style=Markup(_STYLE),
+    script=Markup(_SCRIPT),
+    control_script=Markup(_CONTROL_SCRIPT),
+    test_counts=test_counts,
+    runs_url=_runs_url,
+)
+_templates.tests.update(
+    under_way=UNDER_WAY.__contains__,
+    fix_run=lambda name: name.rpartition(": ")[2] == "fix",
+    never_checked=lambda report: report.next_step == VerdictRule.NOT_CHECKED.next_step,
 )
 _templates.filters.update(
     canary_remark=views.remark,
@@ -119,6 +145,8 @@ _templates.filters.update(
     duration=_duration,
     printable=printable,
     results=results,
+    some_of=some_of,
+    terminal=as_markup,
     basename=lambda path: printable(path.rpartition("/")[2]),
     # A saved page has no script, so each time must name its zone.
     moment=lambda at: f"{at.astimezone():%Y-%m-%d %H:%M:%S %Z}",
