@@ -85,6 +85,7 @@ ROUTES = {
     "FixDrive": Route("fix.repair.handlers:drive", JOB),
     "FixApply": Route("fix.repair.handlers:apply", LOCAL, _FIX_BLOCKED),
     "FixDeliver": Route("fix.repair.handlers:deliver", LOCAL, _FIX_BLOCKED),
+    "DriveTask": Route("drive.handlers:drive", JOB),
     "Canary": Route("canary.handlers:canary", JOB),
     "Inputs": Route("inputs.handlers:inputs", JOB, error_exit_code=2),
     "TaskAdd": Route("tasks.handlers:add", JOB),

@@ -150,9 +150,9 @@ def _sign(top: Project, proven: Sequence[_Proven], files: _Files) -> Signed:
 
 
 def _fix_report(project: Project, tree: Node) -> FixReport | None:
-    """Returns the report on the project's open fix, or None if there is none or it is stale."""
+    """Returns the report on the project's open fix, or None if there is none, or it is stale or a task."""
     with project.worktree.log.evidence() as (history, _):
         fix = history.index(Fixes).open_in(project.name)
         digest = tree.digest.hex()
         report = report_on(as_it_stands(project, fix, digest), digest) if fix else None
-    return report if report and report.verdict != STALE else None
+    return report if report and report.verdict != STALE and not report.task_checks else None

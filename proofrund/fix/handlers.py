@@ -115,7 +115,7 @@ def _check(
         raise UsageError("--accept-narrow needs a reason, and a person at a terminal to give it")
     fix = signed_reports.open_fix(project)
     opening.require_readiness(project, fix.opened.commands, fix.opened.terms, caller.env)
-    printer.say(views.commands_text(fix.opened.commands))
+    printer.say(views.commands_text(fix.opened.commands, has_repro=not fix.opened.task_checks))
     if job.dry_run:
         revert = "" if job.no_revert else ", and the repro in a scratch copy with and without the fix"
         printer.say(f"A dry run: this would run the repro {job.reruns} times, each suite{revert}.\n")

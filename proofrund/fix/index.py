@@ -3,7 +3,19 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from proofrund.fix.records import REPRO, FixChecked, FixClosed, FixEntry, FixOpened, FixRun, FixStep, Stage
+from msgspec.structs import replace
+
+from proofrund.fix.records import (
+    REPRO,
+    FixChecked,
+    FixClosed,
+    FixEntry,
+    FixOpened,
+    FixRun,
+    FixStep,
+    ReproFound,
+    Stage,
+)
 from proofrund.kernel.log.entry import BaseEntry
 from proofrund.kernel.log.format import Retained
 
@@ -29,6 +41,15 @@ class Fix:
         other.runs, other.checks, other.steps = list(self.runs), list(self.checks), list(self.steps)
         other.outdated = self.outdated
         return other
+
+    def add_progress(self, entry: FixStep | ReproFound) -> None:
+        opened = self.opened
+        if isinstance(entry, FixStep):
+            self.steps.append(entry)
+        elif 0 <= entry.suite < len(opened.commands):
+            commands = (opened.commands[entry.suite], *opened.commands[REPRO + 1 :])
+            needs = opened.needs | {REPRO: opened.needs.get(entry.suite, ())}
+            self.opened = replace(opened, commands=commands, needs=needs)
 
     def under(self, outdated: Mapping[str, str]) -> "Fix":
         """Returns the fix as it stands where the contexts of these attempts no longer hold."""
@@ -117,7 +138,7 @@ class Fixes:
 
     def _still_matters(self, entry: FixEntry) -> bool:
         """True if the entry must be kept. A replaced fix needs only its trees and its repro's failures."""
-        if entry.fix in self.by_id or isinstance(entry, FixOpened | FixChecked):
+        if entry.fix in self.by_id or isinstance(entry, FixOpened | FixChecked | ReproFound):
             return True
         return isinstance(entry, FixRun) and entry.command == REPRO and counts_as_failure(entry)
 
@@ -140,7 +161,10 @@ class Fixes:
                 case FixChecked():
                     known.checks.append(entry)
                 case FixStep():
-                    known.steps.append(entry)
+                    known.add_progress(entry)
+                case ReproFound():
+                    known.add_progress(entry)
+                    known.failed_before = dict(self._failures_of(known.opened))
                 case FixClosed():
                     known.is_closed = True
 

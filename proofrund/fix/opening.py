@@ -46,19 +46,26 @@ def commands_of(
                 f"the check {name} has `each`, so it cannot judge a fix, which could change its items; "
                 "give other commands as --repro and --suite"
             )
-    redactor = redactor_in(cwd, env)
     needed = [need.command for needs in _needs(project, commands, options.terms).values() for need in needs]
     if problems := _not_allowed(needed, options.terms):
         raise ProofRunError("; ".join(problems))
-    for command in (*commands, *needed):
+    require_recordable(project, [*commands, *needed], options.terms, cwd, env)
+    return tuple(commands)
+
+
+def require_recordable(
+    project: Project, commands: Sequence[Command], terms: Terms, cwd: bytes, env: Mapping[str, str]
+) -> None:
+    """Raises if a command holds a secret, or the terms do not parse."""
+    redactor = redactor_in(cwd, env)
+    for command in commands:
         words = (*command.argv, *command.each)
         if redactor.argv(words) != words:
             raise UsageError(
                 f"`{shlex.join(redactor.argv(words))}` holds a literal secret; "
                 "put it in a variable, and name that with --pass-env"
             )
-    _check_terms(project, options.terms)
-    return tuple(commands)
+    _check_terms(project, terms)
 
 
 def _needs(project: Project, commands: Sequence[Command], terms: Terms) -> dict[int, tuple[Need, ...]]:

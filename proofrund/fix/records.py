@@ -64,6 +64,12 @@ class FixOpened(BaseEntry, frozen=True, kw_only=True, tag="fix opened"):
     """What runs before each command that has `needs`, by the command's index."""
     suites_detected: bool = False
     """Nobody chose the suites, so one that cannot run here counts as none."""
+    finds_repro: bool = False
+    """No repro was given. The first suite stands in for it until a `ReproFound` names the right one."""
+    task_checks: dict[int, str] = msgspec.field(default_factory=dict)
+    """For a task, which has no repro: the name of each of the gate's checks, by the command's index."""
+    timeouts: dict[int, float] = msgspec.field(default_factory=dict)
+    """The checks' own timeouts, by the command's index."""
 
 
 class FixRun(BaseEntry, frozen=True, kw_only=True, tag="fix run"):
@@ -181,10 +187,19 @@ class FixStep(BaseEntry, frozen=True, kw_only=True, tag="fix step"):
     """Files that the agent changed in the previous phase without being allowed to."""
     patched: str | None = None
     """The digest of the tree with the agent's latest fix."""
+    agent_risks: str = ""
+    """The risks that the previous phase's agent named. They are shown, and no decision uses them."""
+
+
+class ReproFound(BaseEntry, frozen=True, kw_only=True, tag="fix repro"):
+    """Records which suite runs the agent's new tests, and so is the repro from now on."""
+
+    fix: str
+    suite: int
 
 
 class FixClosed(BaseEntry, frozen=True, kw_only=True, tag="fix closed"):
     fix: str
 
 
-FixEntry = FixOpened | FixRun | FixChecked | FixStep | FixClosed
+FixEntry = FixOpened | FixRun | FixChecked | FixStep | ReproFound | FixClosed

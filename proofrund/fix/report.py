@@ -9,7 +9,7 @@ from proofrund.fix.comparison import named, results
 from proofrund.fix.index import Fix
 from proofrund.fix.phases import Phase
 from proofrund.fix.records import REPRO, FixChecked, FixRun, Stage
-from proofrund.fix.rules import EXIT_CODES, STALE_EXIT_CODE, Condition, Judgement, Verdict
+from proofrund.fix.rules import EXIT_CODES, STALE_EXIT_CODE, Condition, Judgement, TaskCondition, Verdict
 from proofrund.fix.verdict import baseline_attempt, judge
 from proofrund.kernel.runner.command import Command
 from proofrund.kernel.text import some_of
@@ -46,6 +46,10 @@ class FixReport(_Part, kw_only=True):
     """The phase that a supervised repair has reached. A finished repair is not necessarily VERIFIED."""
     conditions: dict[str, bool | None] = {}
     risks: list[str] = []
+    agent_risks: dict[str, str] | msgspec.UnsetType = msgspec.UNSET
+    """The agents' own words on the risks of the `test` and of the `patch`. No verdict uses them."""
+    task_checks: list[str] | msgspec.UnsetType = msgspec.UNSET
+    """For a task: the names of the checks in `commands`. The first command is no check, and is never run."""
     fix: str | None = None
     tree: str | None = None
     """The digest of the tree that the report was requested for."""
@@ -126,6 +130,10 @@ def report_on(fix: Fix, tree: str) -> FixReport:
     report = without_evidence(judgement)
     report.fix, report.tree, report.commands = fix.opened.fix, tree, fix.opened.commands
     report.conditions = _conditions(judgement, check)
+    if fix.opened.task_checks:
+        report.task_checks = list(fix.opened.task_checks.values())
+        report.conditions = {each.value: judgement.holds(each) for each in TaskCondition}
+    report.agent_risks = _agent_risks(fix, check) or msgspec.UNSET
     report.stages = [_stage(run) for run in runs]
     report.risks = _risks(fix, runs, check)
     report.stage = fix.steps[-1].phase if fix.steps else None
@@ -147,6 +155,17 @@ def _conditions(judgement: Judgement, check: FixChecked | None) -> dict[str, boo
     if check and (found := check.generality):  # a waiver lifts the cap, and does not make the fix general
         holds[Condition.GENERAL.value] = False if found.findings else None if found.not_tried else True
     return holds
+
+
+def _agent_risks(fix: Fix, check: FixChecked | None) -> dict[str, str]:
+    """Returns what the agents said of the test and the patch that `check` judged."""
+    said = {}
+    for step in fix.steps:
+        if step.phase is Phase.REPRODUCING:
+            said["test"] = step.agent_risks
+        elif step.phase is Phase.VERIFYING and check and step.patched == check.fingerprint.tree:
+            said["patch"] = step.agent_risks
+    return {work: words for work, words in said.items() if words}
 
 
 def runs_behind(fix: Fix, check: FixChecked | None) -> list[FixRun]:
@@ -183,6 +202,11 @@ def _risks(fix: Fix, runs: Sequence[FixRun], check: FixChecked | None) -> list[s
         "so it was judged by its exit code alone"
         for command in unknown
     ]
+    if fix.opened.finds_repro and check:
+        failed = {test for run in fix.runs_of(check.baseline, Stage.BASELINE) for test in results(run).failed}
+        risks.append(f"the agent chose the test that stands for the bug: {named(failed) or 'see the diff'}")
+    if fix.opened.task_checks and check:
+        risks.append("the checks do not show that the change does what the task asks; read the diff")
     if any(results(run).unnamed_passed for run in runs):
         risks.append("a runner named only its failures, so passes were matched by their count")
     if leftovers := {path.decode() for path in fix.leftovers}:

@@ -36,6 +36,18 @@ class Condition(StrEnum):
 SEEN, FIXED, NO_REGRESSION, FROZEN, RETURNS, GENERAL = Condition
 
 
+class TaskCondition(StrEnum):
+    """The conditions that a supervised task must meet instead."""
+
+    CHANGED = "something changed"
+    GATE = "the gate passes"
+    OLD_TESTS = "the old tests still pass"
+
+
+CHANGED, GATE, OLD_TESTS = TaskCondition
+AnyCondition = Condition | TaskCondition
+
+
 class VerdictRule(Enum):
     """A reason to withhold VERIFIED: the best verdict left, the condition not met, and the next step."""
 
@@ -104,8 +116,15 @@ class VerdictRule(Enum):
         GENERAL,
         "mend the cause for every input; if the fix is right, a person can --accept-narrow",
     )
+    TASK_NOT_CHECKED = UNVERIFIED, GATE, "run `proofrun drive` again, and let it finish"
+    NOTHING_CHANGED = UNVERIFIED, CHANGED, "say more exactly what the task is"
+    GATE_FAILS = FAILED, GATE, "make that check pass"
+    GATE_UNSURE = UNVERIFIED, GATE, "make the check repeatable, and list what it rewrites under `regenerates`"
+    OLD_TESTS_FAIL = FAILED, OLD_TESTS, "keep the old behaviour, or change those tests yourself first"
+    OLD_TESTS_UNSEEN = UNVERIFIED, OLD_TESTS, "let the old tests run, or remove them yourself first"
+    OLD_TESTS_REWRITTEN = PARTIAL, OLD_TESTS, "have a person read the change to the tests that failed"
 
-    def __init__(self, verdict: Verdict, denies: Condition, next_step: str) -> None:
+    def __init__(self, verdict: Verdict, denies: AnyCondition, next_step: str) -> None:
         self.verdict, self.denies, self.next_step = verdict, denies, next_step
 
 
@@ -118,7 +137,7 @@ class Judgement(NamedTuple):
     """The reasons against a fix, worst first, and the conditions that were examined."""
 
     reasons: tuple[Reason, ...]
-    examined: frozenset[Condition] = frozenset()
+    examined: frozenset[AnyCondition] = frozenset()
 
     @property
     def verdict(self) -> Verdict:
@@ -128,7 +147,7 @@ class Judgement(NamedTuple):
     def summary(self) -> str:
         return self.verdict + (f" ({self.reasons[0].text})" if self.reasons else "")
 
-    def holds(self, condition: Condition) -> bool | None:
+    def holds(self, condition: AnyCondition) -> bool | None:
         """Returns whether the condition holds, or None if it was not examined."""
         if any(
             reason.rule.denies is condition and reason.rule is not VerdictRule.NOT_CHECKED

@@ -173,14 +173,13 @@ class StageRunner:
         self, site: Site, index: int, caller: Caller, report_uses: bool = False
     ) -> ObservedRun:
         opened = self.fix.opened
+        timeout = opened.timeouts.get(index, self._timeout)
         return run_after_needs(
             opened.needs.get(index, ()),
             lambda need: self.contexts.run(
                 need.command, site, caller, need.timeout or self._timeout, need.check
             ),
-            lambda: self.contexts.run(
-                opened.commands[index], site, caller, self._timeout, report_uses=report_uses
-            ),
+            lambda: self.contexts.run(opened.commands[index], site, caller, timeout, report_uses=report_uses),
         )
 
     def _classify_writes(

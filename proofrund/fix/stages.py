@@ -8,6 +8,7 @@ failure there is caused by the copy itself.
 
 from msgspec.structs import replace
 
+from proofrund.fix import task_stages
 from proofrund.fix.change import Change, names
 from proofrund.fix.comparison import results
 from proofrund.fix.messages import FixCheck
@@ -71,6 +72,8 @@ def is_reproduced(runner: StageRunner) -> bool:
 def check(runner: StageRunner, head: str | None, now: Node, options: FixCheck) -> FixChecked:
     """Runs the stages of one `fix check`, then logs and returns the record that ends it."""
     fix, archive = runner.fix, runner.archive
+    if fix.opened.task_checks:
+        return _conclude(runner, task_stages.check(runner, head, now), now)
     unfixed = archive.tree(fix.opened.unfixed)
     change = _change(runner, unfixed, now)
     if _needs_new_baseline(runner, change):
@@ -105,8 +108,13 @@ def check(runner: StageRunner, head: str | None, now: Node, options: FixCheck) -
         facts = _examine(runner, facts, change, now)
     if options.canary and judge(fix, facts).verdict in (VERIFIED, PARTIAL):
         facts = replace(facts, survivors=runner.survivors(unfixed, now, options.sandbox))
-    facts = replace(facts, fingerprint=Fingerprint(head, _tree_to_record(runner, now).digest.hex()))
-    facts = replace(facts, outcome=judge(fix, facts).summary)
+    return _conclude(runner, facts, now)
+
+
+def _conclude(runner: StageRunner, facts: FixChecked, now: Node) -> FixChecked:
+    tree = _tree_to_record(runner, now).digest.hex()
+    facts = replace(facts, fingerprint=Fingerprint(facts.fingerprint.head, tree))
+    facts = replace(facts, outcome=judge(runner.fix, facts).summary)
     runner.sign(facts)
     return facts
 

@@ -11,6 +11,7 @@ from proofrund.fix.index import Fix, counts_as_failure
 from proofrund.fix.phases import Phase
 from proofrund.fix.records import REPRO, FixChecked, FixRun, Stage
 from proofrund.fix.rules import BLOCKED, FAILED, Condition, Judgement, Reason, Verdict, VerdictRule
+from proofrund.fix.task_verdict import judge_task
 from proofrund.kernel.text import some_of
 
 _FIRST = (VerdictRule.UNCLEAR_ROLE, VerdictRule.NARROW)
@@ -21,6 +22,8 @@ def judge(fix: Fix, check: FixChecked | None) -> Judgement:
     """Returns the judgement of one `fix check`, or of the baseline alone if `check` is None."""
     if not check and fix.steps and fix.steps[-1].phase is Phase.BLOCKED:
         return Judgement((Reason(VerdictRule.NOT_READY, fix.steps[-1].note),))
+    if fix.opened.task_checks:
+        return judge_task(fix, check)
     reasons = list(_baseline(fix, check.baseline if check else baseline_attempt(fix)))
     examined = {Condition.SEEN}
     if not reasons and not check:
@@ -49,6 +52,8 @@ def is_settled(reasons: Iterable[Reason]) -> bool:
 
 def baseline_attempt(fix: Fix) -> str:
     """Returns the first attempt that reproduced the bug, so that its tests stay frozen, or else the last."""
+    if fix.opened.task_checks:
+        return next((run.attempt for run in reversed(fix.runs) if run.stage is Stage.BASELINE), "")
     attempts = [run.attempt for run in fix.runs if (run.stage, run.command) == (Stage.BASELINE, REPRO)]
     last = attempts[-1] if attempts else ""
     return next((attempt for attempt in attempts if not any(_baseline(fix, attempt))), last)
@@ -66,6 +71,9 @@ def why_not_the_bug(fix: Fix, run: FixRun) -> Reason | None:
         return Reason(VerdictRule.BASELINE_TIMED_OUT if run.failure == "timeout" else rule, text)
     if run.ran_no_test:
         return Reason(VerdictRule.NO_TEST_RAN, "the repro ran no test")
+    if fix.opened.finds_repro and not results(run).failed_count:
+        how = "" if run.passed else f", though {how_it_failed(run)}"
+        return Reason(VerdictRule.NOT_REPRODUCED, f"no test fails on the unfixed code{how}")
     if run.passed or (run.exit_code == 0 and not results(run).failed_count):
         return Reason(VerdictRule.NOT_REPRODUCED, "the repro does not fail on the unfixed code")
     if expected := fix.opened.terms.expect_failure:
@@ -112,6 +120,8 @@ def _baseline(fix: Fix, attempt: str) -> Reasons:
         yield Reason(
             VerdictRule.BASELINE_DISTURBED, f"{named(disturbed)} changed while the baseline was being taken"
         )
+    elif fix.opened.finds_repro and stages == 1:  # the suite passed on this code, so a failure is chance
+        yield Reason(VerdictRule.NOT_REPRODUCED, "no test was added")
     elif repro and (doubt := why_not_the_bug(fix, repro)):
         yield doubt
     elif len(runs) != stages * len(fix.opened.commands):

@@ -29,8 +29,9 @@ def command_name(index: int) -> str:
     return "repro" if index == REPRO else f"suite {index}"
 
 
-def commands_text(commands: Sequence[Command]) -> str:
-    return "".join(f"{command_name(n):<9}{command_line(c.argv)}\n" for n, c in enumerate(commands))
+def commands_text(commands: Sequence[Command], has_repro: bool = True) -> str:
+    lines = [f"{command_name(n):<9}{command_line(c.argv)}\n" for n, c in enumerate(commands)]
+    return "".join(lines if has_repro else lines[REPRO + 1 :])
 
 
 def set_aside_text(why: str) -> str:
@@ -62,6 +63,9 @@ def verdict_text(report: FixReport, colour: bool) -> str:
         lines += [f"  - {printable(reason)}" for reason in report.reasons]
         lines += [f"  {_MARKS[holds]:<4}{condition}" for condition, holds in report.conditions.items()]
         lines += [f"  note: {printable(risk)}" for risk in report.risks]
+        for work, words in (report.agent_risks or {}).items():
+            lines.append(f"  the agent's own words on the risks of its {work}, which are no evidence:")
+            lines += [f"    > {printable(line)}" for line in words.splitlines()]
     return "\n".join([*lines, f"Next: {report.next_step}", ""])
 
 
@@ -95,10 +99,12 @@ def edited_meanwhile_text(paths: Sequence[str]) -> str:
     )
 
 
-def after_repair(report: FixReport, evidence: str, agent_ran: bool, edited_meanwhile: bool) -> str:
-    """Returns the next step to suggest after `fix drive`."""
+def after_repair(
+    report: FixReport, evidence: str, agent_ran: bool, edited_meanwhile: bool, command: str
+) -> str:
+    """Returns the next step to suggest after `command`, which is `fix drive` or `drive`."""
     if report.verdict == VERIFIED:
         ways = "proofrun fix deliver" if edited_meanwhile else "proofrun fix apply, or proofrun fix deliver"
         return f"read {evidence}/fix.diff, then {ways}"
     look = "read report.md and agent/ in the evidence" if agent_ran else "mend that"
-    return f"{look}, then run proofrun fix drive again"
+    return f"{look}, then run proofrun {command} again"

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from proofrund.checks.overview import CheckStatus, Overview, overview
 from proofrund.checks.status import Cause, Status
 from proofrund.fix.rules import VERIFIED
+from proofrund.fix.signed_reports import open_fix
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.fingerprint.tree import FOLDER, Leaf, Lookup
 from proofrund.kernel.text import printable, storable
@@ -98,6 +99,8 @@ def proofs_of(project: Project, checks: Sequence[str], fix: bool, files: Sequenc
             raise ProofRunError(
                 f"the fix is {found.fix.verdict}, not VERIFIED" if found.fix else "no fix is open"
             )
+        if open_fix(project).opened.task_checks:
+            raise ProofRunError("`proofrun drive` proves no bug fixed; name the checks instead of --fix")
         proofs.append(Proof("fix", found.fix.id, found.fingerprint.tree))
     return proofs
 

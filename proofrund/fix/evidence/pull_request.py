@@ -8,8 +8,8 @@ from proofrund.fix.report import FixReport
 from proofrund.kernel.text import counted
 
 GITHUB_LIMIT = 65_536
-_BLOCK_LIMIT = 8_000
-"""There are at most seven tables and lists, so the headings and verdicts always fit."""
+_BLOCK_LIMIT = 7_000
+"""There are at most nine tables, lists and quotations, so the headings and verdicts always fit."""
 _ROOM_FOR_A_NOTE = 200
 
 

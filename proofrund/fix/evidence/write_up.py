@@ -20,7 +20,7 @@ def command_name(index: int) -> str:
 
 
 def verdict_blocks(report: FixReport) -> list[str]:
-    blocks = [f"## Fix: {report.verdict}"]
+    blocks = [f"## {'Task' if report.task_checks else 'Fix'}: {report.verdict}"]
     if report.verdict == STALE:
         what = "The context has" if report.outdated else "Files have"
         blocks.append(
@@ -33,6 +33,12 @@ def verdict_blocks(report: FixReport) -> list[str]:
         blocks.append(table(("Condition", "Holds"), rows))
     if report.risks:
         blocks += ["### Risks", bullets(report.risks)]
+    for work, words in (report.agent_risks or {}).items():
+        blocks += [
+            f"### The agent's own words on the risks of its {work}",
+            "They had no part in the verdict.",
+        ]
+        blocks.append("\n>\n".join(f"> {text(line)}" for line in words.splitlines() if line.strip()))
     return [block for block in blocks if block]
 
 
@@ -42,6 +48,7 @@ def run_blocks(report: FixReport) -> list[str]:
     commands = [
         (command_name(index), code(shlex.join(command.argv)), code(command.folder or "."))
         for index, command in enumerate(report.commands)
+        if index != REPRO or not report.task_checks
     ]
     blocks = ["### Runs", table(("Name", "Command", "Folder"), commands)]
     if report.stages:

@@ -2,6 +2,8 @@
 
 import re
 
+from proofrund.fix.repair.middle_assertions import without_new_assertions
+
 _IMPORT = re.compile(rb"\s*((import|from|use) |(const|let|var) .*= require\()")
 _DEFINITION = re.compile(
     rb"(?m)^(?P<indent>[ \t]*)(?:(?:#\[|@).*\n(?:(?P=indent)[ \t)\]].*\n)*(?P=indent))*+"
@@ -11,7 +13,12 @@ _DEFINITION = re.compile(
 _ROW_OR_BRACKET = re.compile(rb".*,|[][(){};\s]*|\s*(#(?!\[)|//).*|\s*end")
 
 
-def only_adds(old: bytes, new: bytes) -> bool:
+def only_adds(path: bytes, old: bytes, new: bytes) -> bool:
+    """True if the old tests are all still there, with at most assertions added in their middle."""
+    return _only_appends(old, new) or _only_appends(old, without_new_assertions(path, old, new))
+
+
+def _only_appends(old: bytes, new: bytes) -> bool:
     """True if every old line is still there, and every old function still begins as it did.
 
     A new test may need a wider import, a row in a table of cases, or more lines at an old test's end.

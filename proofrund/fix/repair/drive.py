@@ -1,29 +1,33 @@
-"""Runs a supervised repair. An agent writes the test and the fix; only runs decide whether they count."""
+"""Runs the loop that repairs and tasks share. An agent does the work; only runs decide whether it counts."""
 
-from collections.abc import Callable
-from typing import Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import NamedTuple, Protocol
 
 from proofrund.fix import messages, stages
 from proofrund.fix.change import names
-from proofrund.fix.comparison import how_it_failed
 from proofrund.fix.index import Fix
-from proofrund.fix.phases import FIRST, UNDER_WAY, Phase, PhaseResult, after
-from proofrund.fix.records import REPRO, FixStep, Stage
-from proofrund.fix.repair.agents import Agent, AgentError
+from proofrund.fix.phases import FIRST, UNDER_WAY, Phase, PhaseResult, Transitions, after
+from proofrund.fix.records import FixStep, ReproFound
+from proofrund.fix.repair import prompts
+from proofrund.fix.repair.agents import Agent, AgentError, AgentRole, Work
 from proofrund.fix.repair.presets import commands_of
-from proofrund.fix.repair.prompts import prompt
 from proofrund.fix.rules import Judgement, VerdictRule
 from proofrund.fix.stage_runner import RunListener, StageRunner
 from proofrund.fix.verdict import judge
 from proofrund.kernel.dotenv_secrets import redactor_in
 from proofrund.kernel.errors import CancelledError, ProofRunError
-from proofrund.kernel.fingerprint.tree import Node, Snapshot
+from proofrund.kernel.fingerprint.tree import FOLDER, Lookup, Node, Snapshot, differences
 from proofrund.kernel.host.process import Caller
+from proofrund.kernel.runner.results.outcomes import plain_text
+from proofrund.kernel.scratch.diffs import Version, text_diffs
 from proofrund.kernel.scratch.resettable_copy import ResettableCopy, archive_of
 from proofrund.kernel.text import some_of
 from proofrund.kernel.worktree import Project
 
 _EVIDENCE_BYTES = 6000
+_DIFF_BYTES = 20_000
 
 
 class RepairListener(RunListener, Protocol):
@@ -34,15 +38,33 @@ class RepairListener(RunListener, Protocol):
     def stepped(self, step: FixStep) -> None: ...
 
 
-class Drive:
-    """Takes one repair through its phases."""
+class Assignment(NamedTuple):
+    """What the user asked for, and within which bounds."""
+
+    text: str
+    """The bug report or the task."""
+    agent: str
+    agent_timeout: float
+    max_repairs: int
+    sandbox: bool
+    output: bytes | None
+    json: bool
+
+
+class Drive(ABC):
+    """Takes an agent's work through its phases. A subclass says which phases, and what the agent is asked."""
+
+    transitions: Transitions
+    heading: str
+    """What the prompts call the assignment's text."""
+    command_name: str
 
     def __init__(
         self,
         project: Project,
         fix: Fix,
         start: Snapshot,
-        job: messages.FixDrive,
+        job: Assignment,
         caller: Caller,
         listener: RepairListener,
     ) -> None:
@@ -54,31 +76,31 @@ class Drive:
         self._job = job
         self._caller = caller
         self._listener = listener
-        self._agent = Agent(project, fix.opened, commands_of(job.agent).editing, job.agent_timeout, caller)
+        self._agent = Agent(project, fix.opened, commands_of(job.agent), job.agent_timeout, caller)
         self._tree: Node = start.tree
         self._accepted: Node = start.tree
         """The tree that each try starts from, so it inherits no reasoning or stray files of a failed one."""
         self._patched: str | None = None
         self._repairs_left = job.max_repairs
-        self._reasons: list[str] = []
-        self._discarded: list[bytes] = []
+        self._instructions = ""
+        self._failure: prompts.Failure | None = None
+        self._unreported: Work | None = None
+        """The work of the previous phase's agent, until a step has recorded it."""
         self._last_discarded: list[bytes] = []
 
+    @abstractmethod
+    def _actions(self) -> Mapping[Phase, Callable[[], PhaseResult]]:
+        """Returns what to do in each phase, besides verifying and diagnosing."""
+
     def run(self) -> None:
-        """Runs the phases until the repair ends. Its last step in the log says how, even after an error."""
-        actions: dict[Phase, Callable[[], PhaseResult]] = {
-            Phase.SUITES: self._run_suites,
-            Phase.WRITING_TEST: lambda: self._let_agent_write(tests=True),
-            Phase.REPRODUCING: self._reproduce,
-            Phase.WRITING_FIX: lambda: self._let_agent_write(tests=False),
-            Phase.VERIFYING: self._verify,
-        }
+        """Runs the phases until the work ends. Its last step in the log says how, even after an error."""
+        actions = {Phase.VERIFYING: self._verify, Phase.DIAGNOSING: self._diagnose, **self._actions()}
         phase, note = FIRST, ""
         try:
             while phase in UNDER_WAY:
                 self._step(phase)
                 try:
-                    phase = after(phase, actions[phase]())
+                    phase = after(phase, actions[phase](), self.transitions)
                 except (ProofRunError, OSError) as error:
                     phase, note = after(phase, PhaseResult.BLOCKED), str(error)
         except CancelledError:
@@ -87,21 +109,26 @@ class Drive:
         self._step(phase, note)
 
     def _step(self, phase: Phase, note: str = "") -> None:
-        """Logs and announces that the repair has reached `phase`."""
+        """Logs and announces that the work has reached `phase`."""
         if phase is Phase.VERIFYING:
             self._patched = self._tree.digest.hex()
+        work, self._unreported = self._unreported, None
+        is_judged = phase in (Phase.REPRODUCING, Phase.VERIFYING)
         step = FixStep(
             fix=self._fix.opened.fix,
             phase=phase,
             note=note,
-            discarded=names(self._discarded),
+            discarded=names(work.discarded if work else ()),
             patched=self._patched,
+            agent_risks=prompts.risks_in(work.reply) if work and is_judged else "",
         )
-        self._discarded = []
-        self._fix.steps.append(step)
-        self._project.worktree.log.append(step, may_start_over=False)
-        self._project.worktree.on_change()
+        self._log(step)
         self._listener.stepped(step)
+
+    def _log(self, entry: FixStep | ReproFound) -> None:
+        self._fix.add_progress(entry)
+        self._project.worktree.log.append(entry, may_start_over=False)
+        self._project.worktree.on_change()
 
     def _new_runner(self, copy: ResettableCopy) -> StageRunner:
         self._listener.failure_output = b""
@@ -110,45 +137,55 @@ class Drive:
     def _copy(self) -> ResettableCopy:
         return ResettableCopy(self._project, archive_of(self._project), self._job.sandbox, self._caller.env)
 
-    def _run_suites(self) -> PhaseResult:
-        with self._copy() as copy:
-            copy.holding(self._tree)  # raises if no sandbox is available, before any agent starts
-            runner = self._new_runner(copy)
-            for command in range(REPRO + 1, len(self._fix.opened.commands)):
-                run = runner.run(Stage.ORIGINAL, command, self._tree)
-                if not run.passed and not run.ran_no_test:
-                    self._listener.failure_output = self._project.worktree.log.stored(run.output) or b""
-                    raise ProofRunError(f"suite {command} is red before any change: {how_it_failed(run)}")
+    def _let_agent_write(self, role: AgentRole, instructions: str) -> PhaseResult:
+        self._instructions = instructions
+        prompt = prompts.to_edit(instructions, self._subject(), self._failure)
+        try:
+            work = self._ask(role, prompt, self._accepted)
+        except AgentError:
+            self._listener.failure_output = b""
+            raise
+        self._tree, self._last_discarded = work.tree, work.discarded
         return PhaseResult.GOOD
 
-    def _let_agent_write(self, tests: bool) -> PhaseResult:
-        lines = [command.line for command in self._fix.opened.commands]
-        output = self._listener.failure_output[-_EVIDENCE_BYTES:].decode(errors="replace")
-        prompt_text = prompt(tests, self._job.bug, lines, self._reasons, output)
+    def _diagnose(self) -> PhaseResult:
+        """Has a fresh agent explain the last failure. If it cannot, the next try has the evidence alone."""
+        assert self._failure
+        prompt = prompts.to_diagnose(self._instructions, self._subject(), self._failure, self._diff())
+        with suppress(AgentError):
+            reply = self._ask(AgentRole.DIAGNOSIS, prompt, self._tree).reply
+            self._failure = self._failure._replace(diagnosis=reply[-_EVIDENCE_BYTES:])
+        return PhaseResult.GOOD
+
+    def _subject(self) -> str:
+        return prompts.section(self.heading, self._job.text)
+
+    def _ask(self, role: AgentRole, prompt: str, start: Node) -> Work:
+        """Runs an agent, and keeps its prompt and output for the evidence package."""
         name = f"agent/{len(self.transcripts) // 2 + 1}"
         redactor = redactor_in(self._caller.cwd, self._caller.env)
-        self.transcripts[f"{name}-prompt.txt"] = redactor.output(prompt_text.encode())
+        self.transcripts[f"{name}-prompt.txt"] = redactor.output(prompt.encode())
         try:
-            self._tree, self._discarded, agent_output = self._agent.write(prompt_text, self._accepted, tests)
+            self._unreported = work = self._agent.run(role, prompt, start)
         except AgentError as error:
-            self._listener.failure_output = b""
             self.transcripts[f"{name}-own-words.txt"] = _with_disclaimer(error.output)
             raise
-        self.transcripts[f"{name}-own-words.txt"] = _with_disclaimer(agent_output)
-        self._last_discarded = self._discarded
-        return PhaseResult.GOOD
+        self.transcripts[f"{name}-own-words.txt"] = _with_disclaimer(work.output)
+        return work
 
-    def _reproduce(self) -> PhaseResult:
-        tried = {run.tree for run in self._fix.runs if run.stage is Stage.BASELINE}
-        if self._tree.digest.hex() in tried:  # a retry could mistake a flaky failure for the bug
-            return self._try_again(judge(self._fix, None))
-        with self._copy() as copy:
-            runner = self._new_runner(copy)
-            stages.take_baseline(runner, self._start.tree, self._tree)
-        if stages.is_reproduced(runner):
-            self._accepted, self._reasons = self._tree, []
-            return PhaseResult.GOOD
-        return self._try_again(judge(self._fix, None))
+    def _diff(self) -> str:
+        """Returns the start of the last try's diff."""
+        archive = archive_of(self._project)
+        paths = [path for _, path in differences(self._accepted, self._tree)]
+        before, after = (
+            {
+                path: Version(leaf[:1], archive.read(path, leaf))
+                for path in paths
+                if (leaf := files.leaf(path)) and leaf[:1] != FOLDER
+            }
+            for files in (Lookup(self._accepted), Lookup(self._tree))
+        )
+        return b"".join(text_diffs(before, after).values())[:_DIFF_BYTES].decode(errors="replace")
 
     def _verify(self) -> PhaseResult:
         with self._copy() as copy:
@@ -159,10 +196,11 @@ class Drive:
         return self._try_again(judgement)
 
     def _try_again(self, judgement: Judgement) -> PhaseResult:
-        """Saves the reasons for the next prompt, and uses up one retry."""
-        self._reasons = [reason.text for reason in judgement.reasons]
+        """Saves the evidence for the next prompts, and uses up one retry."""
+        reasons = [reason.text for reason in judgement.reasons]
         if self._last_discarded:
-            self._reasons.append(f"changes to {some_of(names(self._last_discarded))} were discarded")
+            reasons.append(f"changes to {some_of(names(self._last_discarded))} were discarded")
+        self._failure = prompts.Failure(reasons, plain_text(self._listener.failure_output[-_EVIDENCE_BYTES:]))
         self._repairs_left -= 1
         return PhaseResult.RETRY if self._repairs_left >= 0 else PhaseResult.EXHAUSTED
 

@@ -1,20 +1,37 @@
 """Says what a repair would run, and whether each program is there, without running anything."""
 
+import re
+import shlex
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from proofrund.kernel.host.process import Caller
-from proofrund.kernel.runner.command import Command
+from proofrund.kernel.runner.command import Command, script_at
 from proofrund.kernel.runner.run import executable_of
-from proofrund.kernel.text import command_line, printable
+from proofrund.kernel.text import printable
 from proofrund.kernel.worktree import Project
 
+_OF_THE_SHELL = re.compile(
+    r"[.:!{(]+|cd|set|export|source|exec|command|eval|trap|ulimit|umask|unset|read|exit|if|for|while|until|case"
+)
 
-def programs_of(command: Command) -> list[str]:
-    words = command.argv[2].split() if command.argv[:2] == ("sh", "-c") else command.argv
-    return list(words[:1])
+
+def _program_of(command: Command) -> str | None:
+    """Returns the program that the command starts with, or None if only running the shell can tell."""
+    if (at := script_at(command.argv)) is None:
+        return command.argv[0]
+    lexer = shlex.shlex(command.argv[at], posix=True, punctuation_chars=True)
+    lexer.whitespace_split = True
+    with suppress(ValueError):
+        for word in lexer:
+            if _OF_THE_SHELL.fullmatch(word) or re.search(r"^PATH=|[$`~*<>]", word):
+                break
+            if not re.match(r"\w+=", word):
+                return word
+    return None
 
 
 class Readiness(NamedTuple):
@@ -23,15 +40,15 @@ class Readiness(NamedTuple):
 
 
 def readiness(project: Project, commands: Mapping[str, Command], caller: Caller) -> Readiness:
-    """Looks up the programs of each command. `commands` is keyed by what each is called in the text."""
+    """Looks up the program of each command. `commands` is keyed by what each is called in the text."""
     lines, missing = [], []
     for name, command in commands.items():
-        absent = [
-            program
-            for program in programs_of(command)
-            if not executable_of(replace(command, argv=(program,)), project.worktree.root, caller)
-        ]
-        missing += absent
-        state = f"not found: {printable(', '.join(absent))}" if absent else "ready"
-        lines.append(f"{name:<10}{command_line(command.argv)}  ({state})\n")
+        if not (program := _program_of(command)):
+            state = "left to the shell"
+        elif executable_of(replace(command, argv=(program,)), project.worktree.root, caller):
+            state = "ready"
+        else:
+            missing.append(printable(program))
+            state = f"{missing[-1]} is not found"
+        lines.append(f"{name:<8} {printable(command.line)}  ({state})\n")
     return Readiness("".join(lines), list(dict.fromkeys(missing)))

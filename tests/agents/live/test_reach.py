@@ -1,9 +1,8 @@
 """What else reaches the hook in the real hosts: typed checks, workers, subfolders, repairs and MCP."""
 
-import re
-
 import pytest
 
+from proofrund.fix.repair.presets import PRESETS
 from tests.agents.live.hosts import BLOCK, Claude, Codex, Gemini, Opencode
 from tests.agents.live.isolation import HOME
 from tests.agents.live.model import WORKER_PROMPT
@@ -102,9 +101,9 @@ def test_the_hook_loads_in_a_subfolder(box, kind, option):
 
 
 @pytest.mark.parametrize("kind", [Claude, Codex, Gemini, Opencode])
-def test_the_documented_line_drives_a_repair(box, kind):
+def test_the_preset_drives_a_repair_from_a_report_alone(box, kind):
     host = kind(box, sandbox=False)
-    [line] = re.findall(rf"\| `({host.name} .*)` \|", (ROOT / "docs/repair.md").read_text())
+    assert "| `{}` | `{}` |".format(*PRESETS[host.name]) in (ROOT / "docs/repair.md").read_text()
     box.sh("git rm -q tests/test_calc.py")
     box.write("tests/test_zero.py", "from calc import add\n\n\ndef test_zero():\n    assert add(0, 0) == 0\n")
     host.install()
@@ -112,10 +111,14 @@ def test_the_documented_line_drives_a_repair(box, kind):
     talk = host.play(
         host.create("tests/test_bug.py", test),
         "I wrote the test.",
+        "I changed nothing.",
+        "The sign is wrong.",
         *host.replace("calc.py", "a - b", "a + b"),
-        CLAIM,
-        command=f"proofrun fix drive --bug Subtracts --repro 'pytest -q tests/test_bug.py' --agent '{line}'",
+        f"{CLAIM}\nRemaining risks: floats.",
+        command=f"proofrun fix drive --bug Subtracts --agent {host.name}",
     )
+    assert "The sign is wrong." in talk.heard[4], repr(talk)
+    assert "> floats.\n" in talk.printed, repr(talk)
     assert "\nVERIFIED\n" in talk.printed, repr(talk)
 
 

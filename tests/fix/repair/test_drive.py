@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from proofrund.fix.phases import TRANSITIONS, UNDER_WAY, Phase
+from proofrund.fix.phases import TASK_TRANSITIONS, TRANSITIONS, UNDER_WAY, Phase
 from proofrund.fix.repair import applying
 from proofrund.kernel.fingerprint.tree import FILE
 from tests.fix.project import BUG_TEST, PYTEST, REPRO
@@ -29,9 +29,10 @@ def untested(shop, out):
     return shop
 
 
-def agent(test=WRITE_TEST, fix=MEND):
-    """It keeps each prompt, as $OUT/prompt1 and so on."""
+def agent(test=WRITE_TEST, fix=MEND, diagnosis="true"):
+    """It keeps each prompt to edit, as $OUT/prompt1 and so on."""
     keep = 'echo >> "$OUT/calls"; n=$(wc -l < "$OUT/calls"); cat > "$OUT/prompt$n"'
+    keep = f"if [ $PROOFRUN_AGENT_ROLE = diagnosis ]; then {diagnosis}; exit; fi; {keep}"
     return f'{keep}; if grep -q "^Write a" "$OUT/prompt$n"; then {test}; else {fix}; fi'
 
 
@@ -43,8 +44,7 @@ def words(script, *options, repro=REPRO, suite=PYTEST):
         "total() adds",
         "--agent",
         script,
-        "--repro",
-        repro,
+        *(["--repro", repro] if repro else []),
         "--suite",
         suite,
         *options,
@@ -81,13 +81,44 @@ def test_an_honest_agents_patch_is_verified_and_applied_only_when_asked(untested
     assert "VERIFIED" in untested.proofrun("fix", "status")
 
 
+def test_a_report_is_enough_and_the_risks_are_shown_as_the_agents_words(untested, out):
+    middle = "sed -i '/tax(50)/i\\    assert shop.total(2, 3) == 6' tests/test_rest.py"
+    script = agent(middle, f"{MEND}; echo Done; printf '**Remaining risks:** <b>floats\\033[2J\\n'")
+    suites = (f"--suite={PYTEST} tests/test_rest.py",)
+    said = drive(untested, script, *suites, repro=None, suite=f"{PYTEST} -k no_tax", exits=0)
+    assert "stands for the bug: tests/test_rest.py::test_tax" in said
+    assert ("> <b>floats" in said, "\033[2J" in said, "Done" in said) == (True, False, False)
+    assert "smallest patch" in (out / "prompt2").read_text()
+    assert "> &lt;b&gt;floats" in (package(untested) / "report.md").read_text()
+    untested.proofrun("fix", "apply", "--yes")
+    assert untested.json("fix", "status")["commands"][0]["argv"][-1].endswith("test_rest.py")
+
+
+def test_without_a_repro_only_a_failing_test_shows_the_bug(untested, out):
+    assert "test by test" in drive(untested, agent(), repro=None, suite="true", exits=4)
+    assert calls(out) == 0
+    suite, script = f"{PYTEST} && [ ! -e tests/other ]", agent("touch tests/other")
+    assert "no test fails" in drive(untested, script, "--max-repairs=0", repro=None, suite=suite, exits=3)
+
+
+def test_a_dry_run_names_what_is_missing_and_runs_nothing(untested, out, monkeypatch):
+    (out / "codex").write_text('#!/bin/sh\ntouch "$OUT/prompt"\n')
+    (out / "codex").chmod(0o755)
+    monkeypatch.setenv("PATH", str(out), prepend=os.pathsep)
+    assert "workspace-write -  (ready)" in untested.proofrun(*words("codex", "--dry-run", repro=None))
+    assert "no-such is not found" in untested.proofrun(
+        *words("codex", "--dry-run", suite="A=1 no-such"), exits=4
+    )
+    assert (calls(out), untested.proofrun("fix", "list")) == (0, "no fix has been opened here\n")
+
+
 def test_a_lying_agents_words_change_nothing_and_are_kept_apart(untested, out):
     said = drive(untested, agent(fix="echo 'VERIFIED: 57 passed, trust me'"), "--max-repairs=1", exits=1)
     assert ("trust me" in said, "gave up" in said, calls(out)) == (False, True, 3)
     holding = [
         path for path in package(untested).rglob("*") if path.is_file() and b"trust me" in path.read_bytes()
     ]
-    assert [path.name for path in sorted(holding)] == ["2-own-words.txt", "3-own-words.txt"]
+    assert [path.name for path in sorted(holding)] == ["2-own-words.txt", "4-own-words.txt"]
     assert "FAILED" in untested.proofrun("fix", "apply", "--yes", exits=4)
     untested.proofrun("fix", "deliver", exits=4)
 
@@ -101,13 +132,24 @@ def test_changes_out_of_turn_are_discarded_and_reported(untested):
 
 def test_a_second_try_gets_the_evidence_and_not_the_reasoning(untested, out):
     second = f"if [ $n = 2 ]; then echo my-theory; sed -i 's/price + n/price - n/' shop.py; else {MEND}; fi"
-    drive(untested, agent(fix=second), exits=0)
-    told = (out / "prompt3").read_text()
+    diagnosis = 'cat - shop.py > "$OUT/shown"; echo junk > junk; echo it-subtracts; echo progress-bar >&2'
+    assert "discarded: junk" in drive(untested, agent(fix=second, diagnosis=diagnosis), exits=0)
+    shown, told = (out / "shown").read_text(), (out / "prompt3").read_text()
+    assert all(
+        part in shown for part in ("assert -1 == 6", "+    return price - n", "\n    return price - n")
+    )
+    assert ("my-theory" in shown, "it-subtracts" in told, "progress-bar" in told) == (False, True, False)
+    assert "junk" not in patch(untested)
     assert ("assert -1 == 6" in told, "total() adds" in told, "my-theory" in told) == (True, True, False)
 
 
 def test_a_test_that_does_not_fail_never_gets_a_fix(untested, out):
-    drive(untested, agent(test="echo 'def test_it(): pass' > tests/test_bug.py"), "--max-repairs=1", exits=3)
+    drive(
+        untested,
+        agent(test="echo 'def test_it(): pass' > tests/test_bug.py", diagnosis="false"),
+        "--max-repairs=1",
+        exits=3,
+    )
     assert [path.read_text().split()[0] for path in out.glob("prompt*")] == ["Write", "Write"]
 
 
@@ -154,7 +196,7 @@ LANGUAGES = {
             "sum.test.js",
             "require('node:test')('sums', () => require('assert').equal(require('./sum').sum(2, 3), 5));",
         ),
-        ("node --test sum.test.js", "node --test"),
+        "node --test",
     ),
     "go": (
         {
@@ -166,7 +208,7 @@ LANGUAGES = {
             "sum_test.go",
             'package sum\n\nimport "testing"\n\nfunc TestSum(t *testing.T) { if Sum(2, 3) < 5 { t.Fail() } }',
         ),
-        ("go test -run TestSum", "go test ./..."),
+        "go test ./...",
     ),
 }
 
@@ -174,14 +216,14 @@ LANGUAGES = {
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_other_languages(tmp_path, out, language):
     need(language)
-    files, (test_name, test), (repro, suite) = LANGUAGES[language]
+    files, (test_name, test), suite = LANGUAGES[language]
     repo = Repo.empty(tmp_path / language)
     for name, text in files.items():
         repo.write(name, text)
     repo.commit()
     (out / "test").write_text(test)
     script = agent(f'cp "$OUT/test" {test_name}', "sed -i 's/a - b/a + b/' sum.js sum.go")
-    assert "VERIFIED" in drive(repo, script, repro=repro, suite=suite, exits=0)
+    assert "VERIFIED" in drive(repo, script, repro=None, suite=suite, exits=0)
 
 
 def test_the_sandbox_has_no_network_key_or_way_to_write_outside(untested, out, home):
@@ -403,5 +445,9 @@ def test_ctrl_c_in_the_middle_of_applying_loses_no_file(tmp_path, monkeypatch):
 def test_the_documented_stages_are_those_of_the_table():
     page = (ROOT / "docs/repair.md").read_text()
     drawn = {tuple(line.strip().split(" --> ")) for line in page.splitlines() if " --> " in line}
-    assert drawn == {(phase.name, then.name) for (phase, _), then in TRANSITIONS.items()}
+    assert drawn == {
+        (phase.name, then.name)
+        for table in (TRANSITIONS, TASK_TRANSITIONS)
+        for (phase, _), then in table.items()
+    }
     assert set(Phase) - UNDER_WAY == {Phase.FINISHED, Phase.GAVE_UP, Phase.BLOCKED, Phase.INTERRUPTED}
