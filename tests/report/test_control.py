@@ -1,7 +1,6 @@
 """`proofrun ui --control`, with scripted agents."""
 
 import json
-import os
 import re
 import subprocess
 from pathlib import Path
@@ -63,7 +62,7 @@ def test_a_description_alone_becomes_a_verified_and_applied_patch(tmp_path, page
 
 def test_a_check_is_rerun_and_a_repair_is_cancelled(repo, page, out):
     repo.write("check.sh", "cat; grep -q good src/app.txt\n")  # it reads its input
-    with serving(repo, "--control", "--agent", WAITING_AGENT) as server:
+    with serving(repo, "--control", "--agent", WAITING_AGENT, "--repro", "false") as server:
         page.goto(server.url)
         row = check_row(page)
         row.locator("summary").click()
@@ -88,22 +87,24 @@ def test_a_check_is_rerun_and_a_repair_is_cancelled(repo, page, out):
         expect(page.get_by_role("heading", name="Earlier fix")).to_be_visible()
 
 
-def test_a_repair_starts_only_as_shown_and_ends_with_the_server(repo, out, monkeypatch):
-    monkeypatch.setenv("PROOFRUN_NO_DAEMON", "1")
+@pytest.mark.parametrize("no_daemon", ["0", "1"])
+def test_a_repair_starts_only_as_shown_and_ends_with_the_server(repo, out, monkeypatch, no_daemon):
+    monkeypatch.setenv("PROOFRUN_NO_DAEMON", no_daemon)
     config = (repo.path / ".proofrun.yml").read_text()
-    with serving(repo, "--control", "--agent", WAITING_AGENT) as server:
+    with serving(repo, "--control", "--agent", WAITING_AGENT, "--repro", "false") as server:
         shown = shown_in(server.act("preview", bug="a bug"))
-        repo.write(".proofrun.yml", "checks:\n  test:\n    command: [no-such-program]\n")
+        repo.write(".proofrun.yml", config.replace("[sh,", "[no-such-program,"))
         answer = server.act("repair", bug="a bug", shown=shown)
         assert "cannot start yet" in answer.text
         assert "no-such-program" in answer.text
-        repo.write(".proofrun.yml", "checks:\n  test:\n    command: [sh, -c, 'exit 0']\n")
+        repo.write(".proofrun.yml", config.replace("[sh,", "[bash,"))
         assert "changed since it was shown" in server.act("repair", bug="a bug", shown=shown).text
         assert "no fix has been opened" in repo.proofrun("fix", "list")
         repo.write(".proofrun.yml", config)
         assert server.act("repair", bug="a bug", shown=shown).status == 204
         until((out / "pid").exists)
     until(lambda: not is_running(int((out / "pid").read_text())))
+    until(lambda: repo.json("fix", "status", exits=None)["stage"] == "interrupted")
 
 
 def test_only_the_patch_that_was_shown_goes_anywhere_and_earlier_fixes_can_be_read(repo):
@@ -152,21 +153,24 @@ def test_an_action_needs_control_a_post_the_token_and_the_origin(repo):
     assert [entry["check"] for entry in repo.entries() if "check" in entry] == ["typed"]
 
 
-def test_the_browser_is_not_given_the_token_on_its_command_line(repo, out, monkeypatch):
+def test_the_browser_is_not_given_the_token_on_its_command_line(repo, page, out, monkeypatch):
     browser = out / "browser"
     browser.write_text('#!/bin/sh\necho "$1" > "$OUT/new"; mv "$OUT/new" "$OUT/opened"\n')
     browser.chmod(0o755)
     monkeypatch.setenv("BROWSER", str(browser))
+    monkeypatch.setenv("TMPDIR", str(out))
     with repo.start("ui", "--control", stderr=subprocess.PIPE) as process:
         try:
-            url = Server(process).url
+            token = Server(process).url.split("/")[3]
             until((out / "opened").exists)
+            opened = (out / "opened").read_text().strip()
+            page.goto(opened, wait_until="commit")
+            expect(page.locator("#no-agent")).to_be_visible()
         finally:
             process.kill()
-    file = Path(urlsplit((out / "opened").read_text().strip()).path)
-    assert url in file.read_text()
-    assert os.stat(file).st_mode & 0o077 == 0
-    file.unlink()
+    file = Path(urlsplit(opened).path)
+    assert token not in opened
+    assert file.stat().st_mode & 0o077 == 0
 
 
 @pytest.mark.parametrize(

@@ -146,6 +146,6 @@ def test_a_new_failure_opens_its_row_and_pushes_out_no_run_that_is_being_read(re
 
         row.locator("summary").click()
         repo.proofrun("run-all", exits=1)
-        expect(page.locator(".run > summary .red")).to_have_count(2)
+        expect(page.locator("#shown")).to_have_text("25 of 27 runs")
         expect(row.locator(".output")).to_be_hidden()
         expect(oldest.locator(".output")).to_be_visible()
