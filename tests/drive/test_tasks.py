@@ -14,7 +14,8 @@ ADD = "echo 'FREE = 0' >> shop.py"
 
 
 @pytest.fixture
-def shop(tmp_path):
+def shop(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")  # ours would double the time of each run
     shop = Shop.make(tmp_path / "shop")
     shop.mend()
     shop.write(".proofrun.yml", CONFIG)
@@ -32,7 +33,8 @@ def drive(shop, agent, *options, exits):
 
 def test_a_task_is_retried_until_the_gate_passes_and_then_applied_or_delivered(shop, out):
     shop.sh("echo '# TODO' >> shop.py; git commit -qam todo")
-    work = f"{ADD}; git mv tests/test_rest.py tests/test_tax.py; grep -q drop-the-note && sed -i /TODO/d shop.py; :"
+    work = f"{ADD}; git mv tests/test_rest.py tests/test_tax.py; "
+    work += "grep -q drop-the-note && sed -i /TODO/d shop.py; :"
     agent = f"if [ $PROOFRUN_AGENT_ROLE = diagnosis ]; then echo drop-the-note; else {work}; fi"
     said = drive(shop, agent, "--max-repairs=1", f"--output={out}/proof", exits=0)
     assert ("try 1: FAILED (the check lint fails" in said, "yes the gate passes" in said) == (True, True)

@@ -114,16 +114,18 @@ class Agent(NamedTuple):
         """
         if role is AgentRole.DIAGNOSIS:
             return start
-        change = Change(start, left, self.opened, archive_of(self.project))
-        if role is AgentRole.TEST:
-            tree = change.old_source_with_new_tests()
-        else:
-            tree = change.new_source_with_old_tests() if role is AgentRole.FIX else left
+        archive = archive_of(self.project)
+        change, tree, weakened = Change(start, left, self.opened, archive), left, []
+        if role is AgentRole.FIX:
+            tree = change.new_source_with_old_tests()
+        elif role is AgentRole.TEST:
+            # In other languages, a fix to the file that holds its test cannot be VERIFIED.
+            tree = change.old_source_with_new_tests(path for path in change.inline if path.endswith(b".rs"))
+            kept = Change(start, tree, self.opened, archive)
+            weakened = [path for path in kept.all_tests if not only_adds(path, *kept.versions(path))]
         configs = [
             path for _, path in differences(start, tree) if os.path.basename(path) == CONFIG_NAME.encode()
         ]
-        written = change.tests if role is AgentRole.TEST else []
-        weakened = [path for path in written if not only_adds(path, *change.versions(path))]
         return with_files(tree, {path: Lookup(start).leaf(path) for path in configs + weakened})
 
     def _without_leftovers(self, start: Node, left: Node) -> Node:

@@ -15,8 +15,9 @@ Write a regression test for the bug below. Do not fix the bug.
 {goal}
 
 Change only test files, and only add to them: a new test, a row in a table of cases, or an assertion in an old
-test. Changes to anything else are discarded, tests inside source files included. So are changes to a file
-that loses or alters a line other than an import, or gains more than assertions in the middle of an old test.
+test. Changes to anything else are discarded, and so are tests inside source files, except Rust's unit tests.
+So are changes to a file that loses or alters a line other than an import, or gains more than assertions in
+the middle of an old test.
 """
 _WITH_REPRO = """\
 This command must fail on the present source because of the bug, and pass once it is fixed:

@@ -5,10 +5,12 @@ import pytest
 from proofrund.fix.repair.additions import only_adds
 
 OLD = {
-    "py": "\n\nclass TestIt:\n    def test_it(self):\n        got = f(1)\n        @@\n        assert got == 2\n",
+    "py": "\n\nclass TestIt:\n    def test_it(self):\n        got = f(1)\n        @@\n"
+    "        assert got == 2\n",
     "js": "describe('f', () => {\n  it('works', async () => {\n    let got = f(1);\n    @@\n"
     "    expect(got).toBe(2);\n  });\n});\n",
-    "go": "package f\n\nfunc TestIt(t *testing.T) {\n\tgot := f(1)\n\t@@\n\tif got != 2 {\n\t\tt.Fail()\n\t}\n}\n",
+    "go": "package f\n\nfunc TestIt(t *testing.T) {\n\tgot := f(1)\n\t@@\n"
+    "\tif got != 2 {\n\t\tt.Fail()\n\t}\n}\n",
     "rs": "#[test]\nfn it() {\n    let got = f(1);\n    @@\n    assert_eq!(got, 2);\n}\n",
     "java": "class T {\n  void it() {\n    int got = f(1);\n    @@\n    assertEquals(2, got);\n  }\n}\n",
 }
