@@ -71,7 +71,9 @@ class Actions:
         return Route(f"/{{token}}/{self._home.id}/actions/{{name}}", self._answer, methods=["POST"])
 
     def revision(self) -> object:
-        return [(job.id, job.revision) for job in self._jobs()]
+        """Returns a value that changes with what is shown. Only a repair's output is shown as it comes."""
+        states = [(job.id, job.exit_code, job.is_cancelled) for job in self._jobs()]
+        return states, self._repair and self._repair.bytes_printed
 
     def controls(self) -> Controls:
         try:

@@ -23,10 +23,9 @@ class Job:
     def __init__(self, message: Message, folder: bytes) -> None:
         self.id = secrets.token_hex(8)
         self.exit_code: int | None = None
-        self.revision = 0
-        """Grows whenever there is something new to show."""
+        self.is_cancelled = False
+        self.bytes_printed = 0
         self._started_at = datetime.now(UTC)
-        self._is_cancelled = False
         self._redactor = redactor_in(folder, os.environ)
         self._output = b""
         self._process = subprocess.Popen(
@@ -46,9 +45,8 @@ class Job:
 
     def cancel(self) -> None:
         if self.exit_code is None:
-            self._is_cancelled = True
+            self.is_cancelled = True
             self._process.terminate()
-            self.revision += 1
 
     def finished(self) -> ShownJob:
         self._reader.join()
@@ -59,7 +57,7 @@ class Job:
         if exit_code is None:  # half of a secret would not be recognised
             output = output[: output.rfind(b"\n") + 1]
         lines = self._redactor.output(output).splitlines(keepends=True)[-_SHOWN_LINES:]
-        return ShownJob(self.id, self._started_at, exit_code, self._is_cancelled, b"".join(lines))
+        return ShownJob(self.id, self._started_at, exit_code, self.is_cancelled, b"".join(lines))
 
     def _read(self) -> None:
         assert self._process.stdout
@@ -68,7 +66,6 @@ class Job:
                 output = self._output + chunk
                 is_long = len(output) > _KEPT_BYTES
                 self._output = output[-_KEPT_BYTES:].partition(b"\n")[2] if is_long else output
-                self.revision += 1
+                self.bytes_printed += len(chunk)
             self._process.wait()  # before its input is closed, which would end it
         self.exit_code = self._process.wait()
-        self.revision += 1
