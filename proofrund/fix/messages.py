@@ -25,16 +25,20 @@ class FixCheck(Message, frozen=True):
     json: bool = False
 
 
-class FixDrive(Message, frozen=True):
+class FixDrive(Message, frozen=True, kw_only=True):
     bug: str
     agent: str
-    repro: str
+    """A preset's name, or a shell command."""
+    repro: str | None = None
+    """None if the tests that the agent adds are the repro."""
     suites: tuple[str, ...]
     terms: Terms
     max_repairs: int
     agent_timeout: float
     output: bytes | None = None
     sandbox: bool = False
+    dry_run: bool = False
+    """Only prints the commands. The exit code is 0 if every program is there."""
     json: bool = False
 
 
@@ -61,6 +65,8 @@ class FixValidate(Message, frozen=True):
 
 class FixApply(Message, frozen=True):
     yes: bool
+    shown: str | None = None
+    """The id of the patch that the user agreed to. Any other is refused."""
 
 
 class FixDeliver(Message, frozen=True):
@@ -68,3 +74,5 @@ class FixDeliver(Message, frozen=True):
     pr: bool
     remote: bytes
     yes: bool
+    shown: str | None = None
+    """As for `FixApply`."""

@@ -14,7 +14,7 @@ from proofrund.report.shown_fix import shown_fix
 
 def markdown(_: messages.MarkdownReport, requester: LocalRequester) -> None:
     found, checks = _with_nested(requester)
-    fix = shown_fix(found)
+    fix, _drift = shown_fix(found)
     report, changes = fix.report if fix else None, (fix and fix.changes) or []
     exemptions = exemptions_of(with_nested(found.project, found.tree))
     requester.say(report_markdown(found, checks, report, changes, exemptions))
