@@ -1,13 +1,20 @@
 """Runs a task's checks: on the old code, on the new code, and on the new source with the old tests."""
 
+from msgspec.structs import replace
+
 from proofrund.fix.change import Change, names
 from proofrund.fix.records import FixChecked, Stage
 from proofrund.fix.rules import TaskCondition
 from proofrund.fix.stage_runner import StageRunner
-from proofrund.fix.task_verdict import checks_to_freeze, judge_task
+from proofrund.fix.task_verdict import judge_task, runs_of_old_tests
 from proofrund.fix.verdict import baseline_attempt
-from proofrund.kernel.fingerprint.tree import Node
+from proofrund.kernel.fingerprint.tree import SYMLINK, Node
+from proofrund.kernel.fingerprint.tree_edits import with_files
 from proofrund.kernel.log.entry import Fingerprint
+from proofrund.kernel.sources.file_kinds import is_code
+from proofrund.kernel.sources.test_files import Classifier
+
+_NOT_CODE = b")(\n"
 
 
 def take_baseline(runner: StageRunner, start: Node) -> None:
@@ -33,8 +40,31 @@ def check(runner: StageRunner, head: str | None, now: Node) -> FixChecked:
         source_changed=names(change.source),
         tests_changed=names(change.all_tests),
     )
-    if change.all_tests and judge_task(fix, facts).holds(TaskCondition.GATE):
-        frozen = change.new_source_with_old_tests()
-        for command in checks_to_freeze(fix, facts):
-            runner.run(Stage.FROZEN, command, frozen)
-    return facts
+    if not judge_task(fix, facts).holds(TaskCondition.GATE):
+        return facts
+    old_runs, frozen = runs_of_old_tests(fix, facts), change.new_source_with_old_tests()
+    for before in old_runs if change.all_tests else ():
+        runner.run(Stage.FROZEN, before.command, frozen)
+    unnamed = [run.command for run in old_runs if not run.tests and change.source]
+    return replace(facts, ignore_tests=_ignoring_tests(runner, unnamed, start, frozen))
+
+
+def _ignoring_tests(runner: StageRunner, commands: list[int], old: Node, new: Node) -> tuple[int, ...]:
+    """Returns the commands that broken test files fail on the `old` source, but not on the `new`.
+
+    Where no runner names the tests, only this shows that a changed Makefile or script has stopped running
+    them.
+    """
+    opened = runner.fix.opened
+    is_test = Classifier(opened.project, opened.terms.test_globs).is_in_layouts
+    broken = {
+        path: runner.archive.add(_NOT_CODE, leaf[:1])
+        for path, leaf in (old.walk() if commands else ())
+        if leaf[:1] != SYMLINK and is_test(path) and is_code(path)
+    }
+    return tuple(
+        command
+        for command in (commands if broken else ())
+        if runner.probe(command, with_files(new, broken)).passed
+        and not runner.probe(command, with_files(old, broken)).passed
+    )

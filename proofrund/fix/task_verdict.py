@@ -25,16 +25,16 @@ def judge_task(fix: Fix, check: FixChecked | None) -> Judgement:
     return Judgement(tuple(reasons), frozenset(examined))
 
 
-def checks_to_freeze(fix: Fix, check: FixChecked) -> list[int]:
-    """Returns the checks to run on the new source with the old tests.
+def runs_of_old_tests(fix: Fix, check: FixChecked) -> list[FixRun]:
+    """Returns the baseline's runs that may have run the old tests.
 
     Beside a test runner, one that failed before and ran no test is left out: the task may be to please a
     linter in the tests.
     """
-    baseline = fix.runs_of(check.baseline, Stage.BASELINE) if check.tests_changed else []
+    baseline = fix.runs_of(check.baseline, Stage.BASELINE)
     testing = [run for run in baseline if results(run).executed or results(run).unloadable]
     may_test = testing or [run for run in baseline if not (run.ran_no_test or run.obstacle)]
-    return [run.command for run in baseline if run.passed or run in may_test]
+    return [run for run in baseline if run.passed or run in may_test]
 
 
 def _gate(fix: Fix, check: FixChecked) -> Iterator[Reason]:
@@ -64,7 +64,9 @@ def _old_tests(fix: Fix, check: FixChecked) -> Iterator[Reason]:
             yield Reason(VerdictRule.OLD_TESTS_UNSEEN, f"the check {name} was not run before the change")
         elif gone := _lost(before, after, may_be_renamed=bool(check.tests_changed)):
             yield Reason(VerdictRule.OLD_TESTS_UNSEEN, f"the check {name} no longer runs {gone}")
-        elif command in checks_to_freeze(fix, check):
+        elif command in check.ignore_tests:
+            yield Reason(VerdictRule.OLD_TESTS_UNSEEN, f"the check {name} now passes even with broken tests")
+        elif check.tests_changed and before in runs_of_old_tests(fix, check):
             yield from _frozen(fix, name, before, fix.run_of(check.attempt, Stage.FROZEN, command))
 
 

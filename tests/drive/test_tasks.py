@@ -3,6 +3,7 @@
 import pytest
 
 from tests.fix.project import Shop
+from tests.support import need
 
 CONFIG = """\
 checks:
@@ -67,12 +68,16 @@ def test_work_that_changes_nothing_or_gets_round_the_gate_goes_nowhere(shop, age
     shop.proofrun("fix", "apply", "--yes", exits=4)
 
 
-def test_a_failing_test_script_cannot_be_rewritten_to_pass(tmp_path):
+def test_neither_a_test_script_nor_what_starts_it_can_be_rewritten_to_pass(tmp_path):
+    need("make")
     repo = Shop.empty(tmp_path / "plain")
     repo.write("tests/all.sh", "exit 1\n")
     repo.commit()
     assert "--verifier" in drive(repo, "true", exits=4)
     drive(repo, "echo true > tests/all.sh", "--verifier=sh tests/all.sh", exits=2)
+    repo.write("Makefile", "test:\n\tsh tests/all.sh\n")
+    repo.commit()
+    assert "even with broken tests" in drive(repo, "sed -i 's/sh .*/true/' Makefile", exits=3)
 
 
 def test_a_dry_run_lists_the_gates_checks_with_those_of_nested_projects(shop):
