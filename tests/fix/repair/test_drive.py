@@ -323,6 +323,13 @@ def test_existing_tests_can_be_added_to_but_not_removed_or_rewritten(shop):
     assert ("+assert total" in patch(shop), patch(shop).count("diff --git")) == (True, 2)
 
 
+def test_a_rust_unit_test_is_kept_without_the_source_around_it(shop, out):
+    shop.write("lib.rs", "fn early() {}\n")
+    (out / "test").write_text("fn late() {}\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn it() {}\n}\n")
+    drive(shop, agent('cp "$OUT/test" lib.rs'), exits=0, **QUICK)
+    assert ("+    fn it" in patch(shop), "late" in patch(shop)) == (True, False)
+
+
 def test_new_tests_that_silence_an_old_one_are_asked_for_again(untested, out):
     silence = "echo 'import pytest; pytestmark = pytest.mark.skip' >> tests/test_rest.py"
     drive(untested, agent(f"{WRITE_TEST}; [ $n != 1 ] || {silence}"), exits=0)
