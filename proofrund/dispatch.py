@@ -86,6 +86,7 @@ ROUTES = {
     "FixApply": Route("fix.repair.handlers:apply", LOCAL, _FIX_BLOCKED),
     "FixDeliver": Route("fix.repair.handlers:deliver", LOCAL, _FIX_BLOCKED),
     "Canary": Route("canary.handlers:canary", JOB),
+    "Browser": Route("browser.handlers:browser", LOCAL, error_exit_code=2),
     "Inputs": Route("inputs.handlers:inputs", JOB, error_exit_code=2),
     "TaskAdd": Route("tasks.handlers:add", JOB),
     "TaskDone": Route("tasks.handlers:done", JOB),

@@ -12,6 +12,7 @@ import yaml
 
 from proofrund import dispatch, protocol
 from proofrund.attest.statements import Statement
+from proofrund.browser.scenario_file import scenario_schema
 from proofrund.canary.views import CanaryReport
 from proofrund.checks.all_worktrees import WorktreesReport
 from proofrund.checks.json_report import Report, Update
@@ -38,7 +39,7 @@ STRUCTS = {
     "request": Request,
     "daemon-status": protocol.DaemonReport,
 }
-SCHEMAS = {"config": config_schema()} | {
+SCHEMAS = {"config": config_schema(), "scenario": scenario_schema()} | {
     name: {"$schema": "https://json-schema.org/draft/2020-12/schema"} | msgspec.json.schema(struct)
     for name, struct in STRUCTS.items()
 }

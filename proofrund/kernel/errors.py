@@ -31,7 +31,7 @@ class MissingExtraError(ProofRunError):
     def __init__(self, package: str | None, extra: str) -> None:
         super().__init__(
             f"this needs {package}; in a clone of ProofRun, run `pip install '.[{extra}]'`, "
-            "or `uv tool install --force '.[lsp,mcp,ui,canary]'`"
+            "or `uv tool install --force '.[lsp,mcp,ui,canary,browser]'`"
         )
 
 

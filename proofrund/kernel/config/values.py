@@ -247,6 +247,7 @@ _PATTERN = {"type": ["string", "number", "boolean"], "minLength": 1, "maxLength"
 
 BOOLEAN = Form(_boolean, {"anyOf": [{"type": ["boolean", "null"]}, _any_case(_BOOLEANS)]})
 COUNT = Form(_count, {"type": "integer", "minimum": 0, "maximum": 999})
+TEXT = Form(_text, _SCALAR)
 SENTENCE = Form(_sentence, _SCALAR)
 _EXIT_CODE = {"type": "integer", "minimum": 1, "maximum": 255}
 EXIT_CODES = Form(_exit_codes, {"anyOf": [{"type": ["array", "null"], "items": _EXIT_CODE}, _EXIT_CODE]})

@@ -14,7 +14,11 @@ _MAX_ROUNDS = 20
 
 
 def end(slot: bytes) -> None:
-    mark = b"%b=%b" % (MARK.encode(), slot)
+    end_marked(MARK, slot)
+
+
+def end_marked(variable: str, value: bytes) -> None:
+    mark = b"%b=%b" % (variable.encode(), value)
     _end_all(lambda pid: mark in _about(pid, "environ").split(b"\0"))
 
 

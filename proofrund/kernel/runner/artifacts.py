@@ -12,6 +12,8 @@ from proofrund.kernel.text import counted, printable, some_of
 MAX_ARTIFACTS = 50
 MAX_ARTIFACT_BYTES = 32 << 20
 """The limit for all of one run's artifacts together."""
+HANDED_IN = "artifacts"
+"""A folder among a run's reports. A runner leaves files there to have them kept, with no pattern declared."""
 
 
 def left_out_notice(paths: Sequence[bytes]) -> str:
@@ -32,14 +34,18 @@ class ArtifactFinder:
         """The files that `written` skipped."""
         self._before = {path: stamp(info) for path, info in self._matches()}
 
-    def written(self) -> dict[bytes, bytes]:
-        """Returns their contents by path from the folder. Skips any file that would exceed a limit."""
+    def written(self, reports: bytes = b"") -> dict[bytes, bytes]:
+        """Returns their contents by path, then those handed in. Skips any file that would exceed a limit."""
         found: dict[bytes, bytes] = {}
         room = MAX_ARTIFACT_BYTES
-        for path, info in sorted(dict(self._matches()).items()):
+        matches = [(self._folder, *match) for match in sorted(dict(self._matches()).items())]
+        if reports and os.path.isdir(handed := os.path.join(reports, HANDED_IN.encode())):
+            inside = ArtifactFinder(handed, reports, ["*"])
+            matches += [(handed, *match) for match in sorted(dict(inside._matches()).items())]
+        for folder, path, info in matches:
             if stamp(info) == self._before.get(path):
                 continue
-            name = os.path.relpath(path, self._folder)
+            name = os.path.relpath(path, folder)
             if info.st_size > room or len(found) >= MAX_ARTIFACTS:
                 self.left_out.append(name)
                 continue

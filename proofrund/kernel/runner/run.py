@@ -121,12 +121,13 @@ def run_command(
             exit_code = exit_code if stopped else of_items
         could_not_tell = None if stopped else untold
         tests = reader.results(exit_code, processes, reported)
+        artifacts = _artifacts(finder, reports, redactor)
     if tests:  # a parametrised test's name can hold a secret
         named = {kind: _redacted(getattr(tests, kind), redactor) for kind in ("passed", "failed", "skipped")}
         tests = replace(tests, **named)
     failure = stopped or (tests.hidden_failure if tests and exit_code == 0 else None)
-    artifacts = _artifacts(finder, redactor)
-    problem = redactor.argv([str(reader.refusal)])[0] if reader.refusal else None
+    unread = reader.refusal or reader.obstacle
+    problem = redactor.argv([str(unread)])[0] if unread else None
     if could_not_tell:
         problem = f"could not tell: {could_not_tell}"
     output = capture.stored(redactor)
@@ -168,9 +169,9 @@ def executable_of(command: Command, root: bytes, caller: Caller) -> Executable |
     return resolve(command.argv[0], os.path.join(root, os.fsencode(command.folder)), search_path)
 
 
-def _artifacts(finder: ArtifactFinder, redactor: Redactor) -> dict[Artifact, bytes]:
+def _artifacts(finder: ArtifactFinder, reports: bytes, redactor: Redactor) -> dict[Artifact, bytes]:
     artifacts = {}
-    for path, data in finder.written().items():
+    for path, data in finder.written(reports).items():
         kept = data if b"\0" in data else redactor.output(data)  # redaction would corrupt an image or archive
         artifacts[Artifact(storable(path), sha256(kept).hexdigest(), len(kept))] = kept
     return artifacts

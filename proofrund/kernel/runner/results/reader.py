@@ -59,6 +59,8 @@ class ResultReader:
     ) -> None:
         self.refusal: ProofRunError | None = None
         """Why the results could not be read."""
+        self.obstacle: str | None = None
+        """What a runner says kept it from its assertions."""
         self.junit_digests: dict[str, str] = {}
         """The JUnit files that counted. A later run of the same code takes them as `earlier_junit`."""
         self.failed_tests: list[FailedTest] = []
@@ -119,6 +121,7 @@ class ResultReader:
     ) -> TestResults | None:
         self._filter.close()
         recorded = Recorded(self._reports, exit_code)
+        self.obstacle = recorded.obstacle
         sightings = Sightings(self._command.argv, processes, self._reports, reported.of_all("hooked under"))
         sessions = recorded.sessions + printed_that_count(self._transcript, recorded, sightings, exit_code)
         if exit_code == 0:

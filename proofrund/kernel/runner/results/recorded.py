@@ -11,7 +11,7 @@ HOOKED_RUNNERS = ("pytest", "unittest", "jest", "vitest", "node:test")
 _MAX_BYTES = 256 << 20
 
 
-class _Record(msgspec.Struct):
+class SessionRecord(msgspec.Struct):
     runner: str
     tests: list[tuple[str, Outcome]] = []
     unloadable: list[str] = []
@@ -24,6 +24,8 @@ class _Record(msgspec.Struct):
     finished: bool = False
     retry: bool = False
     retry_key: str | None = None
+    obstacle: str | None = None
+    """What kept the runner from reaching its assertions."""
 
 
 class Recorded:
@@ -34,6 +36,7 @@ class Recorded:
         kept = [each for each in records if not (each.discarded or (each.starting and exit_code))]
         self.sessions = [_session(record) for record in kept]
         """Those that no test started, in order."""
+        self.obstacle = next((record.obstacle for record in kept if record.obstacle), None)
         self.reported = {record.runner for record in kept} | _marked(names, ".nested")
         """The runners that a hook reported, even if only from inside a test."""
         self.unreached = _marked(names, ".unreached")
@@ -46,17 +49,17 @@ def _marked(names: list[str], suffix: str) -> set[str]:
     return {name.removesuffix(suffix) for name in names if name.endswith(suffix)}
 
 
-def _read(path: str) -> _Record:
+def _read(path: str) -> SessionRecord:
     try:
         if file := open_regular(os.fsencode(path)):
             with file:
-                return msgspec.json.decode(file.read(_MAX_BYTES), type=_Record)
+                return msgspec.json.decode(file.read(_MAX_BYTES), type=SessionRecord)
     except UNDECODABLE:
         pass
-    return _Record("unknown")  # killed while writing, so unfinished
+    return SessionRecord("unknown")  # killed while writing, so unfinished
 
 
-def _session(record: _Record) -> RunnerSession:
+def _session(record: SessionRecord) -> RunnerSession:
     session = RunnerSession(record.runner)
     session.tests, session.unloadable, session.finished = record.tests, record.unloadable, record.finished
     session.retry, session.retry_key = record.retry, record.retry_key

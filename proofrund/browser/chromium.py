@@ -1,0 +1,119 @@
+"""Plays a scenario's steps in Chromium, through Playwright."""
+
+import os
+import shutil
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from playwright.sync_api import Browser, Error, Page, Playwright, sync_playwright
+from playwright.sync_api import TimeoutError as PlaywrightTimeoutError
+
+from proofrund.browser.page_log import PageLog
+from proofrund.browser.play import Play
+from proofrund.browser.scenario import Scenario
+from proofrund.browser.secrets import Secrets
+from proofrund.browser.steps import StepError, Steps
+from proofrund.kernel.errors import ProofRunError
+
+SETTING = "PROOFRUN_CHROMIUM"
+_PROGRAMS = (
+    *("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "microsoft-edge"),
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+)
+_MAX_SCREENSHOTS = 20
+_TALLEST_SCREENSHOT = 4000
+_SCREENSHOT_MS = 10_000
+
+
+def play_in_chromium(
+    play: Play, origin: str, env: Mapping[str, str], secrets: Secrets, scratch: Path, done: Callable[[], None]
+) -> None:
+    """Fills in `play`, and calls `done` after each step."""
+    scenario = play.scenario
+    with sync_playwright() as playwright, _launch(playwright, scenario, env) as browser:
+        context = browser.new_context(
+            viewport={"width": scenario.viewport.width, "height": scenario.viewport.height},
+            locale="en-US",
+            accept_downloads=False,
+        )
+        context.tracing.start(snapshots=True)
+        log, page = PageLog(context, origin), context.new_page()
+        page.set_default_timeout(1000 * scenario.timeout)
+        _play_steps(play, page, Steps(page, log, origin, scenario.timeout, env, secrets), secrets, done)
+        play.console, play.network = list(log.console), log.network
+        play.stopped_by = play.stopped_by and log.local(play.stopped_by)
+        with suppress(Error):  # the browser has crashed
+            page.close()  # or a page that hangs would hold up the trace
+            context.tracing.stop(path=scratch / "trace.zip")
+            play.trace = (scratch / "trace.zip").read_bytes()
+
+
+def _play_steps(play: Play, page: Page, steps: Steps, secrets: Secrets, done: Callable[[], None]) -> None:
+    listed = play.scenario.steps
+    for number, step in enumerate(listed, 1):
+        try:
+            if not step.verb.is_assertion:
+                steps.act(step)
+            elif failure := steps.failure_of(step):
+                play.failures[number] = failure
+        except (StepError, Error) as error:
+            play.stopped_by = f"step {number}: {_cause(error, str(step))}"
+        # The same steps get a picture whatever their outcome, so that two plays can be compared.
+        is_last = number == len(listed)
+        ends_assertions = step.verb.is_assertion and (is_last or not listed[number].verb.is_assertion)
+        if play.stopped_by or is_last or (ends_assertions and len(play.screenshots) < _MAX_SCREENSHOTS - 1):
+            with suppress(Error):  # the page hangs or has crashed
+                play.screenshots[number] = page.screenshot(
+                    full_page=True,
+                    clip={
+                        "x": 0,
+                        "y": 0,
+                        "width": play.scenario.viewport.width,
+                        "height": _TALLEST_SCREENSHOT,
+                    },
+                    mask=[*steps.secret_fields, *(page.get_by_text(t) for t in secrets.typed if t.strip())],
+                    mask_color="#444",
+                    timeout=_SCREENSHOT_MS,
+                )
+        if play.stopped_by:
+            return
+        play.done = number
+        done()
+
+
+def _cause(error: Exception, step: str) -> str:
+    if isinstance(error, PlaywrightTimeoutError):
+        return f"{step} timed out; the element may be disabled or covered, or the page may hang"
+    return (
+        f"{step} is impossible: {error.message.splitlines()[0]}" if isinstance(error, Error) else str(error)
+    )
+
+
+def _launch(playwright: Playwright, scenario: Scenario, env: Mapping[str, str]) -> Browser:
+    program = _program(playwright, env)
+    allowed = "".join(f", EXCLUDE {host}" for host in ("localhost", "127.0.0.1", *scenario.hosts))
+    try:
+        return playwright.chromium.launch(
+            executable_path=program,
+            args=[f"--host-resolver-rules=MAP * ~NOTFOUND{allowed}", "--no-proxy-server"],
+            env=dict(env),
+            handle_sigint=False,
+            handle_sigterm=False,
+            handle_sighup=False,
+        )
+    except Error as error:
+        raise ProofRunError(
+            f"the browser {program} did not start: {error.message.splitlines()[0]}; {SETTING} names another"
+        ) from None
+
+
+def _program(playwright: Playwright, env: Mapping[str, str]) -> str:
+    chosen = env.get(SETTING)
+    for name in [chosen] if chosen else [*_PROGRAMS, playwright.chromium.executable_path]:
+        if found := shutil.which(name, path=env.get("PATH", os.defpath)):
+            return found
+    if chosen:
+        raise ProofRunError(f"{SETTING} is {chosen}, which is not a program")
+    raise ProofRunError(f"Chromium is not on PATH; install it or Chrome, or set {SETTING} to its program")
