@@ -10,6 +10,7 @@ from proofrund.fix import messages
 from proofrund.fix.records import Terms
 from proofrund.fix.repair.cli import apply, deliver, drive
 from proofrund.fix.rules import USAGE_EXIT_CODE
+from proofrund.fix.scenario_option import refuse_both, scenario_option
 from proofrund.kernel import options
 from proofrund.kernel.options import Listed, Section, json_option, utf8_text
 from proofrund.protocol import Message
@@ -26,7 +27,8 @@ def fix() -> None:
 
 
 @fix.command()
-@options.repro
+@click.option("--repro", type=utf8_text, metavar="CMD", help="Fails while the bug is there.")
+@scenario_option
 @options.suites
 @click.option("--base", type=utf8_text, metavar="REV", help="The fix is already written; REV has the bug.")
 @options.seconds("--timeout", "For each command. The default is 600.", default=600)
@@ -44,12 +46,21 @@ def fix() -> None:
 @options.dry_run
 @options.directory
 def init(
-    repro: str, suites: tuple[str, ...], base: str | None, no_shell: bool, dry_run: bool, **terms: Any
+    repro: str | None,
+    scenario: messages.ScenarioFile | None,
+    suites: tuple[str, ...],
+    base: str | None,
+    no_shell: bool,
+    dry_run: bool,
+    **terms: Any,
 ) -> Message:
     """Snapshot the unfixed code and see the bug. Exits 0 if it was reproduced."""
+    refuse_both(repro, scenario)
+    if not repro and not scenario:
+        raise click.UsageError("give --repro CMD or --scenario FILE")
     if terms["allow_exe"] and not no_shell:
         raise click.UsageError("--allow-exe needs --no-shell, since a shell can start anything")
-    return messages.FixInit(repro, suites, Terms(**terms), base, no_shell, dry_run)
+    return messages.FixInit(repro or "", suites, Terms(**terms), base, no_shell, dry_run, scenario)
 
 
 @fix.command()

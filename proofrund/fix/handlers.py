@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from typing import TypeVar
 
-from proofrund.fix import messages, opening, signed_reports, stages, suites, views
+from proofrund.fix import messages, opening, scenarios, signed_reports, stages, suites, views
 from proofrund.fix.change import without_leftovers
 from proofrund.fix.outdated import as_it_stands
 from proofrund.fix.records import FixClosed
@@ -84,6 +84,7 @@ def _init(
     project: Project, job: messages.FixInit, caller: Caller, progress: Progress, printer: StagePrinter
 ) -> FixReport | None:
     """Opens a fix and takes its baseline. Returns None if the bug was reproduced, or for a dry run."""
+    job = scenarios.as_repro(project, job, caller)
     commands, detected, notes = suites.choose(project, job, caller, may_guess=False)
     opening.require_readiness(project, commands, job.terms, caller.env)
     printer.say(views.commands_text(commands) + "".join(f"{note}\n" for note in notes))

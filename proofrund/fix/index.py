@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
+from proofrund.browser.frozen import digest_in
 from proofrund.fix.records import (
     REPRO,
     FixChecked,
@@ -104,7 +105,7 @@ class Fixes:
         self._keep_all = keep_all
         self._entries: list[FixEntry] = []
         self._latest: dict[str, Fix] = {}
-        self._failures: defaultdict[tuple[tuple[str, ...], str], dict[str, FixRun]] = defaultdict(dict)
+        self._failures: defaultdict[tuple[object, ...], dict[str, FixRun]] = defaultdict(dict)
 
     def open_in(self, project: str) -> Fix | None:
         fix = self._latest.get(project)
@@ -125,6 +126,7 @@ class Fixes:
             for run in (*fix.runs, *fix.failed_before.values()):
                 retained.outputs |= {run.output, *(artifact.digest for artifact in run.artifacts)}
             retained.versions |= {run.tree for run in fix.runs} | _versions_of([fix.opened, *fix.checks])
+            retained.outputs.update(filter(None, map(digest_in, fix.opened.commands)))
             retained.evidence_packages.add(fix.opened.fix)
         recent = [entry.fix for entry in self._entries if isinstance(entry, FixOpened)][-EXPORTABLE_FIXES:]
         retained.earlier_versions |= _versions_of(entry for entry in self._entries if entry.fix in recent)
@@ -169,7 +171,8 @@ class Fixes:
                     known.is_closed = True
 
     def _failures_of(self, opened: FixOpened) -> dict[str, FixRun]:
-        return self._failures[opened.commands[REPRO].argv, opened.commands[REPRO].folder]
+        repro = opened.commands[REPRO]
+        return self._failures[repro.argv, repro.folder, digest_in(repro)]
 
 
 def _versions_of(entries: Iterable[FixEntry]) -> set[str]:

@@ -1,7 +1,14 @@
 """Defines the request message of each `fix` command."""
 
+import msgspec
+
 from proofrund.fix.records import Terms
 from proofrund.protocol import Message
+
+
+class ScenarioFile(msgspec.Struct, frozen=True):
+    path: bytes
+    text: bytes
 
 
 class FixInit(Message, frozen=True):
@@ -11,6 +18,8 @@ class FixInit(Message, frozen=True):
     base: str | None = None
     no_shell: bool = False
     dry_run: bool = False
+    scenario: ScenarioFile | None = None
+    """Takes the place of `repro`."""
 
 
 class FixCheck(Message, frozen=True):
@@ -31,6 +40,7 @@ class FixDrive(Message, frozen=True, kw_only=True):
     """A preset's name, or a shell command."""
     repro: str | None = None
     """None if the tests that the agent adds are the repro."""
+    scenario: ScenarioFile | None = None
     suites: tuple[str, ...]
     terms: Terms
     max_repairs: int

@@ -46,6 +46,12 @@ class Observer:
             self._after.setdefault(command, set()).update(uses)
         return uses
 
+    def used_by(self, command: int) -> set[bytes]:
+        """Returns the files that a command was seen to use, before or after the fix."""
+        baseline = self._fix.run_of(baseline_attempt(self._fix), Stage.BASELINE, command)
+        uses = (*(baseline.uses if baseline else ()), *self._after.get(command, ()))
+        return {use.path.encode() for use in uses}
+
     def never_opened(self, command: int) -> set[bytes]:
         """Returns the watched files that a suite is known not to have opened.
 

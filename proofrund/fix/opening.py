@@ -5,7 +5,7 @@ import re
 import shlex
 from collections.abc import Mapping, Sequence
 
-from proofrund.fix import messages
+from proofrund.fix import messages, scenarios
 from proofrund.fix.nesting import nested_project
 from proofrund.fix.records import REPRO, FixOpened, Terms
 from proofrund.kernel.dotenv_secrets import redactor_in
@@ -40,6 +40,10 @@ def commands_of(
     ]
     if not options.suites:
         commands += [command for command, check in zip(declared, checks, strict=True) if check.required]
+    if options.scenario:  # it may be a required check too, which is red until the fix
+        repro = _typed_command(options.repro, tuple(shlex.split(options.repro)), folder.decode(), here)
+        others = [command for command in commands[1:] if command != repro]
+        commands = [scenarios.held_to(options.scenario.text, repro), *others]
     for name, command in project.commands.items():
         if command.each and command in commands:
             raise UsageError(
@@ -74,6 +78,7 @@ def _needs(project: Project, commands: Sequence[Command], terms: Terms) -> dict[
     A repro that is no declared check gets those of the suites, or it would test an old build. With
     `--expect-failure` it does not, since the bug may be that the build fails.
     """
+    commands = list(map(scenarios.as_declared, commands))
     names = [[name for name in project.commands if project.declared(name, each)] for each in commands]
     if not names[REPRO] and not terms.expect_failure:
         names[REPRO] = [name for of_suite in names for name in of_suite]
@@ -176,6 +181,8 @@ def snapshot(
         archive.keep(at_head)
         committed = at_head.digest.hex()
     archive.keep(unfixed)
+    if options.scenario:
+        project.worktree.log.keep_output(options.scenario.text)
     opened = FixOpened(
         fix=os.urandom(8).hex(),
         project=project.name,

@@ -53,6 +53,7 @@ TRANSITIONS: Transitions = {
     (Phase.DIAGNOSING, PhaseResult.GOOD): Phase.WRITING_FIX,
     **_VERDICTS,
 }
+SCENARIO_TRANSITIONS: Transitions = {**TRANSITIONS, (Phase.SUITES, PhaseResult.GOOD): Phase.REPRODUCING}
 TASK_TRANSITIONS: Transitions = {
     (Phase.SUITES, PhaseResult.GOOD): Phase.WORKING,
     (Phase.WORKING, PhaseResult.GOOD): Phase.VERIFYING,

@@ -7,6 +7,7 @@ if it is a script whose work a command checks, so that the command fails once th
 from collections.abc import Sequence
 from functools import cache
 
+from proofrund.browser.frozen import digest_in
 from proofrund.fix.change import Change
 from proofrund.fix.records import REPRO, Stage
 from proofrund.fix.roles import Role
@@ -34,12 +35,14 @@ def survey(runner: StageRunner, unfixed: Node, now: Node) -> None:
 def unclear_files(runner: StageRunner, change: Change, now: Node) -> list[bytes]:
     """Returns the changed files that a command needs in order to pass, and that may be part of the tests."""
     doubted = [path for path in change.source if change.roles.of(path) is not Role.PRODUCT]
+    served = _served(runner)
     for command in range(len(runner.fix.opened.commands)):
         fixed = runner.fix.run_of(runner.attempt, Stage.FIXED, command)
         if not fixed or not fixed.passed:
             continue  # the verdict says so already
         trial = _Trial(runner, change, now, command, has_runner=bool(fixed.tests))
         used = [path for path in doubted if path not in runner.observer.never_opened(command)]
+        used = [path for path in used if command != REPRO or path not in served]
         if not trial.needs(used):
             continue
         if not trial.works_in_the_copy():
@@ -49,6 +52,11 @@ def unclear_files(runner: StageRunner, change: Change, now: Node) -> list[bytes]
         if trial.needs(used):
             return [path for path in used[:_MAX_TRIED_ALONE] if trial.needs([path])] or used
     return []
+
+
+def _served(runner: StageRunner) -> set[bytes]:
+    """Returns the files that a scenario's app used. None is part of that test, which is all in its YAML."""
+    return runner.observer.used_by(REPRO) if digest_in(runner.fix.opened.commands[REPRO]) else set()
 
 
 class _Trial:

@@ -4,6 +4,7 @@ import os
 import re
 from typing import Protocol
 
+from proofrund.fix import scenarios
 from proofrund.fix.index import Fix
 from proofrund.fix.leftovers import is_routine_output
 from proofrund.fix.missing_target import missing_test
@@ -76,6 +77,7 @@ class StageRunner:
         self._live = live
         self.copy = copy
         self._timeout = timeout or fix.opened.terms.timeout
+        caller = caller._replace(env={**caller.env, **scenarios.environment(project, fix.opened)})
         self.caller = caller._replace(withheld=secrets_to_withhold(fix.opened.terms, caller.env))
         self._listener = listener
         self.contexts = RunContexts(project, fix, copy)

@@ -88,9 +88,6 @@ dry_run = click.option("--dry-run", is_flag=True, help="Say what would run; run 
 expect_failure = click.option(
     "--expect-failure", type=utf8_text, metavar="REGEX|timeout", help="How the repro fails on this bug."
 )
-repro = click.option(
-    "--repro", type=utf8_text, required=True, metavar="CMD", help="Fails while the bug is there."
-)
 sandbox = click.option("--sandbox", is_flag=True, help="Verify under bubblewrap, with no network or key.")
 suites = repeatable("--suite", "suites", "CMD", "Must not regress. By default, the required checks.")
 yes = click.option("--yes", is_flag=True, help="Do not ask for confirmation.")

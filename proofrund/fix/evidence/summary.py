@@ -1,13 +1,16 @@
 """Gathers everything that a reader is shown about a fix."""
 
+import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
+from proofrund.browser.frozen import digest_in
+from proofrund.fix.comparison import results
 from proofrund.fix.evidence.patches import FileChange, changes
 from proofrund.fix.index import Fix, Fixes
 from proofrund.fix.outdated import as_it_stands
-from proofrund.fix.records import FixRun, FixStep, Stage
+from proofrund.fix.records import REPRO, FixRun, FixStep, Stage
 from proofrund.fix.report import FixReport, report_on, runs_behind
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.worktree import Project
@@ -32,6 +35,15 @@ class FixSummary(NamedTuple):
     artifacts: list[BeforeAndAfter]
     steps: list[FixStep]
     """The steps, if this is a supervised repair."""
+
+    @property
+    def assertions(self) -> list[tuple[str, str, str]]:
+        """Returns each assertion of a frozen scenario, with its outcomes before and after the fix."""
+        if not self.report.commands or not digest_in(self.report.commands[REPRO]):
+            return []
+        before, after = (_outcomes(self.runs, stage) for stage in (Stage.BASELINE, Stage.FIXED))
+        names = sorted(before, key=lambda name: int(name.partition(":")[0].removeprefix("step ")))
+        return [(name, before[name], after.get(name, "not run")) for name in names]
 
 
 def copy_of_open_fix(project: Project) -> Fix | None:
@@ -72,9 +84,22 @@ def _changes(project: Project, key: _FixKey, tree: str) -> list[FileChange] | No
         return None
 
 
+def _outcomes(runs: list[FixRun], stage: Stage) -> dict[str, str]:
+    """Returns the worst outcome of each of a scenario's assertions in the runs of a stage."""
+    found = [results(run) for run in runs if (run.stage, run.command) == (stage, REPRO)]
+    return {
+        step[1]: word
+        for kind, word in (("passed", "pass"), ("skipped", "not run"), ("failed", "fail"))
+        for tests in found
+        for name in getattr(tests, kind)
+        if (step := re.search(r"::(step \d+: .*)", name))
+    }
+
+
 def _paired(runs: list[FixRun]) -> list[BeforeAndAfter]:
     before, after = (
         {(run.command, a.path): a.digest for run in runs if run.stage is stage for a in run.artifacts}
         for stage in (Stage.BASELINE, Stage.FIXED)
     )
-    return [BeforeAndAfter(key[1], before.get(key), after.get(key)) for key in sorted({*before, *after})]
+    pictures_first = sorted({*before, *after}, key=lambda key: (not key[1].endswith(".png"), key))
+    return [BeforeAndAfter(key[1], before.get(key), after.get(key)) for key in pictures_first]

@@ -9,6 +9,7 @@ import click
 from proofrund.fix import messages
 from proofrund.fix.records import Terms
 from proofrund.fix.repair.presets import PRESETS
+from proofrund.fix.scenario_option import refuse_both, scenario_option
 from proofrund.kernel import options
 from proofrund.kernel.options import Function, json_option, utf8_text
 from proofrund.protocol import Message
@@ -80,11 +81,13 @@ def loop_fields(
 @click.option(
     "--repro", type=utf8_text, metavar="CMD", help="Fails on the bug. By default, the agent's new tests."
 )
+@scenario_option
 @options.suites
 @options.expect_failure
 @loop_options
 def drive(**given: Any) -> Message:
     """Have an agent write a test and a fix in isolation. The exit code is the verdict's."""
+    refuse_both(given["repro"], given["scenario"])
     return messages.FixDrive(**loop_fields(**given))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from proofrund.fix import messages, opening, signed_reports, suites, views
+from proofrund.fix import messages, opening, scenarios, signed_reports, suites, views
 from proofrund.fix.evidence import patches
 from proofrund.fix.evidence.pull_request import pull_request_text
 from proofrund.fix.handlers import give_verdict
@@ -14,6 +14,7 @@ from proofrund.fix.records import FixOpened
 from proofrund.fix.repair import branches, promotion
 from proofrund.fix.repair.bug_repair import BugRepair
 from proofrund.fix.repair.drive import Assignment
+from proofrund.fix.repair.scenario_repair import ScenarioRepair
 from proofrund.fix.repair.supervising import Supervisor
 from proofrund.fix.report import FixReport
 from proofrund.fix.stage_printer import StagePrinter
@@ -78,8 +79,9 @@ def _drive(
     assignment = Assignment(
         job.bug, job.agent, job.agent_timeout, job.max_repairs, job.sandbox, job.output, job.json
     )
-    finds_repro = job.repro is None
+    finds_repro = job.repro is None and not job.scenario
     options = messages.FixInit("true" if job.repro is None else job.repro, job.suites, job.terms)
+    options = scenarios.as_repro(project, replace(options, scenario=job.scenario), caller)
     commands, detected, notes = suites.choose(project, options, caller, may_guess=True)
     if not commands[1:]:  # fail before spending money on an agent
         printer.say("".join(f"{note}\n" for note in notes))
@@ -87,7 +89,7 @@ def _drive(
     if finds_repro:
         commands = (commands[1], *commands[1:])
         notes.append("The repro is the suite in which the agent's new tests fail.")
-    opening.require_readiness(project, commands, job.terms, caller.env)
+    opening.require_readiness(project, commands, options.terms, caller.env)
     supervisor = Supervisor(project, assignment, caller, progress, printer)
     said = "".join(f"{note}\n" for note in notes)
     if job.dry_run:
@@ -100,4 +102,4 @@ def _drive(
         opened, _ = opening.snapshot(project, archive_of(project), commands, options, *start, detected)
         return replace(opened, finds_repro=finds_repro)
 
-    return supervisor.run(BugRepair, open_on)
+    return supervisor.run(ScenarioRepair if job.scenario else BugRepair, open_on)

@@ -1,0 +1,71 @@
+"""Freezes a browser scenario as the repro of a fix. Every stage then plays that copy, not the file."""
+
+import os
+import re
+import shlex
+import sys
+from collections.abc import Mapping
+from hashlib import sha256
+
+from msgspec.structs import replace
+
+from proofrund.browser import frozen
+from proofrund.fix import messages
+from proofrund.fix.records import REPRO, FixOpened
+from proofrund.kernel.dotenv_secrets import redactor_in
+from proofrund.kernel.errors import ConfigError, UsageError
+from proofrund.kernel.host.process import Caller, resolve
+from proofrund.kernel.runner.command import Command
+from proofrund.kernel.text import printable, storable
+from proofrund.kernel.worktree import Project
+
+
+def as_repro(project: Project, options: messages.FixInit, caller: Caller) -> messages.FixInit:
+    """Returns the options with the repro and the terms that their scenario implies, if they have one."""
+    if not options.scenario:
+        return options
+    from proofrund.browser.scenario_file import parse_scenario  # most fixes do without it
+
+    typed, text = options.scenario.path, options.scenario.text
+    try:
+        scenario = parse_scenario(text, os.fsdecode(typed))
+    except ConfigError as error:
+        raise UsageError(str(error)) from None
+    path = os.path.realpath(os.path.join(caller.cwd, typed))
+    if storable(path).encode() != path or b"\n" in path or b"\0" in text:
+        raise UsageError("the scenario and its path must be UTF-8")
+    if redactor_in(caller.cwd, caller.env).finds_whole_secret(text):
+        raise UsageError(f"{printable(typed)} holds a literal secret; type it with `value_from: VARIABLE`")
+    terms = replace(options.terms, require_env=(*options.terms.require_env, *scenario.variables))
+    if path.startswith(top := project.path.rstrip(b"/") + b"/"):
+        pattern = "/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", path.removeprefix(top).decode())
+        terms = replace(terms, test_globs=(*terms.test_globs, pattern))
+        path = os.path.relpath(path, os.path.realpath(caller.cwd))
+    file = ("./" if path.startswith(b"-") else "") + path.decode()
+    return replace(options, repro=shlex.join([*_this_proofrun(caller), "browser", file]), terms=terms)
+
+
+def held_to(text: bytes, repro: Command) -> Command:
+    return replace(repro, env=repro.env | {frozen.DIGEST: sha256(text).hexdigest()})
+
+
+def as_declared(command: Command) -> Command:
+    """Undoes `held_to`."""
+    return replace(command, env={name: value for name, value in command.env.items() if name != frozen.DIGEST})
+
+
+def environment(project: Project, opened: FixOpened) -> Mapping[str, str]:
+    """Returns the variables that give the repro its frozen scenario."""
+    text = (
+        project.worktree.log.stored(digest) if (digest := frozen.digest_in(opened.commands[REPRO])) else None
+    )
+    return {frozen.TEXT: os.fsdecode(text)} if text else {}
+
+
+def _this_proofrun(caller: Caller) -> list[str]:
+    """Returns the words that start this installation, which PATH may not lead to."""
+    found = resolve("proofrun", caller.cwd, caller.env.get("PATH", os.defpath))
+    own = os.path.join(os.path.dirname(sys.executable), "proofrun")
+    if found and os.path.realpath(found.path) == os.path.realpath(own):
+        return ["proofrun"]
+    return [sys.executable, "-P", "-m", "proofrun_cli"]
