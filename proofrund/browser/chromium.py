@@ -12,6 +12,7 @@ from playwright.sync_api import TimeoutError as PlaywrightTimeoutError
 from proofrund.browser.page_log import PageLog
 from proofrund.browser.play import Play
 from proofrund.browser.scenario import Scenario
+from proofrund.browser.screenshots import take_screenshots
 from proofrund.browser.secrets import Secrets
 from proofrund.browser.steps import StepError, Steps
 from proofrund.kernel.errors import ProofRunError
@@ -22,9 +23,6 @@ _PROGRAMS = (
     "/Applications/Chromium.app/Contents/MacOS/Chromium",
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 )
-_MAX_SCREENSHOTS = 20
-_TALLEST_SCREENSHOT = 4000
-_SCREENSHOT_MS = 10_000
 
 
 def play_in_chromium(
@@ -41,7 +39,7 @@ def play_in_chromium(
         context.tracing.start(snapshots=True)
         log, page = PageLog(context, origin), context.new_page()
         page.set_default_timeout(1000 * scenario.timeout)
-        _play_steps(play, page, Steps(page, log, origin, scenario.timeout, env, secrets), secrets, done)
+        _play_steps(play, page, Steps(page, log, origin, scenario.timeout, env, secrets), done)
         play.console, play.network = list(log.console), log.network
         play.stopped_by = play.stopped_by and log.local(play.stopped_by)
         with suppress(Error):  # the browser has crashed
@@ -50,9 +48,8 @@ def play_in_chromium(
             play.trace = (scratch / "trace.zip").read_bytes()
 
 
-def _play_steps(play: Play, page: Page, steps: Steps, secrets: Secrets, done: Callable[[], None]) -> None:
-    listed = play.scenario.steps
-    for number, step in enumerate(listed, 1):
+def _play_steps(play: Play, page: Page, steps: Steps, done: Callable[[], None]) -> None:
+    for number, step in enumerate(play.scenario.steps, 1):
         try:
             if not step.verb.is_assertion:
                 steps.act(step)
@@ -60,23 +57,7 @@ def _play_steps(play: Play, page: Page, steps: Steps, secrets: Secrets, done: Ca
                 play.failures[number] = failure
         except (StepError, Error) as error:
             play.stopped_by = f"step {number}: {_cause(error, str(step))}"
-        # The same steps get a picture whatever their outcome, so that two plays can be compared.
-        is_last = number == len(listed)
-        ends_assertions = step.verb.is_assertion and (is_last or not listed[number].verb.is_assertion)
-        if play.stopped_by or is_last or (ends_assertions and len(play.screenshots) < _MAX_SCREENSHOTS - 1):
-            with suppress(Error):  # the page hangs or has crashed
-                play.screenshots[number] = page.screenshot(
-                    full_page=True,
-                    clip={
-                        "x": 0,
-                        "y": 0,
-                        "width": play.scenario.viewport.width,
-                        "height": _TALLEST_SCREENSHOT,
-                    },
-                    mask=[*steps.secret_fields, *(page.get_by_text(t) for t in secrets.typed if t.strip())],
-                    mask_color="#444",
-                    timeout=_SCREENSHOT_MS,
-                )
+        take_screenshots(play, number, page, steps)
         if play.stopped_by:
             return
         play.done = number

@@ -4,7 +4,7 @@ import time
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from playwright.sync_api import BrowserContext, ConsoleMessage, Page, Request, Response, WebError
+from playwright.sync_api import BrowserContext, ConsoleMessage, Dialog, Page, Request, Response, WebError
 
 POLL_MS = 25
 _QUIET_SECONDS = 0.15
@@ -29,6 +29,7 @@ class PageLog:
         self._last_activity = 0.0
         context.on("console", self._logged)
         context.on("weberror", self._threw)
+        context.on("dialog", self._asked)
         context.on("request", self._requested)
         context.on("response", self._answered)
         context.on("requestfinished", self._ended)
@@ -71,6 +72,10 @@ class PageLog:
     def _threw(self, error: WebError) -> None:
         self.console.append(f"uncaught: {self.local(error.error.stack or error.error.message)}")
         self.errors.append(f"uncaught {error.error.name or 'error'}: {error.error.message}")
+
+    def _asked(self, dialog: Dialog) -> None:
+        self.console.append(f"{dialog.type} dialog: {dialog.message}")
+        dialog.accept()
 
     def _requested(self, request: Request) -> None:
         if request.resource_type not in _NEVER_ENDING:

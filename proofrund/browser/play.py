@@ -18,7 +18,8 @@ class Play:
         self.failures: dict[int, str] = {}
         """What each failed assertion saw."""
         self.stopped_by: str | None = None
-        self.screenshots: dict[int, bytes] = {}
+        self.screenshots: dict[str, bytes] = {}
+        """By file name."""
         self.console: list[str] = []
         self.network: list[str] = []
         self.trace: bytes | None = None

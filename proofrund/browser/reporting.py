@@ -18,7 +18,7 @@ from proofrund.kernel.text import printable, storable, test_counts
 
 RUNNER = "browser"
 INSIDE_TESTS = "PROOFRUN_INSIDE_TESTS"
-_OWN_FILES = r"step-\d{3}\.png|trace\.zip|(console|network|app)\.log"
+_OWN_FILES = r"step-\d{3}(-detail)?\.png|trace\.zip|(console|network|app)\.log"
 _LONGEST_LINE = 500
 _APP_LINES = 15
 
@@ -86,7 +86,7 @@ def closing_lines(
 
 
 def files_of(play: Play, secrets: Secrets, hide: Hide, app_log: str) -> dict[str, bytes]:
-    files = {f"step-{number:03}.png": picture for number, picture in play.screenshots.items()}
+    files = dict(play.screenshots)
     files["app.log"] = app_log.encode()
     if play.done or play.network:
         for name, lines in (("console.log", play.console), ("network.log", play.network)):

@@ -28,7 +28,7 @@ class Steps:
     ) -> None:
         self._page, self._log, self._origin = page, log, origin
         self._seconds, self._env, self._secrets = seconds, env, secrets
-        self.secret_fields: list[Locator] = []
+        self._secret_fields: list[Locator] = []
         """The fields that show a secret in plain letters."""
 
     def act(self, step: Step) -> None:
@@ -67,6 +67,11 @@ class Steps:
             self._page.wait_for_timeout(4 * POLL_MS)
         return seen
 
+    def shown_secrets(self) -> list[Locator]:
+        """Returns the elements that may show a typed secret."""
+        texts = [self._page.get_by_text(text) for text in self._secrets.typed if text.strip()]
+        return [*self._secret_fields, *texts]
+
     def _fill(self, step: Step) -> None:
         assert step.element
         text = self._env[step.value_from] if step.value_from else step.value or ""
@@ -75,7 +80,7 @@ class Steps:
         named = step.element.label or step.element.name or ""
         if is_password or step.value_from or names_a_secret("_".join(named.strip(" *:").split())):
             self._secrets.typed.add(text)
-            self.secret_fields += [] if is_password else [field]
+            self._secret_fields += [] if is_password else [field]
         field.fill(text)
 
     def _text(self, step: Step) -> str | None:
@@ -100,10 +105,10 @@ class Steps:
     def _is_visible(self, step: Step) -> bool:
         # Unlike `count`, this ends when the page hangs.
         self._page.locator(":root").wait_for(state="attached")
-        return self._matches(step.element).count() > 0
+        return self.matches(step.element).count() > 0
 
     def _wait_for(self, step: Step) -> Locator:
-        matches = self._matches(step.element)
+        matches = self.matches(step.element)
         try:
             matches.first.wait_for()
         except PlaywrightTimeoutError:
@@ -116,7 +121,7 @@ class Steps:
             raise StepError(f"{count} elements match {step.element}; choose one with `nth`")
         return matches
 
-    def _matches(self, element: Element | None) -> Locator:
+    def matches(self, element: Element | None) -> Locator:
         """Finds visible elements by their whole text, or else "Total: 3" would find "Total: 30"."""
         assert element
         page = self._page

@@ -51,7 +51,7 @@ byId("login").onsubmit = async (event) => {
 SECRETS = ("c00k1e" * 3, "t0ken" * 4, "k3y" + "9" * 9)
 APP = "app:\n  start: [python, server.py, $PORT]\n"
 SCENARIO = f"""\
-{APP}timeout: 2s
+{APP}timeout: 1.5s
 steps:
   - goto: /
   - select: {{label: Size, option: Large}}
