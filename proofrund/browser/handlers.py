@@ -13,7 +13,7 @@ from pathlib import Path
 from proofrund.browser import frozen, messages, reporting
 from proofrund.browser.app import RunningApp
 from proofrund.browser.play import Play
-from proofrund.browser.scenario import Scenario
+from proofrund.browser.scenario import Scenario, quoted
 from proofrund.browser.scenario_file import parse_scenario
 from proofrund.browser.secrets import Secrets
 from proofrund.kernel.config.file import config_bytes
@@ -42,7 +42,9 @@ def browser(message: messages.Browser, requester: LocalRequester) -> int:
     play, titles = Play(scenario), {}
 
     def step_done() -> None:
-        titles[play.done] = secrets.hider()(str(scenario.steps[play.done - 1]))
+        step = scenario.steps[play.done - 1]
+        typed = "" if step.value is None else f" value {quoted(step.value)}"  # known by now if it is secret
+        titles[play.done] = secrets.hider()(f"{step}{typed}")
         requester.say_lines([reporting.step_line(play, play.done, titles[play.done])])
 
     requester.say_lines([printable(f"{file}: {scenario.description}" if scenario.description else file)])

@@ -65,7 +65,7 @@ class Session:
 def step_line(play: Play, number: int, title: str) -> str:
     is_assertion = play.scenario.steps[number - 1].verb.is_assertion
     word = "FAIL" if number in play.failures else "pass" if is_assertion else "done"
-    return f"  {word}  {number:>2}  {_short(title)}"
+    return f"  {word}  {number:03}  {_short(title)}"  # numbered as its screenshot is
 
 
 def closing_lines(

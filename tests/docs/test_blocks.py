@@ -45,6 +45,18 @@ ELSEWHERE = {
             "'.venv/bin/pytest' README.md",
         ),
     ],
+    "docs/browser.md": [
+        (
+            [
+                'proofrun fix drive --bug "The total ignores the quantity" '
+                "--scenario cart.yml --agent claude",
+                "proofrun fix apply --yes",
+                "proofrun report --html ../report.html",
+            ],
+            "tests/browser/test_repair.py",
+            '"--scenario", "cart.yml", "--agent"',
+        )
+    ],
     "docs/editors.md": [
         (["npm --prefix editors/vscode run package"], "tests/cli/editors/code_server.py", '"run", "package"'),
         (

@@ -11,6 +11,7 @@ import yaml
 
 from proofrun_cli.agent_hook import HOSTS
 from proofrun_cli.commands import proofrun
+from proofrund.browser.scenario_file import parse_scenario
 from proofrund.kernel.config.file import parse_config
 from tests.docs.manual import MANUAL, PAGES, ROOT, anchors, blocks, commands, links, spans
 
@@ -90,6 +91,9 @@ def test_each_yaml_example_is_a_config_or_a_use_of_the_action():
     examples = [text for page in PAGES for _, text in blocks(page, "yaml", "yml")]
     assert examples
     for text in examples:
+        if "\napp:" in text:
+            assert parse_scenario(text.encode(), "scenario.yml").steps
+            continue
         if "uses:" not in text:
             assert parse_config(text.encode(), ".proofrun.yml").checks
             continue
