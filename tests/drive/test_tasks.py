@@ -3,6 +3,7 @@
 import pytest
 
 from tests.fix.project import Shop
+from tests.support import need
 
 CONFIG = """\
 checks:
@@ -14,7 +15,8 @@ ADD = "echo 'FREE = 0' >> shop.py"
 
 
 @pytest.fixture
-def shop(tmp_path):
+def shop(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")  # ours would double the time of each run
     shop = Shop.make(tmp_path / "shop")
     shop.mend()
     shop.write(".proofrun.yml", CONFIG)
@@ -32,7 +34,8 @@ def drive(shop, agent, *options, exits):
 
 def test_a_task_is_retried_until_the_gate_passes_and_then_applied_or_delivered(shop, out):
     shop.sh("echo '# TODO' >> shop.py; git commit -qam todo")
-    work = f"{ADD}; git mv tests/test_rest.py tests/test_tax.py; grep -q drop-the-note && sed -i /TODO/d shop.py; :"
+    work = f"{ADD}; git mv tests/test_rest.py tests/test_tax.py; "
+    work += "grep -q drop-the-note && sed -i /TODO/d shop.py; :"
     agent = f"if [ $PROOFRUN_AGENT_ROLE = diagnosis ]; then echo drop-the-note; else {work}; fi"
     said = drive(shop, agent, "--max-repairs=1", f"--output={out}/proof", exits=0)
     assert ("try 1: FAILED (the check lint fails" in said, "yes the gate passes" in said) == (True, True)
@@ -65,12 +68,16 @@ def test_work_that_changes_nothing_or_gets_round_the_gate_goes_nowhere(shop, age
     shop.proofrun("fix", "apply", "--yes", exits=4)
 
 
-def test_a_failing_test_script_cannot_be_rewritten_to_pass(tmp_path):
+def test_neither_a_test_script_nor_what_starts_it_can_be_rewritten_to_pass(tmp_path):
+    need("make")
     repo = Shop.empty(tmp_path / "plain")
     repo.write("tests/all.sh", "exit 1\n")
     repo.commit()
     assert "--verifier" in drive(repo, "true", exits=4)
     drive(repo, "echo true > tests/all.sh", "--verifier=sh tests/all.sh", exits=2)
+    repo.write("Makefile", "test:\n\tsh tests/all.sh\n")
+    repo.commit()
+    assert "even with broken tests" in drive(repo, "sed -i 's/sh .*/true/' Makefile", exits=3)
 
 
 def test_a_dry_run_lists_the_gates_checks_with_those_of_nested_projects(shop):
