@@ -50,6 +50,7 @@ def play_in_chromium(
 
 def _play_steps(play: Play, page: Page, steps: Steps, done: Callable[[], None]) -> None:
     for number, step in enumerate(play.scenario.steps, 1):
+        page.context.tracing.group(f"{number} {step}")
         try:
             if not step.verb.is_assertion:
                 steps.act(step)
@@ -58,6 +59,8 @@ def _play_steps(play: Play, page: Page, steps: Steps, done: Callable[[], None]) 
         except (StepError, Error) as error:
             play.stopped_by = f"step {number}: {_cause(error, str(step))}"
         take_screenshots(play, number, page, steps)
+        with suppress(Error):  # the browser has crashed
+            page.context.tracing.group_end()
         if play.stopped_by:
             return
         play.done = number
