@@ -1,12 +1,14 @@
 """Parses source files with tree-sitter. A grammar is imported when it is first needed."""
 
 import posixpath
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from importlib import import_module
+from itertools import islice
 
 from tree_sitter import Language, Node, Parser
 
 PYTHON, JAVASCRIPT, GO, RUST = "python", "javascript", "go", "rust"
+_CLOSE = 6
 _BY_SUFFIX = {
     b".py": (PYTHON, "python:language"),
     **dict.fromkeys((b".js", b".mjs", b".cjs", b".jsx"), (JAVASCRIPT, "javascript:language")),
@@ -62,3 +64,13 @@ def field(node: Node, name: str) -> str:
 
 def line_of(node: Node) -> int:
     return node.start_point[0] + 1
+
+
+def nodes_at(root: Node, offsets: Iterable[int], types: Collection[str]) -> list[Node]:
+    """Returns the nodes of these types that closely surround the byte offsets. It is faster than `walk`."""
+    found = {}
+    for offset in offsets:
+        token = root.descendant_for_byte_range(offset, offset + 1) or root
+        if node := next((each for each in islice(ancestors(token), _CLOSE) if each.type in types), None):
+            found[node.id] = node
+    return list(found.values())
