@@ -88,6 +88,7 @@ ROUTES = {
     "FixDeliver": Route("fix.repair.handlers:deliver", LOCAL, _FIX_BLOCKED),
     "DriveTask": Route("drive.handlers:drive", JOB),
     "Canary": Route("canary.handlers:canary", JOB),
+    "Browser": Route("browser.handlers:browser", LOCAL, error_exit_code=2),
     "Inputs": Route("inputs.handlers:inputs", JOB, error_exit_code=2),
     "TaskAdd": Route("tasks.handlers:add", JOB),
     "TaskDone": Route("tasks.handlers:done", JOB),
