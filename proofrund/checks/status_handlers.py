@@ -32,10 +32,19 @@ def show_status(found: Overview, requester: Requester, strict: bool, json: bool)
 def report(message: messages.Report, requester: Requester) -> None:
     found = _overview(requester)
     checks = [explain(found.project, check, requester.env) for check in found.checks]
+    exemptions = None
+    if found.project.config.guards:
+        from proofrund.checks.exemptions import exemptions_of
+
+        exemptions = exemptions_of([found.project])
     if message.json:
-        requester.say(as_json(json_report.report(found, checks, with_items=True)))
+        document = json_report.report(found, checks, with_items=True)
+        document.exemptions = exemptions
+        requester.say(as_json(document))
     else:
         requester.say(status_text.report_text(found, checks, requester.wants_colour))
+        if exemptions:
+            requester.say_lines(["", "Exempt from guards:", *(f"  {each}" for each in exemptions)])
     requester.warn(status_text.warnings(found, strict=False))
 
 

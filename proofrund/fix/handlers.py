@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from typing import TypeVar
 
-from proofrund.fix import messages, opening, signed_reports, stages, suites, views
+from proofrund.fix import messages, opening, scenarios, signed_reports, stages, suites, views
 from proofrund.fix.change import without_leftovers
 from proofrund.fix.outdated import as_it_stands
 from proofrund.fix.records import FixClosed
@@ -84,9 +84,12 @@ def _init(
     project: Project, job: messages.FixInit, caller: Caller, progress: Progress, printer: StagePrinter
 ) -> FixReport | None:
     """Opens a fix and takes its baseline. Returns None if the bug was reproduced, or for a dry run."""
+    job = scenarios.as_repro(project, job, caller)
     commands, detected, notes = suites.choose(project, job, caller, may_guess=False)
     opening.require_readiness(project, commands, job.terms, caller.env)
-    printer.say(views.commands_text(commands, job.terms) + "".join(f"{note}\n" for note in notes))
+    printer.say(
+        views.commands_text([*map(job.terms.placed, commands)]) + "".join(f"{note}\n" for note in notes)
+    )
     if job.dry_run:
         opening.require_revision(project, job.base)
         printer.say("A dry run: these would be run on the unfixed code. Nothing was run or written.\n")
@@ -118,7 +121,7 @@ def _check(
         raise UsageError("--accept-narrow needs a reason, and a person at a terminal to give it")
     fix = signed_reports.open_fix(project)
     opening.require_readiness(project, fix.opened.commands, fix.opened.terms, caller.env)
-    printer.say(views.commands_text(fix.opened.commands, fix.opened.terms))
+    printer.say(views.commands_text(fix.opened.commands, has_repro=not fix.opened.task_checks))
     if job.dry_run:
         revert = "" if job.no_revert else ", and the repro in a scratch copy with and without the fix"
         printer.say(f"A dry run: this would run the repro {job.reruns} times, each suite{revert}.\n")

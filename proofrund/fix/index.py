@@ -3,7 +3,20 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from proofrund.fix.records import REPRO, FixChecked, FixClosed, FixEntry, FixOpened, FixRun, FixStep, Stage
+from msgspec.structs import replace
+
+from proofrund.browser.frozen import digest_in
+from proofrund.fix.records import (
+    REPRO,
+    FixChecked,
+    FixClosed,
+    FixEntry,
+    FixOpened,
+    FixRun,
+    FixStep,
+    ReproFound,
+    Stage,
+)
 from proofrund.kernel.log.entry import BaseEntry
 from proofrund.kernel.log.format import Retained
 
@@ -29,6 +42,15 @@ class Fix:
         other.runs, other.checks, other.steps = list(self.runs), list(self.checks), list(self.steps)
         other.outdated = self.outdated
         return other
+
+    def add_progress(self, entry: FixStep | ReproFound) -> None:
+        opened = self.opened
+        if isinstance(entry, FixStep):
+            self.steps.append(entry)
+        elif 0 <= entry.suite < len(opened.commands):
+            commands = (opened.commands[entry.suite], *opened.commands[REPRO + 1 :])
+            needs = opened.needs | {REPRO: opened.needs.get(entry.suite, ())}
+            self.opened = replace(opened, commands=commands, needs=needs)
 
     def under(self, outdated: Mapping[str, str]) -> "Fix":
         """Returns the fix as it stands where the contexts of these attempts no longer hold."""
@@ -83,7 +105,7 @@ class Fixes:
         self._keep_all = keep_all
         self._entries: list[FixEntry] = []
         self._latest: dict[str, Fix] = {}
-        self._failures: defaultdict[tuple[tuple[str, ...], str], dict[str, FixRun]] = defaultdict(dict)
+        self._failures: defaultdict[tuple[object, ...], dict[str, FixRun]] = defaultdict(dict)
 
     def open_in(self, project: str) -> Fix | None:
         fix = self._latest.get(project)
@@ -104,6 +126,7 @@ class Fixes:
             for run in (*fix.runs, *fix.failed_before.values()):
                 retained.outputs |= {run.output, *(artifact.digest for artifact in run.artifacts)}
             retained.versions |= {run.tree for run in fix.runs} | _versions_of([fix.opened, *fix.checks])
+            retained.outputs.update(filter(None, map(digest_in, fix.opened.commands)))
             retained.evidence_packages.add(fix.opened.fix)
         recent = [entry.fix for entry in self._entries if isinstance(entry, FixOpened)][-EXPORTABLE_FIXES:]
         retained.earlier_versions |= _versions_of(entry for entry in self._entries if entry.fix in recent)
@@ -117,7 +140,7 @@ class Fixes:
 
     def _still_matters(self, entry: FixEntry) -> bool:
         """True if the entry must be kept. A replaced fix needs only its trees and its repro's failures."""
-        if entry.fix in self.by_id or isinstance(entry, FixOpened | FixChecked):
+        if entry.fix in self.by_id or isinstance(entry, FixOpened | FixChecked | ReproFound):
             return True
         return isinstance(entry, FixRun) and entry.command == REPRO and counts_as_failure(entry)
 
@@ -140,12 +163,16 @@ class Fixes:
                 case FixChecked():
                     known.checks.append(entry)
                 case FixStep():
-                    known.steps.append(entry)
+                    known.add_progress(entry)
+                case ReproFound():
+                    known.add_progress(entry)
+                    known.failed_before = dict(self._failures_of(known.opened))
                 case FixClosed():
                     known.is_closed = True
 
     def _failures_of(self, opened: FixOpened) -> dict[str, FixRun]:
-        return self._failures[opened.commands[REPRO].argv, opened.commands[REPRO].folder]
+        repro = opened.commands[REPRO]
+        return self._failures[repro.argv, repro.folder, digest_in(repro)]
 
 
 def _versions_of(entries: Iterable[FixEntry]) -> set[str]:

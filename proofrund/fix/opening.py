@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
-from proofrund.fix import messages
+from proofrund.fix import messages, scenarios
 from proofrund.fix.nesting import nested_project
 from proofrund.fix.records import REPRO, FixOpened, Terms
 from proofrund.kernel.containers.engine import ContainerError, Engine
@@ -43,27 +43,38 @@ def commands_of(
     ]
     if not options.suites:
         commands += [command for command, check in zip(declared, checks, strict=True) if check.required]
+    if options.scenario:  # it may be a required check too, which is red until the fix
+        repro = _typed_command(options.repro, tuple(shlex.split(options.repro)), folder.decode(), here)
+        others = [command for command in commands[1:] if command != repro]
+        commands = [scenarios.held_to(options.scenario.text, repro), *others]
     for name, command in project.commands.items():
         if command.each and command in commands:
             raise UsageError(
                 f"the check {name} has `each`, so it cannot judge a fix, which could change its items; "
                 "give other commands as --repro and --suite"
             )
-    redactor = redactor_in(cwd, env)
     needed = [need.command for needs in _needs(project, commands, options.terms).values() for need in needs]
     if any(command.each and command.image for command in needed):
         raise UsageError("a needed check has `each`, whose items cannot be run under --image")
     if problems := _not_allowed(needed, options.terms):
         raise ProofRunError("; ".join(problems))
-    for command in (*commands, *needed):
-        words = options.terms.placed(command).words
+    require_recordable(project, [*commands, *needed], options.terms, cwd, env)
+    return tuple(commands)
+
+
+def require_recordable(
+    project: Project, commands: Sequence[Command], terms: Terms, cwd: bytes, env: Mapping[str, str]
+) -> None:
+    """Raises if a command holds a secret, or the terms do not parse."""
+    redactor = redactor_in(cwd, env)
+    for command in commands:
+        words = terms.placed(command).words
         if redactor.argv(words) != words:
             raise UsageError(
                 f"`{shlex.join(redactor.argv(words))}` holds a literal secret; "
                 "put it in a variable, and name that with --pass-env"
             )
-    _check_terms(project, options.terms)
-    return tuple(commands)
+    _check_terms(project, terms)
 
 
 def _needs(project: Project, commands: Sequence[Command], terms: Terms) -> dict[int, tuple[Need, ...]]:
@@ -72,6 +83,7 @@ def _needs(project: Project, commands: Sequence[Command], terms: Terms) -> dict[
     A repro that is no declared check gets those of the suites, or it would test an old build. With
     `--expect-failure` it does not, since the bug may be that the build fails.
     """
+    commands = list(map(scenarios.as_declared, commands))
     names = [[name for name in project.commands if project.declared(name, each)] for each in commands]
     if not names[REPRO] and not terms.expect_failure:
         names[REPRO] = [name for of_suite in names for name in of_suite]
@@ -187,6 +199,8 @@ def snapshot(
         archive.keep(at_head)
         committed = at_head.digest.hex()
     archive.keep(unfixed)
+    if options.scenario:
+        project.worktree.log.keep_output(options.scenario.text)
     opened = FixOpened(
         fix=os.urandom(8).hex(),
         project=project.name,

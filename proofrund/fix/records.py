@@ -74,6 +74,12 @@ class FixOpened(BaseEntry, frozen=True, kw_only=True, tag="fix opened"):
     """What runs before each command that has `needs`, by the command's index."""
     suites_detected: bool = False
     """Nobody chose the suites, so one that cannot run here counts as none."""
+    finds_repro: bool = False
+    """No repro was given. The first suite stands in for it until a `ReproFound` names the right one."""
+    task_checks: dict[int, str] = msgspec.field(default_factory=dict)
+    """For a task, which has no repro: the name of each of the gate's checks, by the command's index."""
+    timeouts: dict[int, float] = msgspec.field(default_factory=dict)
+    """The checks' own timeouts, by the command's index."""
 
     @property
     def images(self) -> set[str]:
@@ -186,6 +192,8 @@ class FixChecked(BaseEntry, frozen=True, kw_only=True, tag="fix checked"):
     narrow_waiver: str | None = None
     survivors: tuple[str, ...] = ()
     """Mutants of the fix that the repro did not notice. They are a risk, and no part of the verdict."""
+    ignore_tests: tuple[int, ...] = ()
+    """In a task: the commands that failed with broken tests before the change, and pass with them now."""
     outcome: str = ""
     """The verdict at the time, for display once the runs are no longer in memory. No decision uses it."""
 
@@ -201,10 +209,19 @@ class FixStep(BaseEntry, frozen=True, kw_only=True, tag="fix step"):
     """Files that the agent changed in the previous phase without being allowed to."""
     patched: str | None = None
     """The digest of the tree with the agent's latest fix."""
+    agent_risks: str = ""
+    """The risks that the previous phase's agent named. They are shown, and no decision uses them."""
+
+
+class ReproFound(BaseEntry, frozen=True, kw_only=True, tag="fix repro"):
+    """Records which suite runs the agent's new tests, and so is the repro from now on."""
+
+    fix: str
+    suite: int
 
 
 class FixClosed(BaseEntry, frozen=True, kw_only=True, tag="fix closed"):
     fix: str
 
 
-FixEntry = FixOpened | FixRun | FixChecked | FixStep | FixClosed
+FixEntry = FixOpened | FixRun | FixChecked | FixStep | ReproFound | FixClosed

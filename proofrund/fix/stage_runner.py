@@ -4,6 +4,7 @@ import os
 import re
 from typing import Protocol
 
+from proofrund.fix import scenarios
 from proofrund.fix.index import Fix
 from proofrund.fix.leftovers import is_routine_output
 from proofrund.fix.missing_target import missing_test
@@ -76,6 +77,7 @@ class StageRunner:
         self._live = None if any(fix.opened.images) else live  # a container never sees the worktree
         self.copy = copy
         self._timeout = timeout or fix.opened.terms.timeout
+        caller = caller._replace(env={**caller.env, **scenarios.environment(project, fix.opened)})
         terms = fix.opened.terms
         self.caller = caller._replace(
             withheld=secrets_to_withhold(terms, caller.env),
@@ -177,14 +179,13 @@ class StageRunner:
         self, site: Site, index: int, caller: Caller, report_uses: bool = False
     ) -> ObservedRun:
         opened = self.fix.opened
+        timeout = opened.timeouts.get(index, self._timeout)
         return run_after_needs(
             opened.needs.get(index, ()),
             lambda need: self.contexts.run(
                 need.command, site, caller, need.timeout or self._timeout, need.check
             ),
-            lambda: self.contexts.run(
-                opened.commands[index], site, caller, self._timeout, report_uses=report_uses
-            ),
+            lambda: self.contexts.run(opened.commands[index], site, caller, timeout, report_uses=report_uses),
         )
 
     def _classify_writes(

@@ -108,9 +108,6 @@ setup = click.option(
     metavar="CMD",
     help="Installs dependencies in the image, with the network on.",
 )
-repro = click.option(
-    "--repro", type=utf8_text, required=True, metavar="CMD", help="Fails while the bug is there."
-)
 sandbox = click.option("--sandbox", is_flag=True, help="Verify under bubblewrap, with no network or key.")
 suites = repeatable("--suite", "suites", "CMD", "Must not regress. By default, the required checks.")
 yes = click.option("--yes", is_flag=True, help="Do not ask for confirmation.")

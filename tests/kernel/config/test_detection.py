@@ -64,6 +64,27 @@ PROJECTS = {
         package(test="jest", typecheck="tsc") | {"pnpm-lock.yaml": ""},
         {"types": "pnpm run typecheck", "test": "pnpm test"},
     ),
+    "a script that CI calls without its pre and post steps": (
+        package(test="npm run only", only="tape", posttest="npm audit")
+        | {".github/workflows/a.yml": "jobs: {a: {steps: [{uses: b, with: {command: npm run only}}]}}"},
+        {"test": "npm run only"},
+    ),
+    "a lint target that CI does not run": (
+        {"Makefile": "test:\n\t./t\nlint:\n\tclang-tidy a.h\n"} | workflow("make test"),
+        {"test": "make test"},
+    ),
+    "a lint target that CI reaches": (
+        {"Makefile": "ci: lint\nlint:\n\tclang-tidy a.h\n"} | workflow("make ci"),
+        {"lint": "make lint"},
+    ),
+    "a tool that the lock file lacks": (
+        {"uv.lock": 'name = "ruff"', "pyproject.toml": "[tool.mypy]\n[tool.ruff]"},
+        {"lint": "uv run --frozen ruff check --no-fix ."},
+    ),
+    "a task that may be skipped": (
+        {"Taskfile.yml": "tasks: {test: {sources: [a], cmds: [./t]}}"},
+        {"test": "task test --force"},
+    ),
     "yarn": (package(lint="eslint") | {"yarn.lock": ""}, {"lint": "yarn run lint"}),
     "cargo workspace": (
         {"Cargo.toml": "[workspace]"},
@@ -281,6 +302,11 @@ def test_a_root_script_that_starts_a_packages_edit_is_not_taken(project):
     found = survey(project(root | member("a", lint="eslint --fix")))
     assert found.checks == []
     assert found.left_out["npm run lint"] == "it edits files"
+
+
+def test_a_broken_manifest_is_named(project):
+    left = survey(project({"web/package.json": '{"scripts": '})).left_out
+    assert left == {"web/package.json": "it cannot be read: Expecting value: line 1 column 13 (char 12)"}
 
 
 def test_what_ci_runs_besides_is_listed(project):

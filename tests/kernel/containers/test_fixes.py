@@ -26,9 +26,9 @@ def test_an_agents_patch_is_verified_in_a_container_and_then_applied(shop, out):
     agent = "if test -e tests/test_bug.py; then sed -i 's/+ n/* n/' shop.py; "
     agent += 'else cp "$OUT/test" tests/test_bug.py; fi'
     setup = 'to=$(python -m site --user-site); mkdir -p "$to" && cp vendor/* "$to"'
-    repro = f'test "$GIVEN" && test -z "$OUT" && {PYTEST} tests/test_bug.py'
+    suite = f'test "$GIVEN" && test -z "$OUT" && {PYTEST}'
     report = shop.json(
-        *("fix", "drive", "--bug", "total() adds", "--agent", agent, "--repro", repro, "--suite", PYTEST),
+        *("fix", "drive", "--bug", "total() adds", "--agent", agent, "--suite", suite),
         *("--image", IMAGE, "--setup", setup, "--pass-env", "GIVEN"),
         env={"GIVEN": "yes"},
     )
