@@ -24,6 +24,8 @@ def as_repro(project: Project, options: messages.FixInit, caller: Caller) -> mes
     """Returns the options with the repro and the terms that their scenario implies, if they have one."""
     if not options.scenario:
         return options
+    if options.terms.image:
+        raise UsageError("--scenario cannot go with --image, since it is played by this machine's browser")
     from proofrund.browser.scenario_file import parse_scenario  # most fixes do without it
 
     typed, text = options.scenario.path, options.scenario.text

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from proofrund.kernel.host.process import Caller
 from proofrund.kernel.runner.command import Command, script_at
 from proofrund.kernel.runner.run import executable_of
-from proofrund.kernel.text import printable
+from proofrund.kernel.text import in_image, printable
 from proofrund.kernel.worktree import Project
 
 _OF_THE_SHELL = re.compile(
@@ -43,7 +43,9 @@ def readiness(project: Project, commands: Mapping[str, Command], caller: Caller)
     """Looks up the program of each command. `commands` is keyed by what each is called in the text."""
     lines, missing = [], []
     for name, command in commands.items():
-        if not (program := _program_of(command)):
+        if command.image:  # it has been looked up, and only a run can tell what it holds
+            state = in_image(command.image, command.setup)
+        elif not (program := _program_of(command)):
             state = "left to the shell"
         elif executable_of(replace(command, argv=(program,)), project.worktree.root, caller):
             state = "ready"

@@ -103,6 +103,9 @@ class ContextRecorder:
         name = self._command.image.encode()
         files = self._part(Kind.READ, names=(path for path in seen.given if not self._subject.leaf(path)))
         parts = [Part(Kind.IMAGE, name, {name: seen.image_id.encode()}), *([files] if files.items else [])]
+        top = self._site.seen_root + b"/"
+        loaded = [path.removeprefix(top) for path in seen.reported.of_all("module") if path.startswith(top)]
+        parts += used_packages.parts(self._check, self._project.folder, self._site, loaded, frozenset())
         return Context(parts, dict(seen.junit_digests))
 
     def _conclude(
