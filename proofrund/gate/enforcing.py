@@ -107,7 +107,8 @@ class _DemandRunner:
             last_runs = [check.last_run for check in self.overview(demand.project).checks if check.declared]
             if not stale or any(run and not run.passed for run in last_runs):
                 break
-            self._run(retry.project, stale if retry is demand else list(retry.project.config.checks))
+            again = [*stale, *self._blocked[demand.project]]
+            self._run(retry.project, again if retry is demand else list(retry.project.config.checks))
             demand = retry
         return demand
 
