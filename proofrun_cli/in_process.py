@@ -1,5 +1,6 @@
 """Serves a request in the client's own process. It starts no event loop, which some sandboxes would hang."""
 
+import gc
 import os
 from collections.abc import Callable
 from contextlib import closing
@@ -18,6 +19,7 @@ from proofrund.protocol import Message, Request
 
 def serve(packed: bytes, ask_daemon: Callable[[bytes], object]) -> tuple[int, bytes, bytes]:
     """Returns the exit code, and what is still to be written to standard output and standard error."""
+    gc.freeze()  # or a collection would soon go through all that was imported, which takes 6 ms
     request = msgspec.msgpack.decode(packed, type=Request)
     message, streams = dispatch.read(request), Streams(0, 1, 2)
     kind = dispatch.ROUTES[type(message).__name__].kind

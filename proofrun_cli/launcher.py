@@ -20,11 +20,12 @@ def main() -> None:
     gc.set_threshold(OBJECTS_PER_COLLECTION)
     _serve_shells_and_hooks(sys.argv[1:])
     question = hot_question(sys.argv[1:])
-    if command := question or hot_job(sys.argv[1:]):
+    local = hot_local(sys.argv[1:])
+    if command := question or local or hot_job(sys.argv[1:]):
         from proofrun_cli.client import send
 
         # `_exit` skips the interpreter's teardown; nothing is buffered.
-        os._exit(send(command, whole_environment=not question))
+        os._exit(send(command, whole_environment=not question, in_this_process=bool(local)))
     from proofrun_cli.commands import main as with_click
 
     with_click()
@@ -33,10 +34,19 @@ def main() -> None:
 def _serve_shells_and_hooks(words: list[str]) -> None:
     """Handles the commands that shells and agent hosts call, and exits. Returns for any other command."""
     match words:
-        case ["prompt"] | ["prompt", "--format", "plain" | "ansi" | "tmux" | "json" | "shell"]:
+        case ["prompt", *options]:
             from proofrun_cli import prompt
 
-            os._exit(prompt.show(words[2] if words[1:] else "plain"))
+            wait = {"--wait": True, "--no-wait": False}.get(options[-1]) if options else None
+            match options if wait is None else options[:-1]:
+                case []:
+                    os._exit(prompt.show("plain", wait))
+                case ["--format", style] if style in prompt.FORMATS:
+                    os._exit(prompt.show(style, wait))
+        case ["shell-ask", prefix, pid] if pid.isdecimal():
+            from proofrun_cli import prompt
+
+            os._exit(prompt.show_now_or_later(os.fsencode(prefix), int(pid)))
         case ["hook", host, *_] if host not in ("install", "uninstall", "-h", "--help"):
             from proofrun_cli import agent_hook
 
@@ -90,3 +100,38 @@ def hot_job(words: list[str]) -> dict[str, object] | None:
                 argv = [os.fsencode(word) for word in rest[1:]]
                 return {"type": "Run", "name": os.fsencode(name), "argv": argv, "timeout": timeout}
     return None
+
+
+def hot_local(words: list[str]) -> dict[str, object] | None:
+    """Like `hot_question`, for the commands that never go to the daemon."""
+    match words:
+        case ["report", "--markdown"]:
+            return {"type": "MarkdownReport"}
+        case ["report", "--html", file] if file == "-" or _may_be_file(file):
+            return {"type": "HtmlReport", "file": os.fsencode(file)}
+        case ["attest", "--notes"]:
+            return {"type": "Attest", "output": None, "as_note": True}
+        case ["attest", "-o" | "--output", file] if _may_be_file(file):
+            return {"type": "Attest", "output": os.fsencode(file), "as_note": False}
+        case ["verify", *rest]:
+            return _verification(rest)
+    return None
+
+
+def _may_be_file(word: str) -> bool:
+    return word[:1] not in ("", "-") and not os.path.isdir(word)
+
+
+def _verification(words: list[str]) -> dict[str, object] | None:
+    file, keys, base = None, [], None
+    while words:
+        match words:
+            case ["--key", key, *words]:
+                keys.append(os.fsencode(key))
+            case ["--base", revision, *words]:
+                base = os.fsencode(revision)
+            case [path, *words] if file is None and _may_be_file(path) and os.access(path, os.R_OK):
+                file = os.fsencode(path)
+            case _:
+                return None
+    return {"type": "Verify", "file": file, "keys": keys, "base": base}

@@ -8,26 +8,82 @@ from proofrund import wire
 from proofrund.project_probe import in_project
 from proofrund.segment import OUTSIDE, UNKNOWN, formatted
 
+TYPE_CHECKING = False  # `typing` is slow to import
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 FORMATS = ("plain", "ansi", "tmux", "json", "shell")
 _TIMEOUT_SECONDS = 0.028
+_LATEST_SECONDS = 60
 _WITHOUT_A_DAEMON_SECONDS = 3
 
 
-def show(style: str) -> int:
+def show(style: str, wait: bool | None = None) -> int:
+    """Prints the segment. With `wait`, the daemon may ask for the time that a sweep needs."""
+    may_wait = style != "plain" if wait is None else wait  # the other formats are for status lines
+    return _print(style, lambda frames: _answer(frames, may_wait))
+
+
+def show_now_or_later(prefix: bytes, pid: int) -> int:
+    """Prints the segment for fish, or else `later`. Then a child saves the answer and signals the shell."""
+
+    def read(frames: client.Frames) -> str:
+        try:
+            return _answer(frames, may_wait=False)
+        except client.NoAnswerError as failure:
+            if not failure.was_heard:
+                raise
+        _answer_later(frames, wire.late_answer(prefix, pid), pid)
+        return "later\n"
+
+    return _print("shell", read)
+
+
+def _answer_later(frames: client.Frames, path: bytes, pid: int) -> None:
+    from proofrun_cli.host.processes import in_background, notify
+
+    def save() -> None:
+        frames.limit_wait(_LATEST_SECONDS)
+        wire.write_all(file, _answer(frames, may_wait=False).encode())
+        if os.fstat(file).st_nlink:
+            notify(pid)
+
     try:
-        text = _ask(style) if in_project(os.getcwdb()) else formatted(OUTSIDE, style)
+        if not wire.is_private(path):
+            raise PermissionError
+        if os.path.lexists(path):
+            os.unlink(path)  # the child of an earlier question may still write to that file
+        file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+        in_background(save, keep=(frames.daemon.fileno(), file))
+    except OSError:
+        raise client.NoAnswerError(start_another=False, was_heard=True) from None
+
+
+def _print(style: str, read: "Callable[[client.Frames], str]") -> int:
+    try:
+        text = _ask(style, read) if in_project(os.getcwdb()) else formatted(OUTSIDE, style)
     except OSError:
         text = formatted(OUTSIDE, style)
     wire.write_all(1, text.encode())
     return 0
 
 
-def _ask(style: str) -> str:
+def _answer(frames: client.Frames, may_wait: bool) -> str:
+    while True:
+        kind, payload = frames.next_reply()
+        if kind == wire.EXIT:
+            return payload[1:].decode()
+        frames.limit_wait(float(payload) if may_wait and kind == wire.WAIT else None)
+
+
+def _ask(style: str, read: "Callable[[client.Frames], str]") -> str:
     message = client.request({"type": "Prompt", "format": style})
     if client.wants_daemon():
         deadline = time.monotonic() + _TIMEOUT_SECONDS
         try:
-            return client.exchange(message, _TIMEOUT_SECONDS)[1].decode()
+            frames = client.Frames(client.connect(message, _TIMEOUT_SECONDS))
+            frames.limit_wait(_TIMEOUT_SECONDS)
+            return read(frames)
         except client.NoAnswerError as failure:
             if failure.was_heard:
                 return formatted(UNKNOWN, style)

@@ -98,8 +98,14 @@ def fifos(prefix: bytes, pid: int) -> tuple[bytes, bytes]:
     """Returns the paths of a shell's two FIFOs.
 
     The shell writes `ID FOLDER\\0` to the first, and reads `ID|STATE|COLOUR|TEXT\\n` from the second.
+    If ID starts with `#`, `ID|wait|SECONDS\\n` may come first.
     """
     return b"%b%d.ask" % (prefix, pid), b"%b%d.answer" % (prefix, pid)
+
+
+def late_answer(prefix: bytes, pid: int) -> bytes:
+    """Returns the path of the file in which fish finds an answer that came after its prompt."""
+    return b"%b%d.late" % (prefix, pid)
 
 
 def _environment_id() -> bytes:

@@ -37,9 +37,14 @@ def _updates_while_read() -> Iterator[bytes]:
 
 @click.command()
 @click.option("--format", "style", type=click.Choice(prompts.FORMATS), default="plain", show_default=True)
-def prompt(style: str) -> None:
+@click.option(
+    "--wait/--no-wait",
+    default=None,
+    help="Wait up to 3 s for a sweep. All formats but plain do.",
+)
+def prompt(style: str, wait: bool | None) -> None:
     """Print the overall state for a prompt or status bar. Always exits 0."""
-    os._exit(prompts.show(style))
+    os._exit(prompts.show(style, wait))
 
 
 @click.command("shell-init")

@@ -13,15 +13,19 @@ DETACHED: "dict[str, Any]" = {"start_new_session": True}
 """Options for `subprocess` that keep a child away from our terminal and its signals."""
 
 
-def in_background(work: "Callable[[], None]") -> None:
-    """Runs `work` in a detached child that holds none of our streams, and returns at once."""
+def in_background(work: "Callable[[], None]", keep: tuple[int, ...] = ()) -> None:
+    """Runs `work` in a detached child that holds no descriptor of ours but `keep`, and returns at once."""
     if os.fork():
         return
     try:
         nothing = os.open(os.devnull, os.O_RDWR)
         for stream in (0, 1, 2):
             os.dup2(nothing, stream)
-        os.closerange(3, 256)
+        first = 3
+        for kept in sorted(keep):
+            os.closerange(first, kept)
+            first = kept + 1
+        os.closerange(first, 256)
         os.setsid()
         work()
     finally:
@@ -33,6 +37,11 @@ def kill(pid: int) -> None:
         os.kill(pid, _signal.SIGKILL)
     except ProcessLookupError:
         return
+
+
+def notify(pid: int) -> None:
+    """Sends SIGURG, which does no harm if the shell has since replaced itself with another program."""
+    os.kill(pid, _signal.SIGURG)
 
 
 def make_private_fifo(path: bytes) -> None:

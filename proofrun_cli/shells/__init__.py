@@ -15,7 +15,8 @@ def snippet(shell: str) -> bytes:
     import shlex
 
     if shell == "fish":
-        return completion(shell) + _source("hook.fish")
+        prefix = os.fsencode(f"set -g _proofrun_fifo {_quoted_for_fish(os.fsdecode(wire.fifo_prefix()))}\n")
+        return completion(shell) + prefix + _source("hook.fish")
     fifo = os.fsencode(f"_proofrun_fifo={shlex.quote(os.fsdecode(wire.fifo_prefix()))}\n")
     return completion(shell) + fifo + _source(f"hook.{shell}") + _source("prompt.sh")
 
@@ -33,9 +34,12 @@ def completion(shell: str) -> bytes:
         argv = [os.path.abspath(sys.argv[0])]
     setting = f"_proofrun=({shlex.join(argv)})"
     if shell == "fish":
-        quoted = ("'" + word.replace("\\", "\\\\").replace("'", "\\'") + "'" for word in argv)
-        setting = f"set -g _proofrun {' '.join(quoted)}"
+        setting = f"set -g _proofrun {' '.join(map(_quoted_for_fish, argv))}"
     return os.fsencode(setting + "\n") + _source(f"complete.{shell}")
+
+
+def _quoted_for_fish(word: str) -> str:
+    return "'" + word.replace("\\", "\\\\").replace("'", "\\'") + "'"
 
 
 def _source(name: str) -> bytes:

@@ -7,3 +7,8 @@ if [[ ${PROMPT_COMMAND[*]-} != *proofrun_prompt* ]]; then
 fi
 
 _proofrun_has_unread_question() { \builtin read -t 0 -u 8; }
+
+# Readline cannot redraw a prompt from outside, so a late answer is dropped.
+_proofrun_await_fifo() { \builtin :; }
+_proofrun_await_process() { \builtin :; }
+_proofrun_stop_waiting() { \builtin :; }

@@ -1,5 +1,6 @@
-# Sets the prompt's status in bash and zsh. A prompt starts no process and keeps no descriptor open: it writes
-# its question to a FIFO that the daemon reads, and waits briefly for the answer on another.
+# Sets the prompt's status in bash and zsh. A prompt starts no process and passes on no descriptor: it writes
+# its question to a FIFO that the daemon reads, and waits briefly for the answer on another. hook.zsh takes an
+# answer that comes later.
 #
 # Backslashes bypass the user's aliases, and `builtin` bypasses their functions. Locals start with `_pr_`
 # because a local cannot shadow a read-only global.
@@ -10,7 +11,9 @@
 proofrun_prompt() {
   \local _pr_last_status="$?"
   [[ -z ${ZSH_VERSION-} ]] || \emulate -L zsh
-  \local _pr_colour=2 _pr_text=unknown _pr_pid="${BASHPID:-${sysparams[pid]-}}"
+  \local _pr_colour=2 _pr_text=unknown _pr_pid="${BASHPID:-${sysparams[pid]-}}" _pr_is_typing=''
+  [[ $- != *i* || ${PROOFRUN_PROMPT_WAIT:-0} != 0 ]] || _pr_is_typing=1
+  _proofrun_stop_waiting
   PROOFRUN_STATE=unknown PROOFRUN_PROMPT=unknown # stays if Ctrl-C interrupts this function
   if ! [[ ${PWD-} == "$_proofrun_folder" && -e $_proofrun_marker ]] && ! _proofrun_in_project; then
     PROOFRUN_STATE='' _pr_text=''
@@ -21,8 +24,12 @@ proofrun_prompt() {
   else
     _proofrun_ask_unattached
   fi
-  PROOFRUN_PROMPT=${_pr_text:+$_proofrun_open${_pr_colour}m$_proofrun_close$_pr_text${_proofrun_open}0m$_proofrun_close}
+  _proofrun_set_segment
   \return "$_pr_last_status"
+}
+
+_proofrun_set_segment() {
+  PROOFRUN_PROMPT=${_pr_text:+$_proofrun_open${_pr_colour}m$_proofrun_close$_pr_text${_proofrun_open}0m$_proofrun_close}
 }
 
 # Succeeds inside a project. It goes up by `..`, so that a symlink in $PWD cannot mislead it.
@@ -39,9 +46,14 @@ _proofrun_in_project() {
   _proofrun_folder=${PWD-} _proofrun_marker=$_pr_folder/.proofrun.yml
 }
 
+# Fails if the daemon has not taken the question. An ID that starts with `#` lets it ask for more time.
 _proofrun_ask() {
   \local _pr_id="#$((++_proofrun_asked))" _pr_seconds=0.04 _pr_reply_id _pr_state _pr_tint _pr_words
-  ! _proofrun_has_unread_question || \return 1 # a frozen daemon's FIFO would fill up and block the shell
+  [[ -z $_pr_is_typing ]] || _pr_id=!$_proofrun_asked
+  # Questions queue up during a sweep. The limit keeps a frozen daemon's FIFO from blocking the shell.
+  _proofrun_has_unread_question || _proofrun_unread=0
+  ((_proofrun_unread < 1000)) || \return 1
+  _proofrun_unread=$((_proofrun_unread + ${#_pr_id} + ${#PWD} + 2))
   \builtin printf '%s %s\0' "$_pr_id" "$PWD" >&8
   while IFS='|' \builtin read -r -t "$_pr_seconds" -u 9 _pr_reply_id _pr_state _pr_tint _pr_words; do
     [[ $_pr_reply_id == "$_pr_id" ]] || \continue # a late answer to an earlier prompt
@@ -51,13 +63,16 @@ _proofrun_ask() {
     fi
     _pr_seconds=$_pr_tint
   done
-  \return 1
+  _proofrun_await_fifo
+  ! _proofrun_has_unread_question
 }
 
 _proofrun_ask_by_process() {
-  \local _pr_reply
-  _pr_reply=$("${_proofrun[@]}" prompt --format shell </dev/null 2>/dev/null) || \return 0
+  \local _pr_reply _pr_patience=--wait
+  [[ -z $_pr_is_typing ]] || _pr_patience=--no-wait
+  _pr_reply=$("${_proofrun[@]}" prompt --format shell "$_pr_patience" </dev/null 2>/dev/null) || \return 0
   [[ $_pr_reply != *'|'*'|'* ]] || IFS='|' \builtin read -r PROOFRUN_STATE _pr_colour _pr_text <<<"$_pr_reply"
+  [[ $PROOFRUN_STATE != unknown ]] || _proofrun_await_process
 }
 
 _proofrun_ask_unattached() {
@@ -76,7 +91,7 @@ _proofrun_recover() {
 
 # `exec` keeps the FIFOs, and any late reply in them, so the numbering must not start over.
 _proofrun_asked=${_proofrun_asked:-$RANDOM}
-_proofrun_recovered=-2 _proofrun_caller=$$ _proofrun_folder='' _proofrun_marker=''
+_proofrun_unread=0 _proofrun_recovered=-2 _proofrun_caller=$$ _proofrun_folder='' _proofrun_marker=''
 if [[ -z $_proofrun_no_fifo ]]; then
   _PROOFRUN_SHELL_FLAGS=$- "${_proofrun[@]}" shell-attach "$_proofrun_fifo" "${BASHPID:-${sysparams[pid]}}" </dev/null || :
 fi

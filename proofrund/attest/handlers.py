@@ -3,18 +3,22 @@
 import os
 from contextlib import suppress
 
-from proofrund.attest import messages, signing, verifying, views
+from proofrund.attest import messages, views
 from proofrund.kernel.errors import NotARepositoryError, ProofRunError
 from proofrund.kernel.log import keys, trust
 from proofrund.kernel.requester import LocalRequester
 
 
 def attest(message: messages.Attest, requester: LocalRequester) -> None:
+    from proofrund.attest import signing  # each command imports only its own half
+
     signed = signing.attest(requester.project, message.output, message.as_note)
     requester.warn("\n".join(views.signed_lines(signed)) + "\n")
 
 
 def verify(message: messages.Verify, requester: LocalRequester) -> int:
+    from proofrund.attest import verifying
+
     trusted = [key for argument in message.keys for key in keys.read_public_key(os.fsdecode(argument))]
     base = None if message.base is None else os.fsdecode(message.base)
     found = verifying.verify(requester.project, requester.cwd, message.file, trusted, base)

@@ -1,14 +1,17 @@
 """Formats the output of `attest` and `verify`, and the context that a gate shows."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from proofrund.attest.signing import Signed
-from proofrund.attest.verifying import Verification
 from proofrund.kernel.context.parts import Context, Kind
 from proofrund.kernel.text import counted, printable, some_of
 
+if TYPE_CHECKING:
+    from proofrund.attest.signing import Signed
+    from proofrund.attest.verifying import Verification
 
-def signed_lines(signed: Signed) -> Iterator[str]:
+
+def signed_lines(signed: "Signed") -> Iterator[str]:
     fix = "".join(f", and the fix verdict {verdict}" for verdict in signed.fix_verdicts)
     code = (
         f"commit {signed.commit[:12]}" if signed.commit else "these files, which are not exactly a commit's"
@@ -21,7 +24,7 @@ def signed_lines(signed: Signed) -> Iterator[str]:
         )
 
 
-def verification_lines(verification: Verification) -> Iterator[str]:
+def verification_lines(verification: "Verification") -> Iterator[str]:
     for check, signer, mismatch in verification.findings:
         if mismatch:
             yield printable(f"NO    {check}: {mismatch.part}: {mismatch.reason}")

@@ -32,11 +32,11 @@ class Shells:
         self._lock = threading.Lock()
 
     def adopt(self) -> None:
-        """Starts serving each live shell that has created its FIFOs, and removes the FIFOs of dead ones."""
+        """Starts serving each live shell that has created its FIFOs, and removes the files of dead ones."""
         folder, start = os.path.split(self._prefix)
         with self._lock, suppress(OSError):
             for name in os.listdir(folder):
-                number = name.removeprefix(start).removesuffix(b".ask")
+                number = name.removeprefix(start).removesuffix(b".ask").removesuffix(b".late")
                 if name.startswith(start) and number.isdigit():
                     with suppress(OSError):
                         self._adopt(int(number))
@@ -88,9 +88,13 @@ class Shells:
             if not is_superseded():  # a late line would restart the shell's wait for the next answer
                 os.write(answers, b"%b|%b" % (question_id, line.encode()))
 
+        def allow_time(seconds: float) -> None:
+            if question_id.startswith(b"#"):  # otherwise someone is waiting to type
+                say(f"wait|{seconds:.3f}\n")
+
         try:
             cwd = real_path(folder)
-            shown = prompt_segment_of(cwd, self._find_project, lambda seconds: say(f"wait|{seconds:.3f}\n"))
+            shown = prompt_segment_of(cwd, self._find_project, allow_time)
             say(formatted(shown, "shell"))
         except BlockingIOError:
             raise
@@ -98,6 +102,6 @@ class Shells:
             logger.exception("a prompt failed")
 
     def _remove(self, pid: int) -> None:
-        for path in wire.fifos(self._prefix, pid):
+        for path in (*wire.fifos(self._prefix, pid), wire.late_answer(self._prefix, pid)):
             with suppress(FileNotFoundError):
                 os.unlink(path)

@@ -7,7 +7,7 @@ from proofrund.canary import views
 from proofrund.checks import populations
 from proofrund.checks.json_report import Exemption, check_report
 from proofrund.checks.overview import Explained, Overview
-from proofrund.fix.evidence.patches import FileChange
+from proofrund.fix.evidence.file_change import FileChange
 from proofrund.fix.evidence.pull_request import pull_request_text
 from proofrund.fix.report import FixReport
 from proofrund.kernel.markdown import code, table, text

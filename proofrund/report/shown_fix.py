@@ -11,7 +11,6 @@ from proofrund.fix.index import Fix
 from proofrund.fix.report import FixStanding
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.fingerprint.tree import Node, differences
-from proofrund.kernel.scratch.resettable_copy import archive_of
 from proofrund.kernel.text import printable
 from proofrund.kernel.worktree import Project
 
@@ -58,4 +57,6 @@ def drift_of(project: Project, fix: Fix, tree: Node) -> Drift | None:
 
 @lru_cache(maxsize=2)
 def _stored(project: Project, digest: str) -> Node:
+    from proofrund.kernel.scratch.resettable_copy import archive_of  # slow to import
+
     return archive_of(project).tree(digest)

@@ -33,10 +33,10 @@ with_fifos = pytest.mark.parametrize("shell", ["bash", "zsh"], indirect=True)
 
 
 class Shell:
-    def __init__(self, name, cwd):
+    def __init__(self, name, cwd, terminal="dumb"):
         need(name)
         argv, set_up = START[name]
-        env = os.environ | {"TERM": "dumb"}
+        env = os.environ | {"TERM": terminal}
         self.terminal = pexpect.spawn(
             argv[0], argv[1:], cwd=cwd, env=env, encoding="utf-8", timeout=PATIENCE, dimensions=(24, 400)
         )

@@ -96,7 +96,7 @@ ELSEWHERE = {
 # What shows the prompt that docs/live.md sets up. `p10k` stands in for powerlevel10k.
 PROMPTS = {
     "bash": ('proofrun_prompt; echo "${PS1@P}"', 1),
-    "zsh": ("proofrun_prompt; print -P $RPROMPT; p10k() { echo $@ }; prompt_proofrun", 2),
+    "zsh": ("proofrun_prompt; print -P $RPROMPT; p10k() { echo ${${(e)7}:+$5} }; prompt_proofrun", 2),
     "fish": ("proofrun_prompt; fish_right_prompt", 1),
 }
 NOT_SHELL = {"", "json", "lua", "mermaid", "python", "text", "tmux", "toml", "yaml"}

@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple
 
 from proofrund.fix.change import Change, without_leftovers
+from proofrund.fix.evidence.file_change import FileChange
 from proofrund.fix.index import Fix
 from proofrund.kernel.dotenv_secrets import dotenv_secrets
 from proofrund.kernel.fingerprint.tree import Difference, Lookup, Node, differences
@@ -18,17 +18,6 @@ from proofrund.kernel.worktree import Project
 
 MAX_FILE_BYTES = 4 << 20
 MAX_DIFF_BYTES = 256 << 10
-
-
-class FileChange(NamedTuple):
-    path: str
-    """Relative to the repository's root."""
-    kind: Literal["added", "changed", "removed"]
-    file_class: Literal["source", "test"]
-    diff: str | None
-    """The redacted diff. None for a binary or huge file, and empty if only a secret changed."""
-    holds_secret: bool = False
-    """True if redaction hides something in either version. The unredacted patch may show it."""
 
 
 def checked_tree(fix: Fix, tree_digest: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from proofrund.fix.evidence import write_up
-from proofrund.fix.evidence.patches import FileChange
+from proofrund.fix.evidence.file_change import FileChange
 from proofrund.fix.report import FixReport
 from proofrund.kernel.text import counted
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from proofrund.browser.frozen import digest_in
 from proofrund.fix.comparison import results
-from proofrund.fix.evidence.patches import FileChange, changes
+from proofrund.fix.evidence.file_change import FileChange
 from proofrund.fix.index import Fix, Fixes
 from proofrund.fix.outdated import as_it_stands
 from proofrund.fix.records import REPRO, FixRun, FixStep, Stage
@@ -78,6 +78,8 @@ class _FixKey:
 
 @lru_cache(maxsize=4)
 def _changes(project: Project, key: _FixKey, tree: str) -> list[FileChange] | None:
+    from proofrund.fix.evidence.patches import changes  # slow to import, and only a checked fix needs it
+
     try:
         return changes(project, key.fix, tree)
     except (ProofRunError, OSError):

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from proofrund.fix.evidence.file_change import FileChange
 from proofrund.fix.evidence.manifest import DIFF, PATCH, Kept, Manifest
-from proofrund.fix.evidence.patches import FileChange
 from proofrund.fix.records import REPRO
 from proofrund.fix.report import STALE, FixReport, StageReport
 from proofrund.kernel.markdown import bullets, code, fenced, table, text

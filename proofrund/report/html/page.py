@@ -4,7 +4,7 @@ from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from hashlib import sha256
-from importlib.resources import files
+from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlencode
 
@@ -23,6 +23,7 @@ from proofrund.fix.phases import UNDER_WAY
 from proofrund.fix.rules import VerdictRule
 from proofrund.fix.views import command_name
 from proofrund.kernel.text import command_line, printable, some_of, test_counts
+from proofrund.report.html.compiled import CompiledTemplates
 from proofrund.report.html.controls import Controls
 from proofrund.report.html.diffs import diff_lines
 from proofrund.report.html.stored import Embedded, Linked
@@ -34,7 +35,7 @@ from proofrund.report.timeline import RunsPage, Timeline
 
 _PACKAGE = "proofrund.report.html"
 _STYLE, _SCRIPT, _CONTROL_SCRIPT = (
-    files(_PACKAGE).joinpath(name).read_text("utf-8") for name in ("page.css", "live.js", "control.js")
+    Path(__file__).with_name(name).read_text("utf-8") for name in ("page.css", "live.js", "control.js")
 )
 
 
@@ -125,6 +126,7 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
     auto_reload=False,
+    bytecode_cache=CompiledTemplates(__file__),
 )
 _templates.globals.update(
     style=Markup(_STYLE),

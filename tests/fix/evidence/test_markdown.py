@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from proofrund.checks.overview import explain, overview
 from proofrund.checks.status import Status
-from proofrund.fix.evidence.patches import FileChange
+from proofrund.fix.evidence.file_change import FileChange
 from proofrund.fix.evidence.pull_request import GITHUB_LIMIT
 from proofrund.fix.report import report_on
 from proofrund.fix.signed_reports import open_fix
