@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 FORMATS = ("plain", "ansi", "tmux", "json", "shell")
 _TIMEOUT_SECONDS = 0.028
+_BEFORE_REDRAW_SECONDS = 0.01
+"""Short, because fish has already waited for this process to start."""
 _LATEST_SECONDS = 60
 _WITHOUT_A_DAEMON_SECONDS = 3
 
@@ -28,13 +30,13 @@ def show_now_or_later(prefix: bytes, pid: int) -> int:
     """Prints the segment for fish, or else `later`. Then a child saves the answer and signals the shell."""
 
     def read(frames: client.Frames) -> str:
+        frames.next_reply()  # the daemon first says that it has the question
+        frames.limit_wait(_BEFORE_REDRAW_SECONDS)
         try:
             return _answer(frames, may_wait=False)
-        except client.NoAnswerError as failure:
-            if not failure.was_heard:
-                raise
-        _answer_later(frames, wire.late_answer(prefix, pid), pid)
-        return "later\n"
+        except client.NoAnswerError:
+            _answer_later(frames, wire.late_answer(prefix, pid), pid)
+            return "later\n"
 
     return _print("shell", read)
 
