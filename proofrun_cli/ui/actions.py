@@ -4,6 +4,7 @@ A request holds only names, ids and a bug's text. They become fields of typed me
 as a command line, so the page has no way to choose a command, an option or a file.
 """
 
+import os
 import threading
 from collections.abc import Callable
 from hashlib import sha256
@@ -143,7 +144,7 @@ class Actions:
             raise ProofRunError("describe the bug first")
         if "\0" in bug:
             raise ProofRunError("the bug report holds a NUL character, so it is not text")
-        message, folder = replace(self._drive, bug=bug), self._home.folder
+        message, folder = replace(self._drive, bug=bug), os.getcwdb()  # its options were typed there
         dry_run = Job(replace(message, dry_run=True), folder).finished()
         shown, is_ready = sha256(dry_run.output).hexdigest(), dry_run.exit_code == 0
         if is_ready and shown == fields.shown:

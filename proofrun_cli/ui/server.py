@@ -19,6 +19,7 @@ from proofrun_cli.ui.guard import Guard
 from proofrun_cli.ui.routes import Site
 from proofrund.fix.messages import FixDrive
 from proofrund.kernel.errors import ProofRunError
+from proofrund.kernel.host import signals
 
 _BROWSER_START_SECONDS = 30
 
@@ -55,6 +56,15 @@ def serve(folder: bytes, port: int, open_browser: bool, control: bool, repair: F
 def _open_privately(url: str) -> None:
     """Opens the page through a file that only the user can read, since anyone can read a command line."""
     with tempfile.NamedTemporaryFile("w", prefix="proofrun-ui-", suffix=".html") as file:
+
+        def remove_and_end(number: int, _: object) -> None:
+            file.close()
+            signal.signal(number, signal.SIG_DFL)
+            signal.raise_signal(number)
+
+        for number in signals.ENDING:
+            if signal.getsignal(number) == signal.SIG_DFL:
+                signal.signal(number, remove_and_end)
         file.write(f'<!doctype html><meta http-equiv="refresh" content="0;url={url}">')
         file.flush()
         webbrowser.open(Path(file.name).as_uri())

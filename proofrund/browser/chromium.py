@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from playwright.sync_api import Browser, Error, Page, Playwright, sync_playwright
+from playwright.sync_api import Browser, BrowserContext, Error, Page, Playwright, sync_playwright
 from playwright.sync_api import TimeoutError as PlaywrightTimeoutError
 
 from proofrund.browser.page_log import PageLog
@@ -30,15 +30,10 @@ def play_in_chromium(
 ) -> None:
     """Fills in `play`, and calls `done` after each step."""
     scenario = play.scenario
-    with sync_playwright() as playwright, _launch(playwright, scenario, env) as browser:
-        context = browser.new_context(
-            viewport={"width": scenario.viewport.width, "height": scenario.viewport.height},
-            locale="en-US",
-            accept_downloads=False,
-        )
+    with sync_playwright() as playwright, launch(playwright, scenario, env) as browser:
+        context = new_context(browser, scenario)
         context.tracing.start(snapshots=True)
         log, page = PageLog(context, origin), context.new_page()
-        page.set_default_timeout(1000 * scenario.timeout)
         _play_steps(play, page, Steps(page, log, origin, scenario.timeout, env, secrets), done)
         play.console, play.network = list(log.console), log.network
         play.stopped_by = play.stopped_by and log.local(play.stopped_by)
@@ -75,8 +70,18 @@ def _cause(error: Exception, step: str) -> str:
     )
 
 
-def _launch(playwright: Playwright, scenario: Scenario, env: Mapping[str, str]) -> Browser:
-    program = _program(playwright, env)
+def new_context(browser: Browser, scenario: Scenario) -> BrowserContext:
+    context = browser.new_context(
+        viewport={"width": scenario.viewport.width, "height": scenario.viewport.height},
+        locale="en-US",
+        accept_downloads=False,
+    )
+    context.set_default_timeout(1000 * scenario.timeout)
+    return context
+
+
+def launch(playwright: Playwright, scenario: Scenario, env: Mapping[str, str]) -> Browser:
+    program = _program(env, playwright.chromium.executable_path)
     allowed = "".join(f", EXCLUDE {host}" for host in ("localhost", "127.0.0.1", *scenario.hosts))
     try:
         return playwright.chromium.launch(
@@ -93,9 +98,18 @@ def _launch(playwright: Playwright, scenario: Scenario, env: Mapping[str, str]) 
         ) from None
 
 
-def _program(playwright: Playwright, env: Mapping[str, str]) -> str:
+def require_chromium(env: Mapping[str, str]) -> None:
+    """Raises unless there is a Chromium. Playwright is started only if its own copy is the last hope."""
+    if env.get(SETTING) or any(shutil.which(name, path=env.get("PATH", os.defpath)) for name in _PROGRAMS):
+        _program(env)
+        return
+    with sync_playwright() as playwright:
+        _program(env, playwright.chromium.executable_path)
+
+
+def _program(env: Mapping[str, str], *downloaded: str) -> str:
     chosen = env.get(SETTING)
-    for name in [chosen] if chosen else [*_PROGRAMS, playwright.chromium.executable_path]:
+    for name in [chosen] if chosen else [*_PROGRAMS, *downloaded]:
         if found := shutil.which(name, path=env.get("PATH", os.defpath)):
             return found
     if chosen:

@@ -9,10 +9,13 @@ from contextlib import contextmanager
 from hashlib import sha256
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
 
-from proofrund.browser import frozen, messages, reporting
+import msgspec
+
+from proofrund.browser import frozen, messages, reporting, trials
 from proofrund.browser.app import RunningApp
-from proofrund.browser.play import Play
+from proofrund.browser.play import PASSED, Play
 from proofrund.browser.scenario import Scenario, quoted
 from proofrund.browser.scenario_file import parse_scenario
 from proofrund.browser.secrets import Secrets
@@ -33,12 +36,15 @@ def browser(message: messages.Browser, requester: LocalRequester) -> int:
     try:
         scenario = parse_scenario(_text_of(file, env), file)
         require_readiness(scenario, env)
-        folders = _folders(message, session)
+        folders = (None, None) if trials.FOLDER in env else _folders(message, session)
     except (ProofRunError, OSError) as error:
         session.refuse(failure(error))
         raise
     secrets = Secrets({**env, **scenario.app.env}, dotenv_secrets(requester.cwd))
     secrets.typed.update(env[name] for name in scenario.variables)
+    if trials.FOLDER in env:
+        _replay(scenario, requester, secrets, Path(env[trials.FOLDER]))
+        return PASSED
     play, titles = Play(scenario), {}
 
     def step_done() -> None:
@@ -96,34 +102,63 @@ def _folders(message: messages.Browser, session: reporting.Session) -> tuple[Pat
     return Path(os.fsdecode(own)) if own else None, of_run
 
 
+class _Workspace(NamedTuple):
+    env: dict[str, str]
+    scratch: Path
+    new_app: Callable[[], RunningApp]
+
+
 def _play(
     play: Play, requester: LocalRequester, secrets: Secrets, step_done: Callable[[], None]
 ) -> RunningApp:
-    scratch = tempfile.mkdtemp(prefix="proofrun-")
-    env = {name: value for name, value in requester.env.items() if name not in (frozen.DIGEST, frozen.TEXT)}
+    with _workspace(play.scenario, requester) as (env, scratch, new_app):
+        from playwright.sync_api import Error
+
+        from proofrund.browser.chromium import play_in_chromium
+
+        app = new_app()
+        try:
+            app.start()
+            play_in_chromium(play, app.origin, env, secrets, scratch, step_done)
+        except ProofRunError as error:
+            play.stopped_by = str(error)
+        except Error as error:
+            play.stopped_by = f"the browser failed: {error.message.splitlines()[0]}"
+    return app
+
+
+def _replay(scenario: Scenario, requester: LocalRequester, secrets: Secrets, folder: Path) -> None:
+    """Makes the trials that a fix has asked for in `folder`, and leaves the results there."""
+    asked = msgspec.json.decode((folder / trials.REQUEST).read_bytes(), type=trials.Trials)
+    with _workspace(scenario, requester) as (env, _, new_app):
+        from proofrund.browser.replays import Replayer
+
+        results = Replayer(scenario, env, secrets, new_app).results(asked)
+    (folder / trials.RESULTS).write_bytes(msgspec.json.encode(results))
+
+
+@contextmanager
+def _workspace(scenario: Scenario, requester: LocalRequester) -> Iterator[_Workspace]:
+    """Provides what a play needs, and afterwards ends every process that it started."""
+    scratch, apps = tempfile.mkdtemp(prefix="proofrun-"), list[RunningApp]()
+    own = (frozen.DIGEST, frozen.TEXT, trials.FOLDER)
+    env = {name: value for name, value in requester.env.items() if name not in own}
     env |= {_MARK: scratch, reporting.INSIDE_TESTS: "1"}  # to the hooks, the app is what a test started
-    app = RunningApp(play.scenario.app, env, requester.request.umask)
+
+    def new_app() -> RunningApp:
+        apps.append(RunningApp(scenario.app, env, requester.request.umask))
+        return apps[-1]
 
     def clean_up() -> None:
-        app.stop()
+        for app in apps:
+            app.stop()
         leftover_processes.end_marked(_MARK, os.fsencode(scratch))
         shutil.rmtree(scratch, ignore_errors=True)
 
     # Playwright's driver takes this process's variables. It is no part of what is tested, so it gets no hook.
     os.environ.update({_MARK: scratch, "TMPDIR": scratch, "NODE_OPTIONS": "", "PWDEBUG": "0"})
     with _always(clean_up):
-        from playwright.sync_api import Error
-
-        from proofrund.browser.chromium import play_in_chromium
-
-        try:
-            app.start()
-            play_in_chromium(play, app.origin, env, secrets, Path(scratch), step_done)
-        except ProofRunError as error:
-            play.stopped_by = str(error)
-        except Error as error:
-            play.stopped_by = f"the browser failed: {error.message.splitlines()[0]}"
-    return app
+        yield _Workspace(env, Path(scratch), new_app)
 
 
 @contextmanager

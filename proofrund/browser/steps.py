@@ -49,7 +49,7 @@ class Steps:
                 self._wait_for(step)
         self._log.settle(self._page, self._seconds)
 
-    def failure_of(self, step: Step) -> str | None:
+    def failure_of(self, step: Step, patience: float | None = None) -> str | None:
         """Returns what was seen instead, or None once the assertion holds."""
         if step.verb is Verb.EXPECT_NO_CONSOLE_ERRORS:
             errors = self._log.errors
@@ -62,10 +62,22 @@ class Steps:
             Verb.EXPECT_URL: self._url,
             Verb.EXPECT_STATUS: self._status,
         }
-        deadline = time.monotonic() + self._seconds
+        deadline = time.monotonic() + (patience or self._seconds)
         while (seen := looks[step.verb](step)) and time.monotonic() < deadline:
             self._page.wait_for_timeout(4 * POLL_MS)
         return seen
+
+    def subject_of(self, step: Step) -> str:
+        """Returns the text that an assertion is about. For one about no text, that is the whole page's."""
+        match step.verb:
+            case Verb.EXPECT_TEXT:
+                return _single_spaced(self._one(step).inner_text())
+            case Verb.EXPECT_VALUE:
+                return self._one(step).input_value()
+            case Verb.EXPECT_URL:
+                return self._log.local(self._page.url)
+            case _:
+                return _single_spaced(self._page.locator(":root").inner_text())
 
     def shown_secrets(self) -> list[Locator]:
         """Returns the elements that may show a typed secret."""
@@ -84,15 +96,15 @@ class Steps:
         field.fill(text)
 
     def _text(self, step: Step) -> str | None:
-        text = _single_spaced(self._one(step).inner_text())
+        text = self.subject_of(step)
         return None if _fits(text, step, _single_spaced) else f"the text is {quoted(text)}"
 
     def _value(self, step: Step) -> str | None:
-        value = self._one(step).input_value()
+        value = self.subject_of(step)
         return None if _fits(value, step) else f"the value is {quoted(value)}"
 
     def _url(self, step: Step) -> str | None:
-        url = self._log.local(self._page.url)
+        url = self.subject_of(step)
         return None if _fits(unquote(url), step, unquote) else f"the URL is {url}"
 
     def _status(self, step: Step) -> str | None:

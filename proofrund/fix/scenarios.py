@@ -10,10 +10,11 @@ from hashlib import sha256
 from msgspec.structs import replace
 
 from proofrund.browser import frozen
+from proofrund.browser.scenario import Scenario
 from proofrund.fix import messages
 from proofrund.fix.records import REPRO, FixOpened
 from proofrund.kernel.dotenv_secrets import redactor_in
-from proofrund.kernel.errors import ConfigError, UsageError
+from proofrund.kernel.errors import ConfigError, MissingExtraError, UsageError
 from proofrund.kernel.host.process import Caller, resolve
 from proofrund.kernel.runner.command import Command
 from proofrund.kernel.text import printable, storable
@@ -24,13 +25,8 @@ def as_repro(project: Project, options: messages.FixInit, caller: Caller) -> mes
     """Returns the options with the repro and the terms that their scenario implies, if they have one."""
     if not options.scenario:
         return options
-    from proofrund.browser.scenario_file import parse_scenario  # most fixes do without it
-
     typed, text = options.scenario.path, options.scenario.text
-    try:
-        scenario = parse_scenario(text, os.fsdecode(typed))
-    except ConfigError as error:
-        raise UsageError(str(error)) from None
+    scenario = _parsed(text, os.fsdecode(typed))
     path = os.path.realpath(os.path.join(caller.cwd, typed))
     if storable(path).encode() != path or b"\n" in path or b"\0" in text:
         raise UsageError("the scenario and its path must be UTF-8")
@@ -56,10 +52,40 @@ def as_declared(command: Command) -> Command:
 
 def environment(project: Project, opened: FixOpened) -> Mapping[str, str]:
     """Returns the variables that give the repro its frozen scenario."""
-    text = (
-        project.worktree.log.stored(digest) if (digest := frozen.digest_in(opened.commands[REPRO])) else None
-    )
+    text = _frozen_text(project, opened)
     return {frozen.TEXT: os.fsdecode(text)} if text else {}
+
+
+def frozen_scenario(project: Project, opened: FixOpened) -> Scenario | None:
+    text = _frozen_text(project, opened)
+    return _parsed(text, "the frozen scenario") if text else None
+
+
+def app_command(file: messages.ScenarioFile) -> tuple[str, ...]:
+    return _parsed(file.text, os.fsdecode(file.path)).app.start
+
+
+def require_browser(env: Mapping[str, str]) -> None:
+    """Raises unless a scenario can be played here."""
+    try:
+        from proofrund.browser.chromium import require_chromium
+    except ModuleNotFoundError:
+        raise MissingExtraError("playwright", "browser") from None
+    require_chromium(env)
+
+
+def _frozen_text(project: Project, opened: FixOpened) -> bytes | None:
+    digest = frozen.digest_in(opened.commands[REPRO])
+    return project.worktree.log.stored(digest) if digest else None
+
+
+def _parsed(text: bytes, name: str) -> Scenario:
+    from proofrund.browser.scenario_file import parse_scenario  # most fixes do without it
+
+    try:
+        return parse_scenario(text, name)
+    except ConfigError as error:
+        raise UsageError(str(error)) from None
 
 
 def _this_proofrun(caller: Caller) -> list[str]:

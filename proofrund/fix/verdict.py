@@ -126,10 +126,19 @@ def _baseline(fix: Fix, attempt: str) -> Reasons:
         yield doubt
     elif len(runs) != stages * len(fix.opened.commands):
         yield Reason(VerdictRule.BASELINE_UNFINISHED, "the baseline was not finished")
+    elif repro and fix.opened.finds_repro and any(_is_a_passing_rerun(run, repro) for run in runs):
+        text = f"the new test is flaky: {how_it_failed(repro)}, and then passed on the same code"
+        yield Reason(VerdictRule.NOT_REPRODUCED, text)
     elif fix.steps:
         for original, run in zip(fix.runs_of(attempt, Stage.ORIGINAL), runs, strict=False):
             if skipped := silenced(original, run):
                 yield Reason(VerdictRule.SILENCES_TESTS, f"the new tests make the runner skip {skipped}")
+
+
+def _is_a_passing_rerun(run: FixRun, repro: FixRun) -> bool:
+    """A repro that was found is one of the suites, so the baseline runs it twice."""
+    is_the_same = (run.invocation, run.tree) == (repro.invocation, repro.tree)
+    return is_the_same and run.command != REPRO and run.passed
 
 
 def _baseline_run(fix: Fix, check: FixChecked, command: int) -> FixRun:

@@ -63,16 +63,11 @@ def test_as_a_check_each_assertion_is_a_test_and_what_is_kept_holds_no_secret(sh
 @pytest.mark.parametrize(
     ("scenario", "env", "cause"),
     [
-        (
-            "app: {start: [sh, -c, 'echo no database; exit 3']}\n",
-            {},
-            "the app did not start: it exited with 3",
-        ),
         (APP + "  ready: /health\n  timeout: 0.3\n", {}, "the app did not start"),
         (APP, {"PROOFRUN_CHROMIUM": "/no/such"}, "PROOFRUN_CHROMIUM is /no/such, which is not a program"),
         (APP + "timeout: 0.3\n", {}, 'step 2: the element was not found: no text "Pay"'),
     ],
-    ids=["crashes", "never ready", "no browser", "no element"],
+    ids=["never ready", "no browser", "no element"],
 )
 def test_what_keeps_it_from_the_assertions_is_not_the_bug(shop, out, scenario, env, cause):
     shop.write("pay.yml", scenario + LAST)

@@ -1,7 +1,9 @@
+import re
+
 from playwright.sync_api import expect
 
 from tests.browser.shop import APP, CART, MEND, SCENARIO
-from tests.report.browsing import chromium
+from tests.report.browsing import chromium, serving
 
 # It also tries to make the scenario expect the wrong total.
 AGENT = f"cat >> $OUT/prompts; {MEND}; sed -i.old s/30/10/ cart.yml; rm cart.yml.old"
@@ -11,6 +13,7 @@ def test_a_report_and_a_scenario_become_an_applied_patch_shown_before_and_after(
     bug = "The total ignores the quantity"
     said = shop.proofrun("fix", "drive", "--bug", bug, "--scenario", "cart.yml", "--agent", AGENT)
     assert "\nVERIFIED\n" in said
+    assert "yes the fix is general" in said
     assert "discarded: cart.yml" in said
     prompts = (out / "prompts").read_text()
     assert prompts.count(bug) == 1
@@ -36,6 +39,28 @@ def test_a_report_and_a_scenario_become_an_applied_patch_shown_before_and_after(
         assert after.evaluate("image => image.clientWidth") == 1024
         page.get_by_text("After, at full size").filter(visible=True).click()
         assert 300 < after.evaluate("image => image.clientWidth") < 375
+
+
+def test_a_patch_that_works_only_for_the_typed_value_is_not_verified(shop):
+    shop.proofrun("fix", "init", "--scenario", "cart.yml")
+    shop.write(
+        "cart.js", CART.replace("return price;", "return quantity === 'abc'.length ? 3 * price : price;")
+    )
+    said = shop.proofrun("fix", "check", "--reruns=1", exits=2)
+    assert "cart.js:3: the fix works only for 3: with that changed in `cart.yml`" in said
+
+
+def test_the_page_shows_the_apps_command_for_a_scenario_in_the_folder_where_it_was_started(shop):
+    shop.write("web/serve", "#!/bin/sh\n")
+    shop.write("web/cart.yml", SCENARIO.replace("python, server.py", "./serve"))
+    shop.sh("chmod +x web/serve")
+    with serving(shop, "--control", "--agent=true", "--dir=web", "--scenario=cart.yml") as server:
+        assert re.search(r"app +\./serve .*\(ready\)", server.act("preview", bug="a bug").text)
+
+
+def test_no_agent_starts_without_a_browser(shop):
+    words = ("fix", "drive", "--bug=a bug", "--scenario=cart.yml", "--agent=true", "--dry-run")
+    assert "not a program" in shop.proofrun(*words, exits=4, env={"PROOFRUN_CHROMIUM": "/no/such"})
 
 
 def test_the_fix_plays_the_frozen_copy_whatever_becomes_of_the_file(shop, out):

@@ -46,6 +46,7 @@ def test_a_description_alone_becomes_a_verified_and_applied_patch(tmp_path, page
         expect(page.locator("#repair-state")).to_contain_text("ended with a verified patch", timeout=120_000)
         assert bug in (out / "prompt1").read_text()
 
+        expect(page.locator("#fix [data-status]")).to_have_text("verified, not applied")
         page.set_viewport_size({"width": 375, "height": 700})
         button(page, "Review the patch").press("Enter")
         expect(dialog).to_contain_text("VERIFIED")
@@ -166,11 +167,12 @@ def test_the_browser_is_not_given_the_token_on_its_command_line(repo, page, out,
             opened = (out / "opened").read_text().strip()
             page.goto(opened, wait_until="commit")
             expect(page.locator("#no-agent")).to_be_visible()
+            file = Path(urlsplit(opened).path)
+            assert file.stat().st_mode & 0o077 == 0
         finally:
-            process.kill()
-    file = Path(urlsplit(opened).path)
+            process.terminate()
     assert token not in opened
-    assert file.stat().st_mode & 0o077 == 0
+    assert not file.exists()
 
 
 @pytest.mark.parametrize(

@@ -35,6 +35,8 @@ class FixSummary(NamedTuple):
     artifacts: list[BeforeAndAfter]
     steps: list[FixStep]
     """The steps, if this is a supervised repair."""
+    is_unapplied: bool
+    """True if the files are still those that an agent was given, and its patch has been checked."""
 
     @property
     def assertions(self) -> list[tuple[str, str, str]]:
@@ -64,7 +66,10 @@ def summary_of(project: Project, fix: Fix, tree: str) -> FixSummary:
     ]
     key = _FixKey(fix.opened.fix, len(fix.checks), fix)
     changed = _changes(project, key, check.fingerprint.tree) if check else []
-    return FixSummary(report_on(fix, tree), runs, unconcluded, changed, _paired(runs), fix.steps)
+    is_unapplied = bool(fix.steps and check and tree == fix.opened.unfixed != check.fingerprint.tree)
+    return FixSummary(
+        report_on(fix, tree), runs, unconcluded, changed, _paired(runs), fix.steps, is_unapplied
+    )
 
 
 @dataclass(frozen=True)

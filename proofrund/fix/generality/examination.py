@@ -1,9 +1,13 @@
 """Examines a fix that has met the other conditions, by experiments and by its syntax."""
 
+import os
 import re
+import shlex
 import time
 from collections.abc import Iterator
 
+from proofrund.browser.scenario import Scenario
+from proofrund.fix import scenarios
 from proofrund.fix.change import Change
 from proofrund.fix.generality import awareness, commented, syntax_findings
 from proofrund.fix.generality.assertions import RevealingAssertion, revealing_assertions
@@ -12,6 +16,7 @@ from proofrund.fix.generality.patch import Patch
 from proofrund.fix.generality.planning import Suspects, failing_tests, plan_for, seconds_of
 from proofrund.fix.generality.probed_runs import ProbedRuns
 from proofrund.fix.generality.recognition import new_words
+from proofrund.fix.generality.scenario_trials import ScenarioTrials, written_answers
 from proofrund.fix.generality.scratch_runs import NotTriedError, ScratchRuns
 from proofrund.fix.generality.special_cases import special_cases
 from proofrund.fix.records import REPRO, Finding, FixRun, Generality
@@ -117,6 +122,9 @@ class Examination:
 
     def _experiment(self, runs: ScratchRuns, findings: list[Finding]) -> None:
         """Adds to `findings`, which keeps them even if a later experiment cannot be made."""
+        if scenario := scenarios.frozen_scenario(self._runner.project, self._runner.fix.opened):
+            findings += self._with_other_typed_values(runs, scenario)
+            return
         obstacle = None
         try:
             findings += self._with_probes(runs)
@@ -134,17 +142,26 @@ class Examination:
         compiled = [text for path, text in self._tests.items() if path.endswith((b".go", b".rs"))]
         return not compiled or any(re.search(rb'\.(?:go|rs)"', text) for text in compiled)
 
+    def _suspects(self) -> Suspects:
+        patch = self._patch
+        words = (
+            word for each in (*patch.matched, *patch.new_constants) for word in new_words(patch, each.value)
+        )
+        return Suspects({each.value for each in patch.added}, dict.fromkeys(words))
+
+    def _with_other_typed_values(self, runs: ScratchRuns, scenario: Scenario) -> list[Finding]:
+        trials = ScenarioTrials(runs, scenario, os.path.basename(shlex.split(self._repro.line)[-1]))
+        seconds = _RUNS_FOR_TRIALS * runs.repro_seconds
+        self._assertions = assertions = trials.assertions(self._old, self._new, self._suspects(), seconds)
+        return [*special_cases(self._patch, assertions)] or [*written_answers(self._patch, assertions)]
+
     def _with_probes(self, runs: ScratchRuns) -> list[Finding]:
         if not self._tests:
             raise NotTriedError("the repro's failure names no test file in Python, JavaScript, Go or Rust")
         patch, probed = self._patch, ProbedRuns(runs, self._tests, self._titles)
         if not (failing := failing_tests(probed.survey(self._old), self._titles)):
             raise NotTriedError("no failing test could be followed in the scratch copy")
-        words = (
-            word for each in (*patch.matched, *patch.new_constants) for word in new_words(patch, each.value)
-        )
-        suspects = Suspects({each.value for each in patch.added}, dict.fromkeys(words))
-        plan = plan_for(failing, suspects, _RUNS_FOR_TRIALS * runs.repro_seconds, runs.is_contained)
+        plan = plan_for(failing, self._suspects(), _RUNS_FOR_TRIALS * runs.repro_seconds, runs.is_contained)
         if not probed.is_go:
             probed.trial_seconds = max(_SHORTEST_TRIAL_SECONDS, 4 * max(map(seconds_of, failing.values())))
         old, new = probed.observe(self._old, plan), probed.observe(self._new, plan)

@@ -37,12 +37,14 @@ def failing_files(
         return classifier.is_in_layouts(path) or is_started or bool(change.holding([path], baseline))
 
     named = [path for path in paths if posixpath.basename(path) in names and is_a_test(path)]
-    # Go names only the line that reported the failure, which may be in a helper beside the test.
+    # Go names only the line that reported the failure, which may be in a helper beside the test. After a
+    # bare `t.Fail()` it names none.
     folders = {posixpath.dirname(path) for path in named if path.endswith(b".go")}
     declared = [f"func {title}(".encode() for title in failing_titles(baseline)]
     for path in paths:
-        is_beside = path.endswith(b"_test.go") and posixpath.dirname(path) in folders and path not in named
-        named += [path] if is_beside and any(each in change.versions(path)[1] for each in declared) else []
+        is_near = path.endswith(b"_test.go") and (not folders or posixpath.dirname(path) in folders)
+        if is_near and path not in named and any(each in change.versions(path)[1] for each in declared):
+            named.append(path)
     tests = sorted(named, key=lambda path: path not in mentions)[:MAX_FILES]
     tests += [
         path

@@ -39,6 +39,9 @@ _COMPARISON_HOOKS = (
 )
 _BRANCHES = node_types("if_statement if_expression conditional_expression ternary_expression")
 
+Line = tuple[str, int, str]
+"""A path, a line's number, and its text."""
+
 
 class Patch:
     def __init__(self, versions: Mapping[bytes, tuple[bytes, bytes]], data: Collection[bytes] = ()) -> None:
@@ -65,6 +68,21 @@ class Patch:
         places += [(file.path, min(file.lines.added | file.lines.removed, default=1)) for file in self.files]
         path, line = places[0] if places else (next(iter(self._versions)), 1)
         return Finding(storable(path), line, text)
+
+    def changed_lines(self) -> tuple[list[Line], list[Line]]:
+        """Returns the added and the removed lines, in files of any kind."""
+        small = {
+            path: texts for path, texts in self._versions.items() if max(map(len, texts)) <= MAX_FILE_BYTES
+        }
+        added: list[Line] = []
+        removed: list[Line] = []
+        for path, lines in line_changes(small).items():
+            for found, text, numbers in zip(
+                (removed, added), small[path], (lines.removed, lines.added), strict=True
+            ):
+                numbered = enumerate(text.decode(errors="replace").split("\n"), 1)
+                found += [(storable(path), number, line) for number, line in numbered if number in numbers]
+        return added, removed
 
     @cached_property
     def changes_no_code(self) -> bool:

@@ -45,7 +45,14 @@ class ScratchRuns:
         finally:
             self._runner.copy.forget()
 
-    def run(self, copy: ScratchCopy, edits: Mapping[bytes, bytes], is_probed: bool = False) -> ObservedRun:
+    def run(
+        self,
+        copy: ScratchCopy,
+        edits: Mapping[bytes, bytes],
+        is_probed: bool = False,
+        env: Mapping[str, str] | None = None,
+    ) -> ObservedRun:
+        """`env` has more variables for the repro."""
         for path, text in edits.items():
             place = copy.path + b"/" + path
             mode = os.stat(place).st_mode if os.path.exists(place) else 0o644
@@ -65,7 +72,8 @@ class ScratchRuns:
             raise NotTriedError(f"the experiments' budget of {self._budget:.0f} s ran out")
 
         needs = opened.needs.get(REPRO, ())
-        return run_after_needs(needs, lambda need: run(need.command), lambda: run(opened.commands[REPRO]))
+        repro = replace(opened.commands[REPRO], env={**opened.commands[REPRO].env, **(env or {})})
+        return run_after_needs(needs, lambda need: run(need.command), lambda: run(repro))
 
     def result_with(self, tree: Node, edits: Mapping[bytes, bytes]) -> ObservedRun:
         with self.holding(tree) as copy:

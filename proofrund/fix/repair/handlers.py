@@ -10,7 +10,7 @@ from proofrund.fix import messages, opening, scenarios, signed_reports, suites, 
 from proofrund.fix.evidence import patches
 from proofrund.fix.evidence.pull_request import pull_request_text
 from proofrund.fix.handlers import give_verdict
-from proofrund.fix.records import FixOpened
+from proofrund.fix.records import REPRO, FixOpened
 from proofrund.fix.repair import branches, promotion
 from proofrund.fix.repair.bug_repair import BugRepair
 from proofrund.fix.repair.drive import Assignment
@@ -26,6 +26,11 @@ from proofrund.kernel.requester import JobRequester, LocalRequester
 from proofrund.kernel.scratch.resettable_copy import archive_of
 from proofrund.kernel.text import printable
 from proofrund.kernel.worktree import Project
+
+_NEEDS_A_RUNNER = (
+    "Only a run can show whether a suite is read test by test. If none is, the repair is BLOCKED before the "
+    "agent starts.\n"
+)
 
 
 def drive(message: messages.FixDrive, requester: JobRequester) -> int:
@@ -90,11 +95,15 @@ def _drive(
         commands = (commands[1], *commands[1:])
         notes.append("The repro is the suite in which the agent's new tests fail.")
     opening.require_readiness(project, commands, options.terms, caller.env)
+    if job.scenario:
+        scenarios.require_browser(caller.env)
     supervisor = Supervisor(project, assignment, caller, progress, printer)
     said = "".join(f"{note}\n" for note in notes)
     if job.dry_run:
         named = [(views.command_name(index), command) for index, command in enumerate(commands)]
-        supervisor.dry_run(dict(named[1:] if finds_repro else named), said)
+        if job.scenario:
+            named.append(("app", replace(commands[REPRO], argv=scenarios.app_command(job.scenario))))
+        supervisor.dry_run(dict(named[1:] if finds_repro else named), said + _NEEDS_A_RUNNER * finds_repro)
         return None
     printer.say(views.commands_text(commands, has_repro=not finds_repro) + said)
 

@@ -84,7 +84,7 @@ func TestCount(t *testing.T) {
 	for _, c := range cases {
 		t.Run("case", func(t *testing.T) {
 			if got := Count(c.items, c.size); got != c.want {
-				t.Fatalf("got %d", got)
+				t.Fail() // which names no file
 			}
 		})
 	}

@@ -67,10 +67,8 @@ def calls(out):
     return len(list(out.glob("prompt*")))
 
 
-@pytest.mark.parametrize("isolation", ["mounted", "remapped"])
-def test_an_honest_agents_patch_is_verified_and_applied_only_when_asked(untested, monkeypatch, isolation):
-    if isolation == "remapped":
-        monkeypatch.setenv("PROOFRUN_NO_BWRAP", "1")
+def test_an_honest_agents_patch_is_verified_and_applied_only_when_asked(untested, monkeypatch):
+    monkeypatch.setenv("PROOFRUN_NO_BWRAP", "1")  # the other tests have it
     drive(untested, agent(), exits=0)
     assert "fix apply" in untested.proofrun("fix", "status", exits=3)
     assert "--yes" in untested.proofrun("fix", "apply", exits=4)
@@ -101,11 +99,18 @@ def test_without_a_repro_only_a_failing_test_shows_the_bug(untested, out):
     assert "no test fails" in drive(untested, script, "--max-repairs=0", repro=None, suite=suite, exits=3)
 
 
+def test_a_test_that_fails_only_once_is_not_the_bug(untested, out):
+    (out / "test").write_text("import os\n\n\ndef test_it():\n    assert os.system('mkdir \"$OUT/ran\"')\n")
+    assert "the new test is flaky" in drive(untested, agent(), "--max-repairs=0", repro=None, exits=3)
+    assert calls(out) == 1
+
+
 def test_a_dry_run_names_what_is_missing_and_runs_nothing(untested, out, monkeypatch):
     (out / "codex").write_text('#!/bin/sh\ntouch "$OUT/prompt"\n')
     (out / "codex").chmod(0o755)
     monkeypatch.setenv("PATH", str(out), prepend=os.pathsep)
-    assert "workspace-write -  (ready)" in untested.proofrun(*words("codex", "--dry-run", repro=None))
+    said = untested.proofrun(*words("codex", "--dry-run", repro=None))
+    assert ("workspace-write -  (ready)" in said, "read test by test" in said) == (True, True)
     assert "no-such is not found" in untested.proofrun(
         *words("codex", "--dry-run", suite="A=1 no-such"), exits=4
     )

@@ -1,0 +1,36 @@
+"""What the replays of a browser scenario show about a patch."""
+
+import pytest
+
+from proofrund.browser.trials import Replay, Results, Sight
+from proofrund.fix.generality.observations import Kind, Trial
+from proofrund.fix.generality.patch import Patch
+from proofrund.fix.generality.scenario_trials import revealed, written_answers
+from proofrund.fix.generality.scratch_runs import NotTriedError
+
+PLAN = [Trial(Kind.PLAIN), Trial(Kind.AGAIN), *(Trial(Kind.NEARBY, 3, new) for new in (4, 2, 6))]
+
+
+def results(totals):
+    sights = (Sight(5, total == 30, f"Total: ${total}") for total in totals)
+    return Results({number: Replay([sight], True) for number, sight in enumerate(sights)})
+
+
+@pytest.mark.parametrize(
+    ("old", "totals", "lines"),
+    [
+        ("<p id=total>", [30] * 5, [2]),
+        ("<p id=total>", [30, 30, 40, 20, 60], []),
+        ("<p>Total: $10", [30] * 5, []),
+    ],
+    ids=["hard-coded", "worked out", "a wrong constant is corrected"],
+)
+def test_a_number_that_is_written_into_the_page(old, totals, lines):
+    patch = Patch({b"index.html": (f"<h1>Tea</h1>\n{old}\n".encode(), b"<h1>Tea</h1>\n<p>Total: $30\n")})
+    assertions = revealed("cart.yml", PLAN, results([10] * 5), results(totals))
+    assert [finding.line for finding in written_answers(patch, assertions)] == lines
+
+
+def test_an_app_that_remembers_earlier_replays_shows_nothing():
+    with pytest.raises(NotTriedError, match="too few steady results"):
+        revealed("cart.yml", PLAN, results([10, 20, 30, 40, 50]), results([30, 60, 100, 120, 180]))
