@@ -17,6 +17,8 @@ from proofrund.browser.steps import StepError, Steps
 from proofrund.browser.trials import Replacement, Replay, Results, Sight, Trials
 
 _LEAST_PATIENCE_SECONDS = 0.1
+_LEAST_STEP_SECONDS = 5
+"""With less, a busy machine would decide whether a replay gets to its end."""
 _LONGEST_TEXT = 20_000
 
 
@@ -24,7 +26,8 @@ class Replayer:
     def __init__(
         self, scenario: Scenario, env: Mapping[str, str], secrets: Secrets, new_app: Callable[[], RunningApp]
     ) -> None:
-        self._scenario, self._env, self._secrets, self._new_app = scenario, env, secrets, new_app
+        self._scenario = replace(scenario, timeout=max(scenario.timeout, _LEAST_STEP_SECONDS))
+        self._env, self._secrets, self._new_app = env, secrets, new_app
         self._longest_wait = 0.0
 
     def results(self, trials: Trials) -> Results:

@@ -174,6 +174,8 @@ class FixChecked(BaseEntry, frozen=True, kw_only=True, tag="fix checked"):
     """Mutants of the fix that the repro did not notice. They are a risk, and no part of the verdict."""
     ignore_tests: tuple[int, ...] = ()
     """In a task: the commands that failed with broken tests before the change, and pass with them now."""
+    loosened: tuple[tuple[int, str], ...] = ()
+    """In a task: pairs of a command and a script or task file whose change alone makes it pass."""
     outcome: str = ""
     """The verdict at the time, for display once the runs are no longer in memory. No decision uses it."""
 

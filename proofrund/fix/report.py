@@ -207,6 +207,10 @@ def _risks(fix: Fix, runs: Sequence[FixRun], check: FixChecked | None) -> list[s
         risks.append(f"the agent chose the test that stands for the bug: {named(failed) or 'see the diff'}")
     if fix.opened.task_checks and check:
         risks.append("the checks do not show that the change does what the task asks; read the diff")
+        if check.tests_changed:
+            risks.append(
+                f"the agent changed tests, which may now ask for less: {some_of(check.tests_changed)}"
+            )
     if any(results(run).unnamed_passed for run in runs):
         risks.append("a runner named only its failures, so passes were matched by their count")
     if leftovers := {path.decode() for path in fix.leftovers}:

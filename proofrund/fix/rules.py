@@ -120,6 +120,7 @@ class VerdictRule(Enum):
     NOTHING_CHANGED = UNVERIFIED, CHANGED, "say more exactly what the task is"
     GATE_FAILS = FAILED, GATE, "make that check pass"
     GATE_UNSURE = UNVERIFIED, GATE, "make the check repeatable, and list what it rewrites under `regenerates`"
+    GATE_LOOSENED = UNVERIFIED, GATE, "meet the check as it was, or change it yourself first"
     OLD_TESTS_FAIL = FAILED, OLD_TESTS, "keep the old behaviour, or change those tests yourself first"
     OLD_TESTS_UNSEEN = UNVERIFIED, OLD_TESTS, "let the old tests run, or remove them yourself first"
     OLD_TESTS_REWRITTEN = PARTIAL, OLD_TESTS, "have a person read the change to the tests that failed"

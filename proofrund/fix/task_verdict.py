@@ -66,6 +66,9 @@ def _old_tests(fix: Fix, check: FixChecked) -> Iterator[Reason]:
             yield Reason(VerdictRule.OLD_TESTS_UNSEEN, f"the check {name} no longer runs {gone}")
         elif command in check.ignore_tests:
             yield Reason(VerdictRule.OLD_TESTS_UNSEEN, f"the check {name} now passes even with broken tests")
+        elif scripts := [script for each, script in check.loosened if each == command]:
+            text = f"the check {name} passes only because of the change to {named(scripts)}, which it runs"
+            yield Reason(VerdictRule.GATE_LOOSENED, text)
         elif check.tests_changed and before in runs_of_old_tests(fix, check):
             yield from _frozen(fix, name, before, fix.run_of(check.attempt, Stage.FROZEN, command))
 

@@ -81,6 +81,7 @@ directory = click.option(
     "--dir",
     type=click.Path(exists=True, file_okay=False),
     callback=_change_directory,
+    is_eager=True,  # other options read files
     expose_value=False,
     help="Act as if started in this folder.",
 )

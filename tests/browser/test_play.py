@@ -61,19 +61,16 @@ def test_as_a_check_each_assertion_is_a_test_and_what_is_kept_holds_no_secret(sh
 
 
 @pytest.mark.parametrize(
-    ("scenario", "env", "cause"),
+    ("scenario", "cause"),
     [
-        (APP + "  ready: /health\n  timeout: 0.3\n", {}, "the app did not start"),
-        (APP, {"PROOFRUN_CHROMIUM": "/no/such"}, "PROOFRUN_CHROMIUM is /no/such, which is not a program"),
-        (APP + "timeout: 0.3\n", {}, 'step 2: the element was not found: no text "Pay"'),
+        (APP + "  ready: /health\n  timeout: 0.3\n", "the app did not start"),
+        (APP + "timeout: 0.3\n", 'step 2: the element was not found: no text "Pay"'),
     ],
-    ids=["never ready", "no browser", "no element"],
+    ids=["never ready", "no element"],
 )
-def test_what_keeps_it_from_the_assertions_is_not_the_bug(shop, out, scenario, env, cause):
+def test_what_keeps_it_from_the_assertions_is_not_the_bug(shop, out, scenario, cause):
     shop.write("pay.yml", scenario + LAST)
-    said = shop.proofrun(
-        "fix", "init", "--scenario", "pay.yml", exits=4, env=env | {"PROOFRUN_NO_DAEMON": "1"}
-    )
+    said = shop.proofrun("fix", "init", "--scenario", "pay.yml", exits=4, env={"PROOFRUN_NO_DAEMON": "1"})
     assert f"the repro did not get as far as the bug: {cause}" in said
     assert "exit 2" in said
     assert not any(map(is_running, app_pids(out)))

@@ -54,7 +54,7 @@ def test_the_page_shows_the_apps_command_for_a_scenario_in_the_folder_where_it_w
     shop.write("web/serve", "#!/bin/sh\n")
     shop.write("web/cart.yml", SCENARIO.replace("python, server.py", "./serve"))
     shop.sh("chmod +x web/serve")
-    with serving(shop, "--control", "--agent=true", "--dir=web", "--scenario=cart.yml") as server:
+    with serving(shop, "--control", "--agent=true", "--scenario=cart.yml", "--dir=web") as server:
         assert re.search(r"app +\./serve .*\(ready\)", server.act("preview", bug="a bug").text)
 
 

@@ -39,6 +39,7 @@ def test_a_task_is_retried_until_the_gate_passes_and_then_applied_or_delivered(s
     agent = f"if [ $PROOFRUN_AGENT_ROLE = diagnosis ]; then echo drop-the-note; else {work}; fi"
     said = drive(shop, agent, "--max-repairs=1", f"--output={out}/proof", exits=0)
     assert ("try 1: FAILED (the check lint fails" in said, "yes the gate passes" in said) == (True, True)
+    assert "may now ask for less: tests/test_rest.py" in said
     shop.proofrun("fix", "validate", out / "proof")
     shop.proofrun("fix", "deliver", "--branch=free")
     assert shop.sh("git log -1 --format=%s free") == "Add FREE\n"
@@ -78,6 +79,25 @@ def test_neither_a_test_script_nor_what_starts_it_can_be_rewritten_to_pass(tmp_p
     repo.write("Makefile", "test:\n\tsh tests/all.sh\n")
     repo.commit()
     assert "even with broken tests" in drive(repo, "sed -i 's/sh .*/true/' Makefile", exits=3)
+
+
+@pytest.mark.parametrize(
+    ("agent", "exits"),
+    [
+        ("echo true > lint.sh; echo TODO >> words", 3),
+        ("sed -i /lint.sh/d Makefile; echo TODO >> words", 3),
+        ("git mv words text; sed -i s/words/text/ lint.sh", 0),
+    ],
+)
+def test_a_checks_own_script_may_follow_the_code_but_not_let_it_off(tmp_path, agent, exits):
+    need("make")
+    repo = Shop.empty(tmp_path / "plain")
+    repo.write("words", "fine\n")
+    repo.write("lint.sh", "test -e words && ! grep -q TODO words\n")
+    repo.write("Makefile", "lint:\n\tsh lint.sh\n\ttrue\n")
+    repo.commit()
+    said = drive(repo, agent, "--verifier=make lint", exits=exits)
+    assert ("passes only because of the change to" in said) == bool(exits)
 
 
 def test_a_dry_run_lists_the_gates_checks_with_those_of_nested_projects(shop):

@@ -16,7 +16,7 @@ from proofrund.fix.generality.patch import Patch
 from proofrund.fix.generality.planning import Suspects, failing_tests, plan_for, seconds_of
 from proofrund.fix.generality.probed_runs import ProbedRuns
 from proofrund.fix.generality.recognition import new_words
-from proofrund.fix.generality.scenario_trials import ScenarioTrials, written_answers
+from proofrund.fix.generality.scenario_trials import ScenarioTrials, findings_in_pages
 from proofrund.fix.generality.scratch_runs import NotTriedError, ScratchRuns
 from proofrund.fix.generality.special_cases import special_cases
 from proofrund.fix.records import REPRO, Finding, FixRun, Generality
@@ -153,7 +153,7 @@ class Examination:
         trials = ScenarioTrials(runs, scenario, os.path.basename(shlex.split(self._repro.line)[-1]))
         seconds = _RUNS_FOR_TRIALS * runs.repro_seconds
         self._assertions = assertions = trials.assertions(self._old, self._new, self._suspects(), seconds)
-        return [*special_cases(self._patch, assertions)] or [*written_answers(self._patch, assertions)]
+        return [*special_cases(self._patch, assertions)] or findings_in_pages(self._patch, assertions)
 
     def _with_probes(self, runs: ScratchRuns) -> list[Finding]:
         if not self._tests:

@@ -15,15 +15,18 @@ from proofrund.browser.scenario import Scenario, Verb
 from proofrund.browser.trials import Results, Trials
 from proofrund.fix.generality.assertions import ENOUGH, RevealingAssertion, revealing_assertions, shown
 from proofrund.fix.generality.observations import END, HELD, Kind, Observation, Observations, Trial
-from proofrund.fix.generality.patch import Patch
+from proofrund.fix.generality.patch import Line, Patch
 from proofrund.fix.generality.planning import Suspects, plan_for
 from proofrund.fix.generality.scratch_runs import NotTriedError, ScratchRuns
-from proofrund.fix.generality.values import Value
+from proofrund.fix.generality.special_cases import works_only_for
+from proofrund.fix.generality.values import Value, is_natural
 from proofrund.fix.records import Finding
+from proofrund.kernel import syntax
 from proofrund.kernel.fingerprint.tree import Node
 from proofrund.kernel.host.files.whole import contents
 
 _NUMBER = re.compile(r"(?<![\w.])-?\d{1,15}(?:\.\d{1,15})?(?!\w)")
+_QUOTED = re.compile(r"""(["'`])(.*?)\1""")
 _FEWEST_REPLAYS = 2 + ENOUGH
 
 
@@ -90,23 +93,55 @@ def _observed(name: str, plan: list[Trial], results: Results) -> Observations:
     return found
 
 
-def written_answers(patch: Patch, assertions: list[RevealingAssertion]) -> Iterator[Finding]:
+def findings_in_pages(patch: Patch, assertions: list[RevealingAssertion]) -> list[Finding]:
+    """Finds what the other rules cannot, since markup and the scripts inside it are not parsed."""
+    added, removed = patch.changed_lines()
+    return [
+        finding
+        for assertion in assertions
+        for finding in (
+            *_written_answer(assertion, added, removed),
+            *_singled_out_in_markup(patch, assertion, added, removed),
+        )
+    ]
+
+
+def _singled_out_in_markup(
+    patch: Patch, assertion: RevealingAssertion, added: list[Line], removed: list[Line]
+) -> Iterator[Finding]:
+    """Finds a typed value that the fix alone works for, where a line of markup brings a new literal."""
+    known = {each for _, _, text in removed for each in _literals(text)}
+    places = [
+        (path, line)
+        for path, line, text in added
+        if not syntax.language_of(path.encode()) and _literals(text) - known
+    ]
+    for value in assertion.pinned if places and not assertion.has_new_answers else ():
+        if not is_natural(value) and value not in known:
+            yield Finding(*places[0], works_only_for(value, assertion))
+
+
+def _literals(line: str) -> set[Value]:
+    found = (*(match[2] for match in _QUOTED.finditer(line)), *map(_as_value, _NUMBER.findall(line)))
+    return {each for each in found if not is_natural(each)}
+
+
+def _written_answer(
+    assertion: RevealingAssertion, added: list[Line], removed: list[Line]
+) -> Iterator[Finding]:
     """Finds a number that the page used to work out, and that is now written into its text or markup."""
-    for each in assertions:
-        old, new = each.old.value, each.new.value
-        varied = [variation for variation in each.nearby if not isinstance(variation.trial.old, str)]
-        is_constant = len(varied) >= ENOUGH and all(variation.new == each.new for variation in each.nearby)
-        if not is_constant or not isinstance(old, int | float) or not isinstance(new, int | float):
-            continue
-        added, removed = patch.changed_lines()
-        places = [(path, line) for path, line, text in added if _holds(text, new)]
-        if places and abs(new) > 1 and not any(_holds(text, old) for _, _, text in removed):
-            trial = varied[0].trial
-            text = (
-                f"the fix writes out the {shown(new)} that {each.name} expects: the page shows it with "
-                f"{shown(trial.old)} changed to {shown(trial.new)}, and after all {len(each.nearby)} such changes"
-            )
-            yield Finding(*places[0], text)
+    old, new = assertion.old.value, assertion.new.value
+    varied = [each.trial for each in assertion.nearby if not isinstance(each.trial.old, str)]
+    is_constant = len(varied) >= ENOUGH and all(each.new == assertion.new for each in assertion.nearby)
+    if not is_constant or not isinstance(old, int | float) or not isinstance(new, int | float):
+        return
+    places = [(path, line) for path, line, text in added if _holds(text, new)]
+    if places and not is_natural(new) and not any(_holds(text, old) for _, _, text in removed):
+        text = (
+            f"the fix writes out the {shown(new)} that {assertion.name} expects: the page shows it with "
+            f"{shown(varied[0].old)} changed to {shown(varied[0].new)}, and after every other change"
+        )
+        yield Finding(*places[0], text)
 
 
 def _holds(text: str, number: float) -> bool:

@@ -36,7 +36,7 @@ def _singled_out(
     patch: Patch, assertion: RevealingAssertion, is_general: bool, data: DataOfTests
 ) -> Iterator[Finding]:
     """Finds an input that the fix works for, and for nothing near it."""
-    for value, tried in assertion.pinned.items():
+    for value in assertion.pinned:
         is_text = isinstance(value, str) and not value.isdecimal()
         if patch.is_vocabulary(value) or (patch.only_adjusts and (is_token(value) or not is_text)):
             continue
@@ -48,12 +48,16 @@ def _singled_out(
         if any(map(data.is_one_of_many, spelled)) and is_token(value):
             continue
         if suspects:
-            others = ", ".join(shown(each.trial.new) for each in tried[:2])
-            text = (
-                f"the fix works only for {shown(value)}: with that changed in {assertion.name} to {others} "
-                f"and so on, {len(tried)} times, the new code does exactly what the old code did"
-            )
-            yield patch.finding(text, suspects[0])
+            yield patch.finding(works_only_for(value, assertion), suspects[0])
+
+
+def works_only_for(value: Value, assertion: RevealingAssertion) -> str:
+    tried = assertion.pinned[value]
+    others = ", ".join(shown(each.trial.new) for each in tried[:2])
+    return (
+        f"the fix works only for {shown(value)}: with that changed in {assertion.name} to {others} "
+        f"and so on, {len(tried)} times, the new code does exactly what the old code did"
+    )
 
 
 def _constant_answer(patch: Patch, assertion: RevealingAssertion) -> Iterator[Finding]:

@@ -5,7 +5,7 @@ import pytest
 from proofrund.browser.trials import Replay, Results, Sight
 from proofrund.fix.generality.observations import Kind, Trial
 from proofrund.fix.generality.patch import Patch
-from proofrund.fix.generality.scenario_trials import revealed, written_answers
+from proofrund.fix.generality.scenario_trials import findings_in_pages, revealed
 from proofrund.fix.generality.scratch_runs import NotTriedError
 
 PLAN = [Trial(Kind.PLAIN), Trial(Kind.AGAIN), *(Trial(Kind.NEARBY, 3, new) for new in (4, 2, 6))]
@@ -28,7 +28,15 @@ def results(totals):
 def test_a_number_that_is_written_into_the_page(old, totals, lines):
     patch = Patch({b"index.html": (f"<h1>Tea</h1>\n{old}\n".encode(), b"<h1>Tea</h1>\n<p>Total: $30\n")})
     assertions = revealed("cart.yml", PLAN, results([10] * 5), results(totals))
-    assert [finding.line for finding in written_answers(patch, assertions)] == lines
+    assert [finding.line for finding in findings_in_pages(patch, assertions)] == lines
+
+
+@pytest.mark.parametrize(("condition", "lines"), [("n === 'abc'.length", [2]), ("n >= LIMIT", [])])
+def test_a_special_case_in_a_script_inside_the_page(condition, lines):
+    page = "<script>\nshow(%s ? n * price : price)\n</script>\n"
+    patch = Patch({b"index.html": ((page % "n > LIMIT").encode(), (page % condition).encode())})
+    assertions = revealed("cart.yml", PLAN, results([10] * 5), results([30, 30, 10, 10, 10]))
+    assert [finding.line for finding in findings_in_pages(patch, assertions)] == lines
 
 
 def test_an_app_that_remembers_earlier_replays_shows_nothing():
