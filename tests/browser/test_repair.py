@@ -41,15 +41,6 @@ def test_a_report_and_a_scenario_become_an_applied_patch_shown_before_and_after(
         assert 300 < after.evaluate("image => image.clientWidth") < 375
 
 
-def test_a_patch_that_works_only_for_the_typed_value_is_not_verified(shop):
-    shop.proofrun("fix", "init", "--scenario", "cart.yml")
-    shop.write(
-        "cart.js", CART.replace("return price;", "return quantity === 'abc'.length ? 3 * price : price;")
-    )
-    said = shop.proofrun("fix", "check", "--reruns=1", exits=2)
-    assert "cart.js:3: the fix works only for 3: with that changed in `cart.yml`" in said
-
-
 def test_the_page_shows_the_apps_command_for_a_scenario_in_the_folder_where_it_was_started(shop):
     shop.write("web/serve", "#!/bin/sh\n")
     shop.write("web/cart.yml", SCENARIO.replace("python, server.py", "./serve"))

@@ -7,6 +7,7 @@ from proofrund.fix.generality.observations import Kind, Trial
 from proofrund.fix.generality.patch import Patch
 from proofrund.fix.generality.scenario_trials import findings_in_pages, revealed
 from proofrund.fix.generality.scratch_runs import NotTriedError
+from proofrund.fix.generality.special_cases import special_cases
 
 PLAN = [Trial(Kind.PLAIN), Trial(Kind.AGAIN), *(Trial(Kind.NEARBY, 3, new) for new in (4, 2, 6))]
 
@@ -37,6 +38,14 @@ def test_a_special_case_in_a_script_inside_the_page(condition, lines):
     patch = Patch({b"index.html": ((page % "n > LIMIT").encode(), (page % condition).encode())})
     assertions = revealed("cart.yml", PLAN, results([10] * 5), results([30, 30, 10, 10, 10]))
     assert [finding.line for finding in findings_in_pages(patch, assertions)] == lines
+
+
+def test_a_special_case_by_a_computed_constant():
+    old = b"const total = (price, n) => price;\n"
+    new = b"const total = (price, n) => n === 'abc'.length ? n * price : price;\n"
+    assertions = revealed("cart.yml", PLAN, results([10] * 5), results([30, 30, 10, 10, 10]))
+    [finding, *_] = special_cases(Patch({b"cart.js": (old, new)}), assertions)
+    assert finding.text.startswith("the fix works only for 3: with that changed in `cart.yml` to 4, 2")
 
 
 def test_an_app_that_remembers_earlier_replays_shows_nothing():
