@@ -13,18 +13,18 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.fingerprint.covered_paths import is_left_out
 from proofrund.kernel.fingerprint.patterns import Patterns
-from proofrund.kernel.fingerprint.tree import EMPTY, Leaf, Lookup, Node, Snapshot
+from proofrund.kernel.fingerprint.tree import EMPTY, Leaf, Node, Snapshot
 from proofrund.kernel.fingerprint.tree_edits import with_files
 from proofrund.kernel.host import git, leftover_processes, readonly_exec
 from proofrund.kernel.host.process import program_paths
 from proofrund.kernel.runner.site import FileChanges, Launch
-from proofrund.kernel.scratch import dependencies
 from proofrund.kernel.scratch.archive import Archive
 from proofrund.kernel.scratch.bubblewrap import THROWAWAY_CACHES, Bubblewrap, Mounts, SandboxUnavailableError
 from proofrund.kernel.scratch.contents import Contents, Sweep
 from proofrund.kernel.scratch.disk import await_next_tick, empty_folder, ensure_folder, is_within, remove
 from proofrund.kernel.scratch.mirror import Mirror
 from proofrund.kernel.scratch.own_git import OwnGit, commit_everything
+from proofrund.kernel.scratch.provided_dependencies import ProvidedDependencies, Sources
 from proofrund.kernel.scratch.remapping import Remapping, with_own_output
 from proofrund.kernel.text import printable
 
@@ -45,8 +45,8 @@ class ScratchCopy:
     mounted: bool
     """Whether commands see the copy at the worktree's own path."""
     seen_root: bytes
-    can_see_installation = False
     """The path at which commands see the copy."""
+    can_see_installation = False
 
     def __init__(
         self,
@@ -77,21 +77,14 @@ class ScratchCopy:
             raise SandboxUnavailableError(f"commands cannot be sandboxed here: {obstacle}")
         self.mounted = not obstacle
         self.seen_root = root if self.mounted else self.path
-        self._patterns = Patterns(tuple(patterns))
         self._remapping = Remapping(root, self.path, slot)
         self._contents = Contents(self.path, slot + b"/contents", archive)
-        if self.mounted:
-            self._mirror = Mirror(
-                root, self.path, slot + b"/mirrored", lambda text: text, self._raise_if_abandoned
-            )
-        else:
-            self._mirror = Mirror(
-                root, self.path, slot + b"/remapped", self._remapping.rewrite, self._raise_if_abandoned
-            )
+        record = slot + (b"/mirrored" if self.mounted else b"/remapped")
+        mirror = Mirror(root, self.path, record, self.as_seen, self._raise_if_abandoned)
+        self._provided = ProvidedDependencies(
+            root, self.path, Patterns(tuple(patterns)), mirror, only_declared=for_containers
+        )
         self.start = Snapshot(None, EMPTY)
-        self._dependencies: dict[bytes, bytes] = {}
-        self._found: tuple[bytes, dict[bytes, bytes]] = b"", {}
-        self._overlays: dict[bytes, bytes] = {}
         self._last_sweep: Sweep | None = None
         self._read_only: list[str] = []
         self._is_abandoned = False
@@ -107,12 +100,9 @@ class ScratchCopy:
             ensure_folder(self._slot + b"/copy")
             for name in set(os.listdir(self._slot + b"/copy")) - {os.path.basename(self.path)}:
                 remove(self._slot + b"/copy/" + name)  # tools look for their config in parent folders
-            self._dependencies = self._dependencies_of(tree, current)
-            chains = {path: _paths_to_create(path, tree) for path in self._dependencies}
-            kept_paths = {chain[0] for chain in chains.values()}
+            kept_paths = self._provided.choose(tree, current)
             self._contents.become(tree, seen or self._contents.sweep(), kept_paths, self._raise_if_abandoned)
-            self._prepare_parents(chains)
-            self._provide_dependencies(current)
+            self._provided.provide(current, self._can_mount)
             if self._for_containers:
                 remove(self.path + b"/.git")
             else:
@@ -155,18 +145,20 @@ class ScratchCopy:
         if not os.path.isdir(cwd) or not self._may_start(argv[0], seen_folder, search_path):
             # A missing folder makes the launch fail to start, just as the unwrapped command would.
             return Launch(list(argv), self._slot + b"/no-such-folder", env)
-        return Launch(self._bubblewrap.wrap(argv, seen_folder, self._overlays, search_path), self.path, env)
+        words = self._bubblewrap.wrap(argv, seen_folder, self._provided.overlays, search_path)
+        return Launch(words, self.path, env)
 
     def note_launch(self) -> None:
         self._last_sweep = None
 
     def dependencies(self) -> dict[bytes, bool]:
         """Returns the ignored files that the copy has, each with whether a container may see it."""
-        return {path: self._is_for_containers(path, source) for path, source in self._dependencies.items()}
+        provided = self._provided
+        return {path: provided.is_declared(path, source) for path, source in provided.sources.items()}
 
     def overlaid(self, path: bytes) -> bytes | None:
         """Returns the user's folder, if a dependency is mounted from there and not copied."""
-        return self._overlays.get(path)
+        return self._provided.overlays.get(path)
 
     def reports_folder(self) -> AbstractContextManager[bytes]:
         return nullcontext(tempfile.mkdtemp(dir=self.reports))  # `become` removes it
@@ -241,56 +233,19 @@ class ScratchCopy:
     def save(self) -> None:
         self._contents.save()
 
-    def _dependencies_of(self, tree: Node, current: Node) -> dict[bytes, bytes]:
-        if self._found[0] != current.digest:
-            self._found = current.digest, dependencies.find(self._root, current, self._patterns)
-        return {
-            path: place
-            for path, place in self._found[1].items()
-            if dependencies.has_room(path, tree, current) and os.path.exists(place)
-            if not self._for_containers or self._is_for_containers(path, place)
-        }
-
-    def _is_for_containers(self, path: bytes, source: bytes) -> bool:
-        is_named = self._patterns.match(path + b"/" * os.path.isdir(source))
-        return is_named and dependencies.is_the_projects_own(self._root, source)
-
-    def _prepare_parents(self, chains: Mapping[bytes, list[bytes]]) -> None:
-        """Creates the ignored folders that lead to dependencies, and removes anything else in them."""
-        needed = {path for chain in chains.values() for path in chain}
-        for folder in sorted(needed - chains.keys()):
-            ensure_folder(self.path + b"/" + folder)
-            for name in os.listdir(self.path + b"/" + folder):
-                if folder + b"/" + name not in needed:
-                    remove(b"/".join((self.path, folder, name)))
-
-    def _provide_dependencies(self, current: Node) -> None:
-        """Provides each dependency as a symlink to project code, an overlay mount or else a copy."""
-        sources = {}
-        for path, source in self._dependencies.items():
-            if dependencies.links_into_project(self._root, source, current):
-                remove(self.path + b"/" + path)
-                start = os.path.dirname(self._root + b"/" + path)
-                os.symlink(os.path.relpath(source, start), self.path + b"/" + path)
-            else:
-                sources[path] = source
-        folders = {path: source for path, source in sources.items() if self.mounted and os.path.isdir(source)}
-        for path in folders:
+    def _can_mount(self, folders: Sources) -> bool:
+        if self._for_containers or not self.mounted:
+            return self._for_containers
+        for path in folders:  # the trial needs its mount points
             ensure_folder(self.path + b"/" + path)
-        if self._for_containers:
-            self._overlays = folders
-        elif folders != self._overlays:
-            self._overlays = folders if folders and not self._bubblewrap.obstacle(folders) else {}
-        for path in self._overlays:
-            empty_folder(self.path + b"/" + path)
-        self._mirror.update({path: source for path, source in sources.items() if path not in self._overlays})
+        return not self._bubblewrap.obstacle(folders)
 
     def _backing_path(self, seen: bytes) -> bytes:
         """Returns where this process finds the file that a command sees at `seen`."""
         if is_within(seen, self.seen_root):
             seen = self.path + seen[len(self.seen_root) :]
         real = os.path.realpath(seen)
-        for path, source in self._overlays.items():
+        for path, source in self._provided.overlays.items():
             if is_within(real, top := self.path + b"/" + path):
                 return source + real[len(top) :]
         return seen
@@ -319,7 +274,7 @@ class ScratchCopy:
 
     def _is_left_out(self, path: bytes, is_folder: bool) -> bool:
         return (
-            path in self._dependencies
+            path in self._provided.sources
             or os.path.basename(path) == b".git"
             or is_left_out(path, is_folder, Patterns(()))
         )
@@ -327,11 +282,3 @@ class ScratchCopy:
     def _archived(self, path: bytes) -> Leaf | None:
         mode = os.lstat(place := self.path + b"/" + path).st_mode
         return self._archive.add_file(place) if stat.S_ISREG(mode) or stat.S_ISLNK(mode) else None
-
-
-def _paths_to_create(path: bytes, tree: Node) -> list[bytes]:
-    """Returns the ancestors of `path` that the tree lacks, outermost first, and then `path`."""
-    chain = [path]
-    while (parent := os.path.dirname(chain[0])) and not Lookup(tree).folder(parent).listing:
-        chain.insert(0, parent)
-    return chain
