@@ -28,6 +28,9 @@ def validate_needs(checks: Mapping[str, Check], declared: Mapping[str, Entry]) -
                 cause = f"check {name!r} needs {need!r}, which is not a check in this config"
                 others = [other for other in checks if other != name]
                 raise ConfigLineError(place(name, need), cause, _advice(need, others))
+            if checks[need].image and not check.image:  # it would test an old build in the worktree
+                cause = f"check {name!r} has no `image`, and what {need!r} builds stays in its container"
+                raise ConfigLineError(place(name, need), cause, "give both an `image`, or neither")
     try:
         TopologicalSorter({name: check.needs for name, check in checks.items()}).prepare()
     except CycleError as error:

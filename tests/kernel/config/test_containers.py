@@ -1,9 +1,13 @@
 """The keys `image` and `setup`, and the profile that `init --container` writes."""
 
+from dataclasses import replace
+
 import pytest
 
 from proofrund.checks.init import write_config
 from proofrund.gate.weakening import weakenings
+from proofrund.kernel.config.detection.containers import profile
+from proofrund.kernel.config.detection.detected import DetectedCheck
 from proofrund.kernel.config.file import parse_config
 from proofrund.kernel.errors import ConfigError
 from tests.support import Repo
@@ -30,6 +34,18 @@ def config(keys):
 def test_a_mistake_is_refused(keys, said):
     with pytest.raises(ConfigError, match=said):
         config(keys)
+
+
+def test_a_check_outside_cannot_need_one_inside():
+    with pytest.raises(ConfigError, match="what 'build' builds stays in its container"):
+        config("needs: [build]}, build: {command: [x], image: a")
+
+
+def test_init_keeps_linked_checks_on_one_side(tmp_path):
+    build = DetectedCheck("build", "npm", ("npm", "run", "build"), ecosystem="node", name="build")
+    test = replace(build, name="test", tool="bun", needs=("build",))
+    checks = profile(tmp_path, [build, test, replace(build, name="lint")])
+    assert [check.name for check in checks if check.image] == ["lint"]
 
 
 @pytest.mark.parametrize(

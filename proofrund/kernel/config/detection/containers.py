@@ -20,7 +20,7 @@ _PIP = "python3 -m pip install"
 def profile(path: Path, checks: list[DetectedCheck]) -> list[DetectedCheck]:
     """Checks of one ecosystem share a setup, so that it runs once. Other checks stay as they are."""
     root = Folder.at(path)
-    moved = {c.name: without_host_paths(c) for c in checks if c.ecosystem in _IMAGES and c.tool != "bun"}
+    moved = {check.name: without_host_paths(check) for check in _movable(checks)}
     for ecosystem in _IMAGES:
         own = [check for check in moved.values() if check.ecosystem == ecosystem]
         steps = dict.fromkeys(step for check in own for step in _steps(check) if step)
@@ -34,6 +34,15 @@ def profile(path: Path, checks: list[DetectedCheck]) -> list[DetectedCheck]:
                 check, image=image, setup=setup, env=env, inputs=inputs, outputs=(), install=""
             )
     return [moved.get(check.name, check) for check in checks]
+
+
+def _movable(checks: list[DetectedCheck]) -> list[DetectedCheck]:
+    """Checks that `needs` link move together or not at all, since a build cannot pass in or out."""
+    outside = {check.name for check in checks if check.ecosystem not in _IMAGES or check.tool == "bun"}
+    links = [{check.name, need} for check in checks for need in check.needs]
+    while crossing := [pair for pair in links if len(pair & outside) == 1]:
+        outside.update(*crossing)
+    return [check for check in checks if check.name not in outside]
 
 
 def without_host_paths(check: DetectedCheck) -> DetectedCheck:
