@@ -10,7 +10,7 @@ from proofrund.kernel.requester import LocalRequester
 
 
 def attest(message: messages.Attest, requester: LocalRequester) -> None:
-    signed = signing.attest(requester.project, message.output, message.as_note)
+    signed = signing.attest(requester.project, message.output, message.as_note, requester.env)
     requester.warn("\n".join(views.signed_lines(signed)) + "\n")
 
 

@@ -1,12 +1,13 @@
 """Signs the current PASS receipts and fix verdicts as attestations."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import msgspec
 
 from proofrund.attest import dsse, notes, saved, statements
 from proofrund.attest.statements import SavedAs, Terms
+from proofrund.checks import present_images
 from proofrund.checks.nesting import Snapshots, label, merged, with_nested
 from proofrund.checks.overview import Overview, overview_of
 from proofrund.checks.status import Status
@@ -61,7 +62,7 @@ class _Files:
         return self._commits[head, tree.digest]
 
 
-def attest(top: Project, output: bytes | None, as_note: bool) -> Signed:
+def attest(top: Project, output: bytes | None, as_note: bool, env: Mapping[str, str]) -> Signed:
     """Signs statements for `top` and its nested projects, and writes them to `output`, a note, or both.
 
     Raises unless every check that gates is PASS.
@@ -78,6 +79,7 @@ def attest(top: Project, output: bytes | None, as_note: bool) -> Signed:
         raise ProofRunError(
             f"the checks{where} were weakened; put them back, or run `proofrun accept-config`"
         )
+    present_images.look_up(projects, env)
     inside = saved.path_in(root, output) if output else None
     proven = [_proven(project, snapshots.of(project), inside) for project in projects]
     _require_pass(merged([found for found, _ in proven]))

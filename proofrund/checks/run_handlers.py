@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 
-from proofrund.checks import batches, closing_table, failed_first, messages, plans, run_text
+from proofrund.checks import batches, closing_table, failed_first, messages, plans, present_images, run_text
 from proofrund.checks.overview import overview
 from proofrund.checks.status import Status
 from proofrund.kernel.errors import ProofRunError
@@ -60,6 +60,8 @@ def run_all(message: messages.RunAll, requester: JobRequester) -> int:
         from proofrund.checks import unattended  # slow to import
 
         batch.caller, batch.run_check = unattended.as_allowed(batch.project, batch.caller), unattended.run
+    if message.stale:
+        present_images.look_up([batch.project], batch.caller.env)
     went_well = batch.run(names, skip_passing=message.stale)
     if not batch.ran:
         requester.say(f"nothing to run: every {'named ' if message.only else ''}check is PASS\n")

@@ -2,7 +2,7 @@
 
 import os
 
-from proofrund.checks import batches, closing_table, messages, run_text, staged, status_text
+from proofrund.checks import batches, closing_table, messages, present_images, run_text, staged, status_text
 from proofrund.checks.nesting import label
 from proofrund.checks.pre_commit import outside_pre_commit
 from proofrund.checks.status import Status
@@ -31,6 +31,7 @@ def run_all(message: messages.RunAll, requester: JobRequester) -> int:
     for project in with_checks if with_checks and not message.only else [top]:
         names = batches.choose(project, [os.fsdecode(name) for name in message.only])
         if message.stale:
+            present_images.look_up([project], caller.env)
             due = version.not_passing(project, caller)
             names = [name for name in names if name in due]
         if names:

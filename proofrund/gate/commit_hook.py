@@ -7,7 +7,7 @@ never had a config. A line that a guard flags stops it.
 import os
 from contextlib import suppress
 
-from proofrund.checks import batches, run_text, staged
+from proofrund.checks import batches, present_images, run_text, staged
 from proofrund.checks.overview import Overview
 from proofrund.checks.pre_commit import outside_pre_commit
 from proofrund.checks.status import Status
@@ -40,6 +40,7 @@ def judge(message: messages.CommitHook, requester: JobRequester) -> int:
     has_guards = any(project.config.guards for project in version.projects)
     if has_guards and _is_flagged(version, [head, *merged], caller if message.run else None, requester):
         return 1
+    present_images.look_up(version.projects, caller.env)
     if message.run:
         for project in version.projects:
             _run_what_is_due(version, project, caller, requester)

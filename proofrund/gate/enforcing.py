@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 from msgspec.structs import replace
 
+from proofrund.checks import present_images
 from proofrund.checks.batches import Batch
 from proofrund.checks.nesting import Snapshots, folders_below, label, with_nested
 from proofrund.checks.overview import Overview, explain, overview_of
@@ -92,6 +93,7 @@ class _DemandRunner:
         """Runs a demand's checks, with any retries. Returns the form of the demand that ran last."""
         if demand.has_no_folder:
             return demand
+        present_images.look_up([demand.project], self._caller.env)
         checks = demand.project.config.checks
         # The receipt of an earlier form may come from a run that had other needs, or none.
         always = [name for name, check in checks.items() if check.needs and demand.is_earlier_form]

@@ -1,15 +1,16 @@
 """Keeps what each `setup` installed, by its image, its command and the project's lock files.
 
-An entry also names the other files that the setup opened, and is reused only while those are the same.
+An entry also names the other files that the setup used, and is reused only while those are the same.
 Otherwise `pip install .` would have later runs test the code of the first.
 """
 
 import os
 import shutil
+import stat
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from hashlib import sha256
 from typing import NamedTuple
@@ -27,7 +28,8 @@ from proofrund.kernel.scratch.slots import slots_folder
 
 _LOCK_ENDINGS = (b".lock", b".lockb", b"-lock.json", b"-lock.yaml", b"-shrinkwrap.json")
 _MANIFESTS = frozenset(
-    b"pyproject.toml setup.py setup.cfg Pipfile package.json go.mod go.sum go.work Cargo.toml Gemfile".split()
+    b"pyproject.toml setup.py setup.cfg Pipfile package.json go.mod go.sum go.work Cargo.toml Gemfile"
+    b" MANIFEST.in uv.toml poetry.toml .python-version .npmrc .yarnrc .yarnrc.yml pnpm-workspace.yaml".split()
 )
 _KEPT, _IN_USE_SECONDS, _MAX_IDLE_SECONDS = 8, 6 * 3600, 30 * 24 * 3600
 _MANIFEST, _CODE, _CACHE = b"/manifest", b"/code", b"/cache"
@@ -49,11 +51,16 @@ class Installed(NamedTuple):
 
 class SetupCache:
     def __init__(
-        self, command: Command, image_id: str, copy: ScratchCopy, ignored: Collection[bytes]
+        self,
+        command: Command,
+        image_id: str,
+        env: Mapping[str, str],
+        copy: ScratchCopy,
+        ignored: Collection[bytes],
     ) -> None:
         """`ignored` are the files outside the tree that the copy was given."""
         folder, self._words = os.fsencode(command.folder), os.fsencode(" ".join(command.setup))
-        terms = image_id, command.setup, folder, sorted(command.env.items()), copy.seen_root
+        terms = image_id, command.setup, folder, sorted(env.items()), copy.seen_root
         self._copy, self._folder, self._ignored = os.path.realpath(copy.path), folder, set(ignored)
         self._scratch, self._tree, self._code = copy, copy.start.tree, Lookup(copy.start.tree)
         names = (
@@ -90,6 +97,7 @@ class SetupCache:
             found = (os.path.split(path) for path in read & files - self._locks.keys())
             if not any(folder == self._folder and name not in self._words for folder, name in found):
                 read.discard(self._folder + b"/")
+            read |= _used_unopened(code, files, folders)
             added = sorted(_only_additions(code, b"", files, folders))
             manifest = _Manifest({path: self._digest(path) for path in read}, added)
             write_atomically(entry + _MANIFEST, msgspec.msgpack.encode(manifest))
@@ -109,7 +117,7 @@ class SetupCache:
         if os.path.islink(place := self._source(path)):
             return os.readlink(place)
         data = contents(place)
-        return b"" if data is None else sha256(data).digest()
+        return b"" if data is None else sha256(data).digest() + b"x" * os.access(place, os.X_OK)
 
     def _source(self, path: bytes) -> bytes:
         for top in self._ignored.intersection(folders_up(path)):
@@ -187,6 +195,18 @@ def _reads(code: bytes, files: Iterable[bytes], folders: Collection[bytes]) -> I
     if not watch.lost_events:
         opened = {path[len(code) + 1 :] for path in watch.opened}
         read &= opened | {path[len(code) + 1 :] + b"/" for path in watch.listed}
+
+
+def _used_unopened(code: bytes, files: Iterable[bytes], folders: Iterable[bytes]) -> set[bytes]:
+    """Returns what a setup can use without opening it: links, and whatever it moved or hard-linked."""
+    used = {folder + b"/" for folder in folders if not os.path.isdir(code + b"/" + folder)}
+    for path in files:
+        with suppress(OSError):
+            info = os.lstat(code + b"/" + path)
+            if stat.S_ISREG(info.st_mode) and info.st_nlink == 1:
+                continue
+        used.add(path)
+    return used
 
 
 def _only_additions(

@@ -33,7 +33,7 @@ _WITH_SETUP = {
     "UV_PYTHON_INSTALL_DIR": f"{CACHE}/uv-python",
 }
 _SETUP_SECONDS = 1800
-_LOWEST_OF_THE_ENGINE = 125
+_ENGINE_FAILED, _KILLED = 125, 137
 
 
 class ContainerSite:
@@ -73,7 +73,7 @@ class ContainerSite:
     def ended(self, exit_code: int, is_timeout: bool, output: Callable[[], bytes]) -> None:
         """Call it when the engine's client has exited. Raises if the command never started."""
         has_started = os.path.lexists(self._started_mark)
-        if has_started and exit_code < _LOWEST_OF_THE_ENGINE and not is_timeout:
+        if has_started and exit_code < _ENGINE_FAILED and not is_timeout:
             self._note_gone()
         self._closing.close()
         if not (has_started or is_timeout):
@@ -81,6 +81,18 @@ class ContainerSite:
                 f"{self._engine.name} could not start {self._command.image}: {last_line(output())}; "
                 f"the image needs /bin/sh, and `{self._engine.name} run --init` must work here"
             )
+        with explaining_os_errors():
+            _remove_links(self._copy.reports)
+        if exit_code == _KILLED and not is_timeout:
+            self._caller.streams.warn(
+                "proofrun: it was killed; if it ran out of memory, raise PROOFRUN_CONTAINER_MEMORY\n"
+            )
+
+    def doubt_about(self, exit_code: int) -> str | None:
+        """Returns why the exit code may not be the command's. An engine can fail while the command runs."""
+        if exit_code != _ENGINE_FAILED:
+            return None
+        return f"exit {exit_code}, which {self._engine.name} also gives when it fails itself"
 
     def _launch(
         self,
@@ -112,7 +124,7 @@ class ContainerSite:
                 self._mounts[self.seen_root + b"/" + path] = Mount(source, is_ours=False)
 
     def _installed(self) -> setup_cache.Installed:
-        cache = setup_cache.SetupCache(self._command, self.image.id, self._copy, self.given)
+        cache = setup_cache.SetupCache(self._command, self.image.id, self.env, self._copy, self.given)
         installed = cache.find() or cache.fill(self._run_setup)
         self.given |= installed.read
         return installed
@@ -159,6 +171,17 @@ class ContainerSite:
                 remove(place)
                 create(place, contents(source) or b"", os.stat(source).st_mode & 0o777)
                 self._mounts.pop(seen, None)
+
+
+def _remove_links(folder: bytes) -> None:
+    """The reports are read outside the container, where a link would lead to the user's files."""
+    ensure_folder(folder)
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.is_symlink():
+                remove(entry.path)
+            elif entry.is_dir():
+                _remove_links(entry.path)
 
 
 def _nothing(copy: ScratchCopy, is_folder: bool) -> Mount:

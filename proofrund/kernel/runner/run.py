@@ -125,12 +125,14 @@ def run_command(
         started_at = datetime.now(UTC)
         exit_code, duration_ms, stopped = execute(*launch, timeout, caller, take, descendants.follow)
         on_exit()
-        processes, reported = descendants.seen, ProcessReports(reports)
+        processes = descendants.seen
         in_files = dotenv_secrets(folder, os.path.join(site.worktree_root, os.fsencode(command.folder)))
         redactor = Redactor({**caller.env, **env, **launch.env}, command.words, in_files)
+        items, untold = None, f"exit {exit_code}" if exit_code in command.cannot_tell else None
         if container:
             container.ended(exit_code, stopped == "timeout", lambda: capture.stored(redactor))
-        items, untold = None, f"exit {exit_code}" if exit_code in command.cannot_tell else None
+            untold = untold or container.doubt_about(exit_code)
+        reported = ProcessReports(reports)
         if population:
             items, of_items, untold = population.accounts(lambda names: _redacted(names, redactor))
             exit_code = exit_code if stopped else of_items

@@ -108,6 +108,50 @@ def test_a_setup_runs_again_only_for_a_lock_file_or_what_it_read(repo):
     assert not (repo.path / "node_modules").exists()
 
 
+@pytest.mark.parametrize(
+    ("setup", "edit"),
+    [
+        ("cp link made", "ln -sfn bad link"),
+        ("""python -c 'import os; os.rename("good", "made")'""", "cp bad good"),
+        ("""python -c 'import os; os.link("good", "made")'""", "cp bad good"),
+    ],
+)
+def test_a_setup_runs_again_for_what_it_used_without_opening(repo, setup, edit):
+    repo.write("install.sh", setup)
+    repo.write("check.sh", "grep good made")
+    repo.sh("echo good >good; echo bad >bad; ln -s good link")
+    repo.configure(f"image: {IMAGE}", "setup: [sh, install.sh]")
+    repo.green()
+    repo.sh(edit)
+    assert "setting up" in repo.proofrun("run", "test", exits=1)
+
+
+def test_a_link_among_the_reports_is_not_followed(repo, home):
+    repo.write(home / "artifacts/private", "private\n")
+    link = f"os.rename(r := os.environ['PROOFRUN_REPORTS'], r + '-old'); os.symlink('{home}', r)"
+    repo.write("check.sh", f'python -c "import os; {link}"')
+    repo.proofrun("run", "test", exits=1)
+    assert not repo.entries()[-1].get("artifacts")
+
+
+def test_what_acts_on_a_pass_asks_docker_for_the_image(repo, out):
+    (out / "docker").symlink_to(shutil.which("podman"))  # as the package podman-docker has it
+    docker = {"PATH": f"{out}:{os.environ['PATH']}", "PROOFRUN_ENGINE": "docker"}
+    name = f"localhost/proofrun-{os.urandom(4).hex()}"
+    repo.configure(f"image: {name}")
+    repo.commit()
+    try:
+        podman("import", "-", f"{name}:empty", input=bytes(1024))
+        for words in (["gate"], ["attest", "--output", str(out / "signed")], ["run-all", "--stale"]):
+            podman("tag", IMAGE, name)
+            repo.proofrun("gate", env=docker)
+            podman("tag", f"{name}:empty", name)
+            repo.proofrun(*words, env=docker, exits=1)
+            assert repo.status() == "STALE"
+    finally:
+        podman("rmi", name, f"{name}:empty")
+
+
 def test_a_check_gets_what_its_need_built(repo):
     build = f"  build:\n    command: [touch, built]\n    image: {IMAGE}\n"
     repo.configure(f"image: {IMAGE}", "needs: [build]")

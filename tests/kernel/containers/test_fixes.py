@@ -53,3 +53,8 @@ def test_an_agents_patch_is_verified_in_a_container_and_then_applied(shop, out):
 )
 def test_a_fix_that_cannot_run_says_why(shop, options, exits, said):
     assert said in shop.proofrun("fix", "init", "--repro", "false", *options, exits=exits)
+
+
+def test_the_engines_own_exit_code_is_not_taken_for_the_bug(shop):
+    said = shop.proofrun("fix", "init", "--image", IMAGE, "--repro", "exit 125", "--suite", "exit", exits=4)
+    assert "podman also gives when it fails itself" in said
