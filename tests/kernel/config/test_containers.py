@@ -44,7 +44,7 @@ def test_a_check_outside_cannot_need_one_inside():
 def test_init_keeps_linked_checks_on_one_side(tmp_path):
     build = DetectedCheck("build", "npm", ("npm", "run", "build"), ecosystem="node", name="build")
     test = replace(build, name="test", tool="bun", needs=("build",))
-    checks = profile(tmp_path, [build, test, replace(build, name="lint")])
+    checks = profile(Repo.empty(tmp_path).path, [build, test, replace(build, name="lint")])
     assert [check.name for check in checks if check.image] == ["lint"]
 
 
