@@ -12,7 +12,7 @@ from proofrund.kernel.requester import LocalRequester
 def attest(message: messages.Attest, requester: LocalRequester) -> None:
     from proofrund.attest import signing  # each command imports only its own half
 
-    signed = signing.attest(requester.project, message.output, message.as_note)
+    signed = signing.attest(requester.project, message.output, message.as_note, requester.env)
     requester.warn("\n".join(views.signed_lines(signed)) + "\n")
 
 
