@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from proofrund.fix import signed_reports
 from proofrund.fix.evidence import patches, sealed_folder, write_up
+from proofrund.fix.evidence.file_change import FileChange
 from proofrund.fix.evidence.manifest import (
     DIFF,
     MANIFEST,
@@ -120,7 +121,7 @@ def _manifest_of(report: FixReport, fix: Fix, is_stored: Callable[[str], bool]) 
     )
 
 
-def _risks(manifest: Manifest, changes: Sequence[patches.FileChange]) -> list[str]:
+def _risks(manifest: Manifest, changes: Sequence[FileChange]) -> list[str]:
     risks = []
     if secret := [change.path for change in changes if change.holds_secret]:
         risks.append(f"{PATCH} is not redacted, and there seems to be a secret in {some_of(secret)}")
@@ -129,7 +130,7 @@ def _risks(manifest: Manifest, changes: Sequence[patches.FileChange]) -> list[st
     return risks
 
 
-def _diff_text(change: patches.FileChange) -> str:
+def _diff_text(change: FileChange) -> str:
     why = "binary or too large to show" if change.diff is None else "only in a secret"
     return change.diff or f"# {printable(change.path)}: {change.kind}, {why}\n"
 
