@@ -101,6 +101,7 @@ def request(command: dict[str, object], cwd: bytes | None = None, whole_environm
             "umask": current_umask(),
             "stdout_is_terminal": os.isatty(1),
             "stderr_is_terminal": os.isatty(2),
+            "limits": host.limits_to_tell() if whole_environment else {},
         }
     )
 
@@ -116,7 +117,7 @@ def pack(value: object) -> bytes:
     if isinstance(value, bool):
         return b"\xc3" if value else b"\xc2"
     if isinstance(value, int):
-        return b"\xcf" + value.to_bytes(8)
+        return (b"\xd3" if value < 0 else b"\xcf") + value.to_bytes(8, signed=value < 0)
     if isinstance(value, float):
         import struct
 

@@ -26,6 +26,11 @@ def daemon_argv() -> list[str]:
     return [sys.executable, "-P", "-m", "proofrund"]
 
 
+def daemon_environment() -> dict[bytes, bytes]:
+    kept = {name: value for name, value in host.ENVIRONMENT.items() if name in _KEPT}
+    return kept | wire.git_settings(host.ENVIRONMENT)
+
+
 def log_path() -> bytes:
     return wire.socket_path().removesuffix(b".sock") + b".log"
 
@@ -41,7 +46,6 @@ def start_daemon(asked: bool = False, wait: bool = True) -> bool:
     before, last_start = _stamp(path), _stamp(log_path())
     if not wait and last_start and 0 <= time.time_ns() - last_start[1] < _RESTART_NS:
         return False  # otherwise each prompt would start another while the last is still starting
-    kept = {name: value for name, value in host.ENVIRONMENT.items() if name in _KEPT}
     try:
         os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
         if not wire.is_private(path):
@@ -49,7 +53,7 @@ def start_daemon(asked: bool = False, wait: bool = True) -> bool:
         with open(log_path(), "wb") as log:
             daemon = subprocess.Popen(
                 [*daemon_argv(), "--on-demand"],
-                env=kept | wire.git_settings(host.ENVIRONMENT),
+                env=daemon_environment(),
                 cwd="/",
                 stdin=subprocess.DEVNULL,
                 stdout=log,

@@ -53,6 +53,8 @@ class Request(Greeting, frozen=True):
     umask: int
     stdout_is_terminal: bool
     stderr_is_terminal: bool
+    limits: dict[int, tuple[int, int]] = {}
+    """The caller's soft and hard resource limits, where the daemon cannot read them itself."""
 
 
 class WorktreeReport(msgspec.Struct, frozen=True):

@@ -61,6 +61,8 @@ def mode(request, home, monkeypatch):
     """Runs a test on both feeds, and with no daemon."""
     if request.param == "no daemon":
         monkeypatch.setenv("PROOFRUN_NO_DAEMON", "1")
+    elif request.param == "inotify" and sys.platform != "linux":
+        pytest.skip("needs inotify")
     else:
         monkeypatch.setenv("PROOFRUN_WATCHER", request.param)
     return request.param

@@ -3,6 +3,7 @@
 import os
 import socket
 import subprocess
+import sys
 from contextlib import suppress
 
 import click
@@ -99,7 +100,15 @@ def status(as_json: bool) -> int:
 
 @daemon.command()
 def install() -> None:
-    """Write systemd user units that start the daemon on demand."""
-    for path in systemd.install_units(spawn.daemon_argv()):
+    """Write systemd user units for the daemon, or on macOS a launchd agent."""
+    if sys.platform == "darwin":
+        from proofrund.kernel.host import launchd  # plistlib is slow to import
+
+        paths = [launchd.install_agent(spawn.daemon_argv(), spawn.daemon_environment())]
+        advice = f"To use it: proofrun daemon stop; {launchd.load_command(paths[0])}"
+    else:
+        paths = systemd.install_units(spawn.daemon_argv())
+        advice = "To use them: proofrun daemon stop && systemctl --user enable --now proofrund.socket"
+    for path in paths:
         click.echo(f"wrote {printable(str(path))}")
-    click.echo("To use them: proofrun daemon stop && systemctl --user enable --now proofrund.socket")
+    click.echo(printable(advice))

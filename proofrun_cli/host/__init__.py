@@ -16,6 +16,16 @@ def expect_exit_codes() -> None:
     _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
 
 
+def limits_to_tell() -> dict[int, tuple[int, int]]:
+    """Returns this process's resource limits, except on Linux, where the daemon reads them itself."""
+    if sys.platform == "linux":
+        return {}
+    import resource
+
+    kinds = [kind for name, kind in vars(resource).items() if name.startswith("RLIMIT_")]
+    return {kind: resource.getrlimit(kind) for kind in kinds}
+
+
 def local_socket() -> _socket.socket:
     return _socket.socket(_socket.AF_UNIX)
 

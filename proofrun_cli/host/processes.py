@@ -46,5 +46,5 @@ def reader_has_gone(fd: int) -> bool:
     import select
 
     reader = select.poll()
-    reader.register(fd, 0)
+    reader.register(fd, select.POLLOUT)  # with an empty mask, macOS would not even report a hang-up
     return any(event & (select.POLLERR | select.POLLHUP) for _, event in reader.poll(0))

@@ -5,6 +5,8 @@ import os
 
 import msgspec
 
+from proofrund.kernel.host.folders import real_path
+
 Reply = dict[str, object]
 
 _MARK = "ProofRun:"
@@ -85,7 +87,7 @@ class HookEvent(msgspec.Struct):
     def places(self) -> list[bytes]:
         """The real paths of the agent's current folder and workspace roots."""
         named = filter(None, [self.cwd, *(self.workspace_roots or ())])
-        return [os.path.realpath(os.fsencode(place)) for place in named]
+        return [real_path(os.fsencode(place)) for place in named]
 
 
 def proceed(event: HookEvent) -> Reply:

@@ -12,6 +12,7 @@ from proofrund.agents import messages
 from proofrund.agents.hook_events import HookEvent, with_command
 from proofrund.kernel.config.model import Config
 from proofrund.kernel.errors import ProofRunError
+from proofrund.kernel.host.folders import real_path
 from proofrund.kernel.requester import Requester
 
 _SHELL_SYNTAX = frozenset("$`\\*?[]{}()<>|&;~#!\n")
@@ -20,7 +21,7 @@ _SHELL_SYNTAX = frozenset("$`\\*?[]{}()<>|&;~#!\n")
 def redirect(message: messages.ShellCommand, requester: Requester) -> None:
     """Prints the reply with the new command. On any error the command runs as typed, with no message."""
     with suppress(ProofRunError, OSError, ValueError, msgspec.ValidationError):
-        event, folder = HookEvent.parse(message.event), os.path.realpath(message.folder)
+        event, folder = HookEvent.parse(message.event), real_path(message.folder)
         project = requester.worktrees(folder).project(folder)
         typed = str((event.tool_input or {}).get("command")).strip()
         is_on_path = shutil.which("proofrun", path=requester.env.get("PATH", os.defpath))

@@ -22,6 +22,7 @@ from proofrund.kernel.dotenv_secrets import redactor_in
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.fingerprint.hashing import Progress
 from proofrund.kernel.fingerprint.tree import EMPTY, Lookup, Node
+from proofrund.kernel.host.folders import real_path
 from proofrund.kernel.host.process import Caller
 from proofrund.kernel.log.entry import Fingerprint
 from proofrund.kernel.redaction import Redactor
@@ -145,7 +146,7 @@ def _break_data(runner: MutantRunner, files: list[bytes]) -> Findings:
 
 def _in_worktree(project: Project, cwd: bytes, typed: bytes) -> bytes:
     """Returns a typed file path relative to the worktree's root. Raises unless it is a file in there."""
-    place, top = os.path.realpath(os.path.join(cwd, typed)), project.worktree.root + b"/"
+    place, top = real_path(os.path.join(cwd, typed)), project.worktree.root + b"/"
     if not os.path.isfile(place):
         raise ProofRunError(f"{printable(typed)} is not a file")
     if not place.startswith(top):

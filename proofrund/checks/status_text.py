@@ -10,7 +10,8 @@ from proofrund.checks.status import Cause, Status
 from proofrund.fix import views as fix_views
 from proofrund.kernel.context import context_text
 from proofrund.kernel.fingerprint.tree import Difference
-from proofrund.kernel.text import command_line, counted, printable
+from proofrund.kernel.host.spelling import folded, with_folders
+from proofrund.kernel.text import command_line, counted, printable, storable
 
 NO_CHECKS = "no checks found — run `proofrun init`, or `proofrun run NAME -- COMMAND`\n"
 ANSI = {Status.PASS: "32", Status.FAIL: "31", Status.STALE: "33", Status.NOT_RUN: "2"}
@@ -177,4 +178,22 @@ def unstaged_files(unstaged: Sequence[Difference]) -> str:
     lines += [f"  {printable(path)} ({_NOT_STAGED[kind]})" for kind, path in unstaged[:_FILES_NAMED]]
     if len(unstaged) > _FILES_NAMED:
         lines.append(f"  and {len(unstaged) - _FILES_NAMED} more")
-    return "\n".join([*lines, ""])
+    return "\n".join([*lines, *_overlooked_renames(unstaged)[:_FILES_NAMED], ""])
+
+
+def _overlooked_renames(unstaged: Sequence[Difference]) -> list[str]:
+    """Returns advice for renames that only change case, which `git add` overlooks where case is ignored."""
+    old = {folded(path): path for kind, path in unstaged if kind == "removed"}
+    renames = set()
+    for kind, path in unstaged:
+        if kind == "added" and (was := old.get(folded(path))):
+            pairs = zip(with_folders(was), with_folders(path), strict=True)
+            renames.add(next((ours, theirs) for ours, theirs in pairs if ours != theirs))
+
+    def move(source: bytes, target: bytes) -> str:
+        return command_line(["git", "mv", "--", storable(source), storable(target)])
+
+    return [  # In two steps, since git cannot move a folder onto itself.
+        f"If `git add` misses this change of case, at the root: {move(a, a + b'_')} && {move(a + b'_', b)}"
+        for a, b in sorted(renames)
+    ]

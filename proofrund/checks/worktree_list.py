@@ -1,11 +1,11 @@
 """Lists a repository's worktrees, as `git worktree list` knows them."""
 
-import os
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from proofrund.kernel.errors import GitError, ProofRunError
 from proofrund.kernel.host import git
+from proofrund.kernel.host.folders import real_path
 from proofrund.kernel.log.folders import common_dir_of, git_dir_of
 from proofrund.kernel.text import storable
 from proofrund.kernel.worktree import find_root, nearest_git
@@ -61,7 +61,7 @@ def _entries(cwd: bytes) -> list[dict[bytes, bytes]]:
 
 
 def _listed(fields: dict[bytes, bytes], common: bytes, current: bytes | None) -> ListedWorktree:
-    path = os.path.realpath(fields[b"worktree"])
+    path = real_path(fields[b"worktree"])
     if b"bare" in fields:
         return ListedWorktree(path, None, None, is_current=False, absence="bare")
     if path == common:  # git lists the git directory if that lies apart, as a submodule's does

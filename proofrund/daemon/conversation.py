@@ -19,6 +19,7 @@ from proofrund.kernel.errors import ProofRunError, error_line
 from proofrund.kernel.host import git, peers
 from proofrund.kernel.host.files import stamp_at
 from proofrund.kernel.host.places import variable
+from proofrund.kernel.host.spelling import as_on_disk
 from proofrund.kernel.host.streams import Streams
 from proofrund.kernel.requester import JobRequester, Requester, environment
 from proofrund.kernel.text import storable
@@ -98,7 +99,7 @@ class Conversations:
         if wire.git_settings(request.env) != self._required_git_settings:
             return False
         if decoded.kind is dispatch.JOB or isinstance(message, protocol.Allowed):
-            return peers.is_confined_like_us(pid)
+            return peers.is_confined_like_us(pid) and peers.can_apply(request.limits)
         if route and not route.from_sandbox and peers.is_sandboxed(pid):
             return False
         return sees_our_files and (decoded.kind is dispatch.QUESTION or isinstance(message, protocol.Watch))
@@ -121,13 +122,14 @@ class Conversations:
                     request, self._registry, Streams(*streams), connection.peer.pid, control
                 )
                 return dispatch.handle(message, sender), b"", b""
+        cwd = as_on_disk(request.cwd)
         if isinstance(message, protocol.Watch):
-            watch(request.cwd, environment(request), self._registry, connection.send_update, message.nested)
+            watch(cwd, environment(request), self._registry, connection.send_update, message.nested)
         if isinstance(message, protocol.Attach):
             self.shells.adopt()
         if isinstance(message, protocol.Allowed):
             try:
-                self._registry.allowed(request.cwd, request.env)
+                self._registry.allowed(cwd, request.env)
             except (ProofRunError, OSError) as error:
                 return 1, b"", error_line(error).encode()
         path = storable(self._socket_path)

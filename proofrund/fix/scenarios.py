@@ -14,6 +14,7 @@ from proofrund.fix import messages
 from proofrund.fix.records import REPRO, FixOpened
 from proofrund.kernel.dotenv_secrets import redactor_in
 from proofrund.kernel.errors import ConfigError, UsageError
+from proofrund.kernel.host.folders import real_path
 from proofrund.kernel.host.process import Caller, resolve
 from proofrund.kernel.runner.command import Command
 from proofrund.kernel.text import printable, storable
@@ -31,7 +32,7 @@ def as_repro(project: Project, options: messages.FixInit, caller: Caller) -> mes
         scenario = parse_scenario(text, os.fsdecode(typed))
     except ConfigError as error:
         raise UsageError(str(error)) from None
-    path = os.path.realpath(os.path.join(caller.cwd, typed))
+    path = real_path(os.path.join(caller.cwd, typed))
     if storable(path).encode() != path or b"\n" in path or b"\0" in text:
         raise UsageError("the scenario and its path must be UTF-8")
     if redactor_in(caller.cwd, caller.env).finds_whole_secret(text):

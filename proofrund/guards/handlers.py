@@ -13,6 +13,7 @@ from proofrund.kernel.config.model import CONFIG_NAME
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.fingerprint.tree import EMPTY, FOLDER, Lookup, Node, differing_leaves
 from proofrund.kernel.host import git
+from proofrund.kernel.host.folders import real_path
 from proofrund.kernel.requester import JobRequester
 from proofrund.kernel.text import as_json, printable
 from proofrund.kernel.worktree import Project
@@ -74,7 +75,7 @@ def _gaps(judges: Sequence[Judge], tree: Node, places: Sequence[bytes]) -> Itera
 
 def _place(requester: JobRequester, tree: Node, file: bytes) -> bytes:
     """Returns the prefix that a file or folder gives to paths in the tree."""
-    worktree, path = requester.worktree, os.path.realpath(os.path.join(requester.cwd, file))
+    worktree, path = requester.worktree, real_path(os.path.join(requester.cwd, file))
     if path == worktree.root:
         return b""
     if not (path.startswith(worktree.root + b"/") and Lookup(tree).leaf(worktree.relative(path))):

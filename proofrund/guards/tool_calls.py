@@ -8,6 +8,7 @@ import msgspec
 from proofrund.guards.apply_patch import patched
 from proofrund.guards.changes import text_at
 from proofrund.guards.records import Edit
+from proofrund.kernel.host.folders import real_path
 
 # opencode's names for the fields that the other hosts share.
 _FIELDS = {
@@ -43,7 +44,7 @@ def edits_of(tool_input: Mapping[str, object], cwd: bytes) -> list[Edit]:
     call, edits = _Call.of(tool_input), dict[bytes, Edit]()
 
     def real(path: str) -> bytes:
-        return os.path.realpath(os.path.join(cwd, os.fsencode(path)))
+        return real_path(os.path.join(cwd, os.fsencode(path)))
 
     def read(path: str) -> str:
         data = edits[real(path)].new if real(path) in edits else text_at(real(path))

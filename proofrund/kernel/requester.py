@@ -11,6 +11,7 @@ from typing import Protocol
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.fingerprint.hashing import Progress
 from proofrund.kernel.host.process import Caller
+from proofrund.kernel.host.spelling import as_on_disk
 from proofrund.kernel.host.streams import Streams
 from proofrund.kernel.log.format import LogFormat
 from proofrund.kernel.worktree import Project, Worktree
@@ -43,7 +44,7 @@ class Requester:
         show_progress: Say,
         allow_time: Callable[[float], None] = lambda seconds: None,
     ) -> None:
-        self.request, self.cwd, self.worktrees = request, request.cwd, worktrees
+        self.request, self.cwd, self.worktrees = request, as_on_disk(request.cwd), worktrees
         self.allow_time = allow_time
         """Tells a waiting shell prompt how many seconds the answer may take."""
         self.progress = _progress_meter(request.stderr_is_terminal, show_progress)
@@ -107,9 +108,8 @@ class JobRequester(StreamingRequester):
         from proofrund.kernel.host.peers import other_limits  # slow to import
 
         keyboard = threading.Event()
-        self.caller = Caller(
-            pid, self.cwd, self.env, request.umask, streams, keyboard, control, other_limits(pid)
-        )
+        limits = other_limits(pid, request.limits)
+        self.caller = Caller(pid, self.cwd, self.env, request.umask, streams, keyboard, control, limits)
 
 
 class LocalRequester(StreamingRequester):

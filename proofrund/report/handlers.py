@@ -1,10 +1,9 @@
 """Handles `report --markdown` and `report --html`."""
 
-import os
-
 from proofrund.checks.exemptions import exemptions_of
 from proofrund.checks.nesting import overview_with_nested, with_nested
 from proofrund.checks.overview import Explained, Overview, explain
+from proofrund.kernel.host.folders import real_path
 from proofrund.kernel.requester import LocalRequester
 from proofrund.kernel.text import printable
 from proofrund.report import messages
@@ -31,7 +30,7 @@ def html(message: messages.HtmlReport, requester: LocalRequester) -> None:
     with open(file, "wb") as written:
         written.write(page)
     requester.warn(f"wrote {printable(file)}\n")
-    is_inside = os.path.realpath(file).startswith(project.worktree.root + b"/")
+    is_inside = real_path(file).startswith(project.worktree.root + b"/")
     if is_inside and project.tracker.snapshot().tree.digest != found.tree.digest:
         requester.warn(
             f"warning: {printable(file)} now counts as code, so results for the whole tree are STALE; "

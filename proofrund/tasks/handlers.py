@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from proofrund.checks.overview import overview
 from proofrund.kernel.errors import ProofRunError
+from proofrund.kernel.host.folders import real_path
 from proofrund.kernel.requester import JobRequester
 from proofrund.kernel.text import as_json, printable, storable
 from proofrund.kernel.worktree import Project
@@ -54,7 +55,7 @@ def _probes(project: Project, message: messages.TaskDone, cwd: bytes) -> list[Pr
 
     Dropping an earlier one would end its rechecks unnoticed, and running it would run someone else's command.
     """
-    inner = os.path.relpath(os.path.realpath(cwd), project.worktree.root)
+    inner = os.path.relpath(real_path(cwd), project.worktree.root)
     given: dict[MeasureKind, tuple[str, ...]] = {"scope": message.scopes, "value": message.values}
     if any(given.values()) and storable(inner).encode() != inner:
         raise ProofRunError("this folder's name is not UTF-8, so a command cannot be recorded in it")

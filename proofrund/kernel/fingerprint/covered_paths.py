@@ -23,7 +23,9 @@ class Scope(NamedTuple):
 
     def tracks(self, path: bytes, is_folder: bool) -> bool:
         inner = path[len(self.prefix) :]
-        return inner in self.repository.tracked or (is_folder and inner in self.repository.tracked_folders)
+        if inner in self.repository.tracked or (is_folder and inner in self.repository.tracked_folders):
+            return True
+        return self.repository.tracks_another_spelling(inner, is_folder)
 
     def tracked_among(self, folder: bytes, readings: Mapping[bytes, Reading]) -> dict[bytes, Reading]:
         inner, tracked = folder[len(self.prefix) :], self.repository.tracked

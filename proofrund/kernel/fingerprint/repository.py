@@ -6,14 +6,16 @@ symlinked dotfile or a home folder on another file system.
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import NamedTuple
 
 from proofrund.kernel.errors import GitError
 from proofrund.kernel.fingerprint.common_affixes import shared_ends
-from proofrund.kernel.host import git
+from proofrund.kernel.host import git, spelling
 from proofrund.kernel.host.files import Derived, contents
+from proofrund.kernel.host.folders import real_path
 from proofrund.kernel.host.places import variable
 
 _SETTINGS_THAT_DECIDE_COVERAGE = (b"core.excludesfile", b"core.ignorecase", b"core.precomposeunicode")
@@ -34,7 +36,7 @@ class CoverageChange(NamedTuple):
     """How the set of covered paths may have changed."""
 
     rules_changed: bool = False
-    paths: Sequence[bytes] = ()
+    paths: Iterable[bytes] = ()
 
 
 _NO_CHANGE = CoverageChange()
@@ -49,6 +51,9 @@ class Repository:
         self.tracked_folders: set[bytes] = set()
         self.layout: Layout | None = None
         self.refusal = ""
+        self.ignores_case = False
+        """Whether the file system does, so that git and the disk may spell one path differently."""
+        self._folded: set[bytes] | None = None
         self._listing = b""
         self._was_lost = False
         self._layout = Derived(self._ask_layout, self._layout_files)
@@ -60,6 +65,7 @@ class Repository:
             rules_changed = True  # Even with an equal layout, git may have used a temporary setting.
             before, layout = self.layout, self._layout.value
             self.layout = layout
+            self.ignores_case = spelling.has_other_spellings(self.top + b"/.git")
             if layout and layout != before:
                 self._is_valid = Derived(lambda: _looks_valid(layout), lambda _: _required_paths(*layout[:2]))
                 self._excludes = Derived(lambda: None, lambda _: self._exclude_files(layout))
@@ -97,7 +103,17 @@ class Repository:
         self._head.refresh()
         return self._head.value
 
-    def _update_tracked(self, listing: bytes) -> list[bytes]:
+    def tracks_another_spelling(self, path: bytes, is_folder: bool) -> bool:
+        """True if git tracks this file or folder in another case, or with other accents."""
+        if not self.ignores_case:
+            return False
+        if self._folded is None:  # Paths that folding leaves alone are not kept twice.
+            both = chain(self.tracked, self.tracked_folders)
+            self._folded = {new for old in both if (new := spelling.folded(old)) != old}
+        path = spelling.folded(path)
+        return path in self._folded or path in self.tracked or (is_folder and path in self.tracked_folders)
+
+    def _update_tracked(self, listing: bytes) -> Iterable[bytes]:
         """Applies a new index listing. Returns the files and folders that became tracked or untracked."""
         before, now = (part.split(b"\0")[:-1] for part in _differing_parts(self._listing, listing))
         self._listing = listing
@@ -108,7 +124,10 @@ class Repository:
             self.tracked.add(path)
         folders = _folders_of(self.tracked) if gone else self.tracked_folders | _folders_of(new)
         folders_before, self.tracked_folders = self.tracked_folders, folders
-        return [*gone, *new, *(folders_before ^ folders)]
+        if not (changed := [*gone, *new, *(folders_before ^ folders)]) or not self.ignores_case:
+            return changed
+        self._folded, names_in = None, spelling.remembering_lister()
+        return (spelling.below(self.top, path, names_in) for path in changed)  # A first scan reads none.
 
     def _ask_layout(self) -> Layout | None:
         try:
@@ -126,7 +145,7 @@ class Repository:
             if key.startswith(b"includeif.onbranch:"):
                 files.add(git_dir + b"/HEAD")
         deciding = {key: value for _, key, value in settings if key in _SETTINGS_THAT_DECIDE_COVERAGE}
-        return Layout(git_dir, os.path.realpath(_common_dir(git_dir)), deciding, frozenset(files))
+        return Layout(git_dir, real_path(_common_dir(git_dir)), deciding, frozenset(files))
 
     def _layout_files(self, layout: Layout | None) -> Iterator[bytes]:
         dot_git = self.top + b"/.git"
@@ -158,7 +177,7 @@ def folders_named_by(dot_git: bytes) -> tuple[bytes, bytes]:
     with suppress(OSError, ValueError):
         if (text := contents(dot_git) or b"").startswith(b"gitdir: "):
             git_dir = os.path.join(os.path.dirname(dot_git), text[8:].rstrip(b"\r\n"))
-            return git_dir, os.path.realpath(_common_dir(git_dir))
+            return git_dir, real_path(_common_dir(git_dir))
     return dot_git, dot_git
 
 

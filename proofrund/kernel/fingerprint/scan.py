@@ -211,7 +211,9 @@ class Scan:
     def _process_next(self) -> None:
         if self._to_stat:
             folder, names = self._to_stat.popitem()
-            if self._is_current(folder) and not folder.is_linked_worktree:
+            if folder.scope.repository.ignores_case:  # Stat would still find a file by its former spelling.
+                self.mark_folder(folder.prefix, Depth.FOLDER)
+            elif self._is_current(folder) and not folder.is_linked_worktree:
                 if b".gitignore" in names and self._rules_changed(folder):
                     self.mark_folder(folder.prefix, Depth.RULES)
                 self._stat(folder, names, Depth.FOLDER)

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import sha256
 
+from proofrund.kernel.host.spelling import as_on_disk
+
 _FS_IOC_GETVERSION = 0x80087601
 
 
@@ -26,15 +28,17 @@ def folder_identity(folder: bytes) -> str:
     return sha256(b"%d %b" % (info.st_ino, birth if any(birth) else folder)).hexdigest()[:32]
 
 
-def real_path(folder: bytes) -> bytes:
-    """Resolves symlinks. It asks Linux for the whole path, since `realpath` makes a call for each level."""
-    with suppress(OSError, AttributeError):
-        fd = os.open(folder, os.O_PATH)
-        try:
-            return os.readlink(b"/proc/self/fd/%d" % fd)
-        finally:
-            os.close(fd)
-    return os.path.realpath(folder)
+def real_path(path: bytes) -> bytes:
+    """Resolves symlinks, and spells each name as the disk does."""
+    if sys.platform == "linux":  # one call for the whole path, where `realpath` makes one for each level
+        with suppress(OSError):
+            fd = os.open(path, os.O_PATH)
+            try:
+                if (real := os.readlink(b"/proc/self/fd/%d" % fd)).startswith(b"/"):
+                    return as_on_disk(real)
+            finally:
+                os.close(fd)
+    return as_on_disk(os.path.realpath(path))
 
 
 def stat_entries(folder: bytes) -> Iterator[tuple[bytes, os.stat_result]]:

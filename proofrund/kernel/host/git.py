@@ -8,6 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 from proofrund import wire
 from proofrund.kernel.errors import GitError
 from proofrund.kernel.fingerprint.tree import EXECUTABLE, FILE, SYMLINK
+from proofrund.kernel.host.spelling import as_on_disk
 from proofrund.kernel.runner.environment import without_git_variables
 from proofrund.kernel.text import printable
 
@@ -69,7 +70,8 @@ def ask(
 
 def path_of(folder: bytes, option: str) -> bytes:
     """Returns one path from `rev-parse`. Paths are requested singly because one may hold a newline."""
-    return os.path.realpath(os.path.join(folder, ask(folder, "rev-parse", option).removesuffix(b"\n")))
+    path = os.path.join(folder, ask(folder, "rev-parse", option).removesuffix(b"\n"))
+    return as_on_disk(os.path.realpath(path))
 
 
 def object_named(folder: bytes, name: str | bytes, env: Mapping[str, str] | None = None) -> bytes:

@@ -8,7 +8,7 @@ import resource
 import socket
 import struct
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -17,9 +17,12 @@ _LIMITS = range(16)  # every RLIMIT_ of Linux
 _CONFINING = (b"Uid", b"Gid", b"Groups", b"Cap", b"NoNewPrivs", b"Seccomp", b"Cpus_allowed:")
 _SOL_LOCAL, _LOCAL_PEERCRED, _LOCAL_PEERPID = 0, 1, 2
 
+Limits = Mapping[int, tuple[int, int]]
+
 
 class Peer(NamedTuple):
     pid: int
+    """0 if it cannot be told. Such a peer counts as sandboxed."""
     uid: int
 
     @property
@@ -32,7 +35,10 @@ def peer_of(connection: socket.socket) -> Peer:
         pid, uid, _ = struct.unpack("iII", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
     else:
         _, uid = struct.unpack_from("II", connection.getsockopt(_SOL_LOCAL, _LOCAL_PEERCRED, 76))
-        pid = connection.getsockopt(_SOL_LOCAL, _LOCAL_PEERPID)
+        try:
+            pid = connection.getsockopt(_SOL_LOCAL, _LOCAL_PEERPID)
+        except OSError:  # the peer has closed, though its request can still be read
+            pid = 0
     return Peer(pid, uid)
 
 
@@ -56,17 +62,32 @@ def is_confined_like_us(pid: int) -> bool:
     return _same(pid, _linux_confinement if sys.platform == "linux" else _macos_confinement)
 
 
-def other_limits(pid: int | None) -> dict[int, tuple[int, int]]:
+def other_limits(pid: int | None, told: Limits) -> Limits:
     """Returns the caller's resource limits that differ from this process's.
 
-    Most agents have one that differs, because Node raises it.
+    Most agents have one that differs, because Node raises it. Only Linux can read another process's, so
+    elsewhere the caller has `told` them.
     """
-    if sys.platform != "linux" or pid in (None, os.getpid()):
+    if pid in (None, os.getpid()):
         return {}
-    with suppress(ProcessLookupError):
-        theirs = {kind: resource.prlimit(pid or 0, kind) for kind in _LIMITS}
-        return {kind: limit for kind, limit in theirs.items() if limit != resource.getrlimit(kind)}
-    return {}
+    try:
+        theirs = told or _limits_of(pid or 0)
+    except ProcessLookupError:
+        return {}
+    return {kind: limit for kind, limit in theirs.items() if limit != resource.getrlimit(kind)}
+
+
+def can_apply(told: Limits) -> bool:
+    """True if a child of this process can take these limits, which means that only soft ones differ."""
+    for kind, (soft, hard) in told.items():
+        try:
+            our_soft, our_hard = resource.getrlimit(kind)
+        except (ValueError, OverflowError):
+            return False
+        # macOS lets only a main thread change the stack's limit, and checks are started by others.
+        if hard != our_hard or (kind == resource.RLIMIT_STACK and soft != our_soft):
+            return False
+    return True
 
 
 def is_sandboxed(pid: int) -> bool:
@@ -80,7 +101,7 @@ def is_sandboxed(pid: int) -> bool:
         return True  # a process that cannot be inspected is not trusted
     import ctypes
 
-    return bool(ctypes.CDLL(None).sandbox_check(pid, None, 0))
+    return pid <= 0 or bool(ctypes.CDLL(None).sandbox_check(pid, None, 0))
 
 
 def _same(pid: int, describe: Callable[[int], object]) -> bool:
@@ -88,6 +109,12 @@ def _same(pid: int, describe: Callable[[int], object]) -> bool:
         return pid > 0 and describe(pid) == describe(os.getpid())
     except OSError:
         return False
+
+
+def _limits_of(pid: int) -> Limits:
+    if sys.platform == "linux":
+        return {kind: resource.prlimit(pid, kind) for kind in _LIMITS}
+    return {}
 
 
 def _file_system_view(pid: int) -> object:
@@ -107,7 +134,7 @@ def _linux_confinement(pid: int) -> object:
         os.readlink(link) for name in _NAMESPACES if os.path.lexists(link := f"/proc/{pid}/ns/{name}")
     ]
     rights = [line for line in read("status").splitlines() if line.startswith(_CONFINING)]
-    hard_limits = [resource.prlimit(pid, kind)[1] for kind in _LIMITS]
+    hard_limits = [hard for _, hard in _limits_of(pid).values()]
     return (
         _file_system_view(pid),
         namespaces,

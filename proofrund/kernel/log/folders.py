@@ -14,7 +14,7 @@ from typing import NamedTuple
 from proofrund.kernel.host import locks, ownership
 from proofrund.kernel.host.files import contents, sync_folder, write_atomically
 from proofrund.kernel.host.files.whole import open_regular
-from proofrund.kernel.host.folders import folder_identity
+from proofrund.kernel.host.folders import folder_identity, real_path
 from proofrund.kernel.host.places import state_folder
 from proofrund.kernel.log.chain import claimed_signer, is_signed
 from proofrund.kernel.log.keys import PublicKey
@@ -43,12 +43,12 @@ class LogFolder(NamedTuple):
 def git_dir_of(root: bytes) -> bytes:
     """Follows the `.git` file of a linked worktree or submodule, without asking git."""
     pointer = (contents(root + b"/.git") or b".git").removeprefix(b"gitdir: ").rstrip(b"\r\n")
-    return os.path.realpath(os.path.join(root, pointer.replace(b"\0", b"")))
+    return real_path(os.path.join(root, pointer.replace(b"\0", b"")))
 
 
 def common_dir_of(git_dir: bytes) -> bytes:
     pointer = (contents(git_dir + b"/commondir") or b"").rstrip(b"\r\n")
-    return os.path.realpath(os.path.join(git_dir, pointer)) if pointer else git_dir
+    return real_path(os.path.join(git_dir, pointer)) if pointer else git_dir
 
 
 def keys_of(key: PublicKey) -> list[str]:

@@ -26,6 +26,7 @@ from proofrund.kernel.scratch import archive_index
 from proofrund.kernel.scratch.archive_index import INDEX, OtherIndex
 from proofrund.kernel.scratch.checkouts import ATTRIBUTES, Checkouts, is_attributes
 from proofrund.kernel.scratch.pins import pin
+from proofrund.kernel.scratch.respelling import respelt
 from proofrund.kernel.text import printable, some_of, storable
 
 _BATCH = 200
@@ -237,6 +238,7 @@ class Archive:
             return git.MODES.get(leaf[:1]) == mode and object_ids.get(leaf[1:]) == object_id
 
         here = dict(current.walk())
+        entries = respelt(checkouts.folder, entries, here)
         submodules = {path: entry[1] for path, entry in entries.items() if entry[0] == git.SUBMODULE}
         inside = tuple(path + b"/" for path in submodules)
         changes: dict[bytes, Leaf | None] = {
