@@ -54,4 +54,5 @@ jobs:
           .venv/bin/pip install -r oldest.txt
       - if: runner.os == 'macOS'
         run: brew install bash fish tmux
-      - run: env -u CI .venv/bin/pytest -n auto -ra
+      # The published schemas have the layout that the locked msgspec gives them.
+      - run: env -u CI .venv/bin/pytest -n auto -ra --ignore tests/test_schemas.py

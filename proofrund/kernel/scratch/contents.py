@@ -7,11 +7,14 @@ from contextlib import suppress
 
 import msgspec
 
+from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.fingerprint.tree import EXECUTABLE, LEAF_SIZE, SYMLINK, Leaf, Node
 from proofrund.kernel.host import files
 from proofrund.kernel.host.folders import stat_entries
+from proofrund.kernel.host.spelling import has_other_spellings
 from proofrund.kernel.scratch.archive import Archive
 from proofrund.kernel.scratch.disk import FOLDER_MODE, create, ensure_folder, link_text, remove
+from proofrund.kernel.text import printable
 
 _A_FOLDER = b""
 _Stamps = dict[bytes, bytes]
@@ -98,7 +101,15 @@ class Contents:
         for path, leaf, data in self._archive.read_all(missing):
             raise_if_abandoned()
             folder, slash, name = path.rpartition(b"/")
-            written[folder + slash].stamps[name] = files.stamp(self._write(path, leaf, data))
+            try:
+                written[folder + slash].stamps[name] = files.stamp(self._write(path, leaf, data))
+            except FileExistsError:
+                if not has_other_spellings(self._base + path):
+                    raise
+                raise ProofRunError(
+                    f"this code has {printable(path)} in two spellings, which this file system takes for one "
+                    "file; rename or remove one of them with git"
+                ) from None
         self._written = written
 
     def changed_paths(self, seen: Sweep) -> Iterator[bytes]:

@@ -54,6 +54,8 @@ def test_spellings_that_a_checkout_here_cannot_keep_apart_are_staged(repo):
     repo.sh("echo other | git hash-object -w --stdin > $OUT/id")
     repo.sh(f"git update-index --cacheinfo 100644 $(cat $OUT/id) {COMPOSED}/{COMPOSED}.txt")
     assert "has unstaged changes" in staged(repo, 1)
+    repo.sh("git update-index --add --cacheinfo 100644 $(cat $OUT/id) src/App.txt")
+    assert "in two spellings" in repo.proofrun("run-all", "--staged", exits=1)
 
 
 @pytest.mark.parametrize(("name", "on_disk"), [("Data", "data"), (COMPOSED, DECOMPOSED)])
