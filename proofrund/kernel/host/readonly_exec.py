@@ -56,7 +56,8 @@ def landlock(folders: list[Path]) -> None:
 
     As a side effect, nothing new can be created directly in any ancestor of the folders.
     """
-    assert sys.platform == "linux"
+    if sys.platform != "linux":
+        raise OSError("only Linux has Landlock")
     ruleset = _libc("syscall", _NEW_RULESET, struct.pack("Q", _FILE_WRITES | _FOLDER_WRITES), 8, 0)
     for path in _all_but(folders, Path("/")):
         with suppress(OSError):

@@ -65,7 +65,12 @@ def with_folders(path: bytes) -> list[bytes]:
 
 def remembering_lister() -> Lister:
     """Returns a function for `below` that lists each folder once."""
-    return cache(lambda folder: set(os.listdir(folder)))
+
+    @cache
+    def names_in(folder: bytes) -> Collection[bytes]:
+        return set(os.listdir(folder))
+
+    return names_in
 
 
 @lru_cache(maxsize=1024)  # so that a status makes no system call for it on other file systems

@@ -72,7 +72,7 @@ def test_a_tracked_file_in_an_ignored_folder_is_covered_in_any_spelling(repo, na
 def test_a_path_may_be_typed_in_any_spelling(repo):
     repo.write(f"{DECOMPOSED}/.proofrun.yml", "checks: {inner: {command: ['true']}}")
     repo.write(f"{DECOMPOSED}/a.py", "x = 1\n")
-    repo.configure(top="guards: {todo: {pattern: TODO, files: ['src/**'], message: later, flags: [TODO]}}")
+    repo.configure(top="guards: {todo: {pattern: TODO, message: later, flags: [TODO], leaves: [x]}}")
     repo.commit()
     typed = f"../REPO/{COMPOSED.upper()}"
     repo.proofrun("run-all", cwd=typed)
