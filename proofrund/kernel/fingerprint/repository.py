@@ -105,8 +105,10 @@ class Repository:
 
     def tracks_another_spelling(self, path: bytes, is_folder: bool) -> bool:
         """True if git tracks this file or folder in another case, or with other accents."""
-        if not self.ignores_case:
-            return False
+        if not self.ignores_case:  # A Mac's case-sensitive volume still ignores how accents are composed.
+            other = spelling.composed(path)
+            is_tracked = other in self.tracked or (is_folder and other in self.tracked_folders)
+            return is_tracked and spelling.is_one_file(self.top + b"/" + other, self.top + b"/" + path)
         if self._folded is None:  # Paths that folding leaves alone are not kept twice.
             both = chain(self.tracked, self.tracked_folders)
             self._folded = {new for old in both if (new := spelling.folded(old)) != old}
@@ -124,10 +126,13 @@ class Repository:
             self.tracked.add(path)
         folders = _folders_of(self.tracked) if gone else self.tracked_folders | _folders_of(new)
         folders_before, self.tracked_folders = self.tracked_folders, folders
-        if not (changed := [*gone, *new, *(folders_before ^ folders)]) or not self.ignores_case:
+        if not (changed := [*gone, *new, *(folders_before ^ folders)]):
             return changed
         self._folded, names_in = None, spelling.remembering_lister()
-        return (spelling.below(self.top, path, names_in) for path in changed)  # A first scan reads none.
+        return (  # A first scan reads none of these.
+            spelling.below(self.top, path, names_in) if self.ignores_case or not path.isascii() else path
+            for path in changed
+        )
 
     def _ask_layout(self) -> Layout | None:
         try:

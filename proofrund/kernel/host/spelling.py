@@ -11,6 +11,9 @@ from typing import Literal
 
 Lister = Callable[[bytes], Collection[bytes]]
 
+_MAX_PATH = 4096
+_CODEC = "utf-8", "surrogateescape"
+
 
 def composed(name: bytes) -> bytes:
     """Returns the name with each accent joined to its letter, which is how git stores it on macOS."""
@@ -21,13 +24,13 @@ def folded(name: bytes) -> bytes:
     """Returns a value that all the spellings of a name share."""
     if name.isascii():
         return name.lower()
-    return composed(os.fsencode(os.fsdecode(_normalised("NFD", name)).casefold()))
+    return composed(_normalised("NFD", name).decode(*_CODEC).casefold().encode(*_CODEC))
 
 
 def has_other_spellings(path: bytes) -> bool:
     """True if the file system also finds the path's last name in another case or with other accents."""
     folder, name = os.path.split(path)
-    others = {os.fsencode(os.fsdecode(name).swapcase())}
+    others = {name.decode(*_CODEC).swapcase().encode(*_CODEC)}
     if not name.isascii():
         others |= {composed(name), _normalised("NFD", name)}
     return any(is_one_file(path, os.path.join(folder, other)) for other in others - {name})
@@ -41,7 +44,9 @@ def is_one_file(path: bytes, other: bytes) -> bool:
 
 def as_on_disk(path: bytes) -> bytes:
     """Returns an absolute path, spelt as its folders list it. A part that does not exist is left as it is."""
-    return b"/" + below(b"/", path[1:], os.listdir) if _may_be_misspelt(path) else path
+    if len(path) < _MAX_PATH and _may_be_misspelt(path):
+        return b"/" + below(b"/", path[1:], os.listdir)
+    return path
 
 
 def below(top: bytes, path: bytes, names_in: Lister) -> bytes:
@@ -75,11 +80,10 @@ def remembering_lister() -> Lister:
 
 @lru_cache(maxsize=1024)  # so that a status makes no system call for it on other file systems
 def _may_be_misspelt(path: bytes) -> bool:
-    folder = os.path.dirname(path)
-    return folder != path and (_may_be_misspelt(folder) or has_other_spellings(path))
+    return any(has_other_spellings(b"/" + each) for each in with_folders(path[1:]))
 
 
 def _normalised(form: Literal["NFC", "NFD"], name: bytes) -> bytes:
     import unicodedata  # few paths need it
 
-    return os.fsencode(unicodedata.normalize(form, os.fsdecode(name)))
+    return unicodedata.normalize(form, name.decode(*_CODEC)).encode(*_CODEC)

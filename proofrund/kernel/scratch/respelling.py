@@ -13,8 +13,7 @@ from proofrund.kernel.host.git import Entries
 
 def respelt(root: bytes, entries: Entries, here: Collection[bytes]) -> Entries:
     """`here` has the worktree's paths. No entry is dropped, so two that name one file stay apart."""
-    if not spelling.has_other_spellings(root + b"/.git"):
-        return entries
+    ignores_case = spelling.has_other_spellings(root + b"/.git")
     names_in = spelling.remembering_lister()
 
     @cache
@@ -22,6 +21,8 @@ def respelt(root: bytes, entries: Entries, here: Collection[bytes]) -> Entries:
         return {spelling.composed(each) for path in entries for each in spelling.with_folders(path)}
 
     def as_checked_out(path: bytes) -> bytes:
+        if path.isascii() and not ignores_case:
+            return path
         if (on_disk := spelling.below(root, path, names_in)) == path:
             return path
         parts = zip(path.split(b"/"), on_disk.split(b"/"), spelling.with_folders(on_disk), strict=True)
