@@ -163,4 +163,7 @@ func TestGo(t *testing.T) {
     ],
 )
 def test_an_added_line_may_not_weaken_an_old_test(line, becomes, is_allowed):
-    assert only_adds(OLD_TESTS.encode(), OLD_TESTS.replace(line, becomes).encode()) == is_allowed
+    assert (
+        only_adds(b"test_shop.py", OLD_TESTS.encode(), OLD_TESTS.replace(line, becomes).encode())
+        == is_allowed
+    )
