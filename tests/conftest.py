@@ -8,13 +8,15 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import Repo, stop_daemon
+from tests.support import Repo, need, stop_daemon
+from tests.watchman_server import own_watchman
 
 REAL_HOME = Path.home()
 _DROPPED = (
     "GIT_",
     "XDG_",
     "PROOFRUN_",
+    "WATCHMAN_",
     "PYTEST_ADDOPTS",
     "PYTHONDONTWRITEBYTECODE",
     "PYTHONPYCACHEPREFIX",
@@ -56,9 +58,20 @@ def repo(tmp_path):
     return Repo.with_one_check(tmp_path / "repo")
 
 
+@pytest.fixture
+def watchman(home, monkeypatch):
+    """The test's own Watchman, which its daemon is told to use."""
+    need("watchman")
+    monkeypatch.setenv("PROOFRUN_WATCHER", "watchman")
+    with own_watchman() as server:
+        yield server
+
+
 @pytest.fixture(params=["inotify", "watchfiles", "no daemon"])
 def mode(request, home, monkeypatch):
     """Runs a test on both feeds, and with no daemon."""
+    if request.param == "watchman":
+        request.getfixturevalue("watchman")
     if request.param == "no daemon":
         monkeypatch.setenv("PROOFRUN_NO_DAEMON", "1")
     else:

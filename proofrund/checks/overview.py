@@ -51,6 +51,8 @@ class Overview(NamedTuple):
     tree: Node
     other_log_problems: Sequence[str] = ()
     unproven_turn: TurnEnded | None = None
+    is_partial: bool = False
+    """True if only the files that prove the statuses were looked at, so that others may have changed too."""
 
     @property
     def state(self) -> Status:
@@ -74,6 +76,8 @@ class Explained(NamedTuple):
     """The files changed since the receipt, if that is the cause and its listing was kept."""
     other_executable: Executable | None
     """The executable that the command would start now, if it differs from the one that ran."""
+    may_be_more: bool = False
+    """True if `differences` may lack some."""
 
 
 def overview(project: Project, progress: Progress = no_progress, sweep: bool = True) -> Overview:

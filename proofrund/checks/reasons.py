@@ -55,7 +55,8 @@ def cause(explained: Explained) -> str:
         return ""
     match check.standing.cause:
         case Cause.FILES_CHANGED:
-            return _changes(explained.differences) if explained.differences else "code changed since"
+            changed = explained.differences
+            return _changes(changed, explained.may_be_more) if changed else "code changed since"
         case Cause.HEAD_MOVED:
             return "only HEAD moved"
         case Cause.CONTEXT_CHANGED:
@@ -111,10 +112,11 @@ def remarks(explained: Explained) -> list[str]:
     return found
 
 
-def _changes(differences: Sequence[Difference], limit: int = 3) -> str:
-    return some_of(
-        [f"{printable(path)} {kind}" for kind, path in differences[:limit]], len(differences), limit
-    )
+def _changes(differences: Sequence[Difference], may_be_more: bool, limit: int = 3) -> str:
+    named = [f"{printable(path)} {kind}" for kind, path in differences[:limit]]
+    if may_be_more and len(differences) > limit:
+        return f"{', '.join(named)} and at least {len(differences) - limit} more"
+    return some_of(named, len(differences), limit)
 
 
 def tally(explained: Explained, limit: int = 3) -> str:

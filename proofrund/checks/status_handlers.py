@@ -7,6 +7,7 @@ from proofrund.checks import json_report, messages, status_text
 from proofrund.checks.overview import Overview, explain, overview
 from proofrund.checks.prompt_segment import segment
 from proofrund.checks.status import Status
+from proofrund.checks.unswept import as_confirmed, unswept_overview, vouched_overview
 from proofrund.kernel.errors import NotARepositoryError, ProofRunError
 from proofrund.kernel.requester import FindProject, Requester
 from proofrund.kernel.text import as_json, printable
@@ -16,11 +17,16 @@ _LONGEST_PROMPT_SECONDS = 3
 
 
 def status(message: messages.Status, requester: Requester) -> int:
-    return show_status(_overview(requester), requester, message.strict, message.json)
+    # The JSON has the fingerprint, which a few files cannot prove.
+    look = vouched_overview if message.json else unswept_overview
+    found = look(requester.project, requester.progress) or _overview(requester)
+    return show_status(found, requester, message.strict, message.json)
 
 
 def show_status(found: Overview, requester: Requester, strict: bool, json: bool) -> int:
     checks = [explain(found.project, check, requester.env) for check in found.checks]
+    if found.is_partial:
+        checks = [as_confirmed(check) for check in checks]
     if json:
         requester.say(as_json(json_report.report(found, checks)))
     else:
@@ -70,7 +76,7 @@ def prompt_segment_of(cwd: bytes, find_project: FindProject, allow_time: Callabl
         project = find_project(cwd)
         if not (tracker := project.tracker).feed.exact and not tracker.hashing:
             allow_time(min(0.04 + 3 * tracker.sweep_seconds, _LONGEST_PROMPT_SECONDS))
-        return segment(overview(project))
+        return segment(unswept_overview(project, with_reasons=False) or overview(project))
     except NotARepositoryError:
         return OUTSIDE
     except (ProofRunError, OSError):

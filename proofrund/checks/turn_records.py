@@ -36,6 +36,11 @@ class TurnEndings:
     def retain(self, retained: Retained) -> None:
         """Does nothing, because endings refer to no stored data."""
 
+    def unproven_tree(self, project: str) -> str | None:
+        """Returns the digest of the files on which the last turn ended, if it ended unproven."""
+        ended = self._latest.get(project)
+        return ended.fingerprint.tree if ended and ended.unproven else None
+
     def unproven(self, project: str, tree: str, gating: Sequence[Standing]) -> TurnEnded | None:
         """Returns an unproven ending on these files, unless later runs have made every gating check PASS."""
         ended = self._latest.get(project)

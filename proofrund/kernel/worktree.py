@@ -119,7 +119,7 @@ class Project:
         It is too slow for a shell prompt, and is meant for decisions that matter more.
         """
         if self.tracker.feed.exact:
-            self.tracker.audit()
+            self.tracker.audit(in_parallel=True)
         return self.tracker.snapshot(progress)
 
     @contextmanager

@@ -80,9 +80,11 @@ def _feed(worktree: Worktree, daemon: DaemonReport | None) -> Iterator[Finding]:
     for kept in daemon.worktrees:
         if kept.path == storable(worktree.root) and kept.feed == "inotify":
             yield Finding("ok", "feed", "inotify: a question costs the same at any size")
+        elif kept.path == storable(worktree.root) and kept.feed == "watchman":
+            yield Finding("ok", "feed", "watchman: a status trusts it; runs, hooks and gates sweep")
         elif kept.path == storable(worktree.root) and kept.feed_reason:
             remedy = (
-                "answers are exact, but each costs a sweep; after removing the cause, `proofrun daemon stop`"
+                "answers are exact, but PASS costs a sweep; after removing the cause, `proofrun daemon stop`"
             )
             yield Finding("note", "feed", f"{kept.feed} ({kept.feed_reason})", remedy)
 

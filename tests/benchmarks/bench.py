@@ -9,8 +9,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
+
+from tests.watchman_server import own_watchman
 
 SIZES = (100, 5_000, 80_000)
 BIN = Path(sys.executable).parent
@@ -54,12 +56,13 @@ def own_home():
 @contextmanager
 def daemon(feed):
     os.environ["PROOFRUN_WATCHER"] = feed
-    call([PROOFRUN, "daemon", "start"], "/")
-    try:
-        yield
-    finally:
-        call([PROOFRUN, "daemon", "stop"], "/")
-        del os.environ["PROOFRUN_WATCHER"]
+    with own_watchman() if feed == "watchman" else nullcontext():
+        call([PROOFRUN, "daemon", "start"], "/")
+        try:
+            yield
+        finally:
+            call([PROOFRUN, "daemon", "stop"], "/")
+            del os.environ["PROOFRUN_WATCHER"]
 
 
 def made_up_repository(path, files, largest=2000):

@@ -1,5 +1,6 @@
 """Times `status --strict` and `run` as whole processes: python -m tests.benchmarks.status"""
 
+import shutil
 from functools import partial
 
 from tests.benchmarks import bench
@@ -23,11 +24,11 @@ def measure(path, peer, rounds):
         return {label: partial(call, [program, "run", "slow", "--", *ONE_SECOND], path)}
 
     with bench.editor(path) as edit:
-        for feed in ("inotify", "watchfiles"):
+        for feed in ("inotify", "watchfiles", *["watchman"] * bool(shutil.which("watchman"))):
             with bench.daemon(feed):
                 edit(changed=False)
                 call([PROOFRUN, "run-all"], path)
-                few = rounds if feed == "inotify" else max(5, rounds // 4)
+                few = rounds if feed != "watchfiles" else max(5, rounds // 4)
                 race({f"status, {feed}": partial(call, STATUS, path)}, few)
                 race({f"status after an edit, {feed}": (edit, partial(call, STATUS, path, check=False))}, few)
                 sleep = {"sleep": partial(call, ONE_SECOND, path)}

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
-from tests.faults.asking import ask, assert_daemon_met_no_bug, report
+from tests.faults.asking import ask, assert_daemon_met_no_bug
 from tests.faults.effort import count, seeds
 from tests.kernel.fingerprint.operations import Operations
 from tests.kernel.fingerprint.oracle import cold_fingerprint
@@ -28,7 +28,7 @@ def configure(repo, text):
         config.write_text(text)
 
 
-@pytest.mark.parametrize("mode", ["inotify", "watchfiles"], indirect=True)
+@pytest.mark.parametrize("mode", ["inotify", "watchfiles", "watchman"], indirect=True)
 @seeds(quick=1, long=50)
 def test_the_daemon_equals_a_cold_read_at_every_pause(repo, tmp_path, mode, seed, record_property):
     chance, writers, pauses = random.Random(f"{mode} {seed}"), [], 0
@@ -46,7 +46,7 @@ def test_the_daemon_equals_a_cold_read_at_every_pause(repo, tmp_path, mode, seed
                 each.result()
             ignore = writers[0].ignore
             configure(repo, f"ignore: {json.dumps(ignore)}\n{checks}")
-            answer = report(repo)["fingerprint"]
+            answer = json.loads(ask(repo, type="Status", json=True)[1])["fingerprint"]
             assert (answer["head"], answer["tree"]) == cold_fingerprint(repo.path, ignore), [
                 writer.history[-8:] for writer in writers
             ]

@@ -65,7 +65,7 @@ class Selection:
     """Narrows trees to the files that match. Folders that did not change are not matched again."""
 
     def __init__(self, patterns: tuple[str, ...]) -> None:
-        self._patterns = Patterns(patterns)
+        self.patterns = Patterns(patterns)
         self._narrowed: dict[bytes, tuple[bytes, Node]] = {}
         self._links: dict[bytes, list[bytes]] = {}
         self._last_match: dict[str, bytes] = {}
@@ -82,7 +82,7 @@ class Selection:
         files = {
             name: leaf
             for name, leaf in node.files().items()
-            if leaf == UNREADABLE_FOLDER or self._patterns.match(prefix + name)  # It may contain a match.
+            if leaf == UNREADABLE_FOLDER or self.patterns.match(prefix + name)  # It may contain a match.
         }
         folders = {name: self.narrow(child, prefix + name + b"/") for name, child in node.folders.items()}
         narrowed = Node.of(files, folders)

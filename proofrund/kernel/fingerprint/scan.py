@@ -17,23 +17,22 @@ from proofrund.kernel.fingerprint.covered_paths import Scope, is_left_out, is_sa
 from proofrund.kernel.fingerprint.events import Event, Happened, Restamp
 from proofrund.kernel.fingerprint.feeds.base import Feed
 from proofrund.kernel.fingerprint.hash_cache import Readings
-from proofrund.kernel.fingerprint.hashing import Progress, read_all
-from proofrund.kernel.fingerprint.linked_worktrees import owner_of
+from proofrund.kernel.fingerprint.hash_queue import HashQueue
+from proofrund.kernel.fingerprint.hashing import Progress
 from proofrund.kernel.fingerprint.masks import assumed_leaf
+from proofrund.kernel.fingerprint.nested_repositories import Repositories
 from proofrund.kernel.fingerprint.patterns import Patterns
 from proofrund.kernel.fingerprint.repository import Repository
-from proofrund.kernel.fingerprint.scanned_folder import Folder, identity
+from proofrund.kernel.fingerprint.scanned_folder import Folder, Found, identity
+from proofrund.kernel.fingerprint.sweeping import possibly_changed
 from proofrund.kernel.fingerprint.tree import LEAF_SIZE, UNREADABLE_FILE, Node
 from proofrund.kernel.host import files
-from proofrund.kernel.host.files import MISSING, Derived
+from proofrund.kernel.host.files import MISSING
 from proofrund.kernel.host.mounts import is_mask, may_be_mask
 from proofrund.kernel.text import printable
 
 MAX_DEPTH = 200
 _REPLACING = (Happened.CREATED, Happened.MOVED_IN, Happened.GONE)
-_FEW_CHANGES = 4
-_MAX_HASH_QUEUE = 4096
-"""Limits the hash queue, because a queued file takes several times the memory of a hashed one."""
 
 
 class Depth(IntEnum):
@@ -47,9 +46,6 @@ class Depth(IntEnum):
     """Also decide again which paths are covered."""
 
 
-Found = tuple[Folder, bytes, os.stat_result]
-
-
 class Scan:
     """The known state of a worktree's files. Callers mark what may have changed, then call `update`.
 
@@ -57,30 +53,31 @@ class Scan:
     """
 
     def __init__(self, repository: Repository, ignore: Patterns, feed: Feed, remembered: Readings) -> None:
-        self.hashed = 0
+        self.is_local = True
+        """False once a folder was found on a file system whose folder stamps are not trusted."""
         self.masked: set[bytes] = set()
         """The tracked files that a sandbox hides."""
-        self._hashed_earlier = 0
         self._root = repository.top + b"/"
         self._ignore = ignore
         self._feed = feed
         self._remembered = remembered
-        self._repositories = {b"": repository}
-        # For each folder with a `.git`, the repository of which it is a linked worktree, if any.
-        self._owners: dict[bytes, Derived[bytes | None]] = {}
+        self._repositories = Repositories(repository)
         self._folders: dict[bytes, Folder] = {}
         self._to_list: dict[Folder, Depth] = {}
         self._to_stat: defaultdict[Folder, set[bytes]] = defaultdict(set)
         self._to_ask_git: defaultdict[Scope, list[tuple[Found, Depth]]] = defaultdict(list)
-        self._to_hash: dict[bytes, Found] = {}
+        self._to_hash = HashQueue(repository, self._is_current, self._drop)
         # Folders that may have been covered only because they were tracked.
         self._recheck: set[bytes] = set()
-        self._restamps: list[Restamp] = []
         self._found_new_link = False
 
     @property
     def tree(self) -> Node:
         return self._folders[b""].tree()
+
+    @property
+    def hashed(self) -> int:
+        return self._to_hash.hashed
 
     def folders(self) -> list[bytes]:
         return list(self._folders)
@@ -98,11 +95,9 @@ class Scan:
             for name, is_folder in folder.ignored.items()
         ]
 
-    def possibly_changed_folders(self) -> list[bytes]:
+    def possibly_changed_folders(self, in_parallel: bool) -> list[bytes]:
         """Returns the folders that may have changed on disk. It modifies nothing, so it needs no lock."""
-        return [
-            folder.prefix for folder in list(self._folders.values()) if not folder.looks_unchanged(self._root)
-        ]
+        return possibly_changed(self._root, list(self._folders.values()), in_parallel)
 
     def readings(self) -> Readings:
         return self._remembered | {prefix: folder.files for prefix, folder in self._folders.items()}
@@ -115,6 +110,34 @@ class Scan:
     def mark_folder(self, prefix: bytes, depth: Depth) -> None:
         if folder := self._folders.get(prefix):
             self._to_list[folder] = max(depth, self._to_list.get(folder, depth))
+
+    def mark_changed_folder(self, prefix: bytes) -> None:
+        """Queues a folder's entries, and the folder itself, which may have been replaced."""
+        if folder := self._folders.get(prefix):
+            self.mark_folder(prefix, Depth.FOLDER)
+            if folder.parent:
+                self._to_stat[folder.parent].add(prefix[len(folder.parent.prefix) : -1])
+
+    def mark_paths(self, paths: Iterable[bytes]) -> None:
+        """Queues all that decides whether these paths are covered, and what they hold.
+
+        The listings above a path are checked too: where case is ignored, stat finds a name that is gone.
+        """
+        checked: set[Folder] = set()
+        for path in paths:
+            folder = self._folders.get(b"")
+            for name in path.split(b"/"):
+                if not folder:
+                    break
+                if folder not in checked:
+                    checked.add(folder)
+                    if not folder.has_same_listing(self._root):
+                        self.mark_changed_folder(folder.prefix)
+                if name in folder.files:
+                    self._to_stat[folder].add(name)
+                folder = folder.folders.get(name)
+            if folder and not folder.has_same_listing(self._root):
+                self.mark_changed_folder(folder.prefix)
 
     def mark_events(self, events: Iterable[Event]) -> None:
         """Queues the paths that these events name for the next update."""
@@ -155,20 +178,15 @@ class Scan:
             self._process_queues(progress)
         self._found_new_link = False
         self._recheck.clear()
-        self._hash(progress, is_last=True)
+        restamps = self._to_hash.finish(progress)
         self._remembered = {}
-        restamps, self._restamps = self._restamps, []
         return restamps
 
     def _follow_git(self) -> None:
         """Queues whatever a change to git's index or ignore rules may affect."""
-        for prefix, owner in self._owners.items():
-            if owner.refresh():
-                self.mark_folder(prefix, Depth.FOLDER)
-        for prefix, repository in list(self._repositories.items()):
-            change = repository.refresh()
-            if not prefix and not repository.layout:
-                raise NotARepositoryError(f"{printable(repository.top)}: {repository.refusal}")
+        for prefix in self._repositories.with_new_owner():
+            self.mark_folder(prefix, Depth.FOLDER)
+        for prefix, change in self._repositories.coverage_changes():
             if change.rules_changed:
                 self.mark_folder(prefix, Depth.RULES)
             elif self._folders:
@@ -198,14 +216,13 @@ class Scan:
         if not root or root.identity != identity(info):
             if root:
                 self._forget_folder(root)
-            self._open(Folder(b"", None, Scope(self._repositories[b""], b""), info), info)
+            self._open(Folder(b"", None, Scope(self._repositories.top, b""), info), info)
 
     def _process_queues(self, progress: Progress) -> None:
         while self._to_list or self._to_stat:
             while self._to_list or self._to_stat:
                 self._process_next()
-                if len(self._to_hash) >= _MAX_HASH_QUEUE:
-                    self._hash(progress, is_last=False)
+                self._to_hash.hash_if_full(progress)
             self._ask_git()
 
     def _process_next(self) -> None:
@@ -214,6 +231,8 @@ class Scan:
             if self._is_current(folder) and not folder.is_linked_worktree:
                 if b".gitignore" in names and self._rules_changed(folder):
                     self.mark_folder(folder.prefix, Depth.RULES)
+                if not all(name in folder.files or name in folder.folders for name in names):
+                    folder.listed = None  # Only a listing can confirm what is learnt of the other names.
                 self._stat(folder, names, Depth.FOLDER)
         else:
             folder, depth = self._to_list.popitem()
@@ -221,10 +240,9 @@ class Scan:
                 self._list(folder, depth)
 
     def _list(self, folder: Folder, depth: Depth) -> None:
-        was_readable, folder.readable = folder.readable, True
+        was_readable, folder.readable, folder.listed = folder.readable, True, None
         try:
-            folder.listed = files.trusted_stamp_at(self._root + folder.prefix)
-            names = set(os.listdir(self._root + folder.prefix))
+            names, folder.listed = files.list_folder(self._root + folder.prefix)
         except MISSING:
             names = set()
         except OSError as error:
@@ -233,13 +251,15 @@ class Scan:
             names, folder.readable = set(), False
         if names and folder.prefix.count(b"/") > MAX_DEPTH:
             names, folder.readable = set(), False
+        if not folder.readable or (folder.parent and b".git" in names):
+            folder.listed = None  # More than its entries decides what it holds.
         if folder.readable != was_readable:
             folder.invalidate()
-        folder.is_linked_worktree = self._is_linked_worktree(folder, b".git" in names)
+        folder.is_linked_worktree = self._repositories.is_linked_worktree(folder, b".git" in names)
         if folder.is_linked_worktree:
             names, folder.rules = set(), None
         rules_changed = (folder.rules or b".gitignore" in names) and self._rules_changed(folder)
-        if self._scope_changed(folder, b".git" in names) or rules_changed:
+        if self._repositories.update_scope(folder, b".git" in names) or rules_changed:
             depth = Depth.RULES
         names.discard(b".git")
         for name in (folder.files.keys() | folder.folders.keys() | folder.ignored.keys()) - names:
@@ -260,32 +280,6 @@ class Scan:
         known = folder.rules
         folder.rules = files.reread(self._root + folder.prefix + b".gitignore", known)
         return not files.same_version(known, folder.rules)
-
-    def _is_linked_worktree(self, folder: Folder, has_git: bool) -> bool:
-        """True if the folder is an untracked linked worktree of the root's repository, or the nearest one."""
-        if not (has_git and folder.parent) or folder.parent.scope.tracks(folder.prefix[:-1], is_folder=True):
-            self._owners.pop(folder.prefix, None)
-            return False
-        owner = self._owners.setdefault(folder.prefix, owner_of(self._root + folder.prefix[:-1]))
-        owner.refresh()
-        around = self._repositories[b""].layout, folder.parent.scope.repository.layout
-        return any(layout and layout.common_dir == owner.value for layout in around)
-
-    def _scope_changed(self, folder: Folder, has_git: bool) -> bool:
-        """Updates which repository's rules apply in the folder. Returns True if that changed."""
-        if not folder.parent:
-            return False
-        scope = folder.parent.scope
-        if not has_git:
-            self._repositories.pop(folder.prefix, None)
-        elif folder.prefix[len(scope.prefix) : -1] not in scope.repository.tracked_folders:
-            if folder.prefix not in self._repositories:
-                self._repositories[folder.prefix] = Repository(self._root + folder.prefix[:-1])
-                self._repositories[folder.prefix].refresh()
-            if self._repositories[folder.prefix].layout:
-                scope = Scope(self._repositories[folder.prefix], folder.prefix)
-        before, folder.scope = folder.scope, scope
-        return before != scope
 
     def _stat(self, folder: Folder, names: Iterable[bytes], depth: Depth) -> None:
         base, known, lstat, stamp = self._root + folder.prefix, folder.files, os.lstat, files.stamp
@@ -348,7 +342,7 @@ class Scan:
 
     def _leave_out(self, found: Found) -> None:
         folder, name, info = found
-        self._drop(folder, name)
+        self._make_room(folder, name)
         folder.ignored[name] = stat.S_ISDIR(info.st_mode)
         self._found_new_link |= self._feed.exact and stat.S_ISREG(info.st_mode) and info.st_nlink > 1
 
@@ -358,7 +352,7 @@ class Scan:
         if stat.S_ISDIR(info.st_mode):
             child = folder.folders.get(name)
             if not child or child.identity != identity(info):
-                self._drop(folder, name)
+                self._make_room(folder, name)
                 folder.folders[name] = Folder(path + b"/", folder, folder.scope, info)
                 folder.invalidate()
                 self._open(folder.folders[name], info)
@@ -374,7 +368,7 @@ class Scan:
                 found = folder, name, info
         reading = folder.files.get(name) or self._remembered.get(folder.prefix, {}).get(name)
         if not reading or reading[LEAF_SIZE:] != files.stamp(info):
-            self._to_hash[path] = found
+            self._to_hash.waiting[path] = found
         elif name not in folder.files:
             folder.files[name] = reading
             folder.invalidate()
@@ -383,10 +377,18 @@ class Scan:
         self._feed.watch(folder.prefix[:-1], info)  # Watch before listing, or a new file could be missed.
         self._folders[folder.prefix] = folder
         self._to_list[folder] = Depth.RULES
+        self.is_local &= folder.has_stamps
+
+    def _make_room(self, folder: Folder, name: bytes) -> None:
+        if folder.knows(name) or folder.prefix + name in self._to_hash.waiting:
+            self._drop(folder, name)
 
     def _drop(self, folder: Folder, name: bytes) -> None:
+        # The entry may come to count without a change to the folder: a placeholder is filled, or a parent
+        # that was moved away comes back.
+        folder.listed = None
         folder.ignored.pop(name, None)
-        self._to_hash.pop(folder.prefix + name, None)
+        self._to_hash.waiting.pop(folder.prefix + name, None)
         if folder.files.pop(name, None):
             self._feed.unwatch(folder.prefix + name)
             folder.invalidate()
@@ -398,35 +400,10 @@ class Scan:
         """Stops watching a folder and its descendants, and keeps only their hashes."""
         for folder in filter(self._is_current, top.with_descendants()):
             del self._folders[folder.prefix]
-            if folder.parent:
-                self._repositories.pop(folder.prefix, None)
-                self._owners.pop(folder.prefix, None)
+            self._repositories.forget(folder)
             self._remembered[folder.prefix] = folder.files
             for path in (folder.prefix[:-1], *(folder.prefix + name for name in folder.files)):
                 self._feed.unwatch(path)
-
-    def _hash(self, progress: Progress, is_last: bool) -> None:
-        wanted = [(path, found) for path, found in self._to_hash.items() if self._is_current(found[0])]
-        self._to_hash = {}
-        before = self.hashed - self._hashed_earlier
-        self.hashed += len(wanted)
-        # The total is unknown until the walk ends. A first walk hashes about as many files as git tracks.
-        expected = 0 if self._hashed_earlier else len(self._repositories[b""].tracked)
-        total = before + len(wanted) if is_last else max(expected, before + len(wanted) + 1)
-        paths = [(self._root + path, found[2]) for path, found in wanted]
-        readings = read_all(paths, lambda done, _: progress(before + done, total))
-        if is_last:
-            progress(total, total)
-            self._hashed_earlier = self.hashed
-        for (path, (folder, name, info)), reading in zip(wanted, readings, strict=True):
-            known = folder.files.get(name)
-            if reading is None:
-                self._drop(folder, name)
-                continue
-            folder.keep(name, reading, is_one_of_few=len(wanted) <= _FEW_CHANGES)
-            if known and not files.same_version(known, reading):
-                only_ctime = files.differ_only_in_ctime(files.stamp_of(known), files.stamp_of(reading))
-                self._restamps.append(Restamp(path, files.tick_end_ns(info), only_ctime))
 
     def _nearest(self, path: bytes) -> tuple[Folder | None, bytes]:
         """Returns the deepest known folder above `path`, and the next path component inside it."""

@@ -37,6 +37,10 @@ class Subject:
         self._lock = threading.Lock()
         self.extra_readings: dict[bytes, Reading] = {}
 
+    def matches(self, path: bytes) -> bool:
+        """True if the inputs take in this covered file, without help from a symlink."""
+        return not self._inputs or self._selection.patterns.match(path)
+
     def of(self, tree: Node) -> Node:
         """Returns the subject as a tree, given the tree of the whole worktree."""
         self._require_covered(tree)

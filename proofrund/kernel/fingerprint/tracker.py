@@ -6,8 +6,9 @@ sweeps, which means that it stats every file.
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from proofrund.kernel.errors import GitError, ProofRunError
 from proofrund.kernel.fingerprint import hash_cache
@@ -27,6 +28,9 @@ _EDITOR_SAVE_SECONDS = 0.001
 _FOLDERS_PER_BATCH = 8
 _FEW_FILES = 100
 _LATE_EVENT_SECONDS = 0.5
+
+_Mark = Callable[[Scan], None]
+"""Queues what an update must look at, besides the paths of the feed's events."""
 
 
 class Tracker:
@@ -48,6 +52,7 @@ class Tracker:
         self._scan: Scan | None = None
         self._remembered: hash_cache.Readings | None = None
         self._saved = 0
+        self._sweep_started = 0.0
         self._backlog: list[Event] = []
         self._runs: list[ChangesDuringRun] = []
         self._run_started = threading.Event()
@@ -56,6 +61,10 @@ class Tracker:
     @property
     def folder_count(self) -> int:
         return len(self._scan.folders()) if self._scan else 0
+
+    @property
+    def is_following(self) -> bool:
+        return self._following
 
     def follow(self) -> None:
         """Starts a change feed, and a thread that hashes changed files before a snapshot needs them."""
@@ -70,14 +79,22 @@ class Tracker:
 
         Without `sweep`, it is only as accurate as the feed. That is enough for hints and for pushing STALE.
         """
-        while not self._lock.acquire(timeout=0.1):
-            if hashing := self.hashing:
-                progress(*hashing)
-        try:
-            progress(0, 0)
-            return self._catch_up(sweep=sweep and not self.feed.exact, progress=progress)
-        finally:
-            self._lock.release()
+        with self._locked(progress):
+            return self._catch_up(self._mark_swept if sweep and not self.feed.exact else None, progress)
+
+    def snapshot_from_feed(self, progress: Progress) -> Snapshot | None:
+        """Returns a snapshot that trusts the feed to name every change, or None if this feed cannot."""
+        with self._locked(progress):
+            if self.feed.exact:
+                return self._catch_up(progress=progress)
+            if self.feed.can_list_changes():
+                return self._catch_up(self._mark_listed, progress, drain=False)
+            return None
+
+    def confirm(self, paths: Collection[bytes], progress: Progress) -> Snapshot:
+        """Returns a snapshot in which these paths are as on disk, whatever events were lost."""
+        with self._locked(progress):
+            return self._catch_up(lambda scan: scan.mark_paths(paths), progress, drain=False)
 
     def ignored(self, under: bytes) -> list[bytes]:
         """Returns the ignored paths in the folder `under`, as of the last snapshot."""
@@ -89,16 +106,18 @@ class Tracker:
         with self._lock:
             return sorted(self._scan.masked) if self._scan else []
 
-    def audit(self) -> None:
+    def audit(self, in_parallel: bool = False) -> None:
         """Sweeps for changes that the feed missed.
 
         It releases the lock every few folders, so that snapshots are not blocked.
         """
         scan = self._scan
-        folders = scan.possibly_changed_folders() if scan else []
+        folders = scan.possibly_changed_folders(in_parallel) if scan else []
         for start in range(0, len(folders), _FOLDERS_PER_BATCH):
             with self._lock:
-                self._catch_up(folders=folders[start : start + _FOLDERS_PER_BATCH], publish=False)
+                self._catch_up(
+                    partial(_mark_changed, folders[start : start + _FOLDERS_PER_BATCH]), publish=False
+                )
             time.sleep(0)
         if folders:
             self.snapshot(sweep=False)
@@ -167,17 +186,42 @@ class Tracker:
             if not self._runs:  # A file that never stops changing must not use a whole CPU.
                 self._run_started.wait(min(2 * (time.monotonic() - started), 1))
 
+    @contextmanager
+    def _locked(self, progress: Progress) -> Iterator[None]:
+        while not self._lock.acquire(timeout=0.1):
+            if hashing := self.hashing:
+                progress(*hashing)
+        try:
+            progress(0, 0)
+            yield
+        finally:
+            self._lock.release()
+
+    def _mark_swept(self, scan: Scan) -> None:
+        started = time.monotonic()
+        _mark_changed(scan.possibly_changed_folders(in_parallel=self._following), scan)
+        self._sweep_started = started
+
+    def _mark_listed(self, scan: Scan) -> None:
+        changed = self.feed.changed_paths()
+        if not changed or not scan.is_local:  # Another machine's writes cause no events.
+            self._mark_swept(scan)
+            return
+        scan.mark_paths(changed.paths + changed.unwatched)
+        for folder in changed.unwatched:
+            scan.mark_folder(folder + b"/", Depth.TREE)
+
     def _catch_up(
         self,
-        sweep: bool = False,
-        folders: list[bytes] | None = None,
+        mark: _Mark | None = None,
         progress: Progress = no_progress,
         publish: bool = True,
+        drain: bool = True,
     ) -> Snapshot:
         """Updates the scan and returns a snapshot. It starts over if git fails or the feed is unavailable."""
         for attempts_left in reversed(range(_ATTEMPTS)):
             try:
-                snapshot = self._apply(sweep, folders or [], progress)
+                snapshot = self._apply(mark, progress, drain)
                 break
             except FeedUnavailableError as reason:
                 self._start_over(portable_feed(self._root, str(reason)))
@@ -190,32 +234,31 @@ class Tracker:
             finally:
                 self.hashing = None
         else:
-            return self._catch_up(sweep, folders, progress)
+            return self._catch_up(mark, progress)
         if publish and snapshot != self._last:
             self._last = snapshot
             self._on_change()
         return snapshot
 
-    def _apply(self, sweep: bool, folders: list[bytes], progress: Progress) -> Snapshot:
-        events, self._backlog = self._backlog + self.feed.drain(), []
+    def _apply(self, mark: _Mark | None, progress: Progress, drain: bool) -> Snapshot:
+        events, self._backlog = self._backlog + (self.feed.drain() if drain or self._runs else []), []
         if events and self._scan:
             self._scan.mark_events(events)
             if any(event.happened is Happened.LOST for event in events):
                 self._start_over(open_feed(self._root))
         scan = self._scan or self._start_scan()
-        for prefix in folders:
-            scan.mark_folder(prefix, Depth.FOLDER)
-        if sweep:
-            scan.mark_folder(b"", Depth.TREE)
+        self._sweep_started = 0.0
+        if mark:
+            mark(scan)
 
         def report(done: int, total: int) -> None:
             self.hashing = done, total
             progress(done, total)
 
-        started, hashed = time.monotonic(), scan.hashed
+        hashed = scan.hashed
         restamps = scan.update(report)
-        if sweep and scan.hashed - hashed < _FEW_FILES:
-            self.sweep_seconds = time.monotonic() - started
+        if self._sweep_started and scan.hashed - hashed < _FEW_FILES:
+            self.sweep_seconds = time.monotonic() - self._sweep_started
         snapshot = Snapshot(self._repository.head(), scan.tree)
         if self._repository.layout != self._watched_layout:
             self._wake_on_git()
@@ -257,3 +300,8 @@ class Tracker:
         if feed:
             old, self.feed, self._backlog = self.feed, feed, []
             old.close()
+
+
+def _mark_changed(folders: list[bytes], scan: Scan) -> None:
+    for prefix in folders:
+        scan.mark_changed_folder(prefix)

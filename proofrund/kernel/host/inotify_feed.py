@@ -13,6 +13,7 @@ from inotify_simple import INotify, flags
 
 from proofrund.kernel.fingerprint.events import Event, Happened
 from proofrund.kernel.fingerprint.feeds.base import Feed, FeedUnavailableError
+from proofrund.kernel.host.file_systems import file_system
 from proofrund.kernel.host.wakeup_pipe import WakeupPipe
 
 _HAPPENED = {
@@ -58,7 +59,7 @@ class InotifyFeed(Feed):
 
     def watch(self, path: bytes, info: os.stat_result) -> bool:
         if info.st_dev not in self._local_devices:
-            if (kind := _file_system(self._root + path)) not in _LOCAL_FILE_SYSTEMS:
+            if (kind := file_system(self._root + path)) not in _LOCAL_FILE_SYSTEMS:
                 raise FeedUnavailableError(f"inotify cannot vouch for a {kind} file system")
             self._local_devices.add(info.st_dev)
         try:
@@ -123,16 +124,3 @@ class InotifyFeed(Feed):
     def close(self) -> None:
         self._inotify.close()
         self.interrupt()
-
-
-def _file_system(path: bytes) -> str:
-    """Returns the type of the file system that holds `path`."""
-    kind = "unknown"
-    longest = 0
-    with suppress(OSError), open("/proc/self/mounts", "rb") as mounts:
-        for line in mounts:
-            _, escaped, name, *_ = line.split(b" ")
-            point = escaped.decode("unicode_escape").encode("latin-1").rstrip(b"/") + b"/"
-            if (path + b"/").startswith(point) and len(point) >= longest:
-                kind, longest = name.decode(), len(point)
-    return kind

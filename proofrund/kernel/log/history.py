@@ -1,8 +1,8 @@
 """Indexes the log's entries, so that finding a status costs the same however long the log is."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, partial
 from hashlib import sha256
 from typing import NamedTuple, TypeVar, cast
 
@@ -22,6 +22,8 @@ _PRESENT = bytes(PLACE_SIZE + _TAG_SIZE + 1)
 _DURATION_SIZE = 4
 MAX_CONTEXTS = 24
 """How many changes of context are looked back through, on one version of the code."""
+MAX_SUBJECTS = 250
+"""How many tested versions of the code are listed, for one check and HEAD commit."""
 
 Index = TypeVar("Index", bound=EntryIndex)
 Place = bytes
@@ -53,6 +55,8 @@ class Runs(NamedTuple):
     latest: Receipt
     on: Callable[[str, str | None], Iterator[ResultOnCode]]
     """Yields the results for a subject digest and a HEAD commit, newest first: one for each context."""
+    subjects: Callable[[str | None], Sequence[str] | None]
+    """Returns each subject digest that has results for a HEAD commit, or None if there are too many."""
     origin: str = ""
     """Where `latest` was made, if it is borrowed from another log."""
 
@@ -78,6 +82,8 @@ class History:
         self._fetch = fetch
         self._rows = PackedTable(len(_PRESENT), start.rows)
         """Each row is a place, a tag for the context, and one byte with a bit for each outcome seen."""
+        self._subjects: dict[str, tuple[str, bytes, list[str]]] = {}
+        """For each invocation, the list of subjects that was last asked for, with its name and first row."""
         self._latest: defaultdict[str, dict[str, Receipt]] = defaultdict(dict)
         for receipt in start.latest:
             self._latest[receipt.project][receipt.check] = receipt
@@ -123,7 +129,7 @@ class History:
                 row = self._rows.get(_name_of_row_before(code, row))
 
         row = self._rows.get(name)
-        return Runs(self._receipt_in(row), on) if row else None
+        return Runs(self._receipt_in(row), on, partial(self._subjects_of, name)) if row else None
 
     def durations(self, project: str, check: str, invocation: str) -> list[int]:
         """Returns the milliseconds that the last few passing runs took, on any code."""
@@ -170,14 +176,41 @@ class History:
             self._add_duration(f"durations {name}", receipt.duration_ms)
         for head in (receipt.fingerprint.head, ANY_HEAD):
             code = f"{name} {receipt.subject} {head}"
+            is_new = not self._rows.get(code)
             if receipt.held_still(binds_head=head != ANY_HEAD) and not receipt.could_not_tell:
                 self._update_row(code, receipt, place, _PASSED if receipt.passed else _FAILED)
             elif receipt.doubt or not receipt.passed:
                 # A disturbed pass proves nothing, but these cast doubt on an earlier pass.
                 self._update_row(code, receipt, place, 0)
+            else:
+                continue
+            if is_new:
+                self._add_subject(f"subjects {name} {head}", place)
         latest = self._latest[receipt.project]
         if _displaces(receipt, latest.get(receipt.check, receipt)):
             latest[receipt.check] = receipt
+
+    def _add_subject(self, name: str, place: Place) -> None:
+        """Puts a receipt in front of a list of rows. A row's last byte is the length of the list from it."""
+        row = self._rows.get(name)
+        if (length := row[-1] if row else 0) <= MAX_SUBJECTS:
+            self._rows.put(name, new := place + bytes(_TAG_SIZE) + (length + 1).to_bytes())
+            if row:
+                self._rows.put(_name_of_row_before(name, new), row)
+
+    def _subjects_of(self, runs: str, head: str | None) -> Sequence[str] | None:
+        if not (first := self._rows.get(name := f"subjects {runs} {head}")):
+            return ()
+        if first[-1] > MAX_SUBJECTS:
+            return None
+        known_name, known_row, known = self._subjects.get(runs, ("", b"", []))
+        row: bytes | None = first
+        found = []
+        while row and (name, row) != (known_name, known_row):
+            found.append(self._receipt_in(row).subject)
+            row = self._rows.get(_name_of_row_before(name, row))
+        self._subjects[runs] = name, first, (subjects := found + known if row else found)
+        return subjects
 
     def _add_duration(self, name: str, duration_ms: int) -> None:
         """A row holds as many of the newest durations as fit."""

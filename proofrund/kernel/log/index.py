@@ -14,7 +14,7 @@ from proofrund.kernel.log.history import Summary
 from proofrund.kernel.log.keys import SigningKey
 from proofrund.kernel.log.resumable_digest import Prefix
 
-_FORMAT = b"proofrun log index 3 " + __version__.encode()
+_FORMAT = b"proofrun log index 4 " + __version__.encode()
 _SIGNATURE_SIZE = 64
 
 

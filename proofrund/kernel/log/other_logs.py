@@ -67,9 +67,15 @@ class Borrowed:
             merged = heapq.merge(own.on(subject, head) if own else (), lent_now, key=_recency, reverse=True)
             return _once_each(map(self._doubted, merged) if self._losses else merged)
 
+        def subjects(head: str | None) -> list[str] | None:
+            lists = [runs.subjects(head) for runs in (own, *(runs for _, runs in others)) if runs]
+            return None if None in lists else [subject for each in lists for subject in each or ()]
+
         if own:
-            return Runs(own.latest, on)
-        return max((Runs(runs.latest, on, reader.origin) for reader, runs in others), key=_worth_showing)
+            return Runs(own.latest, on, subjects)
+        return max(
+            (Runs(runs.latest, on, subjects, reader.origin) for reader, runs in others), key=_worth_showing
+        )
 
     def _doubted(self, result: ResultOnCode) -> ResultOnCode:
         """Damage to one log must not bring back a pass from another, which a lost failure had overruled."""

@@ -25,6 +25,7 @@ from proofrund.kernel.fingerprint.tree import Difference, Node
 from proofrund.kernel.host.files import stamp_at, write_atomically
 from proofrund.kernel.log.chain import DISPLACED, Chain, Checked, seal
 from proofrund.kernel.log.displaced import DisplacedChains
+from proofrund.kernel.log.distinctions import Distinctions
 from proofrund.kernel.log.entry import BaseEntry
 from proofrund.kernel.log.expiry import DAY
 from proofrund.kernel.log.file import LogFile
@@ -64,6 +65,7 @@ class SignedLog:
         self._recovered: tuple[str, datetime | None] | None = None
         """Identifies the chain that is known to lack no displaced one."""
         self._context = lru_cache(maxsize=128)(self._read_context)
+        self._distinctions = Distinctions(self._stores)
         self._drifts: dict[tuple[str, str], tuple[str, Drift]] = {}
         """By project and check: the receipt's subject in the last comparison, and the drift from it."""
 
@@ -287,6 +289,10 @@ class SignedLog:
             return None
         self._drifts[receipt.project, receipt.check] = receipt.subject, drift
         return drift.differences
+
+    def a_difference(self, digest: str, subject: Node) -> Difference | None:
+        """Returns one way in which `subject` differs from a version, or None if none is known."""
+        return self._distinctions.between(digest, subject)
 
     def _drift_from(self, digest: str, subject: Node) -> Drift | None:
         for store in self._stores():

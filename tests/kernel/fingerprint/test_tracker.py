@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from proofrund.kernel.errors import NotARepositoryError
-from proofrund.kernel.fingerprint import scan
+from proofrund.kernel.fingerprint import hash_queue
 from proofrund.kernel.fingerprint.hashing import no_progress
 from proofrund.kernel.fingerprint.tracker import Tracker
 from proofrund.kernel.host import git
@@ -80,10 +80,10 @@ def test_a_hash_taken_within_its_timestamp_is_not_trusted_by_the_next_process(re
 @pytest.fixture
 def hashed(monkeypatch):
     """The paths that scans read, on a clock by which every stamp is old enough to trust."""
-    paths, read_all, now_ns = [], scan.read_all, time.time_ns
+    paths, read_all, now_ns = [], hash_queue.read_all, time.time_ns
     monkeypatch.setattr(time, "time_ns", lambda: now_ns() + 10**10)
     monkeypatch.setattr(
-        scan, "read_all", lambda wanted, progress: paths.extend(wanted) or read_all(wanted, progress)
+        hash_queue, "read_all", lambda wanted, progress: paths.extend(wanted) or read_all(wanted, progress)
     )
     return paths
 

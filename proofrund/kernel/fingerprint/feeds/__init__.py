@@ -9,8 +9,12 @@ from proofrund.kernel.fingerprint.feeds.base import Feed, FeedUnavailableError
 
 def open_feed(root: bytes) -> Feed:
     choice = os.environ.get("PROOFRUN_WATCHER", "").strip().lower()
-    if choice not in ("", "inotify", "watchfiles"):
-        raise ProofRunError(f"PROOFRUN_WATCHER is {choice!r}; it can be inotify or watchfiles")
+    if choice not in ("", "inotify", "watchfiles", "watchman"):
+        raise ProofRunError(f"PROOFRUN_WATCHER is {choice!r}; it can be inotify, watchfiles or watchman")
+    if choice == "watchman":
+        from proofrund.kernel.fingerprint.feeds.watchman import WatchmanFeed
+
+        return WatchmanFeed(root)
     if choice == "watchfiles":
         return portable_feed(root, "chosen by PROOFRUN_WATCHER")
     if sys.platform != "linux":

@@ -2,12 +2,19 @@
 
 import os
 import threading
+from typing import NamedTuple
 
 from proofrund.kernel.fingerprint.events import Event
 
 
 class FeedUnavailableError(Exception):
     """This feed cannot cover the worktree; the message says why."""
+
+
+class Changed(NamedTuple):
+    paths: list[bytes]
+    unwatched: list[bytes]
+    """The folders in which the feed sees nothing."""
 
 
 class Feed:
@@ -35,6 +42,14 @@ class Feed:
     def drain(self) -> list[Event]:
         """Returns the events since the last call, without waiting."""
         return []
+
+    def can_list_changes(self) -> bool:
+        """True if `changed_paths` is likely to have an answer."""
+        return False
+
+    def changed_paths(self) -> Changed | None:
+        """Returns every path that changed since the last call. After None, the caller must sweep."""
+        return None
 
     def wait(self, closely: bool) -> None:
         """Blocks until there may be events to drain. Set `closely` during a run, to get them sooner."""

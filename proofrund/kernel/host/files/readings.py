@@ -34,12 +34,17 @@ def stamp(info: os.stat_result) -> bytes:
     )
 
 
-def all_hold(folder: bytes, readings: Mapping[bytes, Reading]) -> bool:
-    """True if each file in `folder` still has its reading's trusted stamp. Sweeps spend their time here."""
+def all_hold(folder: bytes, readings: Mapping[bytes, Reading], listed: bytes | None = None) -> bool:
+    """True if each file in `folder` still has its reading's trusted stamp. Sweeps spend their time here.
+
+    If `listed` is given, the folder itself must also still have that stamp.
+    """
     lstat, pack = os.lstat, _STAMP.pack
     try:
         fd = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
         try:
+            if listed and stamp(os.fstat(fd)) != listed:
+                return False
             for name, reading in readings.items():
                 now = lstat(name, dir_fd=fd)
                 if reading[LEAF_SIZE:] != pack(
@@ -53,6 +58,16 @@ def all_hold(folder: bytes, readings: Mapping[bytes, Reading]) -> bool:
     return True
 
 
+def list_folder(path: bytes) -> tuple[set[bytes], bytes | None]:
+    """Returns the names in a folder and its stamp, or no stamp if another change could go unnoticed."""
+    fd = os.open(path, os.O_RDONLY | os.O_DIRECTORY)  # Both must come from one folder, even if it moves.
+    try:
+        listed, names = trusted_stamp_at(fd), os.listdir(fd)
+    finally:
+        os.close(fd)
+    return set(os.fsencode("/".join(names)).split(b"/") if names else ()), listed
+
+
 def stamp_at(path: bytes) -> bytes | None:
     try:
         return stamp(os.stat(path))
@@ -60,7 +75,7 @@ def stamp_at(path: bytes) -> bytes | None:
         return None
 
 
-def trusted_stamp_at(path: bytes) -> bytes | None:
+def trusted_stamp_at(path: bytes | int) -> bytes | None:
     """Returns the file's stamp, or None if it changed so recently that another write could go unnoticed."""
     now_ns, info = time.time_ns(), os.stat(path)
     return stamp(info) if tick_end_ns(info) < now_ns else None

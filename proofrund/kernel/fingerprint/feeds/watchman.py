@@ -1,0 +1,102 @@
+"""Adds Watchman's list of changed paths to the portable feed, so that a status needs no sweep.
+
+Watchman says which paths changed but not how, so runs are still followed with watchfiles.
+"""
+
+import os
+import threading
+import time
+from typing import NamedTuple
+
+from proofrund.kernel.fingerprint.feeds.base import Changed
+from proofrund.kernel.fingerprint.feeds.portable import WatchfilesFeed
+from proofrund.kernel.host import watchman
+from proofrund.kernel.host.watchman import Reply, WatchmanError
+
+_CRAWL_SECONDS = 600
+_QUERY_SECONDS = 1
+_RETRY_SECONDS = 5
+_NO_CLOCK = "c:0:0"
+"""No Watchman has issued this clock, so the answer to it calls for a sweep."""
+_VCS_FOLDERS = [".git", ".hg", ".svn"]
+
+
+class _Settings(Reply):
+    ignore_dirs: tuple[str, ...] = ()
+    ignore_vcs: tuple[str, ...] = ()
+
+
+class _Config(Reply):
+    config: _Settings | None = None
+
+
+class _Changes(Reply):
+    clock: str = ""
+    files: tuple[str, ...] = ()
+    is_fresh_instance: bool = True
+
+
+class _Watch(NamedTuple):
+    address: str
+    unwatched: list[bytes]
+
+
+class WatchmanFeed(WatchfilesFeed):
+    def __init__(self, root: bytes) -> None:
+        super().__init__(root, "waiting for Watchman")
+        self._folder = os.fsdecode(root)
+        self._watch: _Watch | None = None
+        self._clock = _NO_CLOCK
+        self._connect_at = 0.0
+        self._connect_if_due()
+
+    def can_list_changes(self) -> bool:
+        if not self._watch:
+            self._connect_if_due()
+        return bool(self._watch)
+
+    def changed_paths(self) -> Changed | None:
+        if not (watch := self._watch):
+            return None
+        query = {
+            "since": self._clock,
+            "fields": ["name"],
+            "empty_on_fresh_instance": True,
+            "sync_timeout": _QUERY_SECONDS * 1000,
+        }
+        try:
+            found = watchman.ask(watch.address, ["query", self._folder, query], _Changes, _QUERY_SECONDS)
+        except WatchmanError as error:
+            self._give_up(error)
+            return None
+        self._clock = found.clock
+        # Watchman replaces the bytes of a name that are not UTF-8.
+        if found.is_fresh_instance or any("\ufffd" in name for name in found.files):
+            return None
+        return Changed([name.encode() for name in found.files], watch.unwatched)
+
+    def _connect_if_due(self) -> None:
+        """Connects in a thread, because Watchman reads a new tree before it answers."""
+        if time.monotonic() >= self._connect_at:
+            self._connect_at = float("inf")
+            threading.Thread(target=self._connect, daemon=True, name="watchman").start()
+
+    def _connect(self) -> None:
+        try:
+            if not os.path.isdir(self._root + b".git"):
+                raise WatchmanError("with no .git folder, Watchman would put its cookies among covered files")
+            address = watchman.find_socket()
+            watchman.ask(address, ["watch", self._folder], Reply, _CRAWL_SECONDS)
+            found = watchman.ask(address, ["get-config", self._folder], _Config, _CRAWL_SECONDS)
+        except WatchmanError as error:
+            self._give_up(error)
+            return
+        settings = found.config or _Settings()
+        unwatched = {*settings.ignore_dirs, *settings.ignore_vcs, *_VCS_FOLDERS} - {".git"}
+        self._clock = _NO_CLOCK
+        self._watch = _Watch(address, [os.path.normpath(path).encode() for path in unwatched])
+        self.name, self.reason = "watchman", ""
+
+    def _give_up(self, error: WatchmanError) -> None:
+        self._watch, self._connect_at = None, time.monotonic() + _RETRY_SECONDS
+        self.name, self.reason = WatchfilesFeed.name, str(error)
