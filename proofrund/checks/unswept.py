@@ -18,6 +18,8 @@ from proofrund.kernel.fingerprint.tree import EXTRA, Difference, Lookup
 from proofrund.kernel.log.history import ANY_HEAD
 from proofrund.kernel.worktree import UNDECLARED, Project
 
+_ATTEMPTS = 2
+"""An event often comes late, so that the first look at the disk corrects the guess."""
 _MAX_CONFIRMED = 30
 """How many of a check's changed files are confirmed on disk, so that its status line may count them."""
 
@@ -44,10 +46,12 @@ def unswept_overview(
         return vouched
     if (tracker := project.tracker).is_following:
         with suppress(_NoProofError, ProofRunError):  # A sweep decides whether an error is real.
-            found = overview_of(project, guess := tracker.snapshot(progress, sweep=False))
-            head, tree = tracker.confirm(set(_evidence(found, with_reasons)), progress)
-            if (head, tree.digest) == (guess.head, guess.tree.digest):
-                return found._replace(is_partial=True)
+            guess = tracker.snapshot(progress, sweep=False)
+            for _ in range(_ATTEMPTS):
+                found = overview_of(project, guess)
+                guess = tracker.confirm(set(_evidence(found, with_reasons)), progress)
+                if (guess.head, guess.tree.digest) == (found.fingerprint.head, found.tree.digest):
+                    return found._replace(is_partial=True)
     return None
 
 

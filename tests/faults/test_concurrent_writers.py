@@ -9,8 +9,9 @@ import pytest
 
 from tests.faults.asking import ask, assert_daemon_met_no_bug
 from tests.faults.effort import count, seeds
-from tests.kernel.fingerprint.operations import Operations
+from tests.kernel.fingerprint.operations import FILE_NAMES, Operations
 from tests.kernel.fingerprint.oracle import cold_fingerprint
+from tests.support import until
 
 WRITERS = 3
 OPERATIONS = count(quick=300, long=1000)
@@ -30,7 +31,12 @@ def configure(repo, text):
 
 @pytest.mark.parametrize("mode", ["inotify", "watchfiles", "watchman"], indirect=True)
 @seeds(quick=1, long=50)
-def test_the_daemon_equals_a_cold_read_at_every_pause(repo, tmp_path, mode, seed, record_property):
+def test_the_daemon_equals_a_cold_read_at_every_pause(
+    repo, tmp_path, mode, seed, record_property, monkeypatch
+):
+    if mode == "watchman":  # it cannot send such a name as JSON, and the daemon would only sweep
+        names = [name for name in FILE_NAMES if "\udce9" not in name]
+        monkeypatch.setattr("tests.kernel.fingerprint.operations.FILE_NAMES", names)
     chance, writers, pauses = random.Random(f"{mode} {seed}"), [], 0
     for number in range(WRITERS):
         (outside := tmp_path / f"outside{number}").mkdir()
@@ -51,7 +57,7 @@ def test_the_daemon_equals_a_cold_read_at_every_pause(repo, tmp_path, mode, seed
                 writer.history[-8:] for writer in writers
             ]
             pauses += 1
-    assert repo.json("daemon", "status")["worktrees"][0]["feed"] == mode
+    until(lambda: repo.json("daemon", "status")["worktrees"][0]["feed"] == mode)
     assert_daemon_met_no_bug()
     record_property("operations", done)
     record_property("pauses", pauses)

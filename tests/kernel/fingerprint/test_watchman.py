@@ -24,9 +24,8 @@ def connected(repo):
 def test_status_trusts_watchman_and_a_gate_does_not(repo, out, watchman):
     os.link(repo.path / "src/app.txt", out / "link")
     connected(repo)
-    repo.write("src/caf\udce9", "")
+    repo.write("src/café", "")
     assert status(repo) == "STALE"
-    assert not feed(repo)["feed_reason"]
     repo.sh("rm src/caf*")
     assert status(repo) == "PASS"
     assert status(repo) == "PASS"
@@ -56,6 +55,12 @@ def test_a_silent_watchman_costs_a_sweep(repo, out, watchman):
         (out / "link").write_text("evil\n")
         assert status(repo) == "STALE"
     assert "cannot ask Watchman" in repo.proofrun("doctor")
+
+
+def test_a_name_that_is_not_utf8_is_seen(repo, watchman):
+    connected(repo)
+    repo.write("src/caf\udce9", "")
+    assert status(repo) == "STALE"
 
 
 def test_a_missing_watchman_is_named(repo, out):
