@@ -10,7 +10,6 @@ import stat
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
-from enum import IntEnum
 
 from proofrund.kernel.errors import GitError, NotARepositoryError
 from proofrund.kernel.fingerprint.covered_paths import Scope, is_left_out, is_sandbox_placeholder
@@ -19,12 +18,13 @@ from proofrund.kernel.fingerprint.feeds.base import Feed
 from proofrund.kernel.fingerprint.hash_cache import Readings
 from proofrund.kernel.fingerprint.hash_queue import HashQueue
 from proofrund.kernel.fingerprint.hashing import Progress
+from proofrund.kernel.fingerprint.known_folders import KnownFolders
 from proofrund.kernel.fingerprint.masks import assumed_leaf
 from proofrund.kernel.fingerprint.nested_repositories import Repositories
 from proofrund.kernel.fingerprint.patterns import Patterns
 from proofrund.kernel.fingerprint.repository import Repository
+from proofrund.kernel.fingerprint.rescan_queue import Depth, RescanQueue
 from proofrund.kernel.fingerprint.scanned_folder import Folder, Found, identity
-from proofrund.kernel.fingerprint.sweeping import possibly_changed
 from proofrund.kernel.fingerprint.tree import LEAF_SIZE, UNREADABLE_FILE, Node
 from proofrund.kernel.host import files
 from proofrund.kernel.host.files import MISSING
@@ -33,17 +33,6 @@ from proofrund.kernel.text import printable
 
 MAX_DEPTH = 200
 _REPLACING = (Happened.CREATED, Happened.MOVED_IN, Happened.GONE)
-
-
-class Depth(IntEnum):
-    """How thoroughly a folder is rescanned."""
-
-    FOLDER = 0
-    """Stat the entries of the folder."""
-    TREE = 1
-    """Also stat everything below it."""
-    RULES = 2
-    """Also decide again which paths are covered."""
 
 
 class Scan:
@@ -62,91 +51,38 @@ class Scan:
         self._feed = feed
         self._remembered = remembered
         self._repositories = Repositories(repository)
-        self._folders: dict[bytes, Folder] = {}
-        self._to_list: dict[Folder, Depth] = {}
-        self._to_stat: defaultdict[Folder, set[bytes]] = defaultdict(set)
+        self.folders = KnownFolders(self._root)
+        self.queue = RescanQueue(self.folders)
         self._to_ask_git: defaultdict[Scope, list[tuple[Found, Depth]]] = defaultdict(list)
-        self._to_hash = HashQueue(repository, self._is_current, self._drop)
+        self._to_hash = HashQueue(repository, self.folders.is_current, self._drop)
         # Folders that may have been covered only because they were tracked.
         self._recheck: set[bytes] = set()
         self._found_new_link = False
 
     @property
     def tree(self) -> Node:
-        return self._folders[b""].tree()
+        return self.folders[b""].tree()
 
     @property
     def hashed(self) -> int:
         return self._to_hash.hashed
 
-    def folders(self) -> list[bytes]:
-        return list(self._folders)
-
-    def ignored(self, under: bytes) -> list[bytes]:
-        """Returns the ignored paths, relative to the folder `under`.
-
-        A folder's path ends in a slash, and stands for everything in it.
-        """
-        if not (top := self._folders.get(under + b"/" if under else b"")):
-            return []
-        return [
-            folder.prefix[len(top.prefix) :] + name + b"/" * is_folder
-            for folder in top.with_descendants()
-            for name, is_folder in folder.ignored.items()
-        ]
-
-    def possibly_changed_folders(self, in_parallel: bool) -> list[bytes]:
-        """Returns the folders that may have changed on disk. It modifies nothing, so it needs no lock."""
-        return possibly_changed(self._root, list(self._folders.values()), in_parallel)
-
     def readings(self) -> Readings:
-        return self._remembered | {prefix: folder.files for prefix, folder in self._folders.items()}
+        return self._remembered | {prefix: folder.files for prefix, folder in self.folders.items()}
 
     def unwatch_all(self) -> None:
         """Removes this scan's watches. If they stayed, they would report a moved folder by its old name."""
-        if root := self._folders.get(b""):
+        if root := self.folders.get(b""):
             self._forget_folder(root)
-
-    def mark_folder(self, prefix: bytes, depth: Depth) -> None:
-        if folder := self._folders.get(prefix):
-            self._to_list[folder] = max(depth, self._to_list.get(folder, depth))
-
-    def mark_changed_folder(self, prefix: bytes) -> None:
-        """Queues a folder's entries, and the folder itself, which may have been replaced."""
-        if folder := self._folders.get(prefix):
-            self.mark_folder(prefix, Depth.FOLDER)
-            if folder.parent:
-                self._to_stat[folder.parent].add(prefix[len(folder.parent.prefix) : -1])
-
-    def mark_paths(self, paths: Iterable[bytes]) -> None:
-        """Queues all that decides whether these paths are covered, and what they hold.
-
-        The listings above a path are checked too: where case is ignored, stat finds a name that is gone.
-        """
-        checked: set[Folder] = set()
-        for path in paths:
-            folder = self._folders.get(b"")
-            for name in path.split(b"/"):
-                if not folder:
-                    break
-                if folder not in checked:
-                    checked.add(folder)
-                    if not folder.has_same_listing(self._root):
-                        self.mark_changed_folder(folder.prefix)
-                if name in folder.files:
-                    self._to_stat[folder].add(name)
-                folder = folder.folders.get(name)
-            if folder and not folder.has_same_listing(self._root):
-                self.mark_changed_folder(folder.prefix)
 
     def mark_events(self, events: Iterable[Event]) -> None:
         """Queues the paths that these events name for the next update."""
         replaced = []
         for happened, path in events:
-            folder, name = self._nearest(path)
+            folder, name = self.folders.nearest(path)
             if not folder or name == b".git":
                 if folder and path.endswith(b".git") and happened is not Happened.TOUCHED:
-                    self.mark_folder(folder.prefix, Depth.FOLDER)
+                    self.queue.mark_folder(folder.prefix, Depth.FOLDER)
                 continue
             if name in folder.files:  # Stat can miss a write within one clock tick, or through mmap.
                 folder.files[name] = files.distrusted(folder.files[name])
@@ -156,25 +92,25 @@ class Scan:
             if name == b".gitignore" and folder.rules:
                 folder.rules = files.distrusted(folder.rules)
             elif name == b".gitignore":  # Git may have applied it, even if it has since been removed.
-                self.mark_folder(folder.prefix, Depth.RULES)
+                self.queue.mark_folder(folder.prefix, Depth.RULES)
             if name == b".gitignore" or name not in folder.ignored:
-                self._to_stat[folder].add(name)
+                self.queue.to_stat[folder].add(name)
         for folder, name in replaced:
             if name in folder.folders:  # Its watch is on the old inode, whose number may have been reused.
                 self._drop(folder, name)
 
     def update(self, progress: Progress) -> list[Restamp]:
         """Rescans everything that was marked. Returns the known files whose stamps changed."""
-        is_first = not self._folders
+        is_first = not self.folders
         self._follow_git()
         self._check_root()
-        if (known := self._folders[b""].node) and known.unreadable:
+        if (known := self.folders[b""].node) and known.unreadable:
             self.mark_events(Event(Happened.CREATED, path) for path in known.unreadable)
-        if not (self._to_list or self._to_stat):
+        if not self.queue:
             return []
         self._process_queues(progress)
         if self._found_new_link and not is_first:  # The link's other names may be covered but not watched.
-            self.mark_folder(b"", Depth.TREE)
+            self.queue.mark_folder(b"", Depth.TREE)
             self._process_queues(progress)
         self._found_new_link = False
         self._recheck.clear()
@@ -185,17 +121,17 @@ class Scan:
     def _follow_git(self) -> None:
         """Queues whatever a change to git's index or ignore rules may affect."""
         for prefix in self._repositories.with_new_owner():
-            self.mark_folder(prefix, Depth.FOLDER)
+            self.queue.mark_folder(prefix, Depth.FOLDER)
         for prefix, change in self._repositories.coverage_changes():
             if change.rules_changed:
-                self.mark_folder(prefix, Depth.RULES)
-            elif self._folders:
+                self.queue.mark_folder(prefix, Depth.RULES)
+            elif self.folders:
                 for path in change.paths:
                     self._recheck_coverage(prefix + path)
 
     def _recheck_coverage(self, path: bytes) -> None:
         """Queues a path for a new decision on whether it is covered."""
-        folder, name = self._nearest(path)
+        folder, name = self.folders.nearest(path)
         if not folder:
             return
         folder.ignored.pop(name, None)
@@ -203,40 +139,40 @@ class Scan:
             self._remembered.setdefault(folder.prefix, {})[name] = folder.files[name]
             self._drop(folder, name)
         elif name in folder.folders:
-            self.mark_folder(path + b"/", Depth.FOLDER)
+            self.queue.mark_folder(path + b"/", Depth.FOLDER)
             self._recheck.add(path)
-        self._to_stat[folder].add(name)
+        self.queue.to_stat[folder].add(name)
 
     def _check_root(self) -> None:
         try:
             info = os.stat(self._root)
         except OSError as error:
             raise NotARepositoryError(f"{printable(self._root)}: {error.strerror}") from None
-        root = self._folders.get(b"")
+        root = self.folders.get(b"")
         if not root or root.identity != identity(info):
             if root:
                 self._forget_folder(root)
             self._open(Folder(b"", None, Scope(self._repositories.top, b""), info), info)
 
     def _process_queues(self, progress: Progress) -> None:
-        while self._to_list or self._to_stat:
-            while self._to_list or self._to_stat:
+        while self.queue:
+            while self.queue:
                 self._process_next()
                 self._to_hash.hash_if_full(progress)
             self._ask_git()
 
     def _process_next(self) -> None:
-        if self._to_stat:
-            folder, names = self._to_stat.popitem()
-            if self._is_current(folder) and not folder.is_linked_worktree:
+        if self.queue.to_stat:
+            folder, names = self.queue.to_stat.popitem()
+            if self.folders.is_current(folder) and not folder.is_linked_worktree:
                 if b".gitignore" in names and self._rules_changed(folder):
-                    self.mark_folder(folder.prefix, Depth.RULES)
+                    self.queue.mark_folder(folder.prefix, Depth.RULES)
                 if not all(name in folder.files or name in folder.folders for name in names):
                     folder.listed = None  # Only a listing can confirm what is learnt of the other names.
                 self._stat(folder, names, Depth.FOLDER)
         else:
-            folder, depth = self._to_list.popitem()
-            if self._is_current(folder):
+            folder, depth = self.queue.to_list.popitem()
+            if self.folders.is_current(folder):
                 self._list(folder, depth)
 
     def _list(self, folder: Folder, depth: Depth) -> None:
@@ -333,7 +269,7 @@ class Scan:
             ignored = scope.git_ignores([folder.prefix + name for (folder, name, _), _ in waiting])
             for found, depth in waiting:
                 folder, name, _ = found
-                if not self._is_current(folder) or folder.scope != scope:
+                if not self.folders.is_current(folder) or folder.scope != scope:
                     continue  # The folder was listed again, under another repository's rules.
                 if folder.prefix + name in ignored:
                     self._leave_out(found)
@@ -357,7 +293,7 @@ class Scan:
                 folder.invalidate()
                 self._open(folder.folders[name], info)
             elif depth is not Depth.FOLDER:
-                self.mark_folder(child.prefix, depth)
+                self.queue.mark_folder(child.prefix, depth)
             return
         if name in folder.folders or name in folder.ignored:
             self._drop(folder, name)
@@ -375,8 +311,8 @@ class Scan:
 
     def _open(self, folder: Folder, info: os.stat_result) -> None:
         self._feed.watch(folder.prefix[:-1], info)  # Watch before listing, or a new file could be missed.
-        self._folders[folder.prefix] = folder
-        self._to_list[folder] = Depth.RULES
+        self.folders[folder.prefix] = folder
+        self.queue.to_list[folder] = Depth.RULES
         self.is_local &= folder.has_stamps
 
     def _make_room(self, folder: Folder, name: bytes) -> None:
@@ -398,20 +334,9 @@ class Scan:
 
     def _forget_folder(self, top: Folder) -> None:
         """Stops watching a folder and its descendants, and keeps only their hashes."""
-        for folder in filter(self._is_current, top.with_descendants()):
-            del self._folders[folder.prefix]
+        for folder in filter(self.folders.is_current, top.with_descendants()):
+            del self.folders[folder.prefix]
             self._repositories.forget(folder)
             self._remembered[folder.prefix] = folder.files
             for path in (folder.prefix[:-1], *(folder.prefix + name for name in folder.files)):
                 self._feed.unwatch(path)
-
-    def _nearest(self, path: bytes) -> tuple[Folder | None, bytes]:
-        """Returns the deepest known folder above `path`, and the next path component inside it."""
-        while path:
-            path, slash, name = path.rpartition(b"/")
-            if folder := self._folders.get(path + slash):
-                return folder, name
-        return None, b""
-
-    def _is_current(self, folder: Folder) -> bool:
-        return self._folders.get(folder.prefix) is folder

@@ -1,7 +1,7 @@
 """Keeps a worktree's fingerprint current: a snapshot includes every write that finished before the call.
 
 With an exact change feed, a snapshot rescans only the paths that the feed reported. With any other feed it
-sweeps, which means that it stats every file.
+sweeps, which means that it stats every file, unless the caller asks for less.
 """
 
 import threading
@@ -19,7 +19,8 @@ from proofrund.kernel.fingerprint.feeds.base import Feed, FeedUnavailableError
 from proofrund.kernel.fingerprint.hashing import Progress, no_progress
 from proofrund.kernel.fingerprint.patterns import Patterns
 from proofrund.kernel.fingerprint.repository import Repository
-from proofrund.kernel.fingerprint.scan import Depth, Scan
+from proofrund.kernel.fingerprint.rescan_queue import Depth
+from proofrund.kernel.fingerprint.scan import Scan
 from proofrund.kernel.fingerprint.tree import Snapshot
 
 _ATTEMPTS = 4
@@ -60,7 +61,7 @@ class Tracker:
 
     @property
     def folder_count(self) -> int:
-        return len(self._scan.folders()) if self._scan else 0
+        return len(self._scan.folders) if self._scan else 0
 
     @property
     def is_following(self) -> bool:
@@ -94,12 +95,12 @@ class Tracker:
     def confirm(self, paths: Collection[bytes], progress: Progress) -> Snapshot:
         """Returns a snapshot in which these paths are as on disk, whatever events were lost."""
         with self._locked(progress):
-            return self._catch_up(lambda scan: scan.mark_paths(paths), progress, drain=False)
+            return self._catch_up(lambda scan: scan.queue.mark_paths(paths), progress, drain=False)
 
     def ignored(self, under: bytes) -> list[bytes]:
         """Returns the ignored paths in the folder `under`, as of the last snapshot."""
         with self._lock:
-            return self._scan.ignored(under) if self._scan else []
+            return self._scan.folders.ignored(under) if self._scan else []
 
     def masked(self) -> list[bytes]:
         """Returns the tracked files that a sandbox hides from this process."""
@@ -112,7 +113,7 @@ class Tracker:
         It releases the lock every few folders, so that snapshots are not blocked.
         """
         scan = self._scan
-        folders = scan.possibly_changed_folders(in_parallel) if scan else []
+        folders = scan.folders.possibly_changed(in_parallel) if scan else []
         for start in range(0, len(folders), _FOLDERS_PER_BATCH):
             with self._lock:
                 self._catch_up(
@@ -199,7 +200,7 @@ class Tracker:
 
     def _mark_swept(self, scan: Scan) -> None:
         started = time.monotonic()
-        _mark_changed(scan.possibly_changed_folders(in_parallel=self._following), scan)
+        _mark_changed(scan.folders.possibly_changed(in_parallel=self._following), scan)
         self._sweep_started = started
 
     def _mark_listed(self, scan: Scan) -> None:
@@ -207,9 +208,9 @@ class Tracker:
         if not changed or not scan.is_local:  # Another machine's writes cause no events.
             self._mark_swept(scan)
             return
-        scan.mark_paths(changed.paths + changed.unwatched)
+        scan.queue.mark_paths(changed.paths + changed.unwatched)
         for folder in changed.unwatched:
-            scan.mark_folder(folder + b"/", Depth.TREE)
+            scan.queue.mark_folder(folder + b"/", Depth.TREE)
 
     def _catch_up(
         self,
@@ -304,4 +305,4 @@ class Tracker:
 
 def _mark_changed(folders: list[bytes], scan: Scan) -> None:
     for prefix in folders:
-        scan.mark_changed_folder(prefix)
+        scan.queue.mark_changed_folder(prefix)

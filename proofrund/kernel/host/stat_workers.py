@@ -22,12 +22,14 @@ KnownFolder = tuple[bytes, Mapping[bytes, Reading], bytes]
 _Batch = Sequence[KnownFolder]
 
 _FILES_PER_BATCH = 500
-_FEWEST_BATCHES_TO_SHARE = 8
+_BATCHES_PER_PROCESS = 4
 _MAX_WORKERS = 5
 _IDLE_SECONDS = 60
 _SIZE_BYTES = 4
+_CPUS = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 _idle: deque["_Worker"] = deque()
+_free_cpus = threading.Semaphore(min(_CPUS - 1, _MAX_WORKERS))
 
 
 def changed_among(folders: Sequence[KnownFolder], in_parallel: bool) -> list[bytes]:
@@ -42,9 +44,12 @@ def changed_among(folders: Sequence[KnownFolder], in_parallel: bool) -> list[byt
             for number, batch in _taken_from(waiting):
                 answers[number] = worker.changed_in(batch)
             _idle.append(worker)
+        _free_cpus.release()
 
-    if in_parallel and len(batches) >= _FEWEST_BATCHES_TO_SHARE:
-        for _ in range(min(_usable_cpus() - 1, _MAX_WORKERS, len(batches) // 4)):
+    if in_parallel:
+        for _ in range(len(batches) // _BATCHES_PER_PROCESS - 1):
+            if not _free_cpus.acquire(blocking=False):
+                break
             threading.Thread(target=delegate, daemon=True, name="stat worker").start()
     for number, batch in _taken_from(waiting):
         answers[number] = _changed_in(batch)
@@ -108,10 +113,6 @@ def _taken_from(waiting: deque[tuple[int, _Batch]]) -> Iterator[tuple[int, _Batc
     with suppress(IndexError):
         while True:
             yield waiting.popleft()
-
-
-def _usable_cpus() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def _send(stream: IO[bytes], message: bytes) -> None:

@@ -18,6 +18,11 @@ _UNCHECKED_HASH_FLAGS = b"\x01\0\0\0"  # PEP 552
 _COARSEST_TIMESTAMP_NS = 2_000_000_000
 
 
+def is_kept_elsewhere(env: Mapping[str, str]) -> bool:
+    """True if Python may keep bytecode outside `__pycache__`."""
+    return bool(env.get(_PREFIX))
+
+
 class BytecodeGuard:
     """Deletes bytecode that may be stale, and remembers which cache folders are clean.
 

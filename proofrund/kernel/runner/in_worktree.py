@@ -9,8 +9,9 @@ from proofrund.kernel.context.ignored_files import folders_with_bytecode
 from proofrund.kernel.fingerprint.changes_during_run import ChangesDuringRun
 from proofrund.kernel.fingerprint.hashing import Progress
 from proofrund.kernel.fingerprint.tracker import Tracker
-from proofrund.kernel.fingerprint.tree import Snapshot
+from proofrund.kernel.fingerprint.tree import Node, Snapshot
 from proofrund.kernel.runner import overwrites
+from proofrund.kernel.runner.bytecode import is_kept_elsewhere
 from proofrund.kernel.runner.site import FileChanges, Launch
 from proofrund.kernel.worktree import Project, Worktree
 
@@ -30,13 +31,23 @@ class WorktreeSite:
 
     def launch(self, argv: Sequence[str], folder: bytes, env: Mapping[str, str]) -> Launch:
         """Returns what to execute, after deleting stale bytecode that Python would treat as current."""
-        folders = {self.path + path: node for path, node in self.start.tree.python_folders()}
+        found = self.start.tree.python_folders()
+        if self._tracker.feed.exact and not is_kept_elsewhere(env):
+            found = self._with_pycache(found)
+        folders = {self.path + path: node for path, node in found}
         tracked = {path for path, node in folders.items() if b"__pycache__" in node.folders}
         digests = [(path, node.digest) for path, node in folders.items()]
         # Generated code has no digest, so a random one keeps its folder from being remembered as clean.
         digests += [(path, os.urandom(8)) for path in self._generated]
         more = self._bytecode.purge(digests, env, tracked)
         return Launch(argv, os.path.join(self.path, folder), {**env, **more})
+
+    def _with_pycache(self, folders: list[tuple[bytes, Node]]) -> list[tuple[bytes, Node]]:
+        """Leaves out the folders in which an exact feed has seen no `__pycache__`, to save a stat of each."""
+        self._tracker.snapshot()
+        parts = ((b"/" + path).rpartition(b"/__pycache__") for path in self._tracker.ignored(b""))
+        ignored = {folder for folder, cache, _ in parts if cache}
+        return [(path, node) for path, node in folders if path in ignored or b"__pycache__" in node.listing]
 
     @contextmanager
     def reports_folder(self) -> Iterator[bytes]:

@@ -55,7 +55,7 @@ def test_workers_report_changes_and_may_die(repo):
 
     def is_shared():
         assert stat_workers.changed_among(folders, in_parallel=True) == [each[0] for each in folders[::1000]]
-        return stat_workers._idle or stat_workers._usable_cpus() == 1
+        return stat_workers._idle or stat_workers._CPUS == 1
 
     for _ in range(2):
         until(is_shared)
