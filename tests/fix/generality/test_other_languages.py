@@ -14,7 +14,8 @@ RUNNERS = {
     "node --test": f"require('node:test').test('slug', async () => {{\n"
     f"assert.equal(await {CALL}, {WANTED}) }})",
     "node slug.test.js": f"assert.strictEqual({CALL}, {WANTED})",
-    f"{BIN}/jest": f"test.each([['Hello, World!', {WANTED}]])('%s', (a, b) => expect(slug(a)).toBe(b));",
+    f"{BIN}/jest --watchman=false": f"test.each([['Hello, World!', {WANTED}]])"
+    "('%s', (a, b) => expect(slug(a)).toBe(b));",
     f"{BIN}/mocha slug.test.js": f"let got;\nbeforeEach(() => {{ got = {CALL} }});\n"
     f"it('slug', function (done) {{ setTimeout(() => {{ assert.equal(got, {WANTED}) // why\n done() }}) }});",
     f"{BIN}/tape slug.test.js": "const test = require('tape');\n"

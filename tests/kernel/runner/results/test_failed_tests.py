@@ -51,7 +51,7 @@ CASES = {
     "xdist": (f"{sys.executable} -m pytest -p xdist -n1", "t/test_a.py", PYTHON, {}),
     "unittest": (f"{sys.executable} -m unittest", "test_a.py", PYTHON, {}),
     "node:test": ("node --test t/a.test.js", "t/a.test.js", NODE_TEST, {}),
-    "jest": ("node_modules/.bin/jest", "t/a.test.js", GROUPS, {"package.json": "{}"}),
+    "jest": ("node_modules/.bin/jest --watchman=false", "t/a.test.js", GROUPS, {"package.json": "{}"}),
     "vitest": ("node_modules/.bin/vitest run --globals --no-cache", "t/a.test.js", GROUPS, {}),
     "mocha": ("node_modules/.bin/mocha t", "t/a.test.js", GROUPS, {}),
     "tape": ("node_modules/.bin/tape t/a.js", "t/a.js", TAPE, {}),
