@@ -14,6 +14,7 @@ from proofrun_cli import client
 from proofrund import wire
 from tests.benchmarks import bench
 from tests.benchmarks.bench import BARE_PYTHON, PROOFRUN, call
+from tests.watchman_server import own_watchman
 
 PROMPTS = 500
 IN_A_SHELL = """
@@ -48,31 +49,22 @@ def our_question(path):
 
 
 @contextmanager
-def watchman(home, path):
+def watchman(path):
     """A function that sends it a command, if given one, and reads a reply."""
-    address = home / "watchman.sock"
-    files = [f"--{name}={home}/watchman.{name}" for name in ("logfile", "statefile", "pidfile")]
-    with subprocess.Popen(
-        ["watchman", "--foreground", "--no-save-state", f"--sockname={address}", *files]
-    ) as server:
-        try:
-            with socket.socket(socket.AF_UNIX) as connection:
-                while connection.connect_ex(str(address)):
-                    time.sleep(0.05)
-                replies = connection.makefile("rb")
+    with own_watchman(), socket.socket(socket.AF_UNIX) as connection:
+        connection.connect(os.environ["WATCHMAN_SOCK"])
+        replies = connection.makefile("rb")
 
-                def talk(verb=None, *arguments):
-                    if verb:
-                        connection.sendall(json.dumps([verb, str(path), *arguments]).encode() + b"\n")
-                    return json.loads(replies.readline())
+        def talk(verb=None, *arguments):
+            if verb:
+                connection.sendall(json.dumps([verb, str(path), *arguments]).encode() + b"\n")
+            return json.loads(replies.readline())
 
-                talk("watch")
-                yield talk
-        finally:
-            server.terminate()
+        talk("watch")
+        yield talk
 
 
-def measure(path, home, rounds):
+def measure(path, rounds):
     call([PROOFRUN, "run-all"], path)
     python = bench.medians({"": partial(call, BARE_PYTHON, path)}, rounds)[""]
     column = {"python -c pass": f"{python:.1f} ms"}
@@ -83,7 +75,7 @@ def measure(path, home, rounds):
 
     with ExitStack() as stack:
         questions = {"question on an open socket": our_question(path)}
-        if talk := shutil.which("watchman") and stack.enter_context(watchman(home, path)):
+        if talk := shutil.which("watchman") and stack.enter_context(watchman(path)):
             since = {"since": talk("clock", {"sync_timeout": 60000})["clock"], "fields": ["name"]}
             questions["Watchman's synchronised query"] = partial(talk, "query", since)
         times |= bench.medians(questions, 10 * rounds)
@@ -117,7 +109,7 @@ def main():
     options = bench.arguments(__doc__).parse_args()
     with bench.own_home() as home, bench.daemon("inotify"):
         found = bench.repositories(options, home)
-        bench.print_table({f"{files:,} files": measure(path, home, options.rounds) for path, files in found})
+        bench.print_table({f"{files:,} files": measure(path, options.rounds) for path, files in found})
 
 
 if __name__ == "__main__":
