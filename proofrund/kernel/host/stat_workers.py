@@ -26,7 +26,10 @@ _BATCHES_PER_PROCESS = 4
 _MAX_WORKERS = 5
 _IDLE_SECONDS = 60
 _SIZE_BYTES = 4
-_CPUS = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+if sys.platform == "linux":
+    _CPUS = len(os.sched_getaffinity(0))
+else:
+    _CPUS = os.cpu_count() or 1
 
 _idle: deque["_Worker"] = deque()
 _free_cpus = threading.Semaphore(min(_CPUS - 1, _MAX_WORKERS))
