@@ -2,7 +2,8 @@
 
 import os
 import sys
-from contextlib import suppress
+
+from proofrund.kernel.host.mounts import mount_table
 
 _WITH_FOLDER_STAMPS = {
     *("apfs", "bcachefs", "btrfs", "ext2", "ext3", "ext4", "f2fs", "hfs", "jfs", "nilfs2"),
@@ -21,15 +22,9 @@ def file_system(path: bytes) -> str:
 
 
 def _from_mount_table(path: bytes) -> str:
-    kind = "unknown"
-    longest = 0
-    with suppress(OSError), open("/proc/self/mounts", "rb") as mounts:
-        for line in mounts:
-            _, escaped, name, *_ = line.split(b" ")
-            point = escaped.decode("unicode_escape").encode("latin-1").rstrip(b"/") + b"/"
-            if (path + b"/").startswith(point) and len(point) >= longest:
-                kind, longest = name.decode(), len(point)
-    return kind
+    around = (mount for mount in mount_table() if (path + b"/").startswith(mount.point.rstrip(b"/") + b"/"))
+    nearest = max(around, key=lambda mount: len(mount.point), default=None)
+    return nearest.file_system if nearest else "unknown"
 
 
 def _from_statfs(path: bytes) -> str:
