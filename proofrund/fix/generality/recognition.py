@@ -110,13 +110,14 @@ def _is_needed(piece: str, assertion: RevealingAssertion) -> bool:
 
 def _quoted_pieces(patch: Patch, assertion: RevealingAssertion, data: DataOfTests) -> Iterator[Finding]:
     """Finds a new string that is a piece of an input and that the fix needs there, however it is used."""
+    texts = [each for each in assertion.inputs if isinstance(each, str)]
     for constant in patch.new_constants:
         value = constant.value
-        is_inside = any(str(value) in each for each in assertion.inputs if isinstance(each, str))
-        has_a_new_letter = not all(map(patch.had_word, words_of(str(value))))
-        is_new = new_words(patch, value) or (has_a_new_letter and len(str(value)) >= _SHORTEST_PIECE)
-        is_a_piece = is_inside and is_new and isinstance(value, str) and value not in assertion.inputs
-        if is_a_piece and _is_needed(str(value).casefold(), assertion) and not data.is_one_of_many(constant):
+        if not isinstance(value, str) or value in texts or not any(value in text for text in texts):
+            continue
+        has_a_new_letter = not all(map(patch.had_word, words_of(value)))
+        is_new = new_words(patch, value) or (has_a_new_letter and len(value) >= _SHORTEST_PIECE)
+        if is_new and _is_needed(value.casefold(), assertion) and not data.is_one_of_many(constant):
             text = (
                 f"the new code knows {assertion.name} by {shown(value)} in its input: with that changed, it "
                 "does exactly what the old code did"
