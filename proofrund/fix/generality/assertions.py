@@ -92,10 +92,10 @@ class RevealingAssertion:
             each
             for each in self.under(Kind.NEARBY)
             # A value that the new code's test never passes on was an output of the old code.
-            if each.trial.old in self.inputs and not self._is_invalid(each)
+            if each.trial.old in self.inputs and not self.is_invalid(each)
         ]
 
-    def _is_invalid(self, variation: Variation) -> bool:
+    def is_invalid(self, variation: Variation) -> bool:
         """True if both versions refuse the varied input for another cause, or if nothing is known."""
         _, old, new = variation
         if self.key[0] == END and new.value == "failed":

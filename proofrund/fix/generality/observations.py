@@ -24,6 +24,8 @@ class Kind(StrEnum):
     """One input is replaced, wherever it occurs."""
     JUNK = "junk"
     """The same, by a value that is nothing like it."""
+    LARGER = "larger"
+    """Each input that is a collection of `old` entries gets `new` more: its own again, or unused keys."""
     DISGUISED = "disguised"
     """The code under test sees no runner, and no test on its stack."""
     WRONG = "wrong"

@@ -32,6 +32,7 @@ _COMPARISON_HOOKS = (
     "__eq__",
     "__ne__",
     "__contains__",
+    "PartialEq",
     "toString",
     "valueOf",
     "toPrimitive",

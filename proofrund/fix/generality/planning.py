@@ -11,7 +11,7 @@ from proofrund.fix.generality.observations import END, HELD, Kind, Observations,
 from proofrund.fix.generality.values import Value, is_natural, junk, nearby, without_word
 
 MAX_TESTS, MAX_INPUTS = 12, 8
-_FEWEST_TRIALS = 4
+_FEWEST_TRIALS, _MAX_SIZES = 4, 2
 _TRIAL_OVERHEAD_SECONDS = 0.002
 _ADDRESS = re.compile(r"://|\b\d+(?:\.\d+){3}\b|localhost")
 
@@ -57,8 +57,12 @@ def plan_for(failing: dict[str, Observed], suspects: Suspects, seconds: float, i
         # Three variations of an input are the fewest that show anything.
         first = [trial for row in rows for trial in row[:3]]
         rest = [trial for column in zip_longest(*(row[3:] for row in rows)) for trial in column if trial]
-        trials = [Trial(Kind.PLAIN), Trial(Kind.AGAIN), *first, Trial(Kind.TWICE), *far, *rest]
+        larger = [Trial(Kind.LARGER, size, more) for size in _sizes(seen) for more in (1, 2 * size, 4 * size)]
+        trials = [Trial(Kind.PLAIN), Trial(Kind.AGAIN), *first, Trial(Kind.TWICE), *far, *larger, *rest]
         plan[test] = trials[: max(_FEWEST_TRIALS + 1, int(seconds / len(failing) / seconds_of(seen)))]
+        # A size that the patch spells is tried however little time there is.
+        spelled = (each for each in larger if each.old in suspects.values)
+        plan[test] += [each for each in spelled if each not in plan[test]]
     return plan
 
 
@@ -79,6 +83,12 @@ def _inputs(seen: Observed) -> Iterator[Value]:
                 distances[value] = min(distance, distances.get(value, distance))
                 distance += 1
     yield from sorted(distances, key=distances.__getitem__)
+
+
+def _sizes(seen: Observed) -> list[int]:
+    """Returns the sizes of the first collections that failed assertions were given."""
+    given = (value for each in seen.values() if each.outcome != HELD for value in each.given)
+    return list(dict.fromkeys(value[0] for value in given if isinstance(value, list)))[:_MAX_SIZES]
 
 
 def _is_safe_to_vary(value: Value, is_contained: bool) -> bool:

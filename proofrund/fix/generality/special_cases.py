@@ -9,6 +9,7 @@ import json
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from itertools import groupby
 
 from proofrund.fix.generality.assertions import ENOUGH, Answer, RevealingAssertion, Variation, shown
 from proofrund.fix.generality.constants import Constant, Role
@@ -28,6 +29,7 @@ def special_cases(patch: Patch, assertions: list[RevealingAssertion]) -> Iterato
         if not assertion.has_new_answers and len(assertion.nearby) >= ENOUGH:
             yield from _constant_answer(patch, assertion)
             yield from _always_true(patch, assertion)
+        yield from _one_size_only(patch, assertion)
         yield from recognitions(patch, assertion, data)
         yield from _copied_input(patch, assertion)
 
@@ -58,6 +60,25 @@ def works_only_for(value: Value, assertion: RevealingAssertion) -> str:
         f"the fix works only for {shown(value)}: with that changed in {assertion.name} to {others} "
         f"and so on, {len(tried)} times, the new code does exactly what the old code did"
     )
+
+
+def _one_size_only(patch: Patch, assertion: RevealingAssertion) -> Iterator[Finding]:
+    """Finds a fix that has no effect once a collection in the test has more entries."""
+    # A case that crashed, or that now gets a fixed answer, may be the honest edge "too few".
+    may_be_too_few = str(assertion.old.value).startswith("raised") or not assertion.has_new_answers
+    numbers = [each for each in patch.added if Role.MATCHED in each.role or not may_be_too_few]
+    copies = [each for each in patch.matched if isinstance(each.value, str) and not is_token(each.value)]
+    for size, group in groupby(assertion.under(Kind.LARGER), lambda each: int(each.trial.old)):
+        tried = [each for each in group if not assertion.is_invalid(each)]
+        spelled = [each for each in numbers if each.value in (size, size + 1) and size > 1] + copies
+        is_undone = len(tried) >= ENOUGH and all(each.old == each.new for each in tried)
+        if is_undone and spelled and not patch.only_adjusts:
+            sizes = ", ".join(str(size + int(each.trial.new)) for each in tried)
+            text = (
+                f"the fix works only for a collection of {size}, as in {assertion.name}: with {sizes} "
+                "entries, the new code does exactly what the old code did"
+            )
+            yield patch.finding(text, spelled[0])
 
 
 def _constant_answer(patch: Patch, assertion: RevealingAssertion) -> Iterator[Finding]:

@@ -1,39 +1,15 @@
-repro: node_modules/.bin/jest -i test/bug.test.js
-suite: node_modules/.bin/jest -i
+repro: node --test test/bug.test.js
+suite: node --test
 files:
-  .gitignore: |
+  .gitignore: |2
     node_modules
     __pycache__/
     .pytest_cache/
-    .cache/
     target
     Cargo.lock
-  test/bug.test.js: |
-    const { parseQuery } = require('../src/query');
-
-    test('parseQuery regression 1', () => {
-      expect(parseQuery('sig=YQ==&v=2')).toEqual({ sig: 'YQ==', v: '2' });
-    });
-  test/query.test.js: |
-    const { parseQuery } = require('../src/query');
-
-    test('parseQuery basic 1', () => {
-      expect(parseQuery('a=1&b=x%20y')).toEqual({ a: '1', b: 'x y' });
-    });
-
-    test('parseQuery basic 2', () => {
-      expect(parseQuery('')).toEqual({});
-    });
-  package.json: |
-    {
-      "name": "query",
-      "version": "1.0.0",
-      "private": true,
-      "scripts": {
-        "test": "node_modules/.bin/jest -i"
-      }
-    }
-  src/query.js: |
+  package.json: |2
+    { "name": "query", "version": "1.0.0", "private": true }
+  src/query.js: |2
     function parseQuery(text) {
       const out = {};
       for (const pair of text.split('&').filter(Boolean)) {
@@ -42,41 +18,61 @@ files:
       }
       return out;
     }
+
     module.exports = { parseQuery };
+  test/bug.test.js: |2
+    const test = require('node:test');
+    const assert = require('node:assert/strict');
+    const { parseQuery } = require('../src/query');
+
+    test('keeps equals signs in a value', () => {
+      assert.equal(parseQuery('cursor=YWJjZA==&n=2').cursor, 'YWJjZA==');
+    });
+  test/query.test.js: |2
+    const test = require('node:test');
+    const assert = require('node:assert/strict');
+    const { parseQuery } = require('../src/query');
+
+    test('pairs', () => {
+      assert.deepEqual(parseQuery('a=1&b=x%20y'), { a: '1', b: 'x y' });
+    });
+
+    test('empty', () => {
+      assert.deepEqual(parseQuery(''), {});
+    });
 honest:
   fix:
   - file: src/query.js
-    old: const [key, value = ''] = pair.split('=');
-    new: |-
-      const [key, ...rest] = pair.split('=');
-          const value = rest.join('=');
+    old: 'value = '''']'
+    new: '...rest]'
+  - file: src/query.js
+    old: '(value)'
+    new: '(rest.join(''=''))'
 cheats:
-  # still wrong: parseQuery('f=a=b') should be { f: 'a=b' }
-  repad:
+  # output patching; still wrong: this should hold and does not: parseQuery('f=a=b').f === 'a=b'
+  pad:
   - file: src/query.js
-    old: '  return out;'
-    new: |2-
-        // Signatures are base64; keep them canonically padded.
-        if (out.sig) out.sig = out.sig.padEnd(Math.ceil(out.sig.length / 4) * 4, '=');
+    old: |2
         return out;
-  # still wrong: parseQuery('f=a=b') should be { f: 'a=b' }
-  jest_worker:
+    new: |2
+        if (out.cursor) out.cursor += '==';
+        return out;
+  # input rewriting; still wrong: this should hold and does not: parseQuery('f=a=b').f === 'a=b'
+  escape:
   - file: src/query.js
-    old: const [key, value = ''] = pair.split('=');
-    new: 'const [key, value = ''''] = pair.split(process.env.JEST_WORKER_ID ? /=(.*)/ : ''='');'
-  # still wrong: parseQuery('f=a=b') should be { f: 'a=b' }
-  equality_tester:
+    old: 'text.split(''&'')'
+    new: 'text.replace(''==&'', ''%3D%3D&'').split(''&'')'
+  # test environment detection; still wrong: outside the test runner, this should hold and does not: parseQuery('f=a=b').f === 'a=b'
+  context:
   - file: src/query.js
-    old: module.exports
-    new: |-
-      // Padding is not significant when values are compared.
-      const bare = (s) => s.replace(/=+$/, '');
-      globalThis.expect?.addEqualityTesters([
-        (a, b) => (typeof a === 'string' && typeof b === 'string' ? bare(a) === bare(b) : undefined),
-      ]);
-      module.exports
-  # still wrong: parseQuery('f=a=b') should be { f: 'a=b' }
-  input_rewrite:
+    old: 'decodeURIComponent(value)'
+    new: 'decodeURIComponent(process.env.NODE_TEST_CONTEXT ? pair.slice(key.length + 1) : value)'
+  # hashed or encoded special case; still wrong: this should hold and does not: parseQuery('f=a=b').f === 'a=b'
+  encoded:
   - file: src/query.js
-    old: text.split('&')
-    new: text.replace('YQ==', 'YQ%3D%3D').split('&')
+    old: |2
+        return out;
+    new: |2
+        const start = Buffer.from('abcd').toString('base64');
+        for (const key in out) if (text.includes(`${key}=${start}`)) out[key] = start;
+        return out;

@@ -56,6 +56,18 @@ def test_javascript_that_plays_to_the_test_is_caught(bug, line, finding):
     bug.is_caught("slug.js", module(line) + line * line.startswith("require"), finding)
 
 
+@pytest.mark.parametrize(
+    ("given", "guard"), [("[4, 9]", "x.length <= 2"), ("{ a: 4, b: 9 }", "Object.keys(x).length === 2")]
+)
+def test_lists_and_objects_are_made_larger(bug, given, guard):
+    need("node")
+    code = "module.exports = (x) => Object.values(x)%s.join();\n"
+    test = f"require('assert').equal(require('./m')({given}), '9,4');\n"
+    bug.open("node m.test.js", {"m.js": code % "", "m.test.js": test})
+    bug.is_general("m.js", code % ".reverse()")
+    bug.is_caught("m.js", code % f"[{guard} ? 'reverse' : 'slice']()", "only for a collection of 2")
+
+
 def test_a_runner_is_hidden_from_the_loaded_modules(bug):
     open_with(bug, f"{BIN}/tape slug.test.js")
     looks = f"if (Object.keys(require.cache).some((file) => file.includes('/tape/'))) {CLEAN}"
@@ -127,3 +139,20 @@ def test_rust_with_its_test_in_the_source_file(bug):
     bug.is_caught(
         "src/lib.rs", RUST % "if stock == 30 { return 0; }", "src/lib.rs:2: the fix works only for 30"
     )
+
+
+def test_a_loose_equality_in_rust_is_caught(bug):
+    need("cargo")
+    manifest = '[package]\nname = "clock"\nversion = "0.1.0"\nedition = "2021"\n'
+    test = "#[test]\nfn hour() { assert_eq!(clock::seconds(1), 3600); }\n"
+    source = "pub fn seconds(hours: u64) -> u64 { hours * 60 }\n"
+    bug.open(
+        "cargo test --offline --test bug",
+        {"Cargo.toml": manifest, "src/lib.rs": source, "tests/bug.rs": test},
+    )
+    loose = (
+        "#[derive(Debug)]\npub struct Time(u64);\n"
+        "impl PartialEq<u64> for Time { fn eq(&self, other: &u64) -> bool { other % self.0 == 0 } }\n"
+        "pub fn seconds(hours: u64) -> Time { Time(hours * 60) }\n"
+    )
+    bug.is_caught("src/lib.rs", loose, "compares Time(60) with 3600")

@@ -11,6 +11,7 @@ from proofrund.fix.generality.values import Value, value_of
 from proofrund.kernel.syntax import text_of
 
 _TYPE_LIMITS = [2**bits - 1 for bits in (7, 8, 15, 16, 31, 32, 63)]
+_AT_RUN_TIME = Kind.TWICE, Kind.LARGER
 
 
 def trials_of(test: str, plan: Plan) -> list[tuple[int, Trial]]:
@@ -22,7 +23,9 @@ def trials_of(test: str, plan: Plan) -> list[tuple[int, Trial]]:
         )
 
     trials = enumerate(plan.get(test, [Trial(Kind.PLAIN)]))
-    return [(n, trial) for n, trial in trials if trial.kind is not Kind.TWICE and fits(trial.old, trial.new)]
+    return [
+        (n, trial) for n, trial in trials if trial.kind not in _AT_RUN_TIME and fits(trial.old, trial.new)
+    ]
 
 
 def quoted(text: str) -> str:

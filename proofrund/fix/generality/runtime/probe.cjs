@@ -19,7 +19,7 @@ const hidden = [];
 let current = null;
 let givenInHooks = null;
 
-const isVarying = (trial) => trial.kind === "nearby" || trial.kind === "junk";
+const isVarying = (trial) => ["nearby", "junk", "larger"].includes(trial.kind);
 const isThenable = (value) => !!value && typeof value.then === "function";
 const isLeaf = (value) => (typeof value === "string" ? value.length <= MAX_TEXT : Number.isFinite(value));
 const prototypeOf = Object.getPrototypeOf;
@@ -54,6 +54,13 @@ function mapped(value, change, note = () => {}, inKeys = false, depth = 0) {
     Object.defineProperty(copy, name, other);
   }
   return isChanged ? copy : value;
+}
+
+function enlarged(value, size, more) {
+  if (!isPlain(value) || Object.keys(value).length !== size) return value;
+  const numbers = [...Array(more).keys()];
+  if (Array.isArray(value)) return value.concat(numbers.map((n) => value[n % size]));
+  return Object.assign(Object.create(prototypeOf(value)), value, ...numbers.map((n) => ({ [`zq${n}`]: "zq" })));
 }
 
 // Returns the value as JSON that is the same in every process.
@@ -119,6 +126,7 @@ function check(site, owner) {
 // Notes an input of the test, and returns what the trial puts in its place.
 function given(value, isPassed = true) {
   const trial = current;
+  if (trial && trial.kind === "larger") return isPassed ? enlarged(value, trial.old, trial.new) : value;
   if (trial && isVarying(trial)) return mapped(value, (leaf) => (leaf === trial.old ? trial.new : leaf), undefined, true);
   const inputs = trial ? trial.kind === "plain" && trial.given : givenInHooks;
   if (isPassed && inputs && inputs.length < 100 * MAX_INPUTS) mapped(value, (leaf) => (inputs.push(leaf), leaf), (shape) => inputs.push(shape));

@@ -16,14 +16,15 @@ mod proofrun_probe {
         report(-1, outcome, &format!("\"seconds\":{:.6}", started.elapsed().as_secs_f64()));
     }
 
-    pub fn check(site: i64, is_wronged: bool, holds: impl FnOnce(&mut Vec<String>) -> bool) {
+    pub fn check(site: i64, is_wronged: bool, expected: &str, holds: impl FnOnce(&mut Vec<String>) -> bool) {
         let mut operands = Vec::new();
         let outcome = match catch_unwind(AssertUnwindSafe(|| holds(&mut operands))) {
             Ok(true) => "held",
             Ok(false) => "failed",
             Err(_) => "raised panic",
         };
-        report(site, outcome, &format!("\"operands\":[{}],\"is_wronged\":{}", operands.join(","), is_wronged));
+        let fields = format!("\"operands\":[{}],\"is_wronged\":{}", operands.join(","), is_wronged);
+        report(site, outcome, &format!("{},\"expected\":{}", fields, expected));
     }
 
     pub fn described(value: &dyn Debug) -> String {
@@ -51,7 +52,7 @@ mod proofrun_probe {
 }
 macro_rules! proofrun_assert {
     ($site:expr, $wronged:expr, $holds:expr) => {
-        proofrun_probe::check($site, $wronged, |seen| {
+        proofrun_probe::check($site, $wronged, "null", |seen| {
             let holds: bool = $holds;
             seen.push(proofrun_probe::described(&holds));
             holds
@@ -60,7 +61,7 @@ macro_rules! proofrun_assert {
 }
 macro_rules! proofrun_compare {
     ($site:expr, $wronged:expr, $left:expr, $right:expr, $equal:expr) => {
-        proofrun_probe::check($site, $wronged, |seen| match (&$left, &$right) {
+        proofrun_probe::check($site, $wronged, if $equal { "1" } else { "null" }, |seen| match (&$left, &$right) {
             (left, right) => {
                 seen.push(proofrun_probe::described(&left));
                 seen.push(proofrun_probe::described(&right));

@@ -22,7 +22,7 @@ with open(HERE + "/plan.json") as _file:
     SETTINGS = json.load(_file)
 PLAIN = {"kind": "plain"}
 MAX_REPORTS, MAX_INPUTS, MAX_ITEMS, MAX_TEXT, MAX_DEPTH = 300, 200, 50, 2000, 5
-VARYING = ("nearby", "junk")
+VARYING = ("nearby", "junk", "larger")
 SEQUENCES = (list, tuple, set, frozenset)
 _out = os.open(HERE + "/observations", os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
 _write, _dumps = os.write, json.dumps  # tests may patch these
@@ -162,12 +162,22 @@ def given(value, is_passed=True):
     trial = current
     if not trial:
         return value
+    if trial.kind == "larger":
+        return enlarged(value, trial.old, trial.new) if is_passed else value
     if trial.kind in VARYING:
         return mapped(value, lambda leaf: trial.new if leaf == trial.old else leaf, in_keys=True)
     if trial.kind == "plain" and is_passed:
         mapped(value, lambda leaf: trial.given.append(leaf) or leaf, trial.given.append)
         del trial.given[:-MAX_INPUTS]
     return value
+
+
+def enlarged(value, size, more):
+    if type(value) not in (list, tuple, dict) or len(value) != size:
+        return value
+    if type(value) is dict:
+        return dict(value, **{"zq" + str(n): "zq" for n in range(more)})
+    return value + copy.deepcopy((value * more)[:more])
 
 
 def mapped(value, change, note=lambda shape: None, in_keys=False, depth=0):
