@@ -5,8 +5,9 @@ import shutil
 
 import pytest
 
-from tests.fix.project import REPRO, REST
-from tests.support import need
+from tests.fix.project import REPRO, REST, Shop
+from tests.support import ROOT, need
+from tests.watchman_server import own_watchman
 
 MENDED = "grep -q 'price \\* n' shop.py"
 
@@ -94,3 +95,21 @@ def test_results_that_cannot_be_read_reproduce_nothing(shop):
     shop.configure("junit: [ignored/r.xml]")
     assert "as JUnit XML" in shop.begin(repro="sh check.sh", exits=4)
     assert "as JUnit XML" in shop.proofrun("fix", "status", exits=4)
+
+
+def test_jest_finds_the_copys_test_files_although_watchman_runs(tmp_path):
+    need("node", "bwrap", "watchman")
+    shop = Shop.empty(tmp_path / "shop")
+    test = "test('total', () => expect(require('./shop')(%s)).toBe(%d));\n"
+    shop.write(".gitignore", "node_modules\n")
+    shop.write("package.json", "{}")
+    shop.write("shop.js", "module.exports = (price, n) => price + n;\n")
+    shop.write("rest.test.js", test % ("2, 2", 4))
+    (shop.path / "node_modules").symlink_to(ROOT / "tests/kernel/runner/results/node_modules")
+    shop.commit()
+    shop.write("bug.test.js", test % ("2, 3", 6))
+    shop.edit("shop.js", "+", "*")
+    shop.commit()
+    with own_watchman():
+        shop.begin("--base", "HEAD~", repro="node_modules/.bin/jest bug", suite="node_modules/.bin/jest")
+        shop.expect("VERIFIED")
