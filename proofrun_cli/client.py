@@ -4,10 +4,15 @@ The launcher imports this module, so anything that the usual case does not need 
 """
 
 import _socket
+import gc
 import os
 
 from proofrun_cli import host
 from proofrund import __version__, wire
+
+TYPE_CHECKING = False  # `typing` is slow to import
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 SILENCE_SECONDS = 1.5
 """A working daemon sends several heartbeats within this time."""
@@ -27,18 +32,26 @@ class NoAnswerError(Exception):
 
 def send(command: dict[str, object], whole_environment: bool, in_this_process: bool = False) -> int:
     """Sends a message, prints the answer, and returns the exit code."""
+    return converse(
+        lambda: request(command, whole_environment=whole_environment),
+        lambda message: answer(message, in_this_process),
+    )
+
+
+def converse(make_request: "Callable[[], bytes]", ask: "Callable[[bytes], tuple[int, bytes, bytes]]") -> int:
+    """Makes a request, prints the answer that `ask` gets, and returns the exit code."""
     for fd in (0, 1, 2):  # otherwise a socket could take a closed stream's number and reach the check
         try:
             os.fstat(fd)
         except OSError:
             os.open(os.devnull, os.O_RDWR)
     try:
-        message = request(command, whole_environment=whole_environment)
+        message = make_request()
     except FileNotFoundError:
         wire.write_all(2, b"error: the current folder no longer exists\n")
         return 1
     try:
-        return show(*answer(message, in_this_process))
+        return show(*ask(message))
     except KeyboardInterrupt:
         return 130
 
@@ -47,9 +60,27 @@ def answer(message: bytes, in_this_process: bool = False) -> tuple[int, bytes, b
     """Returns the exit code, standard output and standard error."""
     if not in_this_process and (reply := ask_daemon(message)):
         return reply
+    return serve_here(message)
+
+
+def serve_here(message: bytes, output: bytes = b"") -> tuple[int, bytes, bytes]:
+    """Serves the request in this process. `output` is the file that an export may write."""
+    gc.disable()  # a collection of what is being imported frees nothing, and takes up to 9 ms
     from proofrun_cli.in_process import serve
 
-    return serve(message, ask_daemon)
+    gc.freeze()
+    gc.enable()
+    return serve(message, ask_daemon, lambda data: _save(output, data))
+
+
+def _save(output: bytes, data: bytes) -> int:
+    """Writes an export's output file. Returns the `errno`, or 0."""
+    try:
+        with open(output, "wb") as file:
+            file.write(data)
+    except OSError as error:
+        return error.errno or 1
+    return 0
 
 
 def show(exit_code: int, stdout: bytes, stderr: bytes = b"") -> int:
@@ -79,13 +110,19 @@ def wants_daemon() -> bool:
     return os.environ.get("PROOFRUN_NO_DAEMON", "").lower() in ("", "0", "false")
 
 
+def is_in_ci() -> bool:
+    return os.environ.get("CI", "").lower() not in ("", "0", "false")
+
+
 def current_umask() -> int:
     umask = os.umask(0o077)
     os.umask(umask)
     return umask
 
 
-def request(command: dict[str, object], cwd: bytes | None = None, whole_environment: bool = False) -> bytes:
+def request(
+    command: dict[str, object], cwd: bytes | None = None, whole_environment: bool = False, **optional: object
+) -> bytes:
     """Packs a `protocol.Request`. A question gets only the variables that it needs, so no secrets."""
     if whole_environment:
         env = dict(host.ENVIRONMENT)
@@ -102,6 +139,7 @@ def request(command: dict[str, object], cwd: bytes | None = None, whole_environm
             "stdout_is_terminal": os.isatty(1),
             "stderr_is_terminal": os.isatty(2),
             "limits": host.limits_to_tell() if whole_environment else {},
+            **optional,
         }
     )
 
@@ -145,7 +183,14 @@ def connect(message: bytes, timeout: float = SILENCE_SECONDS) -> _socket.socket:
 
 def exchange(message: bytes, timeout: float = SILENCE_SECONDS) -> tuple[int, bytes, bytes]:
     """Sends a request to the daemon, and returns the exit code, standard output and standard error."""
-    frames = Frames(connect(message, timeout))
+    return read_answer(connect(message, timeout), timeout)
+
+
+def read_answer(
+    daemon: _socket.socket, timeout: float = SILENCE_SECONDS, output: bytes = b""
+) -> tuple[int, bytes, bytes]:
+    """Follows the daemon's frames to the end of its answer. `output` is the file that an export may write."""
+    frames = Frames(daemon)
     stderr = b""
     while True:
         kind, payload = frames.next_reply()
@@ -157,6 +202,8 @@ def exchange(message: bytes, timeout: float = SILENCE_SECONDS) -> tuple[int, byt
             wire.write_all(2, payload)
         elif kind == wire.STDERR:
             stderr += payload
+        elif kind == wire.SAVE:  # The daemon names no path, so it can fill only the file that the user named.
+            frames.reply(b"%d" % _save(output, payload))
         elif timeout < SILENCE_SECONDS:
             frames.limit_wait(float(payload) if kind == wire.WAIT else None)
 
@@ -167,7 +214,7 @@ class Frames:
     def __init__(self, daemon: _socket.socket) -> None:
         self.daemon = daemon
         self.was_heard = False
-        self._buffer = b""
+        self._buffer = bytearray()
         self._deadline = 0.0
 
     def limit_wait(self, seconds: float | None) -> None:
@@ -194,8 +241,14 @@ class Frames:
             if not (chunk := self.daemon.recv(1 << 16)):
                 raise ConnectionResetError
             self._buffer += chunk
-        frame, self._buffer = self._buffer[:end], self._buffer[end:]
+        frame, self._buffer = bytes(self._buffer[:end]), self._buffer[end:]
         return frame[:1], frame[5:]
+
+    def reply(self, data: bytes) -> None:
+        try:
+            self.daemon.sendall(len(data).to_bytes(4) + data)
+        except OSError:
+            raise NoAnswerError(start_another=True, was_heard=True) from None
 
 
 def _follow_job(frames: Frames, daemon_pid: int) -> int:
@@ -216,6 +269,8 @@ def _follow_job(frames: Frames, daemon_pid: int) -> int:
                     continue
                 if kind == wire.EXIT:
                     return payload[0]
+                if kind == wire.STDERR:
+                    wire.write_all(2, payload)
                 silence = 0
             problem = b"stopped answering during the run, so it was ended with its checks"
             if daemon_pid:

@@ -1,6 +1,5 @@
 """Serves a request in the client's own process. It starts no event loop, which some sandboxes would hang."""
 
-import gc
 import os
 from collections.abc import Callable
 from contextlib import closing
@@ -11,15 +10,16 @@ from msgspec.structs import replace
 from proofrun_cli.host.job_control import JobControl
 from proofrund import dispatch
 from proofrund.kernel.host.streams import Streams
-from proofrund.kernel.requester import JobRequester, LocalRequester, Requester
+from proofrund.kernel.requester import ExportRequester, JobRequester, LocalRequester, Requester
 from proofrund.kernel.worktree import OpenWorktrees
 from proofrund.log_format import LOG_FORMAT
 from proofrund.protocol import Message, Request
 
 
-def serve(packed: bytes, ask_daemon: Callable[[bytes], object]) -> tuple[int, bytes, bytes]:
+def serve(
+    packed: bytes, ask_daemon: Callable[[bytes], object], save: Callable[[bytes], int]
+) -> tuple[int, bytes, bytes]:
     """Returns the exit code, and what is still to be written to standard output and standard error."""
-    gc.freeze()  # or a collection would soon go through all that was imported, which takes 6 ms
     request = msgspec.msgpack.decode(packed, type=Request)
     message, streams = dispatch.read(request), Streams(0, 1, 2)
     kind = dispatch.ROUTES[type(message).__name__].kind
@@ -35,5 +35,9 @@ def serve(packed: bytes, ask_daemon: Callable[[bytes], object]) -> tuple[int, by
                 return dispatch.handle(message, sender), b"", b""
         if kind is dispatch.LOCAL:
             return dispatch.handle(message, LocalRequester(request, worktrees, tell_daemon)), b"", b""
-        requester = Requester(request, worktrees, streams.warn)
+        requester = (
+            ExportRequester(request, worktrees, save, is_in_daemon=False)
+            if kind is dispatch.EXPORT
+            else Requester(request, worktrees, streams.warn)
+        )
         return dispatch.handle(message, requester), bytes(requester.stdout), bytes(requester.stderr)

@@ -19,13 +19,16 @@ def main() -> None:
     expect_exit_codes()
     gc.set_threshold(OBJECTS_PER_COLLECTION)
     _serve_shells_and_hooks(sys.argv[1:])
+    if export := hot_export(sys.argv[1:]):
+        from proofrun_cli import exports
+
+        os._exit(exports.send(export))
     question = hot_question(sys.argv[1:])
-    local = hot_local(sys.argv[1:])
-    if command := question or local or hot_job(sys.argv[1:]):
+    if command := question or hot_job(sys.argv[1:]):
         from proofrun_cli.client import send
 
         # `_exit` skips the interpreter's teardown; nothing is buffered.
-        os._exit(send(command, whole_environment=not question, in_this_process=bool(local)))
+        os._exit(send(command, whole_environment=not question))
     from proofrun_cli.commands import main as with_click
 
     with_click()
@@ -102,13 +105,13 @@ def hot_job(words: list[str]) -> dict[str, object] | None:
     return None
 
 
-def hot_local(words: list[str]) -> dict[str, object] | None:
-    """Like `hot_question`, for the commands that never go to the daemon."""
+def hot_export(words: list[str]) -> dict[str, object] | None:
+    """Like `hot_question`, for the commands that write or read evidence."""
     match words:
         case ["report", "--markdown"]:
             return {"type": "MarkdownReport"}
         case ["report", "--html", file] if file == "-" or _may_be_file(file):
-            return {"type": "HtmlReport", "file": os.fsencode(file)}
+            return {"type": "HtmlReport", "output": None if file == "-" else os.fsencode(file)}
         case ["attest", "--notes"]:
             return {"type": "Attest", "output": None, "as_note": True}
         case ["attest", "-o" | "--output", file] if _may_be_file(file):

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from proofrun_cli import client
+from proofrun_cli import client, exports
 from proofrund import dispatch
 from proofrund.protocol import Allowed, Message
 
@@ -10,6 +10,8 @@ from proofrund.protocol import Allowed, Message
 def send(message: Message) -> int:
     """Sends the message where its route says, prints the answer, and returns the exit code."""
     route = dispatch.route_of(message)
+    if route and route.kind is dispatch.EXPORT:
+        return exports.send(_fields(message))
     is_local = bool(route and route.kind is dispatch.LOCAL)
     return client.send(_fields(message), _needs_environment(message), in_this_process=is_local)
 

@@ -6,7 +6,7 @@ import sys
 import time
 from contextlib import suppress
 
-from proofrun_cli import host
+from proofrun_cli import client, host
 from proofrun_cli.host import processes
 from proofrund import wire
 from proofrund.kernel.host import peers
@@ -16,6 +16,7 @@ _RESTART_NS = 1_500_000_000
 # Names match exactly. As prefixes, HOME and LANG would admit HOMEBREW_GITHUB_API_TOKEN and LANGSMITH_API_KEY.
 _KEPT = {
     *wire.USER_VARIABLES,
+    *wire.ZONE_VARIABLES,
     *(b"PATH", b"LANG", b"LC_ALL", b"LC_CTYPE", b"TMPDIR", b"XDG_RUNTIME_DIR", b"XDG_CACHE_HOME"),
     *(b"PYTHONPATH", b"PYTHONHOME", b"PYTHONUSERBASE", b"LD_LIBRARY_PATH", b"DYLD_LIBRARY_PATH"),
     *(b"GIT_EXEC_PATH", b"SUDO_UID", b"PROOFRUN_WATCHER", b"WATCHMAN_SOCK"),
@@ -77,8 +78,8 @@ def is_wanted_here() -> bool:
 
     A daemon started in a sandbox would hold the user's socket, and be useless to anyone outside.
     """
-    in_ci = os.environ.get("CI", "").lower() not in ("", "0", "false")
-    return not in_ci and os.access(os.path.expanduser("~"), os.W_OK) and not peers.is_sandboxed(os.getpid())
+    is_home_writable = os.access(os.path.expanduser("~"), os.W_OK)
+    return not client.is_in_ci() and is_home_writable and not peers.is_sandboxed(os.getpid())
 
 
 def _stamp(path: bytes) -> tuple[int, int] | None:

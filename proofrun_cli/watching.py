@@ -48,6 +48,8 @@ def _watch_lines(cwd: bytes, nested: bool) -> Iterator[bytes]:
             while True:
                 kind, payload = frames.next_reply()
                 has_answered = True
+                if kind == wire.PROGRESS:
+                    wire.write_all(2, payload)
                 yield payload if kind == wire.UPDATE else b""
         except client.NoAnswerError as failure:
             if has_answered:

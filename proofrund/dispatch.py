@@ -29,11 +29,17 @@ class Kind(Enum):
 
     The daemon serves it only for a caller that has the same rights and limits as the daemon.
     """
+    EXPORT = auto()
+    """Writes or reads evidence for others. It gets the caller's whole environment, and answers in one piece.
+
+    A daemon that is already running serves it on the terms of a job, unless the handler declines. The
+    message names any files in the fields `output`, `file` and `keys`.
+    """
     LOCAL = auto()
     """Always runs in the caller's process.
 
-    It prompts at the terminal, uses the caller's own files and secrets, or verifies something and so must
-    not trust a daemon.
+    It prompts at the terminal, uses the caller's own files and secrets, or verifies what the daemon
+    has stored.
     """
 
 
@@ -50,7 +56,7 @@ class Route(NamedTuple):
         return self.handler.partition(".")[0]
 
 
-QUESTION, JOB, LOCAL = Kind
+QUESTION, JOB, EXPORT, LOCAL = Kind
 _FIX_BLOCKED = 4
 
 ROUTES = {
@@ -104,13 +110,13 @@ ROUTES = {
     "FileWrite": Route("agents.file_writes:before_write", QUESTION, from_sandbox=False),
     "InstallHook": Route("agents.hosts.installer:install", LOCAL),
     "UninstallHook": Route("agents.hosts.installer:uninstall", LOCAL),
-    "MarkdownReport": Route("report.handlers:markdown", LOCAL),
-    "HtmlReport": Route("report.handlers:html", LOCAL),
+    "MarkdownReport": Route("report.handlers:markdown", EXPORT),
+    "HtmlReport": Route("report.handlers:html", EXPORT),
     "LogList": Route("report.log_handlers:list_records", LOCAL),
     "LogPath": Route("report.log_handlers:path", LOCAL),
     "LogVerify": Route("report.log_handlers:verify", LOCAL),
-    "Attest": Route("attest.handlers:attest", LOCAL),
-    "Verify": Route("attest.handlers:verify", LOCAL),
+    "Attest": Route("attest.handlers:attest", EXPORT),
+    "Verify": Route("attest.handlers:verify", EXPORT),
     "KeyExport": Route("attest.handlers:export_key", LOCAL),
     "KeyTrust": Route("attest.handlers:trust_key", LOCAL),
     "KeyUntrust": Route("attest.handlers:untrust_key", LOCAL),

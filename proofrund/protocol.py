@@ -55,6 +55,10 @@ class Request(Greeting, frozen=True):
     stderr_is_terminal: bool
     limits: dict[int, tuple[int, int]] = {}
     """The caller's soft and hard resource limits, where the daemon cannot read them itself."""
+    encoding: str = "utf-8"
+    """For an export: that of the caller's standard output."""
+    real_paths: dict[bytes, bytes] = {}
+    """For an export: the files that its message names, as the caller resolves them."""
 
 
 class WorktreeReport(msgspec.Struct, frozen=True):

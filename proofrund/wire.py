@@ -29,6 +29,11 @@ SEND_STREAMS = b"s"
 
 The payload is the daemon's pid. Under socket activation, the socket itself would name systemd.
 """
+SAVE = b"f"
+"""The contents of the output file that the caller named.
+
+The caller writes it, and replies as it would send a request: with the `errno` in decimal, or 0.
+"""
 DECLINED = b"d"
 """The caller should handle the request in process."""
 RETIRED = b"r"
@@ -46,6 +51,8 @@ USER_VARIABLES = (
     b"GIT_CONFIG_NOSYSTEM",
 )
 """Variables that select the signing key and git's ignore rules. A caller's must match the daemon's."""
+ZONE_VARIABLES = (b"TZ", b"TZDIR")
+"""Variables that select the time zone, of which a process has only one. A saved page shows times in it."""
 
 _MAX_SOCKET_PATH = 100
 

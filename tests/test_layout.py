@@ -8,7 +8,7 @@ from typing import get_type_hints
 import pytest
 
 from proofrund import dispatch, protocol
-from proofrund.kernel.requester import JobRequester, LocalRequester, Requester
+from proofrund.kernel.requester import ExportRequester, JobRequester, LocalRequester, Requester
 from tests.support import ROOT
 
 POSIX_ONLY = re.compile(
@@ -19,7 +19,12 @@ POSIX_ONLY = re.compile(
     r"|dir_fd|pass_fds|preexec_fn|start_new_session"
 )
 HOST = ("proofrund/kernel/host/", "proofrun_cli/host/", "proofrund/wire.py")
-GIVEN = {dispatch.QUESTION: Requester, dispatch.JOB: JobRequester, dispatch.LOCAL: LocalRequester}
+GIVEN = {
+    dispatch.QUESTION: Requester,
+    dispatch.JOB: JobRequester,
+    dispatch.EXPORT: ExportRequester,
+    dispatch.LOCAL: LocalRequester,
+}
 
 
 def posix_calls(path):

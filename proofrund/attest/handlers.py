@@ -1,27 +1,50 @@
 """Carries out the `attest`, `verify` and `key` commands."""
 
 import os
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from proofrund.attest import messages, views
 from proofrund.kernel.errors import NotARepositoryError, ProofRunError
+from proofrund.kernel.fingerprint.repository import folders_named_by
+from proofrund.kernel.host.files.whole import size_of
 from proofrund.kernel.log import keys, trust
-from proofrund.kernel.requester import LocalRequester
+from proofrund.kernel.requester import ExportRequester, LocalRequester
+from proofrund.kernel.text import printable
+from proofrund.kernel.worktree import OpenWorktrees, nearest_git
+
+_MAX_INDEX_BYTES_IN_DAEMON = 1 << 20
+"""About 10,000 files. Beyond that the daemon would save little time, and would need much memory."""
 
 
-def attest(message: messages.Attest, requester: LocalRequester) -> None:
+def attest(message: messages.Attest, requester: ExportRequester) -> None:
     from proofrund.attest import signing  # each command imports only its own half
 
-    signed = signing.attest(requester.project, message.output, message.as_note, requester.env)
+    if message.as_note:  # a note is a commit, which git makes with the caller's identity and settings
+        requester.decline_in_daemon()
+    output = message.output and requester.request.real_paths[message.output]
+    signed = signing.attest(requester.project, output, message.as_note, requester.env)
+    if message.output:
+        try:
+            requester.save(message.output, b"".join(line + b"\n" for line in signed.lines))
+        except OSError as error:
+            raise ProofRunError(f"cannot write {printable(message.output)}: {error.strerror}") from None
     requester.warn("\n".join(views.signed_lines(signed)) + "\n")
 
 
-def verify(message: messages.Verify, requester: LocalRequester) -> int:
-    from proofrund.attest import verifying
+def verify(message: messages.Verify, requester: ExportRequester) -> int:
+    from proofrund.attest import saved, verifying
 
-    trusted = [key for argument in message.keys for key in keys.read_public_key(os.fsdecode(argument))]
+    paths = {name: requester.readable_path(name) for name in requester.request.real_paths}
+    trusted = [key for name in message.keys for key in keys.read_public_key(os.fsdecode(name), paths[name])]
+    git_dir, _ = folders_named_by(nearest_git(requester.cwd) + b"/.git")
+    if size_of(git_dir + b"/index") > _MAX_INDEX_BYTES_IN_DAEMON:
+        requester.decline_in_daemon()
     base = None if message.base is None else os.fsdecode(message.base)
-    found = verifying.verify(requester.project, requester.cwd, message.file, trusted, base)
+    file = saved.Named(message.file, paths[message.file]) if message.file else None
+    # The worktree is opened anew, so that nothing that a daemon remembers of it can count.
+    with closing(OpenWorktrees(requester.worktrees.log_format)) as worktrees:
+        top = worktrees(requester.cwd).project(requester.cwd)
+        found = verifying.verify(top, requester.cwd, file, trusted, base)
     requester.say_lines(views.verification_lines(found))
     return 0 if found.holds else 1
 

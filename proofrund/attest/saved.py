@@ -2,6 +2,7 @@
 
 import os
 from hashlib import sha256
+from typing import NamedTuple
 
 from proofrund.attest import dsse
 from proofrund.kernel.errors import ProofRunError
@@ -10,9 +11,16 @@ from proofrund.kernel.host.files import contents
 from proofrund.kernel.text import printable
 
 
-def read(file: bytes) -> bytes:
+class Named(NamedTuple):
+    typed: bytes
+    path: bytes
+    """Where this process finds it."""
+
+
+def read(file: bytes, path: bytes | None = None) -> bytes:
+    """Reads `file`, which is at `path` if that is given."""
     try:
-        with open(file, "rb") as stream:
+        with open(path or file, "rb") as stream:
             return stream.read(dsse.MAX_BYTES + 1)
     except OSError as error:
         raise ProofRunError(f"cannot read {printable(file)}: {error.strerror}") from None

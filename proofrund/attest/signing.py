@@ -51,7 +51,7 @@ class _Files:
 
         The comparison with HEAD reads and hashes every file, so the cache is not taken on trust.
         """
-        cached = project.tracker.snapshot()
+        cached = project.full_snapshot()
         return cached if self.commit(cached) else reread(self._root, project.ignore)
 
     def commit(self, snapshot: Snapshot) -> str | None:
@@ -63,15 +63,15 @@ class _Files:
 
 
 def attest(top: Project, output: bytes | None, as_note: bool, env: Mapping[str, str]) -> Signed:
-    """Signs statements for `top` and its nested projects, and writes them to `output`, a note, or both.
+    """Signs statements for `top` and its nested projects, and adds them to HEAD's note if asked.
 
-    Raises unless every check that gates is PASS.
+    `output` is the file that they will be saved in, if any. Raises unless every check that gates is PASS.
     """
     root = top.worktree.root
     files = _Files(root)
     snapshots = Snapshots(files.read)
     head, tree = snapshots.of(top)
-    projects = with_nested(top, tree)
+    projects = [project.without_hashes() for project in with_nested(top, tree)]
     if not any(project.config.checks for project in projects):
         raise ProofRunError("only declared checks can be attested, and there are none; run `proofrun init`")
     if held := held_projects(top, top.path):
@@ -89,12 +89,6 @@ def attest(top: Project, output: bytes | None, as_note: bool, env: Mapping[str, 
         if not head or (not signed.commit and git.ask(root, "status", "--porcelain", "-unormal")):
             raise ProofRunError("a note speaks for a commit, and these files are not committed; use --output")
         notes.add(root, head, signed.lines)
-    if output:
-        try:
-            with open(output, "wb") as file:
-                file.writelines(line + b"\n" for line in signed.lines)
-        except OSError as error:
-            raise ProofRunError(f"cannot write {printable(output)}: {error.strerror}") from None
     return signed
 
 

@@ -104,7 +104,7 @@ class Evidence:
 
 
 def verify(
-    top: Project, cwd: bytes, file: bytes | None, keys: Sequence[PublicKey], base: str | None
+    top: Project, cwd: bytes, file: saved.Named | None, keys: Sequence[PublicKey], base: str | None
 ) -> Verification:
     """Compares the attestations in `file`, or in HEAD's note, with every check that gates.
 
@@ -114,12 +114,12 @@ def verify(
     trusted = [*keys, *keys_at(top, base_commit)]
     if not trusted:
         raise ProofRunError(f"no signer is trusted; give --key, or a --base that has a {KEYS_NAME}")
-    checkout = cache(lambda ignore: Checkout(top.worktree.root, ignore, file, trusted))
+    checkout = cache(lambda ignore: Checkout(top.worktree.root, ignore, file.path if file else None, trusted))
     ours = {project.folder: project for project in with_nested(top, checkout(top.ignore).tree)}
     theirs = projects_in_base(top, cwd, base_commit) if base_commit else {}
     if not any(project.config.checks for project in (*ours.values(), *theirs.values())):
         raise ProofRunError("no commands are declared here, so there is nothing to verify")
-    evidence = Evidence(saved.read(file) if file else _note(top, checkout(top.ignore).head), trusted)
+    evidence = Evidence(saved.read(*file) if file else _note(top, checkout(top.ignore).head), trusted)
     findings = evidence.orphans(top, (theirs | ours).values())
     verdicts: set[str] = set()
     for folder, project in (theirs | ours).items():

@@ -113,12 +113,19 @@ def merged(overviews: Sequence[Overview]) -> Overview:
     return top._replace(checks=own + others, running=running, unproven_turn=unproven)
 
 
-def overview_with_nested(top: Project, progress: Progress = no_progress, sweep: bool = True) -> Overview:
+def overview_with_nested(
+    top: Project, progress: Progress = no_progress, sweep: bool = True, audit: bool = False
+) -> Overview:
     """Returns the one answer of the pages, the reports and `status --all`.
 
     Of several open fixes it has the first that is not VERIFIED, so that one success hides no failure.
+    With `audit`, it stats every file even if the change feed is exact.
     """
-    snapshots = Snapshots(lambda project: project.tracker.snapshot(progress, sweep))
+    snapshots = Snapshots(
+        lambda project: (
+            project.full_snapshot(progress) if audit else project.tracker.snapshot(progress, sweep)
+        )
+    )
     found = [overview_of(each, snapshots.of(each)) for each in with_nested(top, snapshots.of(top).tree)]
     fixes = [each.fix for each in found if each.fix]
     fix = min(fixes, key=lambda each: each.verdict == Verdict.VERIFIED, default=None)

@@ -44,6 +44,13 @@ class Connection:
         size = int.from_bytes(header)
         return self.socket.recv(size, socket.MSG_WAITALL) if 0 < size <= wire.MAX_REQUEST_BYTES else b""
 
+    def save(self, data: bytes) -> int:
+        """Has the client write its output file. Returns the `errno`, or 0."""
+        self.send(wire.frame(wire.SAVE, data))
+        if not (reply := self.wait_for_request()).isdigit() or len(reply) > 4:
+            raise ConnectionError("the client did not say whether it saved the file")
+        return int(reply)
+
     def send_update(self, line: bytes) -> None:
         """Sends one line of `watch`. A slow reader blocks only the thread that serves it."""
         with self._sending:

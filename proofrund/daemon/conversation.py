@@ -13,15 +13,16 @@ import proofrund
 from proofrund import dispatch, protocol, wire
 from proofrund.checks.watching import watch
 from proofrund.daemon.connection import Connection
+from proofrund.daemon.failures import logged_failure
 from proofrund.daemon.registry import Registry
 from proofrund.daemon.shells import Shells
-from proofrund.kernel.errors import ProofRunError, error_line
+from proofrund.kernel.errors import DeclinedError, ProofRunError, error_line
 from proofrund.kernel.host import git, peers
 from proofrund.kernel.host.files import stamp_at
 from proofrund.kernel.host.places import variable
 from proofrund.kernel.host.spelling import as_on_disk
 from proofrund.kernel.host.streams import Streams
-from proofrund.kernel.requester import JobRequester, Requester, environment
+from proofrund.kernel.requester import ExportRequester, JobRequester, Requester, environment
 from proofrund.kernel.text import storable
 
 _GREETING = msgspec.msgpack.Decoder(protocol.Greeting)
@@ -81,8 +82,11 @@ class Conversations:
         sees_our_files = peers.sees_our_files(connection.peer.pid)
         while isinstance(decoded, DecodedRequest) and self._may_serve(connection, decoded, sees_our_files):
             connection.is_awaiting_answer = True
-            code, stdout, stderr = self._reply(connection, decoded)
+            reply = self._reply_or_failure(connection, decoded)
             connection.is_awaiting_answer = False
+            if not reply:
+                break
+            code, stdout, stderr = reply
             warning = wire.frame(wire.STDERR, stderr) if stderr else b""
             connection.send(warning + wire.frame(wire.EXIT, bytes([code]) + stdout))
             if decoded.kind is not dispatch.QUESTION:
@@ -98,11 +102,34 @@ class Conversations:
             return False
         if wire.git_settings(request.env) != self._required_git_settings:
             return False
-        if decoded.kind is dispatch.JOB or isinstance(message, protocol.Allowed):
+        if decoded.kind in (dispatch.JOB, dispatch.EXPORT) or isinstance(message, protocol.Allowed):
             return peers.is_confined_like_us(pid) and peers.can_apply(request.limits)
         if route and not route.from_sandbox and peers.is_sandboxed(pid):
             return False
         return sees_our_files and (decoded.kind is dispatch.QUESTION or isinstance(message, protocol.Watch))
+
+    def _reply_or_failure(
+        self, connection: Connection, decoded: DecodedRequest
+    ) -> tuple[int, bytes, bytes] | None:
+        """Like `_reply`, but it tells the caller of a bug. Returns None if the caller should do the work."""
+        try:
+            return self._reply(connection, decoded)
+        except DeclinedError:
+            return None
+        except (ConnectionError, TimeoutError):  # the caller has gone
+            raise
+        except Exception as error:
+            failure = logged_failure(error)
+        if decoded.kind in (dispatch.QUESTION, dispatch.EXPORT) or isinstance(
+            decoded.message, protocol.Watch
+        ):
+            # These are safe to repeat, and a hook that got only an error would let the agent go unchecked.
+            warning = f"warning: {failure}\nproofrun: answering without the daemon\n"
+            connection.send(wire.frame(wire.PROGRESS, warning.encode()))
+            return None
+        advice = "; `proofrun status` shows what was recorded" if decoded.kind is dispatch.JOB else ""
+        code = decoded.route.error_exit_code if decoded.route else 1
+        return code, b"", f"error: {failure}{advice}\n".encode()
 
     def _reply(self, connection: Connection, decoded: DecodedRequest) -> tuple[int, bytes, bytes]:
         """Returns the exit code, standard output and standard error."""
@@ -114,6 +141,9 @@ class Conversations:
                 lambda text: connection.send(wire.frame(wire.PROGRESS, text.encode())),
                 lambda seconds: connection.send(wire.frame(wire.WAIT, b"%f" % seconds)),
             )
+            return dispatch.handle(message, requester), bytes(requester.stdout), bytes(requester.stderr)
+        if decoded.kind is dispatch.EXPORT:
+            requester = ExportRequester(request, self._registry, connection.save, is_in_daemon=True)
             return dispatch.handle(message, requester), bytes(requester.stdout), bytes(requester.stderr)
         if decoded.kind is dispatch.JOB:
             connection.is_running_a_job = True

@@ -49,6 +49,10 @@ def error_line(error: ProofRunError | OSError) -> str:
     return f"error: {failure(error)}\n"
 
 
+class DeclinedError(Exception):
+    """The daemon has done nothing, and leaves the request to the caller's own process."""
+
+
 class CancelledError(Exception):
     """The caller received a signal, so the run was stopped and has no result."""
 

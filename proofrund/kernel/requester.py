@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Protocol
 
-from proofrund.kernel.errors import ProofRunError
+from proofrund.kernel.errors import DeclinedError, ProofRunError
 from proofrund.kernel.fingerprint.hashing import Progress
 from proofrund.kernel.host.process import Caller
 from proofrund.kernel.host.spelling import as_on_disk
@@ -81,6 +81,39 @@ class Requester:
 
     def say_lines(self, lines: Iterable[str]) -> None:
         self.say("".join(line + "\n" for line in lines))
+
+
+class ExportRequester(Requester):
+    """The sender of an export. Only its own process opens the output file."""
+
+    def __init__(
+        self, request: Request, worktrees: Worktrees, save: Callable[[bytes], int], is_in_daemon: bool
+    ) -> None:
+        """`save` writes the output file, and returns the `errno`, or 0."""
+        super().__init__(request, worktrees, lambda text: None)
+        self._save, self.is_in_daemon = save, is_in_daemon
+
+    def decline_in_daemon(self) -> None:
+        """Makes the caller's own process start the request again, unless this is that process."""
+        if self.is_in_daemon:
+            raise DeclinedError
+
+    def say(self, text: str) -> None:
+        self.write(text.encode(self.request.encoding, "backslashreplace"))
+
+    def save(self, name: bytes, data: bytes) -> None:
+        if errno := self._save(data):
+            raise OSError(errno, os.strerror(errno), name)
+
+    def readable_path(self, name: bytes) -> bytes:
+        """Returns the path by which this process can read a file that the caller named."""
+        if not self.is_in_daemon:
+            return name
+        path, real = os.path.join(self.cwd, name), self.request.real_paths[name]
+        is_special = real.startswith(b"/dev/") or (os.path.exists(real) and not os.path.isfile(real))
+        if is_special or os.path.realpath(path) != real:  # `/dev/stdin` is another file in each process
+            raise DeclinedError
+        return path
 
 
 class StreamingRequester(Requester):

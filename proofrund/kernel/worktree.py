@@ -94,6 +94,12 @@ class Project:
     ) -> "Project":
         return cls(worktree, worktree.relative(path), config, digest)
 
+    def without_hashes(self) -> "Project":
+        """Returns a copy that remembers no hash of a check's `extra_inputs`."""
+        return Project(
+            self.worktree, self.folder, self.config if self.has_config else None, self.config_digest
+        )
+
     @property
     def tracker(self) -> Tracker:
         return self.worktree.tracker(self.ignore)

@@ -24,7 +24,7 @@ def report(as_json: bool, markdown: bool, html: str | None) -> Message:
     if as_json + markdown + (html is not None) > 1:
         raise click.UsageError("choose one of --json, --markdown and --html")
     if html is not None:
-        return messages.HtmlReport(os.fsencode(html))
+        return messages.HtmlReport(None if html == "-" else os.fsencode(html))
     return messages.MarkdownReport() if markdown else Report(as_json)
 
 

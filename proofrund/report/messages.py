@@ -8,7 +8,8 @@ class MarkdownReport(Message, frozen=True):
 
 
 class HtmlReport(Message, frozen=True):
-    file: bytes
+    output: bytes | None
+    """None means standard output."""
 
 
 class LogList(Message, frozen=True):

@@ -12,7 +12,7 @@ from proofrund.checks.messages import Status
 HOT = {
     dispatch.QUESTION: launcher.hot_question,
     dispatch.JOB: launcher.hot_job,
-    dispatch.LOCAL: launcher.hot_local,
+    dispatch.EXPORT: launcher.hot_export,
 }
 
 
@@ -102,6 +102,7 @@ def test_the_hot_path_imports_next_to_nothing(repo):
 
 def test_evidence_is_made_and_verified_without_slow_imports(repo, out):
     repo.green()
+    repo.proofrun("daemon", "stop")
     key = repo.proofrun("key", "export").strip()
     proof = str(out / "proof")
     for words in (

@@ -9,7 +9,7 @@ import msgspec
 import pytest
 
 from proofrun_cli import client
-from proofrund import protocol, wire
+from proofrund import dispatch, protocol, wire
 from proofrund.daemon import connection, conversation, registry, server
 from proofrund.daemon.threads import in_thread
 from proofrund.kernel import requester
@@ -127,6 +127,43 @@ async def test_one_worktrees_failure_spares_the_others(repo, tmp_path, monkeypat
     shutil.rmtree(broken.path)
     await in_thread(until, lambda: worktrees() == [str(repo.path)])
     assert "NOT RUN" in await status(repo)
+
+
+@pytest.fixture
+def buggy(monkeypatch):
+    """Makes every handler fail, in this process only."""
+
+    def handle(*_):
+        raise KeyError("\x1b[2Jsurprise")
+
+    monkeypatch.setattr(dispatch, "handle", handle)
+
+
+@pytest.mark.usefixtures("buggy")
+async def test_a_bug_in_a_job_is_an_error_that_names_the_cause_and_the_log(repo, out, caplog):
+    standard_error = os.dup(2)
+    with open(out / "daemon.log", "wb") as log:
+        os.dup2(log.fileno(), 2)
+    try:
+        said = await in_thread(lambda: repo.proofrun("run", "test", exits=1))
+    finally:
+        os.dup2(standard_error, 2)
+        os.close(standard_error)
+    assert said.startswith("error: the daemon hit a bug in ProofRun (KeyError: ")
+    assert "surprise" in said
+    assert f"the details are in {out}/daemon.log;" in said
+    assert "\x1b" not in said
+    assert "went away" not in said
+    assert "Traceback" in caplog.text
+    assert await in_thread(worktrees) == []  # it still answers
+
+
+@pytest.mark.usefixtures("buggy")
+@pytest.mark.parametrize("words", [["status"], ["report", "--markdown"]])
+async def test_a_bug_in_a_question_is_reported_and_the_answer_still_comes(repo, words):
+    done = await in_thread(repo.call, ["proofrun", *words])
+    assert "NOT RUN" in done.stdout
+    assert done.stderr.startswith("warning: the daemon hit a bug in ProofRun (KeyError: ")
 
 
 async def test_a_first_hash_shows_progress(repo, monkeypatch, capfd):

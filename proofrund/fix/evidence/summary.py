@@ -1,6 +1,8 @@
 """Gathers everything that a reader is shown about a fix."""
 
+import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
@@ -54,7 +56,8 @@ def copy_of_open_fix(project: Project) -> Fix | None:
         return fix.copy() if fix else None
 
 
-def summary_of(project: Project, fix: Fix, tree: str) -> FixSummary:
+def summary_of(project: Project, fix: Fix, tree: str, env: Mapping[str, str] | None = None) -> FixSummary:
+    """`env` holds the secrets to redact, if they may not be this process's. Then no diff is cached."""
     fix = as_it_stands(project, fix, tree)
     check = fix.check_of(tree)
     runs = runs_behind(fix, check)
@@ -64,8 +67,13 @@ def summary_of(project: Project, fix: Fix, tree: str) -> FixSummary:
         for run in fix.runs
         if run.attempt == fix.runs[-1].attempt and run.attempt not in concluded and run not in runs
     ]
-    key = _FixKey(fix.opened.fix, len(fix.checks), fix)
-    changed = _changes(project, key, check.fingerprint.tree) if check else []
+    changed: list[FileChange] | None = []
+    if check and env is not None:
+        changed = _changes(project, fix, check.fingerprint.tree, env)
+    elif check:
+        changed = _cached_changes(
+            project, _FixKey(fix.opened.fix, len(fix.checks), fix), check.fingerprint.tree
+        )
     is_unapplied = bool(fix.steps and check and tree == fix.opened.unfixed != check.fingerprint.tree)
     return FixSummary(
         report_on(fix, tree), runs, unconcluded, changed, _paired(runs), fix.steps, is_unapplied
@@ -82,11 +90,15 @@ class _FixKey:
 
 
 @lru_cache(maxsize=4)
-def _changes(project: Project, key: _FixKey, tree: str) -> list[FileChange] | None:
+def _cached_changes(project: Project, key: _FixKey, tree: str) -> list[FileChange] | None:
+    return _changes(project, key.fix, tree, os.environ)
+
+
+def _changes(project: Project, fix: Fix, tree: str, env: Mapping[str, str]) -> list[FileChange] | None:
     from proofrund.fix.evidence.patches import changes  # slow to import, and only a checked fix needs it
 
     try:
-        return changes(project, key.fix, tree)
+        return changes(project, fix, tree, env)
     except (ProofRunError, OSError):
         return None
 

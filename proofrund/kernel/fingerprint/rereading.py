@@ -11,7 +11,7 @@ from proofrund.kernel.fingerprint.repository import Repository
 from proofrund.kernel.fingerprint.scan import Scan
 from proofrund.kernel.fingerprint.tree import SYMLINK, Node, Snapshot
 from proofrund.kernel.host import git
-from proofrund.kernel.host.files import contents
+from proofrund.kernel.host.files.whole import in_pieces
 
 
 def reread(root: bytes, ignore: tuple[str, ...]) -> Snapshot:
@@ -42,9 +42,13 @@ def differences(root: bytes, commit: str, tree: Node) -> Iterator[bytes]:
 def _is_blob(place: bytes, leaf: bytes, mode: bytes, object_id: bytes) -> bool:
     if mode != git.MODES.get(leaf[:1]):
         return False
-    data = os.readlink(place) if leaf[:1] == SYMLINK else contents(place) or b""
-    object_format = "sha1" if len(object_id) == 40 else "sha256"
-    return git.blob_id(data, object_format) == object_id and hashlib.sha256(data).digest() == leaf[1:]
+    pieces = [(len(text := os.readlink(place)), text)] if leaf[:1] == SYMLINK else in_pieces(place)
+    ours, as_blob = hashlib.sha256(), None
+    for size, piece in pieces:
+        as_blob = as_blob or git.blob_digest(size, "sha1" if len(object_id) == 40 else "sha256")
+        as_blob.update(piece)
+        ours.update(piece)
+    return bool(as_blob and as_blob.hexdigest().encode() == object_id) and ours.digest() == leaf[1:]
 
 
 def _committed(folder: bytes, commit: bytes, prefix: bytes = b"") -> Iterator[tuple[bytes, bytes, bytes]]:

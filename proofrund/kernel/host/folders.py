@@ -28,6 +28,18 @@ def folder_identity(folder: bytes) -> str:
     return sha256(b"%d %b" % (info.st_ino, birth if any(birth) else folder)).hexdigest()[:32]
 
 
+def file_behind(fd: int) -> bytes | None:
+    """Returns the path of the regular file that a descriptor is open on, if it still has one."""
+    with suppress(OSError):
+        if sys.platform == "darwin":
+            path = fcntl.fcntl(fd, fcntl.F_GETPATH, bytes(1024)).partition(b"\0")[0]
+        else:
+            path = os.readlink(b"/proc/self/fd/%d" % fd)
+        if os.path.isfile(path):
+            return path
+    return None
+
+
 def real_path(path: bytes) -> bytes:
     """Resolves symlinks, and spells each name as the disk does."""
     if sys.platform == "linux":  # one call for the whole path, where `realpath` makes one for each level

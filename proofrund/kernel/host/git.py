@@ -89,9 +89,15 @@ def blob(folder: bytes, name: bytes, env: Mapping[str, str] | None = None) -> by
     return ask(folder, "cat-file", "blob", found) if found else None
 
 
+def blob_digest(size: int, object_format: str) -> "hashlib._Hash":
+    """Returns a digest that is a blob's object id once it has been given the blob's bytes."""
+    start = {"sha1": hashlib.sha1, "sha256": hashlib.sha256}[object_format]
+    return start(b"blob %d\0" % size, usedforsecurity=False)
+
+
 def blob_id(data: bytes, object_format: str) -> bytes:
     """Returns the object id that git would compute for these bytes."""
-    digest = hashlib.new(object_format, b"blob %d\0" % len(data), usedforsecurity=False)
+    digest = blob_digest(len(data), object_format)
     digest.update(data)
     return digest.hexdigest().encode()
 

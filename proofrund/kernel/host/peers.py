@@ -3,9 +3,9 @@
 The comparison stops a caller from using the daemon to escape its sandbox.
 """
 
+import _socket  # `socket` is slow to import, and `verify` waits for this module
 import os
 import resource
-import socket
 import struct
 import sys
 from collections.abc import Callable, Mapping
@@ -30,9 +30,9 @@ class Peer(NamedTuple):
         return self.uid == os.getuid()
 
 
-def peer_of(connection: socket.socket) -> Peer:
+def peer_of(connection: _socket.socket) -> Peer:
     if sys.platform == "linux":
-        pid, uid, _ = struct.unpack("iII", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
+        pid, uid, _ = struct.unpack("iII", connection.getsockopt(_socket.SOL_SOCKET, _socket.SO_PEERCRED, 12))
     else:
         _, uid = struct.unpack_from("II", connection.getsockopt(_SOL_LOCAL, _LOCAL_PEERCRED, 76))
         try:

@@ -3,14 +3,16 @@
 import os
 from hashlib import sha256
 
-import platformdirs
-
 
 def state_folder() -> bytes:
+    import platformdirs  # slow to import, and `verify` does without it
+
     return os.fsencode(platformdirs.user_state_dir("proofrun"))
 
 
 def cache_folder() -> bytes:
+    import platformdirs
+
     return os.fsencode(platformdirs.user_cache_dir("proofrun"))
 
 

@@ -151,12 +151,12 @@ def _locked(shared: bool) -> AbstractContextManager[None]:
     return locks.locked_folder(os.path.dirname(key_path()), shared)
 
 
-def read_public_key(argument: str) -> list[PublicKey]:
-    """Returns the key that `argument` spells out, or the keys in the file that it names."""
+def read_public_key(argument: str, path: bytes | None = None) -> list[PublicKey]:
+    """Returns the key that `argument` spells out, or the keys in the file that it names, found at `path`."""
     if argument.strip().lower().startswith(_PREFIX) or _MAYBE_PRIVATE.fullmatch(argument.strip()):
         return parse_public_keys(argument.encode(errors="replace"), "the key given")
     try:
-        with open(argument, "rb") as file:
+        with open(path or argument, "rb") as file:
             return parse_public_keys(file.read(MAX_KEY_FILE_BYTES + 1), printable(argument))
     except OSError as error:
         raise ProofRunError(f"cannot read the key file {printable(argument)}: {error.strerror}") from None

@@ -80,11 +80,11 @@ class Page(NamedTuple):
     controls: Controls | None = None
 
 
-def saved_page(overview: Overview, checks: Sequence[Explained]) -> str:
+def saved_page(overview: Overview, checks: Sequence[Explained], env: Mapping[str, str]) -> str:
     project = overview.project
     now = update(overview, checks)
     timeline = Timeline(project, projects_named(project, (check.nested_in for check in now.checks)))
-    page = Page(now.project, now, timeline.counts(RunCounts()), timeline.page(), *shown_fix(overview))
+    page = Page(now.project, now, timeline.counts(RunCounts()), timeline.page(), *shown_fix(overview, env))
     return _templates.get_template("saved.html").render(
         page._asdict(),
         live=False,

@@ -2,13 +2,14 @@
 
 import os
 import stat
-import tempfile
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import BinaryIO
 
 from proofrund.kernel.host import ownership
 
 MISSING = (FileNotFoundError, NotADirectoryError)
+_PIECE_BYTES = 1 << 20
 
 
 def contents(path: bytes) -> bytes | None:
@@ -17,6 +18,36 @@ def contents(path: bytes) -> bytes | None:
         return None
     with file:
         return file.read()
+
+
+def in_pieces(path: bytes) -> Iterator[tuple[int, bytes]]:
+    """Yields a regular file's size with each piece of it. Anything else is one empty piece.
+
+    For a small file it makes half as many system calls as `contents`.
+    """
+    try:
+        fd = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    except MISSING:
+        yield 0, b""
+        return
+    try:
+        info = os.fstat(fd)
+        size = left = info.st_size if stat.S_ISREG(info.st_mode) else 0
+        if not size:
+            yield 0, b""
+        while left and (piece := os.read(fd, min(left, _PIECE_BYTES))):
+            yield size, piece
+            left -= len(piece)
+    finally:
+        os.close(fd)
+
+
+def size_of(path: bytes) -> int:
+    """Returns 0 for a file that cannot be found."""
+    try:
+        return os.stat(path).st_size
+    except OSError:
+        return 0
 
 
 def open_regular(path: bytes) -> BinaryIO | None:
@@ -35,6 +66,8 @@ def write_atomically(
     path: bytes, data: bytes, durable: bool = False, overwrite: bool = True, readable_by_all: bool = False
 ) -> None:
     """Writes a file so that readers see all of `data` or none of it. By default, the file is private."""
+    import tempfile  # slow to import, and most commands write nothing
+
     folder = os.path.dirname(path)
     ownership.make_folders(folder)
     fd, temporary = tempfile.mkstemp(dir=folder, prefix=b".new-")
