@@ -21,7 +21,8 @@ def attest(message: messages.Attest, requester: ExportRequester) -> None:
 
     if message.as_note:  # a note is a commit, which git makes with the caller's identity and settings
         requester.decline_in_daemon()
-    output = message.output and requester.request.real_paths[message.output]
+    _keep_large_trees_from_daemon(requester)
+    output = message.output and requester.real_path(message.output)
     signed = signing.attest(requester.project, output, message.as_note, requester.env)
     if message.output:
         try:
@@ -34,11 +35,11 @@ def attest(message: messages.Attest, requester: ExportRequester) -> None:
 def verify(message: messages.Verify, requester: ExportRequester) -> int:
     from proofrund.attest import saved, verifying
 
-    paths = {name: requester.readable_path(name) for name in requester.request.real_paths}
+    paths = {
+        name: requester.readable_path(name) for name in (*message.keys, message.file) if name is not None
+    }
     trusted = [key for name in message.keys for key in keys.read_public_key(os.fsdecode(name), paths[name])]
-    git_dir, _ = folders_named_by(nearest_git(requester.cwd) + b"/.git")
-    if size_of(git_dir + b"/index") > _MAX_INDEX_BYTES_IN_DAEMON:
-        requester.decline_in_daemon()
+    _keep_large_trees_from_daemon(requester)
     base = None if message.base is None else os.fsdecode(message.base)
     file = saved.Named(message.file, paths[message.file]) if message.file else None
     # The worktree is opened anew, so that nothing that a daemon remembers of it can count.
@@ -47,6 +48,12 @@ def verify(message: messages.Verify, requester: ExportRequester) -> int:
         found = verifying.verify(top, requester.cwd, file, trusted, base)
     requester.say_lines(views.verification_lines(found))
     return 0 if found.holds else 1
+
+
+def _keep_large_trees_from_daemon(requester: ExportRequester) -> None:
+    git_dir, _ = folders_named_by(nearest_git(requester.cwd) + b"/.git")
+    if size_of(git_dir + b"/index") > _MAX_INDEX_BYTES_IN_DAEMON:
+        requester.decline_in_daemon()
 
 
 def export_key(_: messages.KeyExport, requester: LocalRequester) -> None:

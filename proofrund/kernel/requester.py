@@ -105,11 +105,17 @@ class ExportRequester(Requester):
         if errno := self._save(data):
             raise OSError(errno, os.strerror(errno), name)
 
+    def real_path(self, name: bytes) -> bytes:
+        """Returns the path of a file that the message names, with links resolved as for the caller."""
+        if b"\0" in name + (real := self.request.real_paths.get(name, b"\0")):
+            raise ProofRunError("the request names a file without saying where it is")
+        return real
+
     def readable_path(self, name: bytes) -> bytes:
         """Returns the path by which this process can read a file that the caller named."""
         if not self.is_in_daemon:
             return name
-        path, real = os.path.join(self.cwd, name), self.request.real_paths[name]
+        path, real = os.path.join(self.cwd, name), self.real_path(name)
         is_special = real.startswith(b"/dev/") or (os.path.exists(real) and not os.path.isfile(real))
         if is_special or os.path.realpath(path) != real:  # `/dev/stdin` is another file in each process
             raise DeclinedError

@@ -39,7 +39,7 @@ def html(message: messages.HtmlReport, requester: ExportRequester) -> None:
         return
     requester.save(file, page)
     requester.warn(f"wrote {printable(file)}\n")
-    is_inside = real_path(requester.request.real_paths[file]).startswith(project.worktree.root + b"/")
+    is_inside = real_path(requester.real_path(file)).startswith(project.worktree.root + b"/")
     if is_inside and project.tracker.snapshot().tree.digest != found.tree.digest:
         requester.warn(
             f"warning: {printable(file)} now counts as code, so results for the whole tree are STALE; "

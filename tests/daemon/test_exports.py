@@ -12,6 +12,7 @@ from proofrund import wire
 from tests.support import need
 
 NO_DAEMON = {"PROOFRUN_NO_DAEMON": "1"}
+EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
 AGREEING_DAEMON = """
 import socket, sys
 server = socket.socket(socket.AF_UNIX)
@@ -58,6 +59,24 @@ def test_a_running_daemon_gives_the_same_documents(repo, proof):
     repo.write("src/app.txt", "bad\n")
     assert "src/app.txt" in repo.proofrun("verify", *proof, exits=1)
     assert "STALE" in repo.proofrun("attest", "-o", "/dev/null", exits=1)
+
+
+def test_a_large_tree_is_not_read_by_the_daemon(repo, proof):
+    entries = "".join(f"100644 {EMPTY_BLOB}\tabsent/{'x' * 200}{n}\n" for n in range(5000))
+    repo.call(["git", "update-index", "--index-info"], input=entries)
+    assert not traced(repo, "verify", *proof)[0]
+    assert not traced(repo, "attest", "-o", "/dev/null")[0]
+
+
+def test_a_file_of_several_pieces_is_compared_with_the_commit(repo):
+    repo.write("large", "0123456789" * 300_000)
+    repo.write("empty", "")
+    repo.commit()
+    repo.green()
+    assert "for commit" in repo.proofrun("attest", "-o", "/dev/null")
+    repo.write("large", "0123456789" * 299_999 + "9876543210")
+    repo.green()
+    assert "not exactly a commit's" in repo.proofrun("attest", "-o", "/dev/null")
 
 
 def test_none_of_them_starts_a_daemon(repo):

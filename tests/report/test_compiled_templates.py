@@ -15,7 +15,7 @@ def test_the_page_is_the_same_whatever_state_they_are_in(repo, out):
 
     def page():
         argv = [sys.executable, "-m", "proofrun_cli", "report", "--html", "-"]
-        done = repo.call(argv, env={"PYTHONPATH": str(out)})
+        done = repo.call(argv, env={"PYTHONPATH": str(out), "PROOFRUN_NO_DAEMON": "1"})
         assert (done.returncode, done.stderr) == (0, "")
         return re.sub(r"\d\d:\d\d:\d\d[.\d]*", "", done.stdout)
 
