@@ -45,8 +45,12 @@ def test_a_handler_takes_its_message_and_what_its_route_gives(name):
     assert issubclass(GIVEN[route.kind], requester)
 
 
+def concrete_kinds(base):
+    return [leaf for kind in base.__subclasses__() for leaf in concrete_kinds(kind) or [kind]]
+
+
 def test_every_message_has_a_route():
     for path in ROOT.glob("proofrund/*/messages.py"):
         import_module(f"proofrund.{path.parent.name}.messages")
-    names = sorted(kind.__name__ for kind in protocol.Message.__subclasses__())
+    names = sorted(kind.__name__ for kind in concrete_kinds(protocol.Message))
     assert names == sorted([*dispatch.ROUTES, *protocol.DAEMON_MESSAGES])

@@ -11,7 +11,7 @@ from proofrund.fix.phases import TASK_TRANSITIONS, Phase, PhaseResult
 from proofrund.fix.records import REPRO, FixOpened
 from proofrund.fix.repair import prompts
 from proofrund.fix.repair.agents import AgentRole
-from proofrund.fix.repair.drive import Assignment, Drive
+from proofrund.fix.repair.drive import Drive
 from proofrund.fix.repair.supervising import Supervisor
 from proofrund.fix.report import FixReport
 from proofrund.fix.stage_printer import StagePrinter
@@ -55,10 +55,7 @@ def drive(message: messages.DriveTask, requester: JobRequester) -> int:
 def _drive(
     project: Project, job: messages.DriveTask, caller: Caller, progress: Progress, printer: StagePrinter
 ) -> FixReport | None:
-    assignment = Assignment(
-        job.task, job.agent, job.agent_timeout, job.max_repairs, job.sandbox, job.output, job.json
-    )
-    supervisor = Supervisor(project, assignment, caller, progress, printer)
+    supervisor = Supervisor(project, job, caller, progress, printer)
     found, skipped = gate_checks(project, job.verifiers, caller, progress)
     checks = dict(enumerate(found, REPRO + 1))
     # A task has no repro. This takes its place among the commands, and is never run.

@@ -1,18 +1,12 @@
 """Defines the request message of `drive`."""
 
-from proofrund.fix.records import Terms
-from proofrund.protocol import Message
+from proofrund.fix.messages import Assignment
 
 
-class DriveTask(Message, frozen=True, kw_only=True):
+class DriveTask(Assignment, frozen=True, kw_only=True):
     task: str
-    agent: str
-    """A preset's name, or a shell command."""
     verifiers: tuple[str, ...] = ()
-    terms: Terms
-    max_repairs: int
-    agent_timeout: float
-    output: bytes | None = None
-    sandbox: bool = False
-    dry_run: bool = False
-    json: bool = False
+
+    @property
+    def text(self) -> str:
+        return self.task

@@ -34,14 +34,11 @@ class FixCheck(Message, frozen=True):
     json: bool = False
 
 
-class FixDrive(Message, frozen=True, kw_only=True):
-    bug: str
+class Assignment(Message, frozen=True, kw_only=True):
+    """What every drive is told: who works, and within which bounds."""
+
     agent: str
     """A preset's name, or a shell command."""
-    repro: str | None = None
-    """None if the tests that the agent adds are the repro."""
-    scenario: ScenarioFile | None = None
-    suites: tuple[str, ...]
     terms: Terms
     max_repairs: int
     agent_timeout: float
@@ -50,6 +47,23 @@ class FixDrive(Message, frozen=True, kw_only=True):
     dry_run: bool = False
     """Only prints the commands. The exit code is 0 if every program is there."""
     json: bool = False
+
+    @property
+    def text(self) -> str:
+        """The bug report or the task."""
+        raise NotImplementedError
+
+
+class FixDrive(Assignment, frozen=True, kw_only=True):
+    bug: str
+    repro: str | None = None
+    """None if the tests that the agent adds are the repro."""
+    scenario: ScenarioFile | None = None
+    suites: tuple[str, ...]
+
+    @property
+    def text(self) -> str:
+        return self.bug
 
 
 class FixStatus(Message, frozen=True):

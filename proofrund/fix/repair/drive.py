@@ -3,11 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from proofrund.fix import messages, stages
 from proofrund.fix.change import names
 from proofrund.fix.index import Fix
+from proofrund.fix.messages import Assignment
 from proofrund.fix.phases import FIRST, UNDER_WAY, Phase, PhaseResult, Transitions, after
 from proofrund.fix.records import FixStep, ReproFound
 from proofrund.fix.repair import prompts
@@ -36,19 +37,6 @@ class RepairListener(RunListener, Protocol):
     failure_output: bytes
 
     def stepped(self, step: FixStep) -> None: ...
-
-
-class Assignment(NamedTuple):
-    """What the user asked for, and within which bounds."""
-
-    text: str
-    """The bug report or the task."""
-    agent: str
-    agent_timeout: float
-    max_repairs: int
-    sandbox: bool
-    output: bytes | None
-    json: bool
 
 
 class Drive(ABC):

@@ -13,7 +13,6 @@ from proofrund.fix.handlers import give_verdict
 from proofrund.fix.records import REPRO, FixOpened
 from proofrund.fix.repair import branches, promotion
 from proofrund.fix.repair.bug_repair import BugRepair
-from proofrund.fix.repair.drive import Assignment
 from proofrund.fix.repair.scenario_repair import ScenarioRepair
 from proofrund.fix.repair.supervising import Supervisor
 from proofrund.fix.report import FixReport
@@ -81,9 +80,6 @@ def _listed(changes: Sequence[Difference]) -> list[str]:
 def _drive(
     project: Project, job: messages.FixDrive, caller: Caller, progress: Progress, printer: StagePrinter
 ) -> FixReport | None:
-    assignment = Assignment(
-        job.bug, job.agent, job.agent_timeout, job.max_repairs, job.sandbox, job.output, job.json
-    )
     finds_repro = job.repro is None and not job.scenario
     options = messages.FixInit("true" if job.repro is None else job.repro, job.suites, job.terms)
     options = scenarios.as_repro(project, replace(options, scenario=job.scenario), caller)
@@ -98,7 +94,7 @@ def _drive(
     if job.scenario:
         scenarios.require_browser(caller.env)
     placed = [*map(options.terms.placed, commands)]
-    supervisor = Supervisor(project, assignment, caller, progress, printer)
+    supervisor = Supervisor(project, job, caller, progress, printer)
     said = "".join(f"{note}\n" for note in notes)
     if job.dry_run:
         named = [(views.command_name(index), command) for index, command in enumerate(placed)]

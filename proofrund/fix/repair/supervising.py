@@ -9,8 +9,9 @@ from msgspec.structs import replace
 from proofrund.fix import signed_reports, views
 from proofrund.fix.evidence import package
 from proofrund.fix.index import Fixes
+from proofrund.fix.messages import Assignment
 from proofrund.fix.records import FixOpened
-from proofrund.fix.repair.drive import Assignment, Drive
+from proofrund.fix.repair.drive import Drive
 from proofrund.fix.repair.presets import PRESETS, commands_of
 from proofrund.fix.repair.readiness import readiness
 from proofrund.fix.report import FixReport
