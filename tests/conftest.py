@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import Repo, need, stop_daemon
+from tests.support import IS_LINUX, Repo, need, stop_daemon
 from tests.watchman_server import own_watchman
 
 REAL_HOME = Path.home()
@@ -25,6 +25,23 @@ _DROPPED = (
 _IN_CI = bool(os.environ.get("CI"))
 
 
+def pytest_configure():
+    if not IS_LINUX and not shutil.which("gsed"):
+        raise pytest.UsageError("the tests need GNU sed and a current bash: brew install gnu-sed bash")
+
+
+def _needs_linux(item):
+    parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+    return item.get_closest_marker("linux") or "inotify" in [each for each in parameters if type(each) is str]
+
+
+def pytest_collection_modifyitems(config, items):
+    """Other systems leave out what is marked `linux`, and each test's case for inotify."""
+    if not IS_LINUX:
+        config.hook.pytest_deselected(items=list(filter(_needs_linux, items)))
+        items[:] = [item for item in items if not _needs_linux(item)]
+
+
 @pytest.fixture(autouse=True)
 def home(monkeypatch):
     scratch = Path(tempfile.mkdtemp(prefix="pr", dir="/tmp")).resolve()  # short, since it holds sockets
@@ -39,6 +56,10 @@ def home(monkeypatch):
         monkeypatch.setenv(f"GIT_{role}_NAME", "test")
         monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.invalid")
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    if not IS_LINUX:  # the tests edit files with `sed -i`, which BSD's sed reads differently
+        (scratch / "bin").mkdir()
+        (scratch / "bin/sed").symlink_to(shutil.which("gsed"))
+        monkeypatch.setenv("PATH", str(scratch / "bin"), prepend=os.pathsep)
     env = dict(os.environ)
     yield scratch / "home"
     if (scratch / "run/proofrun/d.sock").exists():
@@ -69,14 +90,12 @@ def watchman(home, monkeypatch):
 
 @pytest.fixture(params=["inotify", "watchfiles", "no daemon"])
 def mode(request, home, monkeypatch):
-    """Runs a test on both feeds, and with no daemon."""
+    """Runs a test on both feeds, and with no daemon. A test can also ask for "daemon", on the usual feed."""
     if request.param == "watchman":
         request.getfixturevalue("watchman")
     if request.param == "no daemon":
         monkeypatch.setenv("PROOFRUN_NO_DAEMON", "1")
-    elif request.param == "inotify" and sys.platform != "linux":
-        pytest.skip("needs inotify")
-    else:
+    elif request.param != "daemon":
         monkeypatch.setenv("PROOFRUN_WATCHER", request.param)
     return request.param
 

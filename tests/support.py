@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,6 +13,7 @@ from pathlib import Path
 import pexpect
 import pytest
 
+IS_LINUX = sys.platform == "linux"
 PATIENCE = 30
 ROOT = Path(__file__).parents[1]
 
@@ -41,6 +43,11 @@ def until(condition, what="the condition"):
 def is_running(pid):
     state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout
     return bool(state.strip()) and not state.strip().startswith("Z")
+
+
+def environment_of(pid):
+    """The process's command line and variables, in one text."""
+    return subprocess.run(["ps", "eww", str(pid)], capture_output=True, errors="replace", check=True).stdout
 
 
 @contextmanager

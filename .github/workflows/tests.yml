@@ -53,6 +53,6 @@ jobs:
           pipx run uv pip compile --python .venv --resolution lowest-direct --all-extras pyproject.toml -o oldest.txt
           .venv/bin/pip install -r oldest.txt
       - if: runner.os == 'macOS'
-        run: brew install bash fish tmux
+        run: brew install bash fish gnu-sed tmux
       # The published schemas have the layout that the locked msgspec gives them.
       - run: env -u CI .venv/bin/pytest -n auto -ra --ignore tests/test_schemas.py

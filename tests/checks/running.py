@@ -9,7 +9,7 @@ import pytest
 from tests.support import PATIENCE, until
 
 with_and_without_daemon = [
-    pytest.mark.parametrize("mode", ["inotify", "no daemon"], indirect=True),
+    pytest.mark.parametrize("mode", ["daemon", "no daemon"], indirect=True),
     pytest.mark.usefixtures("mode"),
 ]
 

@@ -5,9 +5,11 @@ import py_compile
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+from proofrund.kernel.log.keys import key_path
 from tests.checks.running import WAITS, finish, pid_in, started, with_and_without_daemon
 from tests.support import is_running, until
 
@@ -155,9 +157,10 @@ def test_a_run_that_is_stale_at_birth_names_the_files(repo):
     repo.proofrun("run-all", exits=1)
 
 
-def test_with_no_key_the_command_still_runs_and_its_exit_code_stands(repo, home):
-    (home / ".local/state/proofrun/keys").mkdir(parents=True)
-    (home / ".local/state/proofrun/keys/signing.key").write_text("damaged")
+def test_with_no_key_the_command_still_runs_and_its_exit_code_stands(repo):
+    key = Path(os.fsdecode(key_path()))
+    key.parent.mkdir(parents=True)
+    key.write_text("damaged")
     assert "nothing was recorded" in repo.proofrun("run", "test")
     assert "may show an earlier PASS" in repo.proofrun("run", "x", "--", "sh", "-c", "exit 5", exits=5)
 

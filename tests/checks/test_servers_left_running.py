@@ -31,6 +31,7 @@ def readers(home):
 
 
 @pytest.mark.parametrize("streams", ["", "</dev/null", "| cat", "2>&1 | cat"])
+@pytest.mark.linux
 def test_it_outlives_the_run_and_the_daemon_and_leaves_nothing_when_it_ends(repo, home, out, streams):
     repo.write("check.sh", STARTS_A_SERVER)
     said = pexpect.run(f"sh -c 'proofrun run test {streams}'", cwd=repo.path, timeout=PATIENCE)

@@ -214,7 +214,7 @@ def test_a_name_that_the_locale_lacks_is_escaped(repo):
     assert "\\u8a66" in repo.proofrun("log", env={"PYTHONIOENCODING": "latin-1"})
 
 
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@pytest.mark.linux
 def test_an_answer_that_cannot_be_written_is_an_error(repo, mode):
     said = repo.sh("proofrun report --json 2>&1 >/dev/full", exits=1)
     assert said == "error: No space left on device\n"

@@ -116,7 +116,7 @@ async def test_failing_tests_come_with_bounded_and_redacted_output(repo):
         assert " 4000 " in await call("output", check="test", offset=offset)
 
 
-@pytest.mark.parametrize("mode", ["inotify", "no daemon"], indirect=True)
+@pytest.mark.parametrize("mode", ["daemon", "no daemon"], indirect=True)
 async def test_cancelling_ends_the_run(repo, out, mode):
     repo.write("check.sh", SLOW)
     repo.at_terminal("allow")
@@ -130,7 +130,7 @@ async def test_cancelling_ends_the_run(repo, out, mode):
 
 
 @pytest.mark.parametrize(
-    ("ending", "mode"), [("closed", "inotify"), ("killed", "no daemon")], indirect=["mode"]
+    ("ending", "mode"), [("closed", "daemon"), ("killed", "no daemon")], indirect=["mode"]
 )
 def test_a_client_that_goes_away_leaves_nothing_running(repo, out, ending, mode):
     repo.write("check.sh", SLOW)

@@ -14,9 +14,9 @@ NAME_THE_PARENT = ["proofrun", "run", "x", "--", "sh", "-c", "echo $PPID"]
 @pytest.mark.parametrize(
     "confined",
     [
-        SANDBOX,
-        ["setpriv", "--no-new-privs"],
-        ["prlimit", "--nofile=200"],
+        pytest.param(SANDBOX, marks=pytest.mark.linux),
+        pytest.param(["setpriv", "--no-new-privs"], marks=pytest.mark.linux),
+        ["sh", "-c", 'ulimit -n 200; exec "$@"', "sh"],
         ["nice"],
         ["env", "XDG_CONFIG_HOME=/none"],
     ],
@@ -30,6 +30,7 @@ def test_a_caller_unlike_the_daemon_runs_its_check_itself(repo, confined):
     assert repo.status("x") == "PASS"
 
 
+@pytest.mark.linux
 def test_a_sandbox_leaves_no_daemon_on_the_users_socket(repo):
     need("bwrap")
     repo.call([*SANDBOX, "proofrun", "run-all"])

@@ -1,13 +1,12 @@
 """Git settings that the caller gives through GIT_CONFIG_COUNT."""
 
 import os
-from pathlib import Path
 
 import pytest
 
 from proofrun_cli import client
 from tests.checks.running import with_and_without_daemon
-from tests.support import need
+from tests.support import environment_of, need
 
 pytestmark = with_and_without_daemon
 
@@ -64,4 +63,5 @@ def test_neither_a_question_nor_the_daemon_holds_their_secrets(repo, mode, monke
     assert b"opensesame" not in question
     repo.proofrun("status")
     if mode != "no daemon":
-        assert b"opensesame" not in Path(f"/proc/{repo.daemon_pid()}/environ").read_bytes()
+        variables = environment_of(repo.daemon_pid())
+        assert ("HOME=" in variables, "opensesame" in variables) == (True, False)

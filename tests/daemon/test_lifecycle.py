@@ -14,7 +14,7 @@ import pytest
 from proofrun_cli import client
 from proofrund import wire
 from tests.checks.running import WAITS, finish, pid_in, started
-from tests.support import PATIENCE, frozen, is_running, need, stop_daemon, until
+from tests.support import IS_LINUX, PATIENCE, frozen, is_running, need, stop_daemon, until
 
 
 def socket_path():
@@ -26,17 +26,20 @@ def test_start_status_and_stop(repo):
     assert repo.proofrun("daemon", "start") == repo.proofrun("daemon", "start")
     repo.proofrun("status", env={"PROOFRUN_NO_DAEMON": "0"})
     report = repo.json("daemon", "status")
-    assert [(each["path"], each["feed"]) for each in report["worktrees"]] == [(str(repo.path), "inotify")]
+    feed = "inotify" if IS_LINUX else "watchfiles"
+    assert [(each["path"], each["feed"]) for each in report["worktrees"]] == [(str(repo.path), feed)]
     assert "has stopped" in repo.proofrun("daemon", "stop")
     until(lambda: not is_running(report["pid"]))
     assert "not running" in repo.proofrun("daemon", "stop")
 
 
+@pytest.mark.linux
 def test_install_writes_both_units(repo, home):
     repo.proofrun("daemon", "install")
     assert sorted(os.listdir(home / ".config/systemd/user")) == ["proofrund.service", "proofrund.socket"]
 
 
+@pytest.mark.linux
 def test_it_holds_none_of_its_starters_pipes_secrets_or_ignored_signals(repo):
     secrets = dict.fromkeys(["API_TOKEN", "HOMEBREW_GITHUB_API_TOKEN", "LANGSMITH_API_KEY"], "opensesame")
     repo.call(
@@ -168,6 +171,7 @@ def test_without_a_daemon_no_event_loop_is_even_imported(repo):
     assert not socket_path().parent.exists()
 
 
+@pytest.mark.linux
 def test_socket_activation_reports_readiness_and_leaves_the_socket_to_systemd(repo, out):
     need("systemd-socket-activate")
     socket_path().parent.mkdir(mode=0o700)

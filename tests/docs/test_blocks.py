@@ -141,7 +141,9 @@ def shape(lines):
     return [re.sub(r"\d+ms", "Nms", line.rstrip()) for line in lines]
 
 
-@pytest.mark.parametrize("page", PROJECTS)
+@pytest.mark.parametrize(
+    "page", [pytest.param(page, marks=[pytest.mark.linux] * (page == "docs/inputs.md")) for page in PROJECTS]
+)
 def test_a_pages_commands_work_in_order_and_print_what_it_shows(page, tmp_path):
     project = PROJECTS[page](tmp_path / "project")
     assert left_to_run(page)

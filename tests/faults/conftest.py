@@ -1,11 +1,10 @@
-import sys
-
 import pytest
 
 from tests.faults.descendants import adopting_orphans
 from tests.faults.namespaces import namespace
+from tests.support import IS_LINUX
 
-collect_ignore_glob = [] if sys.platform == "linux" else ["test_*.py"]
+collect_ignore_glob = [] if IS_LINUX else ["test_*.py"]  # elsewhere some cannot even be imported
 
 
 @pytest.fixture

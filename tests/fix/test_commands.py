@@ -126,13 +126,17 @@ def test_commands_run_in_the_folder_given(shop, out):
 
 
 def test_a_check_killed_during_the_revert_leaves_the_files_as_they_were(shop, out):
+    def state():
+        stat = (shop.path / "shop.py").stat()
+        return stat.st_ino, stat.st_mtime_ns, stat.st_ctime_ns, (shop.path / "shop.py").read_bytes()
+
     shop.begin(repro=QUICK["repro"] + " || { [ -e $OUT/armed ] && touch $OUT/in && sleep 60; }")
     shop.mend()
-    before = shop.sh("stat -c '%i %y %z' shop.py; cat shop.py")
+    before = state()
     (out / "armed").touch()
     with shop.start("fix", "check", "--reruns=1") as check:
         until((out / "in").exists)
-        assert shop.sh("stat -c '%i %y %z' shop.py; cat shop.py") == before
+        assert state() == before
         check.kill()
     shop.proofrun("fix", "status", exits=3)
     (out / "armed").unlink()

@@ -31,7 +31,7 @@ def test_a_detected_suite_that_is_not_allowed_is_left_out(shop):
     shop.expect("PARTIALLY VERIFIED", "there is no suite")
 
 
-@pytest.mark.parametrize("recipe", ["absent-runner", "python -m absent_runner", "date +%N >> notes"])
+@pytest.mark.parametrize("recipe", ["absent-runner", "python -m absent_runner", "echo more >> notes"])
 def test_a_detected_suite_that_does_not_work_here_counts_as_none(shop, recipe):
     need("make")
     shop.write("Makefile", f"test:\n\t{recipe}\n")

@@ -12,7 +12,7 @@ MENDED = "grep -q 'price \\* n' shop.py"
 
 
 def test_a_report_that_the_tests_rewrite_spoils_no_verdict(shop):
-    shop.begin(repro=f"{REPRO} --junitxml=junit.xml", suite="date +%N > .coverage")
+    shop.begin(repro=f"{REPRO} --junitxml=junit.xml", suite="echo $$ > .coverage")
     shop.mend()
     assert shop.expect("VERIFIED")["source_changed"] == ["shop.py"]
     assert "VERIFIED" in shop.proofrun("fix", "status")
@@ -25,7 +25,7 @@ def test_a_fixture_is_no_report_whatever_its_name(shop):
 
 
 def test_a_changing_report_does_not_make_flaky_code_new(shop, out):
-    shop.begin(repro=f"date +%N > junit.xml; {MENDED} && [ -e $OUT/lucky ]", suite="true")
+    shop.begin(repro=f"echo $$ > junit.xml; {MENDED} && [ -e $OUT/lucky ]", suite="true")
     shop.mend()
     shop.expect("FAILED")
     (out / "lucky").touch()

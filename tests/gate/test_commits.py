@@ -154,7 +154,7 @@ def test_the_pre_commit_framework_gates_a_partial_commit(repo, out):
 
 
 def test_checks_do_not_run_in_the_environment_that_pre_commit_made(repo, out):
-    repo.sh("mkdir -p $OUT/py_env-python3/bin; ln -s /bin/false $OUT/py_env-python3/bin/grep")
+    repo.sh("mkdir -p $OUT/py_env-python3/bin; ln -s /usr/bin/false $OUT/py_env-python3/bin/grep")
     repo.write("check.sh", 'grep -q good src/app.txt && [ -z "$VIRTUAL_ENV" ]')
     repo.sh("git add -A")
     activated = "PRE_COMMIT=1 VIRTUAL_ENV=$OUT/py_env-python3 PATH=$OUT/py_env-python3/bin:$PATH"

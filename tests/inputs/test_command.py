@@ -11,6 +11,8 @@ from proofrund.kernel.config.file import parse_config
 from proofrund.kernel.fingerprint.patterns import Patterns, from_root
 from tests.support import is_running, need, until
 
+pytestmark = pytest.mark.linux
+
 
 @pytest.fixture(autouse=True)
 def _without_a_daemon(home, monkeypatch):

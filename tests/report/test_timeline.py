@@ -35,7 +35,7 @@ def test_a_search_finds_the_whole_lines_whatever_the_size_of_a_block(text, end, 
     assert list(line_search.lines_from(io.BytesIO(text), 0, b"x")) == plainly(text)
 
 
-@pytest.mark.skipif(not BYTES_READ.exists(), reason="only Linux counts the bytes that a thread reads")
+@pytest.mark.linux
 def test_a_page_reads_little_of_a_long_log(repo):
     def bytes_read():
         return int(BYTES_READ.read_text().split()[1])

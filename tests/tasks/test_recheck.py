@@ -50,7 +50,7 @@ def test_a_secret_is_compared_under_one_key_and_never_shown(kind):
 def test_a_new_place_reopens_a_task_until_it_is_done_again(repo, task):
     task("recheck", exits=2)
     task("list", "--strict", exits=1)
-    task("done", "1", "--scope", "ls; date +%N >&2", cwd="src")
+    task("done", "1", "--scope", "ls; echo $$ >&2", cwd="src")
     task("recheck")
     repo.write("src/\x1b[31mnew", "")
     task("list", "--strict")

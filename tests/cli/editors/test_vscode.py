@@ -18,7 +18,7 @@ def vsix(tmp_path_factory):
 def test_the_status_bar_follows_runs_and_edits_and_ends_with_its_window(repo, out, home, vsix):
     name = "$(x) [a](b)"
     repo.write(".proofrun.yml", json.dumps({"checks": {name: {"command": ["sh", "check.sh"]}}}))
-    repo.write(".vscode/settings.json", json.dumps({"proofrun.executable": "/bin/false"}))
+    repo.write(".vscode/settings.json", json.dumps({"proofrun.executable": "/usr/bin/false"}))
     shown = name.replace("$", "$\u200b")
     with code_server.window_on(repo.path, vsix, home) as window:
         window.shows("NOT RUN")

@@ -6,7 +6,7 @@ import pytest
 from proofrund.fix.evidence import patches
 from proofrund.fix.signed_reports import open_fix
 from tests.fix.evidence.steps import begin, exported, mend_and_check, project_of
-from tests.support import Repo
+from tests.support import IS_LINUX, Repo
 
 BEFORE = r"""
 printf 'one\r\ntwo\r\n' > crlf; printf 'no end' > unended; printf '\0\1\2' > binary; echo x > tool
@@ -17,7 +17,7 @@ AFTER = r"""
 printf 'one\r\n2 \r\n' > crlf; printf 'still no end' > unended; printf '\0\3' > binary; chmod +x tool
 rm -r gone empty-gone link to-link to-folder to-file; : > empty-new; ln -s nowhere link; ln -s tool to-link
 mkdir to-folder; echo inner > to-folder/inner; echo file > to-file; printf 'th\xe9\n' > latin
-for name in 'a b' 'q"uo\te' $'new\nline' $'\xff' 'é' '-dash' ':(glob)*'; do
+for name in 'a b' 'q"uo\te' $'new\nline' "$ODD" 'é' '-dash' ':(glob)*'; do
   echo 'diff --git a/x b/x' > "./$name"
 done
 seq 100000 > huge; echo data > tests/data.txt
@@ -40,7 +40,9 @@ def test_a_patch_applies_exactly_whatever_the_files_and_settings(buggy, out, obj
     buggy.commit()
     shutil.copytree(buggy.path, out / "unfixed", symlinks=True)
     begin(buggy)
-    buggy.sh(f"git config --global diff.noprefix true; git config --global diff.context 0; {AFTER}")
+    buggy.sh("git config --global diff.noprefix true; git config --global diff.context 0")
+    odd = "\\xff" if IS_LINUX else "ÿ"  # macOS takes only names in UTF-8
+    buggy.sh(f"ODD=$'{odd}'; {AFTER}")
     tree = mend_and_check(buggy)["tree"]
     objects = buggy.sh("git count-objects")
     with project_of(buggy) as project:
@@ -51,7 +53,7 @@ def test_a_patch_applies_exactly_whatever_the_files_and_settings(buggy, out, obj
     assert buggy.sh("git count-objects") == objects
     assert {path for path, change in found.items() if change.diff is None} == {"binary", "huge"}
     assert {path for path, change in found.items() if change.file_class == "test"} == {"tests/data.txt"}
-    assert (found["gone"].kind, found["\\xff"].kind) == ("removed", "added")
+    assert (found["gone"].kind, found[odd].kind) == ("removed", "added")
     assert "new mode 100755" in found["tool"].diff
     assert "-file\n" in found["to-link"].diff
     assert "+tool\n" in found["to-link"].diff

@@ -352,7 +352,7 @@ def test_checking_your_own_files_does_not_supersede_the_agents_patch(driven):
     driven.proofrun("fix", "status")
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+@pytest.mark.linux
 def test_without_bubblewrap_an_agent_still_cannot_write_to_the_checkout(shop, out, monkeypatch):
     monkeypatch.setenv("PROOFRUN_NO_BWRAP", "1")
     (out / "found").write_text(str(shop.path))
@@ -368,7 +368,7 @@ def test_it_says_when_nothing_protects_the_checkout(shop, monkeypatch):
     assert "nothing keeps the agent" in drive(shop, agent("true", MEND), exits=0, **QUICK)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+@pytest.mark.linux
 def test_landlock_keeps_out_of_one_folder_only(shop, out):
     script = (
         "import os; from proofrund.kernel.host.readonly_exec import Path, landlock; landlock([Path.cwd()]); "
@@ -389,6 +389,7 @@ def test_a_test_that_passed_is_not_asked_again_until_it_fails(shop):
 
 
 @pytest.mark.parametrize("no_bwrap", ["0", "1"])
+@pytest.mark.linux
 def test_a_path_in_the_report_leads_to_the_copy_and_a_detached_child_is_ended(
     shop, out, monkeypatch, no_bwrap
 ):

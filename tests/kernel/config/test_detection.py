@@ -180,15 +180,17 @@ PROJECTS = {
         {"test": "python3 -m pytest", "test-make": "make test"},
     ),
     "mypy, as in CI": ({"mypy.ini": "", "a/b.py": ""} | workflow("python -m mypy a"), {"types": "mypy a"}),
-    "a package whose name is not UTF-8": (
-        {"package.json": '{"workspaces": ["*"]}', "\udcff/package.json": '{"scripts": {"test": "jest"}}'},
-        {},
-    ),
     "several ecosystems": (
         package(test="jest") | {"pytest.ini": "", "Makefile": "test:\nlint:\n"},
         {"lint": "make lint", "test": "python3 -m pytest", "test-npm": "npm test"},
     ),
 }
+
+
+@pytest.mark.linux
+def test_a_package_whose_name_is_not_utf8_is_left_out(detect):
+    files = {"package.json": '{"workspaces": ["*"]}', "\udcff/package.json": '{"scripts": {"test": "jest"}}'}
+    assert not detect(files)
 
 
 @pytest.mark.parametrize("name", PROJECTS)

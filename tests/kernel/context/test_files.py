@@ -1,7 +1,6 @@
 """The ignored files and the modules that a run reads, or lacks."""
 
 import os
-import sys
 
 import pytest
 
@@ -10,11 +9,10 @@ from proofrund.kernel.context import ignored_files
 from tests.kernel.context.projects import why
 from tests.support import need, until
 
-on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 pytestmark = pytest.mark.usefixtures("ignoring")
 
 
-@pytest.mark.parametrize("name", [".env", pytest.param("ignored/data", marks=on_linux)])
+@pytest.mark.parametrize("name", [".env", pytest.param("ignored/data", marks=pytest.mark.linux)])
 def test_an_edit_during_the_run_is_stale_at_birth(repo, out, name):
     repo.write(name, "one")
     repo.write("check.sh", f"cat {name}; touch $OUT/read; until [ -e $OUT/go ]; do sleep 0.01; done")
@@ -29,7 +27,7 @@ def test_an_edit_during_the_run_is_stale_at_birth(repo, out, name):
     assert repo.status() == "STALE"
 
 
-@on_linux
+@pytest.mark.linux
 def test_only_the_ignored_files_that_were_read_count(repo, mode):
     for name in ("ignored/a/read", "ignored/a/unread", "read.db", "unread.db", "ignored/.cache/read"):
         repo.write(name, "one")
@@ -74,7 +72,7 @@ def test_local_settings_that_python_looked_for_count_when_they_appear(repo):
     assert "local.py appeared" in why(repo)
 
 
-@on_linux
+@pytest.mark.linux
 def test_a_failure_does_not_outlive_the_file_that_it_lacked(repo):
     repo.write("check.sh", "cat ignored/data")
     repo.proofrun("run-all", exits=1)
@@ -87,7 +85,7 @@ def test_a_failure_does_not_outlive_the_file_that_it_lacked(repo):
     assert (repo.status(), repo.check()["flaky"]) == ("PASS", False)
 
 
-@on_linux
+@pytest.mark.linux
 def test_an_earlier_pass_is_blind_to_a_file_that_a_later_run_read(repo):
     repo.write("check.sh", "! grep bad ignored/extra")
     repo.green()
@@ -100,7 +98,7 @@ def test_an_earlier_pass_is_blind_to_a_file_that_a_later_run_read(repo):
 
 
 def test_a_flaky_check_is_still_called_so(repo, out):
-    repo.write("check.sh", "mkdir -p ignored; date +%N >ignored/made; [ ! -e $OUT/fail ]")
+    repo.write("check.sh", "mkdir -p ignored; echo $$ >ignored/made; [ ! -e $OUT/fail ]")
     repo.green()
     (out / "fail").touch()
     repo.proofrun("run-all", exits=1)
@@ -166,7 +164,7 @@ def test_local_settings_that_node_looked_for_count_when_they_appear(repo):
     assert "local.json appeared" in why(repo)
 
 
-@on_linux
+@pytest.mark.linux
 def test_a_file_read_through_a_link_in_an_ignored_folder(repo, out):
     repo.sh("mkdir ignored; echo good >$OUT/real; ln -s $OUT/real ignored/link; sleep 0.02")
     repo.write("check.sh", "grep good ignored/link")
@@ -175,7 +173,7 @@ def test_a_file_read_through_a_link_in_an_ignored_folder(repo, out):
     assert "ignored/link changed" in why(repo)
 
 
-@on_linux
+@pytest.mark.linux
 def test_a_new_file_in_a_folder_that_was_read_whole(repo):
     for name in ("ignored/all/a", "ignored/some/a", "ignored/some/b"):
         repo.write(name, "")

@@ -1,14 +1,12 @@
 """The ignored files that a run builds."""
 
 import shutil
-import sys
 
 import pytest
 
 from tests.kernel.context.projects import declare, why
 from tests.support import need
 
-on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 BUILD = 'build: {command: [sh, -c, "mkdir -p ignored && cp src/app.txt ignored/"]%s}'
 pytestmark = pytest.mark.usefixtures("ignoring")
 
@@ -71,7 +69,7 @@ def test_a_staged_build_says_nothing_of_the_worktrees_outputs(repo):
     assert "a copy of the staged files" in why(repo, "build")
 
 
-@on_linux
+@pytest.mark.linux
 def test_a_batch_runs_again_what_a_later_build_outdated(repo):
     declare(repo, "test: {command: [cat, ignored/app.txt]}", BUILD % "")
     repo.write("ignored/app.txt", "old")
@@ -93,7 +91,7 @@ def test_a_check_rests_on_the_outputs_of_what_it_needs_even_unread(repo):
     assert "ignored/app.txt changed" in why(repo)
 
 
-@on_linux
+@pytest.mark.linux
 @pytest.mark.parametrize(("reader", "status"), [("true", "PASS"), ("cat ignored/bundle", "STALE")])
 def test_what_another_program_wrote_during_a_run_is_let_go_unless_a_check_reads_it(repo, reader, status):
     once = "[ -e ignored/bundle ] || { mkdir ignored; echo 1 >ignored/bundle; }"
@@ -126,7 +124,7 @@ def test_a_cache_that_ignores_itself_is_no_output(repo):
     assert repo.status() == "PASS"
 
 
-@on_linux
+@pytest.mark.linux
 def test_a_staged_run_does_not_rest_on_the_program_that_mounted_its_copy(repo):
     need("bwrap")
     repo.write("check.sh", "sleep 0.2")

@@ -33,11 +33,15 @@ def test_an_upgrade_is_named_and_undoing_it_brings_the_pass_back(repo, env, mode
 
 
 @pytest.mark.parametrize(
-    "line", ["{} t.py", "PYTHONPATH=. {} t.py", "env -i {} -E t.py", "make -s PYTHON={}"]
+    "line",
+    [
+        "{} t.py",
+        pytest.param("PYTHONPATH=. {} t.py", marks=pytest.mark.linux),
+        pytest.param("env -i {} -E t.py", marks=pytest.mark.linux),
+        "make -s PYTHON={}",
+    ],
 )
 def test_an_environment_is_found_however_python_is_started(repo, env, line):
-    if "make" not in line and line != "{} t.py" and sys.platform != "linux":
-        pytest.skip("needs Linux")
     repo.write("Makefile", "all:\n\t$(PYTHON) t.py\n")
     repo.write("check.sh", line.format(env.python))
     repo.green()
@@ -97,7 +101,7 @@ def test_a_replaced_program_counts_by_its_content(repo, out):
     assert (repo.status(), repo.check()["note"]) == ("PASS", "")
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+@pytest.mark.linux
 def test_a_program_on_the_path_is_seen_behind_a_script(repo, out, monkeypatch):
     (out / "bin").mkdir()
     repo.write("check.sh", "used")

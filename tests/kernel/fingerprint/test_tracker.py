@@ -25,7 +25,7 @@ def tracker(request, repo, monkeypatch):
         yield tracker
 
 
-@pytest.fixture
+@pytest.fixture(params=["inotify"])
 def exact(repo):
     with following(repo.path) as tracker:
         tracker.snapshot()

@@ -3,6 +3,8 @@
 import json
 import os
 
+import pytest
+
 from tests.faults.asking import ask
 from tests.support import frozen, until
 
@@ -57,6 +59,7 @@ def test_a_silent_watchman_costs_a_sweep(repo, out, watchman):
     assert "cannot ask Watchman" in repo.proofrun("doctor")
 
 
+@pytest.mark.linux
 def test_a_name_that_is_not_utf8_is_seen(repo, watchman):
     connected(repo)
     repo.write("src/caf\udce9", "")

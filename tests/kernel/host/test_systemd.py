@@ -9,7 +9,7 @@ import pytest
 from proofrund.kernel.host import systemd
 from tests.support import ROOT
 
-linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+pytestmark = pytest.mark.linux
 
 ACTIVATED = """
 import os
@@ -45,7 +45,6 @@ def test_a_socket_meant_for_another_process_is_left_alone(monkeypatch):
     assert systemd.inherited_socket() is None
 
 
-@linux_only
 @pytest.mark.parametrize("abstract", [False, True])
 def test_a_notice_reaches_the_listener(abstract, tmp_path, monkeypatch):
     monkeypatch.setenv("NOTIFY_SOCKET", "@" * abstract + f"{tmp_path}/n")

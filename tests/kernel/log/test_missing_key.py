@@ -1,7 +1,11 @@
 """No key is made where one is known to have existed."""
 
+import os
+from pathlib import Path
+
 import pytest
 
+from proofrund.kernel.log.keys import key_path
 from tests.sandboxes import KEYS, Sandbox
 
 
@@ -11,6 +15,7 @@ def no_daemon(home, monkeypatch):
 
 
 @pytest.mark.parametrize("denied", [KEYS, ".local"])
+@pytest.mark.linux
 def test_a_denied_key_is_not_replaced(repo, denied):
     repo.proofrun("task", "add", "still open")
     log, inside = repo.log.read_bytes(), Sandbox(repo, "claude", denied=[denied])
@@ -21,10 +26,11 @@ def test_a_denied_key_is_not_replaced(repo, denied):
     assert "still open" in repo.proofrun("task", "list")
 
 
-def test_a_lost_key_is_replaced_only_once_its_marker_is_removed(repo, home):
+def test_a_lost_key_is_replaced_only_once_its_marker_is_removed(repo):
     first = repo.proofrun("key", "export")
-    (home / KEYS / "signing.key").unlink()
-    marker = home / ".local/state/proofrun/key-made"
+    key = Path(os.fsdecode(key_path()))
+    key.unlink()
+    marker = key.parents[1] / "key-made"
     assert f"remove {marker}" in repo.proofrun("key", "export", exits=1)
     marker.unlink()
     assert repo.proofrun("key", "export") != first

@@ -2,7 +2,6 @@
 
 import pytest
 
-from proofrund.kernel.host.descendants import CAN_SAMPLE
 from tests.support import need
 
 CASE = """import os, unittest
@@ -90,7 +89,7 @@ def test_an_honest_run_that_shows_no_summary_passes(project, script):
 
 
 @passive_only
-@pytest.mark.skipif(not CAN_SAMPLE, reason="needs /proc")
+@pytest.mark.linux
 @pytest.mark.parametrize("command", ["PYTHONPATH=. pytest -q", "python -I -m pytest -q | tee log"])
 def test_a_pytest_that_no_hook_reached_owes_its_summary(project, command):
     assert failure(project, command, "first") == "tests cut short"

@@ -8,7 +8,6 @@ from proofrund.kernel.host import descendants
 from tests.support import need
 
 pytestmark = pytest.mark.parametrize("project", ["passive"], indirect=True)
-needs_sampling = pytest.mark.skipif(not descendants.CAN_SAMPLE, reason="needs /proc")
 CASE = "import time, unittest\nclass T(unittest.TestCase):\n    def test_it(self): time.sleep(0.2); {}\n"
 OWN_RUNNER = """import unittest, test_bad
 test_bad.T("test_it").run(unittest.TestResult())
@@ -35,7 +34,7 @@ def test_a_failure_before_a_quiet_pass_stands(project):
     assert project.counts("pytest test_bad.py; pytest -qs test_good.py") == (1, 1, 0)
 
 
-@needs_sampling
+@pytest.mark.linux
 @pytest.mark.parametrize(
     "script",
     [
@@ -50,7 +49,7 @@ def test_a_runner_that_no_hook_reached_is_read_from_its_text(project, script):
     assert project.counts(script) == (1, 1, 0)
 
 
-@needs_sampling
+@pytest.mark.linux
 def test_a_sitecustomize_that_loads_ours_leaves_the_runner_hooked(project):
     chain = "import sys; sys.path.pop(0); del sys.modules[__name__]; import sitecustomize"
     project.write("first/sitecustomize.py", chain)
@@ -63,7 +62,7 @@ def test_a_unittest_runner_of_ones_own_is_read_from_its_text(project):
     assert project.counts("python own.py") == (0, 1, 0)
 
 
-@needs_sampling
+@pytest.mark.linux
 @pytest.mark.parametrize(
     "retry", ["pytest -q || AGAIN=1 pytest -q", "export PYTHONPATH=.; pytest -q || AGAIN=1 pytest -q --lf"]
 )
