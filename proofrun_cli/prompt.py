@@ -12,6 +12,10 @@ TYPE_CHECKING = False  # `typing` is slow to import
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    _Read = Callable[[client.Frames], str]
+    _WithoutDaemon = Callable[[Callable[[], str]], str]
+    """Is given the slow way to the answer, and decides whether to wait for it."""
+
 FORMATS = ("plain", "ansi", "tmux", "json", "shell")
 _TIMEOUT_SECONDS = 0.028
 _BEFORE_REDRAW_SECONDS = 0.01
@@ -23,11 +27,13 @@ _WITHOUT_A_DAEMON_SECONDS = 3
 def show(style: str, wait: bool | None = None) -> int:
     """Prints the segment. With `wait`, the daemon may ask for the time that a sweep needs."""
     may_wait = style != "plain" if wait is None else wait  # the other formats are for status lines
-    return _print(style, lambda frames: _answer(frames, may_wait))
+    return _print(style, lambda frames: _answer(frames, may_wait), lambda ask: ask())
 
 
 def show_now_or_later(prefix: bytes, pid: int) -> int:
     """Prints the segment for fish, or else `later`. Then a child saves the answer and signals the shell."""
+
+    path = wire.late_answer(prefix, pid)
 
     def read(frames: client.Frames) -> str:
         frames.next_reply()  # the daemon first says that it has the question
@@ -35,35 +41,36 @@ def show_now_or_later(prefix: bytes, pid: int) -> int:
         try:
             return _answer(frames, may_wait=False)
         except client.NoAnswerError:
-            _answer_later(frames, wire.late_answer(prefix, pid), pid)
-            return "later\n"
+            frames.limit_wait(_LATEST_SECONDS)
+            return _answer_later(lambda: _answer(frames, may_wait=False), path, pid, frames.daemon.fileno())
 
-    return _print("shell", read)
+    return _print("shell", read, lambda ask: _answer_later(ask, path, pid))
 
 
-def _answer_later(frames: client.Frames, path: bytes, pid: int) -> None:
+def _answer_later(ask: "Callable[[], str]", path: bytes, pid: int, *descriptors: int) -> str:
     from proofrun_cli.host.processes import in_background, notify
 
     def save() -> None:
-        frames.limit_wait(_LATEST_SECONDS)
-        wire.write_all(file, _answer(frames, may_wait=False).encode())
+        wire.write_all(file, ask().encode())
         if os.fstat(file).st_nlink:
             notify(pid)
 
     try:
+        os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
         if not wire.is_private(path):
             raise PermissionError
         if os.path.lexists(path):
             os.unlink(path)  # the child of an earlier question may still write to that file
         file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-        in_background(save, keep=(frames.daemon.fileno(), file))
-    except OSError:
-        raise client.NoAnswerError(start_another=False, was_heard=True) from None
+        in_background(save, keep=(*descriptors, file))
+    except OSError:  # such as a sandbox's read-only folder
+        return formatted(UNKNOWN, "shell") if descriptors else ask()
+    return "later\n"
 
 
-def _print(style: str, read: "Callable[[client.Frames], str]") -> int:
+def _print(style: str, read: "_Read", without_daemon: "_WithoutDaemon") -> int:
     try:
-        text = _ask(style, read) if in_project(os.getcwdb()) else formatted(OUTSIDE, style)
+        text = _ask(style, read, without_daemon) if in_project(os.getcwdb()) else formatted(OUTSIDE, style)
     except OSError:
         text = formatted(OUTSIDE, style)
     wire.write_all(1, text.encode())
@@ -78,7 +85,7 @@ def _answer(frames: client.Frames, may_wait: bool) -> str:
         frames.limit_wait(float(payload) if may_wait and kind == wire.WAIT else None)
 
 
-def _ask(style: str, read: "Callable[[client.Frames], str]") -> str:
+def _ask(style: str, read: "_Read", without_daemon: "_WithoutDaemon") -> str:
     message = client.request({"type": "Prompt", "format": style})
     if client.wants_daemon():
         deadline = time.monotonic() + _TIMEOUT_SECONDS
@@ -100,7 +107,7 @@ def _ask(style: str, read: "Callable[[client.Frames], str]") -> str:
                 if spawn.is_wanted_here():
                     spawn.start_daemon(wait=False)
                     return formatted(UNKNOWN, style)
-    return _ask_in_process(message, style)
+    return without_daemon(lambda: _ask_in_process(message, style))
 
 
 def _replace_daemon() -> None:

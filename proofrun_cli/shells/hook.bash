@@ -9,6 +9,7 @@ fi
 _proofrun_has_unread_question() { \builtin read -t 0 -u 8; }
 
 # Readline cannot redraw a prompt from outside, so a late answer is dropped.
+_proofrun_can_redraw() { \return 1; }
 _proofrun_await_fifo() { \builtin :; }
 _proofrun_await_process() { \builtin :; }
 _proofrun_stop_waiting() { \builtin :; }

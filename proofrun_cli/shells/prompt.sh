@@ -17,6 +17,8 @@ proofrun_prompt() {
   PROOFRUN_STATE=unknown PROOFRUN_PROMPT=unknown # stays if Ctrl-C interrupts this function
   if ! [[ ${PWD-} == "$_proofrun_folder" && -e $_proofrun_marker ]] && ! _proofrun_in_project; then
     PROOFRUN_STATE='' _pr_text=''
+  elif [[ -n $_pr_is_typing && ${PROOFRUN_NO_DAEMON:-0} != 0 ]] && _proofrun_can_redraw; then
+    _proofrun_await_process # without a daemon, no answer comes in time
   elif [[ -n $_proofrun_no_fifo || ${PROOFRUN_NO_DAEMON:-0} != 0 || ! ${PWD-} -ef . ]]; then
     _proofrun_ask_by_process # after a move, $PWD may name another project
   elif [[ -p $_proofrun_fifo$_pr_pid.ask && -p $_proofrun_fifo$_pr_pid.answer ]]; then

@@ -120,6 +120,14 @@ def test_zsh_redraws_without_its_fifos_too(shell, git):
     assert redrawn(shell)[1] == "PASS"
 
 
+@redrawing
+def test_without_a_daemon_typing_goes_on_too(shell, git):
+    git.hold()
+    assert shell.enter("export PROOFRUN_NO_DAEMON=1") == "unknown"
+    git.release()
+    assert redrawn(shell)[1] == "PASS"
+
+
 @pytest.mark.parametrize("shell", ["fish"], indirect=True)
 def test_fish_ignores_a_stray_signal_and_leaves_no_file(shell, git):
     git.hold()
