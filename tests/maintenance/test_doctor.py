@@ -13,8 +13,8 @@ def test_a_sound_set_up_has_every_topic_ok(repo):
     ("damage", "topic", "remedy"),
     [
         ("sed -i s/check.sh/chock.sh/ .git/proofrun/log.jsonl", "log", "sets it aside"),
-        ("chmod 644 $(find $HOME -name signing.key)", "key", "chmod 600"),
-        ("echo junk > $(find $HOME -name signing.key)", "key", "restore it"),
+        ('chmod 644 "$(find $HOME -name signing.key)"', "key", "chmod 600"),
+        ('echo junk > "$(find $HOME -name signing.key)"', "key", "restore it"),
         ("sed -i s/required/requried/ .proofrun.yml", "config", "required"),
         ("echo '    inputs: [src/, scr/]' >> .proofrun.yml", "config", "scr/"),
         ("rm -rf .git", "git", "git init"),

@@ -21,6 +21,7 @@ def linked(repo, place, script, command="[sh, check.sh]"):
     return Repo(place)
 
 
+@pytest.mark.linux
 def test_a_pass_does_not_hide_a_file_that_only_this_worktree_has(repo, out):
     tree = linked(repo, out / "agent", "[ ! -e local.cfg ] || grep -q good local.cfg")
     repo.write("local.cfg", "good")
@@ -37,7 +38,14 @@ def test_a_pass_does_not_hide_a_file_that_only_this_worktree_has(repo, out):
     assert repo.status() == "PASS"
 
 
-@pytest.mark.parametrize("script", ["cat local.cfg", "cat ignored/built", ".venv/bin/python -c 'import lib'"])
+@pytest.mark.parametrize(
+    "script",
+    [
+        pytest.param("cat local.cfg", marks=pytest.mark.linux),
+        pytest.param("cat ignored/built", marks=pytest.mark.linux),
+        ".venv/bin/python -c 'import lib'",
+    ],
+)
 def test_a_failure_for_want_of_setup_stays_in_its_worktree(repo, out, script):
     tree = linked(repo, out / "agent", script)
     repo.write("local.cfg", "x")

@@ -53,5 +53,6 @@ def test_a_lasting_edit_among_the_rewrites_is_a_change(repo):
     "flip",
     ["subprocess.run('echo evil >src/app.txt; echo good >src/app.txt', shell=True)", "rewrite('evil\\n', 1)"],
 )
+@pytest.mark.linux
 def test_the_quickest_flip_among_the_rewrites_is_a_change(repo, flip):
     assert status_after(repo, f"{FIXTURE}rewrite(); {flip}; rewrite()") == "STALE"
