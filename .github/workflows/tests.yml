@@ -20,6 +20,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
+          fetch-depth: 0 # some tests run an earlier version
           persist-credentials: false
       - uses: actions/setup-python@v5
         with:
@@ -43,6 +44,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
+          fetch-depth: 0 # some tests run an earlier version
           persist-credentials: false
       - uses: actions/setup-python@v5
         with:
@@ -52,6 +54,7 @@ jobs:
         run: |
           pipx run uv pip compile --python .venv --resolution lowest-direct --all-extras pyproject.toml -o oldest.txt
           .venv/bin/pip install -r oldest.txt
+      - run: npm install --prefix tests/kernel/runner/results --no-package-lock --no-audit --no-fund
       - if: runner.os == 'macOS'
         run: brew install bash fish gnu-sed tmux
       # The published schemas have the layout that the locked msgspec gives them.

@@ -163,6 +163,7 @@ def test_none_is_started_in_ci(repo):
     assert not socket_path().parent.exists()
 
 
+@pytest.mark.linux
 def test_without_a_daemon_no_event_loop_is_even_imported(repo):
     said = repo.proofrun("run-all", env={"PROOFRUN_NO_DAEMON": "1", "PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.split("|")[-1].strip() for line in said.splitlines()}

@@ -36,7 +36,15 @@ def test_a_passing_package_counts_and_is_not_cached_when_it_matters(project):
     assert ("(cached)" in project.output) != project.thorough
 
 
-@pytest.mark.parametrize("arguments", ["-run Nothing ./a", "./b", "-list . ./...", "-v -list=Nothing ./a"])
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "-run Nothing ./a",
+        "./b",
+        "-list . ./...",
+        pytest.param("-v -list=Nothing ./a", marks=pytest.mark.linux),
+    ],
+)
 def test_a_run_of_no_test_is_recognised(project, arguments):
     assert project.counts(f"go test {arguments}") == (0, 0, 0)
 
@@ -46,6 +54,7 @@ def test_a_run_counts_after_a_listing_and_without_its_result_lines(project):
     assert project.counts("go test -v -run Good ./a | sed 's/--- PASS.*//'") == (1, 0, 0)
 
 
+@pytest.mark.linux
 def test_leaving_early_is_cut_short(project):
     assert project.read("LEAVE=1 go test -v -run 'Good|Leaves' ./a").cut_short
     project.write("a/init_test.go", 'package a\nimport "os"\nfunc init() { os.Exit(0) }\n')

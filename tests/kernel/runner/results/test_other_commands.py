@@ -5,7 +5,7 @@ import pytest
     "output",
     [
         "All checks passed!\nFound 2 errors in 1 file (checked 3 source files)",
-        "running 3 tests\nOK",
+        pytest.param("running 3 tests\nOK", marks=pytest.mark.linux),
         "2 warnings in 0.3s",
         "===== ERRORS =====\nERROR build.py",
         "✔ built (3ms)\n✖ 2 problems (0 errors, 2 warnings)",
