@@ -1,12 +1,12 @@
 """Reads files of attestations. One that is saved in the worktree changes the tree that it describes."""
 
-import os
 from hashlib import sha256
 
 from proofrund.attest import dsse
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.fingerprint.tree import FILE, Lookup, Node
 from proofrund.kernel.host.files import contents
+from proofrund.kernel.host.folders import real_path
 from proofrund.kernel.text import printable
 
 
@@ -20,7 +20,7 @@ def read(file: bytes) -> bytes:
 
 def path_in(root: bytes, file: bytes) -> bytes | None:
     """Returns the file's path relative to `root`, or None if it is outside."""
-    real = os.path.realpath(file)
+    real = real_path(file)
     return real.removeprefix(root + b"/") if real.startswith(root + b"/") else None
 
 

@@ -9,6 +9,7 @@ from proofrund.fix.rules import VERIFIED
 from proofrund.fix.signed_reports import open_fix
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.fingerprint.tree import FOLDER, Leaf, Lookup
+from proofrund.kernel.host.spelling import as_on_disk
 from proofrund.kernel.text import printable, storable
 from proofrund.kernel.worktree import Project
 from proofrund.tasks.records import Measure, Probe, Proof, Task, TaskAdded, TaskBook, TaskClosed, Tasks
@@ -122,7 +123,8 @@ def _check_proof(check: CheckStatus) -> Proof:
 
 def _file_proof(found: Overview, path: bytes) -> Proof:
     folder, name = os.path.split(os.path.normpath(path))
-    inner = os.path.relpath(os.path.join(os.path.realpath(folder), name), found.project.worktree.root)
+    place = as_on_disk(os.path.join(os.path.realpath(folder), name))
+    inner = os.path.relpath(place, found.project.worktree.root)
     files = Lookup(found.tree)
     leaf = _leaf(files, inner)
     unreadable = inner in found.tree.unreadable or files.folder(b"" if inner == b"." else inner).unreadable

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from proofrund.kernel.dotenv_secrets import redactor_in
 from proofrund.kernel.errors import ProofRunError, error_line
+from proofrund.kernel.host.folders import real_path
 from proofrund.kernel.requester import JobRequester
 from proofrund.kernel.text import as_json, counted, printable, storable
 from proofrund.kernel.worktree import Project
@@ -49,7 +50,7 @@ def export(message: messages.TaskExport, requester: JobRequester) -> None:
     if message.file is None:
         requester.say(as_json(file))
     else:
-        path = os.path.realpath(os.path.join(requester.cwd, message.file))
+        path = real_path(os.path.join(requester.cwd, message.file))
         inner_path = os.path.relpath(path, project.worktree.root)
         exported.write(path, file)
         requester.say(f"exported {counted(len(tasks), 'task')} to {printable(message.file)}\n")

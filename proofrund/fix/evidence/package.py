@@ -25,6 +25,7 @@ from proofrund.fix.index import Fix
 from proofrund.fix.report import FixReport, runs_behind
 from proofrund.fix.signed_reports import InconsistentError
 from proofrund.kernel.errors import ProofRunError
+from proofrund.kernel.host.folders import real_path
 from proofrund.kernel.log.format import LogFormat
 from proofrund.kernel.log.keys import PublicKey, load_or_make_key
 from proofrund.kernel.text import printable, some_of
@@ -43,7 +44,7 @@ def export(
     `fix` defaults to the open fix, and `tree_digest` to the current files. `extra` files are stored as given.
     """
     sealed_folder.require_vacant(folder)
-    folder = folder.resolve()
+    folder = Path(os.fsdecode(real_path(bytes(folder))))
     tree = tree_digest or project.full_snapshot().tree.digest.hex()
     report = signed_reports.signed_report(project, tree, fix)
     fix, stored = _fix_in(project.worktree.log.format, report), cache(project.worktree.log.stored)

@@ -81,3 +81,14 @@ def test_a_path_may_be_typed_in_any_spelling(repo):
     assert [each["path"] for each in repo.json("daemon", "status")["worktrees"]] == [str(repo.path)]
     repo.write("src/app.txt", "good TODO\n")
     assert "src/app.txt" in repo.proofrun("guard", str(repo.path.parent / "rEPO/SRC/App.txt"), exits=1)
+
+
+def test_evidence_may_be_named_in_any_spelling(repo, out, monkeypatch):
+    monkeypatch.setenv("PROOFRUN_NO_DAEMON", "1")
+    repo.proofrun("task", "add", "it")
+    repo.proofrun("task", "done", "1", "--file", "SRC/App.txt")
+    repo.proofrun("fix", "init", "--repro", "false", "--suite", "true")
+    repo.proofrun("run-all")
+    repo.proofrun("fix", "export", "../REPO/proof")
+    repo.proofrun("attest", "--output", "../REPO/SRC/a.jsonl")
+    repo.proofrun("verify", "src/A.jsonl", "--key", repo.proofrun("key", "export").strip())
