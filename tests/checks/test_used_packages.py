@@ -69,6 +69,7 @@ def test_a_package_that_is_used_later_counts_and_the_others_do_not(folder, code)
     assert status(folder) == "PASS"
 
 
+@pytest.mark.linux
 def test_an_edit_there_that_is_undone_during_the_run_earns_no_pass(folder):
     projects_where_api_then(
         folder, "for text in '2', '1':\n  with open('../jobs/queues.py', 'w') as f: f.write(text)"

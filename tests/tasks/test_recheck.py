@@ -57,7 +57,7 @@ def test_a_new_place_reopens_a_task_until_it_is_done_again(repo, task):
     assert "1 new place: \\x1b[31mnew" in task("recheck", exits=1)
     assert "REOPENED" in task("list", "--strict", exits=1)
     assert "task 1: reopened" in repo.proofrun("log")
-    assert "done in src/ with --scope 'ls; date" in task("done", "1", "--file", "check.sh", exits=1)
+    assert "done in src/ with --scope 'ls; echo" in task("done", "1", "--file", "check.sh", exits=1)
     assert "scope of 2 places" in task("done", "1", "--file", "../check.sh", "--scope", "ls", cwd="src")
     task("list", "--strict")
     repo.sh("rm src/app.txt")
