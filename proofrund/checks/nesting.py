@@ -5,6 +5,8 @@ A gate, a commit and an attestation must satisfy the nested projects as well as 
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
+from itertools import accumulate
 
 from proofrund.checks.overview import Overview, overview_of
 from proofrund.fix.rules import Verdict
@@ -57,16 +59,12 @@ def folders_below(top: Project, tree: Node) -> Iterator[bytes]:
 
     A nested repository is left out, since it has its own log and gates.
     """
-    root = top.worktree.root
-
-    def below(folder: bytes, node: Node) -> Iterator[bytes]:
-        for name, inner in node.folders.items():
-            path = folder + b"/" + name if folder else name
-            found = [path] * has_config(inner) + list(below(path, inner))
-            if found and not _is_another_repository(root, path):
-                yield from found
-
-    return below(top.folder, Lookup(tree).folder(top.folder))
+    is_another = cache(partial(_is_another_repository, top.worktree.root))
+    for below, node in Lookup(tree).folder(top.folder).folders_with(_CONFIG):
+        if below and has_config(node):
+            _, *on_the_way = accumulate(below.split(b"/")[1:], os.path.join, initial=top.folder)
+            if not any(map(is_another, on_the_way)):
+                yield on_the_way[-1]
 
 
 def _is_another_repository(root: bytes, folder: bytes) -> bool:

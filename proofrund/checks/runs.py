@@ -52,7 +52,7 @@ def run(
             ContextRecorder(project, name, command, caller, site, state, code.before) as recorder,
             _background_work(
                 project, code.before, lambda: reconsider(code.invalidating(site.touched_so_far()))
-            ),
+            ) as start_work,
         ):
             seen = run_command(
                 command,
@@ -61,6 +61,7 @@ def run(
                 timeout or check.timeout,
                 reads_to_report=recorder.reads_to_report,
                 earlier_junit=recorder.earlier.junit,
+                on_start=start_work,
                 on_exit=recorder.stop_watching,
             )
         tested = code.conclude()
@@ -81,10 +82,13 @@ def _may_rest_on_partial_run(project: Project, name: str, command: Command) -> b
 
 
 @contextmanager
-def _background_work(project: Project, subject: Node, poll: Callable[[], None]) -> Iterator[None]:
+def _background_work(
+    project: Project, subject: Node, poll: Callable[[], None]
+) -> Iterator[Callable[[], None]]:
     """Does housekeeping in a thread while the command runs, then calls `poll` until the command ends.
 
-    The housekeeping would otherwise add time before or after the run.
+    The housekeeping would otherwise add time before or after the run. Call what this yields once the command
+    has started, since a busy thread slows every other.
     """
     finished = threading.Event()
 
@@ -100,9 +104,10 @@ def _background_work(project: Project, subject: Node, poll: Callable[[], None]) 
                 poll()
 
     worker = threading.Thread(target=work, daemon=True)
-    worker.start()
     try:
-        yield
+        yield worker.start
     finally:
         finished.set()
+        if worker.ident is None:  # a command that could not start gets a receipt too
+            worker.start()
         worker.join()

@@ -158,7 +158,7 @@ def folders_with_bytecode(root: bytes, ignored: Iterable[bytes]) -> list[bytes]:
     def is_left_out(path: bytes, is_folder: bool) -> bool:
         return not is_folder or is_kept_by_a_tool(os.path.basename(path)) or _is_marked_folder(root + path)
 
-    tops = [path[:-1] for path in ignored if path.endswith(b"/")]
+    tops = [path[:-1] for path in ignored if path.endswith(b"/") and not path.endswith(b"/__pycache__/")]
     folders = (root + entry.path for entry in walk(root, tops, is_left_out))
     return [folder for folder in folders if os.path.isdir(folder + b"/__pycache__")]
 

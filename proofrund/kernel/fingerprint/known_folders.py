@@ -9,6 +9,8 @@ class KnownFolders(dict[bytes, Folder]):
 
     def __init__(self, root: bytes) -> None:
         self.root = root
+        self.all_ignored: list[bytes] | None = None
+        """What `ignored` found. The scan discards it whenever it updates a folder."""
 
     def nearest(self, path: bytes) -> tuple[Folder | None, bytes]:
         """Returns the deepest known folder above `path`, and the next path component inside it."""
@@ -26,13 +28,16 @@ class KnownFolders(dict[bytes, Folder]):
 
         A folder's path ends in a slash, and stands for everything in it.
         """
-        top = under + b"/" if under else b""
-        return [
-            folder.prefix[len(top) :] + name + b"/" * is_folder
-            for folder in self.values()
-            if folder.ignored and folder.prefix.startswith(top)
-            for name, is_folder in folder.ignored.items()
-        ]
+        if self.all_ignored is None:
+            self.all_ignored = [
+                folder.prefix + name + b"/" * is_folder
+                for folder in self.values()
+                for name, is_folder in folder.ignored.items()
+            ]
+        if not under:
+            return self.all_ignored.copy()
+        top = under + b"/"
+        return [path[len(top) :] for path in self.all_ignored if path.startswith(top) and path != top]
 
     def possibly_changed(self, in_parallel: bool) -> list[bytes]:
         """Returns the prefixes of the folders that may differ from the disk, without listing any.
@@ -43,7 +48,7 @@ class KnownFolders(dict[bytes, Folder]):
         known: list[KnownFolder] = []
         for folder in list(self.values()):
             if listed := folder.reliable_stamp():
-                known.append((self.root + folder.prefix, folder.files.copy(), listed))
+                known.append((self.root + folder.prefix, folder.files, listed))
             else:
                 doubted.append(folder.prefix)
         return doubted + [path[len(self.root) :] for path in changed_among(known, in_parallel)]

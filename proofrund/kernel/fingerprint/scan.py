@@ -108,6 +108,7 @@ class Scan:
             self.mark_events(Event(Happened.CREATED, path) for path in known.unreadable)
         if not self.queue:
             return []
+        self.folders.all_ignored = None
         self._process_queues(progress)
         if self._found_new_link and not is_first:  # The link's other names may be covered but not watched.
             self.queue.mark_folder(b"", Depth.TREE)

@@ -127,10 +127,10 @@ class Tracker:
     def watching(self, progress: Progress) -> Iterator[tuple[Snapshot, ChangesDuringRun]]:
         """Yields a snapshot as a run starts, and an object that collects the changes during the block."""
         self.follow()
-        if self.feed.exact:
-            self.snapshot(progress)  # Wait for the lock here, where progress is shown.
-        with self._lock:
+        with self._locked(progress):
             start = self.snapshot(progress)
+            if not self.feed.exact:  # Events that came during the sweep are from before the run.
+                start = self._catch_up(progress=progress)
             changes = ChangesDuringRun(start.tree, time.time_ns())
             self._runs.append(changes)
             self._run_started.set()
@@ -243,6 +243,9 @@ class Tracker:
 
     def _apply(self, mark: _Mark | None, progress: Progress, drain: bool) -> Snapshot:
         events, self._backlog = self._backlog + (self.feed.drain() if drain or self._runs else []), []
+        if events and self._runs and not self.feed.exact:  # Nothing says when a rewrite is complete.
+            time.sleep(_EDITOR_SAVE_SECONDS)
+            events += self.feed.drain()
         if events and self._scan:
             self._scan.mark_events(events)
             if any(event.happened is Happened.LOST for event in events):

@@ -30,14 +30,14 @@ _SHORT_LISTING = 4096
 class Node:
     """A folder. Its listing is both what is hashed and what is stored."""
 
-    __slots__ = ("_python_folders", "digest", "folders", "listing", "unreadable")
+    __slots__ = ("_found_below", "digest", "folders", "listing", "unreadable")
 
     def __init__(self, listing: bytes, folders: Mapping[bytes, "Node"], unreadable: tuple[bytes, ...] = ()):
         self.listing = listing
         self.digest = sha256(listing).digest()
         self.folders = folders
         self.unreadable = unreadable
-        self._python_folders: list[tuple[bytes, Node]] | None = None
+        self._found_below: dict[bytes, list[tuple[bytes, Node]]] | None = None
 
     @classmethod
     def of(cls, files: Mapping[bytes, Leaf], folders: Mapping[bytes, "Node"]) -> Self:
@@ -65,19 +65,22 @@ class Node:
     def files(self) -> dict[bytes, Leaf]:
         return {name: leaf for leaf, name in _ENTRY.findall(self.listing) if leaf[:1] != FOLDER}
 
-    def python_folders(self) -> list[tuple[bytes, "Node"]]:
-        """Returns the path and node of each folder with Python files.
+    def folders_with(self, ending: bytes) -> list[tuple[bytes, "Node"]]:
+        """Returns the path and node of each folder with a name that ends so, and now and then of another.
 
-        Paths are relative to this node, and start with a slash.
+        Paths are relative to this node, and start with a slash. Asking again visits only what has changed.
         """
-        if self._python_folders is None:
-            self._python_folders = [
+        own = [(b"", self)] if ending + b"\0" in self.listing else []  # Caching it would make a cycle.
+        if not self.folders:
+            return own
+        known = self._found_below = self._found_below or {}
+        if ending not in known:
+            known[ending] = [
                 (b"/" + name + path, inner)
                 for name, node in self.folders.items()
-                for path, inner in node.python_folders()
+                for path, inner in node.folders_with(ending)
             ]
-        own = [(b"", self)] if b".py\0" in self.listing else []  # Caching this would make a reference cycle.
-        return self._python_folders + own
+        return own + known[ending]
 
     def walk(self, prefix: bytes = b"") -> Iterator[tuple[bytes, Leaf]]:
         for name, leaf in self.entries().items():

@@ -11,17 +11,22 @@ import subprocess
 import sys
 import threading
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import islice, starmap
 from typing import IO
 
-from proofrund.kernel.host.files import Reading, all_hold
+from proofrund.kernel.host.bulk_stat import MAX_ENTRIES, PackedFolder, changed_in, pack
+from proofrund.kernel.host.files import Reading
 
-KnownFolder = tuple[bytes, Mapping[bytes, Reading], bytes]
-"""A folder's absolute path, the readings of its files, and its stamp when it was listed."""
+KnownFolder = tuple[bytes, dict[bytes, Reading], bytes]
+"""A folder's absolute path, the readings of its files, and its stamp when it was listed.
+
+Another thread may change the readings during a sweep, so they are only ever copied in one step.
+"""
 _Batch = Sequence[KnownFolder]
 
-_FILES_PER_BATCH = 500
+_FILES_PER_BATCH = MAX_ENTRIES // 2
 _BATCHES_PER_PROCESS = 4
 _MAX_WORKERS = 5
 _IDLE_SECONDS = 60
@@ -39,13 +44,19 @@ def changed_among(folders: Sequence[KnownFolder], in_parallel: bool) -> list[byt
     """Returns the paths of the folders whose stamp, or the stamp of one of whose files, has changed."""
     batches = list(_batches(folders))
     waiting = deque(enumerate(batches))
-    answers: dict[int, list[bytes]] = {}
+    answers: dict[int, list[int]] = {}
 
     def delegate() -> None:
         with suppress(OSError, EOFError):
             worker = _Worker.ready()
+            asked: deque[int] = deque()
             for number, batch in _taken_from(waiting):
-                answers[number] = worker.changed_in(batch)
+                worker.ask(_packed(batch))
+                asked.append(number)
+                if len(asked) > 1:  # With one batch in hand, the worker never waits for this thread.
+                    answers[asked.popleft()] = worker.answer()
+            for number in asked:
+                answers[number] = worker.answer()
             _idle.append(worker)
         _free_cpus.release()
 
@@ -55,13 +66,13 @@ def changed_among(folders: Sequence[KnownFolder], in_parallel: bool) -> list[byt
                 break
             threading.Thread(target=delegate, daemon=True, name="stat worker").start()
     for number, batch in _taken_from(waiting):
-        answers[number] = _changed_in(batch)
-    # Repeating a worker's last batch takes no longer than waiting for it, and cannot hang.
-    return [
-        path
-        for number, batch in enumerate(batches)
-        for path in (answers[number] if number in answers else _changed_in(batch))
-    ]
+        answers[number] = changed_in(_packed(batch))
+    # Repeating a worker's last batches takes no longer than waiting for them, and cannot hang.
+    for number in reversed(range(len(batches))):
+        if number not in answers:
+            answers[number] = changed_in(_packed(batches[number]))
+    changed = (batch[position][0] for number, batch in enumerate(batches) for position in answers[number])
+    return list(dict.fromkeys(changed))
 
 
 class _Worker:
@@ -83,33 +94,56 @@ class _Worker:
     def ready(cls) -> "_Worker":
         """Returns a worker that has just answered, so that no batch waits for one to start."""
         with suppress(IndexError, OSError, EOFError):
-            (worker := _idle.pop()).changed_in([])
-            return worker
-        (worker := cls()).changed_in([])
-        return worker
+            return _idle.pop()._after_an_answer()
+        return cls()._after_an_answer()
 
-    def changed_in(self, batch: _Batch) -> list[bytes]:
+    def _after_an_answer(self) -> "_Worker":
+        self.ask([])
+        self.answer()
+        return self
+
+    def ask(self, batch: list[PackedFolder]) -> None:
+        with self._closed_on_failure():
+            _send(self._requests, marshal.dumps(batch, 2))
+
+    def answer(self) -> list[int]:
+        """Returns the positions of the changed folders in the oldest batch that it has not answered yet."""
+        with self._closed_on_failure():
+            changed: list[int] = marshal.loads(_receive(self._answers))
+        return changed
+
+    @contextmanager
+    def _closed_on_failure(self) -> Iterator[None]:
         try:
-            _send(self._requests, marshal.dumps(batch, 2))  # type: ignore[arg-type]
-            changed: list[bytes] = marshal.loads(_receive(self._answers))
+            yield
         except (OSError, EOFError):
             self._answers.close()
             self._requests.close()
             raise
-        return changed
 
 
-def _changed_in(batch: _Batch) -> list[bytes]:
-    return [path for path, readings, listed in batch if not all_hold(path, readings, listed)]
+def _packed(batch: _Batch) -> list[PackedFolder]:
+    return list(starmap(pack, batch))
 
 
 def _batches(folders: Sequence[KnownFolder]) -> Iterator[_Batch]:
-    start = size = 0
-    for end, (_, readings, _) in enumerate(folders, 1):
-        size += len(readings) + 1
-        if size >= _FILES_PER_BATCH or end == len(folders):
-            yield folders[start:end]
-            start, size = end, 0
+    batch: list[KnownFolder] = []
+    size = 0
+    for folder in folders:
+        for piece in _pieces(*folder) if len(folder[1]) >= _FILES_PER_BATCH else (folder,):
+            batch.append(piece)
+            if (size := size + len(piece[1]) + 1) >= _FILES_PER_BATCH:
+                yield batch
+                batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _pieces(path: bytes, readings: dict[bytes, Reading], listed: bytes) -> Iterator[KnownFolder]:
+    entries = iter(readings.copy().items())
+    yield path, dict(islice(entries, _FILES_PER_BATCH)), listed
+    while piece := dict(islice(entries, _FILES_PER_BATCH)):
+        yield path, piece, listed
 
 
 def _taken_from(waiting: deque[tuple[int, _Batch]]) -> Iterator[tuple[int, _Batch]]:
@@ -124,14 +158,24 @@ def _send(stream: IO[bytes], message: bytes) -> None:
 
 
 def _receive(stream: IO[bytes]) -> bytes:
-    """Returns the next message. If the stream ends first, `marshal` raises EOFError on what is returned."""
-    return stream.read(int.from_bytes(stream.read(_SIZE_BYTES)))
+    """Returns the next message. Raises EOFError if the stream ends first."""
+    return _read(stream, int.from_bytes(_read(stream, _SIZE_BYTES)))
+
+
+def _read(stream: IO[bytes], size: int) -> bytes:
+    data = b""
+    while len(data) < size:
+        if not (chunk := stream.read(size - len(data))):
+            raise EOFError
+        data += chunk
+    return data
 
 
 def _serve() -> None:
-    with suppress(EOFError, BrokenPipeError):
-        while select.select([sys.stdin], [], [], _IDLE_SECONDS)[0]:
-            _send(sys.stdout.buffer, marshal.dumps(_changed_in(marshal.loads(_receive(sys.stdin.buffer)))))
+    # A buffer could hold a request that `select` then does not see.
+    with suppress(EOFError, BrokenPipeError), open(0, "rb", buffering=0) as requests:
+        while select.select([requests], [], [], _IDLE_SECONDS)[0]:
+            _send(sys.stdout.buffer, marshal.dumps(changed_in(marshal.loads(_receive(requests)))))
 
 
 if __name__ == "__main__":

@@ -31,23 +31,24 @@ class WorktreeSite:
 
     def launch(self, argv: Sequence[str], folder: bytes, env: Mapping[str, str]) -> Launch:
         """Returns what to execute, after deleting stale bytecode that Python would treat as current."""
-        found = self.start.tree.python_folders()
-        if self._tracker.feed.exact and not is_kept_elsewhere(env):
-            found = self._with_pycache(found)
-        folders = {self.path + path: node for path, node in found}
-        tracked = {path for path, node in folders.items() if b"__pycache__" in node.folders}
-        digests = [(path, node.digest) for path, node in folders.items()]
+        tree = self.start.tree
+        found = tree.folders_with(b".py") if is_kept_elsewhere(env) else self._with_pycache()
+        digests = [(self.path + path, node.digest) for path, node in found]
+        tracked = {self.path + path for path, node in found if b"__pycache__" in node.folders}
         # Generated code has no digest, so a random one keeps its folder from being remembered as clean.
         digests += [(path, os.urandom(8)) for path in self._generated]
         more = self._bytecode.purge(digests, env, tracked)
         return Launch(argv, os.path.join(self.path, folder), {**env, **more})
 
-    def _with_pycache(self, folders: list[tuple[bytes, Node]]) -> list[tuple[bytes, Node]]:
-        """Leaves out the folders in which an exact feed has seen no `__pycache__`, to save a stat of each."""
-        self._tracker.snapshot()
+    def _with_pycache(self) -> list[tuple[bytes, Node]]:
+        """Returns the Python folders in which the scan has seen a `__pycache__`, to save a stat of the rest.
+
+        A cache that was made since the run's first snapshot was compiled from the files as they are.
+        """
         parts = ((b"/" + path).rpartition(b"/__pycache__") for path in self._tracker.ignored(b""))
-        ignored = {folder for folder, cache, _ in parts if cache}
-        return [(path, node) for path, node in folders if path in ignored or b"__pycache__" in node.listing]
+        seen = {folder for folder, cache, _ in parts if cache}
+        seen.update(path for path, _ in self.start.tree.folders_with(b"__pycache__"))
+        return [each for each in self.start.tree.folders_with(b".py") if each[0] in seen] if seen else []
 
     @contextmanager
     def reports_folder(self) -> Iterator[bytes]:

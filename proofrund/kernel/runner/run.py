@@ -85,6 +85,7 @@ def run_command(
     hooked: bool = True,
     reads_to_report: bytes | None = None,
     earlier_junit: Mapping[str, str] = {},
+    on_start: Callable[[], None] = lambda: None,
     on_exit: Callable[[], None] = lambda: None,
     report_uses: bool = False,
 ) -> ObservedRun:
@@ -122,8 +123,12 @@ def run_command(
             capture.add(chunk)
             reader.feed(chunk, stream)
 
+        def started(pid: int) -> None:
+            descendants.follow(pid)
+            on_start()
+
         started_at = datetime.now(UTC)
-        exit_code, duration_ms, stopped = execute(*launch, timeout, caller, take, descendants.follow)
+        exit_code, duration_ms, stopped = execute(*launch, timeout, caller, take, started)
         on_exit()
         processes = descendants.seen
         in_files = dotenv_secrets(folder, os.path.join(site.worktree_root, os.fsencode(command.folder)))

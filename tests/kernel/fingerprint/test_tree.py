@@ -66,7 +66,7 @@ def test_lookup_finds_only_what_is_there():
 
 
 def test_python_folders_are_those_with_a_python_file():
-    found = tree({"top.py": "", "a/b/m.py": "", "c/notes.pyc": ""}).python_folders()
+    found = tree({"top.py": "", "a/b/m.py": "", "c/notes.pyc": ""}).folders_with(b".py")
     assert {path for path, _ in found} == {b"", b"/a/b"}
 
 

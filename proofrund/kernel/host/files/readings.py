@@ -22,6 +22,8 @@ It is one flat value to save memory, because there is one for each file.
 """
 
 _STAMP = struct.Struct("<QqIQQ")
+TRUSTED_SIZE = LEAF_SIZE + _STAMP.size
+"""The size of a reading whose stamp is trusted. No other reading has this size."""
 _64_BITS = 2**64 - 1
 _UNTRUSTED = b"?"
 _CHUNK = 1 << 20
@@ -35,7 +37,7 @@ def stamp(info: os.stat_result) -> bytes:
 
 
 def all_hold(folder: bytes, readings: Mapping[bytes, Reading], listed: bytes | None = None) -> bool:
-    """True if each file in `folder` still has its reading's trusted stamp. Sweeps spend their time here.
+    """True if each file in `folder` still has its reading's trusted stamp.
 
     If `listed` is given, the folder itself must also still have that stamp.
     """
@@ -82,7 +84,7 @@ def trusted_stamp_at(path: bytes | int) -> bytes | None:
 
 
 def stamp_of(reading: Reading) -> bytes:
-    return reading[LEAF_SIZE : LEAF_SIZE + _STAMP.size]
+    return reading[LEAF_SIZE:TRUSTED_SIZE]
 
 
 def differ_only_in_ctime(one: bytes, other: bytes) -> bool:
@@ -91,7 +93,7 @@ def differ_only_in_ctime(one: bytes, other: bytes) -> bool:
 
 def distrusted(reading: Reading) -> Reading:
     """Returns the reading marked as untrusted, so that the file will be hashed again."""
-    return reading[: LEAF_SIZE + _STAMP.size] + _UNTRUSTED
+    return reading[:TRUSTED_SIZE] + _UNTRUSTED
 
 
 def without_stamp(leaf: bytes) -> Reading:
@@ -161,5 +163,4 @@ def read_link(path: bytes) -> Reading | None:
 
 def same_version(one: Reading | None, other: Reading | None) -> bool:
     """True if the readings have the same leaf and stamp, trusted or not."""
-    size = LEAF_SIZE + _STAMP.size
-    return one is other or (one or b"")[:size] == (other or b"")[:size]
+    return one is other or (one or b"")[:TRUSTED_SIZE] == (other or b"")[:TRUSTED_SIZE]
