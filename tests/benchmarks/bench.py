@@ -31,7 +31,20 @@ def arguments(description):
         help="clones that may be written to; without any, trees of 100, 5,000 and 80,000 files are made up",
     )
     parser.add_argument("--rounds", type=int, default=40)
+    parser.add_argument("--sizes", type=int, nargs="+", default=SIZES, help="of the made-up trees, in files")
+    parser.add_argument(
+        "--shape",
+        choices=("c", "python", "compiled-python"),
+        default="c",
+        help="of the made-up trees, which have 16 files to a folder; compiled-python adds each __pycache__",
+    )
     return parser
+
+
+def add_feeds(parser):
+    feeds = ["inotify"] * (sys.platform == "linux") + ["watchfiles"]
+    feeds += ["watchman"] * bool(shutil.which("watchman"))
+    parser.add_argument("--feeds", nargs="+", choices=feeds, default=feeds)
 
 
 def call(argv, cwd, env=None, check=True, stdin=None):
@@ -65,19 +78,23 @@ def daemon(feed):
             del os.environ["PROOFRUN_WATCHER"]
 
 
-def made_up_repository(path, files, largest=2000):
-    chance = random.Random(files)
+def made_up_repository(path, files, largest=2000, shape="c"):
+    chance, suffix = random.Random(files), "c" if shape == "c" else "py"
     for number in range(files):
-        file = path / f"part{number // 4000}/area{number // 250}/unit{number // 16}/file{number}.c"
+        file = path / f"part{number // 4000}/area{number // 250}/unit{number // 16}/file{number}.{suffix}"
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(chance.randbytes(chance.randrange(50, largest)).hex())
+        file.write_text("#" * (suffix == "py") + chance.randbytes(chance.randrange(50, largest)).hex())
     call(["sh", "-ec", "git init -q; git add -A; git commit -qm start"], path)
+    if shape == "compiled-python":
+        time.sleep(2.1)  # or a run deletes the bytecode, as too close in time to its source
+        call([sys.executable, "-m", "compileall", "-qj0", "."], path)
     return path
 
 
 def repositories(options, home):
     """Each with a config whose one check passes at once, and its number of files."""
-    for path in options.repositories or (made_up_repository(home / f"tree{n}", n) for n in SIZES):
+    made_up = (made_up_repository(home / f"tree{n}", n, shape=options.shape) for n in options.sizes)
+    for path in options.repositories or made_up:
         with open(path / ".proofrun.yml", "x") as config:
             config.write(CONFIG)
         try:

@@ -47,12 +47,15 @@ def measure(path, home, peer, rounds):
 def main():
     parser = bench.arguments(__doc__)
     parser.add_argument("--peer", help="another Stop hook's command line, such as claimproof's")
+    bench.add_feeds(parser)
     options = parser.parse_args()
-    with bench.own_home() as home, bench.daemon("inotify"):
-        found = bench.repositories(options, home)
-        bench.print_table(
-            {f"{n:,} files": measure(path, home, options.peer, options.rounds) for path, n in found}
-        )
+    columns = {}
+    with bench.own_home() as home:
+        for path, files in bench.repositories(options, home):
+            for feed in options.feeds:
+                with bench.daemon(feed):
+                    columns[f"{files:,} files, {feed}"] = measure(path, home, options.peer, options.rounds)
+    bench.print_table(columns)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """Times `status --strict` and `run` as whole processes: python -m tests.benchmarks.status"""
 
-import shutil
 from functools import partial
 
 from tests.benchmarks import bench
@@ -10,8 +9,8 @@ STATUS = [PROOFRUN, "status", "--strict"]
 ONE_SECOND = ["sleep", "1"]
 
 
-def measure(path, peer, rounds):
-    column = {}
+def measure(path, options):
+    column, peer, rounds = {}, options.peer, options.rounds
 
     def race(contenders, rounds, less=None):
         times = bench.medians({"python -c pass": partial(call, BARE_PYTHON, path)} | contenders, rounds)
@@ -20,42 +19,40 @@ def measure(path, peer, rounds):
             ms -= base if name != "python -c pass" else 0
             column.setdefault(name, f"{ms:.1f} ms ({ms / times['python -c pass']:.2f}x)")
 
-    def runs(label, program):
-        return {label: partial(call, [program, "run", "slow", "--", *ONE_SECOND], path)}
+    def each_program(label, *words):
+        programs = {label: PROOFRUN} | ({f"peer, beside {label}": peer} if peer else {})
+        return {name: partial(call, [program, *words], path) for name, program in programs.items()}
 
     with bench.editor(path) as edit:
-        for feed in ("inotify", "watchfiles", *["watchman"] * bool(shutil.which("watchman"))):
+        for feed in options.feeds:
             with bench.daemon(feed):
                 edit(changed=False)
-                call([PROOFRUN, "run-all"], path)
-                few = rounds if feed != "watchfiles" else max(5, rounds // 4)
-                race({f"status, {feed}": partial(call, STATUS, path)}, few)
-                race({f"status after an edit, {feed}": (edit, partial(call, STATUS, path, check=False))}, few)
-                sleep = {"sleep": partial(call, ONE_SECOND, path)}
-                race(sleep | runs(f"run adds, {feed}", PROOFRUN), 5, less="sleep")
+                for run_all in each_program("", "run-all").values():
+                    run_all()
+                race(each_program(f"status, {feed}", *STATUS[1:]), max(5, rounds // 2))
+                race(
+                    {f"status after an edit, {feed}": (edit, partial(call, STATUS, path, check=False))},
+                    rounds,
+                )
+                runs = each_program(f"run adds, {feed}", "run", "slow", "--", *ONE_SECOND)
+                race({"sleep": partial(call, ONE_SECOND, path)} | runs, max(5, rounds // 4), less="sleep")
         edit(changed=False)
     others = {
         "status, no daemon": partial(call, STATUS, path, env={"PROOFRUN_NO_DAEMON": "1"}),
         "git baseline": partial(call, GIT_BASELINE, path),
     }
-    if peer:
-        call([peer, "run-all"], path)
-        others["peer's status"] = partial(call, [peer, "status", "--strict"], path)
     race(others, max(5, rounds // 4))
-    if peer:
-        race(sleep | runs("peer's run adds", peer), 5, less="sleep")
     return column
 
 
 def main():
     parser = bench.arguments(__doc__)
     parser.add_argument("--peer", help="another program with the same commands, such as ProofRun in Go")
+    bench.add_feeds(parser)
     options = parser.parse_args()
     with bench.own_home() as home:
         found = bench.repositories(options, home)
-        bench.print_table(
-            {f"{files:,} files": measure(path, options.peer, options.rounds) for path, files in found}
-        )
+        bench.print_table({f"{files:,} files": measure(path, options) for path, files in found})
 
 
 if __name__ == "__main__":
