@@ -44,7 +44,7 @@ def run(
         from proofrund.checks import container_runs  # most checks do without it
 
         return container_runs.run(project, name, command, caller, progress, timeout or check.timeout)
-    with in_worktree(project, progress) as site, project.shown_as_running(name):
+    with in_worktree(project, progress, caller.asked_at) as site, project.shown_as_running(name):
         project.require_every_input(declared_name, site.start.tree)
         code = CodeUnderTest(site, project.subject(declared_name), project.regenerated_by(check))
         state = GitState(site.start.head, project.worktree.log.git_dir)

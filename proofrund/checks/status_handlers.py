@@ -75,7 +75,7 @@ def prompt_segment_of(cwd: bytes, find_project: FindProject, allow_time: Callabl
     try:
         project = find_project(cwd)
         if not (tracker := project.tracker).feed.exact and not tracker.hashing:
-            allow_time(min(0.04 + 3 * tracker.sweep_seconds, _LONGEST_PROMPT_SECONDS))
+            allow_time(min(0.04 + 3 * tracker.sweeper.seconds, _LONGEST_PROMPT_SECONDS))
         return segment(unswept_overview(project, with_reasons=False) or overview(project))
     except NotARepositoryError:
         return OUTSIDE

@@ -109,7 +109,17 @@ class JobRequester(StreamingRequester):
 
         keyboard = threading.Event()
         limits = other_limits(pid, request.limits)
-        self.caller = Caller(pid, self.cwd, self.env, request.umask, streams, keyboard, control, limits)
+        self.caller = Caller(
+            pid,
+            self.cwd,
+            self.env,
+            request.umask,
+            streams,
+            keyboard,
+            control,
+            limits,
+            asked_at=time.monotonic(),
+        )
 
 
 class LocalRequester(StreamingRequester):

@@ -4,8 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from enum import IntEnum
 
+from proofrund.kernel.fingerprint.events import Event, Happened
 from proofrund.kernel.fingerprint.known_folders import KnownFolders
 from proofrund.kernel.fingerprint.scanned_folder import Folder
+from proofrund.kernel.host.files import distrusted
+
+_REPLACING = (Happened.CREATED, Happened.MOVED_IN, Happened.GONE)
 
 
 class Depth(IntEnum):
@@ -38,6 +42,28 @@ class RescanQueue:
             self.mark_folder(prefix, Depth.FOLDER)
             if folder.parent:
                 self.to_stat[folder.parent].add(prefix[len(folder.parent.prefix) : -1])
+
+    def mark_events(self, events: Iterable[Event]) -> list[tuple[Folder, bytes]]:
+        """Queues the paths that these events name. Returns the entries that may have been replaced."""
+        replaced = []
+        for happened, path in events:
+            folder, name = self._folders.nearest(path)
+            if not folder or name == b".git":
+                if folder and path.endswith(b".git") and happened is not Happened.TOUCHED:
+                    self.mark_folder(folder.prefix, Depth.FOLDER)
+                continue
+            if name in folder.files:  # Stat can miss a write within one clock tick, or through mmap.
+                folder.files[name] = distrusted(folder.files[name])
+            if folder.prefix + name == path and happened in _REPLACING:
+                folder.ignored.pop(name, None)
+                replaced.append((folder, name))
+            if name == b".gitignore" and folder.rules:
+                folder.rules = distrusted(folder.rules)
+            elif name == b".gitignore":  # Git may have applied it, even if it has since been removed.
+                self.mark_folder(folder.prefix, Depth.RULES)
+            if name == b".gitignore" or name not in folder.ignored:
+                self.to_stat[folder].add(name)
+        return replaced
 
     def mark_paths(self, paths: Iterable[bytes]) -> None:
         """Queues all that decides whether these paths are covered, and what they hold.

@@ -32,7 +32,6 @@ from proofrund.kernel.host.mounts import is_mask, may_be_mask
 from proofrund.kernel.text import printable
 
 MAX_DEPTH = 200
-_REPLACING = (Happened.CREATED, Happened.MOVED_IN, Happened.GONE)
 
 
 class Scan:
@@ -77,25 +76,7 @@ class Scan:
 
     def mark_events(self, events: Iterable[Event]) -> None:
         """Queues the paths that these events name for the next update."""
-        replaced = []
-        for happened, path in events:
-            folder, name = self.folders.nearest(path)
-            if not folder or name == b".git":
-                if folder and path.endswith(b".git") and happened is not Happened.TOUCHED:
-                    self.queue.mark_folder(folder.prefix, Depth.FOLDER)
-                continue
-            if name in folder.files:  # Stat can miss a write within one clock tick, or through mmap.
-                folder.files[name] = files.distrusted(folder.files[name])
-            if folder.prefix + name == path and happened in _REPLACING:
-                folder.ignored.pop(name, None)
-                replaced.append((folder, name))
-            if name == b".gitignore" and folder.rules:
-                folder.rules = files.distrusted(folder.rules)
-            elif name == b".gitignore":  # Git may have applied it, even if it has since been removed.
-                self.queue.mark_folder(folder.prefix, Depth.RULES)
-            if name == b".gitignore" or name not in folder.ignored:
-                self.queue.to_stat[folder].add(name)
-        for folder, name in replaced:
+        for folder, name in self.queue.mark_events(events):
             if name in folder.folders:  # Its watch is on the old inode, whose number may have been reused.
                 self._drop(folder, name)
 

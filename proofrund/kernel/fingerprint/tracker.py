@@ -19,15 +19,15 @@ from proofrund.kernel.fingerprint.feeds.base import Feed, FeedUnavailableError
 from proofrund.kernel.fingerprint.hashing import Progress, no_progress
 from proofrund.kernel.fingerprint.patterns import Patterns
 from proofrund.kernel.fingerprint.repository import Repository
-from proofrund.kernel.fingerprint.rescan_queue import Depth
 from proofrund.kernel.fingerprint.scan import Scan
+from proofrund.kernel.fingerprint.sweeper import NEVER, Sweeper, mark_changed
 from proofrund.kernel.fingerprint.tree import Snapshot
 
 _ATTEMPTS = 4
 _EDITOR_SAVE_SECONDS = 0.001
 """A pause that lets an editor finish saving, so that the briefly empty file is not announced as a change."""
 _FOLDERS_PER_BATCH = 8
-_FEW_FILES = 100
+_DELIVERY_SECONDS = 0.002
 _LATE_EVENT_SECONDS = 0.5
 
 _Mark = Callable[[Scan], None]
@@ -42,7 +42,7 @@ class Tracker:
 
     def __init__(self, root: bytes, ignore: tuple[str, ...], on_change: Callable[[], None]) -> None:
         self.feed = Feed()
-        self.sweep_seconds = 0.0
+        self.sweeper = Sweeper()
         self.hashing: tuple[int, int] | None = None
         self._root = root
         self._ignore = Patterns(ignore)
@@ -53,7 +53,6 @@ class Tracker:
         self._scan: Scan | None = None
         self._remembered: hash_cache.Readings | None = None
         self._saved = 0
-        self._sweep_started = 0.0
         self._backlog: list[Event] = []
         self._runs: list[ChangesDuringRun] = []
         self._run_started = threading.Event()
@@ -72,7 +71,7 @@ class Tracker:
         with self._lock:
             if not self._following:
                 self._start_over(open_feed(self._root))
-                self._following = True
+                self._following = self.sweeper.in_parallel = True
                 threading.Thread(target=self._follow_feed, daemon=True, name="tracker").start()
 
     def snapshot(self, progress: Progress = no_progress, sweep: bool = True) -> Snapshot:
@@ -81,7 +80,7 @@ class Tracker:
         Without `sweep`, it is only as accurate as the feed. That is enough for hints and for pushing STALE.
         """
         with self._locked(progress):
-            return self._catch_up(self._mark_swept if sweep and not self.feed.exact else None, progress)
+            return self._catch_up(self.sweeper.mark if sweep and not self.feed.exact else None, progress)
 
     def snapshot_from_feed(self, progress: Progress) -> Snapshot | None:
         """Returns a snapshot that trusts the feed to name every change, or None if this feed cannot."""
@@ -89,7 +88,7 @@ class Tracker:
             if self.feed.exact:
                 return self._catch_up(progress=progress)
             if self.feed.can_list_changes():
-                return self._catch_up(self._mark_listed, progress, drain=False)
+                return self._catch_up(partial(self.sweeper.mark_listed, self.feed), progress, drain=False)
             return None
 
     def confirm(self, paths: Collection[bytes], progress: Progress) -> Snapshot:
@@ -117,18 +116,23 @@ class Tracker:
         for start in range(0, len(folders), _FOLDERS_PER_BATCH):
             with self._lock:
                 self._catch_up(
-                    partial(_mark_changed, folders[start : start + _FOLDERS_PER_BATCH]), publish=False
+                    partial(mark_changed, folders[start : start + _FOLDERS_PER_BATCH]), publish=False
                 )
             time.sleep(0)
         if folders:
             self.snapshot(sweep=False)
 
     @contextmanager
-    def watching(self, progress: Progress) -> Iterator[tuple[Snapshot, ChangesDuringRun]]:
-        """Yields a snapshot as a run starts, and an object that collects the changes during the block."""
+    def watching(
+        self, progress: Progress, asked_at: float = NEVER
+    ) -> Iterator[tuple[Snapshot, ChangesDuringRun]]:
+        """Yields a snapshot as a run starts, and an object that collects the changes during the block.
+
+        A sweep that began after `asked_at` and has just ended, such as the last run's, is not repeated.
+        """
         self.follow()
         with self._locked(progress):
-            start = self.snapshot(progress)
+            start = self.snapshot(progress, sweep=not self.sweeper.has_just_swept(asked_at))
             if not self.feed.exact:  # Events that came during the sweep are from before the run.
                 start = self._catch_up(progress=progress)
             changes = ChangesDuringRun(start.tree, time.time_ns())
@@ -146,7 +150,10 @@ class Tracker:
 
     def conclude(self, changes: ChangesDuringRun) -> Snapshot:
         """Returns a snapshot as a run ends. On an inexact feed, it then waits briefly for late events."""
+        delivered = time.monotonic() + _DELIVERY_SECONDS
         end = self.snapshot()
+        if not self.feed.exact:  # No stamp shows that a folder was moved away and back.
+            time.sleep(max(delivered - time.monotonic(), 0))
         deadline = time.monotonic() + _LATE_EVENT_SECONDS
         while time.monotonic() < deadline:
             with self._lock:
@@ -166,7 +173,7 @@ class Tracker:
         """Saves the hashes and stops the feed. Later snapshots are still correct, because they sweep."""
         with self._lock:
             self.save()
-            self._following, self._is_closed = False, True
+            self._following, self.sweeper.in_parallel, self._is_closed = False, False, True
             self._start_over(Feed())
 
     def _follow_feed(self) -> None:
@@ -197,20 +204,6 @@ class Tracker:
             yield
         finally:
             self._lock.release()
-
-    def _mark_swept(self, scan: Scan) -> None:
-        started = time.monotonic()
-        _mark_changed(scan.folders.possibly_changed(in_parallel=self._following), scan)
-        self._sweep_started = started
-
-    def _mark_listed(self, scan: Scan) -> None:
-        changed = self.feed.changed_paths()
-        if not changed or not scan.is_local:  # Another machine's writes cause no events.
-            self._mark_swept(scan)
-            return
-        scan.queue.mark_paths(changed.paths + changed.unwatched)
-        for folder in changed.unwatched:
-            scan.queue.mark_folder(folder + b"/", Depth.TREE)
 
     def _catch_up(
         self,
@@ -251,7 +244,6 @@ class Tracker:
             if any(event.happened is Happened.LOST for event in events):
                 self._start_over(open_feed(self._root))
         scan = self._scan or self._start_scan()
-        self._sweep_started = 0.0
         if mark:
             mark(scan)
 
@@ -261,8 +253,7 @@ class Tracker:
 
         hashed = scan.hashed
         restamps = scan.update(report)
-        if self._sweep_started and scan.hashed - hashed < _FEW_FILES:
-            self.sweep_seconds = time.monotonic() - self._sweep_started
+        self.sweeper.updated(scan.hashed - hashed)
         snapshot = Snapshot(self._repository.head(), scan.tree)
         if self._repository.layout != self._watched_layout:
             self._wake_on_git()
@@ -295,6 +286,7 @@ class Tracker:
 
     def _start_over(self, feed: Feed | None = None) -> None:
         """Discards the scan but keeps its hashes. Switches to `feed` if one is given."""
+        self.sweeper.abandon()
         if self._scan:
             if not feed:
                 self._scan.unwatch_all()
@@ -304,8 +296,3 @@ class Tracker:
         if feed:
             old, self.feed, self._backlog = self.feed, feed, []
             old.close()
-
-
-def _mark_changed(folders: list[bytes], scan: Scan) -> None:
-    for prefix in folders:
-        scan.queue.mark_changed_folder(prefix)

@@ -58,6 +58,8 @@ class Caller(NamedTuple):
     """Variables that the user named for the commands. A container gets no others."""
     jobs: int = 1
     """How many items of a check may run at a time."""
+    asked_at: float = float("inf")
+    """When its request came, by `time.monotonic`. Every write that it made before then must be seen."""
 
     @contextmanager
     def silenced(self) -> Iterator["Caller"]:

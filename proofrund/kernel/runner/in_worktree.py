@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from proofrund.kernel.context.ignored_files import folders_with_bytecode
 from proofrund.kernel.fingerprint.changes_during_run import ChangesDuringRun
 from proofrund.kernel.fingerprint.hashing import Progress
+from proofrund.kernel.fingerprint.sweeper import NEVER
 from proofrund.kernel.fingerprint.tracker import Tracker
 from proofrund.kernel.fingerprint.tree import Node, Snapshot
 from proofrund.kernel.runner import overwrites
@@ -66,7 +67,7 @@ class WorktreeSite:
 
 
 @contextmanager
-def in_worktree(project: Project, progress: Progress) -> Iterator[WorktreeSite]:
+def in_worktree(project: Project, progress: Progress, asked_at: float = NEVER) -> Iterator[WorktreeSite]:
     tracker = project.tracker
-    with tracker.watching(progress) as (start, seen):
+    with tracker.watching(progress, asked_at) as (start, seen):
         yield WorktreeSite(project.worktree, tracker, start, seen)

@@ -1,5 +1,6 @@
 """A run counts only for code that held still, and only the code that its check depends on."""
 
+import sys
 from pathlib import Path
 
 import pytest
@@ -53,6 +54,13 @@ def test_rewriting_the_same_bytes_and_scratch_files_are_no_change(repo):
         mkdir -p tmp/deep ignored; touch tmp/deep/f ignored/f check.sh; {LINGER}; rm -r tmp
     """
     assert status_after(repo, script) == "PASS"
+
+
+def test_a_run_does_not_use_bytecode_of_an_earlier_version(repo):
+    repo.write("src/answer.py", "n = 1\n")
+    repo.sh(f"{sys.executable} -m compileall -q --invalidation-mode unchecked-hash src")
+    repo.write("src/answer.py", "n = 2\n")
+    assert status_after(repo, f"{sys.executable} -c 'from src.answer import n; assert n == 2'") == "PASS"
 
 
 def test_a_regenerated_file_is_compared_only_at_the_start_and_end(repo):

@@ -2,11 +2,17 @@
 
 import os
 import time
+from contextlib import closing
+from functools import partial
 
+import pytest
+
+from proofrund.kernel.fingerprint.feeds.portable import WatchfilesFeed
+from proofrund.kernel.fingerprint.hashing import no_progress
 from proofrund.kernel.fingerprint.tracker import Tracker
 from proofrund.kernel.host import files, stat_workers
 from proofrund.kernel.host.file_systems import stamps_folders
-from tests.kernel.fingerprint.tracking import assert_current
+from tests.kernel.fingerprint.tracking import assert_current, following
 from tests.support import until
 
 
@@ -62,3 +68,58 @@ def test_workers_report_changes_and_may_die(repo):
         is_shared()
         for worker in list(stat_workers._idle):
             worker._process.kill()
+
+
+@pytest.fixture
+def silent(repo, monkeypatch):
+    """A tracker on the portable feed, whose every event is lost."""
+    monkeypatch.setenv("PROOFRUN_WATCHER", "watchfiles")
+    with following(repo.path) as tracker:
+        tracker.feed.close()
+        tracker.feed._retry_at = float("inf")
+        yield tracker
+
+
+def test_a_run_never_starts_from_a_sweep_older_than_its_request(repo, silent):
+    silent.snapshot()
+    repo.write("src/new", "")
+    with silent.watching(no_progress, asked_at=time.monotonic()) as (start, _):
+        assert b"src/new" in dict(start.tree.walk())
+
+
+def test_a_run_sweeps_again_after_a_pause(repo, silent):
+    asked_at = time.monotonic()
+    silent.snapshot()
+    repo.write("src/new", "")
+    time.sleep(0.06)
+    with silent.watching(no_progress, asked_at) as (start, _):
+        assert b"src/new" in dict(start.tree.walk())
+
+
+def test_a_run_may_start_from_the_sweep_before_it_and_still_finds_an_edit_in_between(repo, silent):
+    def skips_its_first_sweep():
+        asked_at, text = time.monotonic(), os.urandom(8).hex()
+        before = silent.snapshot().tree.digest
+        repo.write("src/app.txt", text)
+        with silent.watching(no_progress, asked_at) as (start, changes):
+            silent.conclude(changes)
+        is_skipped = start.tree.digest == before
+        assert changes.disturbed == ({b"src/app.txt"} if is_skipped else set())
+        return is_skipped
+
+    until(skips_its_first_sweep)
+
+
+def test_the_portable_feed_reports_each_event_to_a_later_drain(repo):
+    feed = WatchfilesFeed(os.fsencode(repo.path), "")
+    seen = set()
+
+    def has_seen(name):
+        seen.update(path for _, path in feed.drain())
+        return name.encode() in seen
+
+    with closing(feed):
+        for name in map(str, range(20)):
+            repo.write(name, "")
+            until(partial(has_seen, name))
+    assert len(seen) >= 20

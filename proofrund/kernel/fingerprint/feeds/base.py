@@ -53,7 +53,7 @@ class Feed:
 
     def wait(self, closely: bool) -> None:
         """Blocks until there may be events to drain. Set `closely` during a run, to get them sooner."""
-        self._interrupted.wait(0.002 if closely else 0.1)
+        self._interrupted.wait(0.003 if closely else 0.1)
         self._interrupted.clear()
 
     def interrupt(self) -> None:
