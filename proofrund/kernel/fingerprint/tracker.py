@@ -29,6 +29,7 @@ _EDITOR_SAVE_SECONDS = 0.001
 _FOLDERS_PER_BATCH = 8
 _DELIVERY_SECONDS = 0.002
 _LATE_EVENT_SECONDS = 0.5
+_pause = threading.Event().wait  # `time.sleep` raises under libfaketime.
 
 _Mark = Callable[[Scan], None]
 """Queues what an update must look at, besides the paths of the feed's events."""
@@ -153,14 +154,14 @@ class Tracker:
         delivered = time.monotonic() + _DELIVERY_SECONDS
         end = self.snapshot()
         if not self.feed.exact:  # No stamp shows that a folder was moved away and back.
-            time.sleep(max(delivered - time.monotonic(), 0))
+            _pause(delivered - time.monotonic())
         deadline = time.monotonic() + _LATE_EVENT_SECONDS
         while time.monotonic() < deadline:
             with self._lock:
                 self._catch_up()
                 if self.feed.exact or not changes.unexplained:
                     break
-            time.sleep(0.005)
+            _pause(0.005)
         return end
 
     def save(self) -> None:
@@ -182,7 +183,7 @@ class Tracker:
             if not self._backlog:
                 self.feed.wait(closely=bool(self._runs))
             if not self._runs:
-                time.sleep(_EDITOR_SAVE_SECONDS)
+                _pause(_EDITOR_SAVE_SECONDS)
             started = time.monotonic()
             with self._lock, suppress(ProofRunError, OSError):  # The next snapshot will report the error.
                 if self._scan:
@@ -237,7 +238,7 @@ class Tracker:
     def _apply(self, mark: _Mark | None, progress: Progress, drain: bool) -> Snapshot:
         events, self._backlog = self._backlog + (self.feed.drain() if drain or self._runs else []), []
         if events and self._runs and not self.feed.exact:  # Nothing says when a rewrite is complete.
-            time.sleep(_EDITOR_SAVE_SECONDS)
+            _pause(_EDITOR_SAVE_SECONDS)
             events += self.feed.drain()
         if events and self._scan:
             self._scan.mark_events(events)
