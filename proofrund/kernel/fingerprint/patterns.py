@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from proofrund.kernel.errors import ConfigError
 from proofrund.kernel.fingerprint.tree import FOLDER, SYMLINK, UNREADABLE_FOLDER, Lookup, Node
-from proofrund.kernel.fingerprint.wildcards import compiled, trimmed
+from proofrund.kernel.fingerprint.wildcards import compiled, exact_paths, trimmed
 
 
 def from_root(patterns: Iterable[str], folder: str) -> tuple[str, ...]:
@@ -31,7 +31,14 @@ class Patterns:
     def __init__(self, patterns: tuple[str, ...]) -> None:
         self.patterns = patterns
         self._has_exceptions = any(pattern.startswith("!") for pattern in patterns)
-        self._matchers = [compiled(pattern.removeprefix("!")).fullmatch for pattern in patterns]
+        # A monorepo's checks each leave out many folders by name, so those are looked up, not tried in turn.
+        self._last_by_exact_path: dict[bytes, int] = {}
+        self._wildcards: list[tuple[int, re.Pattern[bytes]]] = []
+        for index, pattern in enumerate(patterns):
+            if paths := exact_paths(pattern.removeprefix("!")):
+                self._last_by_exact_path |= dict.fromkeys(paths, index)
+            else:
+                self._wildcards.append((index, compiled(pattern.removeprefix("!"))))
         self._last_by_folder = {b"": -1}
 
     def match(self, path: bytes) -> bool:
@@ -44,9 +51,13 @@ class Patterns:
         folder = path[: path.rstrip(b"/").rfind(b"/") + 1]
         if folder not in self._last_by_folder:
             self._last_by_folder[folder] = self._last_matching(folder)
-        inherited = self._last_by_folder[folder]
-        later = range(len(self._matchers) - 1, inherited, -1)
-        return next((index for index in later if self._matchers[index](path)), inherited)
+        last = max(self._last_by_folder[folder], self._last_by_exact_path.get(path, -1))
+        for index, regex in reversed(self._wildcards):
+            if index < last:
+                break
+            if regex.fullmatch(path):
+                return index
+        return last
 
     def may_match_under(self, folder: bytes) -> bool:
         """False only if no pattern can match the folder or anything in it. Patterns start at the root."""

@@ -6,6 +6,7 @@ false PASS.
 
 import re
 import string
+from functools import lru_cache
 
 from proofrund.kernel.errors import ConfigError
 
@@ -36,6 +37,15 @@ def trimmed(pattern: str) -> str:
     return pattern[: len(bare) + is_escaped]
 
 
+def exact_paths(pattern: str) -> tuple[bytes, ...]:
+    """Returns all that `compiled` would match, if the pattern is a plain path from the root. Else nothing."""
+    if not re.fullmatch(r"(?:/[^/*?[\\ ]+)+/?", pattern):
+        return ()
+    path = pattern[1:].encode(errors="surrogateescape")
+    return (path,) if path.endswith(b"/") else (path, path + b"/")
+
+
+@lru_cache(maxsize=1024)
 def compiled(pattern: str) -> re.Pattern[bytes]:
     """Returns a regex that fully matches a file's path, or a folder's path with a trailing `/`."""
     text = trimmed(pattern).encode(errors="surrogateescape")
