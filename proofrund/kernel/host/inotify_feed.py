@@ -43,7 +43,8 @@ class InotifyFeed(Feed):
     name = "inotify"
     exact = True
 
-    def __init__(self, root: bytes) -> None:
+    def __init__(self, root: bytes, local_only: bool = True) -> None:
+        self._local_only = local_only
         self._root = root + b"/"
         self._local_devices: set[int] = set()
         self._watches: dict[bytes, int] = {}
@@ -58,7 +59,7 @@ class InotifyFeed(Feed):
         self._pending.register(self._inotify, select.POLLIN)
 
     def watch(self, path: bytes, info: os.stat_result) -> bool:
-        if info.st_dev not in self._local_devices:
+        if self._local_only and info.st_dev not in self._local_devices:
             if (kind := file_system(self._root + path)) not in _LOCAL_FILE_SYSTEMS:
                 raise FeedUnavailableError(f"inotify cannot vouch for a {kind} file system")
             self._local_devices.add(info.st_dev)

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import suppress
 
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.fingerprint.feeds.base import Feed, FeedUnavailableError
@@ -28,6 +29,15 @@ def open_feed(root: bytes) -> Feed:
 
 
 def portable_feed(root: bytes, reason: str) -> Feed:
+    if sys.platform == "linux":
+        from proofrund.kernel.fingerprint.feeds.covered_folders import (
+            CoveredFoldersFeed,
+            has_too_many_folders,
+        )
+
+        with suppress(FeedUnavailableError):
+            if has_too_many_folders(root):
+                return CoveredFoldersFeed(root, reason)
     from proofrund.kernel.fingerprint.feeds.portable import WatchfilesFeed
 
     return WatchfilesFeed(root, reason)
