@@ -288,6 +288,21 @@ def test_a_use_that_is_not_declared_counts_too(project, files):
     assert left_out(project(NPM | MEMBERS | files)) == {"test-a": [], "test-b": ["a"], "test-c": ["a", "b"]}
 
 
+def test_an_everyday_word_names_an_example_only_beside_the_folder_of_examples(project):
+    root = {"package.json": '{"workspaces": ["p/*", "examples/*"]}', "examples/offline/package.json": "{}"}
+    for text, is_left_out in (("on('offline')", True), ("join(EXAMPLE_DIR, 'offline')", False)):
+        checks = survey(project(root | member("a") | {"p/a/a.js": text})).checks
+        assert ["!/examples/offline/" in check.inputs for check in checks] == [is_left_out]
+
+
+@pytest.mark.parametrize(
+    ("main", "outputs"), [("build/a.js", ()), ("./dist/a.js", ("/dist/",)), ("src/a.js", ("/dist/",))]
+)
+def test_a_bundlers_usual_folder_is_no_output_if_the_entry_point_is_built_elsewhere(detect, main, outputs):
+    manifest = json.dumps({"main": main, "scripts": {"build": "tsdown"}})
+    assert [check.outputs for check in detect({"package.json": manifest, "src/a.js": ""})] == [outputs]
+
+
 def test_builds_are_needed_along_the_graph_and_never_in_a_cycle(detect):
     builds = {"build": "tsup", "test": "jest"}
     files = member("a", "b") | member("b", "c") | member("c", "d", **builds) | member("d", "c", **builds)

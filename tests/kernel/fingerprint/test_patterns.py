@@ -17,6 +17,7 @@ from tests.trees import tree
         ("", ["src/"], [b"src/f", b"a/src/b/f"], [b"src"]),
         ("", ["src/*"], [b"src/f", b"src/deep/f"], [b"a/src/f"]),
         ("", ["/top"], [b"top", b"top/f"], [b"a/top"]),
+        ("", [".", "!/a/", "*.py", "!/a/b", "/a/b/c/"], [b"a/m.py", b"a/b/c/f"], [b"a/b/m.py", b"a/b/c"]),
         ("", ["#hash"], [b"#hash"], [b"hash"]),
         ("", [".", "!docs/"], [b"f", b"a/f"], [b"docs/f"]),
         ("", ["*.py", "!vendor/", "vendor/ours.py"], [b"m.py", b"vendor/ours.py"], [b"vendor/m.py"]),

@@ -5,9 +5,10 @@ import os
 import posixpath
 import re
 import tomllib
+from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
+from fnmatch import fnmatchcase, translate
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -25,7 +26,7 @@ _JSON_EXTRAS = r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?(?:\*/|\Z)|,(?=\s*[}\]])'
 class Folder:
     path: Path
     files: list[str]
-    """The files below it that git does not ignore, relative to it."""
+    """The files below it that git does not ignore, relative to it, and sorted."""
     name: str = "."
     """Its path from the config's folder."""
     ci: list[list[str]] = field(default_factory=list)
@@ -45,7 +46,8 @@ class Folder:
     def below(self, name: str) -> "Folder":
         if name == ".":
             return self
-        files = [file[len(name) + 1 :] for file in self.files if file.startswith(name + "/")]
+        start, end = (bisect_left(self.files, name + mark) for mark in "/0")  # "0" follows "/"
+        files = [file[len(name) + 1 :] for file in self.files[start:end]]
         return Folder(self.path / name, files, joined(self.name, name), self.ci, self.left_out)
 
     def has(self, *names: str) -> bool:
@@ -56,9 +58,8 @@ class Folder:
 
     def named(self, *globs: str) -> list[str]:
         """Returns the files at any depth whose name matches."""
-        return [
-            file for file in self.files if any(fnmatchcase(file.rpartition("/")[2], glob) for glob in globs)
-        ]
+        matches = re.compile("|".join(map(translate, globs))).fullmatch
+        return [file for file in self.files if matches(file.rpartition("/")[2])]
 
     def holding(self, manifest: str, globs: Iterable[str]) -> list[str]:
         """Returns the subfolders with this manifest that a workspace's globs select. `!` excludes."""
@@ -86,9 +87,7 @@ class Folder:
 
     def json(self, *names: str) -> dict[str, Any]:
         """Allows comments and trailing commas, as tsconfig.json and deno.jsonc do."""
-        return self._parsed(
-            names, lambda text: json.loads(re.sub(_JSON_EXTRAS, r"\1", text, flags=re.DOTALL))
-        )
+        return self._parsed(names, _lenient_json)
 
     def yaml(self, *names: str) -> dict[str, Any]:
         """Every scalar stays a string."""
@@ -142,6 +141,13 @@ def strings(value: object) -> list[str]:
 
 def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
+
+
+def _lenient_json(text: str) -> object:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return json.loads(re.sub(_JSON_EXTRAS, r"\1", text, flags=re.DOTALL))
 
 
 def _matches(parts: tuple[str, ...], glob: tuple[str, ...]) -> bool:

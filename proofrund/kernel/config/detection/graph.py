@@ -8,9 +8,13 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from hashlib import sha256
+from typing import NamedTuple
 
 from proofrund.kernel.config.detection.detected import Package
 from proofrund.kernel.config.detection.folder import Folder, is_within, joined
+from proofrund.kernel.config.detection.layout import is_side_folder
 from proofrund.kernel.config.detection.placing import literal
 
 MAX_FILES = 20_000
@@ -28,9 +32,16 @@ _NAME_OR_PATH = re.compile(
 )
 
 
-def dependencies_of(package: Package, packages: Sequence[Package]) -> set[str]:
-    """Returns the folders of the packages that this one declares, directly or through others."""
-    return _reach({package.folder}, _declared(packages).__getitem__) - {package.folder}
+class _Mentions(NamedTuple):
+    relative_paths: tuple[str, ...]
+    names: tuple[str, ...]
+    builds_paths: bool
+
+
+def dependencies_by_folder(packages: Sequence[Package]) -> dict[str, set[str]]:
+    """Returns, for each package, the folders of those that it declares, directly or through others."""
+    edges = _declared(packages)
+    return {folder: _reach({folder}, edges.__getitem__) - {folder} for folder, _, _ in packages}
 
 
 def inputs_by_folder(root: Folder, packages: Sequence[Package]) -> dict[str, tuple[str, ...]]:
@@ -57,13 +68,18 @@ class Graph:
 
     def __init__(self, root: Folder, packages: Sequence[Package]) -> None:
         self.folders = sorted({package.folder for package in packages} - {"."}, key=len, reverse=True)
+        self._folder_set = set(self.folders)
         self._root, self._edges = root, _declared(packages)
         self._stems = {posixpath.splitext(file)[0] for file in root.files}
         self._by_name = _folders_by_name(root, packages)
+        self._by_last_part = defaultdict[str, set[str]](set)
+        for folder in self.folders:
+            self._by_last_part[posixpath.basename(folder)].add(folder)
         self._by_path = {folder: {folder} for folder in self.folders}
         for top in {file.partition("/")[0] for file in root.files if "/" in file}:
             if top not in _COMMON_FOLDERS and not any(is_within(folder, top) for folder in self.folders):
                 self._by_path[top] = {self._owner(top)}
+        self._known_names = frozenset((*self._by_path, *self._by_name, *self._by_last_part))
         self._unread = defaultdict[str, list[str]](list)
         for file in root.files:
             self._unread[self._owner(file)].append(file)
@@ -87,8 +103,10 @@ class Graph:
         return self._edges[source]
 
     def _owner(self, path: str) -> str:
-        outside = "outside:" + posixpath.splitext(path.partition("/")[0])[0]
-        return next((folder for folder in self.folders if is_within(path, folder)), outside)
+        folder = path
+        while folder and folder not in self._folder_set:
+            folder = folder.rpartition("/")[0]
+        return folder or "outside:" + posixpath.splitext(path.partition("/")[0])[0]
 
     def _mentioned_in(self, file: str, source: str) -> Iterator[str]:
         """Yields each package that the file names, or names a path in, declared or not."""
@@ -96,16 +114,18 @@ class Graph:
             yield self._owner(joined(posixpath.dirname(file), str(link.readlink())))
         if file.endswith(_NOT_READ) or (source not in self.folders and file.endswith(_LISTS_PACKAGES)):
             return
-        text = re.sub(_COMMENT, "", self._root.text(file))
-        if "\0" in text:
-            return
-        for path in set(_RELATIVE_PATH.findall(text)):
+        text = self._root.text(file)
+        paths, names, builds_paths = _mentions(text, self._known_names)
+        for path in paths:
             yield from self._reached_by_path(path, file, source)
         # Rust can use another crate by name only if it declares it.
-        is_rust = file.endswith((".rs", "Cargo.toml")) and not re.search(_BUILDS_PATHS, text)
-        for name in _names_in(text):
+        is_rust = file.endswith((".rs", "Cargo.toml")) and not builds_paths
+        for name in names:
             yield from self._by_path.get(name, ())
             yield from () if is_rust else self._by_name.get(name, ())
+            for folder in () if is_rust else self._by_last_part.get(name, ()):
+                if _may_mean(folder, file, text):
+                    yield folder
 
     def _reached_by_path(self, path: str, file: str, source: str) -> Iterator[str]:
         """A relative path may start from the file, as an import does, or from where the commands run."""
@@ -122,8 +142,12 @@ class Graph:
 
 def _declared(packages: Sequence[Package]) -> defaultdict[str, set[str]]:
     edges = defaultdict[str, set[str]](set)
+    by_name = defaultdict[str, set[str]](set)
     for package in packages:
-        edges[package.folder] |= {each.folder for each in packages if package.uses.intersection(each.names)}
+        for name in package.names:
+            by_name[name].add(package.folder)
+    for package in packages:
+        edges[package.folder].update(*(by_name[name] for name in package.uses))
     return edges
 
 
@@ -134,6 +158,37 @@ def _reach(start: set[str], edges_from: Callable[[str], set[str]]) -> set[str]:
         reached |= new
         pending += new
     return reached
+
+
+def _mentions(text: str, known_names: frozenset[str]) -> _Mentions:
+    """Remembers each answer by content, since every run of a package's check asks about most files again."""
+    key = sha256(text.encode()).digest()
+    remembered = _mentions_by_digest(known_names)
+    if (found := remembered.get(key)) is None:
+        if len(remembered) > MAX_FILES:
+            remembered.clear()
+        code = re.sub(_COMMENT, "", text)
+        code = "" if "\0" in code else code
+        paths, names = set(_RELATIVE_PATH.findall(code)), _names_in(code) & known_names
+        found = remembered[key] = _Mentions(tuple(paths), tuple(names), bool(re.search(_BUILDS_PATHS, code)))
+    return found
+
+
+@lru_cache(maxsize=4)
+def _mentions_by_digest(known_names: frozenset[str]) -> dict[bytes, _Mentions]:
+    return {}
+
+
+def _may_mean(folder: str, file: str, text: str) -> bool:
+    """True if the folder's last part, as a word in this file, may stand for that package.
+
+    Examples have everyday names, such as `basic` or `offline`. A path to one also needs the folder above.
+    """
+    above = posixpath.dirname(folder)
+    if not above or not is_side_folder(above):
+        return True
+    top = above.partition("/")[0]
+    return is_within(file, top) or top.lower().removesuffix("s") in text.lower()
 
 
 def _names_in(text: str) -> set[str]:
@@ -152,7 +207,7 @@ def _folders_by_name(root: Folder, packages: Sequence[Package]) -> dict[str, set
     init_files = root.named("__init__.py")
     for folder, names, _ in packages:
         modules = (file.split("/")[-2] for file in init_files if _is_module(file, folder))
-        for name in (*names, *(n.replace("-", "_") for n in names), *modules, posixpath.basename(folder)):
+        for name in (*names, *(n.replace("-", "_") for n in names), *modules):
             known[name].add(folder)
     known.pop(".", None)
     return known

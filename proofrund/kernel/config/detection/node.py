@@ -1,12 +1,13 @@
 """Detects checks among the scripts of a package.json or a deno.json, and in a workspace's packages."""
 
+import posixpath
 import re
 from dataclasses import replace
 from typing import Any
 
 from proofrund.kernel.config.detection.detected import DetectedCheck, Kind, Package, Workspace
 from proofrund.kernel.config.detection.folder import Folder, strings, table
-from proofrund.kernel.config.detection.graph import dependencies_of
+from proofrund.kernel.config.detection.graph import dependencies_by_folder
 from proofrund.kernel.config.detection.layout import is_side_folder, test_files
 from proofrund.kernel.config.detection.placing import placed
 from proofrund.kernel.config.detection.side_effects import why_no_check
@@ -56,7 +57,8 @@ def workspace(root: Folder) -> Workspace | None:
     if not members:
         return None
     packages = [_package(member) for member in members]
-    needed = {folder for package in packages for folder in dependencies_of(package, packages)}
+    dependencies = dependencies_by_folder(packages)
+    needed = {folder for folders in dependencies.values() for folder in folders}
     own = {member.name: _checks(member, _scripts(member, member.name in needed)) for member in members}
     for name, found in own.items():
         if is_side_folder(name) and name not in needed and all(check.kind != "test" for check in found):
@@ -81,7 +83,7 @@ def workspace(root: Folder) -> Workspace | None:
         for check in _checks(root, at_root)
     ]
     for package in packages:
-        used = (".", *sorted(dependencies_of(package, packages)))
+        used = (".", *sorted(dependencies[package.folder]))
         for check in own[package.folder]:
             check = placed(replace(check, install=""), package.folder)
             checks.append(replace(check, built_by=used + check.built_by, install=_install(root)))
@@ -151,8 +153,10 @@ def _is_placeholder(script: str) -> bool:
 
 def _checks(folder: Folder, scripts: dict[Kind, Chosen]) -> list[DetectedCheck]:
     manager, package = _manager(folder), folder.json("package.json")
-    built = _outputs(folder, scripts["build"].script) if "build" in scripts else ()
     entry_points = str([package.get(key) for key in ("main", "module", "exports", "bin")])
+    built = _outputs(folder, scripts["build"].script) if "build" in scripts else ()
+    if _is_built_elsewhere(folder, package, built):
+        built = ()  # Wrong `outputs` would hide the real ones, which are otherwise observed.
     checks = []
     for kind, (name, script, reached) in scripts.items():
         # `bun test` is Bun's own runner, whatever the script says.
@@ -181,6 +185,13 @@ def _checks(folder: Folder, scripts: dict[Kind, Chosen]) -> list[DetectedCheck]:
             DetectedCheck("test", "bun", ("bun", "test"), ("node_modules/",), install="bun install")
         )
     return checks
+
+
+def _is_built_elsewhere(folder: Folder, package: dict[str, Any], outputs: tuple[str, ...]) -> bool:
+    """True if an entry point is in a folder that holds no sources and none of these outputs."""
+    paths = (path for key in ("main", "module") for path in strings(package.get(key)))
+    tops = {path.partition("/")[0] for path in map(posixpath.normpath, paths) if "/" in path}
+    return any(not folder.below(top).files for top in tops - {output.split("/")[1] for output in outputs})
 
 
 def _has_bun_tests(folder: Folder, package: dict[str, Any]) -> bool:
