@@ -2,11 +2,16 @@
 
 import posixpath
 import re
+import threading
 from collections.abc import Iterable
+from weakref import WeakValueDictionary
 
 from proofrund.kernel.errors import ConfigError
 from proofrund.kernel.fingerprint.tree import FOLDER, SYMLINK, UNREADABLE_FOLDER, Lookup, Node
 from proofrund.kernel.fingerprint.wildcards import compiled, exact_paths, trimmed
+
+_SHARED: "WeakValueDictionary[tuple[str, ...], Selection]" = WeakValueDictionary()
+_SHARED_LOCK = threading.Lock()
 
 
 def from_root(patterns: Iterable[str], folder: str) -> tuple[str, ...]:
@@ -39,6 +44,11 @@ class Patterns:
                 self._last_by_exact_path |= dict.fromkeys(paths, index)
             else:
                 self._wildcards.append((index, compiled(pattern.removeprefix("!"))))
+        self._above_exact_paths = {
+            path[: slash.end()]
+            for path in self._last_by_exact_path
+            for slash in re.finditer(b"/(?=.)", path, re.DOTALL)
+        }
         self._last_by_folder = {b"": -1}
 
     def match(self, path: bytes) -> bool:
@@ -58,6 +68,21 @@ class Patterns:
             if regex.fullmatch(path):
                 return index
         return last
+
+    def wildcards_within(self, folder: bytes) -> tuple[str, ...] | None:
+        """Returns patterns that mean the same within this folder, and have no plain paths.
+
+        Returns None if a plain path lies within it. The folder's path ends in a slash.
+        """
+        if folder in self._above_exact_paths:
+            return None
+        last = self._last_matching(folder)
+        later = (self.patterns[index] for index, _ in self._wildcards if index > last)
+        return ("**", *later) if self.match(folder) else tuple(later)
+
+    @property
+    def has_plain_paths(self) -> bool:
+        return bool(self._last_by_exact_path)
 
     def may_match_under(self, folder: bytes) -> bool:
         """False only if no pattern can match the folder or anything in it. Patterns start at the root."""
@@ -80,6 +105,7 @@ class Selection:
         self._narrowed: dict[bytes, tuple[bytes, Node]] = {}
         self._links: dict[bytes, list[bytes]] = {}
         self._last_match: dict[str, bytes] = {}
+        self._shared: dict[tuple[str, ...], Selection] = {}  # Keeps its entries of `_SHARED` alive.
 
     @property
     def links(self) -> list[bytes]:
@@ -95,11 +121,28 @@ class Selection:
             for name, leaf in node.files().items()
             if leaf == UNREADABLE_FOLDER or self.patterns.match(prefix + name)  # It may contain a match.
         }
-        folders = {name: self.narrow(child, prefix + name + b"/") for name, child in node.folders.items()}
+        folders = {
+            name: self._narrow_folder(child, prefix + name + b"/") for name, child in node.folders.items()
+        }
         narrowed = Node.of(files, folders)
         self._narrowed[prefix] = node.digest, narrowed
         self._links[prefix] = [prefix + name for name, leaf in files.items() if leaf[:1] == SYMLINK]
         self._links[prefix] += [link for name in folders for link in self._links[prefix + name + b"/"]]
+        return narrowed
+
+    def _narrow_folder(self, node: Node, prefix: bytes) -> Node:
+        """A monorepo's checks differ only in the folders that they name, so they share the work in each."""
+        known = self._narrowed.get(prefix)
+        if known and known[0] == node.digest:
+            return known[1]
+        wildcards = self.patterns.wildcards_within(prefix) if self.patterns.has_plain_paths else None
+        if wildcards is None:
+            return self.narrow(node, prefix)
+        with _SHARED_LOCK:
+            shared = self._shared[wildcards] = _SHARED.get(wildcards) or Selection(wildcards)
+            _SHARED[wildcards] = shared
+            narrowed = shared.narrow(node, prefix)
+            self._narrowed[prefix], self._links[prefix] = (node.digest, narrowed), shared._links[prefix]
         return narrowed
 
     def finds(self, pattern: str, tree: Node) -> bool:

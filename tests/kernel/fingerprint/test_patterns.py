@@ -5,7 +5,8 @@ import pytest
 
 from proofrund.kernel.errors import ConfigError
 from proofrund.kernel.fingerprint.patterns import Patterns, Selection, from_root
-from proofrund.kernel.fingerprint.tree import UNREADABLE_FOLDER, Node
+from proofrund.kernel.fingerprint.tree import EMPTY, FILE, SYMLINK, UNREADABLE_FOLDER, Node
+from proofrund.kernel.fingerprint.tree_edits import with_files
 from proofrund.kernel.host import git
 from tests.trees import tree
 
@@ -87,3 +88,22 @@ def test_a_pattern_finds_nothing_once_its_last_file_has_gone():
     selection = Selection(("*.py",))
     assert selection.finds("*.py", tree({"m.py": ""}))
     assert not selection.finds("*.py", tree({"other": ""}))
+
+
+def test_selections_that_share_work_keep_just_what_their_own_patterns_match():
+    pick = random.Random(0)
+    folders = ["/".join(pick.choices("ab", k=pick.randint(1, 3))) for _ in range(20)]
+    paths = sorted({f"{folder}/{name}" for folder in folders for name in ("f", "m.py")})
+    choices = ["**", "*.py", "b/", "/a/*/f", *(f"/{f}/" for f in folders), *(f"/{p}" for p in paths[:9])]
+    selections = [
+        Selection(tuple(pick.choice(("", "!")) + each for each in pick.choices(choices, k=5)))
+        for _ in range(200)
+    ]
+    for _ in range(3):
+        node = with_files(
+            EMPTY, {p.encode(): pick.choice((FILE, SYMLINK)) + pick.randbytes(32) for p in paths}
+        )
+        for selection in selections:
+            kept = {path: leaf for path, leaf in node.walk() if selection.patterns.match(path)}
+            assert dict(selection.narrow(node).walk()) == kept
+            assert set(selection.links) == {path for path, leaf in kept.items() if leaf[:1] == SYMLINK}
