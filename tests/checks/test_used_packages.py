@@ -31,7 +31,7 @@ def test_the_graph_is_read_again_through_other_packages(folder, tool):
     command = next(check.command for check in survey(folder).checks if check.name == "test-a")
 
     def used():
-        return folders_used(bytes(folder), Folder.at(folder).files, command, {"p/c"})
+        return folders_used(bytes(folder), Folder.at(folder).files, object(), command, {"p/c"})
 
     assert used() == {"p/a", "p/b"}
     write(folder, STARTS_TO_USE_C[tool])

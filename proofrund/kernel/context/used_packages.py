@@ -11,6 +11,7 @@ from collections.abc import Iterable, Set
 
 from proofrund.kernel.config.model import Check
 from proofrund.kernel.context.parts import UNSETTLED, Kind, Part
+from proofrund.kernel.context.run_paths import ctime_ns
 from proofrund.kernel.fingerprint.tree import Lookup
 from proofrund.kernel.runner.site import Site
 
@@ -30,7 +31,10 @@ def parts(check: Check, folder: bytes, site: Site, loaded: Iterable[bytes], edit
 
     files = Lookup(site.start.tree)
     names = [os.fsdecode(path) for path, _ in files.folder(folder).walk()]
-    in_graph = folders_used(os.path.join(site.path, folder), names, check.command, left_out)
+    top = os.path.join(site.path, folder)
+    # The graph is read from the disk. The ctimes keep one that saw a passing edit from being used again.
+    ctimes = tuple(ctime_ns(top + b"/" + os.fsencode(name)) for name in names)
+    in_graph = folders_used(top, names, (files.folder(folder).digest, ctimes), check.command, left_out)
     sources = [path for path in loaded if files.leaf(path)]
     found = []
     for name in sorted(left_out):

@@ -4,7 +4,9 @@ import os
 import posixpath
 import re
 from collections import Counter
+from collections.abc import Hashable
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,16 +41,26 @@ def survey(path: Path) -> Survey:
     return Survey(narrowed, root.left_out, ci.not_taken(seen, checks), projects.tests_left(root, checks))
 
 
-def folders_used(path: bytes, files: list[str], command: tuple[str, ...], left_out: set[str]) -> set[str]:
+def folders_used(
+    path: bytes, files: list[str], version: Hashable, command: tuple[str, ...], left_out: set[str]
+) -> set[str]:
     """Returns the folders of the packages that a check uses, going by the files as they are now.
 
     A command that is not a detected one stands for every package that is not left out.
+    Calls with the same `version` of the files share one graph, so a batch of checks reads them once.
     """
+    checks, package_graph = _checks_and_graph(path, tuple(files), version)
+    own = {check.folder for check in checks if check.command == command} - {"."}
+    return package_graph.used_by(own or set(package_graph.folders) - left_out)
+
+
+@lru_cache(maxsize=2)
+def _checks_and_graph(
+    path: bytes, files: tuple[str, ...], _version: Hashable
+) -> tuple[list[DetectedCheck], graph.Graph]:
     root = Folder.of(Path(os.fsdecode(path)), files)
     checks, packages, _ = _detect(root)
-    own = {check.folder for check in checks if check.command == command} - {"."}
-    package_graph = graph.Graph(root, packages)
-    return package_graph.used_by(own or set(package_graph.folders) - left_out)
+    return checks, graph.Graph(root, packages)
 
 
 def config_of(checks: list[DetectedCheck]) -> Config:

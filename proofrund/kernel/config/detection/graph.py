@@ -98,8 +98,10 @@ class Graph:
         }
 
     def _edges_from(self, source: str) -> set[str]:
-        for file in self._unread.pop(source, ()):
-            self._edges[source].update(self._mentioned_in(file, source))
+        # The files are struck off last, so that neither another thread nor an error leaves edges out.
+        found = {each for file in self._unread.get(source, ()) for each in self._mentioned_in(file, source)}
+        self._edges[source].update(found)
+        self._unread.pop(source, None)
         return self._edges[source]
 
     def _owner(self, path: str) -> str:
