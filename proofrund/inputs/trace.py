@@ -157,7 +157,7 @@ class Trace:
             self._socket(task, call)
         elif name == b"io_uring_setup":
             # Node reads files only through a polled ring. Its other ring batches calls to epoll.
-            if not call.failed and (program != b"node" or b"SQPOLL" in call.arguments):
+            if not call.failed and (program != b"node" or b"IORING_SETUP_SQPOLL" in call.arguments):
                 self._note_gap(f"{printable(program)} used io_uring, whose reads strace cannot see")
         elif name in _REMAPS:
             if not call.failed:

@@ -66,6 +66,13 @@ def test_what_hides_reads_is_a_gap(line, cause):
     assert cause in traced(lines_of(RUN.replace("1 chdir('sub') = 0", line))).gap
 
 
+@pytest.mark.parametrize(("flags", "is_gap"), [("0x10000", False), ("IORING_SETUP_SQPOLL", True)])
+def test_node_hides_reads_only_with_a_polled_ring(flags, is_gap):
+    ring = f"1 io_uring_setup(256, [flags={flags}, features=IORING_FEAT_SQPOLL_NONFIXED]) = 3"
+    run = RUN.replace("'/bin/sh', ['sh']", "'/bin/node', ['node']").replace("1 chdir('sub') = 0", ring)
+    assert bool(traced(lines_of(run)).gap) == is_gap
+
+
 def test_a_trace_that_is_cut_short_or_too_large_is_a_gap():
     assert "to its end" in traced(lines_of(RUN)[:-1]).gap
     many = lines_of("".join(f"1 access('{number}', R_OK) = 0\n" for number in range(1000)))
