@@ -16,6 +16,8 @@ def with_own_output(env: Mapping[str, str], root: bytes, build: bytes) -> dict[s
     """Returns `env`, changed so as to share no git state, bytecode or build output with the worktree."""
     own = without_git_variables(env)
     own.pop("PYTHONPYCACHEPREFIX", None)
+    # pnpm 11 takes a copy's newer manifests for a sign that it must install again before it runs a script.
+    own["pnpm_config_verify_deps_before_run"] = "false"
     shared = [n for n in _CARGO_FOLDERS if n in own and not _is_inside(os.fsencode(own[n]), root)]
     if "CARGO_TARGET_DIR" not in own and _cargo_config_moves_output(own, root):
         shared += _CARGO_FOLDERS

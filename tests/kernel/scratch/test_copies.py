@@ -124,6 +124,7 @@ def test_shared_build_folders_are_replaced(repo, way, out):
         copy.become(current(repo), current(repo))
         shared = dict.fromkeys(("CARGO_TARGET_DIR", "PYTHONPYCACHEPREFIX", "GIT_DIR"), str(out))
         assert str(out) not in sh(copy, "echo $CARGO_TARGET_DIR $PYTHONPYCACHEPREFIX $GIT_DIR", shared)
+        assert sh(copy, "echo $pnpm_config_verify_deps_before_run").strip() == "false"
 
 
 @pytest.mark.parametrize("sandbox", [False, True])
