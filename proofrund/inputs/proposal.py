@@ -11,7 +11,8 @@ from dataclasses import replace
 
 from proofrund.inputs.usage import Usage
 from proofrund.kernel.documents import is_document
-from proofrund.kernel.fingerprint.patterns import Patterns, Selection, from_root
+from proofrund.kernel.fingerprint.patterns import Patterns, from_root
+from proofrund.kernel.fingerprint.selection import Selection
 from proofrund.kernel.fingerprint.tree import Lookup, Node
 
 

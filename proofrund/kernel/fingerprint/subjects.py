@@ -8,7 +8,8 @@ from proofrund.kernel.config.model import Check
 from proofrund.kernel.errors import ConfigError
 from proofrund.kernel.fingerprint import extra_inputs
 from proofrund.kernel.fingerprint.links import LinkFollower, LinkText
-from proofrund.kernel.fingerprint.patterns import Selection, from_root
+from proofrund.kernel.fingerprint.patterns import from_root
+from proofrund.kernel.fingerprint.selection import Selection
 from proofrund.kernel.fingerprint.tree import EXTRA, FOLDER, LEAF_SIZE, UNREADABLE_FOLDER, Node
 from proofrund.kernel.host import files
 from proofrund.kernel.host.files import Reading

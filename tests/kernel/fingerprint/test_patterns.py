@@ -4,7 +4,8 @@ import re
 import pytest
 
 from proofrund.kernel.errors import ConfigError
-from proofrund.kernel.fingerprint.patterns import Patterns, Selection, from_root
+from proofrund.kernel.fingerprint.patterns import Patterns, from_root
+from proofrund.kernel.fingerprint.selection import Selection
 from proofrund.kernel.fingerprint.tree import EMPTY, FILE, SYMLINK, UNREADABLE_FOLDER, Node
 from proofrund.kernel.fingerprint.tree_edits import with_files
 from proofrund.kernel.host import git
