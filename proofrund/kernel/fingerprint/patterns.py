@@ -1,12 +1,11 @@
-"""Matches a config's gitignore-style patterns against paths, and narrows trees to the matching files."""
+"""Matches a config's gitignore-style patterns against paths."""
 
 import posixpath
 import re
 from collections.abc import Iterable
 
 from proofrund.kernel.errors import ConfigError
-from proofrund.kernel.fingerprint.tree import FOLDER, SYMLINK, UNREADABLE_FOLDER, Lookup, Node
-from proofrund.kernel.fingerprint.wildcards import compiled, trimmed
+from proofrund.kernel.fingerprint.wildcards import compiled, exact_paths, trimmed
 
 
 def from_root(patterns: Iterable[str], folder: str) -> tuple[str, ...]:
@@ -31,7 +30,19 @@ class Patterns:
     def __init__(self, patterns: tuple[str, ...]) -> None:
         self.patterns = patterns
         self._has_exceptions = any(pattern.startswith("!") for pattern in patterns)
-        self._matchers = [compiled(pattern.removeprefix("!")).fullmatch for pattern in patterns]
+        # A monorepo's checks each leave out many folders by name, so those are looked up, not tried in turn.
+        self._last_by_exact_path: dict[bytes, int] = {}
+        self._wildcards: list[tuple[int, re.Pattern[bytes]]] = []
+        for index, pattern in enumerate(patterns):
+            if paths := exact_paths(pattern.removeprefix("!")):
+                self._last_by_exact_path |= dict.fromkeys(paths, index)
+            else:
+                self._wildcards.append((index, compiled(pattern.removeprefix("!"))))
+        self._above_exact_paths = {
+            path[: slash.end()]
+            for path in self._last_by_exact_path
+            for slash in re.finditer(b"/(?=.)", path, re.DOTALL)
+        }
         self._last_by_folder = {b"": -1}
 
     def match(self, path: bytes) -> bool:
@@ -44,9 +55,28 @@ class Patterns:
         folder = path[: path.rstrip(b"/").rfind(b"/") + 1]
         if folder not in self._last_by_folder:
             self._last_by_folder[folder] = self._last_matching(folder)
-        inherited = self._last_by_folder[folder]
-        later = range(len(self._matchers) - 1, inherited, -1)
-        return next((index for index in later if self._matchers[index](path)), inherited)
+        last = max(self._last_by_folder[folder], self._last_by_exact_path.get(path, -1))
+        for index, regex in reversed(self._wildcards):
+            if index < last:
+                break
+            if regex.fullmatch(path):
+                return index
+        return last
+
+    def wildcards_within(self, folder: bytes) -> tuple[str, ...] | None:
+        """Returns patterns that mean the same within this folder, and have no plain paths.
+
+        Returns None if a plain path lies within it. The folder's path ends in a slash.
+        """
+        if folder in self._above_exact_paths:
+            return None
+        last = self._last_matching(folder)
+        later = (self.patterns[index] for index, _ in self._wildcards if index > last)
+        return ("**", *later) if self.match(folder) else tuple(later)
+
+    @property
+    def has_plain_paths(self) -> bool:
+        return bool(self._last_by_exact_path)
 
     def may_match_under(self, folder: bytes) -> bool:
         """False only if no pattern can match the folder or anything in it. Patterns start at the root."""
@@ -59,43 +89,3 @@ class Patterns:
     def match_all_under(self, folder: bytes) -> bool:
         """True if everything in the folder is certain to match."""
         return not self._has_exceptions and self.match(folder + b"/")
-
-
-class Selection:
-    """Narrows trees to the files that match. Folders that did not change are not matched again."""
-
-    def __init__(self, patterns: tuple[str, ...]) -> None:
-        self.patterns = Patterns(patterns)
-        self._narrowed: dict[bytes, tuple[bytes, Node]] = {}
-        self._links: dict[bytes, list[bytes]] = {}
-        self._last_match: dict[str, bytes] = {}
-
-    @property
-    def links(self) -> list[bytes]:
-        """The paths of the symlinks in the tree that `narrow` last returned."""
-        return self._links[b""]
-
-    def narrow(self, node: Node, prefix: bytes = b"") -> Node:
-        known = self._narrowed.get(prefix)
-        if known and known[0] == node.digest:
-            return known[1]
-        files = {
-            name: leaf
-            for name, leaf in node.files().items()
-            if leaf == UNREADABLE_FOLDER or self.patterns.match(prefix + name)  # It may contain a match.
-        }
-        folders = {name: self.narrow(child, prefix + name + b"/") for name, child in node.folders.items()}
-        narrowed = Node.of(files, folders)
-        self._narrowed[prefix] = node.digest, narrowed
-        self._links[prefix] = [prefix + name for name, leaf in files.items() if leaf[:1] == SYMLINK]
-        self._links[prefix] += [link for name in folders for link in self._links[prefix + name + b"/"]]
-        return narrowed
-
-    def finds(self, pattern: str, tree: Node) -> bool:
-        """True if this one pattern matches any file."""
-        last = self._last_match.get(pattern)
-        if last and (Lookup(tree).leaf(last) or FOLDER)[:1] != FOLDER:
-            return True
-        single = Patterns((pattern,))
-        self._last_match[pattern] = next((path for path, _ in tree.walk() if single.match(path)), b"")
-        return bool(self._last_match[pattern])
