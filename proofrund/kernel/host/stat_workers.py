@@ -13,20 +13,19 @@ import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import islice, starmap
+from itertools import islice
 from typing import IO
 
-from proofrund.kernel.host.bulk_stat import MAX_ENTRIES, PackedFolder, changed_in, pack
-from proofrund.kernel.host.files import Reading
+from proofrund.kernel.host.files import Reading, all_hold
 
 KnownFolder = tuple[bytes, dict[bytes, Reading], bytes]
 """A folder's absolute path, the readings of its files, and its stamp when it was listed.
 
-Another thread may change the readings during a sweep, so they are only ever copied in one step.
+Another thread may change the readings during a sweep, so they are only ever copied or sent in one step.
 """
 _Batch = Sequence[KnownFolder]
 
-_FILES_PER_BATCH = MAX_ENTRIES // 2
+_FILES_PER_BATCH = 500
 _BATCHES_PER_PROCESS = 4
 _MAX_WORKERS = 5
 _IDLE_SECONDS = 60
@@ -51,7 +50,7 @@ def changed_among(folders: Sequence[KnownFolder], in_parallel: bool) -> list[byt
             worker = _Worker.ready()
             asked: deque[int] = deque()
             for number, batch in _taken_from(waiting):
-                worker.ask(_packed(batch))
+                worker.ask(batch)
                 asked.append(number)
                 if len(asked) > 1:  # With one batch in hand, the worker never waits for this thread.
                     answers[asked.popleft()] = worker.answer()
@@ -66,11 +65,11 @@ def changed_among(folders: Sequence[KnownFolder], in_parallel: bool) -> list[byt
                 break
             threading.Thread(target=delegate, daemon=True, name="stat worker").start()
     for number, batch in _taken_from(waiting):
-        answers[number] = changed_in(_packed(batch))
+        answers[number] = _changed_in(batch)
     # Repeating a worker's last batches takes no longer than waiting for them, and cannot hang.
     for number in reversed(range(len(batches))):
         if number not in answers:
-            answers[number] = changed_in(_packed(batches[number]))
+            answers[number] = _changed_in(batches[number])
     changed = (batch[position][0] for number, batch in enumerate(batches) for position in answers[number])
     return list(dict.fromkeys(changed))
 
@@ -102,9 +101,9 @@ class _Worker:
         self.answer()
         return self
 
-    def ask(self, batch: list[PackedFolder]) -> None:
+    def ask(self, batch: _Batch) -> None:
         with self._closed_on_failure():
-            _send(self._requests, marshal.dumps(batch, 2))
+            _send(self._requests, marshal.dumps(batch, 2))  # type: ignore[arg-type]
 
     def answer(self) -> list[int]:
         """Returns the positions of the changed folders in the oldest batch that it has not answered yet."""
@@ -122,8 +121,12 @@ class _Worker:
             raise
 
 
-def _packed(batch: _Batch) -> list[PackedFolder]:
-    return list(starmap(pack, batch))
+def _changed_in(batch: _Batch) -> list[int]:
+    return [
+        position
+        for position, (path, readings, listed) in enumerate(batch)
+        if not all_hold(path, readings.copy(), listed)
+    ]
 
 
 def _batches(folders: Sequence[KnownFolder]) -> Iterator[_Batch]:
@@ -175,7 +178,7 @@ def _serve() -> None:
     # A buffer could hold a request that `select` then does not see.
     with suppress(EOFError, BrokenPipeError), open(0, "rb", buffering=0) as requests:
         while select.select([requests], [], [], _IDLE_SECONDS)[0]:
-            _send(sys.stdout.buffer, marshal.dumps(changed_in(marshal.loads(_receive(requests)))))
+            _send(sys.stdout.buffer, marshal.dumps(_changed_in(marshal.loads(_receive(requests)))))
 
 
 if __name__ == "__main__":

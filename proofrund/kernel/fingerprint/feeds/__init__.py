@@ -15,7 +15,7 @@ def open_feed(root: bytes) -> Feed:
     if choice == "watchman":
         from proofrund.kernel.fingerprint.feeds.watchman import WatchmanFeed
 
-        return WatchmanFeed(root)
+        return WatchmanFeed(root, portable_feed(root, "waiting for Watchman"))
     if choice == "watchfiles":
         return portable_feed(root, "chosen by PROOFRUN_WATCHER")
     if sys.platform != "linux":

@@ -1,6 +1,6 @@
 """Adds Watchman's list of changed paths to the portable feed, so that a status needs no sweep.
 
-Watchman says which paths changed but not how, so runs are still followed with watchfiles.
+Watchman says which paths changed but not how, so runs are still followed by the portable feed.
 """
 
 import os
@@ -8,8 +8,8 @@ import threading
 import time
 from typing import NamedTuple
 
-from proofrund.kernel.fingerprint.feeds.base import Changed
-from proofrund.kernel.fingerprint.feeds.portable import WatchfilesFeed
+from proofrund.kernel.fingerprint.events import Event
+from proofrund.kernel.fingerprint.feeds.base import Changed, Feed
 from proofrund.kernel.host import watchman
 from proofrund.kernel.host.watchman import Reply, WatchmanError
 
@@ -41,14 +41,28 @@ class _Watch(NamedTuple):
     unwatched: list[bytes]
 
 
-class WatchmanFeed(WatchfilesFeed):
-    def __init__(self, root: bytes) -> None:
-        super().__init__(root, "waiting for Watchman")
+class WatchmanFeed(Feed):
+    def __init__(self, root: bytes, portable: Feed) -> None:
+        super().__init__()
+        self._portable, self.name, self.reason = portable, portable.name, portable.reason
         self._folder = os.fsdecode(root)
         self._watch: _Watch | None = None
         self._clock = _NO_CLOCK
         self._connect_at = 0.0
         self._connect_if_due()
+
+    def watch(self, path: bytes, info: os.stat_result) -> bool:
+        return self._portable.watch(path, info)
+
+    def unwatch(self, path: bytes) -> None:
+        self._portable.unwatch(path)
+
+    def drain(self) -> list[Event]:
+        return self._portable.drain()
+
+    def close(self) -> None:
+        self._portable.close()
+        super().close()
 
     def can_list_changes(self) -> bool:
         if not self._watch:
@@ -83,7 +97,7 @@ class WatchmanFeed(WatchfilesFeed):
 
     def _connect(self) -> None:
         try:
-            if not os.path.isdir(self._root + b".git"):
+            if not os.path.isdir(self._folder + "/.git"):
                 raise WatchmanError("with no .git folder, Watchman would put its cookies among covered files")
             address = watchman.find_socket()
             watchman.ask(address, ["watch", self._folder], Reply, _CRAWL_SECONDS)
@@ -99,4 +113,4 @@ class WatchmanFeed(WatchfilesFeed):
 
     def _give_up(self, error: WatchmanError) -> None:
         self._watch, self._connect_at = None, time.monotonic() + _RETRY_SECONDS
-        self.name, self.reason = WatchfilesFeed.name, str(error)
+        self.name, self.reason = self._portable.name, str(error)

@@ -22,8 +22,7 @@ It is one flat value to save memory, because there is one for each file.
 """
 
 _STAMP = struct.Struct("<QqIQQ")
-TRUSTED_SIZE = LEAF_SIZE + _STAMP.size
-"""The size of a reading whose stamp is trusted. No other reading has this size."""
+_TRUSTED_SIZE = LEAF_SIZE + _STAMP.size
 _64_BITS = 2**64 - 1
 _UNTRUSTED = b"?"
 _CHUNK = 1 << 20
@@ -37,7 +36,7 @@ def stamp(info: os.stat_result) -> bytes:
 
 
 def all_hold(folder: bytes, readings: Mapping[bytes, Reading], listed: bytes | None = None) -> bool:
-    """True if each file in `folder` still has its reading's trusted stamp.
+    """True if each file in `folder` still has its reading's trusted stamp. Sweeps spend their time here.
 
     If `listed` is given, the folder itself must also still have that stamp.
     """
@@ -84,7 +83,7 @@ def trusted_stamp_at(path: bytes | int) -> bytes | None:
 
 
 def stamp_of(reading: Reading) -> bytes:
-    return reading[LEAF_SIZE:TRUSTED_SIZE]
+    return reading[LEAF_SIZE:_TRUSTED_SIZE]
 
 
 def differ_only_in_ctime(one: bytes, other: bytes) -> bool:
@@ -93,7 +92,7 @@ def differ_only_in_ctime(one: bytes, other: bytes) -> bool:
 
 def distrusted(reading: Reading) -> Reading:
     """Returns the reading marked as untrusted, so that the file will be hashed again."""
-    return reading[:TRUSTED_SIZE] + _UNTRUSTED
+    return reading[:_TRUSTED_SIZE] + _UNTRUSTED
 
 
 def without_stamp(leaf: bytes) -> Reading:
@@ -163,4 +162,4 @@ def read_link(path: bytes) -> Reading | None:
 
 def same_version(one: Reading | None, other: Reading | None) -> bool:
     """True if the readings have the same leaf and stamp, trusted or not."""
-    return one is other or (one or b"")[:TRUSTED_SIZE] == (other or b"")[:TRUSTED_SIZE]
+    return one is other or (one or b"")[:_TRUSTED_SIZE] == (other or b"")[:_TRUSTED_SIZE]

@@ -1,4 +1,4 @@
-"""Comparing many stamps at once gives the answers of `os.lstat`."""
+"""A sweep names each folder in which a stamp has changed."""
 
 import os
 import subprocess
@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from proofrund.kernel.host import bulk_stat, files, stat_workers
+from proofrund.kernel.host import files, stat_workers
 
 FILES = 300
 
@@ -32,10 +32,6 @@ def folder(tmp_path):
     return filled(tmp_path / "many", FILES)
 
 
-def test_this_platforms_struct_is_known(folder):
-    assert bulk_stat.hold_together([bulk_stat.pack(*known(folder))])
-
-
 @pytest.mark.parametrize(
     "script",
     [
@@ -59,7 +55,7 @@ def test_every_byte_of_a_stamp_counts(folder):
     reading = readings[b"7"]
     for at in range(len(reading) - len(files.stamp_of(reading)), len(reading)):
         other = reading[:at] + bytes([reading[at] ^ 1]) + reading[at + 1 :]
-        assert bulk_stat.changed_in([bulk_stat.pack(path, readings | {b"7": other}, listed)]) == [0], at
+        assert stat_workers.changed_among([(path, readings | {b"7": other}, listed)], False) == [path], at
 
 
 def test_an_untrusted_stamp_never_holds(folder):
@@ -69,8 +65,8 @@ def test_an_untrusted_stamp_never_holds(folder):
         assert stat_workers.changed_among([(path, untrusted, listed)], in_parallel=False) == [path]
 
 
-def test_a_folder_larger_than_the_buffer_is_checked_to_its_end(tmp_path):
-    path, readings, _ = large = known(filled(tmp_path / "large", bulk_stat.MAX_ENTRIES + 100))
+def test_a_folder_larger_than_a_batch_is_checked_to_its_end(tmp_path):
+    path, readings, _ = large = known(filled(tmp_path / "large", 1100))
     assert not stat_workers.changed_among([large], in_parallel=False)
     os.utime(path + next(reversed(readings)), follow_symlinks=False)
     assert stat_workers.changed_among([large], in_parallel=False) == [path]
