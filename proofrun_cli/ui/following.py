@@ -69,12 +69,12 @@ class Followed:
         return self.now, stamp_at(self._log.file.path)
 
     def stored(self, digest: str) -> bytes | None:
-        if (found := self._log.stored(digest)) is not None:
+        if (found := self._log.data.stored(digest)) is not None:
             return found
         # It may belong to a borrowed receipt. Asking for the other logs finds their stores.
         with suppress(ProofRunError, OSError), self._log.evidence(), self._log.borrowed():
             pass
-        return self._log.stored(digest)
+        return self._log.data.stored(digest)
 
     def projects(self) -> list[Project]:
         """Returns the project, and then those nested in it."""

@@ -42,7 +42,7 @@ def run(
             needs, lambda need: run_one(need.command, need.timeout), lambda: run_one(command, timeout)
         )
         tested = code.conclude()._replace(snapshot=snapshot)
-    project.worktree.log.keep_tree(tested.subject)
+    project.worktree.log.data.keep_tree(tested.subject)
     recorded = RecordedContext(Context(parts), next(iter(doubts), None))
     masked = [path for path in project.tracker.masked() if Lookup(tested.subject).leaf(path)]
     return sign(project, name, command, None, caller, seen, tested, recorded, masked)

@@ -154,7 +154,9 @@ def explain(project: Project, check: CheckStatus, env: Mapping[str, str]) -> Exp
     if not receipt or cause is Cause.OTHER_INVOCATION:
         return Explained(check, None, None)
     changes = (
-        project.worktree.log.differences(receipt, check.subject) if cause is Cause.FILES_CHANGED else None
+        project.worktree.log.data.differences(receipt, check.subject)
+        if cause is Cause.FILES_CHANGED
+        else None
     )
     if check.standing.origin:  # its executable lies in another worktree
         return Explained(check, changes, None)

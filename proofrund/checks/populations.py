@@ -17,7 +17,7 @@ _PASSED_NAMED = 50
 
 
 def stored_items(project: Project, receipt: Receipt | None) -> Items | None:
-    return items_of(receipt.population if receipt else None, project.worktree.log.stored)
+    return items_of(receipt.population if receipt else None, project.worktree.log.data.stored)
 
 
 def items_of(population: Population | None, fetch: Callable[[str], bytes | None]) -> Items | None:

@@ -98,7 +98,7 @@ def sign(
         disturbed_count=len(tested.disturbed),
         lost_events=tested.lost_events,
         head_moved=tested.head_moved,
-        context=project.worktree.log.keep_context(recorded.context),
+        context=project.worktree.log.data.keep_context(recorded.context),
         doubt=recorded.doubt,
         test_names=_keep(project, names_of(seen.tests))
         if seen.tests and counts and counts.is_exact
@@ -143,7 +143,7 @@ def names_of(tests: TestResults) -> TestNames:
 
 def failed_tests_of(project: Project, receipt: Receipt) -> list[FailedTest]:
     """Returns the run's failed tests. If their list is not stored, it gives the names in the receipt."""
-    if receipt.failed_tests and (stored := project.worktree.log.stored(receipt.failed_tests)):
+    if receipt.failed_tests and (stored := project.worktree.log.data.stored(receipt.failed_tests)):
         return msgspec.json.decode(stored, type=list[FailedTest])
     return [FailedTest(name) for name in receipt.tests.failing] if receipt.tests else []
 
@@ -151,7 +151,7 @@ def failed_tests_of(project: Project, receipt: Receipt) -> list[FailedTest]:
 def _keep(project: Project, details: TestNames | Items | Sequence[FailedTest]) -> str:
     """Stores them beside the run's output, and returns their digest."""
     encoded = msgspec.json.encode(details)
-    project.worktree.log.keep_output(encoded)
+    project.worktree.log.data.keep_output(encoded)
     return sha256(encoded).hexdigest()
 
 

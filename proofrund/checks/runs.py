@@ -66,7 +66,7 @@ def run(
             )
         tested = code.conclude()
         if tested.subject.digest != code.before.digest:
-            project.worktree.log.keep_tree(tested.subject)
+            project.worktree.log.data.keep_tree(tested.subject)
         recorded = recorder.conclude(seen, tested.snapshot.tree, edited=tested.edited)
         if seen.passed and not seen.tests and _may_rest_on_partial_run(project, name, command):
             recorded = recorded._replace(doubt=recorded.doubt or _CACHED_BY_PARTIAL_RUN)
@@ -96,7 +96,7 @@ def _background_work(
         with suppress(ProofRunError, OSError):  # the end of the run hits the same error and reports it
             if project.tracker.feed.exact:  # an inexact feed has just been swept
                 project.tracker.audit()
-            project.worktree.log.keep_tree(subject)
+            project.worktree.log.data.keep_tree(subject)
             project.tracker.save()
             with project.worktree.log.evidence():
                 pass

@@ -146,7 +146,7 @@ def _run(
         ]
         has_built = not all(map(is_log_or_report, left))
         recorded = recorder.conclude(seen, snapshot.tree, has_built, tested.edited)
-    project.worktree.log.keep_tree(tested.subject)
+    project.worktree.log.data.keep_tree(tested.subject)
     return sign(project, name, command, recorder.executable, caller, seen, tested, recorded)
 
 

@@ -90,7 +90,7 @@ def output(message: messages.Output, requester: Requester) -> None:
         raise ProofRunError(found.log_problem)
     if not (receipt := found.named(name).standing.receipt):
         raise ProofRunError(f"{printable(name)} has not been run")
-    requester.write(requester.worktree.log.output(receipt))
+    requester.write(requester.worktree.log.data.output(receipt))
 
 
 def check_names(_: messages.CheckNames, requester: Requester) -> None:

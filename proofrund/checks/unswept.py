@@ -76,7 +76,7 @@ def _evidence(found: Overview, with_reasons: bool) -> Iterator[bytes]:
         with log.evidence() as (history, _):
             ended_on = history.index(TurnEndings).unproven_tree(project.name)
         if ended_on:
-            yield _required(log.a_difference(ended_on, found.tree)).path
+            yield _required(log.data.a_difference(ended_on, found.tree)).path
 
 
 def _differences(found: Overview, check: CheckStatus, with_reasons: bool) -> Iterator[Difference]:
@@ -97,13 +97,13 @@ def _differences(found: Overview, check: CheckStatus, with_reasons: bool) -> Ite
             raise _NoProofError
         versions += tested
     if with_reasons and receipt and cause is Cause.FILES_CHANGED:
-        if not (differences := log.differences(receipt, check.subject)):
+        if not (differences := log.data.differences(receipt, check.subject)):
             raise _NoProofError
         yield from differences[:_MAX_CONFIRMED]
     if with_reasons and check.canary:
         versions.append(check.canary.result.subject)
     for version in versions:
-        yield _required(log.a_difference(version, check.subject))
+        yield _required(log.data.a_difference(version, check.subject))
 
 
 def _required(difference: Difference | None) -> Difference:

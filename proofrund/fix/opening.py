@@ -200,7 +200,7 @@ def snapshot(
         committed = at_head.digest.hex()
     archive.keep(unfixed)
     if options.scenario:
-        project.worktree.log.keep_output(options.scenario.text)
+        project.worktree.log.data.keep_output(options.scenario.text)
     opened = FixOpened(
         fix=os.urandom(8).hex(),
         project=project.name,

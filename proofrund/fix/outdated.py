@@ -15,7 +15,7 @@ def compare(project: Project, runs: Iterable[FixRun]) -> Comparison:
     """Returns all that these runs rested on, and how the present differs from it."""
     worktree, log = project.worktree, project.worktree.log
     digests = dict.fromkeys(run.context for run in runs)
-    parts = [part for digest in digests for part in log.stored_context(digest).parts]
+    parts = [part for digest in digests for part in log.data.stored_context(digest).parts]
     state, may_watch = GitState(None, log.git_dir), worktree.is_live and project.tracker.feed.exact
     changes = (change for part in parts for change in worktree.present.changes(part, state, may_watch))
     return Comparison(Context(parts), [c for c in dict.fromkeys(changes) if not is_ignored(project, c)])

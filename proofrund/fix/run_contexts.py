@@ -93,7 +93,7 @@ class RunContexts:
     def keep(self) -> str:
         """Stores the run's context, and returns its digest."""
         parts = [Part(kind, place, items) for (kind, place), items in self._parts.items()]
-        return self._project.worktree.log.keep_context(Context(parts))
+        return self._project.worktree.log.data.keep_context(Context(parts))
 
     def has_changed(self, run: FixRun) -> bool:
         return bool(self._changes([run]))

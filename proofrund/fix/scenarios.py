@@ -79,7 +79,7 @@ def require_browser(env: Mapping[str, str]) -> None:
 
 def _frozen_text(project: Project, opened: FixOpened) -> bytes | None:
     digest = frozen.digest_in(opened.commands[REPRO])
-    return project.worktree.log.stored(digest) if digest else None
+    return project.worktree.log.data.stored(digest) if digest else None
 
 
 def _parsed(text: bytes, name: str) -> Scenario:

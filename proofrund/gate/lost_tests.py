@@ -41,7 +41,7 @@ def run_on(project: Project, name: str, subject: str) -> Receipt | None:
 
 
 def names_in(log: SignedLog, digest: str | None) -> TestNames | None:
-    stored = log.stored(digest) if digest else None
+    stored = log.data.stored(digest) if digest else None
     return msgspec.json.decode(stored, type=TestNames) if stored else None
 
 

@@ -134,7 +134,7 @@ class Timeline:
             return other.flaky
         if not all(each.context and each.held_still(binds_head) for each in (receipt, other.receipt)):
             return False
-        one, two = self._log.context(receipt), self._log.context(other.receipt)
+        one, two = self._log.data.context(receipt), self._log.data.context(other.receipt)
         return read_the_same(one, two) and _agree(one, two)
 
 

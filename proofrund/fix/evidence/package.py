@@ -47,7 +47,7 @@ def export(
     folder = Path(os.fsdecode(real_path(bytes(folder))))
     tree = tree_digest or project.full_snapshot().tree.digest.hex()
     report = signed_reports.signed_report(project, tree, fix)
-    fix, stored = _fix_in(project.worktree.log.format, report), cache(project.worktree.log.stored)
+    fix, stored = _fix_in(project.worktree.log.format, report), cache(project.worktree.log.data.stored)
     checked = patches.checked_tree(fix, tree)
     changes = patches.changes(project, fix, checked)
     manifest = replace(

@@ -63,7 +63,7 @@ class Examination:
         self._classifier = Classifier(opened.project, opened.terms.test_globs, nested=opened.nested)
         self._uses = runner.observer.observations()
         self._patch = _patch_that_ran(change, {use.path.encode() for run in self._uses.fixed for use in run})
-        self._failure = plain_text(runner.project.worktree.log.stored(baseline.output) or b"")
+        self._failure = plain_text(runner.project.worktree.log.data.stored(baseline.output) or b"")
         self._titles = failing_titles(baseline)
         self._tests = failing_files(change, new, self._classifier, baseline, self._repro.line, self._failure)
         self._assertions: list[RevealingAssertion] = []

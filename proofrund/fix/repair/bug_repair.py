@@ -35,7 +35,7 @@ class BugRepair(Drive):
             for command in range(REPRO + 1, len(self._fix.opened.commands)):
                 run = runner.run(Stage.ORIGINAL, command, self._tree)
                 if not run.passed and not run.ran_no_test:
-                    self._listener.failure_output = self._project.worktree.log.stored(run.output) or b""
+                    self._listener.failure_output = self._project.worktree.log.data.stored(run.output) or b""
                     raise ProofRunError(f"suite {command} is red before any change: {how_it_failed(run)}")
         if self._fix.opened.finds_repro and not self._test_suites():
             raise ProofRunError(

@@ -19,5 +19,5 @@ class ScenarioRepair(BugRepair):
 
     def _subject(self) -> str:
         [baseline] = self._fix.runs_of(baseline_attempt(self._fix), Stage.BASELINE, REPRO)
-        output = plain_text((self._project.worktree.log.stored(baseline.output) or b"")[-_SHOWN_BYTES:])
+        output = plain_text((self._project.worktree.log.data.stored(baseline.output) or b"")[-_SHOWN_BYTES:])
         return super()._subject() + prompts.section("The browser scenario, on the unfixed code", output)

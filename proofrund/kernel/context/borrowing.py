@@ -48,7 +48,7 @@ class Borrower:
         parts = borrowed_parts.with_our_node_modules(parts, root)
         last = next((own for own in self._latest if own.invocation == receipt.invocation), None)
         if last:
-            ours = self._log.context(last)
+            ours = self._log.data.context(last)
             # A failure names what its worktree lacked of our last run, so other folders do not explain it.
             parts = [part for part in parts if part.kind is not Kind.FOLDERS]
             if receipt.passed and (unread := borrowed_parts.read_only_by(ours, context)):

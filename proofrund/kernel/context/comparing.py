@@ -42,7 +42,7 @@ class Comparer:
     def __call__(self, result: ResultOnCode) -> Comparison:
         receipt = result.receipt
         # A receipt from before contexts were recorded cannot be held against another worktree.
-        context = self._log.context(receipt) if receipt.context or not result.origin else LOST_CONTEXT
+        context = self._log.data.context(receipt) if receipt.context or not result.origin else LOST_CONTEXT
         parts = self._borrower.parts(receipt, context) if result.origin else context.parts
         changes = [change for part in parts for change in self._changes(part)]
         if changes:
@@ -69,6 +69,6 @@ class Comparer:
         left = {
             item
             for other in others
-            for item in self._log.context(other).items_of(*FILE_KINDS - {Kind.READ}).items()
+            for item in self._log.data.context(other).items_of(*FILE_KINDS - {Kind.READ}).items()
         }
         return [c for c in changes if c.kind is not Kind.WRITTEN or (c.name, c.now) not in left]

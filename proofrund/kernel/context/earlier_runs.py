@@ -32,9 +32,9 @@ class EarlierRuns:
             on_this_code = runs and next(runs.on(subject.digest.hex(), ANY_HEAD), None)
             lent = (each.history.runs(project.name, name, command.invocation) for each in borrowed.readers)
             self._elsewhere = [each.latest for each in lent if each]
-        self.last = self._log.context(runs.latest) if runs else NO_CONTEXT
+        self.last = self._log.data.context(runs.latest) if runs else NO_CONTEXT
         """The context of the same command's last run, on whatever code."""
-        self.junit = self._log.context(on_this_code.receipt).junit if on_this_code else {}
+        self.junit = self._log.data.context(on_this_code.receipt).junit if on_this_code else {}
         others = [other for other in project.config.checks if other != name]
         self._others_patterns = self._patterns(others)
         self.declared_outputs = matching(project, self._others_patterns)
@@ -50,7 +50,7 @@ class EarlierRuns:
         return any(self.last.items_of(*FILE_KINDS, Kind.STAGED).values())
 
     def outputs_of(self, checks: Iterable[str]) -> list[bytes]:
-        contexts = [self._log.context(self._latest[name]) for name in checks if name in self._latest]
+        contexts = [self._log.data.context(self._latest[name]) for name in checks if name in self._latest]
         return [path for context in contexts for path in context.items_of(Kind.WRITTEN, Kind.OUTPUT)]
 
     def written_by_strangers(self, untouched: set[bytes]) -> set[bytes]:
@@ -66,7 +66,7 @@ class EarlierRuns:
         ):
             return set()
         for receipt in self._latest.values():
-            untouched = untouched - self._log.context(receipt).items_of(Kind.READ).keys()
+            untouched = untouched - self._log.data.context(receipt).items_of(Kind.READ).keys()
         left = self.last.items_of(Kind.WRITTEN)
         part = Part(Kind.WRITTEN, b"", {name: left[name] for name in untouched & left.keys()})
         now = self._project.worktree.present.items(part, GitState(None, self._log.git_dir))
@@ -74,7 +74,7 @@ class EarlierRuns:
 
     def with_what_is_lacking(self, parts: list[Part]) -> list[Part]:
         """Adds to a failed run's parts what the check uses in other worktrees and this one lacks."""
-        theirs = (part for receipt in self._elsewhere for part in self._log.context(receipt).parts)
+        theirs = (part for receipt in self._elsewhere for part in self._log.data.context(receipt).parts)
         return borrowed_parts.with_what_is_lacking(parts, theirs, self._project.worktree.root)
 
     def backdated(self, tree: Node, written: set[bytes], loaded: set[bytes]) -> dict[bytes, int]:
@@ -92,7 +92,7 @@ class EarlierRuns:
         )
         has_reused = False
         for name, receipt in self._latest.items():
-            context = self._log.context(receipt)
+            context = self._log.data.context(receipt)
             outputs = {
                 *context.items_of(Kind.WRITTEN, Kind.OUTPUT, Kind.LEFTOVER),
                 *context.disowned,
@@ -101,7 +101,9 @@ class EarlierRuns:
             has_reused |= reused
             if reused or has_cargo:
                 with suppress(ConfigError):  # its inputs match no file
-                    differences = self._log.differences(receipt, self._project.subject(name).of(tree)) or ()
+                    differences = (
+                        self._log.data.differences(receipt, self._project.subject(name).of(tree)) or ()
+                    )
                     changed = [
                         p
                         for kind, p in differences

@@ -11,21 +11,14 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import UTC, datetime
-from functools import lru_cache
-from hashlib import sha256
 from typing import NamedTuple
 
-import msgspec
 from msgspec.structs import replace
 
-from proofrund.kernel.context.parts import LOST_CONTEXT, NO_CONTEXT, Context
 from proofrund.kernel.errors import NoKeyError, ProofRunError
-from proofrund.kernel.fingerprint.drift import Drift
-from proofrund.kernel.fingerprint.tree import Difference, Node
 from proofrund.kernel.host.files import stamp_at, write_atomically
 from proofrund.kernel.log.chain import DISPLACED, Chain, Checked, seal
 from proofrund.kernel.log.displaced import DisplacedChains
-from proofrund.kernel.log.distinctions import Distinctions
 from proofrund.kernel.log.entry import BaseEntry
 from proofrund.kernel.log.expiry import DAY
 from proofrund.kernel.log.file import LogFile
@@ -39,7 +32,8 @@ from proofrund.kernel.log.records import FORMAT_VERSION, KeyRotated, Opened, Rec
 from proofrund.kernel.log.retention import retained_by
 from proofrund.kernel.log.rotation import since
 from proofrund.kernel.log.spool import Spool
-from proofrund.kernel.log.store import NotStoredError, Store
+from proofrund.kernel.log.store import Store
+from proofrund.kernel.log.stored_data import StoredData
 from proofrund.kernel.log.waiting import Waiting, sealed
 from proofrund.kernel.text import printable
 
@@ -52,7 +46,7 @@ class Evidence(NamedTuple):
 
 
 class SignedLog:
-    """One worktree's log and stored outputs. Threads and other processes can safely use it at once."""
+    """One worktree's log. Threads and other processes can safely use it at once."""
 
     def __init__(self, root: bytes, git_dir: bytes, log_format: LogFormat) -> None:
         self.format = log_format
@@ -64,10 +58,7 @@ class SignedLog:
         self._lock = threading.Lock()
         self._recovered: tuple[str, datetime | None] | None = None
         """Identifies the chain that is known to lack no displaced one."""
-        self._context = lru_cache(maxsize=128)(self._read_context)
-        self._distinctions = Distinctions(self._stores)
-        self._drifts: dict[tuple[str, str], tuple[str, Drift]] = {}
-        """By project and check: the receipt's subject in the last comparison, and the drift from it."""
+        self.data = StoredData(self._stores, self._writable_store, self._retained)
 
     @property
     def file(self) -> LogFile:
@@ -217,43 +208,6 @@ class SignedLog:
             self.append(may_start_over=False)
         return wanted
 
-    def keep_output(self, output: bytes) -> None:
-        with suppress(ProofRunError, OSError):  # A receipt without its output is better than no receipt.
-            store = self._writable_store()
-            if store.put_output(output) and (retained := self._retained()):
-                store.prune_outputs(retained.outputs)
-
-    def keep_context(self, context: Context) -> str:
-        """Stores a context, and returns its digest."""
-        encoded = context.encoded()
-        with suppress(ProofRunError, OSError):  # a failure is still worth recording; its receipt is STALE
-            self._writable_store().put_context(encoded)
-        return sha256(encoded).hexdigest()
-
-    def context(self, receipt: Receipt) -> Context:
-        """Takes no lock, so it may be called while the evidence is held."""
-        return self.stored_context(receipt.context)
-
-    def stored_context(self, digest: str | None) -> Context:
-        if not digest:
-            return NO_CONTEXT
-        try:
-            return self._context(digest)
-        except (NotStoredError, OSError):
-            return LOST_CONTEXT
-
-    def _read_context(self, digest: str) -> Context:
-        for store in self._stores():
-            with suppress(NotStoredError, PermissionError, msgspec.DecodeError):
-                return msgspec.msgpack.decode(store.context(digest), type=Context)
-        raise NotStoredError
-
-    def keep_tree(self, tree: Node) -> None:
-        with suppress(ProofRunError, OSError):  # The tree is only needed for `why` to name files.
-            store = self._writable_store()
-            if store.put_tree(tree) and (retained := self._retained()):
-                store.prune_trees(retained.listings)
-
     def collect_garbage(self, shown: Sequence[Receipt]) -> dict[str, int]:
         """Deletes unneeded data, and returns the bytes freed by kind.
 
@@ -263,42 +217,6 @@ class SignedLog:
 
         self._require_writable()
         return housekeeping.collect(self._root, self.git_dir, self.file.folder, lambda: self._retained(shown))
-
-    def stored(self, digest: str) -> bytes | None:
-        """Returns an output or an artifact, or None if it is no longer stored or was changed."""
-        for store in self._stores():
-            with suppress(NotStoredError, PermissionError):
-                return store.output(digest)
-        return None
-
-    def output(self, receipt: Receipt) -> bytes:
-        if (output := self.stored(receipt.output)) is None:
-            raise ProofRunError(
-                f"the output of {printable(receipt.check)} is no longer stored, or was changed"
-            )
-        return output
-
-    def differences(self, receipt: Receipt, subject: Node) -> Sequence[Difference] | None:
-        """Returns how `subject` differs from the receipt's code, or None if that listing was not kept."""
-        start, known = self._drifts.get((receipt.project, receipt.check), (None, None))
-        if known and start == receipt.subject:
-            drift = known.to(subject)
-        elif stored := self._drift_from(receipt.subject, subject):
-            drift = stored
-        else:
-            return None
-        self._drifts[receipt.project, receipt.check] = receipt.subject, drift
-        return drift.differences
-
-    def a_difference(self, digest: str, subject: Node) -> Difference | None:
-        """Returns one way in which `subject` differs from a version, or None if none is known."""
-        return self._distinctions.between(digest, subject)
-
-    def _drift_from(self, digest: str, subject: Node) -> Drift | None:
-        for store in self._stores():
-            with suppress(NotStoredError), store.tree(digest) as then:
-                return Drift(then).to(subject)
-        return None
 
     @contextmanager
     def _caught_up(self, to_write: bool = False) -> Iterator[OwnReader]:

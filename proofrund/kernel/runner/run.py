@@ -60,7 +60,7 @@ class ObservedRun(NamedTuple):
     def keep_in(self, log: SignedLog) -> None:
         """Stores the output and the artifacts in the log."""
         for data in (self.output, *self.artifacts.values()):
-            log.keep_output(data)
+            log.data.keep_output(data)
 
     @property
     def passed(self) -> bool:

@@ -88,7 +88,7 @@ def saved_page(overview: Overview, checks: Sequence[Explained], env: Mapping[str
     return _templates.get_template("saved.html").render(
         page._asdict(),
         live=False,
-        stored=Embedded(project.worktree.log.stored),
+        stored=Embedded(project.worktree.log.data.stored),
         policy=FILE_POLICY,
         exemptions=exemptions_of(with_nested(project, overview.tree)),
         fingerprint=overview.fingerprint,

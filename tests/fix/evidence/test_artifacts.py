@@ -41,7 +41,9 @@ def test_a_receipt_keeps_text_redacted_and_binary_files_whole(repo):
     repo.proofrun("run", "test", env={"API_TOKEN": "hunter2-hunter2"})
     repo.sh("rm -r ignored")
     with project_of(repo) as project:
-        kept = {a["path"]: project.worktree.log.stored(a["digest"]) for a in repo.entries()[-1]["artifacts"]}
+        kept = {
+            a["path"]: project.worktree.log.data.stored(a["digest"]) for a in repo.entries()[-1]["artifacts"]
+        }
     assert kept == {"ignored/a.log": b"[REDACTED]\n", "ignored/b.png": b"\0png"}
     assert repo.status() == "PASS"
 

@@ -57,14 +57,14 @@ def test_a_spooled_receipt_that_is_removed_stops_counting(new_log, tmp_path, mon
 
 def test_old_outputs_are_pruned_but_not_a_status_s_nor_other_files(new_log, tmp_path):
     log, folder = new_log(), tmp_path / ".git/proofrun/output"
-    log.keep_output(b"needed")
+    log.data.keep_output(b"needed")
     log.append(passed(output=(needed := sha256(b"needed").hexdigest())))
     os.utime(folder / needed, (0, 0))
     for name in ["notes", *(f"{n:064x}" for n in range(MAX_OUTPUTS))]:
         (folder / name).touch()
-    log.keep_output(b"new")
+    log.data.keep_output(b"new")
     assert (folder / "notes").exists()
-    assert log.stored(needed) == b"needed"
+    assert log.data.stored(needed) == b"needed"
     assert len(list(folder.iterdir())) < MAX_OUTPUTS
 
 
@@ -74,6 +74,6 @@ def test_old_listings_are_pruned_but_not_a_status_s(new_log, monkeypatch):
     versions = [Node.of({b"a": FILE + n.to_bytes(32)}, {}) for n in range(MAX_VERSIONS // 2 + 6)]
     log.append(passed(versions[0]))
     for version in versions:
-        log.keep_tree(version)
-    kept = [log.differences(passed(versions[n]), versions[0]) is not None for n in (0, 1, -1)]
+        log.data.keep_tree(version)
+    kept = [log.data.differences(passed(versions[n]), versions[0]) is not None for n in (0, 1, -1)]
     assert kept == [True, False, True]
