@@ -23,7 +23,7 @@ def exemptions_in(path: bytes, text: bytes) -> Iterator[Exemption]:
         return
     from proofrund.kernel import syntax  # slow to import
 
-    root = syntax.parse(path, text) if syntax.language_of(path) else None
+    root = syntax.parse(path, text) if syntax.language_of(path) and not syntax.is_too_long(text) else None
     line, counted_to = 1, 0
     for match in _EXEMPTION.finditer(text):
         start = match.start()

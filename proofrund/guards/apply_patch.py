@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 
+from proofrund.guards.limits import within_time
+
 _SECTION = re.compile(r"^[ \t]*\*\*\* (Add|Update|Delete) File: (.+)\n?", re.MULTILINE)
 _MOVE, _AT_END = "*** Move to: ", "*** End of File"
 
@@ -21,12 +23,14 @@ def patched(patch: str, read: Callable[[str], str]) -> Iterator[tuple[str, str, 
 
 def _updated(text: str, patch: list[str]) -> str:
     lines, position = text.removesuffix("\n").split("\n") if text else [], 0
-    for heading, chunk in _chunks(patch):
+    for heading, chunk in within_time(_chunks(patch)):
         if heading and (found := _find(lines, [heading], position)) is not None:
             position = found + 1
         old = [line[1:] for line in chunk if line[:1] in ("", " ", "-")]
         new = [line[1:] for line in chunk if line[:1] in ("", " ", "+")]
-        while old[-1:] == new[-1:] == [""] and _find(lines, old, position) is None:
+        for _ in within_time(range(len(old))):
+            if not old[-1:] == new[-1:] == [""] or _find(lines, old, position) is not None:
+                break
             del old[-1], new[-1]
         start = max(position, len(lines) - len(old)) if _AT_END in chunk else position
         if old and (found := _find(lines, old, start)) is not None:

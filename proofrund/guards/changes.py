@@ -3,7 +3,8 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 
-from proofrund.guards.judging import MAX_BYTES, Judge
+from proofrund.guards.judging import Judge
+from proofrund.guards.limits import MAX_BYTES
 from proofrund.guards.records import Edit, GuardResult
 from proofrund.kernel.fingerprint.tree import EMPTY, EXECUTABLE, FILE, UNREADABLE_FILE, Node, differing_leaves
 from proofrund.kernel.host import git

@@ -11,6 +11,7 @@ from functools import lru_cache
 from proofrund.canary.mutation.changed_lines import changed_lines
 from proofrund.checks.exemptions import exemptions_in
 from proofrund.guards import commands, silent_skip, typed_scope
+from proofrund.guards.limits import MAX_BYTES
 from proofrund.guards.reading import may_be_source, source_name
 from proofrund.guards.records import CannotTellError, Edit, GuardResult, Hit, Span
 from proofrund.kernel.config.model import BUILT_IN_GUARDS, CONFIG_NAME
@@ -21,7 +22,6 @@ from proofrund.kernel.syntax import language_of
 from proofrund.kernel.text import storable
 from proofrund.kernel.worktree import Project
 
-MAX_BYTES = 8 << 20
 _BUILT_IN = {"silent-skip": silent_skip.spans, "typed-scope": typed_scope.spans}
 _QUOTED_LENGTH = 200
 _UTF16_MARKS = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
@@ -151,6 +151,8 @@ def _matches(pattern: str, text: bytes) -> list[Span]:
         raise CannotTellError(f"its pattern is not a regular expression ({error})") from None
     except TimeoutError:
         raise CannotTellError(f"its pattern is too slow (over {pattern_search.CPU_SECONDS} s)") from None
+    if len(found) > pattern_search.MAX_MATCHES:
+        raise CannotTellError(f"its pattern matches over {pattern_search.MAX_MATCHES:,} lines")
     return [Span(first, last) for first, last in found]
 
 

@@ -2,17 +2,22 @@
 
 import posixpath
 import re
+from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 
 from tree_sitter import Node
 
+from proofrund.guards.limits import within_time
+from proofrund.guards.records import CannotTellError
+from proofrund.kernel import syntax
 from proofrund.kernel.sources.test_files import Classifier
-from proofrund.kernel.syntax import JAVASCRIPT, PYTHON, language_of, parse
+from proofrund.kernel.syntax import JAVASCRIPT, PYTHON, language_of
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _SHEBANG = re.compile(rb"#!.*\b(python|node)")
 _MAX_KEPT_BYTES = 200_000
-_parse_once = lru_cache(maxsize=1)(parse)
+_MAX_DEPTH = 1000
+"""Finding a node's parent takes a walk from the root, so each level makes every step slower."""
 
 
 def may_be_source(path: bytes) -> bool:
@@ -27,9 +32,22 @@ def source_name(path: bytes, text: bytes) -> bytes | None:
     return path + (b".py" if match[1] == b"python" else b".js") if match else None
 
 
-def tree_of(path: bytes, text: bytes) -> Node:
-    """Keeps the last small tree, since the next guard reads the same text."""
-    return _parse_once(path, text) if len(text) <= _MAX_KEPT_BYTES else parse(path, text)
+def nodes_around(path: bytes, text: bytes, offsets: Iterable[int], types: Collection[str]) -> Iterator[Node]:
+    """Yields the nodes of these types that closely surround the offsets. Raises `CannotTellError`."""
+    # The last small tree is kept, since the next guard reads the same text.
+    root = _parse_once(path, text) if len(text) <= _MAX_KEPT_BYTES else _parse(path, text)
+    return within_time(syntax.nodes_at(root, within_time(offsets), types))
+
+
+def _parse(path: bytes, text: bytes) -> Node:
+    if syntax.is_too_long(text):
+        raise CannotTellError(f"it has over {syntax.MAX_TOKENS:,} words and signs")
+    if syntax.is_deeper_than(root := syntax.parse(path, text), _MAX_DEPTH):
+        raise CannotTellError(f"it is nested over {_MAX_DEPTH:,} levels deep")
+    return root
+
+
+_parse_once = lru_cache(maxsize=1)(_parse)
 
 
 def words_of(name: str) -> list[str]:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.text import printable
 
 
@@ -49,5 +50,5 @@ class GuardResult(msgspec.Struct):
         return not (self.flagged or self.problem)
 
 
-class CannotTellError(Exception):
+class CannotTellError(ProofRunError):
     """A guard gave no answer for a text."""

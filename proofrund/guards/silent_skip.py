@@ -8,18 +8,10 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from proofrund.guards.check_words import NOTHING, is_success, may_name_a_check, says_it_checks, value_of
-from proofrund.guards.reading import is_test_file, tree_of, words_of
+from proofrund.guards.limits import within_time
+from proofrund.guards.reading import is_test_file, nodes_around, words_of
 from proofrund.guards.records import Span
-from proofrund.kernel.syntax import (
-    ancestors,
-    field,
-    line_of,
-    node_types,
-    nodes_at,
-    parts,
-    text_of,
-    walk,
-)
+from proofrund.kernel.syntax import ancestors, field, line_of, node_types, parts, text_of, walk
 
 _QUOTED_LENGTH = 40
 _CLEAN_UP = node_types("aexit cleanup close del destroy dispose exit shutdown teardown")
@@ -63,7 +55,7 @@ def spans(path: bytes, text: bytes) -> Iterator[Span]:
     offsets = [match.start() for match in _MAY_HANDLE.finditer(text)]
     if not offsets or not may_name_a_check(text):
         return
-    for node in nodes_at(tree_of(path, text), offsets, _WITH_HANDLERS):
+    for node in nodes_around(path, text, offsets, _WITH_HANDLERS):
         for handler in _handlers(node):
             function = _function_around(node)
             name = _name_of(function) if function else ""
@@ -157,8 +149,8 @@ def _returned_successes(handler: _Handler, function: Node, name: str) -> Iterato
         return
     own = _returns(body) if body.type.endswith("block") else [body]
     whole = function.child_by_field_name("body")
-    others = {value_of(each) for each in _returns(whole) if each not in own}
-    for returned in own:
+    others = {value_of(each) for each in set(_returns(whole)).difference(own)}
+    for returned in within_time(own):
         value = value_of(returned)
         if value in NOTHING:
             # That is success only in a function that has no result, and fails by raising.

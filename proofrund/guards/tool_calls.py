@@ -7,9 +7,11 @@ import msgspec
 
 from proofrund.guards.apply_patch import patched
 from proofrund.guards.changes import text_at
-from proofrund.guards.records import Edit
+from proofrund.guards.limits import MAX_BYTES, within_time
+from proofrund.guards.records import CannotTellError, Edit
 from proofrund.kernel.host.folders import real_path
 
+_MAX_PATH = 4096
 # opencode's names for the fields that the other hosts share.
 _FIELDS = {
     "filePath": "file_path",
@@ -44,6 +46,8 @@ def edits_of(tool_input: Mapping[str, object], cwd: bytes) -> list[Edit]:
     call, edits = _Call.of(tool_input), dict[bytes, Edit]()
 
     def real(path: str) -> bytes:
+        if len(path) > _MAX_PATH:
+            raise CannotTellError(f"a path has over {_MAX_PATH:,} characters")
         return real_path(os.path.join(cwd, os.fsencode(path)))
 
     def read(path: str) -> str:
@@ -58,11 +62,12 @@ def edits_of(tool_input: Mapping[str, object], cwd: bytes) -> list[Edit]:
         write(call.file_path, call.file_path, call.content)
     elif call.file_path:
         text = read(call.file_path)
-        for replacement in map(_Call.of, call.edits) if call.edits else [call]:
-            text = _replaced(text, replacement)
+        for replacement in within_time(map(_Call.of, call.edits) if call.edits else [call]):
+            if len(text) <= MAX_BYTES:  # no guard reads a longer one
+                text = _replaced(text, replacement)
         write(call.file_path, call.file_path, text)
     elif call.command:
-        for change in patched(call.command, read):
+        for change in within_time(patched(call.command, read)):
             write(*change)
     return list(edits.values())
 
@@ -71,7 +76,8 @@ def _replaced(text: str, call: _Call) -> str:
     old, new = ((each or "").replace("\r\n", "\n") for each in (call.old_string, call.new_string))
     is_for_all = call.replace_all or call.allow_multiple or (call.expected_replacements or 1) > 1
     if old and old in text:
-        return text.replace(old, new, -1 if is_for_all else 1)
+        until_too_long = MAX_BYTES // max(1, len(new) - len(old)) + 1
+        return text.replace(old, new, until_too_long if is_for_all else 1)
     # Some hosts then match without regard to indentation, and indent the new text like the old.
     lines, wanted = text.split("\n"), [line.strip() for line in old.strip("\n").split("\n")]
     trimmed = "\n".join(["", *map(str.strip, lines), ""])

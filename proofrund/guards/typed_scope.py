@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from proofrund.guards.reading import is_test_file, tree_of, words_of
+from proofrund.guards.reading import is_test_file, nodes_around, words_of
 from proofrund.guards.records import Span
-from proofrund.kernel.syntax import ancestors, field, line_of, node_types, nodes_at, parts, text_of
+from proofrund.kernel.syntax import ancestors, field, line_of, node_types, parts, text_of
 
 _START = r"""/(?![/\s>*])|~[/\\]|[A-Za-z]:[/\\]|\\\\(?:\\\\)?[\w.$-]{2,}\\+\w"""
 _MAY_HOLD_A_PATH = re.compile(f"""["'`](?!/["'`])(?:{_START})""".encode())
@@ -61,7 +61,7 @@ def spans(path: bytes, text: bytes) -> Iterator[Span]:
     is_test = is_test_file(path)  # there, paths are mostly sample data
     listed: dict[int, set[str]] = defaultdict(set)
     scopes: dict[int, Span] = {}
-    for node in nodes_at(tree_of(path, text), offsets, _STRINGS):
+    for node in nodes_around(path, text, offsets, _STRINGS):
         if not (place := _path_in(node)):
             continue
         line, (name, is_listed) = line_of(node), _use_of(node)

@@ -1,6 +1,7 @@
 """Parses source files with tree-sitter. A grammar is imported when it is first needed."""
 
 import posixpath
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from importlib import import_module
 from itertools import islice
@@ -8,6 +9,7 @@ from itertools import islice
 from tree_sitter import Language, Node, Parser
 
 PYTHON, JAVASCRIPT, GO, RUST = "python", "javascript", "go", "rust"
+MAX_TOKENS = 750_000
 _CLOSE = 6
 _BY_SUFFIX = {
     b".py": (PYTHON, "python:language"),
@@ -28,6 +30,19 @@ def parse(path: bytes, text: bytes) -> Node:
     module, _, function = _BY_SUFFIX[posixpath.splitext(path)[1]][1].partition(":")
     grammar = getattr(import_module(f"tree_sitter_{module}"), function)()
     return Parser(Language(grammar)).parse(text).root_node
+
+
+def is_too_long(text: bytes) -> bool:
+    """True if parsing it could take hundreds of megabytes, since a tree grows with each word and sign."""
+    return len(text) > MAX_TOKENS and any(islice(re.finditer(rb"\w+|\S", text), MAX_TOKENS, None))
+
+
+def is_deeper_than(root: Node, depth: int) -> bool:
+    level = [root]
+    while level and depth >= 0:
+        level = [child for node in level if node.descendant_count > depth for child in node.children]
+        depth -= 1
+    return depth < 0 and bool(level)
 
 
 def node_types(names: str) -> frozenset[str]:

@@ -11,6 +11,8 @@ import signal
 import sys
 
 CPU_SECONDS = 2
+MAX_MATCHES = 100_000
+"""A search stops at the first match past these."""
 _MAX_IDLE = 2
 
 if __name__ != "__main__":  # the searching process starts faster without these
@@ -73,6 +75,8 @@ def _search(pattern: str, text: str) -> str | list[tuple[int, int]]:
         start = match.end() - len(match[0].lstrip() or match[0])
         line, counted_to = line + text.count("\n", counted_to, start), start
         found[line, line + match[0].strip().count("\n")] = None
+        if len(found) > MAX_MATCHES:
+            break
     return list(found)
 
 
