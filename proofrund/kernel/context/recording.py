@@ -92,6 +92,8 @@ class ContextRecorder:
         `edited` are the covered files that changed during the run, whether or not they are inputs.
         """
         try:
+            if seen.reported.gap:
+                raise ProofRunError(seen.reported.gap)
             if seen.image_id:
                 return RecordedContext(self._in_container(seen), None)
             return self._conclude(seen, tree, built_in_copy, edited)

@@ -9,6 +9,7 @@ from contextlib import suppress
 from proofrund.kernel.host.files.whole import open_regular
 
 _MAX_BYTES = 64 << 20
+_REPORT = rb"(?<![^\0])([0-9a-f]{64}) ([^\0]{1,4096})\0"
 
 
 def ask_for(reports: bytes, root: bytes, ignored: Iterable[bytes]) -> None:
@@ -23,7 +24,7 @@ def reported(reports: bytes, root: bytes) -> dict[bytes, list[bytes]]:
     with suppress(OSError):
         if file := open_regular(reports + b"/overwrites"):
             with file:
-                for digest, name in re.findall(rb"([0-9a-f]{64}) ([^\0]+)\0", file.read(_MAX_BYTES)):
+                for digest, name in re.findall(_REPORT, file.read(_MAX_BYTES)):
                     by_name[name].append(bytes.fromhex(digest.decode()))
     by_path: defaultdict[bytes, list[bytes]] = defaultdict(list)
     for name, digests in by_name.items():
