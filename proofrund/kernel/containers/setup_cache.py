@@ -75,6 +75,8 @@ class SetupCache:
             if os.path.basename(entry).startswith(self._key):
                 with suppress(OSError, msgspec.DecodeError):
                     manifest = msgspec.msgpack.decode(contents(entry + _MANIFEST) or b"", type=_Manifest)
+                    for part in (_CACHE, *(_CODE + b"/" + path for path in manifest.added)):
+                        os.lstat(entry + part)  # a cleaner of caches may have taken it
                     if all(self._digest(path) == digest for path, digest in manifest.read.items()):
                         os.utime(entry)
                         return self._installed(entry, manifest)
