@@ -7,39 +7,56 @@ import os
 import statistics
 import subprocess
 import time
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from proofrun_cli import client
+from proofrund.kernel.text import counted
 from tests.benchmarks import bench
 from tests.benchmarks.bench import PROOFRUN, call
+from tests.benchmarks.context import with_many_packages
+from tests.faults.descendants import children_of
 
 STATUS = [PROOFRUN, "status"]
 
 
 class Daemon:
+    """Its figures include the processes that it keeps, such as stat workers."""
+
     def __init__(self):
-        self.proc = Path(
-            f"/proc/{json.loads(subprocess.check_output([PROOFRUN, 'daemon', 'status', '--json']))['pid']}"
-        )
+        self.pid = json.loads(subprocess.check_output([PROOFRUN, "daemon", "status", "--json"]))["pid"]
+
+    def processes(self):
+        return [self.pid, *children_of(self.pid)]
 
     def megabytes(self, field="VmRSS"):
-        return int(self.proc.joinpath("status").read_text().split(f"{field}:")[1].split()[0]) / 1024
-
-    def descriptors(self):
-        return len(os.listdir(self.proc / "fd"))
+        return sum(megabytes_of(pid, field) for pid in self.processes())
 
     def cpu_seconds(self):
-        return time.clock_gettime((~int(self.proc.name) << 3) | 2)  # clock_getcpuclockid(pid)
+        reaped = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()[13:15]
+        clocks = ((~pid << 3) | 2 for pid in self.processes())  # clock_getcpuclockid(pid)
+        return sum(map(int, reaped)) / os.sysconf("SC_CLK_TCK") + sum(map(time.clock_gettime, clocks))
 
     def footprint(self):
-        return f"{self.megabytes():.0f} MB, {self.descriptors()} descriptors"
+        workers = [megabytes_of(pid, "VmRSS") for pid in self.processes()[1:]]
+        theirs = f" ({sum(workers):.0f} of them in {counted(len(workers), 'worker')})" if workers else ""
+        return f"{self.megabytes():.0f} MB{theirs}, {len(os.listdir(f'/proc/{self.pid}/fd'))} descriptors"
 
 
-def project(home, name, files, largest=2000):
+def megabytes_of(pid, field):
+    with suppress(OSError, IndexError):  # a worker may just have left
+        return int(Path(f"/proc/{pid}/status").read_text().split(f"{field}:")[1].split()[0]) / 1024
+    return 0
+
+
+def project(home, name, files, largest=2000, has_context=False):
     path = bench.made_up_repository(home / name, files, largest)
     (path / ".proofrun.yml").write_text(bench.CONFIG)
-    (path / ".gitignore").write_text("build/\n")
+    if has_context:
+        with_many_packages(path)
+    with open(path / ".gitignore", "a") as rules:
+        rules.write("build/\n")
     call(["sh", "-ec", "git add .proofrun.yml .gitignore; git commit -qm config"], path)
     return path
 
@@ -51,21 +68,21 @@ def seconds(act):
 
 
 def idle(home, options):
-    path = project(home, "idle", 5_000)
+    path = project(home, "idle", 5_000, has_context=True)
     (path / "build").mkdir()
     call([PROOFRUN, "run-all"], path)
+    call([*STATUS, "--strict"], path)  # a question starts the watches on the context
     daemon = Daemon()
+    yield "5,000 files, after the first run", daemon.footprint()
+
+    def build_in(folder):
+        loop = f"while :; do touch {folder}/$((n+=1)).o; done"
+        call(["timeout", "20", "sh", "-c", loop], path, check=False)
+
     for label, act in (
         ("idle", partial(time.sleep, 130)),
-        (
-            "during a build in an ignored folder",
-            partial(
-                call,
-                ["timeout", "20", "sh", "-c", "while :; do touch build/$((n+=1)).o; done"],
-                path,
-                check=False,
-            ),
-        ),
+        ("during a build in an ignored folder", partial(build_in, "build")),
+        ("during a build among a check's outputs", partial(build_in, "dist")),
     ):
         time.sleep(1)
         before = daemon.cpu_seconds()
@@ -77,7 +94,7 @@ def idle(home, options):
 
 
 def memory(home, options):
-    path = project(home, "memory", 80_000)
+    path = project(home, "memory", 80_000, has_context=True)
     names = [os.fsdecode(name) for name in bench.tracked_files(path)[10::400]]
     commits = "".join(f"echo x >> {name}; git commit -qm x {name}; " for name in names)
     call(
@@ -89,6 +106,7 @@ def memory(home, options):
         path,
     )
     call([PROOFRUN, "run-all"], path)
+    call([*STATUS, "--strict"], path)
     daemon = Daemon()
     yield "80,000 files, after the first run", daemon.footprint()
     call(["git", "rebase", "base"], path)
@@ -100,6 +118,7 @@ def memory(home, options):
         (path / names[edits % len(names)]).write_text(str(edits := edits + 1))
         ask()
         if edits % 500 == 0:
+            (path / ".env").write_text(f"MODE={edits}\n")  # each run has a context of its own
             call([PROOFRUN, "run-all"], path)
         time.sleep(0.02)
     yield f"after {edits:,} edits in {options.minutes:g} minutes", daemon.footprint()
@@ -186,9 +205,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("trials", nargs="*", help=f"by default, all of: {', '.join(TRIALS)}")
     parser.add_argument("--minutes", type=float, default=60, help="how long the memory trial edits")
+    parser.add_argument("--feed", default="inotify", choices=["inotify", "watchfiles", "watchman"])
     options = parser.parse_args()
     for name in options.trials or TRIALS:
-        with bench.own_home() as home, bench.daemon("inotify"):
+        with bench.own_home() as home, bench.daemon(options.feed):
             for trial, result in TRIALS[name](home, options):
                 print(f"| {trial} | {result} |", flush=True)
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from hashlib import sha256
 from typing import TYPE_CHECKING, NamedTuple
+from weakref import WeakKeyDictionary
 
 from proofrund.kernel.context.packages import names_in
 from proofrund.kernel.context.parts import ABSENT, Items, Part
@@ -45,7 +46,7 @@ class FileValues:
         self._is_saved = True
         self._scripts: dict[bytes, bytes] = {}
         self._watch: ChangeWatch | None = None
-        self._watched: dict[Part, _Watched] = {}
+        self._watched = WeakKeyDictionary[Part, _Watched]()
         self._watched_paths: set[bytes] = set()
         self._listed: set[bytes] = set()
         """Folders whose names count, so that any new entry is a change."""
@@ -166,4 +167,5 @@ class FileValues:
     def _forget_watches(self) -> None:
         if self._watch:
             self._watch.close()
-        self._watch, self._watched, self._watched_paths, self._listed = None, {}, set(), set()
+        self._watch, self._watched_paths, self._listed = None, set(), set()
+        self._watched.clear()

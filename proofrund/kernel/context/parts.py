@@ -52,7 +52,7 @@ class Kind(StrEnum):
 FILE_KINDS = frozenset({Kind.READ, Kind.WRITTEN, Kind.OUTPUT})
 
 
-class Part(msgspec.Struct, frozen=True, eq=False):
+class Part(msgspec.Struct, frozen=True, eq=False, weakref=True):
     """Paths are relative to the worktree's root, or absolute where they lie outside it."""
 
     kind: Kind

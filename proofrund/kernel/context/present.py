@@ -9,6 +9,7 @@ from contextlib import suppress
 from hashlib import sha256
 from itertools import islice
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from proofrund.kernel.context.file_values import FileValues
 from proofrund.kernel.context.packages import Listing, names_in, node_packages, python_packages
@@ -21,7 +22,6 @@ from proofrund.kernel.host.files import stamp_at, tick_end_ns
 from proofrund.kernel.log.keys import digest_secret, key_path
 
 _NO_SETTINGS = (b".example", b".sample", b".template", b".dist", b".bak", b".orig", b".swp", b".swo", b"~")
-_MAX_COMPARISONS = 256
 _LEFTOVER_SAMPLE = 32
 
 
@@ -44,7 +44,7 @@ class Present:
         self._lock = threading.RLock()
         self._files = FileValues(root, self._keyed)
         self._listings: dict[tuple[Kind, bytes], tuple[Listing, list[bytes | None]]] = {}
-        self._compared: dict[Part, tuple[Items, list[Change]]] = {}
+        self._compared = WeakKeyDictionary[Part, tuple[Items, list[Change]]]()
         self._secret: tuple[bytes | None, bytes] | None = None
         self._dotenv_above = [os.path.join(folder, b".env") for folder in folders_up(root)][1:]
 
@@ -54,8 +54,6 @@ class Present:
             now = self.items(part, state, may_watch)
             known = self._compared.get(part)
             if not known or known[0] is not now:
-                if len(self._compared) >= _MAX_COMPARISONS:
-                    self._compared.clear()
                 known = self._compared[part] = now, list(changes_in(part, now))
             return known[1]
 

@@ -11,7 +11,6 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import UTC, datetime
-from functools import lru_cache
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -35,6 +34,7 @@ from proofrund.kernel.log.keys import SigningKey, held_key, key_path, load_key, 
 from proofrund.kernel.log.other_logs import Borrowed, logs_of
 from proofrund.kernel.log.own_reader import OwnReader
 from proofrund.kernel.log.reader import verify
+from proofrund.kernel.log.recent_contexts import RecentContexts
 from proofrund.kernel.log.records import FORMAT_VERSION, KeyRotated, Opened, Receipt, Record, Spooled
 from proofrund.kernel.log.retention import retained_by
 from proofrund.kernel.log.rotation import since
@@ -64,7 +64,7 @@ class SignedLog:
         self._lock = threading.Lock()
         self._recovered: tuple[str, datetime | None] | None = None
         """Identifies the chain that is known to lack no displaced one."""
-        self._context = lru_cache(maxsize=128)(self._read_context)
+        self._context = RecentContexts(self._read_context)
         self._distinctions = Distinctions(self._stores)
         self._drifts: dict[tuple[str, str], tuple[str, Drift]] = {}
         """By project and check: the receipt's subject in the last comparison, and the drift from it."""
