@@ -3,6 +3,8 @@
 import ctypes
 import os
 import signal
+import subprocess
+import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -24,25 +26,25 @@ class Process(NamedTuple):
 
 class Descendants:
     def __init__(self):
-        self._earlier = set(_children(os.getpid()))
+        self._earlier = set(children_of(os.getpid()))
 
     def all(self):
-        found, waiting = [], [pid for pid in _children(os.getpid()) if pid not in self._earlier]
+        found, waiting = [], [pid for pid in children_of(os.getpid()) if pid not in self._earlier]
         while waiting:
             with suppress(OSError):
                 pid = waiting.pop()
                 found.append(Process(pid, Path(f"/proc/{pid}/cmdline").read_bytes()))
-                waiting += _children(pid)
+                waiting += children_of(pid)
         return found
 
     def daemons(self):
         """Not a daemon's own child, which looks like it until it has started its program."""
-        ours = _children(os.getpid())
+        ours = children_of(os.getpid())
         return [process.pid for process in self.all() if process.is_daemon and process.pid in ours]
 
     def strays(self):
         """All but the daemon, after reaping what init would have. A daemon's zombies stay in the list."""
-        for pid in set(_children(os.getpid())) - self._earlier:
+        for pid in set(children_of(os.getpid())) - self._earlier:
             os.waitpid(pid, os.WNOHANG)
         return [process for process in self.all() if not process.is_daemon]
 
@@ -72,7 +74,20 @@ def kill(pid):
         os.kill(pid, signal.SIGKILL)
 
 
-def _children(pid):
+def timed(act):
+    """The span over which to spread kills, however loaded the machine is."""
+    began = time.monotonic()
+    act()
+    return time.monotonic() - began
+
+
+def after(seconds, process):
+    """Returns once the process has ended, or that much time has passed."""
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(seconds)
+
+
+def children_of(pid):
     found = []
     for thread in os.listdir(f"/proc/{pid}/task"):
         with suppress(OSError):

@@ -12,6 +12,12 @@ def count(quick, long):
     return long if _IS_LONG else quick
 
 
+def some_of(names, *quick):
+    """One test for each name. The short trials take only the `quick` ones."""
+    assert set(quick) <= set(names)
+    return pytest.mark.parametrize("name", count(quick, list(names)))
+
+
 def seeds(quick, long):
     """One test for each seed, so that a failure names its own and workers can share them."""
     return pytest.mark.parametrize("seed", range(_FIRST_SEED, _FIRST_SEED + count(quick, long)))

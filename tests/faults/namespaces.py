@@ -9,6 +9,8 @@ import pytest
 
 from tests.support import Repo, need
 
+PAGE = 4096
+
 
 class Inside(Repo):
     """Its commands run in the namespace, where `path` may hold other files than it does outside."""
@@ -19,6 +21,18 @@ class Inside(Repo):
 
     def call(self, argv, **how):
         return super().call([*self._enter, "env", "-C", str(self.path), *argv], **how)
+
+    def move_to_a_small_disk(self):
+        """Puts the repository and the home folder on one disk of 4 MiB, at $OUT/disk."""
+        self.sh(
+            """cp -a . $OUT/repo; mkdir $OUT/disk; mount -t tmpfs -o size=4m none $OUT/disk
+            cp -a $OUT/repo $OUT/disk/; cp -a $HOME $OUT/disk/home
+            mount --bind $OUT/disk/home $HOME; mount --bind $OUT/disk/repo $PWD"""
+        )
+
+    def leave_free(self, pages):
+        filler = "$OUT/disk/filler"
+        self.sh(f"cat /dev/zero >>{filler} || truncate -s -{pages * PAGE} {filler}")
 
 
 @contextmanager

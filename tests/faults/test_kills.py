@@ -4,14 +4,11 @@ import json
 import os
 import random
 import signal
-import subprocess
-import time
 from collections import Counter
-from contextlib import suppress
 
 import pytest
 
-from tests.faults.descendants import kill
+from tests.faults.descendants import after, kill, timed
 from tests.faults.effort import count, seeds
 from tests.support import PATIENCE, Repo
 
@@ -27,10 +24,7 @@ def start(repo, name, script, victim, home=None):
 
 
 def seconds_for_a_run(repo, victim):
-    """The span over which kills are spread, however loaded the machine is."""
-    began = time.monotonic()
-    start(repo, "warm-up", ENDS, victim).communicate(timeout=PATIENCE)
-    return time.monotonic() - began
+    return timed(lambda: start(repo, "warm-up", ENDS, victim).communicate(timeout=PATIENCE))
 
 
 @seeds(quick=1, long=20)
@@ -51,8 +45,7 @@ def test_kills_lose_nothing_that_was_reported(repo, out, descendants, seed, reco
             repo.proofrun("status")
         home = chance.choice([None, other]) if victim == "client with no daemon" else None
         client = start(chance.choice(trees), name, script, victim, home)
-        with suppress(subprocess.TimeoutExpired):
-            client.wait(chance.uniform(0.3, 1.2) * spans[victim])
+        after(chance.uniform(0.3, 1.2) * spans[victim], client)
         if victim == "daemon":
             for pid in descendants.daemons():
                 kill(pid)

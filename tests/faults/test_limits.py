@@ -5,24 +5,10 @@ import json
 import pytest
 
 from tests.faults.asking import assert_daemon_met_no_bug
+from tests.faults.caps import MIB, capped
 from tests.faults.effort import count
-from tests.support import need
 
-MIB = 1 << 20
-CAPPED = f"prlimit --data={512 * MIB} --cpu={count(quick=20, long=120)} proofrun"
 PASSES = "<testcase name='a'/>"
-
-
-@pytest.fixture(autouse=True)
-def _needs_prlimit():
-    need("prlimit")
-
-
-def capped(repo, words, exits, before=""):
-    """All that it said, with no daemon, so that the cap holds for all of the work."""
-    done = repo.call(["bash", "-c", f"{before} {CAPPED} {words}"], exits, env={"PROOFRUN_NO_DAEMON": "1"})
-    assert "Traceback" not in done.stderr, done.stderr[-2000:]
-    return done.stdout + done.stderr
 
 
 def multiplying(first, then):
