@@ -3,13 +3,13 @@
 import re
 from collections.abc import Callable, Iterator
 
-from proofrund.guards.limits import within_time
+from proofrund.guards.records import OnStep
 
 _SECTION = re.compile(r"^[ \t]*\*\*\* (Add|Update|Delete) File: (.+)\n?", re.MULTILINE)
 _MOVE, _AT_END = "*** Move to: ", "*** End of File"
 
 
-def patched(patch: str, read: Callable[[str], str]) -> Iterator[tuple[str, str, str]]:
+def patched(patch: str, read: Callable[[str], str], on_step: OnStep) -> Iterator[tuple[str, str, str]]:
     """Yields each file's path before and after, and its new text."""
     _, *pieces = _SECTION.split(patch.replace("\r\n", "\n").partition("\n*** End Patch")[0])
     for action, path, body in zip(pieces[0::3], pieces[1::3], pieces[2::3], strict=True):
@@ -18,19 +18,19 @@ def patched(patch: str, read: Callable[[str], str]) -> Iterator[tuple[str, str, 
             yield path, path, "".join(line[1:] + "\n" for line in lines if line.startswith("+"))
         elif action == "Update":
             target = lines.pop(0).removeprefix(_MOVE).strip() if lines[0].startswith(_MOVE) else path
-            yield path, target, _updated(read(path), lines)
+            yield path, target, _updated(read(path), lines, on_step)
 
 
-def _updated(text: str, patch: list[str]) -> str:
+def _updated(text: str, patch: list[str], on_step: OnStep) -> str:
     lines, position = text.removesuffix("\n").split("\n") if text else [], 0
-    for heading, chunk in within_time(_chunks(patch)):
+    for heading, chunk in _chunks(patch):
+        on_step()
         if heading and (found := _find(lines, [heading], position)) is not None:
             position = found + 1
         old = [line[1:] for line in chunk if line[:1] in ("", " ", "-")]
         new = [line[1:] for line in chunk if line[:1] in ("", " ", "+")]
-        for _ in within_time(range(len(old))):
-            if not old[-1:] == new[-1:] == [""] or _find(lines, old, position) is not None:
-                break
+        while old[-1:] == new[-1:] == [""] and _find(lines, old, position) is None:
+            on_step()
             del old[-1], new[-1]
         start = max(position, len(lines) - len(old)) if _AT_END in chunk else position
         if old and (found := _find(lines, old, start)) is not None:

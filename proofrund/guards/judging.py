@@ -11,7 +11,7 @@ from functools import lru_cache
 from proofrund.canary.mutation.changed_lines import changed_lines
 from proofrund.checks.exemptions import exemptions_in
 from proofrund.guards import commands, silent_skip, typed_scope
-from proofrund.guards.limits import MAX_BYTES
+from proofrund.guards.limits import MAX_BYTES, TimeLimit
 from proofrund.guards.reading import may_be_source, source_name
 from proofrund.guards.records import CannotTellError, Edit, GuardResult, Hit, Span
 from proofrund.kernel.config.model import BUILT_IN_GUARDS, CONFIG_NAME
@@ -97,7 +97,7 @@ class Judge:
             return _matches(self.guard.pattern, text)
         if not self.guard.command:
             source = source_name(path, text)
-            return list(_BUILT_IN[self.name](source, text)) if source else []
+            return list(_BUILT_IN[self.name](source, text, TimeLimit())) if source else []
         lines = self._run(path, text)
         return None if lines == [] else [Span(line, line) for line in lines or ()]
 

@@ -7,8 +7,7 @@ from functools import lru_cache
 
 from tree_sitter import Node
 
-from proofrund.guards.limits import within_time
-from proofrund.guards.records import CannotTellError
+from proofrund.guards.records import CannotTellError, OnStep
 from proofrund.kernel import syntax
 from proofrund.kernel.sources.test_files import Classifier
 from proofrund.kernel.syntax import JAVASCRIPT, PYTHON, language_of
@@ -32,11 +31,19 @@ def source_name(path: bytes, text: bytes) -> bytes | None:
     return path + (b".py" if match[1] == b"python" else b".js") if match else None
 
 
-def nodes_around(path: bytes, text: bytes, offsets: Iterable[int], types: Collection[str]) -> Iterator[Node]:
+def nodes_around(
+    path: bytes, text: bytes, offsets: Iterable[int], types: Collection[str], on_step: OnStep
+) -> Iterator[Node]:
     """Yields the nodes of these types that closely surround the offsets. Raises `CannotTellError`."""
     # The last small tree is kept, since the next guard reads the same text.
     root = _parse_once(path, text) if len(text) <= _MAX_KEPT_BYTES else _parse(path, text)
-    return within_time(syntax.nodes_at(root, within_time(offsets), types))
+    seen = set()
+    for offset in offsets:
+        on_step()
+        for node in syntax.nodes_at(root, [offset], types):
+            if node.id not in seen:
+                seen.add(node.id)
+                yield node
 
 
 def _parse(path: bytes, text: bytes) -> Node:

@@ -1,11 +1,15 @@
 """Defines what guards judge, and what they find."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import msgspec
 
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.text import printable
+
+OnStep = Callable[[], None]
+"""Is called at each step of reading a text, and may give up by raising `CannotTellError`."""
 
 
 class Edit(NamedTuple):

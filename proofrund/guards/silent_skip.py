@@ -8,9 +8,8 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from proofrund.guards.check_words import NOTHING, is_success, may_name_a_check, says_it_checks, value_of
-from proofrund.guards.limits import within_time
 from proofrund.guards.reading import is_test_file, nodes_around, words_of
-from proofrund.guards.records import Span
+from proofrund.guards.records import OnStep, Span
 from proofrund.kernel.syntax import ancestors, field, line_of, node_types, parts, text_of, walk
 
 _QUOTED_LENGTH = 40
@@ -51,15 +50,16 @@ class _Handler(NamedTuple):
         return bool(self.errors) and not self.errors & _ANY_ERROR
 
 
-def spans(path: bytes, text: bytes) -> Iterator[Span]:
+def spans(path: bytes, text: bytes, on_step: OnStep = lambda: None) -> Iterator[Span]:
     offsets = [match.start() for match in _MAY_HANDLE.finditer(text)]
     if not offsets or not may_name_a_check(text):
         return
-    for node in nodes_around(path, text, offsets, _WITH_HANDLERS):
+    for node in nodes_around(path, text, offsets, _WITH_HANDLERS, on_step):
         for handler in _handlers(node):
+            on_step()
             function = _function_around(node)
             name = _name_of(function) if function else ""
-            found = list(_returned_successes(handler, function, name)) if function else []
+            found = list(_returned_successes(handler, function, name, on_step)) if function else []
             # A test that names the error expects it.
             if (called := _swallowed_check(handler)) and not (handler.is_selective and is_test_file(path)):
                 line = line_of(handler.clause)
@@ -142,7 +142,7 @@ def _returns(node: Node | None) -> list[Node]:
     return [each for each in _inside(node) if each.type == "return_statement"]
 
 
-def _returned_successes(handler: _Handler, function: Node, name: str) -> Iterator[Span]:
+def _returned_successes(handler: _Handler, function: Node, name: str, on_step: OnStep) -> Iterator[Span]:
     if not ((body := handler.body) and says_it_checks(name)):
         return
     if handler.statement.type == "call_expression" and _holder(handler.statement).type not in _RETURNING:
@@ -150,7 +150,8 @@ def _returned_successes(handler: _Handler, function: Node, name: str) -> Iterato
     own = _returns(body) if body.type.endswith("block") else [body]
     whole = function.child_by_field_name("body")
     others = {value_of(each) for each in set(_returns(whole)).difference(own)}
-    for returned in within_time(own):
+    for returned in own:
+        on_step()
         value = value_of(returned)
         if value in NOTHING:
             # That is success only in a function that has no result, and fails by raising.

@@ -7,7 +7,7 @@ import msgspec
 
 from proofrund.guards.apply_patch import patched
 from proofrund.guards.changes import text_at
-from proofrund.guards.limits import MAX_BYTES, within_time
+from proofrund.guards.limits import MAX_BYTES, TimeLimit
 from proofrund.guards.records import CannotTellError, Edit
 from proofrund.kernel.host.folders import real_path
 
@@ -43,7 +43,7 @@ class _Call(msgspec.Struct):
 
 def edits_of(tool_input: Mapping[str, object], cwd: bytes) -> list[Edit]:
     """Returns the edits, with absolute and real paths."""
-    call, edits = _Call.of(tool_input), dict[bytes, Edit]()
+    call, edits, on_step = _Call.of(tool_input), dict[bytes, Edit](), TimeLimit()
 
     def real(path: str) -> bytes:
         if len(path) > _MAX_PATH:
@@ -62,12 +62,14 @@ def edits_of(tool_input: Mapping[str, object], cwd: bytes) -> list[Edit]:
         write(call.file_path, call.file_path, call.content)
     elif call.file_path:
         text = read(call.file_path)
-        for replacement in within_time(map(_Call.of, call.edits) if call.edits else [call]):
+        for replacement in map(_Call.of, call.edits) if call.edits else [call]:
+            on_step()
             if len(text) <= MAX_BYTES:  # no guard reads a longer one
                 text = _replaced(text, replacement)
         write(call.file_path, call.file_path, text)
     elif call.command:
-        for change in within_time(patched(call.command, read)):
+        for change in patched(call.command, read, on_step):
+            on_step()
             write(*change)
     return list(edits.values())
 

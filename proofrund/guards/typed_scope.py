@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from proofrund.guards.reading import is_test_file, nodes_around, words_of
-from proofrund.guards.records import Span
+from proofrund.guards.records import OnStep, Span
 from proofrund.kernel.syntax import ancestors, field, line_of, node_types, parts, text_of
 
 _START = r"""/(?![/\s>*])|~[/\\]|[A-Za-z]:[/\\]|\\\\(?:\\\\)?[\w.$-]{2,}\\+\w"""
@@ -55,13 +55,13 @@ class _Use(NamedTuple):
     is_listed: bool
 
 
-def spans(path: bytes, text: bytes) -> Iterator[Span]:
+def spans(path: bytes, text: bytes, on_step: OnStep = lambda: None) -> Iterator[Span]:
     if not (offsets := [match.start() for match in _MAY_HOLD_A_PATH.finditer(text)]):
         return
     is_test = is_test_file(path)  # there, paths are mostly sample data
     listed: dict[int, set[str]] = defaultdict(set)
     scopes: dict[int, Span] = {}
-    for node in nodes_around(path, text, offsets, _STRINGS):
+    for node in nodes_around(path, text, offsets, _STRINGS, on_step):
         if not (place := _path_in(node)):
             continue
         line, (name, is_listed) = line_of(node), _use_of(node)
