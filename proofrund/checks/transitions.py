@@ -1,5 +1,6 @@
 """Logs that a check turned STALE, once per transition and not once per edit."""
 
+import time
 from contextlib import suppress
 
 from proofrund.checks.overview import CheckStatus, Overview, overview
@@ -8,25 +9,38 @@ from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.log.records import WentStale
 from proofrund.kernel.worktree import Worktree
 
+_IDLE_SHARE = 1 / 2000
+"""The largest fraction of time to spend on looking for changes of context, which wake nobody."""
+_MAX_PAUSE_SECONDS = 60
+
 
 class Transitions:
     def __init__(self, worktree: Worktree) -> None:
         self._worktree = worktree
         self._stale_since: dict[tuple[str, str], str | None] = {}
         """By project and check: the id of its last run, or None if it was not stale when last seen."""
+        self._look_at = 0.0
 
-    def record(self) -> None:
+    def record(self, has_changed: bool = True) -> None:
         """Logs the checks that have turned STALE since the last call.
 
         Errors are ignored here, since the next request hits the same ones and reports them.
         """
         with suppress(ProofRunError, OSError):
             self._worktree.log.fold_spool()
+        if has_changed:
+            self._look_at = 0.0
         if self._worktree.running:  # a check may be halfway through regenerating a file
             return
+        if time.monotonic() < self._look_at:
+            return
+        started = time.thread_time()
         for path in self._worktree.known_projects():
             with suppress(ProofRunError, OSError):
                 self._record(overview(self._worktree.project(path), sweep=False))
+        if not has_changed:
+            pause = (time.thread_time() - started) / _IDLE_SHARE
+            self._look_at = time.monotonic() + min(pause, _MAX_PAUSE_SECONDS)
 
     def _record(self, found: Overview) -> None:
         project, log = found.project.name, self._worktree.log

@@ -160,9 +160,9 @@ class Registry:
         audit_due = time.monotonic() + _AUDIT_SECONDS
         dot_git = served.worktree.root + b"/.git"
         while await in_thread(os.path.lexists, dot_git) and not self._drop(served, even_in_use=False):
-            if await wait_for_wakeup(served.changed, _TICK_SECONDS):
+            if has_changed := await wait_for_wakeup(served.changed, _TICK_SECONDS):
                 await anyio.sleep(_SETTLE_SECONDS)  # let requests and watchers go first
-            await in_thread(transitions.record)
+            await in_thread(transitions.record, has_changed)
             if (started := time.monotonic()) >= audit_due:
                 await in_thread(served.audit)
                 audit_due = started + max(_AUDIT_SECONDS, (time.monotonic() - started) / _AUDIT_SHARE)

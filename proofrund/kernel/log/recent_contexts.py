@@ -8,24 +8,23 @@ from proofrund.kernel.context.parts import Context
 
 _MAX_CONTEXTS = 128
 _UNUSED_SECONDS = 15
-"""The daemon works out every status more often than this, so what a status rests on stays."""
 
 
 class RecentContexts:
+    """Only reading a new context drops others, so a question after a pause finds its own still there."""
+
     def __init__(self, read: Callable[[str], Context], unused_seconds: float = _UNUSED_SECONDS) -> None:
         self._read, self._unused_seconds = read, unused_seconds
         self._lock = threading.Lock()
         self._kept: dict[str, tuple[float, Context]] = {}
-        """Each with the time of its last use, the latest last."""
+        """Each with the time of its last use."""
 
     def __call__(self, digest: str) -> Context:
         context = known[1] if (known := self._kept.get(digest)) else self._read(digest)
         with self._lock:
-            self._kept.pop(digest, None)
             now = time.monotonic()
+            if not known:
+                newest = sorted(self._kept.items(), key=lambda each: -each[1][0])[: _MAX_CONTEXTS - 1]
+                self._kept = {name: kept for name, kept in newest if now - kept[0] < self._unused_seconds}
             self._kept[digest] = now, context
-            while (oldest := next(iter(self._kept))) != digest:
-                if len(self._kept) <= _MAX_CONTEXTS and now - self._kept[oldest][0] < self._unused_seconds:
-                    break
-                del self._kept[oldest]
-            return context
+        return context
