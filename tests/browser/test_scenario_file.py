@@ -1,6 +1,3 @@
-import random
-import re
-
 import jsonschema
 import pytest
 import yaml
@@ -87,35 +84,3 @@ def test_a_mistake_is_named_with_its_line_and_the_schema_refuses_it_too(text, er
 def test_a_large_file_is_refused():
     with pytest.raises(ConfigError, match="over 64 KiB"):
         parse_scenario(b"#" * (MAX_BYTES + 1), "s.yml")
-
-
-def test_a_damaged_scenario_is_refused_with_a_line_or_still_asserts_something():
-    chance, words = random.Random(19), re.findall(rb"\w+|\W", EVERYTHING.encode())
-    odd = [
-        b"",
-        b"\0",
-        b"\xff",
-        b"[]",
-        b"{}",
-        b"~",
-        b"*add",
-        b"<<",
-        b"!!set ",
-        b"9" * 5000,
-        b'"\\ud800"',
-        b"? ",
-    ]
-    outcomes = []
-    for _ in range(1500):
-        damaged = list(words)
-        for _ in range(chance.randint(1, 3)):
-            damaged[chance.randrange(len(words))] = chance.choice(chance.choice([words, odd]))
-        try:
-            steps = parse_scenario(b"".join(damaged), "s.yml").steps
-        except ConfigError as error:
-            outcomes.append(str(error))
-        else:
-            assert any(step.verb.is_assertion for step in steps)
-            outcomes.append("\n".join(map(str, steps)).encode().decode())
-    assert all(re.match(r"s\.yml:\d+: .+; |goto ", outcome) for outcome in outcomes)
-    assert {outcome[:4] for outcome in outcomes} == {"s.ym", "goto"}

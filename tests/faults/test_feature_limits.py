@@ -1,4 +1,4 @@
-"""Oversized and deeply nested input for scenarios, guards, pulled receipts and hook reports, under caps."""
+"""Oversized and deeply nested input for guards, pulled receipts and hook reports, under caps."""
 
 import json
 

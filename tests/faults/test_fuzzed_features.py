@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from contextlib import suppress
 from datetime import UTC, datetime
 from hashlib import sha256
@@ -34,6 +35,7 @@ from tests.sharing.people import Teammate
 
 pytestmark = fuzzed
 without_a_daemon = pytest.mark.parametrize("mode", ["no daemon"], indirect=True)
+YAML = [b"", b"[]", b"{}", b"~", b"*add", b"<<", b"!!set ", b'"\\ud800"', b"? "]
 
 
 def send(**message):
@@ -42,11 +44,24 @@ def send(**message):
 
 @under_caps
 def test_a_scenario_is_read_or_refused_with_its_line(seed):
-    for text in cases([EVERYTHING.encode()], seed, 200, of_bytes):
+    def damage(text, chance):
+        """Exchanging its own words and signs keeps more of it well-formed."""
+        words = re.findall(rb"\w+|\W", text)
+        for _ in range(chance.randint(0, 2)):
+            words[chance.randrange(len(words))] = chance.choice([*words, *YAML * 20])
+        return of_bytes(b"".join(words), chance) if chance.random() < 0.5 else b"".join(words)
+
+    outcomes = []
+    for text in cases([EVERYTHING.encode()], seed, 1000, damage):
         try:
-            assert any(step.verb.is_assertion for step in parse_scenario(text, "s").steps)
+            steps = parse_scenario(text, "s.yml").steps
         except ConfigError as error:
-            assert str(error).split(":")[1].isdigit(), error  # noqa: PT017
+            outcomes.append(str(error))
+        else:
+            assert any(step.verb.is_assertion for step in steps)
+            outcomes.append("\n".join(map(str, steps)).encode().decode())
+    assert [each for each in outcomes if not re.match(r"s\.yml:\d+: .+; |goto ", each)] == []
+    assert {outcome[:4] for outcome in outcomes} == {"s.ym", "goto"}
 
 
 @under_caps

@@ -14,6 +14,7 @@ from proofrund.fix import signed_reports
 from proofrund.kernel.errors import ConfigError, ProofRunError
 from proofrund.kernel.log.keys import PublicKey, load_or_make_key
 from proofrund.log_format import LOG_FORMAT
+from tests.faults.caps import under_caps
 from tests.faults.mutations import cases, fuzzed, of_bytes, of_json
 from tests.fix.evidence.steps import project_of
 
@@ -43,6 +44,7 @@ checks:
 """
 
 
+@under_caps
 def test_a_config_is_used_or_refused(repo, seed):
     with project_of(repo) as sound:
         worktree, tree = sound.worktree, sound.tracker.snapshot().tree
@@ -57,6 +59,7 @@ def test_a_config_is_used_or_refused(repo, seed):
     assert used
 
 
+@under_caps
 def test_no_damage_to_a_log_brings_back_an_earlier_pass(repo, seed, monkeypatch):
     repo.write("check.sh", "test ! -e $OUT/down")
     repo.sh("proofrun run test; touch $OUT/down; proofrun run test", exits=1)
@@ -66,6 +69,7 @@ def test_no_damage_to_a_log_brings_back_an_earlier_pass(repo, seed, monkeypatch)
         assert client.send({"type": "Status", "strict": True}, whole_environment=False) == 1, log
 
 
+@under_caps
 def test_an_attestation_of_other_code_never_holds_even_if_signed_again(repo, out, seed):
     proof, key = out / "proof.jsonl", load_or_make_key()
     repo.sh(f"proofrun run-all; proofrun attest --output {proof}; echo other >src/app.txt")
@@ -79,6 +83,7 @@ def test_an_attestation_of_other_code_never_holds_even_if_signed_again(repo, out
                 assert not found.holds, line
 
 
+@under_caps
 def test_a_fix_report_is_refused_unless_it_says_the_same(repo, seed):
     repo.sh("echo bad >src/app.txt; git commit -qam bug")
     repo.proofrun("fix", "init", "--repro", "sh check.sh", "--suite", "true")

@@ -6,6 +6,7 @@ from proofrun_cli import client
 from proofrund.kernel.runner.command import Command
 from proofrund.kernel.runner.results.lines import LineFilter
 from proofrund.kernel.runner.results.reader import ResultReader
+from tests.faults.caps import under_caps
 from tests.faults.mutations import cases, fuzzed, of_bytes, of_json
 
 OUTPUTS = [
@@ -44,6 +45,7 @@ def assert_sound(reader, may_refuse=False):
 
 @fuzzed
 @pytest.mark.parametrize("thorough", [False, True])
+@under_caps
 def test_any_output_can_be_read(out, seed, thorough):
     samples = [(one + other).encode() for one in OUTPUTS for other in ("", *OUTPUTS)]
     for output in cases(samples, seed, 1500, of_bytes):
@@ -63,6 +65,7 @@ def test_a_line_past_pythons_own_limits_hides_no_later_failure(out, line):
 
 
 @fuzzed
+@under_caps
 def test_any_account_from_a_runners_hook_can_be_read(out, seed):
     for account in cases([RECORDED], seed, 300, of_json):
         (out / "a.session").write_bytes(account)
@@ -71,6 +74,7 @@ def test_any_account_from_a_runners_hook_can_be_read(out, seed):
 
 
 @fuzzed
+@under_caps
 def test_a_junit_file_is_read_or_refused(out, seed):
     for document in cases([JUNIT], seed, 800, of_bytes):
         reader = reader_in(out, junit=["r.xml"])

@@ -6,7 +6,7 @@ import pytest
 
 from tests.faults.asking import assert_daemon_met_no_bug
 from tests.faults.caps import MIB, capped
-from tests.faults.effort import count
+from tests.faults.effort import count, some_of
 
 PASSES = "<testcase name='a'/>"
 
@@ -29,6 +29,12 @@ def test_a_config_that_expands_is_refused(repo, name):
     assert ".proofrun.yml:" in capped(repo, "status", exits=1)
 
 
+@some_of(CONFIGS, "depth")
+def test_a_scenario_that_expands_is_refused(repo, name):
+    repo.write("s.yml", CONFIGS[name].replace("x" * 490_000, "")[:60_000])
+    assert "s.yml:" in capped(repo, "browser s.yml", exits=None)
+
+
 @pytest.mark.parametrize(
     ("words", "file", "limit"),
     [
@@ -36,8 +42,9 @@ def test_a_config_that_expands_is_refused(repo, name):
         ("verify ignored/f --key $(proofrun key export)", "ignored/f", "16 MiB"),
         ("verify --key ignored/f", "ignored/f", "ignored/f"),
         ("fix validate ignored/f", "ignored/f", "256 MiB"),
+        ("browser ignored/f", "ignored/f", "64 KiB"),
     ],
-    ids=["config", "attestations", "keys", "fix report"],
+    ids=["config", "attestations", "keys", "fix report", "scenario"],
 )
 def test_a_file_larger_than_memory_is_refused(repo, words, file, limit):
     repo.sh(f"mkdir ignored; truncate -s 520M {file}")

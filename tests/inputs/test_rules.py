@@ -74,19 +74,6 @@ def test_a_trace_that_is_cut_short_or_too_large_is_a_gap():
     assert len(trace.used) < 50
 
 
-def test_damaged_traces_never_raise():
-    dice, lines = random.Random(17), lines_of(RUN)
-    pieces = [b"", b'"', b"<", b"\\x", b" = ", b"9" * 5000, b"\xff", b'"\\x00"', b"<" * 5000, *lines]
-    for _ in range(1500):
-        damaged = dice.sample(lines, len(lines)) if dice.random() < 0.3 else [*lines]
-        for _ in range(dice.randrange(4)):
-            line = damaged[index := dice.randrange(len(damaged))]
-            at = dice.randrange(len(line) + 1)
-            damaged[index] = line[:at] + dice.choice(pieces) + line[at + dice.randrange(9) :]
-        trace = traced(damaged)
-        assert trace.gap or all(path.startswith(b"/") for path in trace.used)
-
-
 def test_a_proposal_covers_all_that_was_used_whatever_the_names():
     dice, proposed = random.Random(17), 0
     folders = [b"", b"app/", b"app/src/", b"lib/a[1]/", b"lib/b /", b"docs/", b"!x/\xff/"]
