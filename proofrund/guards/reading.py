@@ -15,6 +15,7 @@ from proofrund.kernel.syntax import JAVASCRIPT, PYTHON, language_of
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _SHEBANG = re.compile(rb"#!.*\b(python|node)")
 _MAX_KEPT_BYTES = 200_000
+_ADVICE = "leave it out with the guard's `files`"
 _MAX_DEPTH = 1000
 """Finding a node's parent takes a walk from the root, so each level makes every step slower."""
 
@@ -48,9 +49,9 @@ def nodes_around(
 
 def _parse(path: bytes, text: bytes) -> Node:
     if syntax.is_too_long(text):
-        raise CannotTellError(f"it has over {syntax.MAX_TOKENS:,} words and signs")
+        raise CannotTellError(f"it has over {syntax.MAX_TOKENS:,} words and signs; {_ADVICE}")
     if syntax.is_deeper_than(root := syntax.parse(path, text), _MAX_DEPTH):
-        raise CannotTellError(f"it is nested over {_MAX_DEPTH:,} levels deep")
+        raise CannotTellError(f"it is nested over {_MAX_DEPTH:,} levels deep; {_ADVICE}")
     return root
 
 

@@ -12,6 +12,12 @@ def count(quick, long):
     return long if _IS_LONG else quick
 
 
+def long_only(test):
+    """Leaves a slow trial out of the short ones, without counting it as skipped."""
+    test.__test__ = _IS_LONG
+    return test
+
+
 def some_of(names, *quick):
     """One test for each name. The short trials take only the `quick` ones."""
     assert set(quick) <= set(names)

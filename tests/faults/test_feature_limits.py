@@ -25,7 +25,7 @@ SOURCES = {
 }
 
 
-@some_of(SOURCES, "brackets", "nested handlers", "findings")
+@some_of(SOURCES, "brackets", "nested handlers")
 def test_a_guard_flags_a_vast_source_or_cannot_tell(repo, name):
     file, text = SOURCES[name]
     declare(repo, "silent-skip:", "typed-scope:", TODO)
@@ -42,7 +42,7 @@ CALLS = {
 }
 
 
-@some_of(CALLS, "doubling", "folders")
+@some_of(CALLS, "doubling")
 def test_a_write_too_vast_to_judge_is_named(repo, out, name):
     declare(repo, TODO)
     repo.write("a.txt", "a\n" * 100_000)
@@ -64,7 +64,7 @@ HOOK_REPORTS = {
 }
 
 
-@some_of(HOOK_REPORTS, "depth", "overwrites")
+@some_of(HOOK_REPORTS, "depth")
 def test_a_vast_report_from_a_hook_leaves_no_earlier_pass_standing(repo, out, name):
     file, data = HOOK_REPORTS[name]
     repo.write("check.sh", f"! mv $OUT/report $PROOFRUN_REPORTS/{file}")

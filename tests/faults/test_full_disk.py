@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from tests.faults.effort import count, seeds
+from tests.faults.effort import count, long_only, seeds
 from tests.faults.namespaces import PAGE
 from tests.sharing.people import Teammate
 
@@ -37,6 +37,7 @@ def test_a_full_disk_loses_no_reported_receipt(inside, descendants, mode, seed):
 
 
 @pytest.mark.parametrize("mode", ["no daemon"], indirect=True)
+@long_only
 @seeds(quick=1, long=3)
 def test_a_pull_onto_a_full_disk_brings_the_new_result_or_keeps_the_old(inside, out, mode, seed):
     inside.write("check.sh", "test ! -e $OUT/down")
@@ -44,7 +45,7 @@ def test_a_pull_onto_a_full_disk_brings_the_new_result_or_keeps_the_old(inside, 
     mate, chance, known = Teammate(out, "mate"), random.Random(seed), "NOT RUN"
     inside.proofrun("key", "trust", mate.proofrun("key", "export").strip(), "--yes")
     inside.move_to_a_small_disk()
-    rounds = count(quick=2, long=12)
+    rounds = 12
     for number in range(rounds):
         result = "FAIL" if number % 2 else "PASS"
         mate.sh(f"{'touch' if number % 2 else 'rm -f'} $OUT/down; proofrun run test || :; proofrun push")

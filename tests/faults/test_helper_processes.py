@@ -12,7 +12,7 @@ import pytest
 from tests.benchmarks.bench import made_up_repository
 from tests.faults.asking import ask, assert_daemon_met_no_bug
 from tests.faults.descendants import after, kill, timed
-from tests.faults.effort import count, seeds
+from tests.faults.effort import count, long_only, seeds
 from tests.guards.test_guards import COMMAND, TODO, declare
 from tests.kernel.fingerprint.test_watchman import feed
 from tests.support import PATIENCE, Repo, frozen, until
@@ -26,6 +26,7 @@ def passes(repo):
 
 
 @pytest.mark.parametrize("mode", ["watchfiles"], indirect=True)
+@long_only
 @seeds(quick=1, long=3)
 def test_a_sweep_is_exact_while_its_workers_are_killed_or_frozen(tmp_path, out, descendants, mode, seed):
     def workers():
@@ -41,7 +42,7 @@ def test_a_sweep_is_exact_while_its_workers_are_killed_or_frozen(tmp_path, out, 
     until(lambda: passes(repo) and (workers() or len(os.sched_getaffinity(0)) == 1))
     span = timed(lambda: passes(repo))
     with ThreadPoolExecutor(1) as pool:
-        for _ in range(count(quick=6, long=100)):
+        for _ in range(100):
             link = out / chance.choice(files).name
             tested = link.read_bytes()
             for text in (tested.swapcase() + b"!", tested):
@@ -91,8 +92,9 @@ def test_status_is_exact_while_watchman_forgets_freezes_or_restarts(repo, watchm
     assert_daemon_met_no_bug()
 
 
-@pytest.mark.parametrize("mode", count(["inotify"], ["inotify", "no daemon"]), indirect=True)
+@pytest.mark.parametrize("mode", ["inotify", "no daemon"], indirect=True)
 @pytest.mark.parametrize("words", [["run", "test"], ["guard"]], ids=["each", "guards"])
+@long_only
 @seeds(quick=1, long=3)
 def test_killing_any_process_passes_no_bad_item_or_text(repo, descendants, mode, words, seed):
     declare(repo, TODO if seed % 2 else COMMAND)
@@ -102,7 +104,7 @@ def test_killing_any_process_passes_no_bad_item_or_text(repo, descendants, mode,
     repo.write("new.txt", "good\n" * 1000 + "bad TODO\n")
     repo.proofrun("status")
     chance, span = random.Random(seed), timed(lambda: repo.proofrun(*words, exits=1))
-    for _ in range(count(quick=2, long=25)):
+    for _ in range(25):
         client = repo.start(*words)
         after(chance.uniform(0.2, 1) * span, client)
         if alive := descendants.all():

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from tests.faults.descendants import after, timed
-from tests.faults.effort import count, seeds, some_of
+from tests.faults.effort import long_only, seeds, some_of
 from tests.kernel.containers.conftest import _podman  # noqa: F401
 from tests.kernel.containers.podman import IMAGE, containers_of
 from tests.support import PATIENCE, until
@@ -29,10 +29,11 @@ def repo(repo):
     return repo
 
 
+@long_only
 @seeds(quick=1, long=2)
 def test_after_a_kill_two_runs_at_once_get_a_whole_setup(repo, seed):
     chance, span = random.Random(seed), timed(repo.green)
-    for number in range(count(quick=1, long=10)):
+    for number in range(10):
         repo.write("requirements.txt", f"version {number}")
         client = repo.start("run", "test")
         after(chance.uniform(0.1, 0.8) * span, client)

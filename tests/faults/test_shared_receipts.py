@@ -12,7 +12,7 @@ from proofrund.log_format import LOG_FORMAT
 from proofrund.sharing.pulled import PulledLogs
 from tests.faults.asking import assert_daemon_met_no_bug, status
 from tests.faults.descendants import after, timed
-from tests.faults.effort import count, seeds
+from tests.faults.effort import count, long_only, seeds
 from tests.faults.mutations import of_bytes
 from tests.faults.test_tampering import overwrite
 from tests.sharing.people import Teammate
@@ -50,12 +50,13 @@ def pulled_by(repo, key):
     return found.receipts if found else []
 
 
+@long_only
 @seeds(quick=1, long=5)
 def test_a_killed_push_or_pull_leaves_the_old_result_or_the_new(repo, mate, out, descendants, seed):
     chance, known, homes = random.Random(seed), "PASS", {"push": mate.home, "pull": out.parent / "home"}
     run(mate, out, known)
     spans = {"push": timed(lambda: mate.proofrun("push")), "pull": timed(lambda: repo.proofrun("pull"))}
-    rounds = count(quick=1, long=15)
+    rounds = 15
     for _ in range(rounds):
         result = "FAIL" if known == "PASS" else "PASS"
         run(mate, out, result)
@@ -75,9 +76,10 @@ def test_a_killed_push_or_pull_leaves_the_old_result_or_the_new(repo, mate, out,
     assert_daemon_met_no_bug()
 
 
+@long_only
 @seeds(quick=1, long=4)
 def test_pushes_and_pulls_at_once_lose_nothing_and_spoil_no_status(repo, mate, out, seed):
-    twin, rounds = Teammate(out, "twin", home=mate.home), count(quick=1, long=8)
+    twin, rounds = Teammate(out, "twin", home=mate.home), 8
     run(mate, out, "PASS")
     mate.proofrun("push")
     repo.proofrun("pull")
