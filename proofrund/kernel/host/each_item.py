@@ -167,4 +167,7 @@ def main(folder: str, jobs: str, hazards: str, locale: str, length_of_each: str,
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    try:
+        main(*sys.argv[1:])
+    except OSError as error:  # the items with no ending then count as not told
+        sys.exit(f"proofrun: cannot keep track of the items: {error.strerror}")
