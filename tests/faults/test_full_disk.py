@@ -68,7 +68,7 @@ def test_items_and_guards_never_pass_for_want_of_temporary_space(inside, out, mo
     inside.write("new.txt", "good\n" * 2000 + "bad\n")
     inside.sh("mkdir $OUT/disk; mount -t tmpfs -o size=64k none $OUT/disk; mkdir $OUT/disk/tmp")
     chance, env = random.Random(seed), {"TMPDIR": str(out / "disk/tmp")}
-    for pages in count(quick=[3], long=chance.sample(range(1, 6), 5)):
+    for pages in count(quick=[1], long=chance.sample(range(1, 6), 5)):
         inside.leave_free(pages)
         for words in (["run", "test"], ["guard"], ["status", "--strict"]):
             done = inside.call(["proofrun", *words], exits=None, env=env)
