@@ -8,7 +8,7 @@ from typing import get_type_hints
 import pytest
 
 from proofrund import dispatch, protocol
-from proofrund.kernel.requester import JobRequester, LocalRequester, Requester
+from proofrund.kernel.requester import ExportRequester, JobRequester, LocalRequester, Requester
 from tests.support import ROOT
 
 POSIX_ONLY = re.compile(
@@ -19,7 +19,12 @@ POSIX_ONLY = re.compile(
     r"|dir_fd|pass_fds|preexec_fn|start_new_session"
 )
 HOST = ("proofrund/kernel/host/", "proofrun_cli/host/", "proofrund/wire.py")
-GIVEN = {dispatch.QUESTION: Requester, dispatch.JOB: JobRequester, dispatch.LOCAL: LocalRequester}
+GIVEN = {
+    dispatch.QUESTION: Requester,
+    dispatch.JOB: JobRequester,
+    dispatch.EXPORT: ExportRequester,
+    dispatch.LOCAL: LocalRequester,
+}
 
 
 def posix_calls(path):
@@ -45,8 +50,12 @@ def test_a_handler_takes_its_message_and_what_its_route_gives(name):
     assert issubclass(GIVEN[route.kind], requester)
 
 
+def concrete_kinds(base):
+    return [leaf for kind in base.__subclasses__() for leaf in concrete_kinds(kind) or [kind]]
+
+
 def test_every_message_has_a_route():
     for path in ROOT.glob("proofrund/*/messages.py"):
         import_module(f"proofrund.{path.parent.name}.messages")
-    names = sorted(kind.__name__ for kind in protocol.Message.__subclasses__())
+    names = sorted(kind.__name__ for kind in concrete_kinds(protocol.Message))
     assert names == sorted([*dispatch.ROUTES, *protocol.DAEMON_MESSAGES])
