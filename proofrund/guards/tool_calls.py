@@ -7,9 +7,11 @@ import msgspec
 
 from proofrund.guards.apply_patch import patched
 from proofrund.guards.changes import text_at
-from proofrund.guards.records import Edit
+from proofrund.guards.limits import MAX_BYTES, TimeLimit
+from proofrund.guards.records import CannotTellError, Edit
 from proofrund.kernel.host.folders import real_path
 
+_MAX_PATH = 4096
 # opencode's names for the fields that the other hosts share.
 _FIELDS = {
     "filePath": "file_path",
@@ -41,9 +43,11 @@ class _Call(msgspec.Struct):
 
 def edits_of(tool_input: Mapping[str, object], cwd: bytes) -> list[Edit]:
     """Returns the edits, with absolute and real paths."""
-    call, edits = _Call.of(tool_input), dict[bytes, Edit]()
+    call, edits, on_step = _Call.of(tool_input), dict[bytes, Edit](), TimeLimit()
 
     def real(path: str) -> bytes:
+        if len(path) > _MAX_PATH:
+            raise CannotTellError(f"a path has over {_MAX_PATH:,} characters")
         return real_path(os.path.join(cwd, os.fsencode(path)))
 
     def read(path: str) -> str:
@@ -59,10 +63,13 @@ def edits_of(tool_input: Mapping[str, object], cwd: bytes) -> list[Edit]:
     elif call.file_path:
         text = read(call.file_path)
         for replacement in map(_Call.of, call.edits) if call.edits else [call]:
-            text = _replaced(text, replacement)
+            on_step()
+            if len(text) <= MAX_BYTES:  # no guard reads a longer one
+                text = _replaced(text, replacement)
         write(call.file_path, call.file_path, text)
     elif call.command:
-        for change in patched(call.command, read):
+        for change in patched(call.command, read, on_step):
+            on_step()
             write(*change)
     return list(edits.values())
 
@@ -71,7 +78,8 @@ def _replaced(text: str, call: _Call) -> str:
     old, new = ((each or "").replace("\r\n", "\n") for each in (call.old_string, call.new_string))
     is_for_all = call.replace_all or call.allow_multiple or (call.expected_replacements or 1) > 1
     if old and old in text:
-        return text.replace(old, new, -1 if is_for_all else 1)
+        until_too_long = MAX_BYTES // max(1, len(new) - len(old)) + 1
+        return text.replace(old, new, until_too_long if is_for_all else 1)
     # Some hosts then match without regard to indentation, and indent the new text like the old.
     lines, wanted = text.split("\n"), [line.strip() for line in old.strip("\n").split("\n")]
     trimmed = "\n".join(["", *map(str.strip, lines), ""])

@@ -5,24 +5,10 @@ import json
 import pytest
 
 from tests.faults.asking import assert_daemon_met_no_bug
-from tests.faults.effort import count
-from tests.support import need
+from tests.faults.caps import MIB, capped
+from tests.faults.effort import count, some_of
 
-MIB = 1 << 20
-CAPPED = f"prlimit --data={512 * MIB} --cpu={count(quick=20, long=120)} proofrun"
 PASSES = "<testcase name='a'/>"
-
-
-@pytest.fixture(autouse=True)
-def _needs_prlimit():
-    need("prlimit")
-
-
-def capped(repo, words, exits, before=""):
-    """All that it said, with no daemon, so that the cap holds for all of the work."""
-    done = repo.call(["bash", "-c", f"{before} {CAPPED} {words}"], exits, env={"PROOFRUN_NO_DAEMON": "1"})
-    assert "Traceback" not in done.stderr, done.stderr[-2000:]
-    return done.stdout + done.stderr
 
 
 def multiplying(first, then):
@@ -43,6 +29,12 @@ def test_a_config_that_expands_is_refused(repo, name):
     assert ".proofrun.yml:" in capped(repo, "status", exits=1)
 
 
+@some_of(CONFIGS, "depth")
+def test_a_scenario_that_expands_is_refused(repo, name):
+    repo.write("s.yml", CONFIGS[name].replace("x" * 490_000, "")[:60_000])
+    assert "s.yml:" in capped(repo, "browser s.yml", exits=None)
+
+
 @pytest.mark.parametrize(
     ("words", "file", "limit"),
     [
@@ -50,8 +42,9 @@ def test_a_config_that_expands_is_refused(repo, name):
         ("verify ignored/f --key $(proofrun key export)", "ignored/f", "16 MiB"),
         ("verify --key ignored/f", "ignored/f", "ignored/f"),
         ("fix validate ignored/f", "ignored/f", "256 MiB"),
+        ("browser ignored/f", "ignored/f", "64 KiB"),
     ],
-    ids=["config", "attestations", "keys", "fix report"],
+    ids=["config", "attestations", "keys", "fix report", "scenario"],
 )
 def test_a_file_larger_than_memory_is_refused(repo, words, file, limit):
     repo.sh(f"mkdir ignored; truncate -s 520M {file}")

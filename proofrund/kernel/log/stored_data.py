@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache
 from hashlib import sha256
 
 import msgspec
@@ -13,6 +12,7 @@ from proofrund.kernel.fingerprint.drift import Drift
 from proofrund.kernel.fingerprint.tree import Difference, Node
 from proofrund.kernel.log.distinctions import Distinctions
 from proofrund.kernel.log.format import Retained
+from proofrund.kernel.log.recent_contexts import RecentContexts
 from proofrund.kernel.log.records import Receipt
 from proofrund.kernel.log.store import NotStoredError, Store
 from proofrund.kernel.text import printable
@@ -27,7 +27,7 @@ class StoredData:
     ) -> None:
         """`retained` says what the log still needs, or gives None if the log cannot be trusted."""
         self._stores, self._writable_store, self._retained = stores, writable_store, retained
-        self._context = lru_cache(maxsize=128)(self._read_context)
+        self._context = RecentContexts(self._read_context)
         self._distinctions = Distinctions(self._stores)
         self._drifts: dict[tuple[str, str], tuple[str, Drift]] = {}
         """By project and check: the receipt's subject in the last comparison, and the drift from it."""
