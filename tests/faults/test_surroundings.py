@@ -39,7 +39,7 @@ def test_past_inotifys_limits_every_edit_is_still_seen(inside, limit):
     for number in range(30):
         inside.write(f"folder{number}/file", "new")
     assert inside.status() == "STALE"
-    assert inside.json("daemon", "status")["worktrees"][0]["feed"] == "watchfiles"
+    assert inside.json("daemon", "status")["worktrees"][0]["feed"] == "inotify with sweeps"
     assert_follows_edits(inside)
     inside.write("check.sh", FLIPS)
     inside.proofrun("run", "test")

@@ -184,7 +184,7 @@ class Scan:
         names.discard(b".git")
         for name in (folder.files.keys() | folder.folders.keys() | folder.ignored.keys()) - names:
             self._drop(folder, name)
-        if not (folder.files or self._feed.exact):  # An exact feed must be told about each hard link.
+        if not (folder.files or self._feed.is_trusted):
             names.difference_update(self._load_from_cache(folder, names))
         self._stat(folder, names, depth)
 
@@ -264,7 +264,7 @@ class Scan:
         folder, name, info = found
         self._make_room(folder, name)
         folder.ignored[name] = stat.S_ISDIR(info.st_mode)
-        self._found_new_link |= self._feed.exact and stat.S_ISREG(info.st_mode) and info.st_nlink > 1
+        self._found_new_link |= self._feed.is_trusted and stat.S_ISREG(info.st_mode) and info.st_nlink > 1
 
     def _cover(self, found: Found, depth: Depth) -> None:
         folder, name, info = found

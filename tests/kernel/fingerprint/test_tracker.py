@@ -147,7 +147,7 @@ def test_an_overflowing_queue_loses_no_edit_and_spoils_the_run(repo, exact):
     assert stillness.lost_events
 
 
-def test_running_out_of_watches_falls_back_to_watchfiles(repo, exact, monkeypatch):
+def test_running_out_of_watches_falls_back_to_sweeps(repo, exact, monkeypatch):
     def refuse(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
@@ -155,7 +155,7 @@ def test_running_out_of_watches_falls_back_to_watchfiles(repo, exact, monkeypatc
     for text in ("one", "two"):
         repo.write("new/file", text)
         assert_current(exact, repo.path)
-    assert exact.feed.name == "watchfiles"
+    assert exact.feed.name == "inotify with sweeps"
     assert "max_user_watches" in exact.feed.reason
 
 

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from contextlib import suppress
 
 from proofrund.kernel.errors import ProofRunError
 from proofrund.kernel.fingerprint.feeds.base import Feed, FeedUnavailableError
@@ -17,7 +16,7 @@ def open_feed(root: bytes) -> Feed:
 
         return WatchmanFeed(root, portable_feed(root, "waiting for Watchman"))
     if choice == "watchfiles":
-        return portable_feed(root, "chosen by PROOFRUN_WATCHER")
+        return portable_feed(root, "chosen by PROOFRUN_WATCHER", prefer_watchfiles=True)
     if sys.platform != "linux":
         return portable_feed(root, "inotify is for Linux")
     from proofrund.kernel.host.inotify_feed import InotifyFeed
@@ -28,16 +27,13 @@ def open_feed(root: bytes) -> Feed:
         return portable_feed(root, str(reason))
 
 
-def portable_feed(root: bytes, reason: str) -> Feed:
+def portable_feed(root: bytes, reason: str, prefer_watchfiles: bool = False) -> Feed:
+    """Returns a feed that works on any file system, because sweeps make up for what it misses."""
     if sys.platform == "linux":
-        from proofrund.kernel.fingerprint.feeds.covered_folders import (
-            CoveredFoldersFeed,
-            has_too_many_folders,
-        )
+        from proofrund.kernel.fingerprint.feeds.covered_folders import CoveredFoldersFeed, suits_watchfiles
 
-        with suppress(FeedUnavailableError):
-            if has_too_many_folders(root):
-                return CoveredFoldersFeed(root, reason)
+        if not (prefer_watchfiles and suits_watchfiles(root)):
+            return CoveredFoldersFeed(root, reason)
     from proofrund.kernel.fingerprint.feeds.portable import WatchfilesFeed
 
     return WatchfilesFeed(root, reason)

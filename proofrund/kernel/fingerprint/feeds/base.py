@@ -29,6 +29,11 @@ class Feed:
     def __init__(self) -> None:
         self._interrupted = threading.Event()
 
+    @property
+    def is_trusted(self) -> bool:
+        """True if some answers rest on this feed alone, so that it must be told about each hard link."""
+        return self.exact
+
     def watch(self, path: bytes, info: os.stat_result) -> bool:
         """Watches a folder, or a file with several hard links. Returns True for a newly watched inode."""
         return False
