@@ -57,7 +57,8 @@ def test_the_daemon_equals_a_cold_read_at_every_pause(
                 writer.history[-8:] for writer in writers
             ]
             pauses += 1
-    until(lambda: repo.json("daemon", "status")["worktrees"][0]["feed"] == mode)
+    feeds = (mode, "inotify with sweeps") if mode == "watchfiles" else (mode,)  # a writer may link a folder
+    until(lambda: repo.json("daemon", "status")["worktrees"][0]["feed"] in feeds)
     assert_daemon_met_no_bug()
     record_property("operations", done)
     record_property("pauses", pauses)

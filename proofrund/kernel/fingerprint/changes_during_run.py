@@ -67,7 +67,7 @@ class ChangesDuringRun:
                 self._rewrites[path] += len(digests)
 
     def apply_exact_events(self, events: Sequence[Event], tree: Node, meanwhile: Sequence[Event]) -> None:
-        """Applies events from an exact feed.
+        """Applies events from a feed that reports each save.
 
         `tree` was read after `events`, and the events in `meanwhile` arrived while it was being read.
         """
@@ -101,7 +101,7 @@ class ChangesDuringRun:
                 self._disturb(path)
 
     def apply_inexact_events(self, events: Sequence[Event], tree: Node, now_ns: int) -> None:
-        """Applies events from an inexact feed, by comparing each reported path with the start tree."""
+        """Applies events from any other feed, by comparing each reported path with the start tree."""
         now = Lookup(tree)
         for path in {path for _, path in self._relevant_events(events)} | self._empty_since.keys():
             leaf, before = now.leaf(path), self._start.leaf(path)

@@ -11,9 +11,9 @@ class Happened(Enum):
     MOVED_IN = auto()
     GONE = auto()
     TOUCHED = auto()
-    """Attributes changed. An inexact feed reports this for every change except a removal."""
+    """Attributes changed. Watchfiles reports this for every change except a removal."""
     LOST = auto()
-    """An exact feed dropped events."""
+    """Inotify dropped events."""
 
 
 class Event(NamedTuple):

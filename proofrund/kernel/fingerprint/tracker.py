@@ -237,7 +237,7 @@ class Tracker:
 
     def _apply(self, mark: _Mark | None, progress: Progress, drain: bool) -> Snapshot:
         events, self._backlog = self._backlog + (self.feed.drain() if drain or self._runs else []), []
-        if events and self._runs and not self.feed.exact:  # Nothing says when a rewrite is complete.
+        if events and self._runs and not self.feed.reports_saves:  # Nothing says when a rewrite is complete.
             _pause(_EDITOR_SAVE_SECONDS)
             events += self.feed.drain()
         if events and self._scan:
@@ -258,13 +258,13 @@ class Tracker:
         snapshot = Snapshot(self._repository.head(), scan.tree)
         if self._repository.layout != self._watched_layout:
             self._wake_on_git()
-        if self._runs and self.feed.exact and events:
+        if self._runs and self.feed.reports_saves and events:
             self._backlog = self.feed.drain()
             if self._backlog:
                 self.feed.interrupt()  # The background thread is waiting on the queue that was just emptied.
         for run in self._runs:
             run.record_restamps(restamps, self.feed.exact)
-            if self.feed.exact:
+            if self.feed.reports_saves:
                 run.apply_exact_events(events, snapshot.tree, self._backlog)
             else:
                 run.apply_inexact_events(events, snapshot.tree, time.time_ns())

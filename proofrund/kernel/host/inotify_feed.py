@@ -41,7 +41,7 @@ _LOCAL_FILE_SYSTEMS = {
 
 class InotifyFeed(Feed):
     name = "inotify"
-    exact = True
+    exact = reports_saves = True
 
     def __init__(self, root: bytes, local_only: bool = True) -> None:
         self._local_only = local_only

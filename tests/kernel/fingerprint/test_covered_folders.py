@@ -51,3 +51,14 @@ def test_events_come_again_once_watches_are_free(repo, monkeypatch):
         assert tracker.feed.name == "inotify with sweeps"
         repo.write("src/app.txt", "edited")
         assert tracker.snapshot(sweep=False) != before
+
+
+def test_an_edit_that_is_undone_while_the_tracker_is_busy_counts(repo, monkeypatch):
+    monkeypatch.setenv("PROOFRUN_WATCHER", "watchfiles")
+    repo.sh("ln -s src link")
+    with following(repo.path) as tracker, tracker.watching(no_progress) as (_, changes):
+        with tracker._lock:  # as during another client's sweep
+            repo.write("src/app.txt", "evil\n")
+            repo.write("src/app.txt", "good\n")
+        tracker.conclude(changes)
+    assert changes.disturbed == {b"src/app.txt"}

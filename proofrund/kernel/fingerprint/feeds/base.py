@@ -23,6 +23,8 @@ class Feed:
     name = "none"
     exact = False
     """True if every finished write is in the next `drain`, or is reported as lost."""
+    reports_saves = False
+    """True if its events tell each save from the next, and say when one is complete."""
     reason = ""
     """Why this feed is in use instead of a better one."""
 

@@ -27,6 +27,7 @@ class CoveredFoldersFeed(Feed):
     """Watches only what the scan covers. It is not exact, so it works on any file system."""
 
     name = "inotify with sweeps"
+    reports_saves = True
 
     def __init__(self, root: bytes, reason: str) -> None:
         super().__init__()

@@ -42,6 +42,7 @@ class WatchmanFeed(Feed):
     def __init__(self, root: bytes, portable: Feed) -> None:
         super().__init__()
         self._portable, self.name, self.reason = portable, portable.name, portable.reason
+        self.reports_saves = portable.reports_saves
         self._folder = os.fsdecode(root)
         self._address: str | None = None
         self._unwatched: list[bytes] = []
