@@ -1,13 +1,20 @@
 """Narrows trees to the files that match a check's `inputs`."""
 
-import threading
+from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from proofrund.kernel.fingerprint.patterns import Patterns
 from proofrund.kernel.fingerprint.tree import FOLDER, SYMLINK, UNREADABLE_FOLDER, Lookup, Node
 
 _SHARED: "WeakValueDictionary[tuple[str, ...], Selection]" = WeakValueDictionary()
-_SHARED_LOCK = threading.Lock()
+
+
+class _Narrowed(NamedTuple):
+    """What matches in one version of a folder. It is stored in one step, so threads can share it."""
+
+    source_digest: bytes
+    node: Node
+    links: list[bytes]
 
 
 class Selection:
@@ -15,48 +22,47 @@ class Selection:
 
     def __init__(self, patterns: tuple[str, ...]) -> None:
         self.patterns = Patterns(patterns)
-        self._narrowed: dict[bytes, tuple[bytes, Node]] = {}
-        self._links: dict[bytes, list[bytes]] = {}
+        self._known: dict[bytes, _Narrowed] = {}
         self._last_match: dict[str, bytes] = {}
         self._shared: dict[tuple[str, ...], Selection] = {}  # Keeps its entries of `_SHARED` alive.
 
     @property
     def links(self) -> list[bytes]:
         """The paths of the symlinks in the tree that `narrow` last returned."""
-        return self._links[b""]
+        return self._known[b""].links
 
-    def narrow(self, node: Node, prefix: bytes = b"") -> Node:
-        known = self._narrowed.get(prefix)
-        if known and known[0] == node.digest:
-            return known[1]
+    def narrow(self, tree: Node) -> Node:
+        return self._narrow(tree, b"").node
+
+    def _narrow(self, node: Node, prefix: bytes) -> _Narrowed:
+        found = self._known.get(prefix)
+        if not found or found.source_digest != node.digest:
+            shared = self._shared_within(prefix)
+            found = shared._narrow(node, prefix) if shared else self._match_entries(node, prefix)
+            self._known[prefix] = found
+        return found
+
+    def _shared_within(self, prefix: bytes) -> "Selection | None":
+        """A monorepo's checks differ only in the folders that they name, so they share the work in each."""
+        patterns = self.patterns
+        wildcards = patterns.wildcards_within(prefix) if prefix and patterns.has_plain_paths else None
+        if wildcards is None:
+            return None
+        shared = self._shared[wildcards] = _SHARED[wildcards] = _SHARED.get(wildcards) or Selection(wildcards)
+        return shared
+
+    def _match_entries(self, node: Node, prefix: bytes) -> _Narrowed:
         files = {
             name: leaf
             for name, leaf in node.files().items()
             if leaf == UNREADABLE_FOLDER or self.patterns.match(prefix + name)  # It may contain a match.
         }
-        folders = {
-            name: self._narrow_folder(child, prefix + name + b"/") for name, child in node.folders.items()
-        }
-        narrowed = Node.of(files, folders)
-        self._narrowed[prefix] = node.digest, narrowed
-        self._links[prefix] = [prefix + name for name, leaf in files.items() if leaf[:1] == SYMLINK]
-        self._links[prefix] += [link for name in folders for link in self._links[prefix + name + b"/"]]
-        return narrowed
-
-    def _narrow_folder(self, node: Node, prefix: bytes) -> Node:
-        """A monorepo's checks differ only in the folders that they name, so they share the work in each."""
-        known = self._narrowed.get(prefix)
-        if known and known[0] == node.digest:
-            return known[1]
-        wildcards = self.patterns.wildcards_within(prefix) if self.patterns.has_plain_paths else None
-        if wildcards is None:
-            return self.narrow(node, prefix)
-        with _SHARED_LOCK:
-            shared = self._shared[wildcards] = _SHARED.get(wildcards) or Selection(wildcards)
-            _SHARED[wildcards] = shared
-            narrowed = shared.narrow(node, prefix)
-            self._narrowed[prefix], self._links[prefix] = (node.digest, narrowed), shared._links[prefix]
-        return narrowed
+        links = [prefix + name for name, leaf in files.items() if leaf[:1] == SYMLINK]
+        folders = {}
+        for name, child in node.folders.items():
+            _, folders[name], inner_links = self._narrow(child, prefix + name + b"/")
+            links += inner_links
+        return _Narrowed(node.digest, Node.of(files, folders), links)
 
     def finds(self, pattern: str, tree: Node) -> bool:
         """True if this one pattern matches any file."""
