@@ -23,11 +23,18 @@ class Feed:
     name = "none"
     exact = False
     """True if every finished write is in the next `drain`, or is reported as lost."""
+    reports_saves = False
+    """True if its events tell each save from the next, and say when one is complete."""
     reason = ""
     """Why this feed is in use instead of a better one."""
 
     def __init__(self) -> None:
         self._interrupted = threading.Event()
+
+    @property
+    def is_trusted(self) -> bool:
+        """True if some answers rest on this feed alone, so that it must be told about each hard link."""
+        return self.exact
 
     def watch(self, path: bytes, info: os.stat_result) -> bool:
         """Watches a folder, or a file with several hard links. Returns True for a newly watched inode."""
