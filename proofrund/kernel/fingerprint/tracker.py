@@ -29,6 +29,8 @@ _EDITOR_SAVE_SECONDS = 0.001
 _FOLDERS_PER_BATCH = 8
 _DELIVERY_SECONDS = 0.002
 _LATE_EVENT_SECONDS = 0.5
+_QUIET_SECONDS = 1
+"""How often git's files are looked at while a feed that must be polled has no events."""
 _pause = threading.Event().wait  # `time.sleep` raises under libfaketime.
 
 _Mark = Callable[[Scan], None]
@@ -179,9 +181,14 @@ class Tracker:
 
     def _follow_feed(self) -> None:
         """Applies the feed's events as they arrive, until the tracker is closed."""
+        started = 0.0
         while self._following:
-            if not self._backlog:
-                self.feed.wait(closely=bool(self._runs))
+            was_woken = self._backlog or self.feed.wait(closely=bool(self._runs))
+            if (
+                not (was_woken or self._runs or self._has_events())
+                and time.monotonic() < started + _QUIET_SECONDS
+            ):
+                continue
             if not self._runs:
                 _pause(_EDITOR_SAVE_SECONDS)
             started = time.monotonic()
@@ -194,6 +201,11 @@ class Tracker:
             self._run_started.clear()
             if not self._runs:  # A file that never stops changing must not use a whole CPU.
                 self._run_started.wait(min(2 * (time.monotonic() - started), 1))
+
+    def _has_events(self) -> bool:
+        with self._lock:
+            self._backlog += self.feed.drain()
+            return bool(self._backlog)
 
     @contextmanager
     def _locked(self, progress: Progress) -> Iterator[None]:

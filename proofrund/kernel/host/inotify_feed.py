@@ -111,13 +111,14 @@ class InotifyFeed(Feed):
                         events.append(Event(happened, path))
         return events
 
-    def wait(self, closely: bool) -> None:
+    def wait(self, closely: bool) -> bool:
         ready = select.poll()
         with suppress(ValueError):  # closed meanwhile
             ready.register(self._inotify, select.POLLIN)
             ready.register(self._wakeup, select.POLLIN)
             ready.poll()
         self._wakeup.clear()
+        return True
 
     def interrupt(self) -> None:
         self._wakeup.wake()

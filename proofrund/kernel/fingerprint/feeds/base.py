@@ -58,10 +58,14 @@ class Feed:
         """Returns every path that changed since the last call. After None, the caller must sweep."""
         return None
 
-    def wait(self, closely: bool) -> None:
-        """Blocks until there may be events to drain. Set `closely` during a run, to get them sooner."""
-        self._interrupted.wait(0.003 if closely else 0.1)
+    def wait(self, closely: bool) -> bool:
+        """Blocks until there may be events to drain. Returns False if nothing but time ended the wait.
+
+        Set `closely` during a run, to get them sooner.
+        """
+        was_woken = self._interrupted.wait(0.003 if closely else 0.1)
         self._interrupted.clear()
+        return was_woken
 
     def interrupt(self) -> None:
         self._interrupted.set()
