@@ -297,6 +297,19 @@ def test_an_everyday_word_names_an_example_only_beside_the_folder_of_examples(pr
         assert ["!/examples/offline/" in check.inputs for check in checks] == [is_left_out]
 
 
+@pytest.mark.parametrize("above", ["examples", "apps/examples"])
+@pytest.mark.parametrize("helper", ["p/a/helper.js", "tools/helper.js"])
+def test_an_example_counts_when_a_helper_knows_its_folder(project, above, helper):
+    root = {"package.json": json.dumps({"workspaces": ["p/*", f"{above}/*"]})}
+    examples = {f"{above}/{name}/package.json": "{}" for name in ("basic", "other")}
+    code = {
+        "p/a/a.js": f"require('../../{helper}').run('basic')",
+        helper: "exports.run = (name) => join(TOP, 'examples', name)",
+    }
+    [check] = survey(project(root | examples | member("a") | code)).checks
+    assert [each for each in check.inputs if each.startswith("!")] == [f"!/{above}/other/"]
+
+
 @pytest.mark.parametrize(
     ("main", "outputs"), [("build/a.js", ()), ("./dist/a.js", ("/dist/",)), ("src/a.js", ("/dist/",))]
 )

@@ -24,6 +24,8 @@ _NOT_READ = (".md", ".rst", ".lock", "-lock.json", "-lock.yaml", ".sum", ".png",
 _LISTS_PACKAGES = (".json", ".yaml", ".yml", ".toml", ".work")
 # A package mostly means its own folder by these names.
 _COMMON_FOLDERS = ("src", "test", "tests", "scripts", "docs", "examples", ".github")
+_WORD = "word:"
+"""Starts a node that is no package, and only records that some file holds this name."""
 _COMMENT = r"(?m)^[ \t]*(?://(?!go:|/ <)|# ).*"
 _BUILDS_PATHS = r'CARGO_MANIFEST_DIR|current_dir\(\)|"\.\."'
 _RELATIVE_PATH = re.compile(r"(?<![\w./])(?:\./)?(?:\.\./)+[\w@.*/-]*")
@@ -73,13 +75,16 @@ class Graph:
         self._stems = {posixpath.splitext(file)[0] for file in root.files}
         self._by_name = _folders_by_name(root, packages)
         self._by_last_part = defaultdict[str, set[str]](set)
+        self._side_names = {folder: _side_names_above(folder) for folder in self.folders}
         for folder in self.folders:
             self._by_last_part[posixpath.basename(folder)].add(folder)
         self._by_path = {folder: {folder} for folder in self.folders}
         for top in {file.partition("/")[0] for file in root.files if "/" in file}:
             if top not in _COMMON_FOLDERS and not any(is_within(folder, top) for folder in self.folders):
                 self._by_path[top] = {self._owner(top)}
-        self._known_names = frozenset((*self._by_path, *self._by_name, *self._by_last_part))
+        self._known_names = frozenset[str]().union(
+            self._by_path, self._by_name, self._by_last_part, *self._side_names.values()
+        )
         self._unread = defaultdict[str, list[str]](list)
         for file in root.files:
             self._unread[self._owner(file)].append(file)
@@ -90,11 +95,23 @@ class Graph:
 
     def used_by(self, own: set[str]) -> set[str]:
         """Returns the packages that these reach. One inside or around such a package may be read with it."""
-        reached = _reach(own, self._edges_from) - {"."}
+        reached = _reach(own, self._edges_from)
+        while named := self._named_in_two_parts(reached) - reached:
+            reached = _reach(reached | named, self._edges_from)
+        reached -= {"."}
         return {
             folder
             for folder in self.folders
             if any(is_within(folder, each) or is_within(each, folder) for each in reached)
+        }
+
+    def _named_in_two_parts(self, reached: set[str]) -> set[str]:
+        """Finds `examples/basic` where one file says "basic", and another, such as a helper, "examples"."""
+        return {
+            folder
+            for folder, above in self._side_names.items()
+            if _WORD + posixpath.basename(folder) in reached
+            and any(_WORD + name in reached for name in above)
         }
 
     def _edges_from(self, source: str) -> set[str]:
@@ -124,10 +141,12 @@ class Graph:
         is_rust = file.endswith((".rs", "Cargo.toml")) and not builds_paths
         for name in names:
             yield from self._by_path.get(name, ())
-            yield from () if is_rust else self._by_name.get(name, ())
-            for folder in () if is_rust else self._by_last_part.get(name, ()):
-                if _may_mean(folder, file, text):
-                    yield folder
+            if not is_rust:
+                yield from self._by_name.get(name, ())
+                for folder in self._by_last_part.get(name, ()):
+                    if _may_mean(self._side_names[folder], f"{file} {text}"):
+                        yield folder
+            yield _WORD + name
 
     def _reached_by_path(self, path: str, file: str, source: str) -> Iterator[str]:
         """A relative path may start from the file, as an import does, or from where the commands run."""
@@ -181,16 +200,17 @@ def _mentions_by_digest(known_names: frozenset[str]) -> dict[bytes, _Mentions]:
     return {}
 
 
-def _may_mean(folder: str, file: str, text: str) -> bool:
-    """True if the folder's last part, as a word in this file, may stand for that package.
+def _side_names_above(folder: str) -> set[str]:
+    """Returns `examples` for `apps/examples/basic`, and nothing for a package of the product."""
+    return set(filter(is_side_folder, folder.split("/")[:-1]))
+
+
+def _may_mean(side_names: set[str], text: str) -> bool:
+    """True if a package's last part, as a word in this text, may stand for it.
 
     Examples have everyday names, such as `basic` or `offline`. A path to one also needs the folder above.
     """
-    above = posixpath.dirname(folder)
-    if not above or not is_side_folder(above):
-        return True
-    top = above.partition("/")[0]
-    return is_within(file, top) or top.lower().removesuffix("s") in text.lower()
+    return not side_names or any(name.lower().removesuffix("s") in text.lower() for name in side_names)
 
 
 def _names_in(text: str) -> set[str]:
