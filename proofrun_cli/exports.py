@@ -13,16 +13,18 @@ from proofrun_cli import client
 def send(command: dict[str, object]) -> int:
     """Sends an export, prints the answer, and returns the exit code."""
     output = b"".join(_names(command.get("output")))
+    is_verdict = command["type"] == "Verify"
     files = [name for field in ("output", "file", "keys") for name in _names(command.get(field))]
 
     def make_request() -> bytes:
         encoding = sys.stdout.encoding if sys.stdout else "utf-8"
         real_paths = {name: os.path.realpath(name) for name in files}
-        return client.request(command, whole_environment=True, encoding=encoding, real_paths=real_paths)
+        # `verify` needs no secret, and has sent its request by the time that it knows who listens.
+        return client.request(
+            command, whole_environment=not is_verdict, encoding=encoding, real_paths=real_paths
+        )
 
-    return client.converse(
-        make_request, lambda message: _answer(message, output, command["type"] == "Verify")
-    )
+    return client.converse(make_request, lambda message: _answer(message, output, is_verdict))
 
 
 def _names(field: object) -> list[bytes]:

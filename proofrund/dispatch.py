@@ -30,10 +30,11 @@ class Kind(Enum):
     The daemon serves it only for a caller that has the same rights and limits as the daemon.
     """
     EXPORT = auto()
-    """Writes or reads evidence for others. It gets the caller's whole environment, and answers in one piece.
+    """Writes or reads evidence for others. It answers in one piece.
 
     A daemon that is already running serves it on the terms of a job, unless the handler declines. The
-    message names any files in the fields `output`, `file` and `keys`.
+    message names any files in the fields `output`, `file` and `keys`. All but `Verify` get the caller's
+    whole environment.
     """
     LOCAL = auto()
     """Always runs in the caller's process.

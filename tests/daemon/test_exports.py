@@ -14,15 +14,16 @@ from tests.support import need
 NO_DAEMON = {"PROOFRUN_NO_DAEMON": "1"}
 EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
 AGREEING_DAEMON = """
-import socket, sys
+import contextlib, socket, sys
 server = socket.socket(socket.AF_UNIX)
 server.bind(sys.argv[1])
 server.listen()
 print(flush=True)
 while True:
     client = server.accept()[0]
-    client.recv(1 << 20)
-    client.send(b"x\\0\\0\\0\\1\\0")
+    print(b"kQ7vLm2x" in client.recv(1 << 20), flush=True)
+    with contextlib.suppress(OSError):
+        client.send(b"x\\0\\0\\0\\1\\0")
 """
 
 
@@ -128,7 +129,9 @@ def test_verify_does_not_believe_a_daemon_that_a_sandbox_started(repo):
         try:
             daemon.stdout.readline()
             assert repo.proofrun("report", "--markdown") == ""  # it does answer
-            assert "no signer is trusted" in repo.proofrun("verify", exits=1)
+            daemon.stdout.readline()
+            assert "no signer is trusted" in repo.proofrun("verify", exits=1, env={"API_TOKEN": "kQ7vLm2x"})
+            assert daemon.stdout.readline() == b"False\n"
         finally:
             daemon.kill()
             os.unlink(path)
