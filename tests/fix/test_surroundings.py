@@ -1,6 +1,7 @@
 """Wrappers, leftovers and tests in odd places neither earn a verdict nor spoil one."""
 
 import json
+import os
 import shutil
 
 import pytest
@@ -113,3 +114,15 @@ def test_jest_finds_the_copys_test_files_although_watchman_runs(tmp_path):
     with own_watchman():
         shop.begin("--base", "HEAD~", repro="node_modules/.bin/jest bug", suite="node_modules/.bin/jest")
         shop.expect("VERIFIED")
+
+
+def test_a_version_manager_that_also_stands_in_for_watchman_still_runs(shop, out, monkeypatch):
+    need("bwrap")
+    (out / "manager").write_text(f"#!/bin/sh\n{MENDED} || {{ echo 'the total is wrong'; exit 1; }}\n")
+    (out / "manager").chmod(0o755)
+    for shim in ("watchman", "checker"):
+        (out / shim).symlink_to("manager")
+    monkeypatch.setenv("PATH", f"{out}:{os.environ['PATH']}")
+    shop.begin(repro="checker")
+    shop.edit("shop.py", "price + n", "price * n")
+    shop.expect("VERIFIED")

@@ -79,8 +79,9 @@ class Bubblewrap:
             options += [b"--ro-bind", common_dir, common_dir]
         options += [b"--bind", copy, root, b"--ro-bind", common_dir + b"/objects", objects]
         # Jest would ask Watchman's server for the files at this path, and the server sees the worktree's.
-        if watchman := shutil.which("watchman", path=path):
-            options += [b"--ro-bind", os.fsencode(os.devnull), os.fsencode(os.path.realpath(watchman))]
+        watchman = os.path.realpath(shutil.which("watchman", path=path) or os.devnull)
+        if os.path.basename(watchman) == "watchman":  # mise and snap link all their tools to one program
+            options += [b"--ro-bind", os.fsencode(os.devnull), os.fsencode(watchman)]
         for folder in writable:
             options += [b"--bind", folder, folder]
         for place, source in overlays.items():
