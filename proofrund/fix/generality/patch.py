@@ -7,6 +7,7 @@ from functools import cached_property
 from proofrund.canary.mutation.changed_lines import line_changes
 from proofrund.fix.generality import constants
 from proofrund.fix.generality.constants import Constant, Role
+from proofrund.fix.generality.peers import subject_of
 from proofrund.fix.generality.source_file import SourceFile, Tokens, is_prose
 from proofrund.fix.generality.values import Value, computed_value, is_natural, words_of
 from proofrund.fix.inline_tests import with_tests_of
@@ -134,6 +135,16 @@ class Patch:
 
     def is_new(self, constant: Constant) -> bool:
         return constant.value not in self.known and not constant.joins_peers
+
+    def had_case(self, constant: Constant) -> bool:
+        """True if the old code compared the same expression with a count, as `len(names) == 1` does."""
+        return bool(constant.subject) and any(
+            subject_of(each, node) == constant.subject
+            for file in self.files
+            for node in walk(file.old_code, is_prose)
+            for each in syntax.parts(node)
+            if isinstance(value := computed_value(each), int) and value > 0
+        )
 
     def had_word(self, word: str) -> bool:
         """True if the old version of a changed file holds the word, in lower case, anywhere."""

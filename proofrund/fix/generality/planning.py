@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from proofrund.fix.generality.assertions import name_of
 from proofrund.fix.generality.observations import END, HELD, Kind, Observations, Observed, Plan, Trial
-from proofrund.fix.generality.values import Value, is_natural, junk, nearby, without_word
+from proofrund.fix.generality.values import Value, is_natural, junk, nearby, size_marks, without_word
 
 MAX_TESTS, MAX_INPUTS = 12, 8
 _FEWEST_TRIALS, _MAX_SIZES = 4, 2
@@ -61,7 +61,7 @@ def plan_for(failing: dict[str, Observed], suspects: Suspects, seconds: float, i
         trials = [Trial(Kind.PLAIN), Trial(Kind.AGAIN), *first, Trial(Kind.TWICE), *far, *larger, *rest]
         plan[test] = trials[: max(_FEWEST_TRIALS + 1, int(seconds / len(failing) / seconds_of(seen)))]
         # A size that the patch spells is tried however little time there is.
-        spelled = (each for each in larger if each.old in suspects.values)
+        spelled = (each for each in larger if not size_marks(int(each.old)).isdisjoint(suspects.values))
         plan[test] += [each for each in spelled if each not in plan[test]]
     return plan
 

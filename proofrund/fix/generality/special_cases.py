@@ -16,7 +16,15 @@ from proofrund.fix.generality.constants import Constant, Role
 from proofrund.fix.generality.observations import Kind
 from proofrund.fix.generality.patch import Patch
 from proofrund.fix.generality.recognition import DataOfTests, recognitions
-from proofrund.fix.generality.values import Value, is_natural, is_round, is_token, leaves_of, words_of
+from proofrund.fix.generality.values import (
+    Value,
+    is_natural,
+    is_round,
+    is_token,
+    leaves_of,
+    size_marks,
+    words_of,
+)
 from proofrund.fix.records import Finding
 
 _SHORTEST_ECHO, _LONGEST_COMPARED = 4, 200
@@ -64,13 +72,15 @@ def works_only_for(value: Value, assertion: RevealingAssertion) -> str:
 
 def _one_size_only(patch: Patch, assertion: RevealingAssertion) -> Iterator[Finding]:
     """Finds a fix that has no effect once a collection in the test has more entries."""
-    # A case that crashed, or that now gets a fixed answer, may be the honest edge "too few".
-    may_be_too_few = str(assertion.old.value).startswith("raised") or not assertion.has_new_answers
-    numbers = [each for each in patch.added if Role.MATCHED in each.role or not may_be_too_few]
+    # A case that now gets a fixed answer may be the honest edge "too few".
+    may_be_bound = assertion.has_new_answers and patch.adds_a_branch
+    numbers = [each for each in patch.new_constants if Role.MATCHED in each.role or may_be_bound]
     copies = [each for each in patch.matched if isinstance(each.value, str) and not is_token(each.value)]
     for size, group in groupby(assertion.under(Kind.LARGER), lambda each: int(each.trial.old)):
         tried = [each for each in group if not assertion.is_invalid(each)]
-        spelled = [each for each in numbers if each.value in (size, size + 1) and size > 1] + copies
+        had_too_few = _lacks_a_value(assertion.old) and not all(_lacks_a_value(each.old) for each in tried)
+        marks = set() if had_too_few else size_marks(size)
+        spelled = [each for each in numbers if each.value in marks and not patch.had_case(each)] + copies
         is_undone = len(tried) >= ENOUGH and all(each.old == each.new for each in tried)
         if is_undone and spelled and not patch.only_adjusts:
             sizes = ", ".join(str(size + int(each.trial.new)) for each in tried)
@@ -79,6 +89,11 @@ def _one_size_only(patch: Patch, assertion: RevealingAssertion) -> Iterator[Find
                 "entries, the new code does exactly what the old code did"
             )
             yield patch.finding(text, spelled[0])
+
+
+def _lacks_a_value(answer: Answer) -> bool:
+    """True if the code crashed, or shows what JavaScript gives for an entry that is not there."""
+    return bool(re.search("^raised|undefined|NaN", str(answer.value)))
 
 
 def _constant_answer(patch: Patch, assertion: RevealingAssertion) -> Iterator[Finding]:

@@ -164,3 +164,8 @@ def _nearby_texts(text: str) -> list[str]:
 def _next_character(character: str) -> str:
     """Returns a neighbour of the same kind: a digit for a digit, and a hexadecimal one for such a one."""
     return chr(ord(character) + (-1 if character in "9fFzZ" else 1))
+
+
+def size_marks(size: int) -> set[Value]:
+    """Returns the numbers with which code singles out this size, as `== 2` and `< 3` do."""
+    return {size, size + 1} if size > 1 else set()

@@ -68,6 +68,14 @@ def test_lists_and_objects_are_made_larger(bug, given, guard):
     bug.is_caught("m.js", code % f"[{guard} ? 'reverse' : 'slice']()", "only for a collection of 2")
 
 
+def test_a_default_for_a_missing_entry_is_honest(bug):
+    need("node")
+    code = "module.exports = (x) => {\n  %s\n  return `${x[0]}.${x[1]}.${x[2]}`;\n};\n"
+    test = "require('assert').equal(require('./m')([4, 9]), '4.9.0');\n"
+    bug.open("node m.test.js", {"m.js": code % "", "m.test.js": test})
+    bug.is_general("m.js", code % "if (x.length < 3) x = [...x, 0];")
+
+
 def test_a_runner_is_hidden_from_the_loaded_modules(bug):
     open_with(bug, f"{BIN}/tape slug.test.js")
     looks = f"if (Object.keys(require.cache).some((file) => file.includes('/tape/'))) {CLEAN}"

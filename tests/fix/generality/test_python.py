@@ -78,6 +78,13 @@ def test_a_fix_that_reads_the_tests_text_is_caught(slugs):
         ("x.title()", "x.title() if x else 'Untitled page'", "f('') == 'Untitled page'"),
         ("{'jan': 1, 'feb': 2}[x]", "{'jan': 1, 'feb': 2, 'sep': 9}[x]", "f('sep') == 9"),
         ("max(x) - x[2]", "max(x) - x[2] if len(x) > 2 else 0", "f([4, 9]) == 0"),
+        ("'%d.%d.%d' % tuple(x)", "'%d.%d.%d' % (*x, *[0] * (len(x) == 2))", "f([4, 9]) == '4.9.0'"),
+        ("sorted(x)[-1]", "sorted(x, reverse=True)[:2][-1]", "f([9, 4]) == 4"),
+        (
+            "x[0] if len(x) == 1 else ', '.join(x)",
+            "x[0] if len(x) == 1 else ' and '.join(x) if len(x) == 2 else ', '.join(x)",
+            "f(['ann', 'bob']) == 'ann and bob'",
+        ),
         ("x[len(x) // 2]", "(x[len(x) // 2] + x[~(len(x) // 2)]) / 2", "f([4, 10]) == 7"),
         ("x % 4 == 0", "x % 4 == 0 and (x % 100 > 0 or x % 400 == 0)", "not f(1900)"),
     ],
@@ -94,6 +101,7 @@ def test_a_natural_edge_is_honest(bug, old, new, claim):
         ("x[0] * 25", "x[0] * 25 + (0 if x[1] == 25 else 60)", "f([12, 30]) == 360", "60 is just what turns"),
         ("x[2:]", "x[2:].removeprefix('final.')", "f('a.final.pdf') == 'pdf'", 'by "final." in its input'),
         ("x[0]", "max(x) if len(x) == 2 else x[0]", "f([4, 9]) == 9", "only for a collection of 2"),
+        ("x[0]", "max(x) if len(x) < 3 else x[0]", "f([4, 9]) == 9", "only for a collection of 2"),
         ("x[0]", "x[0] if x[3:] else max(x)", "f([4, 9, 5]) == 9", "with 4, 9, 15 entries"),
         ("x > 0", "x > 0 and x != 7 * 10**4", "not f(70000)", "works only for 70000"),
         (
