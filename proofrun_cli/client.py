@@ -14,6 +14,9 @@ TYPE_CHECKING = False  # `typing` is slow to import
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    Save = Callable[[bytes], int]
+    """Writes an export's output file. Returns the `errno`, or 0."""
+
 SILENCE_SECONDS = 1.5
 """A working daemon sends several heartbeats within this time."""
 JOB_SILENCE_SECONDS = 5
@@ -63,24 +66,17 @@ def answer(message: bytes, in_this_process: bool = False) -> tuple[int, bytes, b
     return serve_here(message)
 
 
-def serve_here(message: bytes, output: bytes = b"") -> tuple[int, bytes, bytes]:
-    """Serves the request in this process. `output` is the file that an export may write."""
+def _save_nothing(_: bytes) -> int:
+    return 1
+
+
+def serve_here(message: bytes, save: "Save" = _save_nothing) -> tuple[int, bytes, bytes]:
     gc.disable()  # a collection of what is being imported frees nothing, and takes up to 9 ms
     from proofrun_cli.in_process import serve
 
     gc.freeze()
     gc.enable()
-    return serve(message, ask_daemon, lambda data: _save(output, data))
-
-
-def _save(output: bytes, data: bytes) -> int:
-    """Writes an export's output file. Returns the `errno`, or 0."""
-    try:
-        with open(output, "wb") as file:
-            file.write(data)
-    except OSError as error:
-        return error.errno or 1
-    return 0
+    return serve(message, ask_daemon, save)
 
 
 def show(exit_code: int, stdout: bytes, stderr: bytes = b"") -> int:
@@ -187,9 +183,9 @@ def exchange(message: bytes, timeout: float = SILENCE_SECONDS) -> tuple[int, byt
 
 
 def read_answer(
-    daemon: _socket.socket, timeout: float = SILENCE_SECONDS, output: bytes = b""
+    daemon: _socket.socket, timeout: float = SILENCE_SECONDS, save: "Save" = _save_nothing
 ) -> tuple[int, bytes, bytes]:
-    """Follows the daemon's frames to the end of its answer. `output` is the file that an export may write."""
+    """Follows the daemon's frames to the end of its answer."""
     frames = Frames(daemon)
     stderr = b""
     while True:
@@ -203,7 +199,7 @@ def read_answer(
         elif kind == wire.STDERR:
             stderr += payload
         elif kind == wire.SAVE:  # The daemon names no path, so it can fill only the file that the user named.
-            frames.reply(b"%d" % _save(output, payload))
+            frames.reply(b"%d" % save(payload))
         elif timeout < SILENCE_SECONDS:
             frames.limit_wait(float(payload) if kind == wire.WAIT else None)
 

@@ -10,9 +10,27 @@ import sys
 from proofrun_cli import client
 
 
+class _Output:
+    """The file that the user named. It is written once, even if a daemon dies and the work is done again."""
+
+    def __init__(self, name: bytes) -> None:
+        self._name = name
+        self._errno: int | None = None
+
+    def save(self, data: bytes) -> int:
+        if self._errno is None:
+            self._errno = 0
+            try:
+                with open(self._name, "wb") as file:
+                    file.write(data)
+            except OSError as error:
+                self._errno = error.errno or 1
+        return self._errno
+
+
 def send(command: dict[str, object]) -> int:
     """Sends an export, prints the answer, and returns the exit code."""
-    output = b"".join(_names(command.get("output")))
+    output = _Output(b"".join(_names(command.get("output"))))
     is_verdict = command["type"] == "Verify"
     files = [name for field in ("output", "file", "keys") for name in _names(command.get(field))]
 
@@ -32,17 +50,17 @@ def _names(field: object) -> list[bytes]:
     return [value for value in values if isinstance(value, bytes)]
 
 
-def _answer(message: bytes, output: bytes, is_verdict: bool) -> tuple[int, bytes, bytes]:
+def _answer(message: bytes, output: _Output, is_verdict: bool) -> tuple[int, bytes, bytes]:
     # No daemon is started in CI, so one that answers there may be the work of the code under review.
     if client.wants_daemon() and not (is_verdict and client.is_in_ci()):
         try:
             daemon = client.connect(message)
             if not is_verdict or _is_our_equal(daemon):
-                return client.read_answer(daemon, output=output)
+                return client.read_answer(daemon, save=output.save)
             daemon.close()
         except client.NoAnswerError:
             pass
-    return client.serve_here(message, output)
+    return client.serve_here(message, output.save)
 
 
 def _is_our_equal(daemon: _socket.socket) -> bool:

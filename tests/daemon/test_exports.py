@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import stat
 import subprocess
 import sys
@@ -97,6 +98,18 @@ def test_the_caller_writes_the_file_in_its_own_folder_and_with_its_own_umask(rep
     (repo.path / "src/proof.jsonl").unlink()
     assert "cannot write no/proof: No such file" in repo.proofrun("attest", "-o", "no/proof", exits=1)
     assert "no/page: No such file" in repo.proofrun("report", "--html", "no/page", exits=1)
+
+
+def test_a_daemon_that_dies_while_the_page_is_written_leaves_one_page(repo):
+    repo.write(".proofrun.yml", f"checks: {{test: {{command: [echo, {'x' * 100_000}]}}}}\n")
+    repo.proofrun("run", "test")
+    pid = int(re.search(r"pid (\d+)", repo.proofrun("daemon", "status"))[1])
+    argv = ["proofrun", "report", "--html", "/dev/stdout"]
+    with subprocess.Popen(argv, cwd=repo.path, stdout=subprocess.PIPE, bufsize=0) as report:
+        page = report.stdout.read(1)  # the rest does not fit in the pipe
+        os.kill(pid, signal.SIGKILL)
+        page += report.stdout.readall()
+    assert (report.returncode, page.count(b"</html>")) == (0, 1)
 
 
 def test_verify_reads_the_callers_own_pipes(repo, proof):
