@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import stat
 import subprocess
 import sys
@@ -14,15 +15,16 @@ from tests.support import need
 NO_DAEMON = {"PROOFRUN_NO_DAEMON": "1"}
 EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
 AGREEING_DAEMON = """
-import socket, sys
+import contextlib, socket, sys
 server = socket.socket(socket.AF_UNIX)
 server.bind(sys.argv[1])
 server.listen()
 print(flush=True)
 while True:
     client = server.accept()[0]
-    client.recv(1 << 20)
-    client.send(b"x\\0\\0\\0\\1\\0")
+    print(b"kQ7vLm2x" in client.recv(1 << 20), flush=True)
+    with contextlib.suppress(OSError):
+        client.send(b"x\\0\\0\\0\\1\\0")
 """
 
 
@@ -98,6 +100,18 @@ def test_the_caller_writes_the_file_in_its_own_folder_and_with_its_own_umask(rep
     assert "no/page: No such file" in repo.proofrun("report", "--html", "no/page", exits=1)
 
 
+def test_a_daemon_that_dies_while_the_page_is_written_leaves_one_page(repo):
+    repo.write(".proofrun.yml", f"checks: {{test: {{command: [echo, {'x' * 100_000}]}}}}\n")
+    repo.proofrun("run", "test")
+    pid = int(re.search(r"pid (\d+)", repo.proofrun("daemon", "status"))[1])
+    argv = ["proofrun", "report", "--html", "/dev/stdout"]
+    with subprocess.Popen(argv, cwd=repo.path, stdout=subprocess.PIPE, bufsize=0) as report:
+        page = report.stdout.read(1)  # the rest does not fit in the pipe
+        os.kill(pid, signal.SIGKILL)
+        page += report.stdout.readall()
+    assert (report.returncode, page.count(b"</html>")) == (0, 1)
+
+
 def test_verify_reads_the_callers_own_pipes(repo, proof):
     file, _, key = proof
     assert "signed by" in repo.sh(f"cat {file} | proofrun verify /dev/stdin --key <(cat {key})")
@@ -128,7 +142,9 @@ def test_verify_does_not_believe_a_daemon_that_a_sandbox_started(repo):
         try:
             daemon.stdout.readline()
             assert repo.proofrun("report", "--markdown") == ""  # it does answer
-            assert "no signer is trusted" in repo.proofrun("verify", exits=1)
+            daemon.stdout.readline()
+            assert "no signer is trusted" in repo.proofrun("verify", exits=1, env={"API_TOKEN": "kQ7vLm2x"})
+            assert daemon.stdout.readline() == b"False\n"
         finally:
             daemon.kill()
             os.unlink(path)
