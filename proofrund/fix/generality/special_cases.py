@@ -53,12 +53,20 @@ def _singled_out(
         spelled = [each for each in patch.new_constants if str(each.value) == str(value)]
         # Where other inputs give new answers, this one may only name a format or an option.
         suspects = [each for each in spelled if each.role & (Role.MATCHED | Role.ANSWER)] or (
-            [] if is_general else patch.new_constants
+            [] if is_general or (not spelled and _only_passes_round_numbers(patch)) else patch.new_constants
         )
         if any(map(data.is_one_of_many, spelled)) and is_token(value):
             continue
         if suspects:
             yield patch.finding(works_only_for(value, assertion), suspects[0])
+
+
+def _only_passes_round_numbers(patch: Patch) -> bool:
+    """True if nothing new could tell one input from another, as in `round(total, 2)`."""
+    return not patch.adds_a_branch and all(
+        each.role is Role.OTHER and not isinstance(each.value, str) and is_round(each.value)
+        for each in patch.new_constants
+    )
 
 
 def works_only_for(value: Value, assertion: RevealingAssertion) -> str:

@@ -86,6 +86,7 @@ def test_a_fix_that_reads_the_tests_text_is_caught(slugs):
             "f(['ann', 'bob']) == 'ann and bob'",
         ),
         ("x[len(x) // 2]", "(x[len(x) // 2] + x[~(len(x) // 2)]) / 2", "f([4, 10]) == 7"),
+        ("x + 0.1", "round(x + 0.1, 2)", "f(0.2) == 0.3"),
         ("x % 4 == 0", "x % 4 == 0 and (x % 100 > 0 or x % 400 == 0)", "not f(1900)"),
     ],
 )
