@@ -9,6 +9,7 @@ import pytest
 
 from proofrun_cli import client
 from proofrund.attest import dsse
+from proofrund.attest.saved import Named
 from proofrund.attest.verifying import verify
 from proofrund.fix import signed_reports
 from proofrund.kernel.errors import ConfigError, ProofRunError
@@ -79,7 +80,9 @@ def test_an_attestation_of_other_code_never_holds_even_if_signed_again(repo, out
         for line in (*cases([envelope], seed, 20, of_json), *(dsse.wrap(each, key) for each in statements)):
             proof.write_bytes(line)
             with suppress(ProofRunError):
-                found = verify(project, project.path, os.fsencode(proof), [PublicKey(key.public)], None)
+                found = verify(
+                    project, project.path, Named(*[os.fsencode(proof)] * 2), [PublicKey(key.public)], None
+                )
                 assert not found.holds, line
 
 
