@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple, Self
 
-CAN_SAMPLE = os.path.exists(f"/proc/self/task/{os.getpid()}/children")
+HAS_PROC = os.path.exists(f"/proc/self/task/{os.getpid()}/children")
+"""Without it, as on macOS, a sample lacks the outputs, and the variables of a process that guards them."""
 _FIRST_SECONDS, _LONGEST_SECONDS, _SLOWING = 0.005, 0.1, 1.1
 _MAX_PROCESSES = 5000
 
@@ -21,8 +22,8 @@ class SeenProcess(NamedTuple):
     argv: tuple[bytes, ...]
     cwd: bytes
     env: dict[bytes, bytes]
-    stdout: bytes
-    """As Linux names it: a path, or `pipe:[NUMBER]`."""
+    stdout: bytes = b""
+    """As Linux names it: a path, or `pipe:[NUMBER]`. It is empty if it is not known."""
     stderr: bytes = b""
 
 
@@ -45,17 +46,21 @@ class Descendants:
         return list(self._seen.values())
 
     def follow(self, pid: int) -> None:
-        if CAN_SAMPLE:
-            self._sampler = threading.Thread(target=self._sample, args=(pid,), daemon=True)
-            self._sampler.start()
+        self._sampler = threading.Thread(target=self._sample, args=(pid,), daemon=True)
+        self._sampler.start()
 
     def _sample(self, top: int) -> None:
+        # psutil lists all of the machine's processes for each sample, and cannot name their outputs.
+        look = self._look_in_proc if HAS_PROC else self._ask_psutil
         pause = _FIRST_SECONDS
         while not self._over.wait(pause) and len(self._seen) < _MAX_PROCESSES:
-            for pid in _family(top):
-                with suppress(OSError):  # it has ended, or is another user's
-                    self._note(pid)
+            look(top)
             pause = min(pause * _SLOWING, _LONGEST_SECONDS)
+
+    def _look_in_proc(self, top: int) -> None:
+        for pid in _family(top):
+            with suppress(OSError):  # it has ended, or is another user's
+                self._note(pid)
 
     def _note(self, pid: int) -> None:
         line = _read(pid, b"cmdline")
@@ -70,6 +75,24 @@ class Descendants:
             if _read(pid, b"cmdline") == line:  # or it has called `exec` meanwhile
                 argv = tuple(line.split(b"\0")[:-1])
                 self._seen[pid, line] = SeenProcess(program, argv, cwd, env, *outputs)
+
+    def _ask_psutil(self, top: int) -> None:
+        import psutil
+
+        family = []
+        with suppress(psutil.Error, OSError):
+            family = [parent := psutil.Process(top), *parent.children(recursive=True)]
+        for process in family:
+            with suppress(psutil.Error, OSError):
+                words = process.cmdline()
+                key = process.pid, b"\0".join(argv := tuple(map(os.fsencode, words)))
+                if words and key not in self._seen:
+                    facts = process.as_dict(["exe", "cwd", "environ"])  # what is denied is None
+                    variables = (facts["environ"] or {}).items()
+                    env = {os.fsencode(name): os.fsencode(value) for name, value in variables}
+                    if facts["exe"] and facts["cwd"] and process.cmdline() == words:
+                        program, cwd = os.fsencode(facts["exe"]), os.fsencode(facts["cwd"])
+                        self._seen[key] = SeenProcess(program, argv, cwd, env)
 
 
 def _family(pid: int) -> Iterator[int]:

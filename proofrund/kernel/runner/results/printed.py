@@ -21,7 +21,7 @@ def printed_that_count(
     transcript: Transcript, recorded: Recorded, sightings: Sightings, exit_code: int
 ) -> list[RunnerSession]:
     """Returns those sessions, and an unfinished one for each runner that was seen and never concluded."""
-    is_cargo = bool(sightings.arguments_of(b"cargo")) or not descendants.CAN_SAMPLE
+    is_cargo = bool(sightings.arguments_of(b"cargo")) or not descendants.HAS_PROC
     printed = [
         session
         for session in transcript.sessions
@@ -29,7 +29,7 @@ def printed_that_count(
     ]
     counted = [session for session in printed if session.runner not in HOOKED_RUNNERS]
     counted += _go_exits([session for session in counted if session.runner == "go"], sightings, exit_code)
-    is_blind = transcript.thorough or not descendants.CAN_SAMPLE or sightings.runs_elsewhere()
+    is_blind = transcript.thorough or not descendants.HAS_PROC or sightings.runs_elsewhere()
     for runner in HOOKED_RUNNERS:
         calls = sightings.unhooked_calls(runner, beside_hooked=bool(recorded.sessions))
         may_be_unhooked = runner not in recorded.reported and (is_blind or sightings.unhooked(runner))
@@ -86,7 +86,9 @@ def _go_exits(sessions: list[RunnerSession], sightings: Sightings, exit_code: in
         for session in {session.scope: session for session in reversed(sessions)}.values():
             session.counts["passed"] = 0
     # Given packages and no -v, Go shows nothing of a test program that exits with 0.
-    is_verbose = any(not words or {b"-v", b"-json"}.intersection(words) for words in runs)
+    verbose = [words for words in runs if not words or {b"-v", b"-json"}.intersection(words)]
+    # Where outputs are not known, a verbose call beside a quiet one may have written to a file.
+    is_verbose = verbose and (descendants.HAS_PROC or verbose == runs)
     if exit_code == 0 and is_verbose and sessions and not any(session.endings for session in sessions):
         return [RunnerSession("go")]
     return []

@@ -6,7 +6,7 @@ import tempfile
 
 import pytest
 
-from proofrund.kernel.host.descendants import Descendants
+from proofrund.kernel.host import descendants
 from proofrund.kernel.runner.command import Command, PartialCommand
 from proofrund.kernel.runner.hook_setup import with_hooks
 from proofrund.kernel.runner.process_reports import ProcessReports
@@ -29,16 +29,16 @@ class Project(Repo):
             command = PartialCommand(command.argv, ".", only_tests=tuple(only))
         reader = ResultReader(command, path, path, env, reports.encode(), self.thorough, earlier_junit or {})
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-        with Descendants() as descendants:
+        with descendants.Descendants() as sampled:
             process = subprocess.Popen(command.argv, cwd=self.path, env=reader.env, **pipes)
-            descendants.follow(process.pid)
+            sampled.follow(process.pid)
             try:
                 output, _ = process.communicate(timeout=4 * PATIENCE)
             finally:
                 process.kill()
         for start in range(0, len(output), 37):
             reader.feed(output[start : start + 37], 1)
-        results = reader.results(process.returncode, descendants.seen, ProcessReports(reports.encode()))
+        results = reader.results(process.returncode, sampled.seen, ProcessReports(reports.encode()))
         self.reader, self.refusal = reader, reader.refusal
         self.exit_code, self.output = process.returncode, output.decode()
         self.obstacle = obstacle(process.returncode, output, results)
@@ -58,6 +58,11 @@ class Project(Repo):
 def project(request, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     return Project(tmp_path / "project", request.param == "thorough")
+
+
+@pytest.fixture(params=[pytest.param("proc", marks=pytest.mark.linux), "psutil"])
+def sampler(request, monkeypatch):
+    monkeypatch.setattr(descendants, "HAS_PROC", request.param == "proc")
 
 
 @pytest.fixture

@@ -36,26 +36,21 @@ def test_a_passing_package_counts_and_is_not_cached_when_it_matters(project):
     assert ("(cached)" in project.output) != project.thorough
 
 
-@pytest.mark.parametrize(
-    "arguments",
-    [
-        "-run Nothing ./a",
-        "./b",
-        "-list . ./...",
-        pytest.param("-v -list=Nothing ./a", marks=pytest.mark.linux),
-    ],
-)
-def test_a_run_of_no_test_is_recognised(project, arguments):
+@pytest.mark.parametrize("arguments", ["-run Nothing ./a", "./b", "-list . ./...", "-v -list=Nothing ./a"])
+def test_a_run_of_no_test_is_recognised(project, sampler, arguments):
     assert project.counts(f"go test {arguments}") == (0, 0, 0)
 
 
-def test_a_run_counts_after_a_listing_and_without_its_result_lines(project):
+def test_a_run_counts_after_a_listing_and_without_its_result_lines(project, sampler):
     assert project.counts("go test -list . ./a; echo test -run Good ./a | xargs go") == (1, 0, 0)
     assert project.counts("go test -v -run Good ./a | sed 's/--- PASS.*//'") == (1, 0, 0)
 
 
-@pytest.mark.linux
-def test_leaving_early_is_cut_short(project):
+def test_a_verbose_run_into_a_file_owes_no_ending(project, sampler):
+    assert project.counts("go test -v -run Good ./a >log; go test -run Good ./a") == (1, 0, 0)
+
+
+def test_leaving_early_is_cut_short(project, sampler):
     assert project.read("LEAVE=1 go test -v -run 'Good|Leaves' ./a").cut_short
     project.write("a/init_test.go", 'package a\nimport "os"\nfunc init() { os.Exit(0) }\n')
     assert project.read("go test -v ./a").cut_short

@@ -21,12 +21,12 @@ def tests(project):
     project.write("test_bad.py", CASE.format("self.fail()"))
 
 
-def test_a_printed_sample_counts_only_where_processes_cannot_be_sampled(project, monkeypatch):
+def test_a_printed_sample_counts_only_where_samples_lack_variables(project, monkeypatch):
     project.read("pytest >sample.txt")
-    monkeypatch.setattr(descendants, "CAN_SAMPLE", False)
+    monkeypatch.setattr(descendants, "HAS_PROC", False)
     assert project.counts("cat sample.txt") == (1, 1, 0)
     assert project.counts("cat sample.txt; pytest -q test_good.py") == (1, 0, 0)
-    monkeypatch.setattr(descendants, "CAN_SAMPLE", True)
+    monkeypatch.setattr(descendants, "HAS_PROC", True)
     assert project.read("cat sample.txt") is None
 
 
