@@ -16,7 +16,7 @@ def compare(project: Project, runs: Iterable[FixRun]) -> Comparison:
     worktree, log = project.worktree, project.worktree.log
     digests = dict.fromkeys(run.context for run in runs)
     parts = [part for digest in digests for part in log.data.stored_context(digest).parts]
-    state, may_watch = GitState(None, log.git_dir), worktree.is_live and project.tracker.feed.exact
+    state, may_watch = GitState(None, log.git_dir), project.may_watch_context
     changes = (change for part in parts for change in worktree.present.changes(part, state, may_watch))
     return Comparison(Context(parts), [c for c in dict.fromkeys(changes) if not is_ignored(project, c)])
 

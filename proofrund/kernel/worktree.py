@@ -104,6 +104,11 @@ class Project:
     def tracker(self) -> Tracker:
         return self.worktree.tracker(self.ignore)
 
+    @property
+    def may_watch_context(self) -> bool:
+        """True in a process that stays, on a file system whose events can be trusted."""
+        return self.worktree.is_live and self.tracker.feed.exact
+
     def subject(self, name: str | None) -> Subject:
         """Returns the files that a check depends on. For an undeclared check, that is every file."""
         return self._whole if name is None else self._subjects.get(name, self._whole)

@@ -37,7 +37,7 @@ class Comparer:
         """`tree` is the code in question, and `latest` has each check's last receipt."""
         self._project, self._state, self._tree, self._latest = project, state, tree, latest
         self._log, self._borrower = log, Borrower(project.worktree.present, log, state, latest)
-        self._may_watch = project.worktree.is_live and project.tracker.feed.exact
+        self._may_watch = project.may_watch_context
 
     def __call__(self, result: ResultOnCode) -> Comparison:
         receipt = result.receipt

@@ -49,6 +49,11 @@ class EarlierRuns:
     def used_ignored_files(self) -> bool:
         return any(self.last.items_of(*FILE_KINDS, Kind.STAGED).values())
 
+    def file_parts(self) -> list[Part]:
+        """Returns the files that each check's last run read or built."""
+        contexts = map(self._log.data.context, self._latest.values())
+        return [part for context in contexts for part in context.parts if part.kind in FILE_KINDS]
+
     def outputs_of(self, checks: Iterable[str]) -> list[bytes]:
         contexts = [self._log.data.context(self._latest[name]) for name in checks if name in self._latest]
         return [path for context in contexts for path in context.items_of(Kind.WRITTEN, Kind.OUTPUT)]

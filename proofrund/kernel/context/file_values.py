@@ -44,6 +44,8 @@ class FileValues:
         self._cache_name = root + b"\0context"
         self._readings: dict[bytes, files.Reading] | None = None
         self._is_saved = True
+        self._recent: dict[bytes, int] = {}
+        """Files that were hashed too soon after a write, and from when a new hash will last."""
         self._scripts: dict[bytes, bytes] = {}
         self._watch: ChangeWatch | None = None
         self._watched = WeakKeyDictionary[Part, _Watched]()
@@ -79,9 +81,23 @@ class FileValues:
             return files.stamp(info)
         if len(self._readings) >= _MAX_REMEMBERED:
             self._readings.clear()
+            self._recent.clear()
         self._readings[path] = reading = files.read(path, info, follow=True) or ABSENT
         self._is_saved = False
+        if reading[LEAF_SIZE:] == files.stamp(info):
+            self._recent.pop(name, None)
+        else:
+            self._recent[name] = files.tick_end_ns(info)
         return reading[:LEAF_SIZE]
+
+    def settled_ns(self) -> int:
+        """Returns the time from which `hash_recent_again` gives hashes that last."""
+        return max(self._recent.values(), default=0)
+
+    def hash_recent_again(self) -> None:
+        recent, self._recent = self._recent, {}
+        for name in recent:
+            self._plain_value(name)
 
     def program_value(self, name: bytes) -> bytes:
         """An installer writes the worktree's path into its scripts, so their hash leaves that out."""

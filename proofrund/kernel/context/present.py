@@ -4,7 +4,7 @@ import hmac
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from hashlib import sha256
 from itertools import islice
@@ -23,6 +23,7 @@ from proofrund.kernel.log.keys import digest_secret, key_path
 
 _NO_SETTINGS = (b".example", b".sample", b".template", b".dist", b".bak", b".orig", b".swp", b".swo", b"~")
 _LEFTOVER_SAMPLE = 32
+_LONGEST_SETTLING_SECONDS = 0.05
 
 
 class GitState(NamedTuple):
@@ -49,7 +50,6 @@ class Present:
         self._dotenv_above = [os.path.join(folder, b".env") for folder in folders_up(root)][1:]
 
     def changes(self, part: Part, state: GitState, may_watch: bool = False) -> list[Change]:
-        """`may_watch` is for a process that stays, on a file system whose events can be trusted."""
         with self._lock:
             now = self.items(part, state, may_watch)
             known = self._compared.get(part)
@@ -91,6 +91,17 @@ class Present:
                     )
                     return {b"HEAD": (state.head or "").encode(), **index}
             return part.items if part.kind is Kind.STAGED and state.is_staged else {}
+
+    def settle(self, parts: Iterable[Part], may_watch: bool) -> None:
+        """Hashes these files so that no later question has to open one, unless it changes again."""
+        with self._lock:
+            for part in parts:
+                self._files.values(part, may_watch)
+            left_ns = self._files.settled_ns() - time.time_ns()
+        if left_ns > 0:
+            time.sleep(min(left_ns / 1e9, _LONGEST_SETTLING_SECONDS))
+        with self._lock:
+            self._files.hash_recent_again()
 
     def save(self) -> None:
         with self._lock:

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 from proofrund.kernel.context import environments, lacking, other_code, used_packages
 from proofrund.kernel.context.earlier_runs import EarlierRuns
-from proofrund.kernel.context.ignored_files import IgnoredFiles, Touched
+from proofrund.kernel.context.ignored_files import CAN_WATCH_OPENS, IgnoredFiles, Touched
 from proofrund.kernel.context.packages import node_state_files, python_metadata
 from proofrund.kernel.context.parts import ABSENT, NO_CONTEXT, UNSETTLED, Context, Kind, Part
 from proofrund.kernel.context.present import GitState, folders_up, holds_settings
@@ -67,6 +67,9 @@ class ContextRecorder:
 
     def __enter__(self) -> Self:
         if not (self._state.is_staged or self._command.image):
+            if CAN_WATCH_OPENS and self._project.worktree.is_live:
+                # What the daemon opened for a status during the run would count as read by the run.
+                self._present.settle(self.earlier.file_parts(), self._project.may_watch_context)
             outside = environments.worth_watching(self._search_path)
             self._files = IgnoredFiles(self._project, self.earlier.declared_outputs, outside)
         return self

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from tests.kernel.context.projects import declare, why
-from tests.support import need
+from tests.support import need, until
 
 BUILD = 'build: {command: [sh, -c, "mkdir -p ignored && cp src/app.txt ignored/"]%s}'
 pytestmark = pytest.mark.usefixtures("ignoring")
@@ -102,6 +102,21 @@ def test_what_another_program_wrote_during_a_run_is_let_go_unless_a_check_reads_
     repo.proofrun("run", "test")
     repo.write("ignored/bundle", "3")
     assert repo.status() == status
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_a_status_asked_during_a_run_does_not_count_as_its_reading(repo, out, by_hand):
+    wait = "touch $OUT/began; until [ -e $OUT/asked ]; do sleep 0.01; done"
+    declare(repo, BUILD % "", f'lint: {{command: [sh, -c, "{wait}"]}}')
+    repo.proofrun("run", "build")
+    if by_hand:
+        repo.write("ignored/app.txt", "by hand")
+    with repo.start("run", "lint"):
+        until((out / "began").exists)
+        during = repo.status("build")
+        (out / "asked").touch()
+    repo.write("ignored/app.txt", "later")
+    assert (during, repo.status("lint")) == ("STALE" if by_hand else "PASS", "PASS")
 
 
 def test_outputs_are_remembered_through_a_failure_which_a_clean_ends(repo, out):
