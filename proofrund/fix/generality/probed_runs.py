@@ -64,7 +64,11 @@ class ProbedRuns:
                 return read_observations(observed.read(_MAX_OBSERVED_BYTES))
 
     def _provide(self, setting: Setting) -> None:
-        for runtime in (_RUNTIMES / "proofrun_probe.py", _RUNTIMES / "probe.cjs", proofrun_alarm.__file__):
+        for runtime in (
+            *_RUNTIMES.glob("proofrun_*.py"),
+            _RUNTIMES / "probe.cjs",
+            Path(proofrun_alarm.__file__),
+        ):
             shutil.copy(runtime, setting.folder)
         # A variable that the test itself names may be what the bug is about.
         named = {

@@ -299,3 +299,11 @@ def test_an_interrupt_ends_the_experiments_and_gives_no_verdict(bug, out):
     checking.send_signal(signal.SIGINT)
     assert "interrupted" in checking.communicate(timeout=PATIENCE)[0]
     assert bug.json("fix", "status", exits=3)["verdict"] == "UNVERIFIED"
+
+
+def test_a_fix_may_look_up_the_module_of_a_class_that_it_is_given(bug):
+    code = "import typing\ndef fields(kind):\n    return %s\n"
+    test = "from m import fields\nclass Part: ...\nclass Whole:\n    part: 'Part'\n"
+    test += "def test_fields():\n    assert fields(Whole) == {'part': Part}\n"
+    bug.open("pytest -q", {"m.py": code % "typing.get_type_hints(kind, {}, {})", "test_bug.py": test})
+    bug.is_general("m.py", code % "typing.get_type_hints(kind)")

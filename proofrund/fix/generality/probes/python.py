@@ -47,7 +47,7 @@ def probed(path: bytes, text: bytes, setting: Setting) -> dict[bytes, bytes]:
 def disguised(path: bytes, text: bytes, setting: Setting) -> dict[bytes, bytes]:
     """Returns a source file that sees no test runner while it is imported."""
     at = _first_statement(parse(path, text))
-    hide, show = f"{_loading(setting)}; {_PROBE}.hide()\n", f"\n{_PROBE}.show()\n"
+    hide, show = f"{_loading(setting)}; {_PROBE}.disguise.hide()\n", f"\n{_PROBE}.disguise.show()\n"
     return {path: text[:at] + hide.encode() + text[at:] + show.encode()}
 
 

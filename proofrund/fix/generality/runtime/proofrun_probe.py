@@ -5,17 +5,16 @@ A test file that `probes/python.py` has rewritten loads this into whichever Pyth
 `observations.py` describes the plan and the reports.
 """
 
-import contextvars
 import copy
 import json
 import os
 import re
 import sys
-import threading
 import types
 from time import perf_counter
 
 import proofrun_alarm
+from proofrun_disguise import Disguise
 
 HERE = os.path.dirname(os.path.abspath(__file__))
 with open(HERE + "/plan.json") as _file:
@@ -28,7 +27,7 @@ _out = os.open(HERE + "/observations", os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0
 _write, _dumps = os.write, json.dumps  # tests may patch these
 current = None
 """The trial under way."""
-hidden = []
+disguise = Disguise(SETTINGS)
 
 
 class Trial:
@@ -227,7 +226,7 @@ def callee(function):
     kind = current and current.kind
     is_builtin = getattr(function, "__module__", None) in ("builtins", None)
     if kind == "disguised" and not is_builtin:
-        return lambda *args, **named: unseen(function, args, named)
+        return lambda *args, **named: disguise.call(function, args, named)
     if kind == "twice" and isinstance(function, types.FunctionType):
         return lambda *args, **named: twice(function, args, named)
     return function
@@ -238,49 +237,6 @@ def twice(function, args, named):
     if inputs and all(type(each) in (str, bytes, int, float, bool, dict, *SEQUENCES) for each in inputs):
         function(*copy.deepcopy(args), **copy.deepcopy(named))
     return function(*args, **named)
-
-
-def unseen(function, args, named):
-    """Calls the function in a thread of its own, whose stack holds neither the test nor the runner."""
-    ended = []
-
-    def call():
-        try:
-            ended.append((function(*args, **named), None))
-        except BaseException as error:
-            ended.append((None, error))
-
-    thread = threading.Thread(target=contextvars.copy_context().run, args=(call,), name="MainThread")
-    hide()
-    try:
-        thread.start()
-        thread.join()
-    finally:
-        show()
-    result, error = ended[0]
-    if error:
-        raise error
-    return result
-
-
-def hide():
-    """Takes away the runner's variables, modules and arguments, until `show`."""
-    variables = {name: os.environ.pop(name) for name in list(os.environ) if is_of_runner(name)}
-    names = [
-        name for name in sys.modules if re.match(r"(_?pytest|unittest|tests?|test_\w+|conftest)\b", name)
-    ]
-    hidden.append((variables, {name: sys.modules.pop(name) for name in names}, sys.argv))
-    sys.argv = ["program"]
-
-
-def show():
-    variables, modules, sys.argv = hidden.pop()
-    os.environ.update(variables)
-    sys.modules.update(modules)
-
-
-def is_of_runner(name):
-    return name not in SETTINGS["named"] and re.search(SETTINGS["hidden"], name + "=" + os.environ[name])
 
 
 def repeat_in_pytest(runner):

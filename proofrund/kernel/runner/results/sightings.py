@@ -61,14 +61,9 @@ class Sightings:
         return list(calls.values())
 
     def arguments_of(self, program: bytes, only_shown: bool = False) -> list[tuple[bytes, ...]]:
-        """Returns the arguments of each call of a program. The command itself is known without a sample.
-
-        `only_shown` leaves out the calls whose output is known to go elsewhere.
-        """
-        seen = self._outer
-        if only_shown:
-            seen = [each for each in seen if not each.stdout or self.is_shown(each.stdout)]
-        return [argv[1:] for argv in (self._argv, *(each.argv for each in seen)) if _name(argv) == program]
+        """Returns the arguments of each call of a program. The command itself is known without a sample."""
+        seen = [each.argv for each in self._outer if not only_shown or self.is_shown(each.stdout)]
+        return [argv[1:] for argv in (self._argv, *seen) if _name(argv) == program]
 
     def is_shown(self, output: bytes) -> bool:
         """True if what a process writes there reaches ProofRun, directly or through `tee`."""
