@@ -79,16 +79,23 @@ def _go_exits(sessions: list[RunnerSession], sightings: Sightings, exit_code: in
 
     Go prints the same `ok` for these as for a real run.
     """
-    calls = [words[1:] for words in sightings.arguments_of(b"go", only_shown=True) if words[:1] == (b"test",)]
-    runs = [words for words in calls if not any(re.fullmatch(_LISTS_GO_TESTS, word) for word in words)]
-    if calls and not runs:
+    shown = _go_test_calls(sightings, only_shown=True)
+    calls = shown if descendants.HAS_PROC else _go_test_calls(sightings, only_shown=False)
+    if calls and all(map(_is_listing, calls)):
         # A second `ok` comes from a call that the sample missed.
         for session in {session.scope: session for session in reversed(sessions)}.values():
             session.counts["passed"] = 0
     # Given packages and no -v, Go shows nothing of a test program that exits with 0.
-    verbose = [words for words in runs if not words or {b"-v", b"-json"}.intersection(words)]
-    # Where outputs are not known, a verbose call beside a quiet one may have written to a file.
-    is_verbose = verbose and (descendants.HAS_PROC or verbose == runs)
+    runs = [words for words in shown if not _is_listing(words)]
+    is_verbose = any(not words or {b"-v", b"-json"}.intersection(words) for words in runs)
     if exit_code == 0 and is_verbose and sessions and not any(session.endings for session in sessions):
         return [RunnerSession("go")]
     return []
+
+
+def _go_test_calls(sightings: Sightings, only_shown: bool) -> list[tuple[bytes, ...]]:
+    return [words[1:] for words in sightings.arguments_of(b"go", only_shown) if words[:1] == (b"test",)]
+
+
+def _is_listing(words: tuple[bytes, ...]) -> bool:
+    return any(re.fullmatch(_LISTS_GO_TESTS, word) for word in words)

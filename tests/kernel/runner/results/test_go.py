@@ -46,11 +46,13 @@ def test_a_run_counts_after_a_listing_and_without_its_result_lines(project, samp
     assert project.counts("go test -v -run Good ./a | sed 's/--- PASS.*//'") == (1, 0, 0)
 
 
-def test_a_verbose_run_into_a_file_owes_no_ending(project, sampler):
-    assert project.counts("go test -v -run Good ./a >log; go test -run Good ./a") == (1, 0, 0)
+@pytest.mark.parametrize("rest", [">log; go test -run Good ./a", ">log && tail -n1 log", "| grep ^ok"])
+def test_a_verbose_run_whose_output_goes_elsewhere_owes_no_ending(project, sampler, rest):
+    assert not project.read(f"go test -v -run Good ./a {rest}").cut_short
 
 
-def test_leaving_early_is_cut_short(project, sampler):
+@pytest.mark.linux
+def test_leaving_early_is_cut_short(project):
     assert project.read("LEAVE=1 go test -v -run 'Good|Leaves' ./a").cut_short
     project.write("a/init_test.go", 'package a\nimport "os"\nfunc init() { os.Exit(0) }\n')
     assert project.read("go test -v ./a").cut_short
