@@ -5,6 +5,7 @@ Otherwise `pip install .` would have later runs test the code of the first.
 """
 
 import os
+import re
 import shutil
 import stat
 import sys
@@ -25,12 +26,14 @@ from proofrund.kernel.scratch.copy import ScratchCopy
 from proofrund.kernel.scratch.dependencies import TOOL_CACHES
 from proofrund.kernel.scratch.disk import ensure_folder, remove
 from proofrund.kernel.scratch.slots import slots_folder
+from proofrund.kernel.sources.file_kinds import is_code
 
 _LOCK_ENDINGS = (b".lock", b".lockb", b"-lock.json", b"-lock.yaml", b"-shrinkwrap.json")
 _MANIFESTS = frozenset(
     b"pyproject.toml setup.py setup.cfg Pipfile package.json go.mod go.sum go.work Cargo.toml Gemfile"
     b" MANIFEST.in uv.toml poetry.toml .python-version .npmrc .yarnrc .yarnrc.yml pnpm-workspace.yaml".split()
 )
+_WORD = re.compile(rb"[\w.-]+")
 _KEPT, _IN_USE_SECONDS, _MAX_IDLE_SECONDS = 8, 6 * 3600, 30 * 24 * 3600
 _MANIFEST, _CODE, _CACHE = b"/manifest", b"/code", b"/cache"
 
@@ -39,6 +42,8 @@ class _Manifest(msgspec.Struct):
     read: dict[bytes, bytes]
     """The digest of each file that was opened and, with a final slash, of each folder that was listed."""
     added: list[bytes]
+    paths: set[bytes]
+    """Every covered file and folder that there was."""
 
 
 class Installed(NamedTuple):
@@ -68,6 +73,8 @@ class SetupCache:
         )
         self._locks = {path: self._digest(path) for path in names if _is_lock_file(path)}
         self._key = sha256(repr((terms, self._locks, sorted(ignored))).encode()).hexdigest()[:32].encode()
+        files = {path for path, _ in self._tree.walk()}
+        self._paths = files.union(*map(folders_up, set(map(os.path.dirname, files))))
         self._home = slots_folder() + b"-setup"
 
     def find(self) -> Installed | None:
@@ -77,7 +84,8 @@ class SetupCache:
                     manifest = msgspec.msgpack.decode(contents(entry + _MANIFEST) or b"", type=_Manifest)
                     for part in (_CACHE, *(_CODE + b"/" + path for path in manifest.added)):
                         os.lstat(entry + part)  # a cleaner of caches may have taken it
-                    if all(self._digest(path) == digest for path, digest in manifest.read.items()):
+                    is_same = all(self._digest(path) == digest for path, digest in manifest.read.items())
+                    if is_same and not self._may_look_for(self._paths ^ manifest.paths, manifest.read):
                         os.utime(entry)
                         return self._installed(entry, manifest)
         return None
@@ -101,13 +109,28 @@ class SetupCache:
                 read.discard(self._folder + b"/")
             read |= _used_unopened(code, files, folders)
             added = sorted(_only_additions(code, b"", files, folders))
-            manifest = _Manifest({path: self._digest(path) for path in read}, added)
+            manifest = _Manifest({path: self._digest(path) for path in read}, added, self._paths)
             write_atomically(entry + _MANIFEST, msgspec.msgpack.encode(manifest))
         except BaseException:
             with suppress(OSError):
                 remove(entry)
             raise
         return self._installed(entry, manifest)
+
+    def _may_look_for(self, paths: Collection[bytes], read: Iterable[bytes]) -> bool:
+        """True if it could matter to the setup whether one of these exists. Nothing shows such a look.
+
+        A name reaches the setup through its command or a file that it read, or is one of its tool's own.
+        """
+        if not paths:
+            return False
+        above = set(folders_up(self._folder))
+        if any(up in above and _may_be_a_setting(name) for up, name in map(os.path.split, paths)):
+            return True
+        words = set(_WORD.findall(self._words))
+        for path in read:
+            words.update(_WORD.findall(contents(self._source(path)) or b""))
+        return any(words.issuperset(_WORD.findall(os.path.basename(path))) for path in paths)
 
     def _installed(self, entry: bytes, manifest: _Manifest) -> Installed:
         files = {path for path in (*manifest.read, *self._locks) if not path.endswith(b"/")}
@@ -169,6 +192,11 @@ def _is_lock_file(path: bytes) -> bool:
     name = os.path.basename(path)
     is_for_pip = name.startswith((b"requirements", b"constraints")) and name.endswith(b".txt")
     return is_for_pip or name in _MANIFESTS or name.endswith(_LOCK_ENDINGS)
+
+
+def _may_be_a_setting(name: bytes) -> bool:
+    """True for a name such as `.pnpmfile.cjs`, `binding.gyp` or `patches`, which a tool may find unasked."""
+    return name.startswith(b".") or not (is_code(name) or name.endswith((b".md", b".rst", b".txt")))
 
 
 @contextmanager

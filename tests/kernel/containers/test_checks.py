@@ -99,7 +99,7 @@ def test_a_setup_runs_again_only_for_a_lock_file_or_what_it_read(repo):
 
     assert sets_up()
     repo.write("src/app.txt", "edited\n")
-    repo.write("new.txt", "")
+    repo.sh("touch new.txt test_new.py src/new.json")
     assert not sets_up()
     repo.write("requirements.txt", "two\n")
     assert sets_up()
@@ -114,6 +114,10 @@ def test_a_setup_runs_again_only_for_a_lock_file_or_what_it_read(repo):
         ("cp link made", "ln -sfn bad link"),
         ("""python -c 'import os; os.rename("good", "made")'""", "cp bad good"),
         ("""python -c 'import os; os.link("good", "made")'""", "cp bad good"),
+        ("cp good made; test ! -e 'src/my list' || cp bad made", "touch 'src/my list'"),
+        ("cp good made; test ! -d src/extra || cp bad made", "mkdir src/extra; touch src/extra/x.py"),
+        ("cp good made; test -e src/app.txt || cp bad made", "mv src/app.txt src/other.txt"),
+        ("cp good made; test ! -e .tool$(echo rc) || cp bad made", "touch .toolrc"),
     ],
 )
 def test_a_setup_runs_again_for_what_it_used_without_opening(repo, setup, edit):
