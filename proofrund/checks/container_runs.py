@@ -32,7 +32,7 @@ def run(
 
         def run_one(each: Command, limit: float | None) -> ObservedRun:
             recorder = ContextRecorder(project, name, each, caller, site, state, code.before)
-            seen = run_command(each, site, caller, limit)
+            seen = run_command(each, site, caller, limit, reads_to_report=recorder.reads_to_report)
             context, doubt = recorder.conclude(seen, snapshot.tree)
             parts.extend(context.parts)
             doubts.extend(filter(None, [doubt]))

@@ -138,8 +138,12 @@ def _run(
         if state.index_file:  # A check that asks git must see the commit's index, not the worktree's.
             index = contents(os.path.join(project.worktree.root, state.index_file))
             write_atomically(site.path + b"/.git/index", index or b"")
-        with ContextRecorder(project, name, command, caller, site, state, code.before) as recorder:
-            seen = run_command(command, site, caller, timeout or check.timeout)
+        # What the run builds and opens in the copy says nothing about the worktree's files of those names.
+        with ContextRecorder(
+            project, name, command, caller, site, state, code.before, counts_opened_files=False
+        ) as recorder:
+            limit = timeout or check.timeout
+            seen = run_command(command, site, caller, limit, reads_to_report=recorder.reads_to_report)
         tested = code.conclude()._replace(snapshot=snapshot)
         left = [
             path for path in site.new_files() if not is_kept_by_a_tool(os.path.basename(path.rstrip(b"/")))

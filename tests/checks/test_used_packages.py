@@ -1,5 +1,6 @@
 """A package that starts to use another after `init` must not keep its PASS through edits there."""
 
+import json
 import subprocess
 
 import pytest
@@ -8,6 +9,7 @@ from proofrund.kernel.config.detection import folders_used, survey
 from proofrund.kernel.config.detection.folder import Folder
 from tests.checks.test_init import proofrun, write
 from tests.kernel.config.test_detection import WORKSPACES, crate, distribution, member, module
+from tests.support import need
 
 STARTS_TO_USE_C = {
     "npm": member("b", "c"),
@@ -55,8 +57,9 @@ def status(folder, *options):
     [
         "open('../jobs/queues.py').close()",
         "sys.path.append('sboj/..'[::-1]); importlib.import_module('queues')",
+        "open('yp.seueuq/sboj/..'[::-1]).close()",
     ],
-    ids=["named", "computed"],
+    ids=["named", "computed module", "computed file"],
 )
 def test_a_package_that_is_used_later_counts_and_the_others_do_not(folder, code):
     projects_where_api_then(folder, code)
@@ -76,3 +79,37 @@ def test_an_edit_there_that_is_undone_during_the_run_earns_no_pass(folder):
     )
     proofrun(folder, "run", "test-api")
     assert status(folder) == "STALE"
+
+
+@pytest.mark.parametrize("options", [[], ["--staged"]], ids=["worktree", "staged"])
+@pytest.mark.parametrize(
+    "code",
+    [
+        "fs.readFileSync(other + '/data.json')",
+        "await fs.promises.readFile(other + '/data.json')",
+        "await new Promise((done) => fs.createReadStream(other + '/data.json').on('data', done))",
+        "fs.copyFileSync(other + '/data.json', '../../../copy')",
+        "await import(other + '/index.mjs')",
+    ],
+)
+def test_a_package_counts_if_node_opens_more_than_its_manifest(folder, code, options):
+    need("npm")
+    start = "import fs from 'fs'; const other = '../' + [...'sboj'].reverse().join('');"
+    write(
+        folder, {"package.json": '{"workspaces": ["p/*"]}', "p/jobs/data.json": "1", "p/jobs/index.mjs": ""}
+    )
+    for name in ("api", "jobs", "web"):
+        manifest = {"name": f"@x/{name}", "scripts": {"test": "node check.mjs"}}
+        write(folder, {f"p/{name}/package.json": json.dumps(manifest), f"p/{name}/check.mjs": start + code})
+    proofrun(folder, "init")
+
+    def add(files):
+        write(folder, files)
+        subprocess.run(["git", "add", "-A"], cwd=folder, check=True)
+
+    add({})
+    assert proofrun(folder, "run-all", "--only", "test-api", *options).returncode == 0
+    add({"p/web/check.mjs": ""})
+    assert status(folder, *options) == "PASS"
+    add({"p/jobs/data.json": "2"})
+    assert status(folder, *options) == "STALE"

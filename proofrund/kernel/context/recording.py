@@ -43,7 +43,10 @@ class ContextRecorder:
         site: Site,
         state: GitState,
         subject: Node,
+        counts_opened_files: bool = True,
     ) -> None:
+        """Without `counts_opened_files`, an ignored file counts only as a module."""
+        self._counts_opened_files = counts_opened_files and not command.image
         self._project, self._command, self._site, self._state = project, command, site, state
         self._check = project.declared(name, command) or UNDECLARED
         self._root, self._present = project.worktree.root, project.worktree.present
@@ -84,8 +87,17 @@ class ContextRecorder:
 
     @property
     def reads_to_report(self) -> bytes | None:
-        """The folder in which the hooks must report what is opened, if nothing else will see that."""
-        return None if self._files and self._files.sees_reads else self._site.seen_root
+        """The folder in which the hooks must report what is opened, if nothing else will see that.
+
+        inotify is no use for other packages. Their own checks run at the same time, and it names no process.
+        """
+        is_needed = self._relies_on_hooks or used_packages.left_out_folders(self._check)
+        return self._site.seen_root if is_needed else None
+
+    @property
+    def _relies_on_hooks(self) -> bool:
+        """True if only the hooks can say which ignored files were opened."""
+        return self._counts_opened_files and not (self._files and self._files.sees_reads)
 
     def conclude(
         self, seen: ObservedRun, tree: Node, built_in_copy: bool = False, edited: Set[bytes] = frozenset()
@@ -108,10 +120,15 @@ class ContextRecorder:
         name = self._command.image.encode()
         files = self._part(Kind.READ, names=(path for path in seen.given if not self._subject.leaf(path)))
         parts = [Part(Kind.IMAGE, name, {name: seen.image_id.encode()}), *([files] if files.items else [])]
+        return Context(parts + self._used_packages(seen, frozenset()), dict(seen.junit_digests))
+
+    def _used_packages(self, seen: ObservedRun, edited: Set[bytes]) -> list[Part]:
         top = self._site.seen_root + b"/"
-        loaded = [path.removeprefix(top) for path in seen.reported.of_all("module") if path.startswith(top)]
-        parts += used_packages.parts(self._check, self._project.folder, self._site, loaded, frozenset())
-        return Context(parts, dict(seen.junit_digests))
+        paths = (path for kind in ("module", "opened") for path in seen.reported.of_all(kind))
+        names = (path.removeprefix(top) for path in paths if path.startswith(top))
+        # A package manager opens every package's manifest, and those are inputs.
+        used = (name for name in names if not self._subject.leaf(name))
+        return used_packages.parts(self._check, self._project.folder, self._site, used, edited)
 
     def _conclude(
         self, seen: ObservedRun, tree: Node, built_in_copy: bool, edited: Set[bytes]
@@ -127,11 +144,12 @@ class ContextRecorder:
         programs = self._programs(touched.outside)
         node = environments.node_folders(seen, programs, self._site.seen_root)
         is_in_packages = tuple(folder + b"/" for folder in python)
-        loose = [path for path in modules if not path.startswith(is_in_packages)]
+        reported = [path for path in modules if not path.startswith(is_in_packages)]
+        reported += seen.reported.of_all("opened") if self._relies_on_hooks else []
         if self._state.is_staged:
-            files = self._sorter.in_copy(seen, paths, loose)
+            files = self._sorter.in_copy(paths, reported)
         else:
-            files = self._sorter.in_worktree(seen, paths, loose, touched)
+            files = self._sorter.in_worktree(seen, paths, reported, touched)
         programs |= lacking.programs(seen, os.path.join(self._root, self._folder), self._search_path)
         # A `.env` is only ever stored by its keyed digest.
         used = files.names[Kind.READ] | files.names.get(Kind.WRITTEN, set())
@@ -158,7 +176,7 @@ class ContextRecorder:
 
         others = other_code.OtherCheckouts(self._site.seen_root, self._project.folder, paths.covered)
         loaded = set(map(paths.name_of, modules))
-        parts += used_packages.parts(self._check, self._project.folder, self._site, loaded, edited)
+        parts += self._used_packages(seen, edited)
         backdated = {} if self._state.is_staged else self.earlier.backdated(tree, touched.written, loaded)
         doubt = others.in_links(node) or others.in_modules(modules) or other_code.of_backdated(backdated)
         context = Context(parts, dict(seen.junit_digests), backdated, sorted(files.disowned))

@@ -32,11 +32,11 @@ class FileSorter:
         self._project, self._check, self._command, self._earlier = project, check, command, earlier
         self._needed = set(earlier.outputs_of(check.needs))
 
-    def in_copy(self, seen: ObservedRun, paths: RunPaths, modules: list[bytes]) -> UsedFiles:
-        return UsedFiles({Kind.READ: _read(seen, paths, modules, set())}, set(), set())
+    def in_copy(self, paths: RunPaths, reported: list[bytes]) -> UsedFiles:
+        return UsedFiles({Kind.READ: _read(paths, reported, set())}, set(), set())
 
     def in_worktree(
-        self, seen: ObservedRun, paths: RunPaths, modules: list[bytes], touched: Touched
+        self, seen: ObservedRun, paths: RunPaths, reported: list[bytes], touched: Touched
     ) -> UsedFiles:
         last = self._earlier.last
         declared = set(matching(self._project, self._patterns(self._check.outputs)))
@@ -50,7 +50,7 @@ class FileSorter:
         only_read = {
             name for name, value in last.items_of(Kind.READ).items() if value not in (ABSENT, UNSETTLED)
         }
-        read = _read(seen, paths, modules, touched.read) - touched.written
+        read = _read(paths, reported, touched.read) - touched.written
         read |= (written & only_read) | touched.read_whole | self._needed
         read |= lacking.files(seen, paths, os.fsencode(self._command.folder))
         # An incremental build skips what is up to date, so it still rests on what it read and wrote before.
@@ -71,7 +71,8 @@ class FileSorter:
         return Patterns(from_root(inside, os.fsdecode(self._project.folder)))
 
 
-def _read(seen: ObservedRun, paths: RunPaths, modules: list[bytes], watched: set[bytes]) -> set[bytes]:
-    reported = set(map(paths.name_of, (*modules, *seen.reported.of_all("opened"))))
-    names = watched | {n for n in reported if not paths.is_routine(n) and paths.is_uncovered_file(n)}
+def _read(paths: RunPaths, reported: list[bytes], watched: set[bytes]) -> set[bytes]:
+    """`reported` are the paths that the hooks named, and `watched` the names that inotify did."""
+    hooked = set(map(paths.name_of, reported))
+    names = watched | {n for n in hooked if not paths.is_routine(n) and paths.is_uncovered_file(n)}
     return {name for name in names if not name.endswith(b"pyvenv.cfg") and not paths.is_covered(name)}

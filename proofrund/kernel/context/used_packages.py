@@ -18,14 +18,18 @@ from proofrund.kernel.runner.site import Site
 _LEAVES_OUT_A_FOLDER = r"!/((?:[^][*?\\]|\[.\])+)/"
 
 
-def parts(check: Check, folder: bytes, site: Site, loaded: Iterable[bytes], edited: Set[bytes]) -> list[Part]:
+def left_out_folders(check: Check) -> set[str]:
+    matches = filter(None, (re.fullmatch(_LEAVES_OUT_A_FOLDER, pattern) for pattern in check.inputs))
+    return {posixpath.normpath(re.sub(r"\[(.)\]", r"\1", match[1])) for match in matches}
+
+
+def parts(check: Check, folder: bytes, site: Site, used: Iterable[bytes], edited: Set[bytes]) -> list[Part]:
     """Returns a part for each such package.
 
-    `folder` is the config's. `loaded` are the run's modules, and `edited` the files that changed during it.
+    `folder` is the config's. `used` are the files outside the inputs that the run loaded or opened, and
+    `edited` those that changed during it.
     """
-    matches = filter(None, (re.fullmatch(_LEAVES_OUT_A_FOLDER, pattern) for pattern in check.inputs))
-    left_out = {posixpath.normpath(re.sub(r"\[(.)\]", r"\1", match[1])) for match in matches}
-    if not left_out:
+    if not (left_out := left_out_folders(check)):
         return []
     from proofrund.kernel.config.detection import folders_used  # slow to import
 
@@ -35,7 +39,7 @@ def parts(check: Check, folder: bytes, site: Site, loaded: Iterable[bytes], edit
     # The graph is read from the disk. The ctimes keep one that saw a passing edit from being used again.
     ctimes = tuple(ctime_ns(top + b"/" + os.fsencode(name)) for name in names)
     in_graph = folders_used(top, names, (files.folder(folder).digest, ctimes), check.command, left_out)
-    sources = [path for path in loaded if files.leaf(path)]
+    sources = [path for path in used if files.leaf(path)]
     found = []
     for name in sorted(left_out):
         place = os.path.join(folder, os.fsencode(name))

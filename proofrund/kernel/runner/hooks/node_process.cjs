@@ -22,7 +22,7 @@ function report(kind, ...values) {
   }
 }
 
-// For a system that cannot show which files a run opens.
+// For where the system cannot show which files this run opens.
 function reportReads() {
   const seen = new Set();
   const watch = (owner, name) => {
@@ -38,8 +38,11 @@ function reportReads() {
       },
     });
   };
-  for (const name of ["open", "openSync", "readFile", "readFileSync"]) watch(fs, name);
-  for (const name of ["open", "readFile"]) watch(fs.promises, name);
+  for (const name of ["open", "readFile", "copyFile", "cp"].filter((each) => fs[each])) {
+    watch(fs, name);
+    watch(fs, `${name}Sync`);
+    watch(fs.promises, name);
+  }
 }
 
 // Reports the project's optional modules, such as local settings, that `require` did not find.

@@ -125,7 +125,7 @@ PASSED_ON = ("PROOFRUN_REPORTS", "PROOFRUN_REPORT_READS", "PROOFRUN_REPORT_USES"
 
 
 def report_reads(top):
-    """For a system that cannot show which files a run opens."""
+    """For where the system cannot show which files this run opens."""
     seen = set()
 
     def hear(event, arguments):
