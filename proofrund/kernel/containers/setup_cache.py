@@ -33,7 +33,7 @@ _MANIFESTS = frozenset(
     b"pyproject.toml setup.py setup.cfg Pipfile package.json go.mod go.sum go.work Cargo.toml Gemfile"
     b" MANIFEST.in uv.toml poetry.toml .python-version .npmrc .yarnrc .yarnrc.yml pnpm-workspace.yaml".split()
 )
-_WORD = re.compile(rb"[\w.-]+")
+_WORD = re.compile(rb"\.?[\w\x80-\xff]+(?:\.[\w\x80-\xff]+)*")
 _KEPT, _IN_USE_SECONDS, _MAX_IDLE_SECONDS = 8, 6 * 3600, 30 * 24 * 3600
 _MANIFEST, _CODE, _CACHE = b"/manifest", b"/code", b"/cache"
 
@@ -129,7 +129,8 @@ class SetupCache:
             return True
         words = set(_WORD.findall(self._words))
         for path in read:
-            words.update(_WORD.findall(contents(self._source(path)) or b""))
+            if not path.endswith((*_LOCK_ENDINGS, b"go.sum")):  # those spell the names of other packages
+                words.update(_WORD.findall(contents(self._source(path)) or b""))
         return any(words.issuperset(_WORD.findall(os.path.basename(path))) for path in paths)
 
     def _installed(self, entry: bytes, manifest: _Manifest) -> Installed:

@@ -99,7 +99,7 @@ def test_a_setup_runs_again_only_for_a_lock_file_or_what_it_read(repo):
 
     assert sets_up()
     repo.write("src/app.txt", "edited\n")
-    repo.sh("touch new.txt test_new.py src/new.json")
+    repo.sh("touch new.txt test_new.py src/new.json src/说明")
     assert not sets_up()
     repo.write("requirements.txt", "two\n")
     assert sets_up()
@@ -116,6 +116,7 @@ def test_a_setup_runs_again_only_for_a_lock_file_or_what_it_read(repo):
         ("""python -c 'import os; os.link("good", "made")'""", "cp bad good"),
         ("cp good made; test ! -e 'src/my list' || cp bad made", "touch 'src/my list'"),
         ("cp good made; test ! -d src/extra || cp bad made", "mkdir src/extra; touch src/extra/x.py"),
+        ("cp good made; test ! -e src/${X:-my.cfg} || cp bad made", "touch src/my.cfg"),
         ("cp good made; test -e src/app.txt || cp bad made", "mv src/app.txt src/other.txt"),
         ("cp good made; test ! -e .tool$(echo rc) || cp bad made", "touch .toolrc"),
     ],
