@@ -2,7 +2,7 @@
 // It prints nothing and never throws.
 "use strict";
 const fs = require("fs");
-const path = require("path");
+const { pathOf, watchFs } = require("./node_calls.cjs");
 
 const MAX_BYTES = 16 << 20;
 const reports = process.env.PROOFRUN_REPORTS;
@@ -20,7 +20,7 @@ function isCovered(file) {
 }
 
 function note(name) {
-  const file = path.resolve(name instanceof URL ? decodeURIComponent(name.pathname) : name);
+  const file = pathOf(name);
   const first = firstDigests.get(file);
   if (first === null || !isCovered(file)) return;
   firstDigests.set(file, null);
@@ -33,23 +33,8 @@ function note(name) {
   if (!first || first === digest) firstDigests.set(file, digest);
 }
 
-function watch(owner, name, position) {
-  owner[name] = new Proxy(owner[name], {
-    apply(original, self, args) {
-      try {
-        if (!args[2]?.flag?.startsWith("a")) note(args[position]); // `appendFile` calls `writeFile`
-      } catch (_) {
-        // A new file, a descriptor, or a run that is over.
-      }
-      return Reflect.apply(original, self, args);
-    },
-  });
-}
-
 if (fs.existsSync(`${reports}/covered`)) {
-  for (const [name, position] of Object.entries({ writeFile: 0, copyFile: 1, rename: 1 })) {
-    watch(fs, name, position);
-    watch(fs, `${name}Sync`, position);
-    watch(fs.promises, name, position);
-  }
+  // `appendFile` calls `writeFile`.
+  watchFs(["writeFile"], (file, _, options) => options?.flag?.startsWith("a") || note(file));
+  watchFs(["copyFile", "rename"], (_, target) => note(target));
 }

@@ -22,27 +22,23 @@ function report(kind, ...values) {
   }
 }
 
-// For where the system cannot show which files this run opens.
+// inotify names no process, and other systems cannot show reads at all.
 function reportReads() {
+  const { filesOnTheStack, pathOf, watchFs } = require("./node_calls.cjs");
+  const realPath = fs.realpathSync.native;
   const seen = new Set();
-  const watch = (owner, name) => {
-    owner[name] = new Proxy(owner[name], {
-      apply(original, self, args) {
-        const name = args[0] instanceof URL ? decodeURIComponent(args[0].pathname) : args[0];
-        const file = typeof name === "string" ? path.resolve(name) : "";
-        if (file.startsWith(`${top}/`) && !isInstalled(file) && !seen.has(file)) {
-          seen.add(file);
-          report("opened", file);
-        }
-        return Reflect.apply(original, self, args);
-      },
-    });
-  };
-  for (const name of ["open", "readFile", "copyFile", "cp"].filter((each) => fs[each])) {
-    watch(fs, name);
-    watch(fs, `${name}Sync`);
-    watch(fs.promises, name);
-  }
+  watchFs(["open", "openAsBlob", "readFile", "copyFile", "cp"], (place) => {
+    const named = pathOf(place);
+    if (!named.startsWith(`${top}/`) || seen.has(named)) return;
+    // The packages of a workspace are linked into `node_modules`.
+    const file = isInstalled(named) ? realPath(named) : named;
+    if (!isInstalled(file)) {
+      // Jest indexes every source under its root, and reads those that a test uses again.
+      if (filesOnTheStack().some((caller) => caller.includes("/jest-haste-map/"))) return;
+      report("opened", file);
+    }
+    seen.add(named);
+  });
 }
 
 // Reports the project's optional modules, such as local settings, that `require` did not find.
@@ -72,7 +68,7 @@ function reportProcess() {
 if (reports) {
   try {
     if (require("worker_threads").isMainThread) reportProcess();
-    require("./node_overwrites.cjs"); // first, so that its own reads are not reported
+    require("./node_overwrites.cjs");
     if (top) reportReads();
     reportMissing();
     require("./node_runners.cjs");

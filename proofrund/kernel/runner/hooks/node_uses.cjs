@@ -3,33 +3,19 @@
 "use strict";
 const childProcess = require("child_process");
 const fs = require("fs");
-const path = require("path");
-const { fileURLToPath } = require("url");
+const { basename, resolve } = require("path");
+const { filesOnTheStack, pathOf, quietly, watch, watchFs } = require("./node_calls.cjs");
 
 const { existsSync, readFileSync } = fs; // tests may patch these
 const MODULE = /\.([cm]?[jt]sx?|vue|svelte)$/;
-const MAX_FRAMES = 60;
 const isInsideATest = () => "PROOFRUN_INSIDE_TESTS" in process.env || "NODE_TEST_CONTEXT" in process.env;
-
-function filesOnTheStack() {
-  const { prepareStackTrace, stackTraceLimit } = Error;
-  try {
-    Object.assign(Error, { prepareStackTrace: (_, sites) => sites, stackTraceLimit: MAX_FRAMES });
-    return new Error().stack.map((site) => site.getFileName());
-  } finally {
-    Object.assign(Error, { prepareStackTrace, stackTraceLimit });
-  }
-}
 
 module.exports = function reportUses(top, report, isInstalled) {
   const seen = new Set();
-  let isBusy = false;
 
   // Returns the path from the project's root, or "" for anything that is not the project's.
   function nameOf(place) {
-    const text = typeof place === "string" ? place : place?.href;
-    if (!text || text.startsWith("node:")) return "";
-    const file = path.resolve(text.startsWith("file:") ? fileURLToPath(text) : text);
+    const file = typeof place === "string" && place.startsWith("node:") ? "" : pathOf(place);
     return file.startsWith(`${top}/`) && !isInstalled(file) ? file.slice(top.length + 1) : "";
   }
   const callers = () => [...new Set(filesOnTheStack().map(nameOf).filter(Boolean))];
@@ -48,7 +34,7 @@ module.exports = function reportUses(top, report, isInstalled) {
     const [by = "", ...outer] = callers();
     if (!MODULE.test(name)) {
       // A stack shows no arguments, so the path is taken to come from the caller that spells it out.
-      const spells = (file) => readFileSync(`${top}/${file}`, "utf8").includes(path.basename(name));
+      const spells = (file) => readFileSync(`${top}/${file}`, "utf8").includes(basename(name));
       const giver = position > 0 ? "" : by && !spells(by) ? outer.find(spells) : undefined;
       note(giver === undefined ? "opened" : "handed", name, giver ?? by);
     } else if (position < 1 || by) note("loaded", name, by);
@@ -61,7 +47,7 @@ module.exports = function reportUses(top, report, isInstalled) {
     const [by = ""] = callers();
     if (by) note("started", "", by); // a runner's own workers do not count
     for (const word of words.flat().filter((each) => typeof each === "string")) {
-      for (const file of [word, ...word.split(/\s+/)].map((part) => path.resolve(folder || "", part))) {
+      for (const file of [word, ...word.split(/\s+/)].map((part) => resolve(pathOf(folder || "."), part))) {
         if (nameOf(file) && existsSync(file)) note("started", nameOf(file), by);
       }
     }
@@ -74,31 +60,10 @@ module.exports = function reportUses(top, report, isInstalled) {
     note("crashed", files.filter((file) => existsSync(`${top}/${nameOf(file)}`)).map(nameOf).find(Boolean), "");
   }
 
-  function quietly(listen, args) {
-    if (isBusy) return;
-    isBusy = true;
-    try {
-      listen(...args);
-    } catch (_) {
-      // The call goes on as it would without ProofRun.
-    }
-    isBusy = false;
-  }
-
-  function watch(owner, name, listen) {
-    owner[name] = new Proxy(owner[name], {
-      apply(original, self, args) {
-        quietly(listen, args);
-        return Reflect.apply(original, self, args);
-      },
-    });
-  }
-
-  for (const name of ["open", "openSync", "readFile", "readFileSync", "createReadStream"]) watch(fs, name, read);
-  for (const name of ["open", "readFile"]) watch(fs.promises, name, read);
-  watch(childProcess.ChildProcess.prototype, "spawn", ({ args, cwd }) => started(args, cwd));
-  for (const name of ["spawnSync", "execSync", "execFileSync"]) {
-    watch(childProcess, name, (...args) => started(args, args.find((each) => each?.cwd)?.cwd));
-  }
+  watchFs(["open", "readFile", "createReadStream"], read);
+  watch(childProcess.ChildProcess.prototype, ["spawn"], ({ args, cwd }) => started(args, cwd));
+  watch(childProcess, ["spawnSync", "execSync", "execFileSync"], (...args) => {
+    started(args, args.find((each) => each?.cwd)?.cwd);
+  });
   process.on("uncaughtExceptionMonitor", (error) => quietly(crashed, [error]));
 };

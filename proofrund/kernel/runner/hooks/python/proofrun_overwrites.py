@@ -15,19 +15,17 @@ from os import (
     close,
     fsdecode,
     fsencode,
-    getcwd,
     read,
     stat,
     write,
 )
 from os import open as open_fd
-from os.path import normpath
 from stat import S_ISREG
 
 MAX_BYTES = 16 << 20
 
 
-def start(reports):
+def start(reports, absolute):
     covered = []
     first_digests = {}  # None for a file that is not reported any more
 
@@ -42,8 +40,7 @@ def start(reports):
         return ignored.isdisjoint("/".join(names[: count + 1]) for count in range(len(names)))
 
     def note(name):
-        path = fsdecode(name)
-        path = normpath(path if path.startswith("/") else getcwd() + "/" + path)
+        path = absolute(name)
         if first_digests.get(path, "") is None or not is_covered(path):
             return
         first, first_digests[path] = first_digests.get(path), None

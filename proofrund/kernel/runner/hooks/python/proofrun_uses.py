@@ -7,18 +7,13 @@ It prints nothing and never raises. `kernel/sources/uses.py` explains each kind 
 import os
 import sys
 
-_open, _abspath, _isfile, _environ = (
-    open,
-    os.path.abspath,
-    os.path.isfile,
-    os.environ,
-)  # tests may patch these
+_open, _isfile, _environ = open, os.path.isfile, os.environ  # tests may patch these
 PATH_TYPES = (str, bytes, os.PathLike)
 
 
 class UseReporter:
-    def __init__(self, top, report, is_installed):
-        self.top, self.report, self.is_installed = top + "/", report, is_installed
+    def __init__(self, top, report, absolute, is_installed):
+        self.top, self.report, self.absolute, self.is_installed = top + "/", report, absolute, is_installed
         self.seen = set()
         self.listeners = {
             "open": self.opened,
@@ -40,7 +35,7 @@ class UseReporter:
         """Returns the path from the project's root, or "" for anything that is not the project's."""
         if not isinstance(path, PATH_TYPES):
             return ""
-        path = _abspath(os.fsdecode(path))
+        path = self.absolute(path)
         is_own = path.startswith(self.top) and not self.is_installed(path) and "/<" not in path
         return path[len(self.top) :] if is_own else ""
 

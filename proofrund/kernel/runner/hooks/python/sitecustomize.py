@@ -14,7 +14,9 @@ IS_NESTED = "PROOFRUN_INSIDE_TESTS" in os.environ
 RUNNERS = ("_pytest.config", "unittest.runner")
 INSTALLED = (os.path.dirname(os.__file__) + "/", HERE + "/")
 EXTENSION = [*sys.modules["_imp"].extension_suffixes(), ".so"][0]
-_open, _write, _close = os.open, os.write, os.close  # tests may patch these
+# Tests may patch these, and count their calls.
+_open, _write, _close, _getcwd = os.open, os.write, os.close, os.getcwd
+_fsdecode, _fsencode, _normpath = os.fsdecode, os.fsencode, os.path.normpath
 
 
 def report(kind, *values):
@@ -23,11 +25,16 @@ def report(kind, *values):
     try:
         fd = _open(REPORTS + "/processes", os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
         try:
-            _write(fd, b"".join(os.fsencode(start + value + "\0") for value in values))
+            _write(fd, b"".join(_fsencode(start + value + "\0") for value in values))
         finally:
             _close(fd)
     except (OSError, ValueError):
         pass
+
+
+def absolute(name):
+    path = _fsdecode(name)
+    return _normpath(path if path.startswith("/") else _getcwd() + "/" + path)
 
 
 def is_installed(path):
@@ -125,13 +132,13 @@ PASSED_ON = ("PROOFRUN_REPORTS", "PROOFRUN_REPORT_READS", "PROOFRUN_REPORT_USES"
 
 
 def report_reads(top):
-    """For where the system cannot show which files this run opens."""
+    """inotify names no process, and other systems cannot show reads at all."""
     seen = set()
 
     def hear(event, arguments):
         if event in ("open", "sqlite3.connect") and isinstance(arguments[0], (str, bytes, os.PathLike)):
             try:
-                path = os.path.abspath(os.fsdecode(arguments[0]))
+                path = absolute(arguments[0])
             except (OSError, TypeError):
                 return
             if path not in seen and path.startswith(top) and not is_installed(path):
@@ -176,11 +183,11 @@ def start():
         report_reads(os.environ["PROOFRUN_REPORT_READS"] + "/")
     if hasattr(sys, "addaudithook") and os.path.exists(REPORTS + "/covered"):
         spec = sys.modules["_frozen_importlib_external"].PathFinder.find_spec("proofrun_overwrites", [HERE])
-        load(spec).start(REPORTS)
+        load(spec).start(REPORTS, absolute)
     if os.environ.get("PROOFRUN_REPORT_USES") and hasattr(sys, "addaudithook"):
         spec = sys.modules["_frozen_importlib_external"].PathFinder.find_spec("proofrun_uses", [HERE])
         sys.addaudithook(
-            load(spec).UseReporter(os.environ["PROOFRUN_REPORT_USES"], report, is_installed).hear
+            load(spec).UseReporter(os.environ["PROOFRUN_REPORT_USES"], report, absolute, is_installed).hear
         )
 
 
