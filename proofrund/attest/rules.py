@@ -110,9 +110,10 @@ def strictest_age(*terms: Terms) -> float | None:
 
 
 def _changed_packages(receipt: Receipt, trees: Sequence[Node]) -> list[str]:
-    """Returns the folders that the run used outside its `inputs`, and that have other files here."""
+    """Returns the folders and files that the run used outside its `inputs`, and that differ here."""
+    lookups = list(map(Lookup, trees))
     return [
-        folder
-        for folder, digest in receipt.used_packages
-        if all(Lookup(tree).folder(folder.encode()).digest.hex() != digest for tree in trees)
+        path
+        for path, digest in receipt.used_packages
+        if all(files.digest(path.encode()).hex() != digest for files in lookups)
     ]

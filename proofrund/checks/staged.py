@@ -140,7 +140,7 @@ def _run(
             write_atomically(site.path + b"/.git/index", index or b"")
         # What the run builds and opens in the copy says nothing about the worktree's files of those names.
         with ContextRecorder(
-            project, name, command, caller, site, state, code.before, counts_opened_files=False
+            project, name, command, caller, site, state, code.before, counts_ignored_reads=False
         ) as recorder:
             limit = timeout or check.timeout
             seen = run_command(command, site, caller, limit, reads_to_report=recorder.reads_to_report)

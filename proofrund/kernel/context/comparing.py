@@ -37,7 +37,7 @@ class Comparer:
         """`tree` is the code in question, and `latest` has each check's last receipt."""
         self._project, self._state, self._tree, self._latest = project, state, tree, latest
         self._log, self._borrower = log, Borrower(project.worktree.present, log, state, latest)
-        self._may_watch = project.may_watch_context
+        self._may_watch, self._files = project.may_watch_context, Lookup(tree)
 
     def __call__(self, result: ResultOnCode) -> Comparison:
         receipt = result.receipt
@@ -53,7 +53,7 @@ class Comparer:
 
     def _changes(self, part: Part) -> Iterable[Change]:
         if part.kind is Kind.USED_PACKAGE:
-            return changes_in(part, {b"": Lookup(self._tree).folder(part.place).digest})
+            return changes_in(part, {b"": self._files.digest(part.place)})
         return self._project.worktree.present.changes(part, self._state, self._may_watch)
 
     def _less_shared_scratch(self, receipt: Receipt, changes: list[Change]) -> list[Change]:

@@ -36,7 +36,9 @@ def lines(changes: Sequence[Change]) -> list[str]:
     if any(change.kind in (Kind.READ, Kind.WRITTEN) for change in changes):
         found.append("If such a file cannot change the result, list it under `ignore` in the config.")
     if any(change.kind is Kind.USED_PACKAGE for change in changes):
-        found.append("Its `inputs` leave that folder out. Remove the `!` pattern to see which files changed.")
+        found.append(
+            "Its `inputs` leave that package out. Remove the `!` pattern to see which files changed."
+        )
     if any(change.kind is Kind.GIT for change in changes):
         found.append("It ran git on this repository, so its result holds for one HEAD and one index.")
     if any(change.kind is Kind.IMAGE and not change.now for change in changes):

@@ -30,7 +30,7 @@ class Kind(StrEnum):
     OUTPUT = "output"
     """The files that the check's `outputs` name, and the folders that hold them."""
     USED_PACKAGE = "used package"
-    """The fingerprint of a folder that the check uses, although its `inputs` leave it out."""
+    """The digest of a folder or file that the check uses, although its `inputs` leave it out."""
     GIT = "git"
     """HEAD and the index. With the place `branch` or `tags`, that."""
     FOLDERS = "folders"

@@ -43,10 +43,10 @@ class ContextRecorder:
         site: Site,
         state: GitState,
         subject: Node,
-        counts_opened_files: bool = True,
+        counts_ignored_reads: bool = True,
     ) -> None:
-        """Without `counts_opened_files`, an ignored file counts only as a module."""
-        self._counts_opened_files = counts_opened_files and not command.image
+        """Without `counts_ignored_reads`, an ignored file counts only as a module."""
+        self._counts_ignored_reads = counts_ignored_reads and not command.image
         self._project, self._command, self._site, self._state = project, command, site, state
         self._check = project.declared(name, command) or UNDECLARED
         self._root, self._present = project.worktree.root, project.worktree.present
@@ -97,7 +97,7 @@ class ContextRecorder:
     @property
     def _relies_on_hooks(self) -> bool:
         """True if only the hooks can say which ignored files were opened."""
-        return self._counts_opened_files and not (self._files and self._files.sees_reads)
+        return self._counts_ignored_reads and not (self._files and self._files.sees_reads)
 
     def conclude(
         self, seen: ObservedRun, tree: Node, built_in_copy: bool = False, edited: Set[bytes] = frozenset()
@@ -123,12 +123,8 @@ class ContextRecorder:
         return Context(parts + self._used_packages(seen, frozenset()), dict(seen.junit_digests))
 
     def _used_packages(self, seen: ObservedRun, edited: Set[bytes]) -> list[Part]:
-        top = self._site.seen_root + b"/"
-        paths = (path for kind in ("module", "opened") for path in seen.reported.of_all(kind))
-        names = (path.removeprefix(top) for path in paths if path.startswith(top))
-        # A package manager opens every package's manifest, and those are inputs.
-        used = (name for name in names if not self._subject.leaf(name))
-        return used_packages.parts(self._check, self._project.folder, self._site, used, edited)
+        folder = self._project.folder
+        return used_packages.parts(self._check, folder, self._site, self._subject, seen.reported, edited)
 
     def _conclude(
         self, seen: ObservedRun, tree: Node, built_in_copy: bool, edited: Set[bytes]

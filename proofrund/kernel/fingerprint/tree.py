@@ -112,6 +112,11 @@ class Lookup:
             self._entries[folder] = self.folder(folder).entries()
         return self._entries[folder].get(name)
 
+    def digest(self, path: bytes) -> bytes:
+        """Works for a file too. What is absent has the digest of an empty folder."""
+        leaf = self.leaf(path)
+        return sha256(leaf).digest() if leaf and leaf[:1] != FOLDER else self.folder(path).digest
+
 
 class Snapshot(NamedTuple):
     head: str | None

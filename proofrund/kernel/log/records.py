@@ -135,7 +135,7 @@ class Receipt(BaseEntry, frozen=True, kw_only=True, tag="receipt"):
     masked: tuple[str, ...] = ()
     """Tracked files that a sandbox hid from the run. They were taken to be as git's index has them."""
     used_packages: tuple[tuple[str, str], ...] = ()
-    """The folders that it used outside its `inputs`, with their digests, since attestations lack contexts."""
+    """The paths that it used outside its `inputs`, with their digests, since attestations lack contexts."""
     spooled: bool = False
     test_names: str | None = None
     """The digest of its stored `TestNames`."""
