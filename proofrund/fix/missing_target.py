@@ -11,7 +11,8 @@ _LAUNCHER_ERROR = re.compile(
     r"|g?make: \*\*\* (No rule to make target '[^']*')\.|(stat .*: directory not found)|(no Go files in .*)"
     r"|ruby: (No such file .*)|(Can't open perl script .*)|(Could not open input file: .*)"
     r"|go: ((?:go\.mod file not found|cannot find main module).*)|error: (could not find `Cargo\.toml`.*)"
-    r"|npm \S+ enoent (.*package\.json.*))"
+    r"|npm \S+ enoent (.*package\.json.*)"
+    r"|Error: (Cannot find module .*)\n(?: +at .*\n)+ +code: .*\n +requireStack: \[\])"
 )
 
 

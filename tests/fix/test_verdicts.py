@@ -60,6 +60,7 @@ def test_suites_default_to_the_required_checks_as_they_were(shop):
         ("false", ["--expect-failure=Boom"], 3, "expected failure"),
         ("no-such-program", [], 4, "did not get as far"),
         ("python -c 'import no_such_module'", [], 4, "did not get as far"),
+        ("node test/absent.js", [], 4, "did not get as far"),
         ("python -c 'import no_such_module'", ["--expect-failure=ModuleNotFound"], 0, "reproduced"),
         ("sleep 60", ["--timeout=0.3"], 4, "timed out"),
         ("sleep 60", ["--timeout=0.3", "--expect-failure=timeout"], 0, "reproduced"),

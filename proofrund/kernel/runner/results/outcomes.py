@@ -1,6 +1,8 @@
 """Holds a run's test results, and detects a run that failed before it could test the code."""
 
 import re
+from collections.abc import Iterator
+from itertools import chain
 
 import msgspec
 
@@ -60,6 +62,9 @@ _NOT_HANDLED = r"(?!\n+(?:During handling of|The above exception was))"
 _IN_PYTEST_REPORT = rf"(?m)^(?!E ).*\n(?:E +File .*\n(?:E     .*\n)*?)?E +({_LOAD_ERROR})$(?:\nE .*$)*+"
 _IN_PYTEST_SUMMARY = rf"(?m)^(?:FAILED|ERROR) \S+ - ({_LOAD_ERROR})"
 _IN_TRACEBACK = rf"(?m)^  File .*\n(?:    .*\n)*({_LOAD_ERROR})${_NOT_HANDLED}"
+_IN_GENERATED_CODE = (
+    r'(?m)^E? +File "<.*>", line \d+\n(?:E?    .*\n){0,2}?(?:E +)?((?:Syntax|Indentation|Tab)Error\b.*)'
+)
 _IN_JAVASCRIPT_TEST = (
     r"(?m)^  ● .*\n\n    (Cannot find module .*)",
     r"(?m)^ *error: (?:\|-\n *|['\"])(Cannot find (?:module|package) .*)",
@@ -111,7 +116,7 @@ def obstacle(exit_code: int, output: bytes, results: TestResults | None) -> str 
         return _cause_in_a_test(text)
     if results and "unittest.loader._FailedTest" in text:  # with nothing unloadable, there is no such test
         return None
-    return _first(_OUTSIDE_TESTS, text)
+    return next(_found(_OUTSIDE_TESTS, text), None)
 
 
 def _cause_in_a_test(text: str) -> str | None:
@@ -121,10 +126,15 @@ def _cause_in_a_test(text: str) -> str | None:
     """
     reports = re.sub(r"(?ms)^-+ Captured [^\n]* -+$.*?(?=^_+ [^\n]* _+$|^=+ short test summary|\Z)", "", text)
     errors = re.findall(r"(?ms)^={70}\nERROR: .*?(?=^={70}$|\Z)", text)
-    in_pytest = (_IN_PYTEST_REPORT + _NOT_HANDLED, _IN_PYTEST_SUMMARY)
-    return _first((*in_pytest, *_IN_JAVASCRIPT_TEST), reports) or _first((_IN_TRACEBACK,), "".join(errors))
+    errors += re.findall(r"(?ms)^_+ [^\n]* _+\nTraceback .*?(?=^_+ [^\n]* _+$|^=|\Z)", reports)  # --tb=native
+    in_reports = (_IN_PYTEST_REPORT + _NOT_HANDLED, _IN_PYTEST_SUMMARY, *_IN_JAVASCRIPT_TEST)
+    causes = chain(_found(in_reports, reports), _found((_IN_TRACEBACK,), "".join(errors)))
+    # Such an error is what the code under test did. pytest's summary may cut it short.
+    generated = set(_found((_IN_GENERATED_CODE,), text))
+    return next(
+        (each for each in causes if not any(own.startswith(each.rstrip(".")) for own in generated)), None
+    )
 
 
-def _first(patterns: tuple[str, ...], text: str) -> str | None:
-    found = next(filter(None, (re.search(pattern, text) for pattern in patterns)), None)
-    return found[1].strip()[:_MAX_PHRASE] if found else None
+def _found(patterns: tuple[str, ...], text: str) -> Iterator[str]:
+    return (found[1].strip()[:_MAX_PHRASE] for pattern in patterns for found in re.finditer(pattern, text))

@@ -120,6 +120,7 @@ def test_tape_with_a_broken_file_or_none(project):
     project.write("b.js", "require('absent')")
     assert project.read("tape a.js b.js | cat").unloadable == ("b.js",)
     assert project.read("tape 'absent/*.js'").hidden_failure == "no tests ran"
+    assert project.read("tape a.js absent.js").unloadable == ()
 
 
 def test_a_module_that_a_test_cannot_find_is_not_the_bug(project):

@@ -60,6 +60,18 @@ def test_a_missing_import_in_a_test_is_an_obstacle(project):
     assert "absent" in project.obstacle
 
 
+@pytest.mark.parametrize("runner", ["pytest -q", "pytest -q --tb=native", "python -m unittest"])
+def test_a_syntax_error_in_generated_code_is_a_failure_like_any_other(project, runner):
+    test = "import unittest\nclass T(unittest.TestCase):\n    def test_a(self): %s\n"
+    project.write("test_a.py", test % "exec('def f(a=1, b): pass')")
+    assert project.read(runner).failed_count == 1
+    assert project.obstacle is None
+    project.write("broken.py", "def f(a=1, b): pass\n")
+    project.write("test_a.py", test % "import broken")
+    project.read(runner)
+    assert "SyntaxError" in project.obstacle
+
+
 @pytest.mark.parametrize("options", ["-s", "-qs"])
 def test_runs_inside_a_test_do_not_count(project, options):
     project.write("inner.py", MIXED)

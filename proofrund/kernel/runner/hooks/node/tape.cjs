@@ -44,9 +44,15 @@ function collect(state, found) {
   return outcome;
 }
 
+// True if tape was given a file that does not exist. No test has run then, as with any other runner.
+function isAbsentArgument(crash) {
+  const isNamed = (path) => String(crash.message).startsWith(`Cannot find module '${resolve(path)}'`);
+  return isImportError(crash) && process.argv.slice(2).some(isNamed);
+}
+
 function outcomesOf(harnesses, code, crash) {
   const found = { tests: [], places: {}, unloadable: [], finished: true };
-  if (code && !lastStarted) return { ...found, unloadable: [file] };
+  if (code && !lastStarted) return { ...found, unloadable: isAbsentArgument(crash) ? [] : [file] };
   if (crash) lastStarted.asserts.add("failed"); // tape catches nothing, so a throw ends the process
   if (crash && !lastStarted.place && existsSync(lastStarted.file)) {
     lastStarted.place = placeIn(resolve(lastStarted.file), crash.stack);
