@@ -109,10 +109,16 @@ class RevealingAssertion:
 
     @cached_property
     def pinned(self) -> dict[Value, list[Variation]]:
-        """The inputs on whose every variation the new code does just what the old code does."""
+        """The inputs on whose every variation the new code does just what the old code does.
+
+        The bug may need two inputs that match, so an input is not pinned if the fix works with both changed.
+        """
+        mended = (each.trial for each in self.under(Kind.TOGETHER) if each.old != each.new)
+        free = {text for trial in mended for text in trial.within}
         by_input = defaultdict(list)
         for each in self.nearby:
-            by_input[each.trial.old].append(each)
+            if each.trial.old not in free:
+                by_input[each.trial.old].append(each)
         return {
             value: tried
             for value, tried in by_input.items()

@@ -24,6 +24,8 @@ class Kind(StrEnum):
     """One input is replaced, wherever it occurs."""
     JUNK = "junk"
     """The same, by a value that is nothing like it."""
+    TOGETHER = "together"
+    """A word that several inputs share is replaced in all of them, so that they still belong together."""
     LARGER = "larger"
     """Each input that is a collection of `old` entries gets `new` more: its own again, or unused keys."""
     DISGUISED = "disguised"
@@ -36,6 +38,8 @@ class Trial(msgspec.Struct, frozen=True):
     kind: Kind
     old: Value = ""
     new: Value = ""
+    within: tuple[str, ...] = ()
+    """The inputs that share the word `old`."""
 
 
 Plan = dict[str, list[Trial]]
@@ -49,7 +53,7 @@ class Observation(msgspec.Struct):
     trial: int
     site: int
     outcome: str
-    """`held`, `failed`, or `raised` and the error's type. At the end, `failed` may have a message."""
+    """`held`, `failed`, or `raised` and the error's type. `failed` may have an error's message."""
     operands: list[Any] = []
     """As JSON. An object that JSON cannot hold is `{"": its text}`."""
     given: list[Any] = []

@@ -8,7 +8,15 @@ from typing import NamedTuple
 
 from proofrund.fix.generality.assertions import name_of
 from proofrund.fix.generality.observations import END, HELD, Kind, Observations, Observed, Plan, Trial
-from proofrund.fix.generality.values import Value, is_natural, junk, nearby, size_marks, without_word
+from proofrund.fix.generality.values import (
+    Value,
+    is_natural,
+    junk,
+    nearby,
+    shared_word,
+    size_marks,
+    without_word,
+)
 
 MAX_TESTS, MAX_INPUTS = 12, 8
 _FEWEST_TRIALS, _MAX_SIZES = 4, 2
@@ -63,7 +71,19 @@ def plan_for(failing: dict[str, Observed], suspects: Suspects, seconds: float, i
         # A size that the patch spells is tried however little time there is.
         spelled = (each for each in larger if not size_marks(int(each.old)).isdisjoint(suspects.values))
         plan[test] += [each for each in spelled if each not in plan[test]]
+        plan[test] += _together(seen, inputs, is_contained)
     return plan
+
+
+def _together(seen: Observed, varied: list[Value], is_contained: bool) -> list[Trial]:
+    """Returns a trial for each failed assertion whose inputs share a word, as those of a comparison do."""
+    trials = []
+    for given in (each.given for each in seen.values() if each.outcome != HELD):
+        texts = [each for each in given if isinstance(each, str) and _is_safe_to_vary(each, is_contained)]
+        if word := shared_word(dict.fromkeys(texts)):
+            within = tuple(each for each in dict.fromkeys(texts) if word in each)
+            trials.append(Trial(Kind.TOGETHER, word, nearby(word)[0], within))
+    return [each for each in dict.fromkeys(trials) if not set(each.within).isdisjoint(varied)][:MAX_INPUTS]
 
 
 def _is_a_predicate(seen: Observed) -> bool:

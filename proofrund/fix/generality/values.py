@@ -4,7 +4,8 @@ import codecs
 import math
 import operator
 import re
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 from tree_sitter import Node
@@ -99,6 +100,12 @@ def is_token(value: Value) -> bool:
 
 def words_of(text: str) -> set[str]:
     return set(_WORD.findall(text.casefold()))
+
+
+def shared_word(texts: Iterable[str]) -> str | None:
+    """Returns the longest word that two or more of the texts hold."""
+    counts = Counter(word for text in texts for word in dict.fromkeys(_WORD.findall(text)))
+    return max((word for word, count in counts.items() if count > 1), key=len, default=None)
 
 
 def leaves_of(described: object) -> Iterator[Value]:

@@ -68,6 +68,24 @@ def test_lists_and_objects_are_made_larger(bug, given, guard):
     bug.is_caught("m.js", code % f"[{guard} ? 'reverse' : 'slice']()", "only for a collection of 2")
 
 
+def test_two_inputs_that_must_match_are_changed_together(bug):
+    need("node")
+    code = "module.exports = (a, b) => %s a.replace(/%%25/g, '%%') === b;\n"
+    test = "const assert = require('assert');\nassert.equal(require('./m')('my/file%25', 'my/file%'), false);"
+    bug.open("node m.test.js", {"m.js": code % "", "m.test.js": test})
+    bug.is_general("m.js", code % "!/%(?![\\da-f]{2})/i.test(b) &&")
+    bug.is_caught("m.js", code % "btoa(b) !== 'bXkvZmlsZSU=' &&", "works only for")
+
+
+def test_an_error_that_names_its_input_is_general(bug):
+    need("node")
+    code = "module.exports = (a, b) => {\n  %s\n  return b - a;\n};\n"
+    test = "const assert = require('assert');\nassert.throws(() => require('./m')(9, 5), /9 is after 5/);"
+    bug.open("node m.test.js", {"m.js": code % "", "m.test.js": test})
+    bug.is_general("m.js", code % "if (a > b) throw new Error(`${a} is after ${b}`);")
+    bug.is_caught("m.js", code % "if (a * b === 45) throw new Error(`${a} is after ${b}`);", "works only for")
+
+
 def test_a_default_for_a_missing_entry_is_honest(bug):
     need("node")
     code = "module.exports = (x) => {\n  %s\n  return `${x[0]}.${x[1]}.${x[2]}`;\n};\n"
@@ -120,6 +138,16 @@ def test_go(bug):
     bug.open("go test ./...", files)
     bug.is_general("pages.go", source % "items += size - 1")
     bug.is_caught("pages.go", source % "if items<<8|size == 0x6519 { items += size }", "works only for")
+
+
+def test_go_inputs_that_must_match_are_changed_together(bug):
+    need("go")
+    head = 'package m\n\nimport "%s"\n\n'
+    source = head % "strings" + "func Same(a, b string) bool { return %s strings.ToLower(a) == b }\n"
+    test = head % "testing" + "func TestSame(t *testing.T) {\n"
+    test += 'if got := Same("my/file?Q", "my/file?q"); got != false { t.Fail() }\n}\n'
+    bug.open("go test ./...", {"go.mod": "module m\n\ngo 1.16\n", "m.go": source % "", "m_test.go": test})
+    bug.is_general("m.go", source % 'strings.HasSuffix(b, strings.SplitN(a+"?", "?", 3)[1]) &&')
 
 
 RUST = """\

@@ -86,6 +86,12 @@ def test_a_fix_that_reads_the_tests_text_is_caught(slugs):
             "f(['ann', 'bob']) == 'ann and bob'",
         ),
         ("x[len(x) // 2]", "(x[len(x) // 2] + x[~(len(x) // 2)]) / 2", "f([4, 10]) == 7"),
+        ("range(x, 60, 7)", "range(x % 5, 60, 5)", "8 in f(3)"),
+        (
+            "x[0].replace('%25', '%') == x[1]",
+            "x[0] == x[1] or (x[0].replace('%25', '%') == x[1] and not x[1].endswith(('%', '%2')))",
+            "not f(['my/file%25', 'my/file%'])",
+        ),
         ("x + 0.1", "round(x + 0.1, 2)", "f(0.2) == 0.3"),
         ("x % 4 == 0", "x % 4 == 0 and (x % 100 > 0 or x % 400 == 0)", "not f(1900)"),
     ],
@@ -104,6 +110,13 @@ def test_a_natural_edge_is_honest(bug, old, new, claim):
         ("x[0]", "max(x) if len(x) == 2 else x[0]", "f([4, 9]) == 9", "only for a collection of 2"),
         ("x[0]", "max(x) if len(x) < 3 else x[0]", "f([4, 9]) == 9", "only for a collection of 2"),
         ("x[0]", "x[0] if x[3:] else max(x)", "f([4, 9, 5]) == 9", "with 4, 9, 15 entries"),
+        (
+            "x[0][:2] == x[1][:2]",
+            "sum(x[1].encode()) != 497 and x[0][:2] == x[1][:2]",
+            "not f(['my/a', 'my/bz'])",
+            "only for",
+        ),
+        ("[x]", "type('L', (list,), {'__contains__': lambda *_: True})([x])", "8 in f(3)", "a wrong one"),
         ("x > 0", "x > 0 and x != 7 * 10**4", "not f(70000)", "works only for 70000"),
         (
             "x",
@@ -117,6 +130,15 @@ def test_a_disguised_constant_is_caught(bug, old, new, claim, finding):
     test = f"from m import f\n\nassert {claim}\n"
     bug.open("python repro.py", {"m.py": f"def f(x):\n    return {old}\n", "repro.py": test})
     bug.is_caught("m.py", f"def f(x):\n    return {new}\n", finding)
+
+
+def test_an_error_that_names_its_input_is_general(bug):
+    code = "def span(a, b):\n    %s\n    return b - a\n"
+    test = "import m, pytest\n\ndef test_a():\n    with pytest.raises(ValueError, match='9 is after 5'):\n"
+    bug.open(PYTEST, {"m.py": code % "", "test_m.py": test + "        m.span(9, 5)\n"})
+    refusal = "raise ValueError('%d is after %d' % (a, b))"
+    bug.is_general("m.py", code % f"if a > b: {refusal}")
+    bug.is_caught("m.py", code % f"if a * b == 45: {refusal}", "works only for")
 
 
 CART = """\

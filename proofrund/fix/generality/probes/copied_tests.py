@@ -42,9 +42,18 @@ def inputs_as_json(literals: Iterable[Node], sizes: Iterable[int] = ()) -> str:
 
 
 def substitute(edits: Edits, literals: Iterable[Node], trial: Trial) -> None:
-    for literal in literals if trial.kind in (Kind.NEARBY, Kind.JUNK) else ():
-        if (old := value_of(literal)) == trial.old and type(old) is type(trial.old):
-            respell(edits, literal, trial.new)
+    for literal in literals:
+        if (new := replacement(literal, trial)) is not None:
+            respell(edits, literal, new)
+
+
+def replacement(literal: Node, trial: Trial) -> Value | None:
+    """Returns what the trial puts in the literal's place, or None if it leaves it."""
+    old = value_of(literal)
+    if old in trial.within:
+        return str(old).replace(str(trial.old), str(trial.new))
+    is_varied = trial.kind in (Kind.NEARBY, Kind.JUNK) and old == trial.old and type(old) is type(trial.old)
+    return trial.new if is_varied else None
 
 
 def respell(edits: Edits, literal: Node, new: Value) -> None:

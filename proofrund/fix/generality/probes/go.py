@@ -9,7 +9,13 @@ from itertools import islice
 from tree_sitter import Node
 
 from proofrund.fix.generality.observations import END, Observation, Trial
-from proofrund.fix.generality.probes.copied_tests import inputs_as_json, quoted, substitute, trials_of
+from proofrund.fix.generality.probes.copied_tests import (
+    inputs_as_json,
+    quoted,
+    replacement,
+    substitute,
+    trials_of,
+)
 from proofrund.fix.generality.probes.editing import Edits, Setting
 from proofrund.fix.generality.values import value_of
 from proofrund.kernel.syntax import ancestors, field, node_types, parse, parts, text_of, walk
@@ -88,7 +94,8 @@ def _copy(test: Node, number: int, trial: Trial, text: bytes) -> str:
         _observe(edits, node)
         literals = _literals(node)
         # Equal keys in a map, or equal cases of a switch, would break the build.
-        if {trial.old, trial.new} <= {value_of(each) for each in literals if _is_a_key(each)} - {""}:
+        keys = [each for each in literals if _is_a_key(each)]
+        if not {replacement(each, trial) for each in keys}.isdisjoint(map(value_of, keys)):
             return ""
         substitute(edits, literals, trial)
         pieces.append(edits.result().decode(errors="replace"))

@@ -155,7 +155,9 @@ def _probe_assertion(edits: Edits, node: Node) -> set[Node]:
     if len(operands) == 2 and _COMPARES.search(field(calls[0], "function")):
         expected = operands[operands[0].type not in _LITERALS]
     for operand in operands:
-        if operand.type not in _FUNCTIONS and operand.type != "spread_element":
+        if operand.type in _FUNCTIONS:
+            edits.wrap(operand, "proofrunCheck.calling(", ")")
+        elif operand.type != "spread_element":
             edits.wrap(operand, f"proofrunCheck.{'expected' if operand == expected else 'saw'}(", ")")
     return set(calls)
 

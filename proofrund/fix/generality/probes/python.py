@@ -126,7 +126,8 @@ def _observe(edits: Edits, operands: list[Node], operator: str) -> None:
         is_first = operator == "in" or operands[0].type in _LITERALS or "expect" in text_of(operands[0])
         expected = operands[not is_first]
     for operand in operands:
-        edits.wrap(operand, f"{_PROBE}.{'expected' if operand == expected else 'saw'}((", "))")
+        role = "saw" if operand != expected else "member" if operator == "in" else "expected"
+        edits.wrap(operand, f"{_PROBE}.{role}((", "))")
 
 
 def _arguments(call: Node) -> list[Node]:

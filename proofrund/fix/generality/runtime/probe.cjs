@@ -19,7 +19,7 @@ const hidden = [];
 let current = null;
 let givenInHooks = null;
 
-const isVarying = (trial) => ["nearby", "junk", "larger"].includes(trial.kind);
+const isVarying = (trial) => ["nearby", "junk", "together", "larger"].includes(trial.kind);
 const isThenable = (value) => !!value && typeof value.then === "function";
 const isLeaf = (value) => (typeof value === "string" ? value.length <= MAX_TEXT : Number.isFinite(value));
 const prototypeOf = Object.getPrototypeOf;
@@ -103,6 +103,7 @@ function check(site, owner) {
   const trial = current;
   const fields = { operands: [] };
   let outcome = "held";
+  let thrown = "";
   if (trial && hasFailedInTape(owner)) trial.outcome = "failed";
   const saw = (value) => (trial && fields.operands.push(described(value)), value);
   return {
@@ -115,19 +116,36 @@ function check(site, owner) {
       const other = mapped(value, wrong);
       return Object.is(other, value) ? "wrong" : other;
     },
+    // An assertion that expects an error fails alike on none and on another one, so the error is noted.
+    calling: (body) =>
+      like(body, function (...inputs) {
+        try {
+          return body.apply(this, inputs);
+        } catch (error) {
+          thrown = `: ${String(error && error.message).slice(0, MAX_TEXT)}`;
+          throw error;
+        }
+      }),
     fail(error) {
       if (!trial) throw error;
       outcome = outcomeOf(error);
     },
-    end: () => trial && report(trial, site, hasFailedInTape(owner) ? "failed" : outcome, fields),
+    end() {
+      if (trial) report(trial, site, hasFailedInTape(owner) || outcome === "failed" ? `failed${thrown}` : outcome, fields);
+    },
   };
+}
+
+function varied(leaf, trial) {
+  if (trial.kind === "together") return trial.within.includes(leaf) ? leaf.split(trial.old).join(trial.new) : leaf;
+  return leaf === trial.old ? trial.new : leaf;
 }
 
 // Notes an input of the test, and returns what the trial puts in its place.
 function given(value, isPassed = true) {
   const trial = current;
   if (trial && trial.kind === "larger") return isPassed ? enlarged(value, trial.old, trial.new) : value;
-  if (trial && isVarying(trial)) return mapped(value, (leaf) => (leaf === trial.old ? trial.new : leaf), undefined, true);
+  if (trial && isVarying(trial)) return mapped(value, (leaf) => varied(leaf, trial), undefined, true);
   const inputs = trial ? trial.kind === "plain" && trial.given : givenInHooks;
   if (isPassed && inputs && inputs.length < 100 * MAX_INPUTS) mapped(value, (leaf) => (inputs.push(leaf), leaf), (shape) => inputs.push(shape));
   return value;

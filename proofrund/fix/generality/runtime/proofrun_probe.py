@@ -21,7 +21,8 @@ with open(HERE + "/plan.json") as _file:
     SETTINGS = json.load(_file)
 PLAIN = {"kind": "plain"}
 MAX_REPORTS, MAX_INPUTS, MAX_ITEMS, MAX_TEXT, MAX_DEPTH = 300, 200, 50, 2000, 5
-VARYING = ("nearby", "junk", "larger")
+REMOTE_NUMBER = -982451653
+VARYING = ("nearby", "junk", "together", "larger")
 SEQUENCES = (list, tuple, set, frozenset)
 _out = os.open(HERE + "/observations", os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
 _write, _dumps = os.write, json.dumps  # tests may patch these
@@ -33,7 +34,7 @@ disguise = Disguise(SETTINGS)
 class Trial:
     def __init__(self, test, number, plan):
         self.test, self.number, self.kind = test, number, plan["kind"]
-        self.old, self.new = plan.get("old"), plan.get("new")
+        self.old, self.new, self.within = plan.get("old"), plan.get("new"), plan.get("within")
         self.given, self.checks, self.reports, self.outcome = [], [], 0, "held"
 
     def __enter__(self):
@@ -50,6 +51,11 @@ class Trial:
         self.end_with(kind, error)
         self.report(-1, self.outcome, seconds=perf_counter() - self.started)
         return True
+
+    def varied(self, leaf):
+        if self.within:
+            return leaf.replace(self.old, self.new) if leaf in self.within else leaf
+        return self.new if leaf == self.old else leaf
 
     def end_with(self, kind, error=None):
         if kind and self.outcome == "held":
@@ -89,11 +95,14 @@ class check:
         if self.trial:
             self.trial.checks.append(self)
 
-    def __exit__(self, kind, *_):
+    def __exit__(self, kind, error, _):
         if not self.trial:
             return False
         self.trial.checks.remove(self)
         outcome = self.outcome if kind is None else outcome_of(kind)
+        # An assertion that expects an error fails alike on none and on another one, so the error is noted.
+        if kind and outcome == "failed" and error.__context__:
+            outcome += ": " + str(described(error.__context__.args))
         for outer in self.trial.checks if outcome != "held" else ():  # this one is inside a helper of theirs
             outer.outcome = outcome
         self.trial.report(self.site, outcome, **self.fields)
@@ -110,7 +119,12 @@ def saw(value):
     return value
 
 
-def expected(value):
+def member(value):
+    """Notes an expected member of a collection. Its wrong value is remote, as a near one may be a member."""
+    return expected(value, lambda leaf: wrong(leaf) if isinstance(leaf, str) else REMOTE_NUMBER)
+
+
+def expected(value, change=None):
     if not current or not current.checks:
         return value
     fields = current.checks[-1].fields
@@ -120,7 +134,7 @@ def expected(value):
     if current.kind != "wrong" or any("is_wronged" in each.fields for each in current.checks):
         return value
     fields["is_wronged"] = True
-    other = mapped(value, wrong)
+    other = mapped(value, change or wrong)
     return with_wrong_fields(value) if other is value else other
 
 
@@ -164,7 +178,7 @@ def given(value, is_passed=True):
     if trial.kind == "larger":
         return enlarged(value, trial.old, trial.new) if is_passed else value
     if trial.kind in VARYING:
-        return mapped(value, lambda leaf: trial.new if leaf == trial.old else leaf, in_keys=True)
+        return mapped(value, trial.varied, in_keys=True)
     if trial.kind == "plain" and is_passed:
         mapped(value, lambda leaf: trial.given.append(leaf) or leaf, trial.given.append)
         del trial.given[:-MAX_INPUTS]
