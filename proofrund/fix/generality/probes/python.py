@@ -1,6 +1,7 @@
 """Rewrites a Python test file to call `runtime/proofrun_probe.py`."""
 
 import re
+from collections.abc import Collection
 
 from tree_sitter import Node
 
@@ -10,6 +11,7 @@ from proofrund.kernel.syntax import ancestors, field, node_types, parse, parts, 
 
 _PROBE = "proofrun_probe"
 _LITERALS = STRINGS | NUMBERS | node_types("list tuple dictionary set concatenated_string unary_operator")
+_NOT_PROBED = node_types("decorator string type parameters")
 _EXPECTS_AN_ERROR = re.compile(r"(?i)(?:raises|warns|deprecated_call)\w*$")
 _ASSERTS = re.compile(r"(?:^|\.)assert\w+$")
 _COMPARES = re.compile(r"assert_?(?!Not|not|Almost|Less|Greater)\w*(?:[eE]quals?|In)$")
@@ -22,7 +24,8 @@ def probed(path: bytes, text: bytes, setting: Setting) -> dict[bytes, bytes]:
     root = parse(path, text)
     edits = Edits(root, text)
     edits.insert(_first_statement(root), f"{_loading(setting)}; {_PROBE}.start(globals())\n")
-    for node in walk(root, lambda each: each.type in ("decorator", "string", "type", "parameters")):
+    others = _other_tests(root, setting.titles)
+    for node in walk(root, lambda each: each.type in _NOT_PROBED or each in others):
         if node.type == "assert_statement":
             _probe_assert(edits, node, text)
         elif node.type == "with_item" and _EXPECTS_AN_ERROR.search(_callee(node)) and _may_go_on(node):
@@ -49,6 +52,18 @@ def disguised(path: bytes, text: bytes, setting: Setting) -> dict[bytes, bytes]:
     at = _first_statement(parse(path, text))
     hide, show = f"{_loading(setting)}; {_PROBE}.disguise.hide()\n", f"\n{_PROBE}.disguise.show()\n"
     return {path: text[:at] + hide.encode() + text[at:] + show.encode()}
+
+
+def _other_tests(root: Node, titles: Collection[str]) -> set[Node]:
+    """Returns the tests that did not fail and that nothing uses. Probed, they would take long to compile."""
+    nodes = list(walk(root))
+    names = {node: node.child_by_field_name("name") for node in nodes if node.type == "function_definition"}
+    if {text_of(name) for name in names.values()}.isdisjoint(titles):
+        return set()
+    used = {*titles, *map(text_of, {node for node in nodes if node.type == "identifier"} - {*names.values()})}
+    return {
+        node for node, name in names.items() if text_of(name).startswith("test") and text_of(name) not in used
+    }
 
 
 def _loading(setting: Setting) -> str:
