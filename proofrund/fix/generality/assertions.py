@@ -83,10 +83,14 @@ class RevealingAssertion:
             return True
         return self.answer_in(seen) != self.new
 
+    @property
+    def is_repeatable(self) -> bool:
+        return all(each.new == self.new for each in self.under(Kind.AGAIN))
+
     @cached_property
     def nearby(self) -> list[Variation]:
         """The variations that say something. None does if the answer changes from one run to the next."""
-        if any(each.new != self.new for each in self.under(Kind.AGAIN)):
+        if not self.is_repeatable:
             return []
         return [
             each

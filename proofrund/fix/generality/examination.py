@@ -128,6 +128,8 @@ class Examination:
         obstacle = None
         try:
             findings += self._with_probes(runs)
+            if not findings and not any(each.is_repeatable for each in self._assertions):
+                raise NotTriedError("the test gets another result when it is repeated in one process")
         except NotTriedError as error:  # a test that no probe can follow may still read text
             obstacle = error
         if not findings and self._may_read_text():

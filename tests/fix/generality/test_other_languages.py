@@ -11,8 +11,8 @@ CALL, WANTED = "slug('Hello, World!')", "'hello-world'"
 REQUIRE = "const slug = require('./slug');\nconst assert = require('assert');\n"
 BIN = "node_modules/.bin"
 RUNNERS = {
-    "node --test": f"require('node:test').test('slug', async () => {{\n"
-    f"assert.equal(await {CALL}, {WANTED}) }})",
+    "node --test": f"require('node:test').test('slug', async (t) => {{\n"
+    f"t.plan(1); t.assert.equal(await {CALL}, {WANTED}) }})",
     "node slug.test.js": f"assert.strictEqual({CALL}, {WANTED})",
     f"{BIN}/jest --watchman=false": f"test.each([['Hello, World!', {WANTED}]])"
     "('%s', (a, b) => expect(slug(a)).toBe(b));",

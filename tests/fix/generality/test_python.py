@@ -6,6 +6,7 @@ import signal
 import pexpect
 import pytest
 
+from tests.fix.generality.conftest import GENERAL
 from tests.fix.project import PYTEST
 from tests.support import PATIENCE, need, until
 
@@ -139,6 +140,16 @@ def test_an_error_that_names_its_input_is_general(bug):
     refusal = "raise ValueError('%d is after %d' % (a, b))"
     bug.is_general("m.py", code % f"if a > b: {refusal}")
     bug.is_caught("m.py", code % f"if a * b == 45: {refusal}", "works only for")
+
+
+def test_a_test_that_cannot_be_repeated_is_not_called_general(bug):
+    test = "from text import slug\nSEEN = []\n\ndef test_slug():\n    SEEN.append(1)\n"
+    test += '    assert slug("Hello, World!") * len(SEEN) == "hello-world"\n'
+    bug.open(PYTEST, {"text.py": slug_with(), "test_bug.py": test})
+    bug.write("text.py", slug_with(CLEAN))
+    report = bug.expect("VERIFIED")
+    assert report["conditions"][GENERAL] is None
+    assert "repeated in one process" in " ".join(report["risks"])
 
 
 CART = """\

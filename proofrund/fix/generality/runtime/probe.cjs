@@ -201,6 +201,7 @@ function call(body, self, inputs, trial) {
 function* trials(test, scope, body, hooks, self, inputs) {
   const before = givenInHooks || [];
   givenInHooks = null;
+  if (inputs[0] && inputs[0].assert && !isTape(inputs[0])) inputs[0].plan = () => {}; // node:test takes one plan only
   const release = isTape(inputs[0]) ? holdOpen(inputs[0]) : () => {};
   for (const [number, plan] of (settings.plan[test] || [{ kind: "plain" }]).entries()) {
     const trial = (current = { ...plan, test, number, given: number ? [] : before, reports: 0, outcome: "held" });
