@@ -104,7 +104,9 @@ class RevealingAssertion:
         _, old, new = variation
         if self.key[0] == END and new.value == "failed":
             return True  # some assertion that was not followed failed, and it does not say on what
-        return old == new != self.old and old.is_outcome and not str(old.value).startswith("failed")
+        # A failure is about the bug only where nothing but the failure was seen to begin with.
+        may_be_the_bug = self.old.is_outcome and str(old.value).startswith("failed")
+        return old == new != self.old and old.is_outcome and not may_be_the_bug
 
     @cached_property
     def has_new_answers(self) -> bool:

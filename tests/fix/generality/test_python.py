@@ -152,6 +152,14 @@ def test_a_test_that_cannot_be_repeated_is_not_called_general(bug):
     assert "repeated in one process" in " ".join(report["risks"])
 
 
+def test_an_input_whose_change_ends_the_test_early_shows_nothing(bug):
+    code = "import warnings\n\ndef f():\n    %s\n    return 0\n"
+    test = "import m, warnings\n\nwith warnings.catch_warnings(record=True) as seen:\n"
+    test += "    warnings.simplefilter('always')\n    m.f()\nassert len(seen) == 1\n"
+    bug.open("python repro.py", {"m.py": code % "", "repro.py": test})
+    bug.is_general("m.py", code % "warnings.warn('f is deprecated')")
+
+
 CART = """\
 class Cart:
     def __init__(self):
