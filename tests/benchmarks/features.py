@@ -27,6 +27,7 @@ from tests.benchmarks import bench
 from tests.benchmarks.bench import PROOFRUN, call
 from tests.benchmarks.fixes import COMMANDS, bug
 from tests.cli.editors import lsp_client
+from tests.support import Repo
 
 PYTHON, GIT, FIND, XARGS = "bare Python", "git", "`find`", "`xargs`"
 ITEMS = 200
@@ -164,6 +165,10 @@ def servers(timer):
         connect = partial(stack.enter_context, portal.wrap_async_context_manager(Client(server)))
         agent = timer.once("MCP: start", PYTHON, connect)
         timer.repeated("MCP: `status`", PYTHON, partial(portal.call, agent.call_tool, "status", {}))
+        Repo(timer.path).at_terminal("allow")
+        run = partial(portal.call, agent.call_tool, "run_checks", {"checks": ["bench"], "force": True})
+        assert not run().is_error
+        timer.repeated("MCP: `run_checks`", PYTHON, run)
 
 
 def sharing(timer, home):
