@@ -230,7 +230,7 @@ def described(value, depth=0):
         if depth < MAX_DEPTH and (type(value) is dict or type(value).__repr__ is object.__repr__):
             fields = value if type(value) is dict else getattr(value, "__dict__", {})
             return {str(name): described(each, depth + 1) for name, each in list(fields.items())[:MAX_ITEMS]}
-        return {"": re.sub(r" at 0x[\da-f]+| id='\d+'", "", repr(value)[:MAX_TEXT])}
+        return {"": re.sub(r" at 0x[\da-fA-F]+| id='\d+'", "", repr(value)[:MAX_TEXT])}
     except Exception:
         return {"": type(value).__name__}
 
