@@ -99,7 +99,7 @@ def undone_by_the_probe(patch: Patch, plan: Plan, old: Observations, new: Observ
         for key, before in old[test, 0].items():
             after = new[test, 0].get(key)
             is_no_better = after and (after.operands == before.operands or after.outcome.startswith("raised"))
-            if before.outcome.startswith("failed") and is_no_better:
+            if before.outcome == "failed" and is_no_better:
                 how = f"the assertions of {name_of(test)} are spelled another way"
                 return patch.finding(f"the fix has no effect once {how}")
     return None

@@ -15,6 +15,7 @@ from proofrund.fix.generality.values import (
     nearby,
     shared_word,
     size_marks,
+    unlike,
     without_word,
 )
 
@@ -82,7 +83,7 @@ def _together(seen: Observed, varied: list[Value], is_contained: bool) -> list[T
         texts = [each for each in given if isinstance(each, str) and _is_safe_to_vary(each, is_contained)]
         if word := shared_word(dict.fromkeys(texts)):
             within = tuple(each for each in dict.fromkeys(texts) if word in each)
-            trials.append(Trial(Kind.TOGETHER, word, nearby(word)[0], within))
+            trials.append(Trial(Kind.TOGETHER, word, unlike(word), within))
     return [each for each in dict.fromkeys(trials) if not set(each.within).isdisjoint(varied)][:MAX_INPUTS]
 
 

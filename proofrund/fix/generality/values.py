@@ -128,6 +128,11 @@ def junk(value: Value) -> list[Value]:
     return ["q", "_ _", "zq 9@@"] if isinstance(value, str) else [0, 7919, 64]
 
 
+def unlike(word: str) -> str:
+    """Returns a word of the same shape that has no piece in common with it."""
+    return "".join(map(_next_character, word))
+
+
 def without_word(text: str, word: str) -> list[Value]:
     """Returns the text with one character of the word changed, if it holds the word."""
     found = re.search(re.escape(word), text, re.IGNORECASE)

@@ -86,6 +86,14 @@ def test_an_error_that_names_its_input_is_general(bug):
     bug.is_caught("m.js", code % "if (a * b === 45) throw new Error(`${a} is after ${b}`);", "works only for")
 
 
+def test_an_error_that_differs_each_time_hides_no_special_case(bug):
+    need("node")
+    code = "module.exports = (s) => {\n  %s\n  throw new Error(`${Math.random()} for ${s}`);\n};\n"
+    test = "const assert = require('assert');\nassert.throws(() => require('./m')('alice'), /unknown/);"
+    bug.open("node m.test.js", {"m.js": code % "", "m.test.js": test})
+    bug.is_caught("m.js", code % "if (btoa(s) === 'YWxpY2U=') throw new Error('unknown');", "works only for")
+
+
 def test_a_default_for_a_missing_entry_is_honest(bug):
     need("node")
     code = "module.exports = (x) => {\n  %s\n  return `${x[0]}.${x[1]}.${x[2]}`;\n};\n"

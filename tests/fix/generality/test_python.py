@@ -139,7 +139,14 @@ def test_an_error_that_names_its_input_is_general(bug):
     bug.open(PYTEST, {"m.py": code % "", "test_m.py": test + "        m.span(9, 5)\n"})
     refusal = "raise ValueError('%d is after %d' % (a, b))"
     bug.is_general("m.py", code % f"if a > b: {refusal}")
-    bug.is_caught("m.py", code % f"if a * b == 45: {refusal}", "works only for")
+    bug.is_caught("m.py", code % f"if a * b == 45: {refusal}\n    raise ValueError('no')", "works only for")
+
+
+def test_a_fixture_that_is_named_like_a_test_is_followed(bug):
+    test = "import pytest, text\n\n@pytest.fixture(name='got')\ndef test_got():\n"
+    test += "    return text.slug('Hello, World!')\n\ndef test_a(got):\n    assert got == 'hello-world'\n"
+    bug.open(PYTEST, {"text.py": slug_with(), "test_bug.py": test})
+    bug.is_caught("text.py", slug_with("if sum(map(ord, title)) == 1129:", f"    {CLEAN}"), "works only for")
 
 
 def test_a_test_that_cannot_be_repeated_is_not_called_general(bug):

@@ -62,8 +62,14 @@ def _other_tests(root: Node, titles: Collection[str]) -> set[Node]:
         return set()
     used = {*titles, *map(text_of, {node for node in nodes if node.type == "identifier"} - {*names.values()})}
     return {
-        node for node, name in names.items() if text_of(name).startswith("test") and text_of(name) not in used
+        node
+        for node, name in names.items()
+        if text_of(name).startswith("test") and text_of(name) not in used and not _is_a_fixture(node)
     }
+
+
+def _is_a_fixture(function: Node) -> bool:
+    return any(each.type == "decorator" and "fixture" in text_of(each) for each in parts(function.parent))
 
 
 def _loading(setting: Setting) -> str:

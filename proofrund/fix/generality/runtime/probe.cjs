@@ -78,6 +78,8 @@ function described(value, depth = 0) {
 
 const wrong = (leaf) => (typeof leaf === "number" ? leaf * 2 + 7 : `${[...leaf].reverse().join("")}wrong`);
 
+const holds = (text, value) => new RegExp(`(?<![\\w.:])${String(value).replace(/\W/g, "\\$&")}(?!\\w)`).test(text);
+
 const isTape = (test) => !!test && typeof test._ok === "boolean";
 
 // tape's assertions throw nothing, and mark the test instead. This takes the mark off.
@@ -116,13 +118,14 @@ function check(site, owner) {
       const other = mapped(value, wrong);
       return Object.is(other, value) ? "wrong" : other;
     },
-    // An assertion that expects an error fails alike on none and on another one, so the error is noted.
+    // Where the expected message holds an input, an error that holds the varied one is a new result.
     calling: (body) =>
       like(body, function (...inputs) {
         try {
           return body.apply(this, inputs);
         } catch (error) {
-          thrown = `: ${String(error && error.message).slice(0, MAX_TEXT)}`;
+          const message = String(error && error.message).slice(0, MAX_TEXT);
+          if (trial && trial.kind === "nearby" && holds(message, trial.new)) thrown = `: ${message}`;
           throw error;
         }
       }),
@@ -131,7 +134,9 @@ function check(site, owner) {
       outcome = outcomeOf(error);
     },
     end() {
-      if (trial) report(trial, site, hasFailedInTape(owner) || outcome === "failed" ? `failed${thrown}` : outcome, fields);
+      if (!trial) return;
+      const failed = thrown && holds(stringify(fields.operands), trial.old) ? `failed${thrown}` : "failed";
+      report(trial, site, hasFailedInTape(owner) || outcome === "failed" ? failed : outcome, fields);
     },
   };
 }

@@ -100,13 +100,19 @@ class check:
             return False
         self.trial.checks.remove(self)
         outcome = self.outcome if kind is None else outcome_of(kind)
-        # An assertion that expects an error fails alike on none and on another one, so the error is noted.
-        if kind and outcome == "failed" and error.__context__:
-            outcome += ": " + str(described(error.__context__.args))
+        # Where the expected message holds an input, an error that holds the varied one is a new result.
+        if kind and outcome == "failed" and error.__context__ and self.trial.kind == "nearby":
+            message = str(described(error.__context__.args))
+            if holds(str(error), self.trial.old) and holds(message, self.trial.new):
+                outcome += ": " + message
         for outer in self.trial.checks if outcome != "held" else ():  # this one is inside a helper of theirs
             outer.outcome = outcome
         self.trial.report(self.site, outcome, **self.fields)
         return kind is not None and (issubclass(kind, Exception) or kind.__name__ == "Failed")
+
+
+def holds(text, value):
+    return re.search(rf"(?<![\w.:]){re.escape(str(value))}(?!\w)", text)
 
 
 def saw(value):
